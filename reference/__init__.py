@@ -1,0 +1,1 @@
+"""What is right: values, rules, the model, its judge, the three dialects and the bundled server."""

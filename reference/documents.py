@@ -1,0 +1,76 @@
+"""JSON documents, as both sides of the wire read and write them."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, TypeGuard
+
+Json = Any
+Object = dict[str, Json]
+Path = tuple[str | int, ...]
+
+# Over four times what a lawful request needs, and shallow enough for recursive code.
+MAX_NESTING = 300
+
+
+class TooDeep(ValueError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"JSON nested more than {limit} levels deep")
+
+
+def is_object(value: Json) -> TypeGuard[Object]:
+    return isinstance(value, dict)
+
+
+def is_array(value: Json) -> TypeGuard[list[Json]]:
+    return isinstance(value, list)
+
+
+def member(document: Json, *names: str) -> Json:
+    """Follow `names` into a document of unknown shape; None where they lead nowhere."""
+    for name in names:
+        document = document.get(name) if is_object(document) else None
+    return document
+
+
+def walk(document: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
+    """Every node with its path, parents first."""
+    yield path, document
+    if is_object(document):
+        for name, child in document.items():
+            yield from walk(child, (*path, name))
+    elif is_array(document):
+        for position, child in enumerate(document):
+            yield from walk(child, (*path, position))
+
+
+def dump(document: Json) -> bytes:
+    # For a lone surrogate, backslashreplace writes exactly JSON's escape.
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+
+def fingerprint(document: Json) -> str:
+    """Equal for equal documents, whatever the order of their members."""
+    return json.dumps(document, sort_keys=True)
+
+
+def load(text: bytes | str, nesting: int = MAX_NESTING, **hooks: Any) -> Json:
+    """Parse untrusted JSON, or raise ValueError."""
+    try:
+        document = json.loads(text, parse_constant=_refuse_constant, **hooks)
+    except RecursionError:
+        raise TooDeep(nesting) from None
+    level: list[Json] = [[document]]
+    for _ in range(nesting + 1):
+        level = [
+            child
+            for node in level
+            for child in (node.values() if is_object(node) else node)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return document
+    raise TooDeep(nesting)
+
+
+def _refuse_constant(name: str) -> Json:
+    raise ValueError(f"{name} is not JSON")

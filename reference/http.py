@@ -1,0 +1,80 @@
+"""An HTTP exchange as plain data. Header names are in lower case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from .documents import Json, load, member
+
+AMZ_JSON = "application/x-amz-json-1.0"
+
+# The runner signs a request as this says; the server says what it found the signature to be.
+Signature = Literal["valid", "missing", "incomplete", "unknown-key", "wrong"]
+
+VALIDATION = "ValidationException"
+SERIALIZATION = "SerializationException"
+NOT_FOUND = "ResourceNotFoundException"
+UNKNOWN_OPERATION = "UnknownOperationException"
+THROUGHPUT_EXCEEDED = "ProvisionedThroughputExceededException"
+THROTTLING_RULES = {
+    THROUGHPUT_EXCEEDED: "wire.throttle-provisioned",
+    "ThrottlingException": "wire.throttle-on-demand",
+    "RequestLimitExceeded": "wire.throttle-account",
+}
+AUTHENTICATION_CODES: dict[Signature, str] = {
+    "missing": "MissingAuthenticationTokenException",
+    "incomplete": "IncompleteSignatureException",
+    "unknown-key": "UnrecognizedClientException",
+    "wrong": "InvalidSignatureException",
+}
+_DENIALS = {*AUTHENTICATION_CODES.values(), "AccessDeniedException", "ExpiredTokenException", "UnauthorizedException"}
+
+
+@dataclass(frozen=True)
+class Request:
+    body: bytes
+    headers: Mapping[str, str] = field(default_factory=dict[str, str])
+    method: str = "POST"
+    signature: Signature = "valid"
+
+    @property
+    def operation(self) -> str:
+        return self.headers.get("x-amz-target", "").partition(".")[2]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Status 0 stands for no answer, and the body then says what happened instead."""
+
+    status: int
+    body: bytes = b""
+    headers: Mapping[str, str] = field(default_factory=dict[str, str])
+    compressed: bytes | None = None  # the body as it travelled, if that was compressed
+
+    @cached_property
+    def document(self) -> Json:
+        """The body as JSON, or None."""
+        try:
+            return load(self.body)
+        except ValueError:
+            return None
+
+    @property
+    def code(self) -> str:
+        """The error code, which is all that SDKs read of `__type`."""
+        kind = member(self.document, "__type")
+        return kind.rpartition("#")[2] if isinstance(kind, str) else ""
+
+    @property
+    def message(self) -> str:
+        text = member(self.document, "message") or member(self.document, "Message")
+        return text if isinstance(text, str) else ""
+
+    @property
+    def denied(self) -> bool:
+        return self.status in (401, 403) or self.code in _DENIALS
+
+    def __str__(self) -> str:
+        text = f"{self.code} {self.message}" if self.code else self.body[:300].decode(errors="replace")
+        return " ".join(f"{self.status or ''} {text}".split())[:300]

@@ -1,0 +1,179 @@
+"""Judging consumed capacity and item collection metrics."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..apis import KB
+from ..capacity import READ_UNIT, Units, add, index_cost, read_cost, write_cost
+from ..documents import Json, Object, fingerprint, is_array, is_object, member
+from ..model.batch import Part, Trait
+from ..model.traits import size_traits
+from ..rules import holds
+from ..values import canonical_item
+from .verdict import Deviation, Verdict
+
+ARMS = {True: "LocalSecondaryIndexes", False: "GlobalSecondaryIndexes"}
+
+
+def judge_capacity(verdict: Verdict) -> None:
+    batch, entries = verdict.batch, verdict.answer.document.get("ConsumedCapacity")
+    rule = "get.capacity-shape" if batch.reads else "capacity.shape"
+    verdict.check(rule)
+    if batch.capacity == "NONE":
+        if entries is not None:
+            verdict.deviate(Deviation(rule, "unasked", "ConsumedCapacity is returned unasked.", None, entries))
+        return
+    labels = [member(entry, "TableName") for entry in entries] if is_array(entries) else []
+    parts = [batch.part(label) if isinstance(label, str) else None for label in labels]
+    found = {part.name: entry for part, entry in zip(parts, entries, strict=True) if part} if parts else {}
+    due = [part for part in batch.parts if verdict.processed(part)]
+    if len(found) < len(parts) or any(not _is_number(member(found.get(part.name), "CapacityUnits")) for part in due):
+        symptom, summary = ("wrong-tables", "Capacity is not reported once for each table.") if entries else ("absent", "Capacity is not reported.")
+        expected = [{"TableName": part.label, "CapacityUnits": "a number"} for part in due]
+        verdict.deviate(Deviation(rule, symptom, summary, expected, entries))
+        return
+    for part in due:
+        members = {name for name, value in found[part.name].items() if value is not None} - {"TableName", "CapacityUnits"}
+        detailed = batch.capacity == "INDEXES"
+        if members - ({"Table", *(() if batch.reads else ARMS.values())} if detailed else set()):
+            summary = f"A capacity entry has a member that {batch.capacity} does not give."
+            verdict.deviate(Deviation(rule, "extra-member", summary, "no " + ", ".join(sorted(members)), found[part.name]))
+        if detailed and not _is_number(member(found[part.name], "Table", "CapacityUnits")):
+            summary = "Under INDEXES, a capacity entry lacks the table's own share."
+            verdict.deviate(Deviation(rule, "no-table-share", summary, {"Table": {"CapacityUnits": "a number"}}, found[part.name]))
+            detailed = False
+        if batch.reads and not batch.objections:
+            _judge_read_units(verdict, part, found[part.name], detailed)
+        elif not batch.reads and (not verdict.unprocessed or batch.api == "2011-12-05"):
+            _judge_write_units(verdict, part, found[part.name], detailed)
+
+
+def _is_number(value: Json) -> bool:
+    return type(value) in (int, float)
+
+
+def _within(value: Json, units: Units) -> bool:
+    return _is_number(value) and units.least <= value <= units.most
+
+
+def _miscounted(verdict: Verdict, right: bool, expected: Object, entry: Object, traits: set[Trait]) -> None:
+    rule, symptom = ("get.capacity", "read-miscounted") if verdict.batch.reads else ("capacity.put", "miscounted")
+    suspects = frozenset(trait for trait in traits if not trait.rule or holds(trait.rule, verdict.batch.api))
+    verdict.check(rule, *(trait.rule for trait in suspects if "capacity" in trait.rule))
+    if not right:
+        actual = {name: value for name, value in entry.items() if name != "TableName"}
+        verdict.deviate(Deviation(rule, symptom, "The consumed capacity is wrong.", expected, actual, suspects, "metadata"))
+
+
+def _show(units: Units) -> Json:
+    return units.least if units.least == units.most else str(units)
+
+
+def _judge_write_units(verdict: Verdict, part: Part, entry: Object, detailed: bool) -> None:
+    stored = verdict.before[part.name].items
+    changes = [(stored.get(write.key), write.item) for write in verdict.processed(part)]
+    own = add(write_cost(old, new) for old, new in changes)
+    arms = {index: add(index_cost(part.table, index, old, new) for old, new in changes) for index in part.table.indexes}
+    whole = add([own, *arms.values()])
+    right = _within(entry["CapacityUnits"], whole)
+    expected: Object = {"CapacityUnits": _show(whole)}
+    if detailed:
+        right &= _within(entry["Table"]["CapacityUnits"], own)
+        expected["Table"] = {"CapacityUnits": _show(own)}
+        for index, units in arms.items():
+            share = member(entry, ARMS[index.local], index.name)
+            right &= _within(member(share, "CapacityUnits"), units) if units.most else share is None
+            if units.most:
+                expected.setdefault(ARMS[index.local], {})[index.name] = {"CapacityUnits": _show(units)}
+    _miscounted(verdict, right, expected, entry, set(_write_traits(verdict, part)))
+
+
+def _write_traits(verdict: Verdict, part: Part) -> Iterator[Trait]:
+    yield from (Trait(trait.tag) for trait in verdict.traits if trait.tag in ("several-items", "several-tables"))
+    if verdict.unprocessed:
+        yield Trait("partly-unprocessed")
+    for write in part.entries:
+        old, new = verdict.before[part.name].items.get(write.key), write.item
+        if new is None:
+            yield Trait("delete", "capacity.delete")
+        elif old:
+            yield Trait("overwrite", "capacity.replace")
+        for item in filter(None, (old, new)):
+            if write_cost(None, item).most > 1:
+                yield Trait("over-1kb")
+                yield from size_traits(item)
+        for index in part.table.indexes:
+            yield Trait("indexed-table")
+            if entries := list(filter(None, (part.table.entry(index, item) for item in (old, new)))):
+                yield Trait("index-entry", "capacity.index")
+                if len(entries) == 2:
+                    yield Trait("index-entry-replaced", "capacity.index-change")
+
+
+def _judge_read_units(verdict: Verdict, part: Part, entry: Object, detailed: bool) -> None:
+    contents, left = verdict.before[part.name], verdict.left(part)
+    units = (READ_UNIT, KB) if verdict.batch.api == "2011-12-05" else (READ_UNIT,)  # it was 1 KB until May 2013
+    deferred = [read_cost(contents.items.get(key.key), part.consistent, units[-1]).most for key in left]
+    surcharge = Units(most=max([len(left) * read_cost(None, part.consistent).most, *deferred]))
+
+    def cost(stale: bool) -> Units:
+        costs: list[Units] = [surcharge]
+        for key in verdict.processed(part):
+            versions = contents.versions(key.key) if stale else [contents.items.get(key.key)]
+            choices = [read_cost(item, part.consistent, unit) for item in versions for unit in units]
+            costs.append(Units(least=min(c.least for c in choices), most=max(c.most for c in choices)))
+        return add(costs)
+
+    reported = [entry["CapacityUnits"], *([entry["Table"]["CapacityUnits"]] if detailed else [])]
+    whole = cost(stale=False)
+    if not part.consistent and not all(_within(value, whole) for value in reported):
+        whole = cost(stale=True)
+    expected: Object = {"CapacityUnits": _show(whole)} | ({"Table": {"CapacityUnits": _show(whole)}} if detailed else {})
+    _miscounted(verdict, all(_within(value, whole) for value in reported), expected, entry, set(_read_traits(verdict, part)))
+
+
+def _read_traits(verdict: Verdict, part: Part) -> Iterator[Trait]:
+    yield from (Trait(trait.tag) for trait in verdict.traits if trait.tag in ("several-items", "several-tables"))
+    if not part.consistent:
+        yield Trait("eventual")
+    if part.paths:
+        yield Trait("projection", "get.capacity-projection")
+    if verdict.left(part):
+        yield Trait("partly-unprocessed", "get.capacity-unprocessed")
+    for key in part.entries:
+        item = verdict.before[part.name].items.get(key.key)
+        if item is None:
+            yield Trait("absent-item", "get.capacity-missing")
+        elif read_cost(item, True, KB).most > 1:
+            yield Trait("over-1kb")
+            yield from size_traits(item)
+
+
+def judge_metrics(verdict: Verdict) -> None:
+    batch, metrics = verdict.batch, verdict.answer.document.get("ItemCollectionMetrics")
+    if batch.reads:
+        return
+    if batch.options.get("ReturnItemCollectionMetrics") != "SIZE":
+        verdict.check("metrics.none")
+        if metrics is not None:
+            verdict.deviate(Deviation("metrics.none", "unasked", "ItemCollectionMetrics is returned unasked.", None, metrics))
+    elif not verdict.unprocessed:
+        for part in batch.parts:
+            if part.table.has_local_index:
+                _judge_collections(verdict, part, member(metrics, part.label) or member(metrics, part.name))
+
+
+def _judge_collections(verdict: Verdict, part: Part, collections: Json) -> None:
+    name, kind = part.table.key[0]
+    stored = verdict.before[part.name].items
+    allowed = {fingerprint({name: {kind: entry.key[0]}}): {name: {kind: entry.key[0]}} for entry in part.entries}
+    due = {fingerprint({name: {kind: e.key[0]}}) for e in part.entries if e.item is not None or e.key in stored}
+    with suppress(ValueError):
+        listed = collections if is_array(collections) else []
+        found = [fingerprint(canonical_item(member(entry, "ItemCollectionKey"))) for entry in listed]
+        sized = all(is_object(entry) and entry.get("SizeEstimateRangeGB") == [0, 1] for entry in listed)
+        if sized and len(set(found)) == len(found) and due <= set(found) <= allowed.keys():
+            return
+    symptom, summary = ("wrong", "The item collections are wrong.") if collections else ("absent", "No item collection is reported.")
+    expected = [{"ItemCollectionKey": allowed[key], "SizeEstimateRangeGB": [0.0, 1.0]} for key in sorted(due)]
+    verdict.deviate(Deviation("metrics.size", symptom, summary, expected, collections))

@@ -1,0 +1,123 @@
+"""Reading JSON as AWS's deserialiser does: types are exact, unknown members are skipped, null members are absent."""
+
+import re
+from base64 import b64decode, b64encode
+from dataclasses import dataclass
+from typing import Literal
+
+from ..documents import Json, is_array, is_object
+from ..http import SERIALIZATION
+from .batch import ENOUGH, Batch, Objection, Stage, Trait, tags
+
+
+@dataclass(frozen=True)
+class ListOf:
+    element: "Shape"
+
+
+@dataclass(frozen=True)
+class MapOf:
+    element: "Shape"
+
+
+Structure = dict[str, "Shape"]
+Shape = Literal["String", "Boolean", "Integer", "Binary", "Any"] | ListOf | MapOf | Structure
+
+VALUE: Structure = {"S": "String", "N": "String", "B": "Binary", "BOOL": "Boolean", "NULL": "Boolean"}
+ITEM = MapOf(VALUE)
+VALUE.update(SS=ListOf("String"), NS=ListOf("String"), BS=ListOf("Binary"), L=ListOf(VALUE), M=ITEM)
+
+CONDITIONS: Structure = {"ConditionExpression": "Any", "Expected": "Any", "ReturnValues": "Any"}
+WRITE_REQUEST: Structure = {"PutRequest": {"Item": ITEM, **CONDITIONS}, "DeleteRequest": {"Key": ITEM, **CONDITIONS}}
+SELECTION: Structure = {
+    "ConsistentRead": "Boolean",
+    "AttributesToGet": ListOf("String"),
+    "ProjectionExpression": "String",
+    "ExpressionAttributeNames": MapOf("String"),
+}
+BATCHES: dict[str, Structure] = {
+    "BatchWriteItem": {
+        "RequestItems": MapOf(ListOf(WRITE_REQUEST)),
+        "ReturnConsumedCapacity": "String",
+        "ReturnItemCollectionMetrics": "String",
+    },
+    "BatchGetItem": {"RequestItems": MapOf({"Keys": ListOf(ITEM), **SELECTION}), "ReturnConsumedCapacity": "String"},
+}
+
+_BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
+_SCALAR_TYPES = {"String": str, "Boolean": bool, "Integer": int, "Binary": str}
+_BASE64 = re.compile(r"[A-Za-z0-9+/]*=*")
+
+
+def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> Json:
+    """The document without what AWS skips. What has the wrong type is objected to, and read as null."""
+    if document is None or shape == "Any":
+        return document
+    if len(batch.objections) > ENOUGH and batch.objections[0].certain:
+        return None
+    if isinstance(shape, str):
+        if shape == "Boolean" and isinstance(document, str) and document.lower() in _BOOLEANS:
+            batch.traits.add(Trait("string-for-boolean", "wire.boolean"))
+            return _BOOLEANS[document.lower()]
+        if type(document) is _SCALAR_TYPES[shape]:
+            return _read_base64(document, batch) if shape == "Binary" else document
+    elif isinstance(shape, ListOf):
+        if is_array(document):
+            return [read(element, shape.element, batch, in_value) for element in document]
+    elif isinstance(shape, MapOf):
+        if is_object(document):
+            return {name: read(element, shape.element, batch, in_value) for name, element in document.items()}
+    elif is_object(document):
+        members: dict[str, Json] = {}
+        for name, found in document.items():
+            if name not in shape:
+                batch.traits.add(Trait("unknown-member", "wire.unknown-member" if batch.reads else "write.unknown-member"))
+            elif found is None:
+                batch.traits.add(Trait("null-member", "wire.null-member"))
+            elif (value := read(found, shape[name], batch, in_value or shape is VALUE)) is not None:
+                members[name] = value
+        return members
+    kind = "in-value" if in_value or shape is VALUE else "option" if isinstance(shape, str) else "structure"
+    batch.object(_unreadable("wire.wrong-type", _mismatch(document, shape), kind))
+    return None
+
+
+def _mismatch(found: Json, shape: Shape) -> str:
+    if is_object(found):
+        return "Start of structure or map found where not expected"
+    if is_array(found):
+        return ""
+    if not isinstance(shape, str):
+        return "Unexpected value type in payload" if shape is VALUE else "Unexpected field type"
+    if shape == "Binary":
+        return "only base-64-encoded strings are convertible to bytes"
+    if isinstance(found, str):
+        return "Unexpected token received from parser"
+    token = str(found).upper() if isinstance(found, bool) else "NUMBER" if isinstance(found, int) else "DECIMAL"
+    return f"{token}_VALUE cannot be converted to {shape}"
+
+
+def _read_base64(text: str, batch: Batch) -> str | None:
+    bare = text.rstrip("=")
+    padded = bare + "=" * (-len(bare) % 4)
+    bad_length = f"Base64 encoded length is expected a multiple of 4 bytes but found: {len(text)}"
+    if len(text) == 1:
+        problem = "Buffer is too short for base64 encoding"
+    elif not _BASE64.fullmatch(text) or len(bare) % 4 == 1:
+        problem = bad_length if len(text) % 4 else ""
+    elif len(text) > len(padded) or b64encode(b64decode(padded)).decode() != padded:
+        batch.object(_unreadable("wire.base64", "Invalid last non-pad Base64 character dectected", "bad-ending"))
+        return None
+    else:
+        if text != padded and batch.operation == "BatchWriteItem":
+            batch.object(_unreadable("value.base64-padding", bad_length))
+        elif text != padded and not batch.objections:
+            batch.object(Objection("wire.unpadded-key", bad_length, Stage.TYPES, SERIALIZATION, certainty="unlikely"))
+        return padded
+    batch.object(_unreadable("wire.base64", problem))
+    return None
+
+
+def _unreadable(rule: str, message: str, kind: str = "") -> Objection:
+    # A server may omit the text of a SerializationException, or word it an older way.
+    return Objection(rule, message, Stage.TYPES, SERIALIZATION, tags(kind), wordings=("",))

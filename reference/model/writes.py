@@ -1,0 +1,106 @@
+"""Examining a BatchWriteItem."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..apis import MAX_WRITES
+from ..documents import Object, fingerprint
+from ..sizes import Size, item_size, total
+from ..tables import Key, State, Table
+from ..values import Item, canonical_item
+from .attributes import SEVERAL_TYPES, check_attributes
+from .batch import ENOUGH, Batch, Entry, Objection, Part, Stage, Trait, tags
+from .constraints import NOT_NULL, check_counts, constraint, look_up, tables_of
+from .keys import DUPLICATES, check_index_keys, check_key
+from .shapes import CONDITIONS
+from .traits import size_traits
+
+_NULL_LIST = "The batch write request list for a table cannot be null or empty"
+_TOO_LARGE = "Item size has exceeded the maximum allowed size"
+
+
+def examine_write(body: Object, state: State, batch: Batch) -> None:
+    tables = tables_of(body, batch, MAX_WRITES)
+    check_counts({label: len(requests) for label, requests in tables.items() if requests is not None}, batch, MAX_WRITES)
+    for label, requests in tables.items():
+        part = look_up(label, requests, state, batch)
+        if requests is None:
+            batch.object(Objection("write.member-null", f"{_NULL_LIST}: {label}", Stage.NULLS).tagged("null"), table=label)
+        if batch.objections and batch.objections[0].stage < Stage.VALUES:
+            requests = (requests or [])[: ENOUGH // len(tables)]
+        for position, request in enumerate(requests or ()):
+            subject = f"requestItems.{label}.member.{position + 1}.member"
+            if objections := list(_request(request, subject, part, batch)):
+                batch.object(*objections, table=label, position=position)
+        if part:
+            batch.object(*_duplicates(part), table=label)
+        elif requests and _has_bad_keys(requests):
+            batch.object(Objection("write.key-schema", DUPLICATES, Stage.KEYS), table=label)
+    if len({part.name for part in batch.parts}) < len(batch.parts):
+        batch.object(Objection("write.name-and-arn", "A table is named both by name and by ARN"))
+
+
+def _request(request: Object | None, subject: str, part: Part | None, batch: Batch) -> Iterator[Objection]:
+    if request is None:
+        yield Objection("write.member-null", _NULL_LIST, Stage.NULLS).tagged("null")
+        return
+    if len(request) != 1:
+        yield Objection("write.both-members" if request else "write.neither-member", SEVERAL_TYPES)
+    if not request:
+        return
+    use, member = ("put", "Item") if "PutRequest" in request else ("delete", "Key")
+    operation = request[f"{use.title()}Request"]
+    if operation.keys() & CONDITIONS:
+        batch.traits.add(Trait("condition", "write.condition"))
+        yield Objection("write.condition", "A batch cannot have conditions", wordings=("",), certainty="unlikely")
+    if member not in operation:
+        path = f"null at '{subject}.{use}Request.{member.lower()}'"
+        yield constraint("write.member-null", path, NOT_NULL, Stage.CONSTRAINTS)
+        return
+    sent = operation[member]
+    faults = check_attributes(sent, batch.api)
+    yield from (objection.tagged("delete" * (use == "delete")) for objection in faults)
+    try:
+        item = canonical_item(sent)
+    except ValueError:
+        return
+    if use == "put":
+        yield from _size(item, part and part.table, batch.limits.item)
+    if part:
+        yield from check_key(item, part.table, use)
+        yield from check_index_keys(item, part.table) if use == "put" else ()
+        with suppress(KeyError):
+            part.entries.append(Entry(part.table.key_of(item), sent, item if use == "put" else None))
+
+
+def _size(item: Item, table: Table | None, limit: int) -> Iterator[Objection]:
+    own = item_size(item)
+    indexes = [index for index in table.indexes if index.local] if table else []
+    entries = [item_size(entry) for index in indexes if table and (entry := table.entry(index, item))]
+    heaviest = total([own, max(entries, default=Size(0))])
+    if own.least > limit:
+        yield Objection("size.item-limit", _TOO_LARGE, traits=size_traits(item))
+    elif heaviest.least > limit:
+        yield Objection("size.lsi", _TOO_LARGE, Stage.KEYS)
+    elif total([own, *entries]).most > limit:
+        yield Objection("size.margin", _TOO_LARGE, certainty="likely" if heaviest.bytes > limit else "unlikely")
+
+
+def _duplicates(part: Part) -> Iterator[Objection]:
+    seen: dict[Key, Entry] = {}
+    for entry in part.entries:
+        first = seen.setdefault(entry.key, entry)
+        if first is entry:
+            continue
+        puts = (first.item is not None) + (entry.item is not None)
+        if all(first.sent[name] == entry.sent[name] for name, _ in part.table.key):
+            kind = tags(("two-deletes", "put-and-delete", "two-puts")[puts])
+            differing = "differing" * (puts == 2 and first.item != entry.item)
+            yield Objection("write.duplicate-key", DUPLICATES, Stage.KEYS, traits=kind).tagged(differing)
+        else:
+            yield Objection("write.duplicate-number-key", DUPLICATES, Stage.KEYS).tagged("delete" * (puts < 2))
+
+
+def _has_bad_keys(requests: list[Object | None]) -> bool:
+    """Whatever the schema, an empty item has no key and a request that stands twice repeats one."""
+    return {"PutRequest": {"Item": {}}} in requests or len(set(map(fingerprint, requests))) < len(requests)

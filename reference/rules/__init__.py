@@ -1,0 +1,19 @@
+"""The rule book. Listings, docs and reports all derive from these declarations."""
+
+from ..apis import Api
+from . import appsync, get, metering, values, wire, write
+from .rule import SEVERITIES, Evidence, Rule, Severity
+from .unjudged import UNJUDGED
+
+__all__ = ["RULES", "SEVERITIES", "UNJUDGED", "Evidence", "Rule", "Severity", "holds", "rules_of"]
+
+RULES = {rule.id: rule for area in (write, get, values, metering, wire, appsync) for rule in area.RULES}
+
+
+def holds(rule: str, api: Api) -> bool:
+    """Whether a rule is judged in an API. An id that is declared nowhere is a KeyError."""
+    return rule not in UNJUDGED and api in RULES[rule].evidence
+
+
+def rules_of(api: Api) -> list[Rule]:
+    return [rule for rule in RULES.values() if api in rule.evidence]

@@ -1,0 +1,86 @@
+"""Public records of AWS's answers, and AWS's documents. No rule was run against AWS by this project."""
+
+from dataclasses import replace
+
+from .rule import Evidence
+
+
+def elsewhere(evidence: Evidence) -> Evidence:
+    """The record is of a single-item operation, not of the batch."""
+    return replace(evidence, grade="observed on another operation")
+
+
+def record(repository: str, path: str) -> Evidence:
+    return Evidence("observed", f"{repository}, {path}", f"https://github.com/{repository}/blob/HEAD/{path}")
+
+
+def thread(repository: str, number: int) -> Evidence:
+    return Evidence("observed", f"{repository}#{number}", f"https://github.com/{repository}/issues/{number}")
+
+
+def aws(check: str) -> Evidence:
+    """AWS's own suite for emulators. A name that ends in an ellipsis is the start of the file's name."""
+    repository = "aws/aws-emulator-evaluation-suite"
+    if check.endswith("…"):
+        folder = f"https://github.com/{repository}/tree/HEAD/behavioral/dynamodb"
+        return Evidence("observed", f"{repository}, behavioral/dynamodb/check_{check}", folder)
+    return record(repository, f"behavioral/dynamodb/check_{check}.py")
+
+
+def parity(test: str) -> Evidence:
+    return record("paritysuite/dynamodb-conformance", f"tests/{test}.test.ts")
+
+
+def extenddb(path: str) -> Evidence:
+    return record("ExtendDB/extenddb", path)
+
+
+def dynoxide(path: str) -> Evidence:
+    return record("nubo-db/dynoxide", path)
+
+
+def scylla(test: str) -> Evidence:
+    return record("scylladb/scylladb", f"test/alternator/test_{test}.py")
+
+
+def dynalite(test: str) -> Evidence:
+    return record("architect/dynalite", f"test/{test}.js")
+
+
+def _document(title: str, page: str) -> Evidence:
+    return Evidence("documented", title, f"https://docs.aws.amazon.com/{page}.html")
+
+
+def guide(page: str) -> Evidence:
+    return _document(f"DynamoDB Developer Guide, {page}", f"amazondynamodb/latest/developerguide/{page}")
+
+
+def resolver(title: str, page: str) -> Evidence:
+    return _document(f"AppSync Developer Guide, {title}", f"appsync/latest/devguide/{page}")
+
+
+DYNAMOXY = record("kalaspuff/dynamoxy", "docs/parity/README.md")
+ROWS = dynoxide("tests/batch_request_items.rs")
+NUMBERS = extenddb("crates/core/src/validation/number/operations.rs")
+REQUEST_LIMITS = extenddb("crates/engine/src/request_limits.rs")
+WRITE_ERRORS = parity("tier3/error-messages/batchWriteItem")
+GET_ERRORS = parity("tier3/error-messages/batchGetItem")
+ORDERING = parity("tier3/validation-ordering/batchOperations")
+
+WRITE_API = _document("DynamoDB API Reference, BatchWriteItem", "amazondynamodb/latest/APIReference/API_BatchWriteItem")
+GET_API = _document("DynamoDB API Reference, BatchGetItem", "amazondynamodb/latest/APIReference/API_BatchGetItem")
+
+WRITE_2011 = guide("API_BatchWriteItem_v20111205")
+GET_2011 = guide("API_BatchGetItem_v20111205")
+GUIDE_2011 = guide("Appendix.APIv20111205")
+MODEL_2011 = Evidence(
+    "documented",
+    "aws/aws-sdk-js, service model dynamodb-2011-12-05",
+    "https://github.com/aws/aws-sdk-js/blob/HEAD/apis/dynamodb-2011-12-05.normal.json",
+)
+
+DELETE_RESOLVER = resolver("BatchDeleteItem", "js-aws-appsync-resolver-reference-dynamodb-batch-delete-item")
+PUT_RESOLVER = resolver("BatchPutItem", "js-aws-appsync-resolver-reference-dynamodb-batch-put-item")
+GET_RESOLVER = resolver("BatchGetItem", "js-aws-appsync-resolver-reference-dynamodb-batch-get-item")
+TYPE_SYSTEM = resolver("type system", "js-aws-appsync-resolver-reference-dynamodb-typed-values-request")
+TUTORIAL = resolver("DynamoDB batch tutorial", "tutorial-dynamodb-batch")

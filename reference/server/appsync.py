@@ -1,0 +1,113 @@
+"""The AppSync endpoint: real GraphQL, whose one field runs a resolver document against the store."""
+
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+import graphql
+
+from ..apis import MB
+from ..dialects import AppSync, dialect_of
+from ..dialects.appsync import UNPROCESSED
+from ..dialects.typed import plain
+from ..documents import Json, Object, dump, is_object, load, member
+from ..http import THROUGHPUT_EXCEEDED, VALIDATION, Reply, Request
+from ..model.batch import Batch, Stage
+from ..model.constraints import message_for
+from .batches import THROTTLED, Executor
+from .conduct import Result
+
+_MAX_BODY = 16 * MB
+_MAX_TOKENS = 1000
+_UNREADABLE = ("value.no-type", "value.several-types", "write.no-request-items", "get.request-items-missing")
+
+
+class MappingTemplate(Exception):
+    """AppSync cannot read the document, so the response handler never runs."""
+
+
+def serve_graphql(executor: Executor, request: Request) -> Reply:
+    if request.method != "POST" or len(request.body) > _MAX_BODY:
+        return graphql_error(413 if request.method == "POST" else 405, "BadRequestException", "POST at most 16 MiB of JSON.")
+    try:
+        body = load(request.body)
+        query, variables, name = (member(body, name) for name in ("query", "variables", "operationName"))
+        if not isinstance(query, str) or not (variables is None or is_object(variables)) or not isinstance(name, str | None):
+            raise ValueError("the body needs a query, and variables that are an object")
+        document = _compile(query)
+    except (ValueError, RecursionError, graphql.GraphQLError) as problem:
+        return graphql_error(400, "MalformedHttpRequestException", str(problem))
+
+    def run(_info: object, document: str) -> str:
+        return dump(_resolve(executor, document)).decode()
+
+    result = graphql.execute_sync(_schema(), document, {"run": run}, variable_values=variables, operation_name=name)
+    errors = [{**error.formatted, "errorType": _error_type(error)} for error in result.errors or ()]
+    return _json(200, {"data": result.data} | ({"errors": errors} if errors else {}))
+
+
+def graphql_error(status: int, kind: str, message: str) -> Reply:
+    return _json(status, {"errors": [{"errorType": kind, "message": message}]})
+
+
+def _json(status: int, document: Json) -> Reply:
+    return Reply(status, dump(document), {"content-type": "application/json;charset=UTF-8"})
+
+
+def _error_type(error: graphql.GraphQLError) -> str | None:
+    if error.original_error is None or isinstance(error.original_error, graphql.GraphQLError):
+        return None
+    return "MappingTemplate" if isinstance(error.original_error, MappingTemplate) else "InternalFailure"
+
+
+@cache
+def _schema() -> graphql.GraphQLSchema:
+    text = files("dynacheck.reference").joinpath("resolvers/schema.graphql").read_text()
+    return graphql.build_schema(f"scalar AWSJSON\n{text}")
+
+
+@lru_cache(maxsize=8)
+def _compile(query: str) -> graphql.DocumentNode:
+    document = graphql.parse(query, max_tokens=_MAX_TOKENS)
+    for error in graphql.validate(_schema(), document):
+        raise error
+    return document
+
+
+def _resolve(executor: Executor, document: str) -> Object:
+    dialect, store = dialect_of("appsync"), executor.store
+    assert isinstance(dialect, AppSync)
+    batch = dialect.examine_document(document, store.state)
+    if objections := executor.objections(batch):
+        first = objections[0]
+        if first.rule == "write.empty-list":
+            raise MappingTemplate(f"Items list for table '{first.table}' can't be empty at path $[tables]")
+        if first.stage <= Stage.TYPES or first.rule in _UNREADABLE or store.picks_other_answer():
+            raise MappingTemplate(first.message)
+        invalid = "AmazonDynamoDBException" if store.picks_other_answer() else "DynamoDbException"
+        nulls = {"data": {part.label: [None] * len(part.entries) for part in batch.parts}}
+        error = _error(invalid if first.code == VALIDATION else first.code, message_for(objections))
+        return {"result": nulls if store.picks_other_answer() else None, "error": error}
+    throttled = store.happens(store.chaos.throttle)
+    results = [Result(part, entry, False) for part, entry in batch.entries()] if throttled else executor.run(batch)
+    finished = all(result.processed for result in results)
+    answer = {"result": _result(batch, results, executor), "error": None if finished else _error(THROUGHPUT_EXCEEDED, THROTTLED)}
+    executor.conduct.amend(batch, results, answer)
+    return answer
+
+
+def _error(code: str, message: str) -> Object:
+    return {"type": f"DynamoDB:{code}", "message": f"{message} (Service: DynamoDb, Status Code: 400, Request ID: 0)"}
+
+
+def _result(batch: Batch, results: list[Result], executor: Executor) -> Object:
+    data: dict[str, list[Any]] = {part.label: [] for part in batch.parts}
+    left: dict[str, list[Any]] = {part.label: [] for part in batch.parts}
+    for result in results:
+        sent = result.entry.item or result.part.table.attributes_of(result.entry.key)
+        returned = result.returned if batch.reads else sent
+        missed = batch.operation == "BatchDeleteItem" and result.stored is None and executor.store.picks_other_answer()
+        data[result.part.label].append(plain({"M": returned}) if result.processed and returned is not None and not missed else None)
+        if not result.processed:
+            left[result.part.label].append(plain({"M": sent}))
+    return {"data": data, UNPROCESSED.get(batch.operation, "unprocessedKeys"): left}

@@ -1,0 +1,124 @@
+"""CreateTable, DescribeTable, DeleteTable and ListTables, in the shapes of API 2012-08-10."""
+
+import time
+
+from ..documents import Json, Object, member
+from ..model.attributes import INVALID
+from ..model.constraints import TABLE_NAME
+from ..model.shapes import ListOf, Structure
+from ..sizes import item_size
+from ..tables import Attribute, Index, Table
+from .store import ARN_PREFIX, Allowance, Refusal, Store, StoredTable
+
+THROUGHPUT: Structure = {"ReadCapacityUnits": "Integer", "WriteCapacityUnits": "Integer"}
+ATTRIBUTE: Structure = {"AttributeName": "String", "AttributeType": "String"}
+_KEY_SCHEMA = ListOf({"AttributeName": "String", "KeyType": "String"})
+_INDEXES = ListOf({
+    "IndexName": "String",
+    "KeySchema": _KEY_SCHEMA,
+    "Projection": {"ProjectionType": "String", "NonKeyAttributes": ListOf("String")},
+    "ProvisionedThroughput": THROUGHPUT,
+})  # fmt: skip
+CREATE: Structure = {
+    "TableName": "String",
+    "AttributeDefinitions": ListOf(ATTRIBUTE),
+    "KeySchema": _KEY_SCHEMA,
+    "LocalSecondaryIndexes": _INDEXES,
+    "GlobalSecondaryIndexes": _INDEXES,
+    "BillingMode": "String",
+    "ProvisionedThroughput": THROUGHPUT,
+}
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise Refusal(INVALID + problem)
+
+
+def create_table(store: Store, body: Object) -> Object:
+    name = body.get("TableName", "")
+    require(TABLE_NAME.fullmatch(name), "TableName must have 3 to 255 characters of [a-zA-Z0-9_.-]")
+    definition = _definition(body)
+    if name in store.tables:
+        raise Refusal(f"Table already exists: {name}", "ResourceInUseException")
+    read, write = definition.throughput or (0, 0)
+    description = {member: value for member, value in body.items() if member != "BillingMode"} | {
+        "TableArn": ARN_PREFIX + name,
+        "CreationDateTime": round(time.time(), 3),
+        "ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write, "NumberOfDecreasesToday": 0},
+        "BillingModeSummary": {"BillingMode": "PROVISIONED" if definition.throughput else "PAY_PER_REQUEST"},
+    }
+    table = store.tables[name] = StoredTable(name, definition, description, time.monotonic() + store.chaos.create_seconds)
+    table.allowances = (Allowance(read), Allowance(write)) if store.chaos.throughput and definition.throughput else None
+    table.past = {} if store.chaos.stale else None
+    return {"TableDescription": _describe(table)}
+
+
+def describe_table(store: Store, body: Object) -> Object:
+    return {"Table": _describe(store.find(body.get("TableName", "")))}
+
+
+def delete_table(store: Store, body: Object) -> Object:
+    table = store.find(body.get("TableName", ""))
+    if not table.active:
+        raise Refusal(f"Attempt to change a resource which is still in use: {table.name}", "ResourceInUseException")
+    del store.tables[table.name]
+    return {"TableDescription": _describe(table) | {"TableStatus": "DELETING"}}
+
+
+def list_tables(store: Store, body: Object) -> Object:
+    limit = body.get("Limit", 100)
+    require(1 <= limit <= 100, "Limit must be between 1 and 100")
+    names = sorted(name for name in store.tables if name > body.get("ExclusiveStartTableName", ""))
+    return {"TableNames": names[:limit]} | ({"LastEvaluatedTableName": names[limit - 1]} if names[limit:] else {})
+
+
+def _describe(table: StoredTable) -> Object:
+    status = "ACTIVE" if table.active else "CREATING"
+    size = sum(item_size(item).bytes for item in table.items.values())
+    description = table.description | {"TableStatus": status, "ItemCount": len(table.items), "TableSizeBytes": size}
+    if indexes := description.get("GlobalSecondaryIndexes"):
+        description["GlobalSecondaryIndexes"] = [index | {"IndexStatus": status} for index in indexes]
+    return description
+
+
+def _definition(body: Object) -> Table:
+    declared = body.get("AttributeDefinitions", [])
+    types = {member(entry, "AttributeName"): member(entry, "AttributeType") for entry in declared}
+    require(all(types) and set(types.values()) <= {"S", "N", "B"}, "an attribute needs a name and the type S, N or B")
+    key = _key(body.get("KeySchema"), types)
+    indexes = [
+        _index(entry, types, key, local)
+        for name, local in [("LocalSecondaryIndexes", True), ("GlobalSecondaryIndexes", False)]
+        for entry in body.get(name, ())
+    ]
+    require(len({index.name for index in indexes}) == len(indexes) <= 25, "indexes need distinct names, 25 at most")
+    used = set(key).union(*(index.key for index in indexes))
+    require(len(used) == len(declared), "AttributeDefinitions must list exactly the attributes of the keys")
+    mode, throughput = body.get("BillingMode", "PROVISIONED"), body.get("ProvisionedThroughput")
+    require(mode in ("PROVISIONED", "PAY_PER_REQUEST"), "BillingMode must be PROVISIONED or PAY_PER_REQUEST")
+    if mode == "PAY_PER_REQUEST":
+        require(throughput is None, "ProvisionedThroughput cannot be given with PAY_PER_REQUEST")
+        return Table(key, tuple(indexes))
+    read, write = (member(throughput, name) or 0 for name in THROUGHPUT)
+    require(0 < read < 10**12 and 0 < write < 10**12, "ReadCapacityUnits and WriteCapacityUnits must be at least 1")
+    return Table(key, tuple(indexes), (read, write))
+
+
+def _key(schema: list[Json] | None, types: dict[str, Json]) -> tuple[Attribute, ...]:
+    roles = [member(element, "KeyType") for element in schema or ()]
+    require(roles in (["HASH"], ["HASH", "RANGE"]), "a KeySchema is a HASH key, then at most one RANGE key")
+    names = [member(element, "AttributeName") for element in schema or ()]
+    require(len(set(names) & types.keys()) == len(names), "key attributes must be distinct and in AttributeDefinitions")
+    return tuple(Attribute(name, types[name]) for name in names)
+
+
+def _index(entry: Json, types: dict[str, Json], table_key: tuple[Attribute, ...], local: bool) -> Index:
+    name, key = member(entry, "IndexName") or "", _key(member(entry, "KeySchema"), types)
+    require(TABLE_NAME.fullmatch(name), "IndexName must have 3 to 255 characters of [a-zA-Z0-9_.-]")
+    fits = len(key) == len(table_key) == 2 and key[0] == table_key[0]
+    require(fits or not local, "a local index has the table's hash key, and both need a range key")
+    kind, included = member(entry, "Projection", "ProjectionType"), member(entry, "Projection", "NonKeyAttributes")
+    require(kind in ("ALL", "KEYS_ONLY", "INCLUDE"), "ProjectionType must be ALL, KEYS_ONLY or INCLUDE")
+    require(bool(included) == (kind == "INCLUDE"), "NonKeyAttributes goes with the ProjectionType INCLUDE")
+    return Index(name, key, local, None if kind == "ALL" else tuple(included or ()))

@@ -1,0 +1,26 @@
+"""What a correct server may do, and a client must therefore survive."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Chaos:
+    """The default is none of it. Rates are between 0 and 1."""
+
+    seed: int = 0
+    unprocessed: float = 0.0  # of a batch's requests or keys
+    throttle: float = 0.0  # of reads and writes, refused whole
+    errors: float = 0.0  # of requests, answered with a 5xx before or after they took effect
+    stale: float = 0.0  # of eventually consistent reads, answered from an earlier state
+    shuffle: bool = False  # whatever has no order
+    open_answers: bool = False  # any of the answers that the records leave open
+    create_seconds: float = 0.0  # for which a new table is CREATING
+    throughput: bool = False  # provisioned throughput is enforced
+
+    def __post_init__(self) -> None:
+        if not all(0 <= rate <= 1 for rate in (self.unprocessed, self.throttle, self.errors, self.stale)):
+            raise ValueError("a rate must be between 0 and 1")
+
+    @classmethod
+    def everything(cls, seed: int = 0) -> "Chaos":
+        return cls(seed, 0.1, 0.03, 0.03, 0.3, shuffle=True, open_answers=True, create_seconds=0.2, throughput=True)

@@ -1,0 +1,77 @@
+"""The whole server as one function from request to reply."""
+
+import threading
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+
+from ..apis import Era
+from ..http import Reply, Request
+from ..values import Item, canonical_item
+from .appsync import graphql_error, serve_graphql
+from .batches import Executor
+from .chaos import Chaos
+from .conduct import Conduct
+from .dynamodb import error_reply, serve_dynamodb
+from .signatures import verify
+from .store import Refusal, Store
+
+GRAPHQL_PATH = "/graphql"
+
+
+class Service:
+    """`keys` maps access keys to secrets. Without them, or without `api_key`, any is taken."""
+
+    def __init__(
+        self,
+        chaos: Chaos | None = None,
+        fault: Conduct | None = None,
+        limits: Era = "documented",
+        keys: Mapping[str, str] | None = None,
+        api_key: str | None = None,
+    ) -> None:
+        self.store = Store(chaos or Chaos())
+        self.conduct = fault or Conduct()
+        self._executor = Executor(self.store, self.conduct)
+        self._era: Era = limits
+        self._keys, self._api_key = keys, api_key
+        self._lock, self._serials = threading.Lock(), count(1)
+
+    def handle(self, request: Request, path: str = "/") -> Reply:
+        signature = verify(request, path, self._keys) if self._keys else "valid"
+        return self.conduct.exchange(replace(request, signature=signature), lambda request: self._serve(request, path))
+
+    @contextmanager
+    def leaving_unprocessed(self, table: str, *keys: Item) -> Generator[None]:
+        """While this is open, batches leave these keys of the table unprocessed."""
+        held = [canonical_item(key) for key in keys]
+
+        def holds(name: str, key: Item) -> bool:
+            return name == table and key in held
+
+        self._executor.held.append(holds)
+        try:
+            yield
+        finally:
+            self._executor.held.remove(holds)
+
+    def _serve(self, request: Request, path: str) -> Reply:
+        with self._lock:
+            reply = self._route(request, path) if not self.store.happens(self.store.chaos.errors) else self._fail(request, path)
+            return replace(reply, headers={**reply.headers, "x-amzn-requestid": f"{next(self._serials):052d}"})
+
+    def _route(self, request: Request, path: str) -> Reply:
+        if path != GRAPHQL_PATH:
+            return serve_dynamodb(self._executor, request, self._era)
+        if self._api_key and request.headers.get("x-api-key") != self._api_key:
+            return graphql_error(401, "UnauthorizedException", "You are not authorized to make this call.")
+        return serve_graphql(self._executor, request)
+
+    def _fail(self, request: Request, path: str) -> Reply:
+        if self.store.happens(0.5):
+            self._route(request, path)
+        status, code = self.store.random.choice([(500, "InternalServerError"), (503, "ServiceUnavailable")])
+        if path == GRAPHQL_PATH:
+            return graphql_error(status, "InternalFailure", "An internal failure occurred.")
+        return error_reply(Refusal("Internal server error", code, status), request)

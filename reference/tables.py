@@ -1,0 +1,73 @@
+"""Table definitions, and the immutable state that the model reasons about."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from .values import Item
+
+Key = tuple[str, ...]  # the canonical text of the hash key, then of the range key
+
+
+class Attribute(NamedTuple):
+    name: str
+    type: Literal["S", "N", "B"]
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str
+    key: tuple[Attribute, ...]
+    local: bool = False
+    projected: tuple[str, ...] | None = None  # attributes beside the keys; None projects all
+
+
+@dataclass(frozen=True)
+class Table:
+    key: tuple[Attribute, ...]
+    indexes: tuple[Index, ...] = ()
+    throughput: tuple[int, int] | None = None  # read and write units; None is as much as a run needs
+
+    @property
+    def has_local_index(self) -> bool:
+        return any(index.local for index in self.indexes)
+
+    def key_of(self, item: Item) -> Key:
+        """Raises KeyError if the canonical item does not fit the schema."""
+        return tuple(item[name][kind] for name, kind in self.key)
+
+    def attributes_of(self, key: Key) -> Item:
+        return {name: {kind: text} for (name, kind), text in zip(self.key, key, strict=True)}
+
+    def entry(self, index: Index, item: Item | None) -> Item | None:
+        """What the index holds for an item; None if the item lacks one of its keys."""
+        if item is None or any(name not in item for name, _ in index.key):
+            return None
+        if index.projected is None:
+            return item
+        kept = {name for name, _ in self.key + index.key}.union(index.projected)
+        return {name: value for name, value in item.items() if name in kept}
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What one table holds, and what each key held before: an eventually consistent read may return that."""
+
+    table: Table
+    items: Mapping[Key, Item] = field(default_factory=dict[Key, Item])
+    past: Mapping[Key, tuple[Item | None, ...]] = field(default_factory=dict[Key, tuple[Item | None, ...]])
+
+    def after(self, changes: Mapping[Key, Item | None]) -> "Contents":
+        items, past = dict(self.items), dict(self.past)
+        for key, item in changes.items():
+            past[key] = (*past.get(key, ()), items.pop(key, None))
+            if item is not None:
+                items[key] = item
+        return replace(self, items=items, past=past)
+
+    def versions(self, key: Key) -> list[Item | None]:
+        """Every lawful answer to an eventually consistent read, the current one first."""
+        return [self.items.get(key), None, *filter(None, self.past.get(key, ()))]
+
+
+State = Mapping[str, Contents]
