@@ -1,0 +1,6 @@
+"""The one engine behind the command line and the pytest plugin: plan jobs, collect deviations, reduce them, report."""
+
+from .jobs import Job, plan
+from .run import Run, check
+
+__all__ = ["Job", "Run", "check", "plan"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import ClassVar
 
 from ..apis import Api
@@ -26,8 +27,10 @@ _SERVER_ERROR = re.compile(r"InternalServerError|InternalFailure|ServiceUnavaila
 _DENIAL = re.compile(r"Unauthorized|AccessDenied|is not authorized")
 
 
+@dataclass(frozen=True)
 class AppSync(Dialect):
     api: ClassVar[Api] = "appsync"
+    versioned: bool = False  # a VTL resolver's documents have a version, and a JavaScript one's have none
 
     def spell(self, operation: str, body: Object, tables: Mapping[str, Table]) -> tuple[str, Object]:
         contents: Object = body.get("RequestItems") or {}
@@ -38,11 +41,12 @@ class AppSync(Dialect):
                 deletes = any("DeleteRequest" in request for requests in contents.values() for request in requests)
                 operation = "BatchDeleteItem" if deletes else "BatchPutItem"
                 spelled = {label: _spell_writes(operation, requests) for label, requests in contents.items()}
-        except (KeyError, TypeError) as error:
+        except (AttributeError, KeyError, TypeError) as error:
             raise ValueError("a resolver document cannot say this") from error
-        return operation, {"operation": operation} | ({"tables": spelled} if "RequestItems" in body else {})
+        return operation, {"operation": operation} | ({"tables": spelled} if body.get("RequestItems") is not None else {})
 
     def request(self, operation: str, body: Json) -> Request:
+        body = {"version": VERSION} | body if self.versioned and is_object(body) else body
         return Request(dump({"query": QUERY, "variables": {"d": dump(body).decode()}}), {"content-type": "application/json"})
 
     def examine(self, request: Request, state: State) -> Batch:

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from ..documents import Json, fingerprint, is_array, is_object, member
-from ..model.batch import Part, Trait
+from ..model.batch import Part, Trait, tags
 from ..projection import project
 from ..sizes import item_size
 from ..values import Item, canonical_item
@@ -34,7 +34,7 @@ def judge_read(verdict: Verdict) -> bool:
         return False
     if verdict.unprocessed:
         verdict.check("get.unprocessed-shape", "get.progress")
-    if not any(map(verdict.processed, batch.parts)):
+    if not verdict.progressed:
         summary = "A success has processed no key. AWS then answers with a throttling error."
         verdict.deviate(Deviation("get.progress", "no-progress", summary, "a throttling error", document))
         return False
@@ -45,6 +45,7 @@ def judge_read(verdict: Verdict) -> bool:
     if size > batch.limits.response:
         expected = {"bytes of items, at most": batch.limits.response}
         verdict.deviate(Deviation("get.response-size", "too-large", "An answer is over the limit.", expected, {"bytes of items": size}))
+        verdict.after = None  # further reads of these items would show the same, slowly
     return all([_items(verdict, part, found.get(part.name, [])) for part in batch.parts])  # noqa: C419
 
 
@@ -100,12 +101,11 @@ def _unprocessed(verdict: Verdict, label: str, entry: Json) -> bool:
             verdict.unprocessed.update(left)
             if len(set(left)) < len(left) and not verdict.batch.objections:
                 deviate("repeated", "UnprocessedKeys holds a key twice.", "each key once", keys)
-            for name, tag in _OPTIONS.items():
-                sent, echoed = part.options.get(name), entry.get(name)
-                if echoed != sent and not (sent is None and echoed is False):
-                    options = {name: value for name, value in entry.items() if name != "Keys"}
-                    summary = "UnprocessedKeys does not repeat its table's options, so a retry reads differently."
-                    deviate(f"alters-{tag}", summary, part.options, options)
+            options = {name: value for name, value in entry.items() if name != "Keys" and value is not None}
+            sent = {"ConsistentRead": options.get("ConsistentRead") and None} | part.options  # an unsent false may be echoed
+            if changed := tags(*(tag for name, tag in _OPTIONS.items() if options.get(name) != sent.get(name))):
+                summary = "UnprocessedKeys does not repeat its table's options, so a retry reads differently."
+                verdict.deviate(Deviation("get.unprocessed-shape", "not-repeated", summary, part.options, options, changed, "behaviour"))
             return True
     deviate("foreign", "UnprocessedKeys holds what the request did not.", "keys of the request", {label: entry})
     return False

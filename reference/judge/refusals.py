@@ -113,7 +113,10 @@ def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> 
 def _out_of_order(
     verdict: Verdict, reply: Reply, first: Objection, chosen: Objection, symptom: str, severity: Severity | None
 ) -> None:
-    if rule := precedence(first, chosen, verdict.batch.reads):
+    if first.stage == Stage.PRESENCE and symptom == "wrong-code":
+        # So many tables cannot be made, so this request is the only test of the limit on them.
+        verdict.deviate(against(verdict, symptom, f"was refused with {reply.code}", shown(reply)))
+    elif rule := precedence(first, chosen, verdict.batch.reads):
         summary = f"Of two faults, {chosen.rule} was reported although {first.rule} comes first."
         severity = "wording" if RULES[first.rule].severity == "wording" else severity
         expected = _expected(verdict.batch)

@@ -63,6 +63,16 @@ class Verdict:
         return [entry for entry in part.entries if (part.name, entry.key) in self.unprocessed]
 
     @property
+    def progressed(self) -> bool:
+        return self.answer.outcome == "success" and any(map(self.processed, self.batch.parts))
+
+    @property
+    def throttled(self) -> bool:
+        """In API 2011-12-05, a success that hands back every write is a way to say so."""
+        idle = bool(self.unprocessed) and not self.progressed and self.batch.api == "2011-12-05" and not self.batch.reads
+        return idle or self.answer.outcome == "throttle"
+
+    @property
     def remainder(self) -> Object | None:
         """The unprocessed work as a modern request. It is built from our request, so a reply cannot steer it."""
         tables: Object = {}

@@ -12,7 +12,7 @@ _MEMBERS = {"UnprocessedItems", "ConsumedCapacity", "ItemCollectionMetrics"}
 
 def judge_write(verdict: Verdict) -> bool:
     """Note which requests are unprocessed. False if the reply does not tell."""
-    document, batch = verdict.answer.document, verdict.batch
+    document = verdict.answer.document
     verdict.check("write.response")
     left = member(document, "UnprocessedItems")
     if not is_object(left):
@@ -25,7 +25,7 @@ def judge_write(verdict: Verdict) -> bool:
     understood = [_unprocessed(verdict, label, requests) for label, requests in left.items()]
     if verdict.unprocessed:
         verdict.check("write.unprocessed", "write.none-processed")
-    if not any(map(verdict.processed, batch.parts)):
+    if not verdict.progressed:
         summary = "A success hands back every request. With nothing processed, AWS answers with a throttling error."
         verdict.deviate(Deviation("write.none-processed", "no-progress", summary, "a throttling error", document))
     return all(understood)

@@ -1,7 +1,6 @@
 """Examining a BatchWriteItem."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from ..apis import MAX_WRITES
 from ..documents import Object, fingerprint
@@ -67,9 +66,9 @@ def _request(request: Object | None, subject: str, part: Part | None, batch: Bat
     if use == "put":
         yield from _size(item, part and part.table, batch.limits.item)
     if part:
-        yield from check_key(item, part.table, use)
+        yield from (misfits := list(check_key(item, part.table, use)))
         yield from check_index_keys(item, part.table) if use == "put" else ()
-        with suppress(KeyError):
+        if not misfits:
             part.entries.append(Entry(part.table.key_of(item), sent, item if use == "put" else None))
 
 

@@ -26,6 +26,7 @@ class Rule:
     severity: Severity
     requirement: str
     evidence: Mapping[Api, Evidence]
+    since: str  # the release that added it, so that a baseline can tell a new rule from a regression
 
 
 def rule(
@@ -35,6 +36,7 @@ def rule(
     v2012: Evidence | None = None,
     v2011: Evidence | None = None,
     appsync: Evidence | None = None,
+    since: str = "0.1.0",
 ) -> Rule:
     evidence: dict[Api, Evidence | None] = {"2012-08-10": v2012, "2011-12-05": v2011, "appsync": appsync}
-    return Rule(id, severity, requirement, {api: found for api, found in evidence.items() if found})
+    return Rule(id, severity, requirement, {api: found for api, found in evidence.items() if found}, since)

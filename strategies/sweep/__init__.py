@@ -1,0 +1,50 @@
+"""The sweep visits both sides of every boundary and every kind of invalid request, so that no rule depends on luck.
+
+Each module has generators of (rule, scenario). A scenario holds one thing of interest, so that its failure has one cause.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+from ...reference.apis import Api, Era, limits_of
+from ...reference.rules import UNJUDGED, holds
+from ..build import translate
+from ..palette import speakable
+from ..scenario import Scenario
+from . import appsync, invalid, metering, questions, reads, sizes, values, wire, writes
+
+_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
+
+
+@cache
+def sweep(api: Api = "2012-08-10", limits: Era = "documented") -> dict[str, list[Scenario]]:
+    """The fixed scenarios, by the rule or open question that each aims at."""
+    found: dict[str, list[Scenario]] = {}
+    for rule, scenario in _scenarios(api, limits):
+        if scenario not in found.setdefault(rule, []):
+            found[rule].append(scenario)
+    return found
+
+
+def _scenarios(api: Api, limits: Era) -> Iterator[tuple[str, Scenario]]:
+    for area in _AREAS:
+        for generator in area.GENERATORS:
+            for rule, modern in generator(limits_of(api, limits)):
+                if api == "2012-08-10" and (rule in UNJUDGED or holds(rule, api)):
+                    yield rule, modern
+                elif holds(rule, api) and _can_be_said(modern, api):
+                    scenario = translate(modern, api, limits)
+                    if scenario.steps and not any(batch.unjudged for batch in scenario.examine()):
+                        yield rule, scenario
+    if api == "appsync":
+        yield from appsync.scenarios()
+
+
+def _can_be_said(modern: Scenario, api: Api) -> bool:
+    if api == "2011-12-05" and any(table.indexes for table in modern.tables.values()):
+        return False
+    if any("arn:" in symbol for symbol in modern.symbols):
+        return False
+    if api == "appsync" and any(step.distortion for step in modern.steps):
+        return False
+    return all(speakable(item, api) for items in modern.given.values() for item in items)

@@ -1,0 +1,95 @@
+"""Between a scenario and its saved form. A case file is untrusted: it must not be able to name a real table."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from ..reference.apis import MB
+from ..reference.dialects.appsync import UNPROCESSED
+from ..reference.documents import Json, dump, is_object
+from ..reference.model.shapes import BATCHES
+from ..reference.rules import RULES
+from ..reports.case import Case, CaseStep, Signature
+from ..reports.files import BadInput, read_document, validated
+from ..strategies import Names, Scenario, Step
+from ..strategies.distortions import DISTORTIONS
+from ..strategies.names import DEFINED, SYMBOL, TABLE_MEMBERS
+
+MAX_TABLES = 8
+MAX_EXPANDED_BYTES = 24 * MB
+
+_MEMBERS = {*BATCHES["BatchWriteItem"], "Unknown"}
+_RESOLVER_MEMBERS = {"operation", "tables", "version", "condition"}
+
+
+def case_of(id: str, scenario: Scenario, signature: Signature) -> Case:
+    steps = [CaseStep(**asdict(step)) for step in scenario.steps]
+    return Case(
+        format=1, id=id, api=scenario.api, limits=scenario.limits, mode=scenario.mode,
+        tables=dict(scenario.tables), given=dict(scenario.given), steps=steps, signature=signature,
+    )  # fmt: skip
+
+
+def scenario_of(case: Case) -> Scenario:
+    steps = tuple(Step(step.operation, step.body, step.distortion) for step in case.steps)
+    return Scenario(case.api, case.tables, steps, case.given, case.mode, case.limits)
+
+
+def read_case(document: Json, source: object) -> Case:
+    case = validated(Case, document, source)
+    check_case(case, source)
+    return case
+
+
+def check_case(case: Case, source: object) -> None:
+    if problem := _problem(case):
+        raise BadInput(f"{source} is not valid: {problem}")
+
+
+def load_cases(paths: list[Path]) -> list[Case]:
+    files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
+    if not files:
+        raise BadInput(f"there is no case in {', '.join(map(str, paths))}")
+    return [read_case(read_document(file), file) for file in files]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted((folder / "cases" if (folder / "report.json").exists() else folder).glob("[!.]*.json"))
+
+
+def _problem(case: Case) -> str:
+    scenario = scenario_of(case)
+    if {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)} - RULES.keys():
+        return f"this dynacheck does not know the rules of {case.id}"
+    if not case.id.startswith(f"{case.api}/"):
+        return f"its id is not one of API {case.api}"
+    if len(case.tables) > MAX_TABLES or not all(map(DEFINED.fullmatch, case.tables)) or case.given.keys() - case.tables.keys():
+        return f"a case defines at most {MAX_TABLES} tables, named @a to @z, and gives items only to those"
+    for table in case.tables.values():
+        if not 1 <= len(table.key) <= 2 or len(table.indexes) > 2 or max(table.throughput or [0]) > 1000:
+            return "a table has one or two key attributes, at most two indexes, and at most 1000 units of throughput"
+    for symbol in scenario.symbols:
+        if not SYMBOL.fullmatch(symbol):
+            return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"
+    if problem := next(filter(None, (_step_problem(step, case) for step in case.steps)), ""):
+        return problem
+    if scenario.size > MAX_EXPANDED_BYTES:
+        return f"its recipes expand to more than {MAX_EXPANDED_BYTES // MB} MiB"
+    try:
+        scenario.state(Names.of(scenario.tables))
+    except (KeyError, ValueError):
+        return "a given item is malformed, or does not fit its table's key"
+    return ""
+
+
+def _step_problem(step: CaseStep, case: Case) -> str:
+    operations, members = ([*UNPROCESSED, "NoSuchOperation"], _RESOLVER_MEMBERS) if case.api == "appsync" else (BATCHES, _MEMBERS)
+    body = step.body if is_object(step.body) else {}
+    if step.operation not in operations or body.get("operation", step.operation) != step.operation:
+        return f"a step's operation is one of {', '.join(operations)}"
+    if step.distortion is not None and (step.distortion not in DISTORTIONS or case.api == "appsync"):
+        return f"{step.distortion!r} is no distortion of this API"
+    if foreign := body.keys() - members:
+        return f"a step's body cannot have the member {min(foreign)!r}"
+    # A lax server might find a table's name in whatever stands in place of the body or of its map of tables.
+    stand_ins = [found for found in (step.body, *map(body.get, TABLE_MEMBERS)) if not is_object(found)]
+    return "a step's body and its map of tables must be objects" if any(len(dump(found)) > 4 for found in stand_ins) else ""

@@ -1,0 +1,142 @@
+"""Everything that a run learns about one API of its target."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ...reference.rules import RULES, UNJUDGED, rules_of
+from ...reports.case import Case, Signature
+from ...reports.document import RuleResult
+from ...strategies import Scenario
+from ..cases import scenario_of
+from ..runner import Outcome, Session, Sighting
+from ..runner.outcome import Inconclusive, TargetDown, Unsupported
+from ..runner.session import RISKY
+from ..settings import Settings
+from ..target import NoVerdict
+from .defects import RECURRENCE_TRIES, Defect, investigate, may_pass, same_kind
+from .triage import Triage
+from .workers import Workers
+
+_MAX_INCONCLUSIVE_IN_A_ROW = 100
+_PROVOKED = "the target never did what this rule is about, such as throttling or leaving work unprocessed"
+
+
+@dataclass
+class Inquiry:
+    session: Session
+    settings: Settings
+    workers: Workers
+    on_progress: Callable[[], None]
+    triage: Triage = field(default_factory=Triage)
+    checks: Counter[str] = field(default_factory=Counter[str])
+    batch_requests: int = 0
+    played: int = 0
+    open_answers: dict[str, str] = field(default_factory=dict[str, str])
+    obstacles: Counter[str] = field(default_factory=Counter[str])  # why scenarios were not played to their end
+    _blocked: dict[str, Exception] = field(default_factory=dict[str, Exception])  # by the rule that they aimed at
+    _inconclusive: int = 0
+    _in_a_row: int = 0
+
+    def recheck(self, case: Case) -> Outcome:
+        """Replay a saved case. If it still fails, that is a defect under the case's id, and the outcome's only sighting."""
+        scenario = scenario_of(case)
+        for _ in range(RECURRENCE_TRIES if scenario.size < 100_000 else 1):
+            outcome = self.session.play(scenario, insist=True, patient=True)
+            self._tally(outcome)
+            outcome.sightings = same_kind(outcome, case.signature)[:1]
+            if outcome.sightings or may_pass(case.signature) or isinstance(outcome.obstacle, Unsupported):
+                break
+        return outcome
+
+    def collect(self, work: Iterable[tuple[str, Scenario]]) -> set[Signature]:
+        """Play scenarios, each with the name of its job, and note what they show."""
+        seen: set[Signature] = set()
+        playable = (pair for pair in work if pair[0] not in self.session.unsupported)
+        for (job, _), outcome in self.workers.each(lambda pair: self.session.play(pair[1]), playable):
+            self._tally(outcome)
+            self.played += 1
+            if job in UNJUDGED and outcome.open_answer:
+                self.open_answers[job] = outcome.open_answer
+            for sighting in filter(self._matters, outcome.sightings):
+                self.triage.observe(sighting)
+                seen.update([sighting.signature] if len(seen) < 1000 else [])
+            self._note(job, outcome)
+            self.on_progress()
+        return seen
+
+    def settle(self) -> None:
+        def one(sighting: Sighting) -> tuple[Defect | None, list[Outcome]]:
+            outcomes: list[Outcome] = []
+            return investigate(sighting, self.session, lambda found: outcomes.append(Outcome(batch_requests=found.batch_requests))), outcomes
+
+        def all_of(sightings: list[Sighting]) -> list[Defect | None]:
+            defects: list[Defect | None] = []
+            for _, (defect, outcomes) in self.workers.each(one, sightings):
+                defects.append(defect)
+                self.batch_requests += sum(outcome.batch_requests for outcome in outcomes)
+                self.on_progress()
+            return defects
+
+        self.triage.settle(all_of)
+
+    def settle_without_target(self) -> None:
+        """When a run is cut short, what it has seen is still reported, unreduced."""
+
+        def unreduced(sightings: list[Sighting]) -> list[Defect | None]:
+            return [None if may_pass(s.signature) else Defect.named(s, s.deviation.suspects, minimal=False) for s in sightings]
+
+        self.triage.settle(unreduced)
+
+    @property
+    def defects(self) -> Sequence[Defect]:
+        """Those that this run was asked about."""
+        return [defect for defect in self.triage.defects.values() if self.counts(defect)]
+
+    def counts(self, defect: Defect) -> bool:
+        return not self.settings.exclusion(self.session.api, defect.rule) and (self.settings.strict or defect.severity != "wording")
+
+    @property
+    def mostly_inconclusive(self) -> bool:
+        return self._inconclusive * 2 > self.played
+
+    def rule_results(self) -> list[RuleResult]:
+        results: list[RuleResult] = []
+        for rule in rules_of(api := self.session.api):
+            excluded, obstacle = self.settings.exclusion(api, rule.id), self._blocked.get(rule.id)
+            lacking = self.session.unsupported.get(rule.id) or (isinstance(obstacle, Unsupported) and str(obstacle) != RISKY and str(obstacle))
+            results.append(RuleResult(
+                api=api, id=rule.id, severity=rule.severity, requirement=rule.requirement, evidence=rule.evidence[api],
+                checks=0 if excluded else self.checks[rule.id], status="unsupported" if lacking and not excluded else "not-exercised",
+                reason=excluded or lacking or (self._tidy(obstacle) if obstacle else _PROVOKED if self.played else "the run did not get to it"),
+            ))  # fmt: skip
+        return results
+
+    def _matters(self, sighting: Sighting) -> bool:
+        found, api = sighting.deviation, self.session.api
+        if found.cosmetic and not self.settings.strict:
+            return False
+        # The refusal of a valid request is looked into whatever its rule, since it can explain other sightings.
+        rules = {found.rule, *(trait.rule for trait in found.suspects if trait.rule)}
+        return found.symptom.endswith("refused") or not all(self.settings.exclusion(api, rule) for rule in rules)
+
+    def _tally(self, outcome: Outcome) -> None:
+        self.batch_requests += outcome.batch_requests
+        self.checks.update(outcome.checked)
+
+    def _note(self, job: str, outcome: Outcome) -> None:
+        obstacle = outcome.obstacle
+        inconclusive = isinstance(obstacle, Inconclusive | TargetDown) and not outcome.sightings
+        self._inconclusive += inconclusive
+        self._in_a_row = self._in_a_row + 1 if inconclusive else 0
+        if obstacle and not outcome.sightings:
+            self.obstacles[self._tidy(obstacle)] += 1
+        if obstacle and job in RULES:
+            self._blocked.setdefault(job, obstacle)
+        if self.session.down and isinstance(obstacle, TargetDown) and (outcome.sightings or self.settings.workers == 1):
+            raise NoVerdict("The target stopped answering. With --start, a run restarts it and goes on.")
+        if self._in_a_row >= _MAX_INCONCLUSIVE_IN_A_ROW:
+            raise NoVerdict(f"No scenario can be played any more: {self._tidy(obstacle)}")
+
+    def _tidy(self, obstacle: Exception | None) -> str:
+        return self.session.target.redact(self.session.pool.anonymise(str(obstacle)))

@@ -1,0 +1,47 @@
+"""A run's work in named pieces, which shards and pytest's workers can share out."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ...reference.apis import Api
+from ...reference.rules import RULES, rules_of
+from ...strategies import Scenario, sample, scenarios, sweep
+from ..settings import Settings
+
+EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
+SCENARIOS_PER_EXPLORATION = 50
+
+
+@dataclass(frozen=True)
+class Job:
+    api: Api
+    name: str  # the rule or open question that it aims at, or explore-NN
+    scenarios: Callable[[], Sequence[Scenario]]
+
+    @property
+    def explores(self) -> bool:
+        return self.name.startswith("explore-")
+
+
+def plan(settings: Settings) -> list[Job]:
+    """The same for the same settings. An exploration's scenarios depend on the seed and its own name alone."""
+    jobs = [job for api in settings.api for job in _jobs(api, settings)]
+    number, count = settings.shard or (1, 1)
+    return jobs[number - 1 :: count]
+
+
+def _jobs(api: Api, settings: Settings) -> list[Job]:
+    fixed = sweep(api, settings.limits)
+    chosen = {rule.id for rule in rules_of(api) if not settings.exclusion(api, rule.id)}
+    if not chosen:
+        return []
+    if settings.rule and chosen - fixed.keys():
+        # A rule without scenarios of its own is judged on the replies to the others.
+        chosen |= {name for name in fixed if name in RULES and RULES[name].severity != "wording"}
+    jobs = [Job(api, name, fixed[name].copy) for name in fixed if name in chosen or (name not in RULES and not settings.rule)]
+    for name in (f"explore-{number + 1:02}" for number in range(EXPLORATIONS[settings.effort])):
+        seed = zlib.crc32(f"{settings.seed}/{api}/{name}".encode())
+        jobs.append(Job(api, name, partial(sample, scenarios(api, settings.limits), SCENARIOS_PER_EXPLORATION, seed)))
+    return jobs

@@ -1,0 +1,126 @@
+"""Reducing a sighting to a case from which nothing can be removed, within a budget.
+
+The model screens every candidate first, so that the target is asked only about those that could show the same thing.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ...reference.documents import walk
+from ...reference.model.batch import Traits
+from ...reference.model.keys import check_index_keys, check_key
+from ...strategies import Scenario
+from ...strategies.palette import speakable
+from ...strategies.recipes import RECIPE, condense, expand, map_strings, repeat
+from ..runner import Sighting
+from .edits import data_of, edits, with_data
+
+BUDGET = 400
+_BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
+
+Trial = Callable[[Scenario], Sighting | None]
+
+
+@dataclass
+class Reducer:
+    """`trial` plays a candidate, and returns its sighting if that has the rule and symptom of the first."""
+
+    best: Sighting
+    trial: Trial
+    budget: int = BUDGET
+    minimal: bool = True  # every edit was tried
+    _tried: set[int] = field(default_factory=set[int])
+
+    def __post_init__(self) -> None:
+        self.needed: Traits = self.best.deviation.suspects  # what every failing candidate has had
+        self._faults = _faults(self.best.scenario)
+
+    def run(self) -> None:
+        if self.best.scenario.mode != "sequence":
+            return
+        self._fold()
+        while self._apply_edits() | self._shorten_recipes():
+            pass
+
+    def _fold(self) -> None:
+        """Replace the earlier steps by the items that they left."""
+        scenario, before, names = self.best.scenario, self.best.before, self.best.names
+        if before and not self._accepts(replace(scenario, steps=scenario.steps[-1:], given={})):
+            stored = {symbol: condense(list(before[names.tables[symbol]].items.values())) for symbol in scenario.tables}
+            self._accepts(replace(scenario, steps=scenario.steps[-1:], given={s: items for s, items in stored.items() if items}))
+
+    def _apply_edits(self) -> bool:
+        improved, position, pending = False, 0, list(edits(self.best.scenario))
+        while position < len(pending) and self.budget > 0:
+            if self._accepts(pending[position]()):
+                improved, pending = True, list(edits(self.best.scenario))
+            else:
+                position += 1
+        self.minimal &= position >= len(pending)
+        return improved
+
+    def _shorten_recipes(self) -> bool:
+        """Bisect each count, after a look at whether it is already the least."""
+        improved = False
+        texts = (text for path, node in walk(data_of(self.best.scenario)) for text in (*path[-1:], node) if isinstance(text, str))
+        for unit, written in dict.fromkeys(recipe for text in texts for recipe in RECIPE.findall(text)):
+            passes, fails = 0, int(written)
+            count = fails - 1
+            while passes < count < fails and self.budget > 0:
+                if self._accepts(_recounted(self.best.scenario, unit, fails, count)):
+                    fails, improved = count, True
+                else:
+                    passes = count
+                count = (passes + fails) // 2
+        return improved
+
+    def _accepts(self, candidate: Scenario) -> bool:
+        identity = hash(repr(candidate))
+        if identity in self._tried or candidate == self.best.scenario:
+            return False
+        self._tried.add(identity)
+        if not self._is_promising(candidate):
+            return False
+        cost = 1 + candidate.size // _BYTES_PER_UNIT
+        if cost > self.budget:
+            self.minimal = False
+            return False
+        self.budget -= cost
+        if not (sighting := self.trial(candidate)):
+            return False
+        self.best, self.needed = sighting, self.needed & sighting.deviation.suspects
+        self._faults = _faults(sighting.scenario)
+        return True
+
+    def _is_promising(self, candidate: Scenario) -> bool:
+        if not _is_arrangeable(candidate):
+            return False
+        faults = _faults(candidate)
+        if not set().union(*faults) <= set().union(*self._faults) or not faults[-1] <= self._faults[-1]:
+            return False
+        if (found := self.best.deviation).context is None:
+            return bool(faults[-1]) == bool(self._faults[-1]) or found.rule.startswith("wire.")
+        # Of an invalid request, the very same fault must remain, and not one of its siblings.
+        first = next((objection for objection in candidate.examine()[-1].objections if objection.certain), None)
+        own = found.rule in self._faults[-1]
+        return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
+
+
+def _faults(scenario: Scenario) -> list[set[str]]:
+    return [{objection.rule for objection in batch.objections} for batch in scenario.examine()]
+
+
+def _is_arrangeable(scenario: Scenario) -> bool:
+    """Whether PutItem must take every given item."""
+    for symbol, items in scenario.given.items():
+        table = scenario.tables[symbol]
+        if not all(speakable(item, scenario.api) for item in items):
+            return False
+        if any([*check_key(item, table, "put"), *check_index_keys(item, table)] for item in expand(items)):
+            return False
+    return True
+
+
+def _recounted(scenario: Scenario, unit: str, old: int, new: int) -> Scenario:
+    shorter = unit * new if new < 8 else repeat(unit, new)
+    return with_data(scenario, map_strings(data_of(scenario), lambda text: text.replace(repeat(unit, old), shorter)))

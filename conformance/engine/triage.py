@@ -1,0 +1,57 @@
+"""Thousands of sightings, a few dozen defects. Only a sighting that no known defect explains is investigated."""
+
+from collections.abc import Callable
+
+from ...reports.case import Signature
+from ..runner import Sighting
+from .defects import Defect
+
+# Of one rule and symptom. They are the plainest, so the others are almost surely explained by one of them.
+_MAX_WAITING = 60
+
+
+class Triage:
+    def __init__(self) -> None:
+        self.defects: dict[str, Defect] = {}
+        self._signatures: list[tuple[Signature, str]] = []
+        self._waiting: dict[tuple[str, str], dict[Signature, Sighting]] = {}
+
+    def explanation(self, signature: Signature) -> str | None:
+        """The id of a defect that accounts for it."""
+        return next((id for known, id in self._signatures if known.explains(signature)), None)
+
+    def add(self, defect: Defect) -> None:
+        self._signatures.append((defect.signature, defect.id))
+        self.defects.setdefault(defect.id, defect)
+
+    def observe(self, sighting: Sighting) -> None:
+        signature = sighting.signature
+        if self.explanation(signature):
+            return
+        group = self._waiting.setdefault((signature.rule, signature.symptom), {})
+        group[signature] = min(group.get(signature, sighting), sighting, key=_plainness)
+        if len(group) > _MAX_WAITING:
+            del group[max(group.values(), key=_plainness).signature]
+
+    def settle(self, investigate: Callable[[list[Sighting]], list[Defect | None]]) -> None:
+        """In rounds, each with the plainest unexplained sighting of every kind, so that timing decides nothing.
+
+        Valid requests go first, since their defects can explain how invalid ones were treated.
+        """
+        while self._prune():
+            plainest = [min(group.values(), key=_plainness) for _, group in sorted(self._waiting.items())]
+            chosen = [sighting for sighting in plainest if sighting.signature.context is None] or plainest
+            for sighting, defect in zip(chosen, investigate(chosen), strict=True):
+                del self._waiting[sighting.signature.rule, sighting.signature.symptom][sighting.signature]
+                if defect:
+                    self.add(defect)
+
+    def _prune(self) -> bool:
+        groups = {kind: {s: found for s, found in group.items() if not self.explanation(s)} for kind, group in self._waiting.items()}
+        self._waiting = {kind: group for kind, group in groups.items() if group}
+        return bool(self._waiting)
+
+
+def _plainness(sighting: Sighting) -> tuple[int, int, int]:
+    signature = sighting.signature
+    return len(signature.traits), len(signature.context or ()), sighting.scenario.size

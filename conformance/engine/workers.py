@@ -1,0 +1,27 @@
+"""Running scenarios on a few threads while the caller draws the next ones."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_LOOKAHEAD = 64  # more than one exploration, so that workers are busy while the next is drawn
+
+
+class Workers(ThreadPoolExecutor):
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+        """Results in the order of the items, which are taken only as they are needed."""
+        pending: deque[tuple[T, Future[R]]] = deque()
+        try:
+            for item in items:
+                pending.append((item, self.submit(work, item)))
+                while pending and (len(pending) > _LOOKAHEAD or pending[0][1].done()):
+                    yield pending[0][0], pending.popleft()[1].result()
+            while pending:
+                yield pending[0][0], pending.popleft()[1].result()
+        finally:
+            for _, future in pending:
+                future.cancel()

@@ -1,0 +1,96 @@
+"""Finding out what a table really holds, without trusting the operation under test."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from ...reference.documents import Json, is_object, member
+from ...reference.judge import Verdict, audit_index
+from ...reference.judge.audit import index_items
+from ...reference.tables import Index, Key
+from ...reference.values import canonical_item
+from .outcome import Inconclusive
+from .pool import Lease
+from .store import Store, StoreError
+
+T = TypeVar("T")
+
+
+class Inspector:
+    def __init__(self, store: Store, settle: float) -> None:
+        self._store, self._settle = store, settle
+        self._longest_lag, self._never_settled = 0.0, False
+
+    def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
+        """The table's items: a scan, corrected by consistent reads of the keys in question."""
+        scanned, wanted = self._store.scan(lease.name), list(keys)
+        try:
+            found = dict(zip(index_items(lease.table, scanned), scanned, strict=True))
+        except ValueError:
+            return scanned
+        if self._store.consistent_scans:
+            # One read shows an item that scans find and its key does not. If it fails, that is not the batch's fault.
+            with suppress(StoreError):
+                found |= {key: self._get(lease, key) for key in wanted[-1:]}
+        else:
+            expected = lease.contents.items
+            doubtful = [key for key in found.keys() | expected.keys() if key not in found or canonical_item(found[key]) != expected.get(key)]
+            found |= {key: self._get(lease, key) for key in sorted({*wanted, *doubtful})}
+        return [item for item in found.values() if item is not None]
+
+    def holds(self, lease: Lease) -> bool:
+        """Whether the table holds exactly the lease's contents."""
+        with suppress(ValueError):
+            return index_items(lease.table, self.observe(lease, ())) == lease.contents.items
+        return False
+
+    def _get(self, lease: Lease, key: Key) -> Json:
+        return self._store.get(lease.name, lease.table, lease.table.attributes_of(key))
+
+    def audit_indexes(self, verdict: Verdict, lease: Lease, patient: bool) -> bool:
+        """Add to the verdict how an index differs from its table. True if none does."""
+        for index in lease.table.indexes:
+            with suppress(StoreError):  # a target may have indexes that it cannot scan
+                if deviation := self._poll(lease, index, lambda found, i=index: audit_index(verdict, lease.name, i, found), patient):
+                    verdict.deviate(deviation)
+                    return False
+        return True
+
+    def _poll(self, lease: Lease, index: Index, complaint: Callable[[list[Json]], T], patient: bool = False) -> T:
+        """Once an index has had its time in vain, others get only what the slowest success needed."""
+        limit = min(self._settle, 2 * self._longest_lag) if self._never_settled and not patient else self._settle
+        started, lag = time.monotonic(), 0.0
+        while problem := complaint(self._store.scan(lease.name, index.name, consistent=index.local)):
+            lag = time.monotonic() - started
+            if index.local and self._store.consistent_scans:
+                return problem
+            if lag >= limit:
+                self._never_settled = True
+                return problem
+            self._store.target.raise_if_stopped()
+            time.sleep(min(lag / 2, 0.25))
+        self._longest_lag = max(self._longest_lag, lag)
+        return problem
+
+    def empty(self, lease: Lease, known: bool) -> bool:
+        """Remove every item, and say whether that is seen to have worked. `known`: the lease's contents are right."""
+        table, touched = lease.table, bool(lease.contents.items) or not known
+        try:
+            items: list[Json] = list(lease.contents.items.values()) if known else self.observe(lease, ())
+            # A batch is quicker, but a broken one could leave an index behind.
+            for singly in (bool(table.indexes), True):
+                if not items:
+                    break
+                with suppress(ValueError):
+                    lease.contents = lease.contents.after(index_items(table, items))
+                keys = [{name: item[name] for name, _ in table.key if member(item, name)} for item in items if is_object(item)]
+                self._store.delete(lease.name, table, keys, singly)
+                gone = list(lease.contents.items)
+                lease.contents = lease.contents.after(dict.fromkeys(gone))
+                items = self.observe(lease, () if self._store.consistent_scans else gone)
+        except Inconclusive:
+            return False
+        with suppress(StoreError):
+            return not items and not (touched and any(self._poll(lease, index, bool) for index in table.indexes))
+        return not items

@@ -1,0 +1,53 @@
+"""What playing a scenario showed."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...reference.documents import Json
+from ...reference.judge import Deviation
+from ...reference.tables import State
+from ...reports.case import Signature
+from ...strategies import Names, Scenario
+
+
+class Unsupported(Exception):
+    """The target lacks something that the scenario needs."""
+
+
+class Inconclusive(Exception):
+    """The scenario could not be played to its end, through no fault that a rule describes."""
+
+
+class TargetDown(Exception):
+    """The target no longer answers anything."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A deviation, with the scenario up to the step that showed it."""
+
+    deviation: Deviation
+    scenario: Scenario
+    names: Names
+    reply: Json
+    before: State | None = None  # the state before that step
+
+    @cached_property
+    def signature(self) -> Signature:
+        return signature_of(self.deviation)
+
+
+def signature_of(found: Deviation) -> Signature:
+    context = None if found.context is None else tuple(sorted(found.context))
+    return Signature(rule=found.rule, symptom=found.symptom, traits=tuple(sorted(found.suspects)), context=context)
+
+
+@dataclass
+class Outcome:
+    sightings: list[Sighting] = field(default_factory=list[Sighting])
+    checked: Counter[str] = field(default_factory=Counter[str])
+    batch_requests: int = 0
+    reply: Json = None  # the last one
+    open_answer: str = ""  # to a request that the records leave open
+    obstacle: Unsupported | Inconclusive | TargetDown | None = None

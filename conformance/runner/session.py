@@ -1,0 +1,135 @@
+"""One API of one target, ready to play scenarios from any thread."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...reference.apis import Api
+from ...reference.dialects import V2012, dialect_of
+from ...reference.rules import RULES
+from ...reports.case import Signature
+from ...strategies import Names, Scenario
+from ..target import NoVerdict, Target
+from .gate import Gate
+from .handshake import greet_batches, greet_store, unsupported_rules
+from .inspector import Inspector
+from .outcome import Inconclusive, Outcome, TargetDown, Unsupported
+from .player import CRASH, HANG, Player
+from .pool import Lease, Pool
+from .race import race
+from .store import Store
+
+
+class Session:
+    def __init__(self, target: Target, api: Api) -> None:
+        self.target, self.api, self.dialect = target, api, dialect_of(api, target.settings.limits)
+        store_dialect = dialect_of("2012-08-10" if api == "appsync" else api)
+        assert isinstance(store_dialect, V2012)
+        self._store = Store(target, store_dialect, consistent_scans=api != "2011-12-05", on_demand=True)
+        self._inspector, self._gate = Inspector(self._store, target.settings.settle), Gate()
+        self._avoided: list[Signature] = []
+        self.pool = Pool(self._store)
+        self.unsupported: dict[str, str] = {}
+        self.down = False  # for good
+
+    def open(self) -> None:
+        """Raises NoVerdict if the target cannot be judged in this API."""
+        self._send = self.target.graphql if self.api == "appsync" else self.target.dynamodb
+        try:
+            lease = greet_store(self.api, self._store, self.pool, self._inspector)
+            self.dialect = greet_batches(self.dialect, self._send, lease)
+            self.unsupported = unsupported_rules(self.dialect, self._send, self._store, lease)
+            self.pool.give_back(lease, self._inspector.empty(lease, known=False))
+        except TargetDown as problem:
+            raise NoVerdict(f"The target cannot be reached: {problem}") from None
+        except Inconclusive as problem:
+            raise NoVerdict(f"The target cannot be used: {problem}") from None
+
+    def close(self) -> list[str]:
+        """The tables that could not be removed."""
+        return self.pool.close()
+
+    def play(self, scenario: Scenario, insist: bool = False, patient: bool = False, fresh: bool = False) -> Outcome:
+        """`insist`: even if its like has hung or killed the target. `patient`: give failures and indexes all their time.
+        `fresh`: on tables that have never held anything."""
+        risky = any(step.risky for step in scenario.steps)
+        if risky and not self.target.takes_risks:
+            return Outcome(obstacle=Unsupported(RISKY))
+        if not (risky and self.target.restartable):
+            with self._gate.shared():
+                outcome = self._attempt(scenario, insist, patient, fresh)
+            if not isinstance(outcome.obstacle, TargetDown) or not self.target.restartable:
+                self.down |= isinstance(outcome.obstacle, TargetDown)
+                return outcome
+        # Only with nothing else in flight is it sure which request killed the target.
+        with self._gate.alone():
+            self._revive()
+            outcome = self._attempt(scenario, insist, patient, fresh)
+            if isinstance(outcome.obstacle, TargetDown):
+                self._revive()
+            return outcome
+
+    def _revive(self) -> None:
+        if not self.target.answers():
+            self.target.raise_if_stopped()
+            self.target.restart()
+            self.pool.forget()
+
+    def _attempt(self, scenario: Scenario, insist: bool, patient: bool, fresh: bool) -> Outcome:
+        outcome = Outcome()
+        if self.down:
+            return Outcome(obstacle=TargetDown("it went down earlier"))
+        try:
+            self._play(replace(scenario, mode="sequence"), Player.play, outcome, insist, patient, fresh)
+            if scenario.mode != "sequence":
+                # What fails one request at a time, sent raw, is no fault of concurrency or of the SDK.
+                if any((s.deviation.severity or RULES[s.deviation.rule].severity) in ("data", "behaviour") for s in outcome.sightings):
+                    raise Inconclusive("its requests fail even when sent raw, one at a time")
+                self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, insist, patient, fresh)
+        except (Unsupported, Inconclusive, TargetDown) as obstacle:
+            outcome.obstacle = obstacle.with_traceback(None)
+        for sighting in outcome.sightings:
+            if sighting.deviation.symptom.endswith((CRASH, HANG)) and not insist:
+                self._avoided.append(sighting.signature)
+        return outcome
+
+    def _play(self, scenario: Scenario, play: Callable[[Player], None], outcome: Outcome, insist: bool, patient: bool, fresh: bool) -> None:
+        leases: dict[str, Lease] = {}
+        try:
+            for symbol, table in scenario.tables.items():
+                leases[symbol] = self.pool.take(table, fresh)
+            names = self._names(scenario, leases)
+        except (Unsupported, Inconclusive):
+            for lease in leases.values():
+                self.pool.give_back(lease, empty=True)
+            raise
+        dialect = self.dialect if self.api == "appsync" else scenario.dialect
+        avoided = [] if insist else self._avoided
+        player = Player(scenario, dialect, names, list(leases.values()), self._send, self._store, self._inspector, outcome, patient, avoided)
+        try:
+            try:
+                player.arrange()
+                play(player)
+            except Inconclusive as obstacle:
+                player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
+            # After a timeout, a write may still land at any time.
+            for lease in player.leases:
+                lease.bytes_written += scenario.size // len(leases)
+                self.pool.give_back(lease, not player.timed_out and not lease.worn and self._inspector.empty(lease, player.in_step))
+        except TargetDown as down:
+            player.record_crash(str(down))
+            raise
+
+    def _names(self, scenario: Scenario, leases: dict[str, Lease]) -> Names:
+        arns = {symbol: lease.arn for symbol, lease in leases.items() if lease.arn}
+        if len(arns) < len(leases) and any(symbol.startswith(("arn:", "index-arn:")) for symbol in scenario.symbols):
+            raise Unsupported("DescribeTable gives no TableArn")
+        return Names(self.pool.prefix, {symbol: lease.name for symbol, lease in leases.items()}, arns)
+
+
+RISKY = "requests known to kill servers go only to a target that --start started, or under --risky"
+
+
+def _use_sdk(player: Player) -> None:
+    from .sdk import use_sdk  # boto3 takes long to import
+
+    use_sdk(player)

@@ -1,0 +1,168 @@
+"""The operations beside the batches, through which the runner arranges and inspects a target's tables."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...reference.dialects import V2011, V2012
+from ...reference.dialects.v2011 import ELEMENTS
+from ...reference.documents import Json, Object, fingerprint, is_array, member
+from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply
+from ...reference.tables import Attribute, Table
+from ...reference.values import Item
+from ..target import Target
+from ..target.bill import PROVISIONED_UNITS
+from ..target.transport import MAX_REPLY_BYTES, TIMED_OUT
+from .outcome import Inconclusive, TargetDown
+
+# Pauses before each try. A defect answers 500 hundreds of times in a run, so failures get little time. That accuses
+# no one: such a finding is reported only after it has also outlasted the patient pauses.
+HASTY = (0, 0, 0, 0.002)
+PATIENT = (0, 0, 0, 0, 0, 0, 0, 0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
+THROTTLED = (0, 0, 0, 0, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2)
+_MAX_PAGES = 300
+
+
+class StoreError(Inconclusive):
+    def __init__(self, operation: str, reply: Reply, problem: str = "") -> None:
+        super().__init__(f"{operation} {problem or explain(reply)}")
+        self.reply = reply
+
+
+def explain(reply: Reply) -> str:
+    if reply.status == 0:
+        return f"failed: {reply}"
+    if 300 <= reply.status < 400:
+        return f"was redirected ({reply.status}), and dynacheck follows no redirect"
+    if reply.denied:
+        return f"was not authorised: {reply}"
+    if reply.document is None and reply.status < 500:
+        return f"answered something that is not JSON, or is nested too deeply: {str(reply)[:120]}"
+    return f"answered {reply}"
+
+
+@dataclass
+class Store:
+    target: Target
+    dialect: V2012
+    consistent_scans: bool
+    on_demand: bool
+
+    def call(self, operation: str, body: Object) -> Object:
+        request, timeouts = self.dialect.request(operation, body), 0
+        failures, throttles = iter(PATIENT[1:]), iter(THROTTLED[1:])
+        while True:
+            reply = self.target.dynamodb(request)
+            if reply.status == 200 and isinstance(reply.document, dict):
+                return reply.document
+            self.check_alive(reply)
+            timeouts += reply.body.startswith(TIMED_OUT)
+            failed = (reply.status == 0 or reply.status >= 500) and timeouts < 2
+            pause = next(throttles if reply.code in THROTTLING_RULES else failures if failed else iter(()), None)
+            if pause is None:
+                raise StoreError(operation, reply)
+            time.sleep(pause)
+
+    def check_alive(self, reply: Reply) -> None:
+        if reply.status == 0 and not self.target.answers() and not self.target.answers():
+            raise TargetDown(str(reply))
+
+    def table_names(self) -> Iterator[str]:
+        start: Object = {}
+        for _ in range(_MAX_PAGES):
+            page = self.call("ListTables", start)
+            if not is_array(names := page.get("TableNames")):
+                raise Inconclusive(f"ListTables answered without TableNames, so this is not DynamoDB: {fingerprint(page)[:120]}")
+            yield from map(str, names)
+            if not page.get("LastEvaluatedTableName") or start.get("ExclusiveStartTableName") == page["LastEvaluatedTableName"]:
+                return
+            start = {"ExclusiveStartTableName": page["LastEvaluatedTableName"]}
+
+    def create(self, name: str, table: Table) -> None:
+        try:
+            self.call("CreateTable", {"TableName": name} | self._definition(table))
+        except StoreError as error:
+            if error.reply.code != "ResourceInUseException":  # a try that seemed to fail has made it
+                raise
+
+    def drop(self, name: str) -> None:
+        try:
+            self.call("DeleteTable", {"TableName": name})
+        except StoreError as error:
+            if error.reply.code != NOT_FOUND:
+                raise
+
+    def get(self, name: str, table: Table, key: Item) -> Json:
+        try:
+            body = {"TableName": name, "Key": self.dialect.spell_key(key, table), "ConsistentRead": True}
+            return self.call("GetItem", body).get("Item") or None
+        except StoreError as error:
+            if error.reply.status != 404:  # some servers say so of an absent item
+                raise
+            return None
+
+    def delete(self, name: str, table: Table, keys: Sequence[Item], singly: bool) -> None:
+        spelled = [self.dialect.spell_key(key, table) for key in keys]
+        if singly:
+            for key in spelled:
+                self.call("DeleteItem", {"TableName": name, "Key": key})
+        else:
+            for start in range(0, len(spelled), 25):
+                requests = [{"DeleteRequest": {"Key": key}} for key in spelled[start : start + 25]]
+                self.target.dynamodb(self.dialect.request("BatchWriteItem", {"RequestItems": {name: requests}}))
+
+    def scan(self, name: str, index: str | None = None, consistent: bool = True) -> list[Json]:
+        body: Object = {"TableName": name} | ({"IndexName": index} if index else {})
+        body |= {"ConsistentRead": True} if consistent and self.consistent_scans else {}
+        items: list[Json] = []
+        starts: set[str] = set()
+        size = 0
+        while len(starts) < _MAX_PAGES and size < MAX_REPLY_BYTES:
+            page = self.call("Scan", body)
+            if not is_array(page.get("Items")):
+                raise StoreError("Scan", Reply(200), "answered without Items")
+            items += page["Items"]
+            if not (start := page.get("LastEvaluatedKey")):
+                return items
+            if fingerprint(start) in starts:
+                break
+            starts.add(fingerprint(start))
+            body["ExclusiveStartKey"], size = start, size + len(str(page))
+        raise Inconclusive("Scan never came to the last page")
+
+    def _definition(self, table: Table) -> Object:
+        read, write = table.throughput or (PROVISIONED_UNITS, PROVISIONED_UNITS)
+        provisioned = {"ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write}}
+        if isinstance(self.dialect, V2011):
+            return {"KeySchema": dict(zip(ELEMENTS, map(_declaration, table.key), strict=False))} | provisioned
+        on_demand = self.on_demand and not table.throughput
+        attributes = dict.fromkeys([*table.key, *(attribute for index in table.indexes for attribute in index.key)])
+        definition: Object = {"KeySchema": _schema(table.key), "AttributeDefinitions": list(map(_declaration, attributes))}
+        for index in table.indexes:
+            projection: Object = {"ProjectionType": "ALL" if index.projected is None else "KEYS_ONLY"}
+            if index.projected:
+                projection = {"ProjectionType": "INCLUDE", "NonKeyAttributes": list(index.projected)}
+            entry = {"IndexName": index.name, "KeySchema": _schema(index.key), "Projection": projection}
+            definition.setdefault(index_member(index.local), []).append(entry | ({} if index.local or on_demand else provisioned))
+        return definition | ({"BillingMode": "PAY_PER_REQUEST"} if on_demand else provisioned)
+
+    def describe(self, name: str) -> Json:
+        """None while the table is not yet visible."""
+        try:
+            return member(self.call("DescribeTable", {"TableName": name}), "Table")
+        except StoreError as error:
+            if error.reply.code != NOT_FOUND:
+                raise
+            return None
+
+
+def index_member(local: bool) -> str:
+    return "LocalSecondaryIndexes" if local else "GlobalSecondaryIndexes"
+
+
+def _declaration(attribute: Attribute) -> Object:
+    return {"AttributeName": attribute.name, "AttributeType": attribute.type}
+
+
+def _schema(key: Sequence[Attribute]) -> list[Object]:
+    return [{"AttributeName": name, "KeyType": role} for (name, _), role in zip(key, ("HASH", "RANGE"), strict=False)]

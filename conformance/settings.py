@@ -1,0 +1,122 @@
+"""Everything that a run can be told, and dynacheck.toml, which can say the same as the flags."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from ..reference.apis import APIS, Api, Era
+from ..reference.documents import Json, Object, is_array, is_object, member
+from ..reference.rules import RULES, Severity, rules_of
+from ..reports.document import Effort, Scope
+from ..reports.files import BadInput, Record, read_document, validated
+
+REFERENCE = "reference"
+_PATHS = ("baseline", "ca_bundle", "out")
+
+
+def _listed(value: Json) -> Json:
+    return [value] if isinstance(value, str) else value
+
+
+def _apis(value: Json) -> Json:
+    value = [str(api) for api in (value if is_array(value) else [value])]  # unquoted, 2012-08-10 is a TOML date
+    return list(APIS) if "all" in value else list(dict.fromkeys(value))
+
+
+class Settings(Record):
+    url: str
+    name: str = ""
+    start: str | None = None
+    store: str | None = None
+    api: Annotated[list[Api], BeforeValidator(_apis), Field(min_length=1)] = ["2012-08-10"]
+    limits: Era = "documented"
+    runtime: Literal["js", "vtl"] | None = None
+
+    effort: Effort = "standard"
+    seed: int = 0
+    rule: Annotated[list[str], BeforeValidator(_listed)] = []
+    skip: Annotated[list[str], BeforeValidator(_listed)] = []
+    strict: bool = False
+    risky: bool = False
+    shard: tuple[int, int] | None = None
+
+    workers: int = Field(1, ge=1, le=64)
+    timeout: float = Field(20, gt=0, le=3600)
+    settle: float = Field(5, ge=0, le=3600)
+    max_time: float | None = Field(None, gt=0)
+    fail_fast: bool = False
+    fail_on: Severity = "wording"
+    baseline: Path | None = None
+    out: Path = Path("dynacheck-report")
+
+    api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
+    profile: str | None = None
+    env_credentials: bool = False
+    region: str | None = Field(None, pattern=r"^[\w-]+$")
+    ca_bundle: Path | None = None
+    proxy: str | None = Field(None, repr=False)
+    allow_aws: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(
+            apis=self.api, effort=self.effort, strict=self.strict, rules=self.rule, skip=self.skip,
+            fail_on=self.fail_on, limits=self.limits, shard=self.shard,
+        )  # fmt: skip
+
+    def exclusion(self, api: Api, rule: str) -> str:
+        """Why a rule is left out of this run, or nothing."""
+        if any(matches(glob, api, rule) for glob in self.skip):
+            return "left out by --skip"
+        if self.rule and not any(matches(glob, api, rule) for glob in self.rule):
+            return "not chosen by --rule"
+        return "judged only under --strict" if RULES[rule].severity == "wording" and not self.strict else ""
+
+
+def matches(glob: str, api: Api, rule: str) -> bool:
+    return fnmatchcase(rule, glob) or ("/" in glob and fnmatchcase(f"{api}/{rule}", glob))
+
+
+def configure(target: str, config: Path | None = None, **flags: Any) -> Settings:
+    """TARGET is a URL, `reference`, or a name in the configuration. Flags that are not None override that."""
+    source, shared, targets = _read_config(config)
+    if not target.strip():
+        raise BadInput("TARGET is empty; give a URL, `reference`, or a name from dynacheck.toml")
+    if target not in targets and target != REFERENCE and not any(mark in target for mark in ":./"):
+        known = ", ".join([*targets, REFERENCE])
+        raise BadInput(f"{target!r} is neither a URL nor a known target ({known}){source and f' in {source}'}")
+    own = {"name": target} | targets[target] if target in targets else {"url": target}
+    given = {name: value for name, value in flags.items() if value is not None}
+    settings = validated(Settings, shared | own | given, "the command line")
+    for glob in settings.rule + settings.skip:
+        if not any(matches(glob, api, rule.id) for api in APIS for rule in rules_of(api)):
+            raise BadInput(f"no rule matches {glob!r}; `dynacheck rules` lists them")
+    if all(settings.exclusion(api, rule.id) for api in settings.api for rule in rules_of(api)):
+        raise BadInput("these options leave no rule to check; see --api, --rule, --skip and --strict")
+    if settings.shard and not 1 <= settings.shard[0] <= settings.shard[1]:
+        raise BadInput("a shard is I/N, with I from 1 to N")
+    return settings
+
+
+def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
+    """Its name, the settings for every target, and those of each. The nearest file upwards counts."""
+    folders = [Path.cwd(), *Path.cwd().parents]
+    found = (folder / name for folder in folders for name in ("dynacheck.toml", "pyproject.toml") if (folder / name).is_file())
+    for file in [path] if path else found:
+        document = read_document(file)
+        document = member(document, "tool", "dynacheck") if file.name == "pyproject.toml" else document
+        if is_object(document):
+            targets = document.pop("targets", {})
+            if not is_object(targets) or not all(map(is_object, targets.values())):
+                raise BadInput(f"{file}: each target is a table of its own, such as [targets.local]")
+            shared = _section(document, {"url": ""}, file, "the top level")
+            return str(file), shared, {name: _section(own, {}, file, f"[targets.{name}]") for name, own in targets.items()}
+    return "", {}, {}
+
+
+def _section(section: Object, defaults: Object, file: Path, where: str) -> Object:
+    values = {key.replace("-", "_"): value for key, value in section.items()}
+    validated(Settings, defaults | values, f"{file}: {where}")
+    return values | {key: file.parent / values[key] for key in _PATHS if key in values}

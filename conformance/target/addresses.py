@@ -1,0 +1,36 @@
+"""Making sense of a URL before anything is looked up or sent."""
+
+import re
+
+from requests import PreparedRequest, RequestException
+from urllib3.util import parse_url
+
+from ...reports.files import BadInput
+
+_AWS_HOST = re.compile(
+    r"(.*\.)?(amazonaws\.(com|com\.cn|eu)|amazonwebservices\.(com\.cn|eu)|aws|aws\.amazon\.com"
+    r"|c2s\.ic\.gov|sc2s\.sgov\.gov|cloud\.adc-e\.uk|csp\.hci\.ic\.gov)"
+)
+_REGION = re.compile(r"\.([a-z]{2,4}(-[a-z]+)+-\d)\.")
+
+
+def normalise(text: str) -> str:
+    """The URL as it will be requested, so that the guard and the transport see the same host."""
+    request = PreparedRequest()
+    try:
+        request.prepare_url(text.strip() if "://" in text else f"http://{text.strip()}", None)
+        parts = parse_url(request.url or "")
+    except (RequestException, ValueError):
+        raise BadInput(f"{text.rpartition('@')[2]!r} is not a URL") from None
+    if parts.scheme not in ("http", "https") or parts.auth or parts.query:
+        raise BadInput("a target's URL starts with http:// or https://, and has no user, password or query")
+    return parts._replace(fragment=None).url
+
+
+def is_aws(url: str) -> bool:
+    return bool(_AWS_HOST.fullmatch((parse_url(url).host or "").lower().rstrip(".")))
+
+
+def region_of(url: str) -> str:
+    found = _REGION.search(parse_url(url).host or "") if is_aws(url) else None
+    return found[1] if found else "us-east-1"

@@ -1,0 +1,147 @@
+"""A target as the runner sees it: somewhere to send DynamoDB's requests, and somewhere to send AppSync's."""
+
+import os
+import ssl
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import Self
+
+from ...reference.dialects import dialect_of
+from ...reference.documents import dump
+from ...reference.http import Reply, Request
+from ...reference.server import Server, Service
+from ...reference.server.service import GRAPHQL_PATH
+from ...reports.document import Subject
+from ...reports.files import BadInput
+from ..settings import REFERENCE, Settings
+from .addresses import is_aws, normalise, region_of
+from .bill import Bill
+from .process import Process, StartFailed, free_port
+from .signing import Signer, keys_from
+from .transport import Send, Transport
+
+_SHORTEST_SECRET = 6  # blanking "x" or "test" everywhere would garble a report and protect nothing
+
+
+class NoVerdict(Exception):
+    """The target cannot be judged, or not any further. The message names the cause."""
+
+
+class Stopped(Exception):
+    """The run is being ended, so a worker leaves its scenario where it is."""
+
+
+class Target:
+    """Making one checks the settings and sends nothing; entering it starts the target.
+
+    With a `service`, requests go straight to that, without a socket.
+    """
+
+    def __init__(self, settings: Settings, service: Service | None = None) -> None:
+        self.settings, self._service = settings, service
+        self.requests, self.stopping = 0, False
+        self._port = str(free_port()) if settings.start else None
+        self._exits, self._process = ExitStack(), None
+        self._api_key = settings.api_key or os.environ.get("DYNACHECK_API_KEY")
+        self.url, self._graphql_url = ("", "") if self.embedded else self._addresses()
+        if self.embedded and (settings.start or settings.store):
+            raise BadInput("`reference` is embedded, so it takes neither --start nor --store")
+        on_aws = not self.embedded and (is_aws(self.url) or is_aws(self._graphql_url))
+        if on_aws and not settings.allow_aws:
+            raise BadInput("this is an AWS host, where a run creates tables and costs money; --allow-aws opts in")
+        self.bill = Bill(settings) if on_aws else None
+        self.signer = Signer(keys_from(settings.profile, settings.env_credentials), settings.region or region_of(self.url))
+        if settings.ca_bundle:
+            try:
+                ssl.create_default_context(cafile=settings.ca_bundle)
+            except OSError as error:
+                raise BadInput(f"--ca-bundle {settings.ca_bundle}: {error.strerror}") from None
+
+    @property
+    def embedded(self) -> bool:
+        return self.settings.url == REFERENCE
+
+    @property
+    def restartable(self) -> bool:
+        return self.settings.start is not None
+
+    @property
+    def takes_risks(self) -> bool:
+        return self.embedded or self.restartable or self.settings.risky
+
+    def __enter__(self) -> Self:
+        with ExitStack() as exits:
+            if self.embedded and not self._service:
+                server = exits.enter_context(Server(Service(limits=self.settings.limits)))
+                self.url, self._graphql_url = f"{server.url}/", server.graphql_url
+            self.dynamodb = self._channel(self.url, "/", self.signer, exits)
+            key = {"x-api-key": self._api_key or "da2-dummy"}
+            self.graphql = self._channel(self._graphql_url, GRAPHQL_PATH, lambda _url, _request: key, exits)
+            if self.settings.start:
+                self._process = Process(self._with_port(self.settings.start), self.answers)
+                exits.callback(self._process.stop)
+                if self.answers():
+                    raise NoVerdict(f"Something already answers at {self.url}; put {{port}} in TARGET and --start.")
+                self.restart()
+            self._exits = exits.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def restart(self) -> None:
+        assert self._process
+        try:
+            self._process.start()
+        except StartFailed as error:
+            raise NoVerdict(str(error)) from None
+
+    def raise_if_stopped(self) -> None:
+        if self.stopping:
+            raise Stopped
+
+    def answers(self) -> bool:
+        """Whether it is there at all. Any answer will do."""
+        if self.dynamodb(dialect_of("2012-08-10").request("ListTables", {"Limit": 1})).status == 0:
+            return False
+        ping = Request(dump({"query": "{ __typename }"}), {"content-type": "application/json"})
+        return "appsync" not in self.settings.api or self.graphql(ping).status != 0
+
+    def redact(self, text: str) -> str:
+        for secret in [self._api_key or "", *self.signer.secrets]:
+            text = text.replace(secret, "<redacted>") if len(secret) >= _SHORTEST_SECRET else text
+        return text
+
+    @property
+    def subject(self) -> Subject:
+        settings, arguments = self.settings, [self.settings.url]
+        for option in ("start", "store", "runtime", "profile", "region", "ca_bundle", "env_credentials", "allow_aws"):
+            if value := getattr(settings, option):
+                arguments += [f"--{option.replace('_', '-')}", *([] if value is True else [self.redact(str(value))])]
+        output = self.redact(self._process.output) if self._process else ""
+        return Subject(name=settings.name or settings.url, arguments=arguments, output=output)
+
+    def _addresses(self) -> tuple[str, str]:
+        url, store = (text and normalise(self._with_port(text)) for text in (self.settings.url, self.settings.store))
+        assert url
+        if self.settings.api == ["appsync"] and not store:
+            raise BadInput("for appsync, TARGET is the GraphQL URL and --store must name the DynamoDB endpoint behind it")
+        return (store, url) if store else (url, url.rstrip("/") + GRAPHQL_PATH)
+
+    def _with_port(self, text: str) -> str:
+        if "{port}" in text and not self._port:
+            raise BadInput("{port} in a URL needs --start")
+        return text.replace("{port}", self._port or "")
+
+    def _channel(self, url: str, path: str, authorise: Callable[[str, Request], Mapping[str, str]], exits: ExitStack) -> Send:
+        settings, service = self.settings, self._service
+        transport = Transport(url, authorise, settings.timeout, settings.ca_bundle and str(settings.ca_bundle), settings.proxy)
+        exits.callback(transport.close)
+
+        def send(request: Request) -> Reply:
+            if self.bill:
+                self.bill.charge(request)
+            self.requests += 1
+            return service.handle(request, path) if service else transport(request)
+
+        return send

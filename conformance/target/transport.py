@@ -1,0 +1,110 @@
+"""One HTTP exchange, bounded in time and size. It follows no redirect and reads nothing from the environment."""
+
+import socket
+import threading
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from requests.structures import CaseInsensitiveDict
+
+from ...reference.apis import MB
+from ...reference.http import Reply, Request
+
+MAX_REPLY_BYTES = 32 * MB  # twice the largest lawful answer to any scenario
+TIMED_OUT = b"no complete answer within"
+
+Send = Callable[[Request], Reply]
+
+
+@dataclass
+class _Line:
+    """One thread's connection, and when its current exchange must be over."""
+
+    adapter: HTTPAdapter
+    deadline: float | None = None
+    sock: socket.socket | None = None
+
+
+class Transport:
+    """Socket timeouts bound each read, not their sum, so a watchdog hangs up on a target that drips."""
+
+    def __init__(
+        self,
+        url: str,
+        authorise: Callable[[str, Request], Mapping[str, str]],
+        timeout: float,
+        ca_bundle: str | None = None,
+        proxy: str | None = None,
+    ) -> None:
+        self._url, self._authorise, self._timeout = url, authorise, timeout
+        self._verify, self._proxies = ca_bundle or True, {"all": proxy} if proxy else {}
+        self._lines: dict[int, _Line] = {}
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, name="dynacheck-watchdog", daemon=True).start()
+
+    def __call__(self, request: Request) -> Reply:
+        line = self._lines.get(threading.get_ident()) or self._open_line()
+        prepared = requests.PreparedRequest()
+        prepared.method, prepared.url, prepared.body = request.method, self._url, request.body
+        headers = {**request.headers, **self._authorise(self._url, request), "content-length": str(len(request.body))}
+        prepared.headers = CaseInsensitiveDict(headers)
+        deadline = line.deadline = time.monotonic() + self._timeout
+        try:
+            reply = self._exchange(line, prepared)
+        except (OSError, ValueError, zlib.error, urllib3.exceptions.HTTPError) as error:
+            reply = Reply(0, _cause(error).encode(errors="replace"))
+        finally:
+            line.deadline = None
+        return Reply(0, TIMED_OUT + f" {self._timeout:g} s".encode()) if time.monotonic() >= deadline else reply
+
+    def close(self) -> None:
+        self._closed.set()
+        for line in self._lines.values():
+            line.adapter.close()
+
+    def _exchange(self, line: _Line, prepared: requests.PreparedRequest) -> Reply:
+        with line.adapter.send(prepared, True, self._timeout, self._verify, proxies=self._proxies) as response:
+            body = raw = response.raw.read(MAX_REPLY_BYTES + 1, decode_content=False)
+            headers = {name.lower(): value for name, value in response.headers.items()}
+            compressed = headers.get("content-encoding") in ("gzip", "deflate")
+            if compressed:
+                body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(raw, MAX_REPLY_BYTES + 1)
+            if max(len(raw), len(body)) > MAX_REPLY_BYTES:
+                raise ValueError(f"the reply {'inflates to' if compressed else 'is'} more than {MAX_REPLY_BYTES // MB} MiB")
+            if response.raw.length_remaining:
+                raise ValueError("the connection was closed in the middle of the reply")
+        return Reply(response.status_code, body, headers, raw if compressed else None)
+
+    def _open_line(self) -> _Line:
+        line = self._lines[threading.get_ident()] = _Line(HTTPAdapter())
+        request = requests.Request("POST", self._url).prepare()
+        pool: Any = line.adapter.get_connection_with_tls_context(request, self._verify, self._proxies)
+
+        class Watched(pool.ConnectionCls):  # requests offers no other way to the socket of an unanswered request
+            def getresponse(self) -> Any:
+                connection: Any = super()
+                line.sock = self.sock
+                return connection.getresponse()
+
+        pool.ConnectionCls = Watched
+        return line
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.1):
+            for line in list(self._lines.values()):
+                if (deadline := line.deadline) and line.sock and time.monotonic() >= deadline:
+                    with suppress(OSError):
+                        socket.socket.shutdown(line.sock, socket.SHUT_RDWR)
+
+
+def _cause(error: BaseException) -> str:
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return getattr(error, "strerror", None) or str(error)[:200] or type(error).__name__

@@ -1,0 +1,75 @@
+"""Reading and writing the files that users keep."""
+
+import os
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ..reference.apis import MB
+from ..reference.documents import Json, load, member
+
+FORMAT = 1
+MAX_FILE_BYTES = 32 * MB
+
+
+class BadInput(Exception):
+    """Something that the user gave is wrong. The message names the cause."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+R = TypeVar("R", bound=BaseModel)
+
+
+def read_document(path: Path) -> Json:
+    """The content of a .toml file, or else of a JSON file."""
+    parse: Callable[[str], Json] = tomllib.loads if path.suffix == ".toml" else load
+    return read_with(path, parse)
+
+
+def read_with(path: Path, parse: Callable[[str], Json]) -> Json:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than {MAX_FILE_BYTES // MB} MiB")
+        return parse(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise BadInput(f"{path}: it is not UTF-8; save it in that encoding") from None
+    except RecursionError:
+        raise BadInput(f"{path}: it is nested too deeply") from None
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise BadInput(f"{path}: {error}") from None
+
+
+def validated(kind: type[R], document: Json, source: object) -> R:
+    found = member(document, "format")
+    if isinstance(found, int) and found > FORMAT:
+        raise BadInput(f"{source}: format {found} is newer than format {FORMAT}, which this dynacheck reads; upgrade it")
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        problems = [
+            f"{'.'.join(map(str, problem['loc']))}: {'unknown key' if problem['type'] == 'extra_forbidden' else problem['msg']}"
+            for problem in error.errors()[:3]
+        ]
+        raise BadInput(f"{source} is not valid: {'; '.join(problems)}") from None
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """A reader sees the old file or the new one, whenever the writer is killed."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,60 @@
+"""Several shards of one run as one report."""
+
+from collections.abc import Iterable, Sequence
+
+from .document import Report, Totals
+from .files import BadInput
+
+
+def merge_shards(reports: Sequence[Report]) -> Report:
+    """A report that is no shard stays as it is."""
+    first = reports[0]
+    if len(reports) == 1 and not first.scope.shard:
+        return first
+    shards = [report.scope.shard for report in reports if report.scope.shard]
+    if len(shards) < len(reports):
+        raise BadInput("only the shards of one run can be merged; `dynacheck compare` takes reports of different runs")
+    if len({_run_of(report) for report in reports}) > 1:
+        raise BadInput("these shards are of different runs: their version, seed, number of shards or options differ")
+    if len(set(shards)) < len(shards):
+        raise BadInput("a shard is given twice")
+    count = shards[0][1]
+    missing = [f"Shard {number}/{count} is missing." for number in range(1, count + 1) if (number, count) not in shards]
+    whole = combine(sorted(reports, key=lambda report: report.scope.shard or ()))
+    scope = whole.scope.model_copy(update={"shard": None})
+    return whole.model_copy(update={"scope": scope, "problems": whole.problems + missing}).concluded()
+
+
+def combine(parts: Sequence[Report]) -> Report:
+    """Add up reports that were made with the same options. The sum is yet to be concluded."""
+    rules = {(rule.api, rule.id): rule.model_copy(update={"checks": 0}) for part in parts for rule in part.rules}
+    for rule in (rule for part in parts for rule in part.rules):
+        total = rules[rule.api, rule.id]
+        total.checks += rule.checks
+        if rule.status == "unsupported" or (total.status != "unsupported" and len(rule.reason) > len(total.reason)):
+            total.status, total.reason = rule.status, rule.reason
+    totals = Totals(
+        batch_requests=sum(part.totals.batch_requests for part in parts),
+        http_requests=sum(part.totals.http_requests for part in parts),
+        seconds=max(part.totals.seconds for part in parts),
+    )
+    return parts[0].model_copy(
+        update={
+            "totals": totals,
+            "rules": list(rules.values()),
+            "findings": [finding for part in parts for finding in part.findings],
+            "fixed": list({fixed.id: fixed for part in parts for fixed in part.fixed}.values()),
+            "problems": _once(problem for part in parts for problem in part.problems),
+            "notes": _once(note for part in parts for note in part.notes),
+            "open_answers": {question: answer for part in parts for question, answer in part.open_answers.items()},
+        }
+    )
+
+
+def _run_of(report: Report) -> str:
+    shard = report.scope.shard or (0, 0)
+    return str((report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
+
+
+def _once(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))

@@ -1,0 +1,81 @@
+"""What a step can do to its HTTP request. The set is closed, so that a saved case cannot send arbitrary bytes."""
+
+import gzip
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ..reference.apis import Limits
+from ..reference.http import Request, Signature
+
+
+@dataclass(frozen=True)
+class Distortion:
+    description: str
+    apply: Callable[[Request, Limits], Request]
+
+
+def _body(description: str, change: Callable[[bytes], bytes]) -> Distortion:
+    return Distortion(description, lambda request, _: replace(request, body=change(request.body)))
+
+
+def _token(token: str) -> Distortion:
+    return _body(f'"Unknown":{token} is added to the body', lambda body: body[:-1] + f',"Unknown":{token}}}'.encode())
+
+
+def _header(name: str, change: Callable[[str], str | None], description: str) -> Distortion:
+    def apply(request: Request, _: Limits) -> Request:
+        headers = {**request.headers, name: change(request.headers.get(name, ""))}
+        return replace(request, headers={name: value for name, value in headers.items() if value is not None})
+
+    return Distortion(description, apply)
+
+
+def _padded(excess: int, description: str) -> Distortion:
+    def apply(request: Request, limits: Limits) -> Request:
+        return replace(request, body=request.body[:-1].ljust(limits.request + excess - 1) + b"}")
+
+    return Distortion(description, apply)
+
+
+def _signed(signature: Signature, description: str) -> Distortion:
+    return Distortion(description, lambda request, _: replace(request, signature=signature))
+
+
+def _gzip(request: Request, _: Limits) -> Request:
+    return replace(request, body=gzip.compress(request.body, mtime=0), headers={**request.headers, "content-encoding": "gzip"})
+
+
+DISTORTIONS = {
+    "at-size-limit": _padded(0, "the body is padded with spaces to exactly the size limit"),
+    "over-size-limit": _padded(1, "the body is padded with spaces to one byte over the size limit"),
+    "indented": _body("the body is indented, with \\u escapes", lambda body: json.dumps(json.loads(body), indent=1).encode()),
+    "empty": _body("the body is empty", lambda _: b""),
+    "cut-off": _body("the body lacks its last byte", lambda body: body[:-1]),
+    "trailing-comma": _body("a comma precedes the body's last brace", lambda body: body[:-1] + b",}"),
+    "byte-order-mark": _body("the body starts with a byte order mark", lambda body: b"\xef\xbb\xbf" + body),
+    "nan": _token("NaN"),
+    "plus-one": _token("+1"),
+    "bad-escape": _token('"\\q"'),
+    "raw-control-character": _token('"\x01"'),
+    "leading-zero": _token("01"),
+    "trailing-point": _token("1."),
+    "members-twice": _body("the body's members stand twice", lambda body: body[:-1] + b"," + body[1:]),
+    "attribute-twice": _body(
+        "the first attribute stands twice",
+        lambda body: re.sub(rb'"pk":\{[^{}]*\}', rb"\g<0>,\g<0>", body, count=1),
+    ),
+    "gzip": Distortion("the body is compressed with gzip", _gzip),
+    "accept-gzip": _header("accept-encoding", lambda _: "gzip", "Accept-Encoding is gzip"),
+    "json-1.1": _header("content-type", lambda _: "application/x-amz-json-1.1", "Content-Type is application/x-amz-json-1.1"),
+    "plain-json": _header("content-type", lambda _: "application/json", "Content-Type is application/json"),
+    "no-target": _header("x-amz-target", lambda _: None, "X-Amz-Target is absent"),
+    "unknown-target": _header("x-amz-target", lambda target: f"{target}s", "X-Amz-Target has an s added"),
+    "put": Distortion("the method is PUT", lambda request, _: replace(request, method="PUT")),
+    "health-check": Distortion("it is replaced by GET /", lambda _request, _limits: Request(b"", {}, "GET", "missing")),
+    "unsigned": _signed("missing", "the request is unsigned"),
+    "incomplete-signature": _signed("incomplete", "the Authorization header lacks its parts"),
+    "unknown-key": _signed("unknown-key", "the request is signed with an unknown access key"),
+    "wrong-signature": _signed("wrong", "the request is signed with a wrong secret"),
+}

@@ -1,0 +1,187 @@
+"""Every way to spoil a request, each with the rule that forbids it.
+
+The sweep sends each in the smallest request, and exploration plants them anywhere in valid ones. The model is never
+told the rule: the tests check that it finds the same one.
+"""
+
+from collections.abc import Iterator
+
+from ..reference.apis import MAX_KEY_BYTES
+from ..reference.documents import Json, Object
+from ..reference.tables import Table
+from ..reference.values import Item, Value
+from .build import delete, nest, put
+from .recipes import binary_of, repeat, text_of
+from .tables import index_keys, key, scalar
+
+_BAD_LITERALS = ["abc", "", " 1", "1 ", "NaN", "Infinity", "0x10", "1_000", "1e", "1.2.3", "-", ".", "1,5", "1\n", "--1", "1f"]
+
+VALUES: list[tuple[str, Value]] = [
+    ("value.no-type", {}),
+    ("value.no-type", {"X": "a"}),
+    ("value.no-type", {"s": "a"}),
+    ("value.several-types", {"S": "a", "N": "1"}),
+    ("value.several-types", {"S": "", "BOOL": False}),
+    ("value.null-false", {"NULL": False}),
+    ("value.empty-refused", {"S": ""}),
+    ("value.empty-refused", {"B": ""}),
+    ("value.empty-refused", {"SS": ["a", ""]}),
+    *(("value.empty-set", {kind: []}) for kind in ("SS", "NS", "BS")),
+    ("value.set-duplicate", {"SS": ["a", "a"]}),
+    ("value.set-duplicate", {"SS": ["b", "a", "b"]}),
+    ("value.set-duplicate", {"NS": ["1", "1"]}),
+    ("value.set-duplicate", {"NS": ["1", "1.0"]}),
+    ("value.set-duplicate", {"NS": ["100", "2", "1e2"]}),
+    ("value.set-duplicate", {"NS": ["0", "-0"]}),
+    ("value.set-duplicate", {"BS": ["YQ==", "YQ=="]}),
+    ("value.map-key-empty", {"M": {"": {"S": "a"}}}),
+    *(("value.base64-padding", value) for value in [{"B": "YQ"}, {"B": "YQ="}, {"B": "YWI"}, {"BS": ["YQ"]}]),
+    *(("wire.base64", {"B": text}) for text in ["!!!!", "!!!", "a", "ab_-", "YR==", "YQ===", "YW Jj"]),
+    ("wire.base64", {"BS": ["!!!!"]}),
+    *(("number.syntax", {"N": text}) for text in _BAD_LITERALS),
+    *(("number.syntax", {"NS": ["1", text]}) for text in ("abc", "2 ", "NaN")),
+    *(("number.range", {"N": text}) for text in ["1E126", "-1E126", "1" + "0" * 126, "1e400", "1E-131", "-9.9e-131", "1e-400"]),
+    *(("number.range", {"NS": [text]}) for text in ("1E126", "1E-131")),
+    *(("number.precision", {"N": text}) for text in ["1" * 39, "-1." + "0" * 37 + "1", "0.0" + "1" * 39]),
+    ("number.precision", {"NS": ["1" * 39]}),
+    *(("number.zero-exponent", {"N": text}) for text in ("0e126", "0e-131")),
+    *(("number.huge-exponent", {"N": text}) for text in ("1E2147483648", "3E3000000000")),
+    ("wire.null-value", None),  # type: ignore[list-item]
+    *(("value.set-null-member", {kind: [None]}) for kind in ("SS", "NS", "BS")),
+    *(
+        ("wire.wrong-type", value)
+        for value in [
+            {"S": 1}, {"S": True}, {"S": ["a"]}, {"S": {}}, {"N": 1}, {"N": 1.5}, {"B": 1}, {"BOOL": 1}, {"BOOL": "maybe"},
+            {"NULL": 1}, {"SS": "a"}, {"SS": [1]}, {"NS": [1]}, {"L": {}}, {"L": "a"}, {"L": ["a"]}, {"M": []}, {"M": "a"},
+            "a", 1, [],
+        ]
+    ),
+]  # fmt: skip
+
+_OTHER = {"S": "a"}
+ATTRIBUTES: list[tuple[str, Item]] = [
+    ("value.name-empty", {"": _OTHER}),
+    ("value.name-long", {text_of(65_536): _OTHER}),
+    ("value.name-long", {text_of(65_536, "é"): _OTHER}),
+    ("value.name-long", {"v": {"M": {text_of(65_536): _OTHER}}}),
+    *(("value.depth", {"v": nest(_OTHER, kinds)}) for kinds in ("M" * 32, "L" * 32, "ML" * 16)),
+]
+
+LABELS = [("missing-table", "@missing"), ("missing-table", "@longest")] + [
+    ("table-name", label) for label in ("@spaced", "@accented", "@too-short", "@too-long")
+]
+
+
+def _expression(text: str, **names: Json) -> Object:
+    placeholders = {f"#{placeholder}": name for placeholder, name in names.items()}
+    return {"ProjectionExpression": text} | ({"ExpressionAttributeNames": placeholders} if names else {})
+
+
+def paths_of(size: int) -> str:
+    """An expression of exactly `size` bytes, whose names are each of modest length."""
+    count, rest = divmod(size - 1, 201)
+    return "".join(f"p{n:02}{repeat('x', 197)}," for n in range(count)) + f"q{repeat('x', rest)}"
+
+
+_BAD_SYNTAX = ["v,", ",v", "v,,w", "v..w", "v.", "v[w]", "v[]", "v[-1]", "v[0", "v-w", ":v", "(v)", "f(v)", "_v", "v w", "1v", "*"]
+SELECTIONS: list[tuple[str, Object]] = [
+    ("get.attributes-empty", {"AttributesToGet": []}),
+    ("get.attributes-duplicate", {"AttributesToGet": ["v", "v"]}),
+    ("get.attributes-duplicate", {"AttributesToGet": ["v", "w", "v"]}),
+    ("get.empty-attribute-name", {"AttributesToGet": [""]}),
+    ("get.empty-attribute-name", _expression("#n", n="")),
+    ("get.mixed-styles", {"AttributesToGet": ["v"], **_expression("w")}),
+    ("get.projection-empty", _expression("")),
+    *(("get.projection-syntax", _expression(text)) for text in _BAD_SYNTAX),
+    *(("get.projection-reserved", _expression(text)) for text in ["name", "STATUS", "v, Zone", "abort[0]", "v.data", "v[0].Year"]),
+    *(("get.projection-overlap", _expression(text)) for text in ["v, v", "v, v.w", "v.w, v", "v[0], v", "v.w, x, v.w.y"]),
+    ("get.projection-overlap", _expression("#n, v", n="v")),
+    ("get.projection-overlap", _expression("#n, #m", n="v", m="v")),
+    *(("get.projection-conflict", _expression(text)) for text in ["v.w, v[0]", "v[0], v.w", "v[1][0], v[1].w"]),
+    ("get.projection-index-range", _expression("v[12345678901234]")),
+    ("get.projection-depth", _expression("v" + repeat(".w", 32))),
+    ("get.projection-depth", _expression("v" + repeat("[0]", 32))),
+    ("get.projection-size", _expression(paths_of(4097))),
+    ("get.names-undefined", _expression("#n")),
+    ("get.names-undefined", _expression("#n.#m", n="v")),
+    ("get.names-unused", _expression("v", n="w")),
+    ("get.names-unused", _expression("#nn", nn="v", n="w")),
+    ("get.names-empty", {**_expression("v"), "ExpressionAttributeNames": {}}),
+    ("get.names-without-expression", {"ExpressionAttributeNames": {"#n": "v"}}),
+    ("get.names-without-expression", {"ExpressionAttributeNames": {}}),
+    ("get.names-without-expression", {"AttributesToGet": ["v"], "ExpressionAttributeNames": {"#n": "v"}}),
+    *(("get.names-bad-key", {**_expression("v"), "ExpressionAttributeNames": {name: "v"}}) for name in ("v", "#a-b")),
+    ("get.names-key-size", _expression(f"#{text_of(255)}", **{text_of(255): "v"})),
+    ("get.name-size", _expression("#n", n=text_of(65_536))),
+    ("wire.null-name", _expression("#n", n=None)),
+    *(
+        ("wire.wrong-type", options)
+        for options in [
+            {"ConsistentRead": 1}, {"ConsistentRead": "strong"}, {"ConsistentRead": []}, {"ProjectionExpression": 1},
+            {"ProjectionExpression": ["v"]}, {"AttributesToGet": "v"}, {"AttributesToGet": [1]}, _expression("#n", n=1),
+            {**_expression("v"), "ExpressionAttributeNames": []}, {"Keys": {}}, {"Keys": "a"}, {"Keys": ["a"]}, {"Keys": [[]]},
+        ]
+    ),
+]  # fmt: skip
+
+
+def sized(kind: str, size: int) -> list[Value]:
+    """Key values of exactly `size` bytes."""
+    return {"S": [{"S": text_of(size, character)} for character in "xé🐢"], "B": [{"B": binary_of(size)}], "N": []}[kind]
+
+
+def _other_types(kind: str) -> list[Value]:
+    scalars = [scalar(other, 0) if other != "S" else {"S": "1"} for other in "SNB" if other != kind]
+    return [*scalars, {f"{kind}S": [scalar(kind, 0)[kind]]}, {"L": [scalar(kind, 0)]}, {"BOOL": True}, {"NULL": True}]
+
+
+def bad_keys(table: Table) -> Iterator[tuple[str, Item]]:
+    """Each with the end of its rule's id."""
+    good = key(table, 99)
+    for position, (name, kind) in enumerate(table.key):
+        rest = {other: value for other, value in good.items() if other != name}
+        yield "key-schema", rest
+        yield from (("key-schema", good | {name: value}) for value in _other_types(kind))
+        yield from (("key-size", good | {name: value}) for value in sized(kind, MAX_KEY_BYTES[position] + 1))
+        if kind != "N":
+            yield "key-empty", good | {name: {kind: ""}}
+
+
+def bad_writes(table: Table) -> Iterator[tuple[str, Json]]:
+    good = key(table, 99)
+    for rule, attributes in bad_keys(table):
+        yield f"write.{rule}", put(attributes)
+        yield f"write.{rule}", delete(attributes)
+    yield "write.key-extra", delete(good | {"v": _OTHER})
+    for index in table.indexes:
+        for position, (name, kind) in enumerate(index.key):
+            if (name, kind) not in table.key:
+                values = [("type", value) for value in _other_types(kind)] + [("empty", {kind: ""})] * (kind != "N")
+                values += [("size", value) for value in sized(kind, MAX_KEY_BYTES[position] + 1)]
+                for rule, value in values:
+                    yield f"write.index-key-{rule}", put(good | index_keys(table) | {name: value})
+
+
+def malformed_writes(table: Table) -> Iterator[tuple[str, Json]]:
+    good = key(table, 99)
+    yield "write.neither-member", {}
+    yield "write.neither-member", {"UpdateRequest": {"Key": good}}
+    yield "write.both-members", put(good) | delete(key(table, 98))
+    yield from (("write.member-null", request) for request in [{"PutRequest": {}}, {"DeleteRequest": {}}, None, put(None)])
+    wrong = ["a", [], {"PutRequest": "a"}, {"PutRequest": []}, put("a"), put([]), delete([])]
+    yield from (("wire.wrong-type", request) for request in wrong)
+
+
+def bad_read_keys(table: Table) -> Iterator[tuple[str, Json]]:
+    good, (name, kind) = key(table, 99), table.key[0]
+    for rule, attributes in bad_keys(table):
+        yield "get.key-empty-value" if rule == "key-empty" else f"get.{rule}", attributes
+    yield "get.key-schema", good | {"v": _OTHER}
+    malformed: list[Value] = [{}, {"S": "a", "N": "1"}, {"SS": []}, {"NULL": False}]
+    numbers: list[Value] = [{"N": text} for text in ("abc", "", "NaN", "1 ", "1" * 39, "1E126")] * (kind == "N")
+    yield from (("get.key-value", good | {name: value}) for value in malformed + numbers)
+    yield "get.empty-attribute-name", good | {"": _OTHER}
+    yield from (("wire.wrong-type", good | {name: value}) for value in [{kind: 1}, "a"])
+    yield from (("wire.base64", good | {name: {"B": text}}) for text in ("!!!!", "a", "YR==") if kind == "B")
+    yield "wire.null-value", good | {name: None}
+    yield "get.key-null", None

@@ -1,0 +1,112 @@
+"""Drawing invalid batches: a valid one with one flaw planted anywhere in it."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from ..reference.apis import MAX_KEYS, MAX_WRITES, Api
+from ..reference.documents import Json, Object
+from ..reference.projection import RESERVED_WORDS
+from ..reference.rules import RULES, holds
+from ..reference.tables import Table
+from . import flaws
+from .build import delete, keys, nest, put, read, scenario, translate, write
+from .scenario import Step
+from .tables import HASH, key
+from .valid import fresh_keys, valid_read, valid_write
+from .values import names
+from .world import World
+
+_RESERVED = sorted(RESERVED_WORDS)
+
+
+def invalid_write(world: World) -> Step:
+    step = valid_write(world, plain=True)
+    tables: Object = step.body["RequestItems"]
+    symbol = world.pick(list(tables))
+    table, requests = world.tables[symbol], tables[symbol]
+    like = put if "PutRequest" in requests[0] else delete
+    match world.pick(["key", "key", "value", "value", "value", "duplicate", "count", "table"]):
+        case "key":
+            _insert(world, requests, world.pick(_bad_writes(table, world.api)))
+        case "value":
+            nesting = "" if world.api == "2011-12-05" else world.pick(["", "", "L", "M", "ML", "LLM"])
+            value = nest(world.pick(_bad_values(world.api)), nesting)
+            _insert(world, requests, put(world.item(symbol, key(table, 99)) | {world.draw(names()): value}))
+        case "duplicate":
+            sent = world.pick(requests)
+            attributes = sent["PutRequest"]["Item"] if "PutRequest" in sent else sent["DeleteRequest"]["Key"]
+            again = like if world.api == "appsync" else world.pick([put, delete])
+            _insert(world, requests, again({name: attributes[name] for name, _ in table.key}))
+        case "count":
+            excess = MAX_WRITES + 1 + world.number(2) - sum(map(len, tables.values()))
+            requests += map(like, fresh_keys(world, symbol, excess))
+        case _:
+            _add_table(world, tables, [like(key(table))])
+    return step
+
+
+def invalid_read(world: World) -> Step:
+    step = valid_read(world, plain=True)
+    tables: Object = step.body["RequestItems"]
+    symbol = world.pick(list(tables))
+    table, entry = world.tables[symbol], tables[symbol]
+    kinds = {"2012-08-10": ["duplicate", "selection", "selection", "reserved"], "appsync": ["duplicate"], "2011-12-05": []}
+    match world.pick(["key", "key", "count", "table", *kinds[world.api]]):
+        case "key":
+            _insert(world, entry["Keys"], world.pick(_bad_read_keys(table, world.api)))
+        case "duplicate":
+            _insert(world, entry["Keys"], world.pick(entry["Keys"]))
+        case "selection":
+            entry |= world.pick(_bad_selections())
+        case "reserved":
+            spell: Callable[[str], str] = world.pick([str.lower, str.upper, str.title])
+            entry["ProjectionExpression"] = spell(world.pick(_RESERVED))
+        case "count":
+            excess = MAX_KEYS + 1 + world.number(2) - sum(len(other["Keys"]) for other in tables.values())
+            entry["Keys"] += fresh_keys(world, symbol, excess)
+        case _:
+            _add_table(world, tables, keys(key(table)))
+    return step
+
+
+def _insert(world: World, elements: list[Json], flaw: Json) -> None:
+    elements.insert(world.number(len(elements) + 1), flaw)
+
+
+def _add_table(world: World, tables: Object, content: Json) -> None:
+    entries = list(tables.items())
+    _insert(world, entries, (world.pick(["@missing"] + ["@missing", "@spaced"] * (world.api != "appsync")), content))
+    tables.clear()
+    tables.update(entries)
+
+
+def _usable(flaws: Iterable[tuple[str, Json]], alone: Callable[[Json], Step], table: Table, api: Api) -> list[Json]:
+    """Those that the API surely refuses. Risky ones, and those that only --strict judges, are left to the sweep."""
+
+    def is_usable(rule: str, flaw: Json) -> bool:
+        minimal = translate(scenario(alone(flaw), on=table), api)
+        if not minimal.steps or minimal.steps[0].risky or not holds(rule, api) or RULES[rule].severity == "wording":
+            return False
+        return not minimal.examine()[0].unjudged
+
+    return [flaw for rule, flaw in flaws if is_usable(rule, flaw)]
+
+
+@cache
+def _bad_values(api: Api) -> list[Json]:
+    return _usable(flaws.VALUES, lambda value: write(put(key(HASH) | {"v": value})), HASH, api)
+
+
+@cache
+def _bad_selections() -> list[Json]:
+    return _usable(flaws.SELECTIONS, lambda options: read(key(HASH), **options), HASH, "2012-08-10")
+
+
+@cache
+def _bad_writes(table: Table, api: Api) -> list[Json]:
+    return _usable([*flaws.bad_writes(table), *flaws.malformed_writes(table)], write, table, api)
+
+
+@cache
+def _bad_read_keys(table: Table, api: Api) -> list[Json]:
+    return _usable(flaws.bad_read_keys(table), read, table, api)

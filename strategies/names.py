@@ -1,0 +1,58 @@
+"""Scenarios name tables by symbol. Every symbol stands for a name of the run's own, so none can reach a real table."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ..reference.documents import Json, is_object
+
+TABLE_MEMBERS = ("RequestItems", "tables")
+DEFINED = re.compile(r"@[a-z]")
+MISSING = re.compile(r"@missing(-[0-9]{1,3})?")
+SYMBOL = re.compile(
+    rf"(arn:|index-arn:)?{DEFINED.pattern}|{MISSING.pattern}|@longest|@too-long|@too-short|@spaced|@accented|arn:@spaced"
+)
+_ARN = "arn:aws:dynamodb:us-east-1:000000000000:table/"
+
+
+@dataclass(frozen=True)
+class Names:
+    prefix: str
+    tables: Mapping[str, str]
+    arns: Mapping[str, str] = field(default_factory=dict[str, str])
+
+    @classmethod
+    def of(cls, symbols: Iterable[str], prefix: str = "dynacheck") -> "Names":
+        return cls(prefix, {symbol: f"{prefix}-{symbol[1:]}" for symbol in symbols})
+
+    def __getitem__(self, symbol: str) -> str:
+        if not SYMBOL.fullmatch(symbol):
+            raise KeyError(symbol)
+        kind, _, name = symbol.partition("@")
+        if kind:
+            arn = self.arns.get(f"@{name}") or _ARN + self[f"@{name}"]
+            return f"{arn}/index/any" if kind == "index-arn:" else arn
+        own = f"{self.prefix}-{name}"
+        odd = {
+            "longest": own.ljust(255, "x"),
+            "too-long": own.ljust(256, "x"),
+            "too-short": "_-",  # the prefix cannot fit, but no valid table has this name
+            "spaced": f"{own} name",
+            "accented": f"{own}-é",
+        }
+        return self.tables.get(symbol) or odd.get(name, own)
+
+    def bind(self, body: Json) -> Json:
+        if not is_object(body):
+            return body
+        maps = (name for name in TABLE_MEMBERS if is_object(body.get(name)))
+        return body | {name: {self[symbol]: content for symbol, content in body[name].items()} for name in maps}
+
+    def unbind(self, text: str) -> str:
+        """Put the symbols back, so that what a target said reads the same in every run."""
+        if self.prefix not in text:
+            return text
+        symbols = {self[symbol]: symbol for symbol in ("@too-long", "@longest", "@spaced", "@accented", *self.tables)}
+        for name, symbol in ({arn: f"arn:{symbol}" for symbol, arn in self.arns.items()} | symbols).items():
+            text = text.replace(name, symbol)
+        return text.replace(f"{self.prefix}-", "@")

@@ -1,0 +1,82 @@
+"""A scenario is plain data. The same data is generated, reduced, saved, replayed and sent to several targets."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..reference.apis import Api, Era
+from ..reference.dialects import Dialect, dialect_of
+from ..reference.documents import Json, dump, is_object, member
+from ..reference.http import Request
+from ..reference.model.batch import Batch
+from ..reference.tables import Contents, State, Table
+from ..reference.values import Item, canonical_item
+from .distortions import DISTORTIONS
+from .names import TABLE_MEMBERS, Names
+from .recipes import expand, expanded_size
+
+# sequence: one step after the other. race: dealt out to concurrent clients. sdk: sent by boto3.
+Mode = Literal["sequence", "race", "sdk"]
+
+_RISKY = re.compile(rb'(?<!"NULL")[:,\[]null[,\]}]|[0-9][eE][+-]?[0-9]{7}')
+
+
+@dataclass(frozen=True)
+class Step:
+    """A batch request in the words of the scenario's API, with recipes, and symbols for its tables."""
+
+    operation: str
+    body: Json
+    distortion: str | None = None  # something done to the HTTP request that no body can say
+
+    def request(self, dialect: Dialect, names: Names) -> Request:
+        request = dialect.request(self.operation, names.bind(expand(self.body)))
+        return DISTORTIONS[self.distortion].apply(request, dialect.limits) if self.distortion else request
+
+    @property
+    def risky(self) -> bool:
+        """Servers have died of a JSON null, and could of writing out 1E2147483647."""
+        return bool(_RISKY.search(dump(self.body)))
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`tables` start with the items in `given`, which are in the form of API 2012-08-10 for every API."""
+
+    api: Api
+    tables: Mapping[str, Table]
+    steps: tuple[Step, ...]
+    given: Mapping[str, list[Item]] = field(default_factory=dict[str, list[Item]])
+    mode: Mode = "sequence"
+    limits: Era = "documented"
+
+    @property
+    def dialect(self) -> Dialect:
+        return dialect_of(self.api, self.limits)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes playing it sends."""
+        padding = sum(self.dialect.limits.request for step in self.steps if step.distortion in ("at-size-limit", "over-size-limit"))
+        return expanded_size(dump([self.given, [step.body for step in self.steps]]).decode()) + padding
+
+    @property
+    def symbols(self) -> list[str]:
+        """How the steps name their tables."""
+        maps = (member(step.body, name) for step in self.steps for name in TABLE_MEMBERS)
+        return [symbol for tables in maps if is_object(tables) for symbol in tables]
+
+    def state(self, names: Names) -> State:
+        """What the tables hold before the first step."""
+        state: dict[str, Contents] = {}
+        for symbol, table in self.tables.items():
+            items = map(canonical_item, expand(self.given.get(symbol, [])))
+            state[names.tables[symbol]] = Contents(table, {table.key_of(item): item for item in items})
+        return state
+
+    def examine(self) -> list[Batch]:
+        """What the model makes of each step. No target is needed for that."""
+        names = Names.of(self.tables)
+        state = {names.tables[symbol]: Contents(table) for symbol, table in self.tables.items()}
+        return [self.dialect.examine(step.request(self.dialect, names), state) for step in self.steps]

@@ -1,0 +1,148 @@
+"""Every flaw in the smallest request. A write has a valid put before the flaw, which must not be stored."""
+
+from ...reference.apis import MAX_KEYS, MAX_WRITES, Limits
+from ...reference.documents import Json
+from .. import flaws
+from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
+from ..scenario import Step
+from ..tables import BINARIES, BINARY, HASH, INDEXED, NUMBER, NUMBERS, RANGE, WITH_INDEXES, key
+from .common import K0, K1, K2, NEW, OLD, Probes
+
+_KEYED = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES)
+
+
+def values(_: Limits) -> Probes:
+    for rule, value in flaws.VALUES:
+        # Most servers check a value in one place, so only the first flaws of a rule go everywhere.
+        first = [flaw for flaw in flaws.VALUES if flaw[0] == rule].index((rule, value)) < 7
+        for kinds in ("", "L", "M") if first and value is not None else ("",):
+            yield rule, scenario(write(put(K1), put(K0 | {"v": nest(value, kinds)})))
+        for table, kind in [(NUMBER, "N"), (BINARY, "B")]:
+            if isinstance(value, dict) and value.keys() == {kind} and rule != "value.empty-refused":
+                for request in (put, delete):
+                    yield rule, scenario(write(request({"pk": value})), on=table)
+    for rule, value in [("value.no-type", {}), ("value.several-types", {"S": "k0", "N": "1"}), ("wire.null-value", None)]:
+        yield rule, scenario(write(delete({"pk": value})), given=[K0])
+    for rule, attributes in flaws.ATTRIBUTES:
+        yield rule, scenario(write(put(K1), put(K0 | attributes)))
+
+
+def writes(_: Limits) -> Probes:
+    for table in (*_KEYED, *WITH_INDEXES):
+        for rule, request in flaws.bad_writes(table):
+            if not table.indexes or "index" in rule:
+                before = put if "PutRequest" in request else delete
+                stored = [key(table, 1)] if before is delete and table is HASH else []
+                yield rule, scenario(write(before(key(table, 1)), request), on=table, given=stored)
+    for rule, request in flaws.malformed_writes(HASH):
+        yield rule, scenario(write(put(K1), request))
+    for rule, label in [*((f"write.{rule}", label) for rule, label in flaws.LABELS), ("write.bad-arn", "arn:@spaced")]:
+        yield rule, scenario(write_to({"@a": [put(K0)], label: [delete(K0)]}))
+        yield rule, scenario(write_to({label: [put(K0)]}))
+    yield "write.missing-table", scenario(write_to({"@a": [put(K0)], "@missing": [put(K1)]}))
+    yield "write.missing-table", scenario(write_to({"@missing": [delete(K1)], "@a": [delete(K0)]}), given=[K0])
+    yield "write.no-tables", scenario(write_to({}))
+    yield "write.no-request-items", scenario(Step("BatchWriteItem", {}))
+    yield "write.no-request-items", scenario(write_to(None))
+    for rule, content in [("write.empty-list", []), ("write.member-null", None), ("wire.wrong-type", {}), ("wire.wrong-type", "a")]:
+        yield rule, scenario(write_to({"@a": content}))
+        yield rule, scenario(write_to({"@a": [put(K0)], "@b": content}), on=(HASH, HASH))
+    for option in ("ReturnConsumedCapacity", "ReturnItemCollectionMetrics"):
+        for rule, value in [("write.enum", "ALL"), ("wire.wrong-type", True), ("wire.wrong-type", [])]:
+            yield rule, scenario(write(put(K0), **{option: value}))
+    for tables in ("a", 1, []):
+        yield "wire.wrong-type", scenario(write_to(tables), read_from(tables))
+
+
+def atomicity(limits: Limits) -> Probes:
+    """The flaw stands first, or in another table than the writes that must not happen."""
+    for bad in (put({"pk": {"N": "1"}}), put(K1 | {"v": {"SS": []}}), put(filled(K1, limits.item + 1))):
+        yield "write.all-or-nothing", scenario(write(bad, put(K0)))
+        yield "write.all-or-nothing", scenario(write(put(K0 | NEW), bad), given=[K0 | OLD])
+        yield "write.all-or-nothing", scenario(write(delete(K0), bad), given=[K0])
+        yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [bad]}), on=(HASH, HASH))
+        yield "write.all-or-nothing", scenario(write_to({"@b": [bad], "@a": [put(K0)]}), on=(HASH, HASH))
+    yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}), on=(HASH, HASH))
+
+
+def duplicates(_: Limits) -> Probes:
+    for table in _KEYED:
+        one, other = key(table), key(table, 1)
+        reordered = dict(reversed(one.items()))
+        pairs = [(put(one), put(one)), (put(one | OLD), put(one | NEW)), (put(one), delete(one)), (delete(one), put(one))]
+        for first, second in [*pairs, (delete(one), delete(reordered))]:
+            between = [put(other) if "PutRequest" in first else delete(other)] * (table is RANGE)
+            yield "write.duplicate-key", scenario(write(first, *between, second), on=table)
+        yield "get.duplicate-key", scenario(read(one, one), read(one, other, reordered), on=table)
+    yield "get.duplicate-key", scenario(read_from({"@a": keys(K0), "@b": keys(K1, K1)}), on=(HASH, HASH))
+    for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
+        for spellings in [("1000", "1e3"), ("1", "1.0"), ("0", "-0")]:
+            first, second = (key(table) | {name: {"N": text}} for text in spellings)
+            for request in (put, delete):
+                yield "write.duplicate-number-key", scenario(write(put(first), request(second)), on=table)
+
+
+def counts(_: Limits) -> Probes:
+    many = [key(HASH, serial) for serial in range(MAX_KEYS + 1)]
+    puts, deletes = ([request(one) for one in many[: MAX_WRITES + 1]] for request in (put, delete))
+    for requests in (puts, deletes, puts[:13] + deletes[13:]):
+        yield "write.count-per-table", scenario(write(*requests))
+        yield "write.count-total", scenario(write_to({"@a": requests[:13], "@b": requests[13:]}), on=(HASH, HASH))
+    yield "write.count-tables", scenario(write_to({f"@missing-{n}": [request] for n, request in enumerate(puts)}), on=())
+    yield "get.max-keys-table", scenario(read(*many))
+    yield "get.max-keys-total", scenario(read_from({"@a": keys(*many[:51]), "@b": keys(*many[51:])}), on=(HASH, HASH))
+    yield "get.max-tables", scenario(read_from({f"@missing-{n}": {"Keys": [K0]} for n in range(len(many))}), on=())
+
+
+def reads(_: Limits) -> Probes:
+    for table in _KEYED:
+        for rule, bad in flaws.bad_read_keys(table):
+            yield rule, scenario(read(key(table), bad), on=table)
+    for rule, options in flaws.SELECTIONS:
+        # Some servers look at a selection only when there is an item to apply it to.
+        yield rule, scenario(read(K0, **options), read(K1, **options), given=[K0 | OLD])
+    mixed = {"@a": keys(K0, ProjectionExpression="v"), "@b": keys(K0, AttributesToGet=["v"])}
+    yield "get.mixed-styles", scenario(read_from(mixed), on=(HASH, HASH))
+    for text in ("pk.v", "sk[0]", "gpk.v"):
+        yield "get.projection-into-key", scenario(read(key(RANGE), ProjectionExpression=text), on=INDEXED if text[0] == "g" else RANGE)
+    invalid_arns = [("get.arn-invalid", label) for label in ("arn:@spaced", "index-arn:@a")]
+    for rule, label in [*((f"get.{rule}", label) for rule, label in flaws.LABELS), *invalid_arns]:
+        yield rule, scenario(read_from({label: keys(K0)}), read_from({"@a": keys(K0), label: keys(K0)}))
+    yield "get.request-items-empty", scenario(read_from({}))
+    yield "get.request-items-missing", scenario(Step("BatchGetItem", {}))
+    yield "get.request-items-missing", scenario(read_from(None))
+    entries: list[tuple[str, Json]] = [
+        ("get.keys-empty", keys()), ("get.keys-missing", {}), ("get.keys-missing", {"keys": [K0]}), ("get.keys-missing", {"Keys": None}),
+        ("get.entry-null", None), ("wire.wrong-type", [K0]), ("wire.wrong-type", "a"),
+    ]  # fmt: skip
+    for rule, entry in entries:
+        yield rule, scenario(read_from({"@a": entry}), read_from({"@b": keys(K0), "@a": entry}), on=(HASH, HASH))
+    for rule, value in [("get.capacity-enum", "ALL"), ("wire.wrong-type", True)]:
+        yield rule, scenario(read_from({"@a": keys(K0)}, ReturnConsumedCapacity=value))
+
+
+def order(limits: Limits) -> Probes:
+    """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
+    bad_number, too_deep = put(K0 | {"v": {"N": "ten"}}), put(K1 | {"v": nest({"S": "a"}, "M" * 32)})
+    too_many = [put(key(HASH, serial)) for serial in range(MAX_WRITES + 1)]
+    on_missing: list[tuple[str, list[Json]]] = [
+        ("order.constraints-first", too_many), ("order.constraints-first", []), ("wire.order", [put(K0 | {"v": {"S": 1}})]),
+        ("order.transport", [put(K0 | {"v": {"B": "YQ"}})]),
+        *(("order.values-before-table", [bad]) for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, limits.item + 1)))),
+    ]  # fmt: skip
+    for rule, requests in on_missing:
+        yield rule, scenario(write(*requests), write_to({"@missing": requests}))
+    enum = {"ReturnConsumedCapacity": "ALL"}
+    yield "order.constraints-first", scenario(write(put(K0), **enum), write_to({"@missing": [put(K0)]}, **enum))
+    for requests in ([put(K0), put(K0)], [put({})]):
+        yield "order.table-before-keys", scenario(write_to({"@missing": [put(K0)]}), write_to({"@missing": requests}))
+    for requests in ([put(K2), put(K2)], [put({"pk": {"N": "1"}})]):
+        yield "order.values-before-keys", scenario(write(bad_number), write(*requests, bad_number))
+    for first, second in [(bad_number, too_deep), (too_deep, bad_number)]:
+        yield "order.request-order", scenario(write(first), write(first, second))
+    for entry in (keys(), keys(K0, K0), keys({"pk": {"N": "ten"}}), keys(K0, ProjectionExpression="v,")):
+        yield "get.error-order", scenario(read_from({"@a": entry}), read_from({"@missing": entry}), on=NUMBER if "ten" in str(entry) else HASH)
+    yield "get.error-order", scenario(read_from({"@a": keys(K0)}, **enum), read_from({"@missing": keys(K0)}, **enum))
+
+
+GENERATORS = (values, writes, atomicity, duplicates, counts, reads, order)

@@ -1,0 +1,73 @@
+"""Consumed capacity and item collection metrics."""
+
+from ...reference.apis import KB, Limits
+from ...reference.documents import Object
+from ..build import delete, filled, keys, put, read_from, scenario, write, write_to
+from ..scenario import Step
+from ..tables import HASH, INDEXED, WITH_INDEXES, index_keys, key
+from .common import K0, K1, K2, NEW, OLD, Probes
+from .sizes import WEIGHTS, around
+
+
+def _write(*requests: Object, mode: str = "TOTAL") -> Step:
+    return write(*requests, ReturnConsumedCapacity=mode)
+
+
+def _read(entry: Object, mode: str = "TOTAL") -> Step:
+    return read_from({"@a": entry}, ReturnConsumedCapacity=mode)
+
+
+def writes(_: Limits) -> Probes:
+    for mode in ("NONE", "TOTAL", "INDEXES"):
+        yield "capacity.shape", scenario(_write(put(K0), mode=mode))
+        yield "capacity.shape", scenario(write_to({"@a": [put(K0)], "@b": [put(K1)]}, ReturnConsumedCapacity=mode), on=(HASH, HASH))
+    yield "capacity.shape", scenario(write_to({"arn:@a": [put(K0)]}, ReturnConsumedCapacity="TOTAL"))
+    yield "capacity.put", scenario(_write(put(K0), put(K1), put(K2)))
+    yield "capacity.put", scenario(_write(put(filled(K0, 1100)), put(filled(K1, 2100))))
+    for rule, attributes in WEIGHTS:
+        for item in around(K0 | attributes, KB):
+            yield "capacity.put" if rule == "size.item-limit" else rule, scenario(_write(put(item)))
+    large = filled(K0, 4000)
+    for old, new in [(large, K0), (K0, large), (large, large), (K0 | OLD, K0 | NEW)]:
+        yield "capacity.replace", scenario(_write(put(new)), given=[old])
+    for stored in ([], [K0], [filled(K0, 3 * KB)], [filled(K0, 3 * KB + 1)]):
+        yield "capacity.delete", scenario(_write(delete(K0)), given=stored)
+    for table in WITH_INDEXES:
+        bare = key(table) | OLD
+        item = bare | index_keys(table)
+        for mode in ("TOTAL", "INDEXES"):
+            for new in (item, bare, filled(item, 1500)):
+                yield "capacity.index", scenario(_write(put(new), mode=mode), on=table)
+            for request in (delete(key(table)), put(bare)):
+                yield "capacity.index", scenario(_write(request, mode=mode), on=table, given=[item])
+            for new in (item, item | NEW, item | {"w": {"S": "new"}}, item | {"gpk": index_keys(table, 1)["gpk"]}):
+                yield "capacity.index-change", scenario(_write(put(new), mode=mode), on=table, given=[item])
+
+
+def reads(_: Limits) -> Probes:
+    for mode in ("NONE", "TOTAL", "INDEXES"):
+        yield "get.capacity-shape", scenario(_read(keys(K0), mode), given=[K0])
+        both = read_from({"@a": keys(K0), "@b": keys(K1, ConsistentRead=False)}, ReturnConsumedCapacity=mode)
+        yield "get.capacity-shape", scenario(both, on=(HASH, HASH), given=[K0])
+    indexed = key(INDEXED) | index_keys(INDEXED)
+    yield "get.capacity-shape", scenario(_read(keys(key(INDEXED)), "INDEXES"), on=INDEXED, given=[indexed])
+    for item in (K0, *around(K0, 4 * KB), *around(K0 | {"v": {"S": "é" * 20}}, 4 * KB)):
+        yield "get.capacity", scenario(_read(keys(K0)), _read({"Keys": [K0]}), given=[item])
+    yield "get.capacity", scenario(_read(keys(K0, K1, K2)), given=[K0, K1, K2])
+    yield "get.capacity-missing", scenario(_read(keys(K0)), _read({"Keys": [K0]}))
+    yield "get.capacity-missing", scenario(_read(keys(K0, K1, K2)), given=[K0])
+    for options in ({"ProjectionExpression": "pk"}, {"AttributesToGet": ["pk"]}):
+        yield "get.capacity-projection", scenario(_read(keys(K0, **options)), given=[filled(K0, 9000)])
+
+
+def metrics(_: Limits) -> Probes:
+    item = key(INDEXED) | index_keys(INDEXED)
+    sibling, stranger = item | {"sk": {"S": "k1"}}, item | key(INDEXED, 2)
+    for requests in ([put(item)], [put(key(INDEXED))], [put(item), put(sibling), put(stranger)]):
+        yield "metrics.size", scenario(write(*requests, ReturnItemCollectionMetrics="SIZE"), on=INDEXED)
+    yield "metrics.size", scenario(write(delete(key(INDEXED)), ReturnItemCollectionMetrics="SIZE"), on=INDEXED, given=[item])
+    yield "metrics.size", scenario(write(put(K0), ReturnItemCollectionMetrics="SIZE"))
+    yield "metrics.none", scenario(write(put(item), ReturnItemCollectionMetrics="NONE"), write(put(sibling)), on=INDEXED)
+
+
+GENERATORS = (writes, reads, metrics)

@@ -1,0 +1,23 @@
+"""Requests whose answer the records leave open. They are never judged; a comparison shows how targets differ."""
+
+from dataclasses import replace
+
+from ...reference.apis import Limits
+from ..build import nest, put, read, scenario, write, write_to
+from ..scenario import Step
+from ..tables import BINARY, INDEXED, key
+from .common import K0, K1, Probes
+
+
+def questions(_: Limits) -> Probes:
+    yield "wire.enum-case", scenario(write(put(K0), ReturnConsumedCapacity="total"))
+    yield "wire.non-object", scenario(Step("BatchGetItem", []))
+    yield "wire.content-type-json", scenario(replace(read(K0), distortion="plain-json"))
+    yield "wire.unpadded-key", scenario(read({"pk": {"B": "YQ"}}), on=BINARY)
+    yield "get.projection-spacing", scenario(read(K0, ProjectionExpression="v [0] . w"))
+    yield "write.name-and-arn", scenario(write_to({"@a": [put(K0)], "arn:@a": [put(K1)]}))
+    yield "write.index-half-key", scenario(write(put(key(INDEXED) | {"gpk": {"N": "1"}})), on=INDEXED)
+    yield "value.deep-empty", scenario(write(put(K0 | {"v": nest({"M": {}}, "M" * 31)})))
+
+
+GENERATORS = (questions,)

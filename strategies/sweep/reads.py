@@ -1,0 +1,114 @@
+"""Valid reads: hits and misses, counts, the choice of attributes, and answers too large for one page."""
+
+from dataclasses import replace
+
+from ...reference.apis import KB, MAX_KEYS, Limits
+from ...reference.documents import Object
+from ...reference.values import Item, Value
+from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write
+from ..flaws import paths_of
+from ..recipes import repeat, text_of
+from ..tables import HASH, PLAIN, RANGE, SLOW_READS, key
+from .common import K0, K1, K2, NEW, OLD, Probes
+
+
+def _strings(*texts: str) -> list[Value]:
+    return [{"S": text} for text in texts]
+
+
+_MAP: Item = {"m": {"M": {**OLD, "n": {"M": OLD}}}}
+_LIST: Item = {"l": {"L": _strings("e0", "e1", "e2")}}
+_LONG_LIST: Item = {"l": {"L": _strings(*(f"e{serial}" for serial in range(11)))}}
+_RECORDS: Item = {"l": {"L": [{"M": OLD}, {"L": _strings("e0", "e1")}]}}
+_EXPRESSIONS: list[tuple[str, Item, str]] = [
+    *(("get.projection", OLD, text) for text in ("v", "pk", "w, v", "pk,v", "v, absent")),
+    ("get.projection", {"v": {"S": "a"}, "V": {"S": "b"}, "vv": {"S": "c"}}, "v"),
+    ("get.projection", {"v": {"S": "a"}, "vv": {"S": "c"}, "names_1": {"S": "b"}}, "v, vv, names_1"),
+    *(("get.projection", {"v": value}, "v") for value in [{"BOOL": False}, {"NULL": True}, {"S": ""}, {"M": {}}, {"L": []}, {"B": "/w=="}]),
+    ("get.projection-syntax", OLD, "  v ,w "),
+    *(("get.projection-nested", _MAP, text) for text in ("m", "m.v", "m.v, m.w", "m.n.v", "m.n.v, m.w, m.n.w")),
+    *(("get.projection-list", _LIST, text) for text in ("l[0]", "l[2]", "l[0], l[2]", "l[1], l[0]", "l[0], l[7]")),
+    ("get.projection-list", _LONG_LIST, "l[10], l[2]"),
+    *(("get.projection-list", _RECORDS, text) for text in ("l[0].v", "l[0].v, l[0].w", "l[1][1]", "l[1][1], l[0].w")),
+    ("get.projection-list", {"m": {"M": _LIST}}, "m.l[1]"),
+    ("get.projection-no-match", OLD, "absent"),
+    *(("get.projection-no-match", OLD, f"w, {text}") for text in ("v.x", "v[0]", "absent.x", "absent[0]")),
+    *(("get.projection-no-match", _MAP | NEW, f"v, {text}") for text in ("m.x", "m[0]", "m.n.x", "m.v.x")),
+    *(("get.projection-no-match", _LIST | NEW, f"v, {text}") for text in ("l[3]", "l.x", "l[0].x", "l[0][0]")),
+    ("get.projection-no-match", {"s": {"SS": ["a"]}} | NEW, "v, s[0]"),
+    ("get.projection-index-range", _LIST, "l[0], l[999]"),
+    ("get.projection-depth", {"v": nest({"S": "a"}, "M" * 31)}, "v" + repeat(".a", 31)),
+]  # fmt: skip
+
+
+def _expression(text: str, names: Object | None = None) -> Object:
+    return {"ProjectionExpression": text} | ({"ExpressionAttributeNames": names} if names else {})
+
+
+def lookups(_: Limits) -> Probes:
+    for table in PLAIN:
+        yield "get.items", scenario(read(key(table)), on=table, given=[key(table) | OLD, key(table, 1) | NEW])
+    stored = [K0 | OLD, K1 | NEW, K2]
+    yield "get.items", scenario(read(K2, K0, K1), read(K1, K2, K0), given=stored)
+    yield "get.items", scenario(read_from({"@a": {"Keys": [K0]}}), read(K0, ConsistentRead=False), given=stored)
+    yield "get.items", scenario(read({"sk": {"S": "k0"}} | K0), on=RANGE, given=[key(RANGE)])
+    yield "get.missing-item", scenario(read(K1, K0, K2), given=[K0])
+    yield "get.missing-item", scenario(read(K0))
+    for rule, first, second in [("get.items", K0, K1), ("get.distinct-keys", K0, K0), ("get.empty-table-listed", K0, K2)]:
+        both = scenario(read_from({"@a": keys(first), "@b": keys(second)}), on=(HASH, HASH))
+        yield rule, replace(both, given={"@a": [K0 | OLD], "@b": [K1 | NEW, K0 | NEW] if first is second else [K1 | NEW]})
+    yield "get.consistent-read", scenario(read(K0), write(put(K0 | NEW)), read(K0), write(delete(K0)), read(K0), given=[K0 | OLD])
+    yield "get.consistent-read", scenario(read(K0), write(put(K0 | NEW)), read(K0))
+    for tables in ({"@a": keys(K0), "@b": {"Keys": [K1]}}, {"@b": {"Keys": [K1]}, "@a": keys(K0)}):
+        yield "get.consistent-read", scenario(write(put(K0 | NEW)), read_from(tables), on=(HASH, HASH), given=[K0 | OLD])
+    yield "get.arn", scenario(read_from({"arn:@a": keys(K0)}), given=[K0])
+    yield "get.arn", scenario(read_from({"arn:@a": keys(K0), "@b": keys(K1)}), on=(HASH, HASH), given=[K0])
+    yield "get.arn-and-name", scenario(read_from({"@a": keys(K0), "arn:@a": keys(K0)}), given=[K0])
+    many = [key(HASH, serial) for serial in range(MAX_KEYS)]
+    yield "get.max-keys-table", scenario(read(*many), given=[many[0], many[-1]])
+    yield "get.max-keys-total", scenario(read_from({"@b": keys(*many[:60]), "@a": keys(*many[60:])}), on=(HASH, HASH), given=many[-1:])
+
+
+def selections(_: Limits) -> Probes:
+    for rule, attributes, text in _EXPRESSIONS:
+        yield rule, scenario(read(K0, **_expression(text)), given=[K0 | attributes])
+        if rule in ("get.projection-nested", "get.projection-list") or text == "v":  # AppSync is judged with the key only
+            yield rule, scenario(read(K0, **_expression(f"pk, {text}")), given=[K0 | attributes])
+    yield "get.projection", scenario(read(K0, **_expression("v")), read(K0), given=[K0 | OLD])
+    yield "get.projection-nested", scenario(read(K0, **_expression("m.v")), read(K0), given=[K0 | _MAP])
+    yield "get.projection-no-match", scenario(read(K0, K1, **_expression("absent")), given=[K0, K1])
+    yield "get.projection", scenario(read(K0, K1, **_expression("v")), given=[K0 | NEW, K1 | NEW])
+    yield "get.projection-size", scenario(read(K0, **_expression("v," + paths_of(4094))), given=[K0 | OLD])
+    for name in ("v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"):
+        stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
+        yield "get.names-literal", scenario(read(K0, **_expression("pk, #n", {"#n": name})), given=stored)
+        yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}])
+    for text, names in [("pk, #1, #10", {"#1": "v", "#10": "w"}), ("pk, #m.#_, #m.w", {"#m": "m", "#_": "v"})]:
+        yield "get.names-literal", scenario(read(K0, **_expression(text, names)), given=[K0 | OLD | _MAP])
+    yield "get.names-key-size", scenario(read(K0, **_expression(f"#{text_of(254)}", {f"#{text_of(254)}": "v"})), given=[K0 | OLD])
+    yield "get.name-size", scenario(read(K0, **_expression("v, #n", {"#n": text_of(65_535)})), given=[K0 | OLD])
+    for names in (["pk", "w"], ["absent"], ["v", "absent"]):
+        yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=names), given=[K0 | OLD])
+    for rule, options in [("get.projection", _expression("pk, v")), ("get.attributes-to-get", {"AttributesToGet": ["v"]})]:
+        for tables in ({"@a": keys(K0, **options), "@b": keys(K1)}, {"@b": keys(K1), "@a": keys(K0, **options)}):
+            yield rule, replace(scenario(read_from(tables), on=(HASH, HASH)), given={"@a": [K0 | OLD], "@b": [K1 | OLD]})
+
+
+def pages(limits: Limits) -> Probes:
+    size = limits.item * 125 // 128  # 400,000 bytes: clear of the item limit, which some servers set too low
+    # Some servers end a page early, and a small scenario is quicker to reduce.
+    for count in sorted({min(5, limits.response // size + 1), limits.response // size + 1}):
+        wanted = [key(HASH, serial) for serial in range(count)]
+        steps = [
+            read(*wanted),
+            read_from({"@a": {"Keys": wanted, **_expression("pk, #f", {"#f": "f"})}}, ReturnConsumedCapacity="TOTAL"),
+            read_from({"@a": {"Keys": wanted, "AttributesToGet": ["pk", "f"]}}),
+        ]
+        rule = "get.response-size" if count * size > limits.response else "get.unprocessed-shape"
+        yield rule, scenario(*steps, given=[filled(one, size) for one in wanted])
+    # 360 units, where one a second has saved up 300.
+    wanted = [key(HASH, serial) for serial in range(24)]
+    yield "get.progress", scenario(read(*wanted), on=SLOW_READS, given=[filled(one, 60 * KB) for one in wanted])
+
+
+GENERATORS = (lookups, selections, pages)

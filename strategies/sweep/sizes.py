@@ -1,0 +1,59 @@
+"""Items and bodies at their limit and one byte over it, for each way of weighing."""
+
+from dataclasses import replace
+
+from ...reference.apis import KB, Limits
+from ...reference.sizes import item_size
+from ...reference.values import Item
+from ..build import filled, put, read, scenario, write
+from ..recipes import binary_of, expand, text_of
+from ..tables import HASH, INDEXED, key
+from .common import K0, K1, Probes
+
+# Enough of each that a wrong weight shows beyond the margin that the records leave.
+WEIGHTS: list[tuple[str, Item]] = [
+    ("size.item-limit", {}),
+    ("size.string", {"v": {"S": text_of(200, "é")}}),
+    ("size.string", {"v": {"S": text_of(200, "🐢")}}),
+    ("size.string", {"é" * 20: {"S": "a"}}),
+    ("size.item-limit", {"v": {"S": text_of(100, '"')}}),
+    ("size.binary", {"v": {"B": binary_of(301)}}),
+    ("size.bool-null", {"v": {"BOOL": False}}),
+    ("size.bool-null", {"v": {"NULL": True}}),
+    *(("size.number", {"v": {"N": text}}) for text in ("0", "123456", "-42", "1.5", "1000000", "1" * 38)),
+    ("size.list-map", {"v": {"L": [{"S": f"e{serial}"} for serial in range(12)]}}),
+    ("size.list-map", {"v": {"M": {f"m{serial}": {"S": "a"} for serial in range(3)}}}),
+    ("size.set", {"v": {"BS": [binary_of(30), binary_of(31)]}}),
+    ("size.set", {"v": {"SS": [text_of(30), text_of(31)]}}),
+    ("size.set", {"v": {"NS": ["1" * 20, "2" * 20]}}),
+]
+
+
+def around(attributes: Item, boundary: int) -> tuple[Item, Item]:
+    """The largest item that is surely within the boundary, and the smallest that is surely over it."""
+    margin = item_size(expand(attributes)).margin
+    return filled(attributes, boundary - margin), filled(attributes, boundary + margin + 1)
+
+
+def items(limits: Limits) -> Probes:
+    for rule, attributes in WEIGHTS:
+        within, over = around(K0 | attributes, limits.item)
+        yield rule, scenario(write(put(within)))
+        yield rule, scenario(write(put(K1), put(over)))
+    yield "size.string", scenario(write(put(filled(K0, limits.item * 5 // 4, "é"))))
+    yield "size.item-limit", scenario(write(put(filled(K0, limits.item * 5 // 4))))
+    yield "size.item-limit", scenario(write(*(put(filled(one, limits.item * 3 // 4)) for one in (K0, K1))), read(K0, K1))
+    for item in around(key(INDEXED) | {"lsk": {"S": "a"}}, limits.item // 2):
+        yield "size.lsi", scenario(write(put(item)), on=INDEXED)
+    yield "size.lsi", scenario(write(put(filled(key(INDEXED), limits.item * 3 // 4))), on=INDEXED)
+
+
+def bodies(limits: Limits) -> Probes:
+    for distortion in ("at-size-limit", "over-size-limit"):
+        yield "write.request-size", scenario(replace(write(put(K0)), distortion=distortion))
+    yield "wire.request-size", scenario(replace(read(K0), distortion="over-size-limit"))
+    # Over a megabyte of real items: refused in the older API, and lawful since.
+    yield "write.request-size", scenario(write(*(put(filled(key(HASH, serial), 62 * KB)) for serial in range(17))))
+
+
+GENERATORS = (items, bodies)

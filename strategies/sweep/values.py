@@ -1,0 +1,33 @@
+"""Every valid value and name of the palette, written and read back."""
+
+from ...reference.apis import Limits
+from ...reference.values import Item, Value
+from ..build import nest, put, read, scenario, write
+from ..palette import BINARIES, EMPTIES, NAMES, NUMBERS, OTHERS, STRINGS
+from ..recipes import text_of
+from .common import K0, Probes
+
+
+def round_trips(_: Limits) -> Probes:
+    plain: Value = {"S": "a"}
+    values: list[tuple[str, Value]] = [
+        *(("value.round-trip", value) for value in [*({"S": s} for s in STRINGS), *({"B": b} for b in BINARIES), *OTHERS]),
+        *((rule, {"N": text}) for rule, texts in NUMBERS.items() for text in texts),
+        *(("value.empty-allowed", value) for value in EMPTIES),
+        *(("value.depth", nest(plain, kinds)) for kinds in ("M" * 31, "L" * 31)),
+        *(("number.zero-exponent", {"N": text}) for text in ("0e125", "0.0e126")),
+        ("number.unicode-digit", {"N": "\uff15"}),
+    ]
+    attributes: list[tuple[str, Item]] = [
+        *((rule, {"v": value}) for rule, value in values),
+        *(("value.round-trip", {name: plain}) for name in NAMES),
+        *(("value.round-trip", {"v": {"M": {name: plain}}}) for name in ("a.b", "0", "é", "S", "N", "B", "M", "NULL", "__proto__")),
+        ("value.round-trip", {"v": plain, "V": {"S": "b"}}),
+        ("value.round-trip", {f"v{serial}": plain for serial in range(40)}),
+        *(("value.name-long", {text_of(65_535, character): plain}) for character in "xé"),
+    ]
+    for rule, item in attributes:
+        yield rule, scenario(write(put(K0 | item)), read(K0))
+
+
+GENERATORS = (round_trips,)

@@ -1,0 +1,58 @@
+"""HTTP, JSON, signatures, and the pass through boto3."""
+
+from dataclasses import replace
+
+from ...reference.apis import KB, Limits
+from ...reference.values import Item
+from ..build import delete, filled, keys, put, read, read_from, scenario, write
+from ..tables import HASH, key
+from .common import K0, K1, Probes
+
+_DISTORTIONS = {
+    "wire.request": ["indented"],
+    "wire.bad-json": ["empty", "cut-off", "trailing-comma", "byte-order-mark", "nan", "plus-one", "bad-escape", "raw-control-character"],
+    "wire.lax-json": ["leading-zero", "trailing-point"],
+    "wire.duplicate-member": ["members-twice", "attribute-twice"],
+    "wire.gzip-request": ["gzip"],
+    "wire.content-type-other": ["json-1.1", "put"],
+    "wire.unknown-operation": ["unknown-target", "no-target"],
+    "wire.auth-missing": ["unsigned"],
+    "wire.auth-incomplete": ["incomplete-signature"],
+    "wire.auth-unknown-key": ["unknown-key"],
+    "wire.auth-signature": ["wrong-signature"],
+}
+
+
+def envelopes(_: Limits) -> Probes:
+    for rule, distortions in _DISTORTIONS.items():
+        for distortion in distortions:
+            for step in (write(put(K0)), read(K0)):
+                yield rule, scenario(replace(step, distortion=distortion))
+    yield "wire.request", scenario(replace(write(put(K0 | {"v": {"S": "é🐢"}})), distortion="indented"))
+    yield "wire.health", scenario(replace(read(K0), distortion="health-check"), on=())
+    for rule, distortion in [("wire.crc32-gzip", "accept-gzip"), ("wire.gzip-response", None)]:
+        yield rule, scenario(replace(read(K0), distortion=distortion), given=[filled(K0, 8 * KB)])
+    yield "wire.crc32", scenario(read(K0), given=[K0 | {"v": {"S": "é"}}])
+
+
+def members(_: Limits) -> Probes:
+    for step in (
+        write(put(K0), Unknown=[1]),
+        write(put(K0) | {"Unknown": {}}),
+        write(put(K0 | {"v": {"S": "a", "Unknown": "b"}})),
+    ):
+        yield "write.unknown-member", scenario(step)
+    for step in (read_from({"@a": keys(K0)}, Unknown=1), read(K0, Unknown={"a": []})):
+        yield "wire.unknown-member", scenario(step, given=[K0])
+    yield "wire.null-member", scenario(read(K0, ConsistentRead=None), given=[K0])
+    yield "wire.boolean", scenario(read(K0, ConsistentRead="true"), read(K0, ConsistentRead="Y"), given=[K0])
+    yield "wire.boolean", scenario(write(put(K0 | {"v": {"BOOL": "no"}})))
+
+
+def sdk(_: Limits) -> Probes:
+    attributes: Item = {"s": {"S": "é"}, "n": {"N": "1.5"}, "t": {"BOOL": True}, "l": {"L": [{"NULL": True}]}, "ss": {"SS": ["a"]}}
+    steps = write(put(K0 | attributes), put(K1)), read(K0, K1, key(HASH, 2)), write(delete(K1))
+    yield "sdk.boto3", replace(scenario(*steps), mode="sdk")
+
+
+GENERATORS = (envelopes, members, sdk)

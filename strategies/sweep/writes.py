@@ -1,0 +1,128 @@
+"""Valid writes: effects, counts, keys, indexes, partial processing and concurrency."""
+
+from dataclasses import replace
+
+from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES, Limits
+from ...reference.tables import Table
+from ...reference.values import Item
+from ..build import delete, filled, put, read, scenario, write, write_to
+from ..flaws import sized
+from ..palette import JOINED, KEY_FAMILIES
+from ..scenario import Step
+from ..tables import (
+    BINARIES, BINARY, HASH, NUMBER, NUMBERS, PLAIN, RANGE, SLOW_WRITES, WITH_INDEXES, index_keys, key,
+)  # fmt: skip
+from .common import K0, K1, K2, NEW, OLD, Probes
+
+
+def effects(_: Limits) -> Probes:
+    for table in PLAIN:
+        first, second = key(table), key(table, 1)
+        yield "write.effect", scenario(write(put(first | NEW)), on=table)
+        yield "write.effect", scenario(write(delete(first)), on=table, given=[first | OLD, second | OLD])
+    yield "write.effect", scenario(write(put(K0)))
+    yield "write.effect", scenario(write(put(K0 | NEW), put(K1 | OLD)))
+    yield "write.effect", scenario(write(delete(K0), delete(K1)), given=[K0, K1, K2])
+    yield "write.effect", scenario(write(delete(K0), put(K1)), given=[K0])
+    yield "write.effect", scenario(write(put(K1), delete(K0)), given=[K0])
+    yield "write.effect", scenario(write_to({"@a": [put(K0)], "@b": [put(K1)]}), on=(HASH, HASH))
+    yield "write.effect", scenario(write_to({"@b": [put(key(RANGE, 1))], "@a": [delete(K0)]}), on=(HASH, RANGE), given=[K0])
+    yield "write.effect", scenario(write(put(K0 | NEW)), write(delete(K0)), write(put(K0 | NEW)))
+    yield "write.put-replaces", scenario(write(put(K0 | NEW)), given=[K0 | OLD])
+    yield "write.put-replaces", scenario(write(put(K0)), given=[K0 | OLD])
+    yield "write.put-replaces", scenario(write(put(K0 | {"v": {"M": NEW}})), given=[K0 | {"v": {"M": OLD}}])
+    yield "write.put-replaces", scenario(write(put(K0 | {"v": {"SS": ["a"]}})), given=[K0 | {"v": {"SS": ["b"]}}])
+    yield "write.delete-missing", scenario(write(delete(K0)))
+    yield "write.delete-missing", scenario(write(delete(K0), delete(K1)), given=[K1])
+    yield "write.delete-missing", scenario(write(delete(key(RANGE) | {"sk": {"S": "other"}})), on=RANGE, given=[key(RANGE)])
+    yield "write.table-arn", scenario(write_to({"arn:@a": [put(K0)]}))
+    yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)], "@b": [put(K1)]}), on=(HASH, HASH), given=[K0])
+    never = {"ConditionExpression": "attribute_not_exists(pk)"}, {"Expected": {"pk": {"Exists": False}}}
+    for condition in never:
+        yield "write.condition", scenario(write({"PutRequest": {"Item": K0 | NEW, **condition}}), given=[K0])
+
+
+def counts(_: Limits) -> Probes:
+    items = [key(HASH, serial) for serial in range(MAX_WRITES)]
+    for request in (put, delete):
+        requests = [request(item) for item in items]
+        stored = items[-1:] if request is delete else []
+        yield "write.count-per-table", scenario(write(*requests), given=stored)
+        yield "write.count-total", scenario(write_to({"@b": requests[:12], "@a": requests[12:]}), on=(HASH, HASH), given=stored)
+
+
+def lookalikes(_: Limits) -> Probes:
+    """Both operations, since each may have its own idea of when two keys are one."""
+    groups: list[tuple[Table, list[Item]]] = []
+    for table, kind in [(HASH, "S"), (NUMBER, "N"), (BINARY, "B")]:
+        groups += [(table, [{"pk": {kind: text}} for text in family]) for family in KEY_FAMILIES[kind][1:]]
+    for table, kind in [(RANGE, "S"), (NUMBERS, "N"), (BINARIES, "B")]:
+        groups += [(table, [{"pk": {kind: h}, "sk": {kind: r}} for h, r in pairs]) for pairs in JOINED[kind]]
+        groups += [(table, [key(table), key(table) | {part: key(table, 1)[part]}]) for part in ("sk", "pk")]
+        groups += [(table, [key(table) | {"sk": {kind: text}} for text in KEY_FAMILIES[kind][n]]) for n in (1, 3)]
+    for table, group in groups:
+        items = [attributes | {"v": {"S": f"v{serial}"}} for serial, attributes in enumerate(group)]
+        steps = write(*map(put, items)), read(*group), read(group[0]), write(delete(group[0]))
+        yield "write.distinct-keys", scenario(*steps, on=table)
+    for request in (put, delete):
+        yield "write.distinct-keys", scenario(write_to({"@a": [request(K0)], "@b": [request(K0)]}), on=(HASH, HASH), given=[K0] * (request is delete))
+    yield "write.distinct-keys", scenario(write_to({"@a": [put(K0 | OLD)], "@b": [put(K0 | NEW)]}), on=(HASH, HASH))
+    yield "write.distinct-keys", scenario(write_to({"@b": [delete(K0)]}), on=(HASH, HASH), given=[K0])
+
+
+def key_forms(_: Limits) -> Probes:
+    for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
+        stored = key(table) | {name: {"N": "1000"}}
+        for spelling in ("1e3", "1000.0", "01000"):
+            other = stored | {name: {"N": spelling}}
+            yield "write.number-key", scenario(write(delete(other)), on=table, given=[stored])
+            yield "write.number-key", scenario(write(put(other | NEW)), on=table, given=[stored])
+            yield "write.number-key", scenario(write(put(other)), on=table)
+            yield "get.number-key", scenario(read(other), on=table, given=[stored])
+            yield "get.duplicate-number", scenario(read(stored, other), on=table, given=[stored])
+    for table in (RANGE, BINARIES):
+        for position, (name, kind) in enumerate(table.key):
+            for value in sized(kind, MAX_KEY_BYTES[position]):
+                longest = key(table) | {name: value}
+                yield "write.key-size", scenario(write(put(longest)), write(delete(longest)), on=table)
+                yield "get.key-size", scenario(read(longest), on=table, given=[longest])
+
+
+def indexes(_: Limits) -> Probes:
+    for table in WITH_INDEXES:
+        bare = key(table) | OLD
+        item = bare | index_keys(table)
+        yield "write.index-contents", scenario(write(put(item)), on=table)
+        for request in (delete(key(table)), put(item | NEW), put(bare | index_keys(table, 1)), put(bare)):
+            yield "write.index-contents", scenario(write(request), on=table, given=[item])
+        yield "write.index-contents", scenario(write(put(item), put(item | key(table, 1))), on=table)
+        yield "write.index-sparse", scenario(write(put(bare)), on=table)
+        for name in index_keys(table):
+            yield "write.index-sparse", scenario(write(put(bare | {name: item[name]})), on=table)
+        for index in table.indexes:
+            for position, (name, kind) in enumerate(index.key):
+                for value in sized(kind, MAX_KEY_BYTES[position])[:2] if name in index_keys(table) else ():
+                    yield "write.index-key-size", scenario(write(put(item | {name: value})), on=table)
+
+
+def pressure(_: Limits) -> Probes:
+    # 400 units, where one a second has saved up 300.
+    heavy = [put(filled(key(HASH, serial), 16 * KB)) for serial in range(MAX_WRITES)]
+    yield "write.unprocessed", scenario(write(*heavy), on=SLOW_WRITES)
+    mixed: list[Item] = [{"v": {"N": "1.5"}}, {"v": {"B": "/w=="}}, {"v": {"SS": ["a", "b"]}}, NEW, OLD]
+    items = [key(HASH, serial) | attributes for serial, attributes in enumerate(mixed * 2)]
+    wanted = [key(HASH, serial) for serial in range(len(items))]
+    yield "write.unprocessed", scenario(write(*map(put, items)), read(*wanted), write(*map(delete, wanted)))
+
+
+def race(_: Limits) -> Probes:
+    """Two clients overwrite the same items and add their own, while two others read."""
+    steps: list[Step] = []
+    for serial in range(40):
+        version: Item = {name: {"S": f"v{serial}"} for name in "abcdef"}
+        steps.append(write(*(put(shared | version) for shared in (K0, K1, K2)), put(key(HASH, 10 + serial))))
+        steps += [read(K0, K1, K2)] * 2 * (serial % 2)
+    yield "write.atomic", replace(scenario(*steps, given=[K0, K1, K2]), mode="race")
+
+
+GENERATORS = (effects, counts, lookalikes, key_forms, indexes, pressure, race)

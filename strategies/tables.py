@@ -1,0 +1,48 @@
+"""The tables that scenarios use. They are few, so that a run can create each once and reuse it."""
+
+from base64 import b64encode
+
+from ..reference.tables import Attribute, Index, Table
+from ..reference.values import Item
+
+_PK, _SK = Attribute("pk", "S"), Attribute("sk", "S")
+
+HASH = Table((_PK,))
+RANGE = Table((_PK, _SK))
+NUMBER = Table((Attribute("pk", "N"),))
+NUMBERS = Table((Attribute("pk", "N"), Attribute("sk", "N")))
+BINARY = Table((Attribute("pk", "B"),))
+BINARIES = Table((Attribute("pk", "B"), Attribute("sk", "B")))
+MIXED = Table((Attribute("zone", "S"), Attribute("é.at", "N")))  # a reserved word, and a name that needs a placeholder
+GLOBAL = Table((_PK,), (Index("gsi", (Attribute("gpk", "S"),)),))
+INDEXED = Table(
+    (_PK, _SK),
+    (Index("lsi", (_PK, Attribute("lsk", "S")), local=True), Index("gsi", (Attribute("gpk", "S"), Attribute("gsk", "N")))),
+)
+PROJECTED = Table(
+    (_PK, _SK),
+    (
+        Index("lsi", (_PK, Attribute("lsk", "N")), local=True, projected=()),
+        Index("gsi", (Attribute("gpk", "B"), Attribute("gsk", "S")), projected=("v",)),
+    ),
+)
+SLOW_WRITES = Table((_PK,), throughput=(1000, 1))
+SLOW_READS = Table((_PK,), throughput=(1, 1000))
+
+PLAIN = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES, MIXED)
+WITH_INDEXES = (GLOBAL, INDEXED, PROJECTED)
+
+
+def scalar(kind: str, serial: int) -> dict[str, str]:
+    """An unremarkable value of a key type."""
+    text = f"k{serial}"
+    return {kind: {"S": text, "N": str(serial + 1), "B": b64encode(text.encode()).decode()}[kind]}
+
+
+def key(table: Table, serial: int = 0) -> Item:
+    return {name: scalar(kind, serial) for name, kind in table.key}
+
+
+def index_keys(table: Table, serial: int = 0) -> Item:
+    attributes = (attribute for index in table.indexes for attribute in index.key if attribute not in table.key)
+    return {name: scalar(kind, serial) for name, kind in attributes}
