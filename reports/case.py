@@ -12,6 +12,7 @@ from .files import Record
 
 _WORD = r"[a-z0-9][a-z0-9.-]*"
 FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_length=200)]
+_ECHOES = {"refused": ("wrong-code", "wording"), "server-error": ("server-error",), "crash": ("crash",), "hang": ("hang",)}
 
 
 class Signature(Record, frozen=True):
@@ -25,12 +26,12 @@ class Signature(Record, frozen=True):
     def explains(self, other: "Signature") -> bool:
         if (self.rule, self.symptom) == (other.rule, other.symptom):
             return set(self.traits) <= set(other.traits)
-        # A target that rejects some valid feature rejects it in an invalid request too, with whatever code.
-        rejects = self.context is None and self.symptom.removeprefix("read-") in ("refused", "server-error", "crash", "hang")
-        if not rejects or other.context is None or other.symptom == "accepted":
+        # A target that cannot take some valid feature fails on it in an invalid request too.
+        echoes = _ECHOES.get(self.symptom.removeprefix("read-"), ())
+        if self.context is not None or other.context is None or other.symptom not in echoes:
             return False
-        reads = other.rule.startswith("get.") or Trait("get") in other.traits
-        return (bool(self.traits) or reads == self.symptom.startswith("read-")) and set(self.traits) <= set(other.context)
+        same_operation = (Trait("read") in other.context) == self.symptom.startswith("read-")
+        return same_operation and set(self.traits) <= set(other.context)
 
 
 class CaseStep(Record):

@@ -57,10 +57,11 @@ def invalid_read(world: World) -> Step:
         case "duplicate":
             _insert(world, entry["Keys"], world.pick(entry["Keys"]))
         case "selection":
-            entry |= world.pick(_bad_selections())
+            # On absent items, so that trouble with an awkward value is not put down to the flaw.
+            entry |= {"Keys": fresh_keys(world, symbol, 2)} | world.pick(_bad_selections())
         case "reserved":
             spell: Callable[[str], str] = world.pick([str.lower, str.upper, str.title])
-            entry["ProjectionExpression"] = spell(world.pick(_RESERVED))
+            entry |= {"Keys": fresh_keys(world, symbol, 2), "ProjectionExpression": spell(world.pick(_RESERVED))}
         case "count":
             excess = MAX_KEYS + 1 + world.number(2) - sum(len(other["Keys"]) for other in tables.values())
             entry["Keys"] += fresh_keys(world, symbol, excess)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from ..reference.apis import Api, Era
@@ -55,11 +56,10 @@ class Scenario:
     def dialect(self) -> Dialect:
         return dialect_of(self.api, self.limits)
 
-    @property
+    @cached_property
     def size(self) -> int:
-        """About how many bytes playing it sends."""
-        padding = sum(self.dialect.limits.request for step in self.steps if step.distortion in ("at-size-limit", "over-size-limit"))
-        return expanded_size(dump([self.given, [step.body for step in self.steps]]).decode()) + padding
+        """About how many bytes its items and bodies have, once expanded."""
+        return expanded_size(dump([self.given, [step.body for step in self.steps]]).decode())
 
     @property
     def symbols(self) -> list[str]:

@@ -1,25 +1,20 @@
-"""From a sighting to a defect: confirm it, reduce it, name it, and describe it for the report."""
+"""A defect: a reduced sighting with its name, and how it is described in the report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ...reference.documents import Json, is_array, is_object
 from ...reference.judge.blame import blame
-from ...reference.judge.refusals import SERVER_ERROR
 from ...reference.model.batch import Traits
 from ...reference.rules import RULES, Severity
 from ...reports.case import Signature
 from ...reports.document import Finding
-from ...strategies import Scenario
 from ...strategies.distortions import DISTORTIONS
 from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
-from ..runner import Outcome, Session, Sighting
+from ..runner import Sighting
 from ..runner.outcome import signature_of
-from ..runner.player import CRASH, HANG, UNREADABLE
-from .reducer import BUDGET, Reducer
 
-RECURRENCE_TRIES = 8
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to four concurrent clients.", "sdk": "The steps are sent by boto3."}
 
@@ -84,42 +79,3 @@ def _cut(document: Json, length: int | None, depth: int = 0) -> Json:
     return {_cut(name, length): _cut(document[name], length, depth + 1) for name in list(document)[:room]} | dict.fromkeys(more)
 
 
-def same_kind(outcome: Outcome, signature: Signature) -> list[Sighting]:
-    return [s for s in outcome.sightings if (s.deviation.rule, s.deviation.symptom) == (signature.rule, signature.symptom)]
-
-
-def may_pass(signature: Signature) -> bool:
-    """A correct server may do this now and then. It is a defect only if it happens every time."""
-    return signature.symptom.endswith((SERVER_ERROR, HANG, UNREADABLE))
-
-
-def investigate(sighting: Sighting, session: Session, tally: Callable[[Outcome], None]) -> Defect | None:
-    """None if it was a passing failure."""
-    signature = sighting.signature
-
-    def trial(scenario: Scenario, tries: int = 1, **how: bool) -> Sighting | None:
-        for _ in range(tries):
-            tally(outcome := session.play(scenario, insist=True, **how))
-            if found := same_kind(outcome, signature):
-                return found[0]
-        return None
-
-    slow = signature.symptom.endswith((CRASH, HANG))
-    if session.down:
-        return None if may_pass(signature) else Defect.named(sighting, sighting.deviation.suspects, minimal=False)
-    steady = slow or sighting.scenario.size > 1_000_000 or bool(trial(sighting.scenario))
-    if not steady and (may_pass(signature) or not trial(sighting.scenario, RECURRENCE_TRIES)):
-        return None if may_pass(signature) else Defect.named(sighting, sighting.deviation.suspects, False, intermittent=True)
-    # A table that has been used may carry what a defect left in it, and a case must not depend on that.
-    delicate = sighting.deviation.context is None and (sighting.deviation.severity or RULES[signature.rule].severity) == "data"
-    for fresh in (False, True):
-        reducer = Reducer(sighting, lambda candidate, f=fresh: trial(candidate, 1 if steady else 4, fresh=f), BUDGET // (1 + 9 * signature.symptom.endswith(HANG) + 2 * fresh))
-        reducer.run()
-        small = reducer.best.scenario
-        if trial(small, patient=True, fresh=delicate) and (steady or not may_pass(signature)):
-            lucky = not steady or (small.size < 100_000 and not slow and not all(trial(small) for _ in range(3)))
-            if not (lucky and may_pass(signature)):
-                return Defect.named(reducer.best, reducer.needed, reducer.minimal, intermittent=lucky or small.mode == "race")
-        if not steady or not delicate or not trial(sighting.scenario, fresh=True):
-            break
-    return None if may_pass(signature) else Defect.named(reducer.best, reducer.needed, False, intermittent=True)

@@ -1,7 +1,7 @@
 """Everything that a run learns about one API of its target."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...reference.rules import RULES, UNJUDGED, rules_of
@@ -14,12 +14,13 @@ from ..runner.outcome import Inconclusive, TargetDown, Unsupported
 from ..runner.session import RISKY
 from ..settings import Settings
 from ..target import NoVerdict
-from .defects import RECURRENCE_TRIES, Defect, investigate, may_pass, same_kind
+from .defects import Defect
+from .investigation import RECURRENCE_TRIES, Investigation, may_pass, same_kind, unreduced
 from .triage import Triage
 from .workers import Workers
 
 _MAX_INCONCLUSIVE_IN_A_ROW = 100
-_PROVOKED = "the target never did what this rule is about, such as throttling or leaving work unprocessed"
+_PROVOKED = "nothing called for it: the target never deferred, throttled or compressed, or a finding stands in the way"
 
 
 @dataclass
@@ -41,8 +42,9 @@ class Inquiry:
     def recheck(self, case: Case) -> Outcome:
         """Replay a saved case. If it still fails, that is a defect under the case's id, and the outcome's only sighting."""
         scenario = scenario_of(case)
-        for _ in range(RECURRENCE_TRIES if scenario.size < 100_000 else 1):
-            outcome = self.session.play(scenario, insist=True, patient=True)
+        outcome = Outcome()
+        for attempt in range(RECURRENCE_TRIES if scenario.size < 100_000 else 1):
+            outcome = self.session.play(scenario, insist=True, patient=True, fresh=attempt == 1)
             self._tally(outcome)
             outcome.sightings = same_kind(outcome, case.signature)[:1]
             if outcome.sightings or may_pass(case.signature) or isinstance(outcome.obstacle, Unsupported):
@@ -66,27 +68,16 @@ class Inquiry:
         return seen
 
     def settle(self) -> None:
-        def one(sighting: Sighting) -> tuple[Defect | None, list[Outcome]]:
-            outcomes: list[Outcome] = []
-            return investigate(sighting, self.session, lambda found: outcomes.append(Outcome(batch_requests=found.batch_requests))), outcomes
-
-        def all_of(sightings: list[Sighting]) -> list[Defect | None]:
-            defects: list[Defect | None] = []
-            for _, (defect, outcomes) in self.workers.each(one, sightings):
-                defects.append(defect)
-                self.batch_requests += sum(outcome.batch_requests for outcome in outcomes)
+        def investigate(sightings: list[Sighting]) -> Iterator[Defect | None]:
+            for investigation, defect in self.workers.each(Investigation.run, (Investigation(s, self.session) for s in sightings)):
+                self.batch_requests += investigation.batch_requests
                 self.on_progress()
-            return defects
+                yield defect
 
-        self.triage.settle(all_of)
+        self.triage.settle(investigate)
 
     def settle_without_target(self) -> None:
-        """When a run is cut short, what it has seen is still reported, unreduced."""
-
-        def unreduced(sightings: list[Sighting]) -> list[Defect | None]:
-            return [None if may_pass(s.signature) else Defect.named(s, s.deviation.suspects, minimal=False) for s in sightings]
-
-        self.triage.settle(unreduced)
+        self.triage.settle(lambda sightings: map(unreduced, sightings))
 
     @property
     def defects(self) -> Sequence[Defect]:

@@ -16,6 +16,9 @@ from ..runner import Sighting
 from .edits import data_of, edits, with_data
 
 BUDGET = 400
+_MAX_EDITED_BYTES = 4_000_000  # a larger scenario is one of the sweep's, and is that large for a reason
+# Removing something can add these traits. Gaining any other would be a slide towards another defect.
+_BY_PRODUCTS = {"absent-item", "nothing-selected", "dead-end", "absent-index-key", "eventual", "partial-answer", "partly-unprocessed"}
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
 
 Trial = Callable[[Scenario], Sighting | None]
@@ -39,7 +42,8 @@ class Reducer:
         if self.best.scenario.mode != "sequence":
             return
         self._fold()
-        while self._apply_edits() | self._shorten_recipes():
+        self.minimal = self.best.scenario.size < _MAX_EDITED_BYTES
+        while self.minimal and self._apply_edits() | self._shorten_recipes():
             pass
 
     def _fold(self) -> None:
@@ -66,7 +70,7 @@ class Reducer:
         for unit, written in dict.fromkeys(recipe for text in texts for recipe in RECIPE.findall(text)):
             passes, fails = 0, int(written)
             count = fails - 1
-            while passes < count < fails and self.budget > 0:
+            while passes < count < fails and self.budget > BUDGET // 4 and self.best.scenario.size < _MAX_EDITED_BYTES // 4:
                 if self._accepts(_recounted(self.best.scenario, unit, fails, count)):
                     fails, improved = count, True
                 else:
@@ -86,7 +90,8 @@ class Reducer:
             self.minimal = False
             return False
         self.budget -= cost
-        if not (sighting := self.trial(candidate)):
+        sighting = self.trial(candidate)
+        if not sighting or any(t.tag not in _BY_PRODUCTS for t in sighting.deviation.suspects - self.best.deviation.suspects):
             return False
         self.best, self.needed = sighting, self.needed & sighting.deviation.suspects
         self._faults = _faults(sighting.scenario)
@@ -107,7 +112,11 @@ class Reducer:
 
 
 def _faults(scenario: Scenario) -> list[set[str]]:
-    return [{objection.rule for objection in batch.objections} for batch in scenario.examine()]
+    """Of each step, also those that a worse fault hides: a case with a second fault would mislead its reader."""
+    batches = [[batch] for batch in scenario.examine()]
+    if scenario.steps[-1].distortion:
+        batches[-1] += replace(scenario, steps=(replace(scenario.steps[-1], distortion=None),)).examine()
+    return [{objection.rule for batch in step for objection in batch.objections + batch.shadowed} for step in batches]
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Literal, Self
@@ -56,12 +57,21 @@ class Run:
 
     def __exit__(self, *_: object) -> None:
         self.target.stopping, self._activity = True, "cleaning up"
+        # On a thread, where a further Ctrl-C cannot cut it short.
+        with ThreadPoolExecutor(1) as cleaner:
+            cleaning = cleaner.submit(self._clean_up)
+            while not cleaning.done():
+                with suppress(KeyboardInterrupt):
+                    wait([cleaning])
+        cleaning.result()
+
+    def _clean_up(self) -> None:
         with self._exits:
             self._workers.shutdown(cancel_futures=True)
             for api in self._open:
-                self._inquiries[api].settle_without_target()
                 if left := self._inquiries[api].session.close():
                     self.notes.append(f"These tables could not be removed; `dynacheck cleanup` can try again: {', '.join(left)}")
+                self._inquiries[api].settle_without_target()
 
     def check_all(self) -> None:
         """The known cases, the sweep, then exploration, for each API in turn."""
@@ -89,7 +99,7 @@ class Run:
         outcome = Outcome()
         with self.inquiry(case.api) as inquiry:
             if inquiry:
-                outcome = inquiry.recheck(case)
+                outcome = self._workers.do(inquiry.recheck, case)
                 for sighting in outcome.sightings:
                     inquiry.triage.add(Defect(case.id, case.signature, sighting))
                 if inquiry.session.down:
@@ -148,7 +158,7 @@ class Run:
                 self._exits.enter_context(self.target)
                 self._reachable = True
             self._open[inquiry.session.api] = False
-            inquiry.session.open()
+            self._workers.do(Session.open, inquiry.session)
             self._open[inquiry.session.api] = True
         except (NoVerdict, OverBudget) as problem:
             text = inquiry.session.pool.anonymise(str(problem))
@@ -165,7 +175,7 @@ class Run:
     def _check_api(self, inquiry: Inquiry, jobs: Sequence[Job], seconds: float | None) -> None:
         api, lazy = inquiry.session.api, self.target.restartable or self.target.embedded
         if len(jobs) > len(PLAIN):
-            inquiry.session.pool.prepare([HASH, RANGE, *PLAIN[1:], *(() if api == "2011-12-05" else WITH_INDEXES)])
+            self._workers.do(inquiry.session.prepare, [HASH, RANGE, *PLAIN[1:], *(() if api == "2011-12-05" else WITH_INDEXES)])
         self._activity = f"{api}: known findings"
         for id in self.known_in_scope(api):
             self.recheck_known(id)

@@ -1,6 +1,6 @@
 """Thousands of sightings, a few dozen defects. Only a sighting that no known defect explains is investigated."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ...reports.case import Signature
 from ..runner import Sighting
@@ -33,7 +33,7 @@ class Triage:
         if len(group) > _MAX_WAITING:
             del group[max(group.values(), key=_plainness).signature]
 
-    def settle(self, investigate: Callable[[list[Sighting]], list[Defect | None]]) -> None:
+    def settle(self, investigate: Callable[[list[Sighting]], Iterable[Defect | None]]) -> None:
         """In rounds, each with the plainest unexplained sighting of every kind, so that timing decides nothing.
 
         Valid requests go first, since their defects can explain how invalid ones were treated.

@@ -12,6 +12,10 @@ _LOOKAHEAD = 64  # more than one exploration, so that workers are busy while the
 
 
 class Workers(ThreadPoolExecutor):
+    def do(self, work: Callable[[T], R], item: T) -> R:
+        """Off the main thread, where Ctrl-C could strike between a request and its answer."""
+        return self.submit(work, item).result()
+
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
         """Results in the order of the items, which are taken only as they are needed."""
         pending: deque[tuple[T, Future[R]]] = deque()

@@ -77,18 +77,17 @@ class Inspector:
         """Remove every item, and say whether that is seen to have worked. `known`: the lease's contents are right."""
         table, touched = lease.table, bool(lease.contents.items) or not known
         try:
-            items: list[Json] = list(lease.contents.items.values()) if known else self.observe(lease, ())
+            items: list[Json] = list(lease.contents.items.values()) if known else self.observe(lease, lease.contents.items)
             # A batch is quicker, but a broken one could leave an index behind.
             for singly in (bool(table.indexes), True):
                 if not items:
                     break
-                with suppress(ValueError):
-                    lease.contents = lease.contents.after(index_items(table, items))
+                with suppress(ValueError):  # remembered for stale reads
+                    lease.contents = lease.contents if known else lease.contents.after(index_items(table, items))
                 keys = [{name: item[name] for name, _ in table.key if member(item, name)} for item in items if is_object(item)]
                 self._store.delete(lease.name, table, keys, singly)
-                gone = list(lease.contents.items)
-                lease.contents = lease.contents.after(dict.fromkeys(gone))
-                items = self.observe(lease, () if self._store.consistent_scans else gone)
+                items = self.observe(lease, () if self._store.consistent_scans else lease.contents.items)
+            lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))
         except Inconclusive:
             return False
         with suppress(StoreError):

@@ -1,11 +1,13 @@
 """One API of one target, ready to play scenarios from any thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from ...reference.apis import Api
 from ...reference.dialects import V2012, dialect_of
 from ...reference.rules import RULES
+from ...reference.tables import Table
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
 from ..target import NoVerdict, Target
@@ -43,6 +45,10 @@ class Session:
             raise NoVerdict(f"The target cannot be reached: {problem}") from None
         except Inconclusive as problem:
             raise NoVerdict(f"The target cannot be used: {problem}") from None
+
+    def prepare(self, tables: Iterable[Table]) -> None:
+        with suppress(TargetDown):
+            self.pool.prepare(tables)
 
     def close(self) -> list[str]:
         """The tables that could not be removed."""

@@ -42,7 +42,8 @@ class V2012(Dialect):
             (examine_read if batch.reads else examine_write)(body, state, batch)
             if any(objection.rule in ("wire.wrong-type", "wire.base64") for objection in batch.objections):
                 # What could not be read counts as null from there on, which is no fault of its own.
-                batch.objections = [o for o in batch.objections if o.stage <= Stage.TYPES or o.stage == Stage.TABLE]
+                batch.shadowed = [o for o in batch.objections if o.stage > Stage.TYPES and o.stage != Stage.TABLE]
+                batch.objections = [o for o in batch.objections if o not in batch.shadowed]
         return batch
 
     def _modernise(self, body: Object, state: State, batch: Batch) -> Object:

@@ -18,6 +18,8 @@ _CULPRITS = (
     "capacity.index-change", "capacity.index", "get.capacity-unprocessed", "get.capacity", "capacity.",
     "write.unprocessed", "get.unprocessed-shape", "appsync.unprocessed", "write.put-replaces", "write.index-sparse", "",
 )  # fmt: skip
+# These are the culprit wherever they are needed at all.
+_TELLING = ("javascript-name", "selecting-javascript-name", "selecting-path-like-name")
 # These come with more telling tags of the same rule.
 _VAGUE = ("list", "map", "number", "boolean", "same-hash-key", "same-range-key")
 
@@ -26,10 +28,9 @@ def blame(rule: str, symptom: str, traits: Traits) -> tuple[str, str]:
     """The rule and the variant, given the traits without which the deviation does not occur."""
     culprit = min((trait for trait in traits if trait.rule), key=_rank, default=None)
     words = [culprit.tag] if culprit else sorted(trait.tag for trait in traits)
-    if symptom != "accepted" or not words or culprit:
-        words.append(symptom)
-    return culprit.rule if culprit else rule, "-".join(words)
+    return culprit.rule if culprit else rule, "-".join([*words, symptom])
 
 
-def _rank(trait: Trait) -> tuple[int, bool, str]:
-    return next(n for n, prefix in enumerate(_CULPRITS) if trait.rule.startswith(prefix)), trait.tag in _VAGUE, trait.tag
+def _rank(trait: Trait) -> tuple[bool, int, bool, str]:
+    place = next(n for n, prefix in enumerate(_CULPRITS) if trait.rule.startswith(prefix))
+    return trait.tag not in _TELLING, place, trait.tag in _VAGUE, trait.tag

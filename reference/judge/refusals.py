@@ -15,6 +15,7 @@ NAMESPACES = {
     UNKNOWN_OPERATION: "com.amazon.coral.service",
 }
 SERVER_ERROR = "server-error"
+_OF_BOTH_OPERATIONS = {"wire.wrong-type", "wire.base64", "wire.null-value", "wire.bad-json"}
 # The manual of API 2011-12-05 says that these are refused, and not with which code.
 _ANY_CODE_IN_2011 = {"write.neither-member", "write.both-members", "write.member-null", "write.condition"}
 
@@ -55,7 +56,7 @@ def against(verdict: Verdict, symptom: str, event: str, actual: Json, severity: 
         summary = f"A valid request {event}."
         return Deviation(rule, symptom, summary, {"status": 200}, actual, verdict.traits, severity or "behaviour")
     first = next(objection for objection in batch.objections if objection.certain)
-    traits = first.traits | tags("get" * (batch.reads and first.rule.startswith("wire.")))
+    traits = first.traits | tags("get" * (batch.reads and first.rule in _OF_BOTH_OPERATIONS))
     reason = f' ("{first.message[:200]}")' if first.message and batch.api == "2012-08-10" else ""
     summary = f"A request that must be refused{reason} {event}."
     return Deviation(first.rule, symptom, summary, _expected(batch), actual, traits, severity, context=verdict.traits)

@@ -13,7 +13,6 @@ from ..rules import holds
 from ..tables import Key, Table
 from ..values import Item
 
-
 # A request with more faults, tables or entries than this is refused whatever the rest holds, so the rest is not read.
 ENOUGH = 250
 
@@ -121,6 +120,7 @@ class Batch:
     parts: list[Part] = field(default_factory=list[Part])
     options: Object = field(default_factory=Object)  # the members beside RequestItems
     objections: list[Objection] = field(default_factory=list[Objection])
+    shadowed: list[Objection] = field(default_factory=list[Objection])  # perhaps only the echo of an unreadable member
     traits: set[Trait] = field(default_factory=set[Trait])  # those of its spelling; see traits_of for all
 
     @property

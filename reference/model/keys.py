@@ -11,7 +11,7 @@ from .attributes import INVALID, multibyte
 from .batch import Objection, Stage, tags
 
 DUPLICATES = "Provided list of item keys contains duplicates"
-_MISMATCH = "The provided key element does not match the schema"
+MISMATCH = "The provided key element does not match the schema"
 _NOT_VALID = "One or more parameter values are not valid. "
 _TOO_LONG = (
     "Size of hashkey has exceeded the maximum size limit of2048 bytes",
@@ -27,7 +27,7 @@ def check_key(attributes: Item, table: Table, use: str) -> Iterator[Objection]:
         text = attributes.get(name, {}).get(kind)
         if text is None:
             problem = tags("wrong-type" if name in attributes else "missing")
-            yield Objection(f"{area}.key-schema", _MISMATCH, Stage.KEYS, traits=context | problem)
+            yield Objection(f"{area}.key-schema", MISMATCH, Stage.KEYS, traits=context | problem)
             return
         if not text:
             rule, problem = "get.key-empty-value" if use == "get" else "write.key-empty", f"{_empty(kind)} Key: {name}"
@@ -39,7 +39,7 @@ def check_key(attributes: Item, table: Table, use: str) -> Iterator[Objection]:
             yield objection.tagged("binary" * (kind == "B"), multibyte(text))
     if use != "put" and len(attributes) > len(table.key):
         rule, tag = ("get.key-schema", "extra") if use == "get" else ("write.key-extra", "")
-        yield Objection(rule, _MISMATCH, Stage.KEYS, traits=tags(tag))
+        yield Objection(rule, MISMATCH, Stage.KEYS, traits=tags(tag))
 
 
 def check_index_keys(item: Item, table: Table) -> Iterator[Objection]:

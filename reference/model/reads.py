@@ -10,7 +10,7 @@ from ..values import canonical_item
 from .attributes import check_attributes
 from .batch import ENOUGH, Batch, Entry, Objection, Part, Stage, Trait, tags
 from .constraints import NOT_NULL, check_counts, constraint, look_up, table_name, tables_of
-from .keys import DUPLICATES, check_key
+from .keys import DUPLICATES, MISMATCH, check_key
 from .selection import check_paths, check_styles, read_selection
 
 _KEY_LIST = "The list of keys in RequestItems for BatchGetItem"
@@ -28,7 +28,7 @@ def examine_read(body: Object, state: State, batch: Batch) -> None:
             seen[name] = entry
             batch.object(*list(_table(label, entry, state, batch)), table=label)
         elif seen[name] == entry:
-            batch.traits.add(Trait("arn-and-name", "get.arn-and-name"))
+            batch.traits |= {Trait("arn", "get.arn"), Trait("arn-and-name", "get.arn-and-name")}
         else:
             batch.object(Objection("write.name-and-arn", "A table is named both by name and by ARN"))
 
@@ -68,12 +68,14 @@ def _key(sent: Object, part: Part | None, batch: Batch) -> Iterator[Objection]:
         if fault.rule == "value.name-empty":
             yield replace(fault, rule="get.empty-attribute-name", traits=tags("in-key"))
         elif fault.rule == "wire.null-value" or not fault.certain:
-            yield fault.tagged("get")
+            yield fault
         else:
             # For an empty number, a read keeps the colon that a write leaves out.
             message = f"{fault.message}: " if fault.message.endswith("numeric value") else fault.message
             kind = "bad-number" if fault.rule.startswith("number.") else "malformed"
             yield replace(fault, rule="get.key-value", message=message, traits=tags(kind))
+    if not sent and not part:
+        yield Objection("get.key-schema", MISMATCH, Stage.KEYS)
     if part and not any(fault.certain for fault in faults):
         key = canonical_item(sent)
         misfits = list(check_key(key, part.table, "get"))

@@ -77,7 +77,7 @@ def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> 
             elif (value := read(found, shape[name], batch, in_value or shape is VALUE)) is not None:
                 members[name] = value
         return members
-    kind = "in-value" if in_value or shape is VALUE else "option" if isinstance(shape, str) else "structure"
+    kind = "in-value" if in_value or shape is VALUE else "in-request"
     batch.object(_unreadable("wire.wrong-type", _mismatch(document, shape), kind))
     return None
 

@@ -53,9 +53,7 @@ def size_traits(item: Item) -> Traits:
     for name, kind, content, _ in descend(item):
         if kind in _SIZE_RULES:
             found.add(Trait(TYPE_NAMES[kind], _SIZE_RULES[kind]))
-        if not (name or "").isascii():
-            found.add(Trait("multibyte-name", "size.string"))
-        if kind in ("S", "SS") and not "".join(content).isascii():
+        if not (name or "").isascii() or (kind in ("S", "SS") and not "".join(content).isascii()):
             found.add(Trait("multibyte", "size.string"))
     return frozenset(found)
 
@@ -69,6 +67,8 @@ def _of_counts(batch: Batch) -> Iterator[Trait]:
     )
     if sum(counts) >= limit:
         yield Trait("full-batch", per_table if limit in counts else total)
+    if batch.reads and batch.invalid:
+        yield Trait("read")
     if sum(counts) > 1:
         yield Trait("several-items")
     if len(counts) > 1:
@@ -202,7 +202,12 @@ def _of_selection(part: Part, contents: Contents) -> Iterator[Trait]:
         yield Trait("nothing-selected", "get.projection-no-match")
     if any(isinstance(step, str) and utf8_length(step) > 4 * KB for path in part.paths for step in path):
         yield Trait("long-name", "get.name-size")
-    if "ProjectionExpression" not in part.options:
+    legacy = "ProjectionExpression" not in part.options
+    if any(step in _JAVASCRIPT_NAMES for path in part.paths for step in path):
+        yield Trait("selecting-javascript-name", "get.attributes-to-get" if legacy else "get.names-literal")
+    elif any(isinstance(step, str) and re.search(r"[.\[]", step) for path in part.paths for step in path):
+        yield Trait("selecting-path-like-name", "get.attributes-to-get" if legacy else "get.names-literal")
+    if legacy:
         yield Trait("attributes-to-get", "get.attributes-to-get")
         return
     yield Trait("projection", "get.projection")

@@ -10,7 +10,7 @@ from ..values import Item, canonical_item
 from .attributes import SEVERAL_TYPES, check_attributes
 from .batch import ENOUGH, Batch, Entry, Objection, Part, Stage, Trait, tags
 from .constraints import NOT_NULL, check_counts, constraint, look_up, tables_of
-from .keys import DUPLICATES, check_index_keys, check_key
+from .keys import DUPLICATES, MISMATCH, check_index_keys, check_key
 from .shapes import CONDITIONS
 from .traits import size_traits
 
@@ -45,10 +45,12 @@ def _request(request: Object | None, subject: str, part: Part | None, batch: Bat
         return
     if len(request) != 1:
         yield Objection("write.both-members" if request else "write.neither-member", SEVERAL_TYPES)
-    if not request:
-        return
-    use, member = ("put", "Item") if "PutRequest" in request else ("delete", "Key")
-    operation = request[f"{use.title()}Request"]
+    for use, member in [("put", "Item"), ("delete", "Key")]:
+        if (operation := request.get(f"{use.title()}Request")) is not None:
+            yield from _operation(operation, use, member, subject, part, batch)
+
+
+def _operation(operation: Object, use: str, member: str, subject: str, part: Part | None, batch: Batch) -> Iterator[Objection]:
     if operation.keys() & CONDITIONS:
         batch.traits.add(Trait("condition", "write.condition"))
         yield Objection("write.condition", "A batch cannot have conditions", wordings=("",), certainty="unlikely")
@@ -62,6 +64,8 @@ def _request(request: Object | None, subject: str, part: Part | None, batch: Bat
     try:
         item = canonical_item(sent)
     except ValueError:
+        if part and any(name not in sent for name, _ in part.table.key):
+            yield Objection("write.key-schema", MISMATCH, Stage.KEYS)
         return
     if use == "put":
         yield from _size(item, part and part.table, batch.limits.item)
@@ -94,7 +98,7 @@ def _duplicates(part: Part) -> Iterator[Objection]:
         puts = (first.item is not None) + (entry.item is not None)
         if all(first.sent[name] == entry.sent[name] for name, _ in part.table.key):
             kind = tags(("two-deletes", "put-and-delete", "two-puts")[puts])
-            differing = "differing" * (puts == 2 and first.item != entry.item)
+            differing = "differing" * (puts != 1 and list(first.sent.items()) != list(entry.sent.items()))
             yield Objection("write.duplicate-key", DUPLICATES, Stage.KEYS, traits=kind).tagged(differing)
         else:
             yield Objection("write.duplicate-number-key", DUPLICATES, Stage.KEYS).tagged("delete" * (puts < 2))
@@ -102,4 +106,5 @@ def _duplicates(part: Part) -> Iterator[Objection]:
 
 def _has_bad_keys(requests: list[Object | None]) -> bool:
     """Whatever the schema, an empty item has no key and a request that stands twice repeats one."""
-    return {"PutRequest": {"Item": {}}} in requests or len(set(map(fingerprint, requests))) < len(requests)
+    keyless = {"PutRequest": {"Item": {}}} in requests or {"DeleteRequest": {"Key": {}}} in requests
+    return keyless or len(set(map(fingerprint, requests))) < len(requests)

@@ -1,7 +1,23 @@
 """BatchGetItem: counts, tables, keys, the choice of attributes and the answer."""
 
 from .rule import rule
-from .sources import DYNAMOXY, GET_2011, GET_API, GET_ERRORS, GET_RESOLVER, GUIDE_2011, MODEL_2011, ROWS, TYPE_SYSTEM, aws, dynalite, dynoxide, elsewhere, extenddb, scylla
+from .sources import (
+    DYNAMOXY,
+    GET_2011,
+    GET_API,
+    GET_ERRORS,
+    GET_RESOLVER,
+    GUIDE_2011,
+    MODEL_2011,
+    ROWS,
+    TYPE_SYSTEM,
+    aws,
+    dynalite,
+    dynoxide,
+    elsewhere,
+    extenddb,
+    scylla,
+)
 
 RULES = [
     rule("get.items", "data",

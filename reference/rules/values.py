@@ -1,7 +1,22 @@
 """Attribute values, numbers and item sizes."""
 
 from .rule import rule
-from .sources import DYNAMOXY, GUIDE_2011, NUMBERS, PUT_RESOLVER, TYPE_SYSTEM, WRITE_2011, aws, dynalite, dynoxide, elsewhere, extenddb, guide, parity, scylla
+from .sources import (
+    DYNAMOXY,
+    GUIDE_2011,
+    NUMBERS,
+    PUT_RESOLVER,
+    TYPE_SYSTEM,
+    WRITE_2011,
+    aws,
+    dynalite,
+    dynoxide,
+    elsewhere,
+    extenddb,
+    guide,
+    parity,
+    scylla,
+)
 
 RULES = [
     rule("value.round-trip", "data",

@@ -1,7 +1,22 @@
 """HTTP, JSON, authentication and throttling, and which error wins."""
 
 from .rule import Evidence, rule
-from .sources import GUIDE_2011, MODEL_2011, NUMBERS, ORDERING, ROWS, WRITE_2011, WRITE_API, aws, dynalite, dynoxide, elsewhere, extenddb, guide, scylla
+from .sources import (
+    GUIDE_2011,
+    MODEL_2011,
+    NUMBERS,
+    ORDERING,
+    ROWS,
+    WRITE_2011,
+    WRITE_API,
+    aws,
+    dynalite,
+    dynoxide,
+    elsewhere,
+    extenddb,
+    guide,
+    scylla,
+)
 
 RULES = [
     rule("wire.request", "behaviour",

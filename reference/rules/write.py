@@ -1,7 +1,25 @@
 """BatchWriteItem: counts, tables, keys and effects."""
 
 from .rule import rule
-from .sources import DELETE_RESOLVER, GUIDE_2011, MODEL_2011, ORDERING, PUT_RESOLVER, REQUEST_LIMITS, ROWS, WRITE_2011, WRITE_API, WRITE_ERRORS, aws, dynalite, elsewhere, extenddb, guide, scylla, thread
+from .sources import (
+    DELETE_RESOLVER,
+    GUIDE_2011,
+    MODEL_2011,
+    ORDERING,
+    PUT_RESOLVER,
+    REQUEST_LIMITS,
+    ROWS,
+    WRITE_2011,
+    WRITE_API,
+    WRITE_ERRORS,
+    aws,
+    dynalite,
+    elsewhere,
+    extenddb,
+    guide,
+    scylla,
+    thread,
+)
 
 RULES = [
     rule("write.effect", "data",

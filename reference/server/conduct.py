@@ -1,6 +1,6 @@
 """The points at which the server can be made to misbehave. Conduct itself is the right behaviour."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -26,6 +26,7 @@ class Result:
 
 class Conduct:
     threaded: ClassVar[bool] = False  # whether exchanges must be able to overlap
+    keys: ClassVar[Mapping[str, str] | None] = None  # if it only shows where signatures are verified
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         return proceed(request)

@@ -35,7 +35,7 @@ class Service:
         self.conduct = fault or Conduct()
         self._executor = Executor(self.store, self.conduct)
         self._era: Era = limits
-        self._keys, self._api_key = keys, api_key
+        self._keys, self._api_key = keys or self.conduct.keys, api_key
         self._lock, self._serials = threading.Lock(), count(1)
 
     def handle(self, request: Request, path: str = "/") -> Reply:

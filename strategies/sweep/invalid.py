@@ -70,7 +70,7 @@ def duplicates(_: Limits) -> Probes:
         one, other = key(table), key(table, 1)
         reordered = dict(reversed(one.items()))
         pairs = [(put(one), put(one)), (put(one | OLD), put(one | NEW)), (put(one), delete(one)), (delete(one), put(one))]
-        for first, second in [*pairs, (delete(one), delete(reordered))]:
+        for first, second in [*pairs, (delete(one), delete(one)), (delete(one), delete(reordered)), (put(one), put(reordered))]:
             between = [put(other) if "PutRequest" in first else delete(other)] * (table is RANGE)
             yield "write.duplicate-key", scenario(write(first, *between, second), on=table)
         yield "get.duplicate-key", scenario(read(one, one), read(one, other, reordered), on=table)
@@ -141,7 +141,7 @@ def order(limits: Limits) -> Probes:
     for first, second in [(bad_number, too_deep), (too_deep, bad_number)]:
         yield "order.request-order", scenario(write(first), write(first, second))
     for entry in (keys(), keys(K0, K0), keys({"pk": {"N": "ten"}}), keys(K0, ProjectionExpression="v,")):
-        yield "get.error-order", scenario(read_from({"@a": entry}), read_from({"@missing": entry}), on=NUMBER if "ten" in str(entry) else HASH)
+        yield "get.error-order", scenario(read_from({"@a": entry}), read_from({"@missing": entry}), on=NUMBER if {"pk": {"N": "ten"}} in entry["Keys"] else HASH)
     yield "get.error-order", scenario(read_from({"@a": keys(K0)}, **enum), read_from({"@missing": keys(K0)}, **enum))
 
 

@@ -47,14 +47,18 @@ def writes(_: Limits) -> Probes:
 def reads(_: Limits) -> Probes:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "get.capacity-shape", scenario(_read(keys(K0), mode), given=[K0])
-        both = read_from({"@a": keys(K0), "@b": keys(K1, ConsistentRead=False)}, ReturnConsumedCapacity=mode)
+        both = read_from({"@a": keys(K0), "@b": keys(key(HASH, 902), ConsistentRead=False)}, ReturnConsumedCapacity=mode)
         yield "get.capacity-shape", scenario(both, on=(HASH, HASH), given=[K0])
     indexed = key(INDEXED) | index_keys(INDEXED)
     yield "get.capacity-shape", scenario(_read(keys(key(INDEXED)), "INDEXES"), on=INDEXED, given=[indexed])
     for item in (K0, *around(K0, 4 * KB), *around(K0 | {"v": {"S": "é" * 20}}, 4 * KB)):
-        yield "get.capacity", scenario(_read(keys(K0)), _read({"Keys": [K0]}), given=[item])
+        yield "get.capacity", scenario(_read(keys(K0)), given=[item])
+    # An eventual read may be charged for anything that its key ever held, so these keys are used nowhere else.
+    small, large, absent = (key(HASH, serial) for serial in (900, 901, 902))
+    yield "get.capacity", scenario(_read({"Keys": [small]}), given=[small])
+    yield "get.capacity", scenario(_read({"Keys": [large]}), given=[filled(large, 4 * KB + 1)])
     yield "get.capacity", scenario(_read(keys(K0, K1, K2)), given=[K0, K1, K2])
-    yield "get.capacity-missing", scenario(_read(keys(K0)), _read({"Keys": [K0]}))
+    yield "get.capacity-missing", scenario(_read(keys(K0)), _read({"Keys": [absent]}))
     yield "get.capacity-missing", scenario(_read(keys(K0, K1, K2)), given=[K0])
     for options in ({"ProjectionExpression": "pk"}, {"AttributesToGet": ["pk"]}):
         yield "get.capacity-projection", scenario(_read(keys(K0, **options)), given=[filled(K0, 9000)])

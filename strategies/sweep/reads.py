@@ -20,6 +20,7 @@ _MAP: Item = {"m": {"M": {**OLD, "n": {"M": OLD}}}}
 _LIST: Item = {"l": {"L": _strings("e0", "e1", "e2")}}
 _LONG_LIST: Item = {"l": {"L": _strings(*(f"e{serial}" for serial in range(11)))}}
 _RECORDS: Item = {"l": {"L": [{"M": OLD}, {"L": _strings("e0", "e1")}]}}
+_LEAVES: list[Value] = [{"N": "1"}, {"B": "YQ=="}, {"BOOL": True}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["YQ=="]}]
 _EXPRESSIONS: list[tuple[str, Item, str]] = [
     *(("get.projection", OLD, text) for text in ("v", "pk", "w, v", "pk,v", "v, absent")),
     ("get.projection", {"v": {"S": "a"}, "V": {"S": "b"}, "vv": {"S": "c"}}, "v"),
@@ -35,7 +36,7 @@ _EXPRESSIONS: list[tuple[str, Item, str]] = [
     *(("get.projection-no-match", OLD, f"w, {text}") for text in ("v.x", "v[0]", "absent.x", "absent[0]")),
     *(("get.projection-no-match", _MAP | NEW, f"v, {text}") for text in ("m.x", "m[0]", "m.n.x", "m.v.x")),
     *(("get.projection-no-match", _LIST | NEW, f"v, {text}") for text in ("l[3]", "l.x", "l[0].x", "l[0][0]")),
-    ("get.projection-no-match", {"s": {"SS": ["a"]}} | NEW, "v, s[0]"),
+    *(("get.projection-no-match", {"x": value} | NEW, f"v, {text}") for value in _LEAVES for text in ("x[0]", "x.y")),
     ("get.projection-index-range", _LIST, "l[0], l[999]"),
     ("get.projection-depth", {"v": nest({"S": "a"}, "M" * 31)}, "v" + repeat(".a", 31)),
 ]  # fmt: skip
@@ -83,6 +84,13 @@ def selections(_: Limits) -> Probes:
         stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
         yield "get.names-literal", scenario(read(K0, **_expression("pk, #n", {"#n": name})), given=stored)
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}])
+    for name in ("a.b", "a[0]"):
+        for text, stored in [("#n[0]", {name: _LIST["l"]}), ("#n.v", {name: {"M": OLD}}), ("m.#n", {"m": {"M": {name: OLD["v"]}}})]:
+            yield "get.names-literal", scenario(read(K0, **_expression(f"pk, {text}", {"#n": name})), given=[K0 | stored])
+    for name in ("__proto__", "constructor"):  # every JavaScript object seems to have these
+        yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["pk", name]), given=[K0])
+        yield "get.names-literal", scenario(read(K0, **_expression("pk, #n", {"#n": name})), given=[K0])
+        yield "get.names-literal", scenario(read(K0, **_expression("pk, m.#n", {"#n": name})), given=[K0 | _MAP])
     for text, names in [("pk, #1, #10", {"#1": "v", "#10": "w"}), ("pk, #m.#_, #m.w", {"#m": "m", "#_": "v"})]:
         yield "get.names-literal", scenario(read(K0, **_expression(text, names)), given=[K0 | OLD | _MAP])
     yield "get.names-key-size", scenario(read(K0, **_expression(f"#{text_of(254)}", {f"#{text_of(254)}": "v"})), given=[K0 | OLD])
@@ -101,8 +109,8 @@ def pages(limits: Limits) -> Probes:
         wanted = [key(HASH, serial) for serial in range(count)]
         steps = [
             read(*wanted),
-            read_from({"@a": {"Keys": wanted, **_expression("pk, #f", {"#f": "f"})}}, ReturnConsumedCapacity="TOTAL"),
-            read_from({"@a": {"Keys": wanted, "AttributesToGet": ["pk", "f"]}}),
+            read_from({"@a": {"Keys": wanted, **_expression("pk, #f", {"#f": "f"})}}),
+            read_from({"@a": {"Keys": wanted, "AttributesToGet": ["pk", "f"]}}, ReturnConsumedCapacity="TOTAL"),
         ]
         rule = "get.response-size" if count * size > limits.response else "get.unprocessed-shape"
         yield rule, scenario(*steps, given=[filled(one, size) for one in wanted])

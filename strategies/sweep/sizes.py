@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...reference.apis import KB, Limits
 from ...reference.sizes import item_size
 from ...reference.values import Item
-from ..build import filled, put, read, scenario, write
+from ..build import filled, put, read, read_from, scenario, write
 from ..recipes import binary_of, expand, text_of
 from ..tables import HASH, INDEXED, key
 from .common import K0, K1, Probes
@@ -51,7 +51,7 @@ def items(limits: Limits) -> Probes:
 def bodies(limits: Limits) -> Probes:
     for distortion in ("at-size-limit", "over-size-limit"):
         yield "write.request-size", scenario(replace(write(put(K0)), distortion=distortion))
-    yield "wire.request-size", scenario(replace(read(K0), distortion="over-size-limit"))
+    yield "wire.request-size", scenario(replace(read_from({"@a": {"Keys": [K0]}}), distortion="over-size-limit"))
     # Over a megabyte of real items: refused in the older API, and lawful since.
     yield "write.request-size", scenario(write(*(put(filled(key(HASH, serial), 62 * KB)) for serial in range(17))))
 

@@ -22,12 +22,14 @@ def round_trips(_: Limits) -> Probes:
         *((rule, {"v": value}) for rule, value in values),
         *(("value.round-trip", {name: plain}) for name in NAMES),
         *(("value.round-trip", {"v": {"M": {name: plain}}}) for name in ("a.b", "0", "é", "S", "N", "B", "M", "NULL", "__proto__")),
+        ("value.round-trip", {"__proto__": {"S": "text"}}),
         ("value.round-trip", {"v": plain, "V": {"S": "b"}}),
         ("value.round-trip", {f"v{serial}": plain for serial in range(40)}),
         *(("value.name-long", {text_of(65_535, character): plain}) for character in "xé"),
     ]
     for rule, item in attributes:
-        yield rule, scenario(write(put(K0 | item)), read(K0))
+        selecting = [read(K0, ProjectionExpression="pk, v")] * (item.keys() == {"v"} and "S" not in item["v"])
+        yield rule, scenario(write(put(K0 | item)), read(K0), *selecting)
 
 
 GENERATORS = (round_trips,)

@@ -10,7 +10,17 @@ from ..flaws import sized
 from ..palette import JOINED, KEY_FAMILIES
 from ..scenario import Step
 from ..tables import (
-    BINARIES, BINARY, HASH, NUMBER, NUMBERS, PLAIN, RANGE, SLOW_WRITES, WITH_INDEXES, index_keys, key,
+    BINARIES,
+    BINARY,
+    HASH,
+    NUMBER,
+    NUMBERS,
+    PLAIN,
+    RANGE,
+    SLOW_WRITES,
+    WITH_INDEXES,
+    index_keys,
+    key,
 )  # fmt: skip
 from .common import K0, K1, K2, NEW, OLD, Probes
 

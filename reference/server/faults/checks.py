@@ -1,0 +1,47 @@
+"""Faults in validation: a check that is missing, or one too many."""
+
+from ...model.batch import Batch, Objection
+from ...model.traits import traits_of
+from ..store import Store
+from .fault import Fault
+
+OVERSTRICT = (
+    "write.unknown-member", "write.table-arn", "write.index-sparse", "write.delete-missing", "value.empty-allowed",
+    "number.unicode-digit", "wire.request", "wire.gzip-request", "wire.lax-json", "wire.unknown-member", "wire.null-member",
+    "wire.boolean", "appsync.scope", "appsync.base64",
+)  # fmt: skip
+UNDERWEIGHED = ("size.string", "size.binary", "size.bool-null", "size.number", "size.list-map", "size.set")
+
+
+class _OfRule(Fault):
+    def __init__(self, rule: str) -> None:
+        self.rule = rule
+
+    @property
+    def name(self) -> str:
+        return f"{super().name}-{self.rule}"
+
+
+class Lenient(_OfRule):
+    """The check is missing. What cannot be carried out without it is skipped."""
+
+    def admits(self, size: int, limit: int) -> bool:
+        return size <= limit or self.rule.endswith("request-size")
+
+    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+        return [objection for objection in batch.objections if objection.rule != self.rule]
+
+
+class Fussy(_OfRule):
+    """What the rule allows is refused."""
+
+    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+        refused = any(trait.rule == self.rule for trait in traits_of(batch, store.state))
+        return batch.objections + [Objection(self.rule, "Not supported")] * refused
+
+
+class Underweighs(_OfRule):
+    """Such values count for too little, so an item just over the limit passes."""
+
+    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+        return [objection for objection in batch.objections if all(trait.rule != self.rule for trait in objection.traits)]

@@ -1,0 +1,47 @@
+"""JUnit XML: a test case for each rule."""
+
+from pathlib import PurePath
+from xml.etree import ElementTree as xml
+
+from .document import Report, RuleResult
+from .summary import JUDGED, options, replay_command
+from .terminal import plain_finding
+from .text import one_line, visible
+
+
+def junit(report: Report, folder: PurePath) -> str:
+    """It has a failure or an error exactly when the run's exit code is not 0."""
+    root = xml.Element("testsuites", name="dynacheck", time=f"{report.totals.seconds:.2f}")
+    for api in report.scope.apis:
+        suite = xml.SubElement(root, "testsuite", name=f"dynacheck {api}")
+        xml.SubElement(xml.SubElement(suite, "properties"), "property", name="options", value=one_line(options(report)))
+        for rule in report.rules:
+            if rule.api == api:
+                _rule(xml.SubElement(suite, "testcase", classname=f"dynacheck.{api}", name=visible(rule.id)), rule, report, folder)
+    if report.problems or report.fixed:
+        suite = xml.SubElement(root, "testsuite", name="dynacheck run")
+        if report.problems:
+            case = xml.SubElement(suite, "testcase", classname="dynacheck.run", name="complete")
+            xml.SubElement(case, "error", message=one_line(report.problems[0])).text = visible("\n".join(report.problems))
+        for fixed in report.fixed:
+            case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name=fixed.id)
+            xml.SubElement(case, "failure", message="This known finding is fixed. Run again with --update-baseline.")
+    for element in (root, *root):
+        for attribute, tag in [("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:
+            if element is not root or attribute != "skipped":
+                element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    xml.indent(root)
+    return xml.tostring(root, encoding="unicode", xml_declaration=False) + "\n"
+
+
+def _rule(case: xml.Element, rule: RuleResult, report: Report, folder: PurePath) -> None:
+    findings = [finding for finding in report.findings if (finding.api, finding.rule) == (rule.api, rule.id)]
+    details = "\n\n".join(plain_finding(finding, replay_command(report, finding, folder)) for finding in findings)
+    if failing := list(filter(report.fails, findings)):
+        xml.SubElement(case, "failure", type=failing[0].severity, message=one_line(failing[0].summary)).text = details
+    elif findings:
+        why = "known finding" if rule.status == "known" else f"below --fail-on {report.scope.fail_on}"
+        xml.SubElement(case, "skipped", message=why)
+        xml.SubElement(case, "system-out").text = details
+    elif rule.status not in JUDGED:
+        xml.SubElement(case, "skipped", message=one_line(f"{rule.status}: {rule.reason}"))

@@ -1,0 +1,51 @@
+"""The HTML pages and the badge, each one file that works offline."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from ..reference.rules import SEVERITIES, UNJUDGED
+from . import summary, text
+from .document import Report
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_BADGE_COLOURS = {"conforms": "#1a7f37", "deviates": "#b42318", "incomplete": "#6b7280"}
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    def finalise(value: object) -> object:
+        return value if isinstance(value, Markup) else text.visible(value)
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined,
+        finalize=finalise, trim_blocks=True, lstrip_blocks=True,
+    )  # fmt: skip
+    script, style = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
+    shared: Any = environment.globals
+    shared.update(summary=summary, text=text, SEVERITIES=SEVERITIES, UNJUDGED=UNJUDGED, script=Markup(script), style=Markup(style))
+    shared["script_hash"] = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return environment
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def html(report: Report, folder: PurePath) -> str:
+    areas = {summary.area_of(rule.id): 0 for rule in report.rules}
+    grid = {area: summary.scores(rule for rule in report.rules if summary.area_of(rule.id) == area) for area in areas}
+    return render("report.html", report=report, folder=folder, grid=grid)
+
+
+def badge(report: Report, _folder: PurePath) -> str:
+    by_severity = summary.scores(report.rules)
+    judged = [f"{severity} {score.passed}/{score.judged}" for severity, score in by_severity.items() if score.judged]
+    unjudged = sum(score.unjudged for severity, score in by_severity.items() if severity != "wording" or report.scope.strict)
+    message = "incomplete" if report.verdict == "incomplete" else " · ".join([*judged, f"{unjudged} unjudged"])
+    return render("badge.svg", message=message, verdict=report.verdict, colour=_BADGE_COLOURS[report.verdict], width=round(len(message) * 6.1) + 12)

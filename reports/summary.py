@@ -1,0 +1,120 @@
+"""The figures and phrases that every rendering shares, so that they cannot disagree."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from ..reference.rules import SEVERITIES, Severity
+from ..reference.tables import Attribute, Table
+from .case import Case
+from .document import Finding, Report, RuleResult
+from .text import count, pretty
+
+JUDGED = ("passed", "failed", "known")
+RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
+AREAS = {
+    "write": "Writes", "get": "Reads", "value": "Values", "number": "Numbers", "size": "Item size", "capacity": "Capacity and metrics",
+    "metrics": "Capacity and metrics", "order": "Order of errors", "wire": "Wire protocol", "sdk": "Wire protocol", "appsync": "Resolver results",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Score:
+    """There is no percentage and no overall score: either would let a target gain by being judged on less."""
+
+    passed: int
+    judged: int
+    unjudged: int
+
+    @classmethod
+    def of(cls, rules: Iterable[RuleResult]) -> "Score":
+        statuses = [rule.status for rule in rules]
+        judged = sum(status in JUDGED for status in statuses)
+        return cls(statuses.count("passed"), judged, len(statuses) - judged)
+
+    @property
+    def failed(self) -> int:
+        return self.judged - self.passed
+
+    @property
+    def total(self) -> int:
+        return self.judged + self.unjudged
+
+    def __str__(self) -> str:
+        return f"{self.passed}/{self.judged}" + (f" (+{self.unjudged} unjudged)" if self.unjudged else "")
+
+
+def scores(rules: Iterable[RuleResult]) -> dict[Severity, Score]:
+    listed = list(rules)
+    return {severity: Score.of(rule for rule in listed if rule.severity == severity) for severity in SEVERITIES}
+
+
+def area_of(rule: str) -> str:
+    if rule.startswith(("get.projection", "get.names", "get.name-size", "get.attributes", "get.mixed")):
+        return "Projections"
+    return AREAS.get("capacity" if "capacity" in rule else "order" if rule.endswith("order") and "appsync" not in rule else rule.partition(".")[0], "Other")
+
+
+def headline(report: Report) -> str:
+    """What follows the verdict."""
+    known = sum(finding.known for finding in report.findings)
+    tolerated = sum(not finding.known and not report.fails(finding) for finding in report.findings)
+    details = [
+        (f"{len(report.findings) - known} new, {known} known", known),
+        (f"{tolerated} below --fail-on {report.scope.fail_on}", tolerated),
+        (f"{len(report.fixed)} fixed since the baseline", report.fixed),
+    ]
+    return "; ".join([count(len(report.findings), "finding") if report.findings else "no findings", *(text for text, shown in details if shown)])
+
+
+def options(report: Report) -> str:
+    scope = report.scope
+    words = [f"--api {api}" for api in scope.apis] + [f"--effort {scope.effort}", f"--seed {report.seed}"]
+    words += [f"--rule {shlex.quote(glob)}" for glob in scope.rules] + [f"--skip {shlex.quote(glob)}" for glob in scope.skip]
+    optional = [
+        ("--strict", scope.strict), (f"--fail-on {scope.fail_on}", scope.fail_on != "wording"), (f"--limits {scope.limits}", scope.limits != "documented"),
+        ("--shard {}/{}".format(*scope.shard or (1, 1)), scope.shard),
+    ]  # fmt: skip
+    return " ".join(words + [text for text, given in optional if given])
+
+
+def effort(report: Report) -> str:
+    totals = report.totals
+    return f"{count(totals.batch_requests, 'batch request')} judged in {totals.seconds:.1f} s"
+
+
+def labels(finding: Finding) -> list[str]:
+    marks = [("known", finding.known), ("rule added since the baseline", finding.new_rule), ("intermittent", finding.intermittent), ("not fully reduced", not finding.minimal)]
+    return [label for label, applies in marks if applies]
+
+
+def replay_command(report: Report, finding: Finding, folder: PurePath) -> str:
+    target, *flags = report.target.arguments
+    return shlex.join(["dynacheck", "replay", target, _path(folder, finding), *flags])
+
+
+def export_command(finding: Finding, folder: PurePath) -> str:
+    return shlex.join(["dynacheck", "export", _path(folder, finding)])
+
+
+def _path(folder: PurePath, finding: Finding) -> str:
+    path = str(folder / "cases" / finding.scenario.filename)
+    return f"./{path}" if path.startswith("-") else path
+
+
+def describe_table(table: Table) -> str:
+    def key(attributes: tuple[Attribute, ...]) -> str:
+        return ", ".join(f"{name} {kind}" for name, kind in attributes)
+
+    indexes = [f"{'local' if index.local else 'global'} index {index.name} ({key(index.key)})" for index in table.indexes]
+    throughput = ["{} read and {} write units".format(*table.throughput)] if table.throughput else []
+    return "; ".join([f"key ({key(table.key)})", *indexes, *throughput])
+
+
+def story(case: Case, width: int = 100, brief: bool = True) -> list[tuple[str, str]]:
+    """A case as labelled passages: its tables, what they hold, and its requests."""
+    passages = [(f"Table {symbol}", describe_table(table)) for symbol, table in case.tables.items()]
+    passages += [(f"Stored in {symbol}", pretty(items, width, brief)) for symbol, items in case.given.items()]
+    steps = case.steps[:4] if case.mode == "race" else case.steps
+    return passages + [(step.operation, pretty(step.body, width, brief)) for step in steps]

@@ -1,0 +1,88 @@
+"""The report in a terminal. All of it is printed as Text, which is never read as markup."""
+
+from collections import Counter
+from pathlib import PurePath
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..reference.rules import SEVERITIES
+from .document import Finding, Report
+from .summary import JUDGED, RECIPE_NOTE, effort, headline, labels, options, replay_command, scores, story
+from .text import count, one_line, pretty, visible
+
+COLOURS = {
+    "data": "bold red", "behaviour": "bold yellow", "metadata": "bold cyan", "wording": "bold blue",
+    "conforms": "bold green", "deviates": "bold red", "incomplete": "bold yellow",
+}  # fmt: skip
+_LABEL_WIDTH = 16
+
+
+def say(console: Console, text: object = "", style: str = "") -> None:
+    """Long lines are left to the terminal, so that a command can be copied whole."""
+    console.print(Text(visible(text), style), soft_wrap=True)
+
+
+def print_report(console: Console, report: Report, folder: PurePath) -> None:
+    new = [finding for finding in report.findings if not finding.known]
+    for finding in new:
+        print_finding(console, finding, replay_command(report, finding, folder))
+    if new:
+        say(console, f"In requests, {RECIPE_NOTE}\n", "dim")
+    print_summary(console, report, folder)
+
+
+def print_finding(console: Console, finding: Finding, command: str | None = None) -> None:
+    marks = "".join(f"  [{label}]" for label in labels(finding))
+    console.print(Text.assemble((finding.severity.upper(), COLOURS[finding.severity]), "  ", (finding.id, "bold"), marks), soft_wrap=True)
+    for label, text in passages(finding, max(console.width - _LABEL_WIDTH - 3, 40), command):
+        body = visible(text).replace("\n", "\n" + " " * (_LABEL_WIDTH + 2))
+        style = {"Expected": "green", "Actual": "red"}.get(label.partition(" ")[0], "")
+        console.print(Text.assemble((f"  {visible(label)} ".ljust(_LABEL_WIDTH + 2), "dim"), (body, style)), soft_wrap=True)
+    console.print()
+
+
+def passages(finding: Finding, width: int, command: str | None) -> list[tuple[str, str]]:
+    stored = " items" * (finding.about != "reply")
+    return [
+        ("Problem", one_line(finding.summary)),
+        ("Rule", finding.requirement),
+        *story(finding.scenario, width),
+        *(("Note", remark) for remark in finding.remarks),
+        *([("Reply", pretty(finding.reply, width))] if stored and finding.reply else []),
+        (f"Expected{stored}", pretty(finding.expected, width)),
+        (f"Actual{stored}", pretty(finding.actual, width)),
+        ("Evidence", f"{finding.evidence.grade}: {finding.evidence.url}" if "…" not in finding.evidence.source else f"{finding.evidence.grade}: {finding.evidence.source}"),
+        *([("Replay", command)] if command else []),
+    ]
+
+
+def plain_finding(finding: Finding, command: str | None) -> str:
+    """For JUnit and pytest."""
+    lines = [f"{label}: {text}" for label, text in passages(finding, 100, command)]
+    return visible("\n".join([" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))]), *lines]))
+
+
+def print_summary(console: Console, report: Report, folder: PurePath) -> None:
+    for fixed in report.fixed:
+        say(console, f"FIXED  {fixed.id}: its case now passes. Run again with --update-baseline.", "bold green")
+    if any(rule.checks for rule in report.rules):
+        console.print(_score_table(report))
+        unjudged = Counter(rule.reason for rule in report.rules if rule.status not in JUDGED)
+        for reason, number in unjudged.most_common():
+            say(console, f"{count(number, 'rule')} not judged: {one_line(reason)}", "dim")
+    for note in report.notes:
+        say(console, one_line(note, 2000), "dim")
+    for problem in report.problems:
+        say(console, problem[:3000], "yellow")
+    say(console, f"{options(report)}; {effort(report)}; reports in {folder}", "dim")
+    console.print(Text.assemble((report.verdict.upper(), COLOURS[report.verdict]), f"  {one_line(report.target.name)}: {headline(report)}"), soft_wrap=True)
+
+
+def _score_table(report: Report) -> Table:
+    table = Table("Rules passed/judged", *SEVERITIES, box=None, pad_edge=False)
+    for api in report.scope.apis:
+        by_severity = scores(rule for rule in report.rules if rule.api == api).values()
+        table.add_row(api, *(Text(str(s) if s.total else "", "red" if s.failed else "green" if s.judged else "dim") for s in by_severity))
+    return table

@@ -1,0 +1,73 @@
+"""What a target sends stays text: nothing in it may steer a terminal, break XML, or run on for megabytes."""
+
+import difflib
+import json
+import re
+from typing import NamedTuple
+
+from ..reference.documents import Json, is_array, is_object
+
+WIDTH = 100
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
+_LONGEST_STRING = 240
+_LONGEST_LIST = 8
+
+
+def visible(text: object) -> str:
+    """With control characters and the like written as escapes."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", str(text))
+
+
+def one_line(text: object, limit: int = 400) -> str:
+    line = " ".join(visible(text).split())
+    return line if len(line) <= limit else f"{line[:limit]}…"
+
+
+def pretty(document: Json, width: int = WIDTH, brief: bool = True) -> str:
+    """JSON with as much on a line as fits. If `brief`, long strings and lists are abbreviated."""
+    return visible(_layout(_abbreviate(document) if brief else document, "", 0, width))
+
+
+def _layout(node: Json, indent: str, used: int, width: int) -> str:
+    flat = json.dumps(node, ensure_ascii=False)
+    # Past a few levels, one long line reads better than a staircase.
+    if len(indent) + used + len(flat) <= width or len(indent) > 16 or not node or not (is_array(node) or is_object(node)):
+        return flat
+    inner = indent + "  "
+    labelled = [(json.dumps(name, ensure_ascii=False) + ": ", child) for name, child in node.items()] if is_object(node) else [("", child) for child in node]
+    lines = ",\n".join(inner + label + _layout(child, inner, len(label), width) for label, child in labelled)
+    return f"{flat[0]}\n{lines}\n{indent}{flat[-1]}"
+
+
+def _abbreviate(node: Json) -> Json:
+    if isinstance(node, str):
+        return node if len(node) <= _LONGEST_STRING else f"{node[:_LONGEST_STRING]}…"
+    if not (is_array(node) or is_object(node)):
+        return node
+    entries: list[Json] = [(_abbreviate(name), _abbreviate(child)) for name, child in node.items()] if is_object(node) else list(map(_abbreviate, node))
+    if len(entries) > _LONGEST_LIST:
+        gap = f"{len(entries) - 3} more, {len(entries)} in all"
+        entries[2:-1] = [("…", gap) if is_object(node) else f"… {gap}"]
+    return dict(entries) if is_object(node) else entries
+
+
+class DiffLine(NamedTuple):
+    mark: str  # "-" expected, "+" actual, " " both
+    text: str
+
+
+def diff(expected: Json, actual: Json, width: int = 60) -> list[DiffLine]:
+    before, after = (pretty(_sorted(document), width, brief=False).split("\n") for document in (expected, actual))
+    lines: list[DiffLine] = []
+    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        lines += [DiffLine(" " if kind == "equal" else "-", text) for text in before[start:end]]
+        lines += [DiffLine("+", text) for text in after[new_start:new_end] if kind != "equal"]
+    return lines
+
+
+def _sorted(document: Json) -> Json:
+    return json.loads(json.dumps(document, sort_keys=True))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
