@@ -1,6 +1,6 @@
 """Is every planted fault caught, under its own rule and no unrelated one, and how soon?
 
-    python benchmarks/faults.py [--effort quick|standard] [--seed N] [GLOB...]
+python benchmarks/faults.py [--effort quick|standard] [--seed N] [GLOB...]
 """
 
 import argparse
@@ -19,7 +19,9 @@ from dynacheck.reference.server.faults import FAULTS
 def hunt(name, api, options):
     fault = FAULTS[name]
     strict = fault.wording or RULES[fault.rule].severity == "wording"
-    report = check(Target(Settings(url="reference", api=api, strict=strict, settle=0.1, **options), Service(fault=fault)))
+    report = check(
+        Target(Settings(url="reference", api=api, strict=strict, settle=0.1, **options), Service(fault=fault))
+    )
     named = {finding.rule for finding in report.findings}
     if fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems:
         return None
@@ -33,7 +35,12 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     options = {"effort": arguments.effort, "seed": arguments.seed}
-    pairs = [(name, api) for name, fault in FAULTS.items() for api in fault.apis if any(fnmatch(name, g) for g in arguments.globs)]
+    pairs = [
+        (name, api)
+        for name, fault in FAULTS.items()
+        for api in fault.apis
+        if any(fnmatch(name, g) for g in arguments.globs)
+    ]
     failed = 0
     with ProcessPoolExecutor() as pool:
         for problem in filter(None, pool.map(hunt, *zip(*pairs, strict=True), [options] * len(pairs))):

@@ -11,9 +11,10 @@ from pydantic import BeforeValidator, Field
 from ..reference.documents import Json, load
 from ..reference.rules import RULES, Severity
 from ..reports.case import Case, FindingId
-from ..reports.document import Report
+from ..reports.document import VERSION, Report
 from ..reports.files import BadInput, Record, read_with, validated, write_atomically
 from .cases import check_case
+from .settings import Settings
 
 _HEADER = """\
 # Known findings. `dynacheck run --update-baseline` rewrites this file.
@@ -38,37 +39,74 @@ class Baseline(Record):
     version: str = Field(pattern=r"^[0-9]+(\.[0-9]+)*$")
     known: dict[FindingId, Known] = {}
 
-    @classmethod
-    def read(cls, path: Path) -> "Baseline":
-        baseline = validated(cls, read_with(path, tomllib.loads), path)
-        for id, known in baseline.known.items():
-            check_case(known.case, f"{path}: the case of {id}")
-            if known.case.id != id:
-                raise BadInput(f"{path}: the entry {id} holds the case of {known.case.id}")
-        return baseline
+    def in_scope(self, settings: Settings) -> list[str]:
+        """The entries that a run with these settings is asked about."""
+        return [
+            id
+            for id, entry in self.known.items()
+            if entry.case.api in settings.api
+            and not settings.exclusion(entry.case.api, entry.case.rule)
+            and (settings.strict or entry.severity != "wording")
+        ]
 
     def predates(self, rule: str) -> bool:
         return _release(self.version) < _release(RULES[rule].since)
 
-    def updated(self, report: Report) -> "Baseline":
-        """An entry goes only if its case was replayed and passed, so a partial run drops nothing unchecked."""
+    def update(self, path: Path, report: Report) -> Report:
+        """Write the file anew, and return the report as it reads against that.
+
+        An entry goes only if its case was replayed and passed, so a partial run drops nothing that it did not check.
+        """
         fixed = {entry.id for entry in report.fixed}
         known = {id: entry for id, entry in self.known.items() if id not in fixed}
         for finding in report.findings:
             # What an interrupted run could not reduce may not have its final id.
             if finding.id not in known and (finding.minimal or report.verdict != "incomplete"):
                 reason = self.known[finding.id].reason if finding.id in self.known else ""
-                known[finding.id] = Known(summary=finding.summary, severity=finding.severity, reason=reason, intermittent=finding.intermittent, case=finding.scenario)
-        return Baseline(version=report.version, known=dict(sorted(known.items())))
+                known[finding.id] = Known(
+                    summary=finding.summary,
+                    severity=finding.severity,
+                    reason=reason,
+                    intermittent=finding.intermittent,
+                    case=finding.scenario,
+                )
+        if report.verdict != "incomplete" or known != self.known:
+            Baseline(version=report.version, known=dict(sorted(known.items())))._write(path)
+        findings = [
+            finding.model_copy(update={"known": finding.id in known, "new_rule": False}) for finding in report.findings
+        ]
+        note = f"The baseline has {len(known)} entries: {len(known.keys() - self.known.keys())} added, {len(self.known.keys() - known.keys())} removed."
+        return report.model_copy(update={"findings": findings, "fixed": [], "notes": [*report.notes, note]}).concluded()
 
-    def write(self, path: Path) -> None:
+    def _write(self, path: Path) -> None:
         sections = [_HEADER + tomli_w.dumps({"format": self.format, "version": self.version})]
         for id, entry in self.known.items():
-            fields = {"summary": entry.summary, "severity": entry.severity, "reason": entry.reason} | ({"intermittent": True} if entry.intermittent else {})
+            fields = {"summary": entry.summary, "severity": entry.severity, "reason": entry.reason} | (
+                {"intermittent": True} if entry.intermittent else {}
+            )
             # A literal string spares the reader a backslash before every quote.
-            case = json.dumps(entry.case.document(), separators=(",", ":")).replace("'", "\\u0027").replace("\x7f", "\\u007f")
+            case = (
+                json.dumps(entry.case.document(), separators=(",", ":"))
+                .replace("'", "\\u0027")
+                .replace("\x7f", "\\u007f")
+            )
             sections.append(f"[known.\"{id}\"]\n{tomli_w.dumps(fields)}case = '{case}'\n")
         write_atomically(path, "\n".join(sections))
+
+
+def load_baseline(path: Path | None, updating: bool = False) -> Baseline:
+    if updating and not path:
+        raise BadInput("--update-baseline needs --baseline FILE")
+    if not path or (updating and not path.exists()):
+        return Baseline(version=VERSION)
+    if not path.exists():
+        raise BadInput(f"{path}: there is no such baseline; `dynacheck run --update-baseline` makes it")
+    baseline = validated(Baseline, read_with(path, tomllib.loads), path)
+    for id, known in baseline.known.items():
+        check_case(known.case, f"{path}: the case of {id}")
+        if known.case.id != id:
+            raise BadInput(f"{path}: the entry {id} holds the case of {known.case.id}")
+    return baseline
 
 
 def _release(version: str) -> list[int]:

@@ -62,7 +62,11 @@ def _problem(case: Case) -> str:
         return f"this dynacheck does not know the rules of {case.id}"
     if not case.id.startswith(f"{case.api}/"):
         return f"its id is not one of API {case.api}"
-    if len(case.tables) > MAX_TABLES or not all(map(DEFINED.fullmatch, case.tables)) or case.given.keys() - case.tables.keys():
+    if (
+        len(case.tables) > MAX_TABLES
+        or not all(map(DEFINED.fullmatch, case.tables))
+        or case.given.keys() - case.tables.keys()
+    ):
         return f"a case defines at most {MAX_TABLES} tables, named @a to @z, and gives items only to those"
     for table in case.tables.values():
         if not 1 <= len(table.key) <= 2 or len(table.indexes) > 2 or max(table.throughput or [0]) > 1000:
@@ -82,7 +86,9 @@ def _problem(case: Case) -> str:
 
 
 def _step_problem(step: CaseStep, case: Case) -> str:
-    operations, members = ([*UNPROCESSED, "NoSuchOperation"], _RESOLVER_MEMBERS) if case.api == "appsync" else (BATCHES, _MEMBERS)
+    operations, members = (
+        ([*UNPROCESSED, "NoSuchOperation"], _RESOLVER_MEMBERS) if case.api == "appsync" else (BATCHES, _MEMBERS)
+    )
     body = step.body if is_object(step.body) else {}
     if step.operation not in operations or body.get("operation", step.operation) != step.operation:
         return f"a step's operation is one of {', '.join(operations)}"
@@ -92,4 +98,8 @@ def _step_problem(step: CaseStep, case: Case) -> str:
         return f"a step's body cannot have the member {min(foreign)!r}"
     # A lax server might find a table's name in whatever stands in place of the body or of its map of tables.
     stand_ins = [found for found in (step.body, *map(body.get, TABLE_MEMBERS)) if not is_object(found)]
-    return "a step's body and its map of tables must be objects" if any(len(dump(found)) > 4 for found in stand_ins) else ""
+    return (
+        "a step's body and its map of tables must be objects"
+        if any(len(dump(found)) > 4 for found in stand_ins)
+        else ""
+    )

@@ -1,6 +1,6 @@
 """Everything that a run can be told, and dynacheck.toml, which can say the same as the flags."""
 
-from fnmatch import fnmatchcase
+import secrets
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from ..reference.apis import APIS, Api, Era
 from ..reference.documents import Json, Object, is_array, is_object, member
-from ..reference.rules import RULES, Severity, rules_of
+from ..reference.rules import RULES, Severity, matches, rules_of
 from ..reports.document import Effort, Scope
 from ..reports.files import BadInput, Record, read_document, validated
 
@@ -75,10 +75,6 @@ class Settings(Record):
         return "judged only under --strict" if RULES[rule].severity == "wording" and not self.strict else ""
 
 
-def matches(glob: str, api: Api, rule: str) -> bool:
-    return fnmatchcase(rule, glob) or ("/" in glob and fnmatchcase(f"{api}/{rule}", glob))
-
-
 def configure(target: str, config: Path | None = None, **flags: Any) -> Settings:
     """TARGET is a URL, `reference`, or a name in the configuration. Flags that are not None override that."""
     source, shared, targets = _read_config(config)
@@ -89,6 +85,8 @@ def configure(target: str, config: Path | None = None, **flags: Any) -> Settings
         raise BadInput(f"{target!r} is neither a URL nor a known target ({known}){source and f' in {source}'}")
     own = {"name": target} | targets[target] if target in targets else {"url": target}
     given = {name: value for name, value in flags.items() if value is not None}
+    if given.get("seed") == "random":
+        given["seed"] = secrets.randbelow(2**31)
     settings = validated(Settings, shared | own | given, "the command line")
     for glob in settings.rule + settings.skip:
         if not any(matches(glob, api, rule.id) for api in APIS for rule in rules_of(api)):
@@ -103,7 +101,12 @@ def configure(target: str, config: Path | None = None, **flags: Any) -> Settings
 def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
     """Its name, the settings for every target, and those of each. The nearest file upwards counts."""
     folders = [Path.cwd(), *Path.cwd().parents]
-    found = (folder / name for folder in folders for name in ("dynacheck.toml", "pyproject.toml") if (folder / name).is_file())
+    found = (
+        folder / name
+        for folder in folders
+        for name in ("dynacheck.toml", "pyproject.toml")
+        if (folder / name).is_file()
+    )
     for file in [path] if path else found:
         document = read_document(file)
         document = member(document, "tool", "dynacheck") if file.name == "pyproject.toml" else document
@@ -112,7 +115,11 @@ def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
             if not is_object(targets) or not all(map(is_object, targets.values())):
                 raise BadInput(f"{file}: each target is a table of its own, such as [targets.local]")
             shared = _section(document, {"url": ""}, file, "the top level")
-            return str(file), shared, {name: _section(own, {}, file, f"[targets.{name}]") for name, own in targets.items()}
+            return (
+                str(file),
+                shared,
+                {name: _section(own, {}, file, f"[targets.{name}]") for name, own in targets.items()},
+            )
     return "", {}, {}
 
 

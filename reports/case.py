@@ -12,7 +12,12 @@ from .files import Record
 
 _WORD = r"[a-z0-9][a-z0-9.-]*"
 FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_length=200)]
-_ECHOES = {"refused": ("wrong-code", "wording"), "server-error": ("server-error",), "crash": ("crash",), "hang": ("hang",)}
+_ECHOES = {
+    "refused": ("wrong-code", "wording"),
+    "server-error": ("server-error",),
+    "crash": ("crash",),
+    "hang": ("hang",),
+}
 
 
 class Signature(Record, frozen=True):

@@ -6,7 +6,7 @@ from typing import Literal
 from ..reference.apis import Api
 from ..reference.documents import Json
 from ..reference.rules import Severity
-from .document import Finding, Report, Status
+from .document import VERSION, Finding, Report, Status
 from .files import Record
 from .summary import JUDGED, Score, scores
 
@@ -14,7 +14,7 @@ from .summary import JUDGED, Score, scores
 class Answer(Record):
     """What one target did with one finding's case."""
 
-    result: Literal["fails", "passes", "unchecked"]
+    result: Literal["fails", "passes", "blocked", "unchecked"]  # blocked: another of its defects is in the way
     reply: Json = None
     actual: Json = None  # what deviates, if it fails
     replayed: bool = True  # False if this is only what its own saved report says
@@ -63,28 +63,59 @@ class Comparison(Record):
     def exit_code(self) -> int:
         if any(report.verdict == "incomplete" for report in self.targets.values()):
             return 3
-        return int(bool(self.change.regressed) if self.change else any(report.exit_code for report in self.targets.values()))
+        return int(
+            bool(self.change.regressed) if self.change else any(report.exit_code for report in self.targets.values())
+        )
 
 
-def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Answer]], version: str) -> Comparison:
+def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Answer]]) -> Comparison:
     """`replays` has, for each live target, its answer to each finding's case."""
     findings: dict[str, Finding] = {}
     for report in reports.values():
         findings = {finding.id: finding for finding in report.findings} | findings
-    cases = [Case(finding=f, answers={n: replays.get(n, {}).get(id) or _recorded(r, f) for n, r in reports.items()}) for id, f in sorted(findings.items())]
+    cases = [
+        Case(finding=f, answers={n: replays.get(n, {}).get(id) or _recorded(r, f) for n, r in reports.items()})
+        for id, f in sorted(findings.items())
+    ]
     results = {name: {(rule.api, rule.id): rule for rule in report.rules} for name, report in reports.items()}
-    real = [name for name, report in reports.items() if report.target.arguments[0] != "reference" and report.verdict != "incomplete"]
+    real = [
+        name
+        for name, report in reports.items()
+        if report.target.arguments[0] != "reference" and report.verdict != "incomplete"
+    ]
     rows: list[Row] = []
     for place, rule in {place: rule for own in results.values() for place, rule in own.items()}.items():
         own = [case for case in cases if (case.finding.api, case.finding.rule) == place]
-        statuses: dict[str, Status] = {name: results[name][place].status if place in results[name] else "not-exercised" for name in reports}
-        statuses |= {name: "failed" for case in own for name, answer in case.answers.items() if answer.result == "fails" and statuses[name] != "known"}
-        unanimous = len(real) > 1 and not _is_history(reports) and all(statuses[name] in ("failed", "known") for name in real)
-        rows.append(Row(api=rule.api, id=rule.id, severity=rule.severity, requirement=rule.requirement, statuses=statuses, cases=own, all_disagree=unanimous))
+        statuses: dict[str, Status] = {
+            name: results[name][place].status if place in results[name] else "not-exercised" for name in reports
+        }
+        statuses |= {
+            name: "failed"
+            for case in own
+            for name, answer in case.answers.items()
+            if answer.result == "fails" and statuses[name] != "known"
+        }
+        unanimous = (
+            len(real) > 1 and not _is_history(reports) and all(statuses[name] in ("failed", "known") for name in real)
+        )
+        rows.append(
+            Row(
+                api=rule.api,
+                id=rule.id,
+                severity=rule.severity,
+                requirement=rule.requirement,
+                statuses=statuses,
+                cases=own,
+                all_disagree=unanimous,
+            )
+        )
     questions = sorted({question for report in reports.values() for question in report.open_answers})
-    answers = {q: {name: report.open_answers[q] for name, report in reports.items() if q in report.open_answers} for q in questions}
+    answers = {
+        q: {name: report.open_answers[q] for name, report in reports.items() if q in report.open_answers}
+        for q in questions
+    }
     return Comparison(
-        version=version, targets={name: _with_statuses(name, report, rows) for name, report in reports.items()}, rules=rows, warnings=_warnings(reports),
+        version=VERSION, targets={name: _with_statuses(name, report, rows) for name, report in reports.items()}, rules=rows, warnings=_warnings(reports),
         open_differences={question: given for question, given in answers.items() if len(set(given.values())) > 1},
         change=_change(*reports.values()) if _is_history(reports) else None,
     )  # fmt: skip
@@ -93,7 +124,9 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, An
 def _with_statuses(name: str, report: Report, rows: Sequence[Row]) -> Report:
     """Another target's case may fail a rule that the run passed, and the scores must agree with the matrix."""
     statuses = {(row.api, row.id): row.statuses[name] for row in rows}
-    return report.model_copy(update={"rules": [rule.model_copy(update={"status": statuses[rule.api, rule.id]}) for rule in report.rules]})
+    return report.model_copy(
+        update={"rules": [rule.model_copy(update={"status": statuses[rule.api, rule.id]}) for rule in report.rules]}
+    )
 
 
 def _recorded(report: Report, finding: Finding) -> Answer:
@@ -109,13 +142,28 @@ def _status(report: Report, finding: Finding) -> str:
 
 def _is_history(reports: Mapping[str, Report]) -> bool:
     """Ports come and go between runs, so they do not make another target."""
-    return len(reports) == 2 and len({report.target.name.rstrip("/0123456789") if ":" in report.target.name else report.target.name for report in reports.values()}) == 1
+    return (
+        len(reports) == 2
+        and len(
+            {
+                report.target.name.rstrip("/0123456789") if ":" in report.target.name else report.target.name
+                for report in reports.values()
+            }
+        )
+        == 1
+    )
 
 
 def _change(before: Report, after: Report) -> Change:
     def only_in(one: Report, other: Report) -> tuple[list[str], list[str]]:
         missing = [finding for finding in one.findings if finding.id not in {f.id for f in other.findings}]
-        judged = [f.id for f in missing if _status(other, f) in JUDGED and (f.severity != "wording" or other.scope.strict) and other.verdict != "incomplete"]
+        judged = [
+            f.id
+            for f in missing
+            if _status(other, f) in JUDGED
+            and (f.severity != "wording" or other.scope.strict)
+            and other.verdict != "incomplete"
+        ]
         return judged, [finding.id for finding in missing if finding.id not in judged]
 
     (fixed, gone), (regressed, come) = only_in(before, after), only_in(after, before)
@@ -123,7 +171,11 @@ def _change(before: Report, after: Report) -> Change:
 
 
 def _warnings(reports: Mapping[str, Report]) -> list[str]:
-    traits = [{"version": r.version, "seed": r.seed} | r.scope.model_dump(exclude={"fail_on"}) for r in reports.values()]
+    traits = [
+        {"version": r.version, "seed": r.seed} | r.scope.model_dump(exclude={"fail_on"}) for r in reports.values()
+    ]
     differing = [name for name in traits[0] if any(other[name] != traits[0][name] for other in traits)]
     warnings = [f"These reports are not comparable: they differ in {', '.join(differing)}."] if differing else []
-    return warnings + [f"{name} is incomplete: {problem}" for name, report in reports.items() for problem in report.problems[:1]]
+    return warnings + [
+        f"{name} is incomplete: {problem}" for name, report in reports.items() for problem in report.problems[:1]
+    ]

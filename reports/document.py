@@ -1,5 +1,6 @@
 """report.json. Its JSON Schema, report.schema.json, is generated from these classes."""
 
+from importlib.metadata import version
 from typing import Literal
 
 from ..reference.apis import Api, Era
@@ -7,6 +8,8 @@ from ..reference.documents import Json
 from ..reference.rules import SEVERITIES, Evidence, Severity
 from .case import Case, FindingId
 from .files import Record
+
+VERSION = version("dynacheck")
 
 Effort = Literal["quick", "standard", "thorough"]
 Status = Literal["passed", "failed", "known", "not-exercised", "unsupported"]
@@ -31,6 +34,9 @@ class Scope(Record):
     fail_on: Severity = "wording"
     limits: Era = "documented"
     shard: tuple[int, int] | None = None
+
+    def fails_on(self, severity: Severity) -> bool:
+        return SEVERITIES.index(severity) <= SEVERITIES.index(self.fail_on)
 
 
 class Totals(Record):
@@ -96,7 +102,7 @@ class Report(Record):
 
     def fails(self, finding: Finding) -> bool:
         """Whether a finding fails the run."""
-        return not finding.known and SEVERITIES.index(finding.severity) <= SEVERITIES.index(self.scope.fail_on)
+        return not finding.known and self.scope.fails_on(finding.severity)
 
     @property
     def exit_code(self) -> int:
@@ -106,8 +112,12 @@ class Report(Record):
 
     def concluded(self) -> "Report":
         """With one finding for each defect, and the statuses and verdict that follow from them."""
-        findings = sorted(_distinct(self.findings), key=lambda finding: (SEVERITIES.index(finding.severity), finding.id))
-        rules = [_with_status(rule, [f for f in findings if (f.api, f.rule) == (rule.api, rule.id)]) for rule in self.rules]
+        findings = sorted(
+            _distinct(self.findings), key=lambda finding: (SEVERITIES.index(finding.severity), finding.id)
+        )
+        rules = [
+            _with_status(rule, [f for f in findings if (f.api, f.rule) == (rule.api, rule.id)]) for rule in self.rules
+        ]
         problems = self.problems
         if not problems and not self.scope.shard and not any(rule.checks for rule in rules):
             problems = ["No rule could be checked."]
@@ -125,7 +135,9 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
     kept: dict[str, Finding] = {}
     for finding in sorted(findings, key=generality):
-        peers = (other.scenario.signature for other in kept.values() if other.api == finding.api and not other.intermittent)
+        peers = (
+            other.scenario.signature for other in kept.values() if other.api == finding.api and not other.intermittent
+        )
         if finding.known or not any(signature.explains(finding.scenario.signature) for signature in peers):
             kept.setdefault(finding.id, finding)
     return list(kept.values())

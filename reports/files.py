@@ -52,7 +52,9 @@ def read_with(path: Path, parse: Callable[[str], Json]) -> Json:
 def validated(kind: type[R], document: Json, source: object) -> R:
     found = member(document, "format")
     if isinstance(found, int) and found > FORMAT:
-        raise BadInput(f"{source}: format {found} is newer than format {FORMAT}, which this dynacheck reads; upgrade it")
+        raise BadInput(
+            f"{source}: format {found} is newer than format {FORMAT}, which this dynacheck reads; upgrade it"
+        )
     try:
         return kind.model_validate(document)
     except ValidationError as error:

@@ -52,7 +52,9 @@ def write_report(report: Report, folder: Path) -> None:
     (folder / "cases").mkdir(exist_ok=True)
     write_atomically(folder / "report.json", json.dumps(report.model_dump(mode="json"), indent=1) + "\n")
     for finding in report.findings:
-        write_atomically(folder / "cases" / finding.scenario.filename, pretty(finding.scenario.document(), brief=False) + "\n")
+        write_atomically(
+            folder / "cases" / finding.scenario.filename, pretty(finding.scenario.document(), brief=False) + "\n"
+        )
     for name, render in _RENDERINGS.items():
         write_signed(folder / name, render(report, folder))
 
@@ -67,5 +69,9 @@ def _is_ours(path: Path) -> bool:
         return SIGNATURE.encode() in path.read_bytes()[-100:]
     with suppress(BadInput):
         document = read_document(path)
-        return member(document, "format") is not None and member(document, "rules") is not None and member(document, "version") is not None
+        return (
+            member(document, "format") is not None
+            and member(document, "rules") is not None
+            and member(document, "version") is not None
+        )
     return False

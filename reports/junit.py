@@ -17,17 +17,29 @@ def junit(report: Report, folder: PurePath) -> str:
         xml.SubElement(xml.SubElement(suite, "properties"), "property", name="options", value=one_line(options(report)))
         for rule in report.rules:
             if rule.api == api:
-                _rule(xml.SubElement(suite, "testcase", classname=f"dynacheck.{api}", name=visible(rule.id)), rule, report, folder)
+                _rule(
+                    xml.SubElement(suite, "testcase", classname=f"dynacheck.{api}", name=visible(rule.id)),
+                    rule,
+                    report,
+                    folder,
+                )
     if report.problems or report.fixed:
         suite = xml.SubElement(root, "testsuite", name="dynacheck run")
         if report.problems:
             case = xml.SubElement(suite, "testcase", classname="dynacheck.run", name="complete")
-            xml.SubElement(case, "error", message=one_line(report.problems[0])).text = visible("\n".join(report.problems))
+            xml.SubElement(case, "error", message=one_line(report.problems[0])).text = visible(
+                "\n".join(report.problems)
+            )
         for fixed in report.fixed:
             case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name=fixed.id)
             xml.SubElement(case, "failure", message="This known finding is fixed. Run again with --update-baseline.")
     for element in (root, *root):
-        for attribute, tag in [("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]:
+        for attribute, tag in [
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ]:
             if element is not root or attribute != "skipped":
                 element.set(attribute, str(len(element.findall(f".//{tag}"))))
     xml.indent(root)

@@ -41,7 +41,10 @@ def fitted(blocks: list[str], optional: Iterable[str], elsewhere: str) -> str:
 
 
 def markdown(report: Report, folder: PurePath) -> str:
-    rows = [[api, *(str(score) for score in scores(rule for rule in report.rules if rule.api == api).values())] for api in report.scope.apis]
+    rows = [
+        [api, *(str(score) for score in scores(rule for rule in report.rules if rule.api == api).values())]
+        for api in report.scope.apis
+    ]
     blocks = [
         f"## {MARKS[report.verdict]} dynacheck: {escape(report.target.name)} {report.verdict.replace('incomplete', 'is incomplete')}",
         f"{escape(headline(report)).capitalize()}. {effort(report)}, with {escape(options(report))}.",
@@ -51,7 +54,9 @@ def markdown(report: Report, folder: PurePath) -> str:
     ]
     if report.findings:
         listed = sorted(report.findings, key=lambda finding: finding.known)[:300]
-        blocks.append(table(["Severity", "Finding", ""], ([f.severity, f"`{f.id}`", ", ".join(labels(f))] for f in listed)))
+        blocks.append(
+            table(["Severity", "Finding", ""], ([f.severity, f"`{f.id}`", ", ".join(labels(f))] for f in listed))
+        )
     details = [_details(report, finding, folder) for finding in report.findings if not finding.known]
     return fitted(blocks, [f"In requests, {escape(RECIPE_NOTE)}", *details] if details else [], "report.html")
 

@@ -28,7 +28,9 @@ def _environment() -> jinja2.Environment:
     )  # fmt: skip
     script, style = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     shared: Any = environment.globals
-    shared.update(summary=summary, text=text, SEVERITIES=SEVERITIES, UNJUDGED=UNJUDGED, script=Markup(script), style=Markup(style))
+    shared.update(
+        summary=summary, text=text, SEVERITIES=SEVERITIES, UNJUDGED=UNJUDGED, script=Markup(script), style=Markup(style)
+    )
     shared["script_hash"] = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return environment
 
@@ -46,6 +48,14 @@ def html(report: Report, folder: PurePath) -> str:
 def badge(report: Report, _folder: PurePath) -> str:
     by_severity = summary.scores(report.rules)
     judged = [f"{severity} {score.passed}/{score.judged}" for severity, score in by_severity.items() if score.judged]
-    unjudged = sum(score.unjudged for severity, score in by_severity.items() if severity != "wording" or report.scope.strict)
+    unjudged = sum(
+        score.unjudged for severity, score in by_severity.items() if severity != "wording" or report.scope.strict
+    )
     message = "incomplete" if report.verdict == "incomplete" else " · ".join([*judged, f"{unjudged} unjudged"])
-    return render("badge.svg", message=message, verdict=report.verdict, colour=_BADGE_COLOURS[report.verdict], width=round(len(message) * 6.1) + 12)
+    return render(
+        "badge.svg",
+        message=message,
+        verdict=report.verdict,
+        colour=_BADGE_COLOURS[report.verdict],
+        width=round(len(message) * 6.1) + 12,
+    )

@@ -53,7 +53,14 @@ def scores(rules: Iterable[RuleResult]) -> dict[Severity, Score]:
 def area_of(rule: str) -> str:
     if rule.startswith(("get.projection", "get.names", "get.name-size", "get.attributes", "get.mixed")):
         return "Projections"
-    return AREAS.get("capacity" if "capacity" in rule else "order" if rule.endswith("order") and "appsync" not in rule else rule.partition(".")[0], "Other")
+    return AREAS.get(
+        "capacity"
+        if "capacity" in rule
+        else "order"
+        if rule.endswith("order") and "appsync" not in rule
+        else rule.partition(".")[0],
+        "Other",
+    )
 
 
 def headline(report: Report) -> str:
@@ -65,13 +72,20 @@ def headline(report: Report) -> str:
         (f"{tolerated} below --fail-on {report.scope.fail_on}", tolerated),
         (f"{len(report.fixed)} fixed since the baseline", report.fixed),
     ]
-    return "; ".join([count(len(report.findings), "finding") if report.findings else "no findings", *(text for text, shown in details if shown)])
+    return "; ".join(
+        [
+            count(len(report.findings), "finding") if report.findings else "no findings",
+            *(text for text, shown in details if shown),
+        ]
+    )
 
 
 def options(report: Report) -> str:
     scope = report.scope
     words = [f"--api {api}" for api in scope.apis] + [f"--effort {scope.effort}", f"--seed {report.seed}"]
-    words += [f"--rule {shlex.quote(glob)}" for glob in scope.rules] + [f"--skip {shlex.quote(glob)}" for glob in scope.skip]
+    words += [f"--rule {shlex.quote(glob)}" for glob in scope.rules] + [
+        f"--skip {shlex.quote(glob)}" for glob in scope.skip
+    ]
     optional = [
         ("--strict", scope.strict), (f"--fail-on {scope.fail_on}", scope.fail_on != "wording"), (f"--limits {scope.limits}", scope.limits != "documented"),
         ("--shard {}/{}".format(*scope.shard or (1, 1)), scope.shard),
@@ -85,7 +99,12 @@ def effort(report: Report) -> str:
 
 
 def labels(finding: Finding) -> list[str]:
-    marks = [("known", finding.known), ("rule added since the baseline", finding.new_rule), ("intermittent", finding.intermittent), ("not fully reduced", not finding.minimal)]
+    marks = [
+        ("known", finding.known),
+        ("rule added since the baseline", finding.new_rule),
+        ("intermittent", finding.intermittent),
+        ("not fully reduced", not finding.minimal),
+    ]
     return [label for label, applies in marks if applies]
 
 
@@ -107,7 +126,9 @@ def describe_table(table: Table) -> str:
     def key(attributes: tuple[Attribute, ...]) -> str:
         return ", ".join(f"{name} {kind}" for name, kind in attributes)
 
-    indexes = [f"{'local' if index.local else 'global'} index {index.name} ({key(index.key)})" for index in table.indexes]
+    indexes = [
+        f"{'local' if index.local else 'global'} index {index.name} ({key(index.key)})" for index in table.indexes
+    ]
     throughput = ["{} read and {} write units".format(*table.throughput)] if table.throughput else []
     return "; ".join([f"key ({key(table.key)})", *indexes, *throughput])
 

@@ -35,11 +35,16 @@ def print_report(console: Console, report: Report, folder: PurePath) -> None:
 
 def print_finding(console: Console, finding: Finding, command: str | None = None) -> None:
     marks = "".join(f"  [{label}]" for label in labels(finding))
-    console.print(Text.assemble((finding.severity.upper(), COLOURS[finding.severity]), "  ", (finding.id, "bold"), marks), soft_wrap=True)
+    console.print(
+        Text.assemble((finding.severity.upper(), COLOURS[finding.severity]), "  ", (finding.id, "bold"), marks),
+        soft_wrap=True,
+    )
     for label, text in passages(finding, max(console.width - _LABEL_WIDTH - 3, 40), command):
         body = visible(text).replace("\n", "\n" + " " * (_LABEL_WIDTH + 2))
         style = {"Expected": "green", "Actual": "red"}.get(label.partition(" ")[0], "")
-        console.print(Text.assemble((f"  {visible(label)} ".ljust(_LABEL_WIDTH + 2), "dim"), (body, style)), soft_wrap=True)
+        console.print(
+            Text.assemble((f"  {visible(label)} ".ljust(_LABEL_WIDTH + 2), "dim"), (body, style)), soft_wrap=True
+        )
     console.print()
 
 
@@ -53,7 +58,12 @@ def passages(finding: Finding, width: int, command: str | None) -> list[tuple[st
         *([("Reply", pretty(finding.reply, width))] if stored and finding.reply else []),
         (f"Expected{stored}", pretty(finding.expected, width)),
         (f"Actual{stored}", pretty(finding.actual, width)),
-        ("Evidence", f"{finding.evidence.grade}: {finding.evidence.url}" if "…" not in finding.evidence.source else f"{finding.evidence.grade}: {finding.evidence.source}"),
+        (
+            "Evidence",
+            f"{finding.evidence.grade}: {finding.evidence.url}"
+            if "…" not in finding.evidence.source
+            else f"{finding.evidence.grade}: {finding.evidence.source}",
+        ),
         *([("Replay", command)] if command else []),
     ]
 
@@ -61,7 +71,11 @@ def passages(finding: Finding, width: int, command: str | None) -> list[tuple[st
 def plain_finding(finding: Finding, command: str | None) -> str:
     """For JUnit and pytest."""
     lines = [f"{label}: {text}" for label, text in passages(finding, 100, command)]
-    return visible("\n".join([" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))]), *lines]))
+    return visible(
+        "\n".join(
+            [" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))]), *lines]
+        )
+    )
 
 
 def print_summary(console: Console, report: Report, folder: PurePath) -> None:
@@ -77,12 +91,23 @@ def print_summary(console: Console, report: Report, folder: PurePath) -> None:
     for problem in report.problems:
         say(console, problem[:3000], "yellow")
     say(console, f"{options(report)}; {effort(report)}; reports in {folder}", "dim")
-    console.print(Text.assemble((report.verdict.upper(), COLOURS[report.verdict]), f"  {one_line(report.target.name)}: {headline(report)}"), soft_wrap=True)
+    console.print(
+        Text.assemble(
+            (report.verdict.upper(), COLOURS[report.verdict]), f"  {one_line(report.target.name)}: {headline(report)}"
+        ),
+        soft_wrap=True,
+    )
 
 
 def _score_table(report: Report) -> Table:
     table = Table("Rules passed/judged", *SEVERITIES, box=None, pad_edge=False)
     for api in report.scope.apis:
         by_severity = scores(rule for rule in report.rules if rule.api == api).values()
-        table.add_row(api, *(Text(str(s) if s.total else "", "red" if s.failed else "green" if s.judged else "dim") for s in by_severity))
+        table.add_row(
+            api,
+            *(
+                Text(str(s) if s.total else "", "red" if s.failed else "green" if s.judged else "dim")
+                for s in by_severity
+            ),
+        )
     return table

@@ -31,10 +31,19 @@ def pretty(document: Json, width: int = WIDTH, brief: bool = True) -> str:
 def _layout(node: Json, indent: str, used: int, width: int) -> str:
     flat = json.dumps(node, ensure_ascii=False)
     # Past a few levels, one long line reads better than a staircase.
-    if len(indent) + used + len(flat) <= width or len(indent) > 16 or not node or not (is_array(node) or is_object(node)):
+    if (
+        len(indent) + used + len(flat) <= width
+        or len(indent) > 16
+        or not node
+        or not (is_array(node) or is_object(node))
+    ):
         return flat
     inner = indent + "  "
-    labelled = [(json.dumps(name, ensure_ascii=False) + ": ", child) for name, child in node.items()] if is_object(node) else [("", child) for child in node]
+    labelled = (
+        [(json.dumps(name, ensure_ascii=False) + ": ", child) for name, child in node.items()]
+        if is_object(node)
+        else [("", child) for child in node]
+    )
     lines = ",\n".join(inner + label + _layout(child, inner, len(label), width) for label, child in labelled)
     return f"{flat[0]}\n{lines}\n{indent}{flat[-1]}"
 
@@ -44,7 +53,11 @@ def _abbreviate(node: Json) -> Json:
         return node if len(node) <= _LONGEST_STRING else f"{node[:_LONGEST_STRING]}…"
     if not (is_array(node) or is_object(node)):
         return node
-    entries: list[Json] = [(_abbreviate(name), _abbreviate(child)) for name, child in node.items()] if is_object(node) else list(map(_abbreviate, node))
+    entries: list[Json] = (
+        [(_abbreviate(name), _abbreviate(child)) for name, child in node.items()]
+        if is_object(node)
+        else list(map(_abbreviate, node))
+    )
     if len(entries) > _LONGEST_LIST:
         gap = f"{len(entries) - 3} more, {len(entries)} in all"
         entries[2:-1] = [("…", gap) if is_object(node) else f"… {gap}"]

@@ -44,13 +44,17 @@ def _signed(signature: Signature, description: str) -> Distortion:
 
 
 def _gzip(request: Request, _: Limits) -> Request:
-    return replace(request, body=gzip.compress(request.body, mtime=0), headers={**request.headers, "content-encoding": "gzip"})
+    return replace(
+        request, body=gzip.compress(request.body, mtime=0), headers={**request.headers, "content-encoding": "gzip"}
+    )
 
 
 DISTORTIONS = {
     "at-size-limit": _padded(0, "the body is padded with spaces to exactly the size limit"),
     "over-size-limit": _padded(1, "the body is padded with spaces to one byte over the size limit"),
-    "indented": _body("the body is indented, with \\u escapes", lambda body: json.dumps(json.loads(body), indent=1).encode()),
+    "indented": _body(
+        "the body is indented, with \\u escapes", lambda body: json.dumps(json.loads(body), indent=1).encode()
+    ),
     "empty": _body("the body is empty", lambda _: b""),
     "cut-off": _body("the body lacks its last byte", lambda body: body[:-1]),
     "trailing-comma": _body("a comma precedes the body's last brace", lambda body: body[:-1] + b",}"),
@@ -68,7 +72,9 @@ DISTORTIONS = {
     ),
     "gzip": Distortion("the body is compressed with gzip", _gzip),
     "accept-gzip": _header("accept-encoding", lambda _: "gzip", "Accept-Encoding is gzip"),
-    "json-1.1": _header("content-type", lambda _: "application/x-amz-json-1.1", "Content-Type is application/x-amz-json-1.1"),
+    "json-1.1": _header(
+        "content-type", lambda _: "application/x-amz-json-1.1", "Content-Type is application/x-amz-json-1.1"
+    ),
     "plain-json": _header("content-type", lambda _: "application/json", "Content-Type is application/json"),
     "no-target": _header("x-amz-target", lambda _: None, "X-Amz-Target is absent"),
     "unknown-target": _header("x-amz-target", lambda target: f"{target}s", "X-Amz-Target has an s added"),

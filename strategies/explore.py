@@ -22,14 +22,22 @@ MAX_STEPS = 14  # enough to spread the cost of filling and emptying tables
 
 
 @st.composite
-def scenarios(draw: st.DrawFn, api: Api = "2012-08-10", limits: Era = "documented", invalid: bool | None = None) -> Scenario:
+def scenarios(
+    draw: st.DrawFn, api: Api = "2012-08-10", limits: Era = "documented", invalid: bool | None = None
+) -> Scenario:
     """Up to three tables, a few stored items, and a sequence of batches on colliding keys.
 
     With `invalid` False every step is valid; with True, the last step has a flaw; by default any step may.
     """
     world = World(draw, api)
-    given = {symbol: [world.item(symbol, key) for key in world.some(keys, 2)] for symbol, keys in world.keys.items() if world.rarely(3)}
-    kinds = [valid_write, valid_read, valid_read] * 2 + [valid_write, invalid_write, invalid_read, invalid_read] * (invalid is None)
+    given = {
+        symbol: [world.item(symbol, key) for key in world.some(keys, 2)]
+        for symbol, keys in world.keys.items()
+        if world.rarely(3)
+    }
+    kinds = [valid_write, valid_read, valid_read] * 2 + [valid_write, invalid_write, invalid_read, invalid_read] * (
+        invalid is None
+    )
     steps = [world.pick(kinds)(world) for _ in range(MAX_STEPS - world.number(MAX_STEPS))]
     # A target that accepts an invalid write ends the scenario, so most of them come last.
     if invalid or (invalid is None and world.rarely(2)):

@@ -14,7 +14,24 @@ from .build import delete, nest, put
 from .recipes import binary_of, repeat, text_of
 from .tables import index_keys, key, scalar
 
-_BAD_LITERALS = ["abc", "", " 1", "1 ", "NaN", "Infinity", "0x10", "1_000", "1e", "1.2.3", "-", ".", "1,5", "1\n", "--1", "1f"]
+_BAD_LITERALS = [
+    "abc",
+    "",
+    " 1",
+    "1 ",
+    "NaN",
+    "Infinity",
+    "0x10",
+    "1_000",
+    "1e",
+    "1.2.3",
+    "-",
+    ".",
+    "1,5",
+    "1\n",
+    "--1",
+    "1f",
+]
 
 VALUES: list[tuple[str, Value]] = [
     ("value.no-type", {}),
@@ -83,7 +100,25 @@ def paths_of(size: int) -> str:
     return "".join(f"p{n:02}{repeat('x', 197)}," for n in range(count)) + f"q{repeat('x', rest)}"
 
 
-_BAD_SYNTAX = ["v,", ",v", "v,,w", "v..w", "v.", "v[w]", "v[]", "v[-1]", "v[0", "v-w", ":v", "(v)", "f(v)", "_v", "v w", "1v", "*"]
+_BAD_SYNTAX = [
+    "v,",
+    ",v",
+    "v,,w",
+    "v..w",
+    "v.",
+    "v[w]",
+    "v[]",
+    "v[-1]",
+    "v[0",
+    "v-w",
+    ":v",
+    "(v)",
+    "f(v)",
+    "_v",
+    "v w",
+    "1v",
+    "*",
+]
 SELECTIONS: list[tuple[str, Object]] = [
     ("get.attributes-empty", {"AttributesToGet": []}),
     ("get.attributes-duplicate", {"AttributesToGet": ["v", "v"]}),
@@ -127,7 +162,9 @@ SELECTIONS: list[tuple[str, Object]] = [
 
 def sized(kind: str, size: int) -> list[Value]:
     """Key values of exactly `size` bytes."""
-    return {"S": [{"S": text_of(size, character)} for character in "xé🐢"], "B": [{"B": binary_of(size)}], "N": []}[kind]
+    return {"S": [{"S": text_of(size, character)} for character in "xé🐢"], "B": [{"B": binary_of(size)}], "N": []}[
+        kind
+    ]
 
 
 def _other_types(kind: str) -> list[Value]:
@@ -167,7 +204,9 @@ def malformed_writes(table: Table) -> Iterator[tuple[str, Json]]:
     yield "write.neither-member", {}
     yield "write.neither-member", {"UpdateRequest": {"Key": good}}
     yield "write.both-members", put(good) | delete(key(table, 98))
-    yield from (("write.member-null", request) for request in [{"PutRequest": {}}, {"DeleteRequest": {}}, None, put(None)])
+    yield from (
+        ("write.member-null", request) for request in [{"PutRequest": {}}, {"DeleteRequest": {}}, None, put(None)]
+    )
     wrong = ["a", [], {"PutRequest": "a"}, {"PutRequest": []}, put("a"), put([]), delete([])]
     yield from (("wire.wrong-type", request) for request in wrong)
 

@@ -50,7 +50,11 @@ def invalid_read(world: World) -> Step:
     tables: Object = step.body["RequestItems"]
     symbol = world.pick(list(tables))
     table, entry = world.tables[symbol], tables[symbol]
-    kinds = {"2012-08-10": ["duplicate", "selection", "selection", "reserved"], "appsync": ["duplicate"], "2011-12-05": []}
+    kinds = {
+        "2012-08-10": ["duplicate", "selection", "selection", "reserved"],
+        "appsync": ["duplicate"],
+        "2011-12-05": [],
+    }
     match world.pick(["key", "key", "count", "table", *kinds[world.api]]):
         case "key":
             _insert(world, entry["Keys"], world.pick(_bad_read_keys(table, world.api)))

@@ -17,7 +17,10 @@ MIXED = Table((Attribute("zone", "S"), Attribute("é.at", "N")))  # a reserved w
 GLOBAL = Table((_PK,), (Index("gsi", (Attribute("gpk", "S"),)),))
 INDEXED = Table(
     (_PK, _SK),
-    (Index("lsi", (_PK, Attribute("lsk", "S")), local=True), Index("gsi", (Attribute("gpk", "S"), Attribute("gsk", "N")))),
+    (
+        Index("lsi", (_PK, Attribute("lsk", "S")), local=True),
+        Index("gsi", (Attribute("gpk", "S"), Attribute("gsk", "N"))),
+    ),
 )
 PROJECTED = Table(
     (_PK, _SK),

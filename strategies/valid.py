@@ -22,7 +22,9 @@ def valid_write(world: World, plain: bool = False) -> Step:
     tables: Object = {}
     for symbol in world.some(list(world.tables), 3):
         tables[symbol] = [
-            delete(world.spelling(one)) if (only or world.pick([put, put, delete])) is delete else put(world.item(symbol, world.spelling(one)))
+            delete(world.spelling(one))
+            if (only or world.pick([put, put, delete])) is delete
+            else put(world.item(symbol, world.spelling(one)))
             for one in world.some(world.keys[symbol], 3)
         ]
     if not plain and world.rarely(8):
@@ -30,12 +32,19 @@ def valid_write(world: World, plain: bool = False) -> Step:
         room = MAX_WRITES - sum(map(len, tables.values()))
         filler = [(only or put)(one) for one in fresh_keys(world, symbol, world.pick([room, room // 2]))]
         tables[symbol] = world.pick([filler + tables[symbol], tables[symbol] + filler])
-    options = {"ReturnConsumedCapacity": world.pick(_CAPACITY), "ReturnItemCollectionMetrics": world.pick([None] * 3 + ["SIZE", "NONE"])}
+    options = {
+        "ReturnConsumedCapacity": world.pick(_CAPACITY),
+        "ReturnItemCollectionMetrics": world.pick([None] * 3 + ["SIZE", "NONE"]),
+    }
     return write_to(_labelled(world, tables, plain), **{name: value for name, value in options.items() if value})
 
 
 def valid_read(world: World, plain: bool = False) -> Step:
-    styles = {"2012-08-10": [_expression, _expression, _attributes], "2011-12-05": [_attributes], "appsync": [_expression]}
+    styles = {
+        "2012-08-10": [_expression, _expression, _attributes],
+        "2011-12-05": [_attributes],
+        "appsync": [_expression],
+    }
     select = world.pick(styles[world.api])
     tables: Object = {}
     for symbol in world.some(list(world.tables), 3):
@@ -72,7 +81,11 @@ def _paths(value: Value, path: Path) -> Iterator[Path]:
 
 def _aims(world: World) -> list[Path]:
     recent = world.items[-6:]
-    return list(dict.fromkeys([("v",), *(path for item in recent for name, value in item.items() for path in _paths(value, (name,)))]))
+    return list(
+        dict.fromkeys(
+            [("v",), *(path for item in recent for name, value in item.items() for path in _paths(value, (name,)))]
+        )
+    )
 
 
 def _attributes(world: World, _symbol: str) -> Object:

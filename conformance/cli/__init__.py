@@ -1,0 +1,58 @@
+"""The command line. Commands import the engine only when they run, so that --help is quick."""
+
+import os
+import sys
+import traceback
+
+import typer
+
+from . import checking, serving, tools
+
+app = typer.Typer(
+    help="A conformance suite for DynamoDB's batch operations. Try `dynacheck run reference`.\n\n"
+    "Exit codes: 0 conforms, or only known findings; 1 findings; 2 bad usage or input; 3 no verdict.",
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False,
+)  # fmt: skip
+for command in (
+    checking.run,
+    checking.replay,
+    checking.compare,
+    tools.report,
+    tools.export,
+    tools.rules,
+    serving.serve,
+    tools.cleanup,
+    tools.resolvers,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("dynacheck"))
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        os._exit(3)
+    except Exception as error:
+        sys.exit(_explain(error))
+
+
+def _explain(error: Exception) -> int:
+    """An error of our own must not look like a finding, which is what Python's exit code 1 would say."""
+    from ...reports.files import BadInput
+    from ...reports.text import visible
+    from ..target import NoVerdict
+
+    if isinstance(error, BadInput | NoVerdict | OSError):
+        print(f"dynacheck: {visible(error)}", file=sys.stderr)
+        return 2 if isinstance(error, BadInput) else 3
+    traceback.print_exception(error)
+    print("dynacheck: this is an error of dynacheck's own, not a verdict on the target.", file=sys.stderr)
+    return 3

@@ -31,7 +31,11 @@ class Defect:
     def named(cls, sighting: Sighting, needed: Traits, minimal: bool, intermittent: bool = False) -> "Defect":
         found = replace(sighting.deviation, suspects=needed)
         # What provokes a deviation that comes and goes cannot be told, so no trait takes the blame for it.
-        blamed = frozenset(t for t in needed if t.tag == "partial-answer") if intermittent and found.context is None else needed
+        blamed = (
+            frozenset(t for t in needed if t.tag == "partial-answer")
+            if intermittent and found.context is None
+            else needed
+        )
         rule, variant = blame(found.rule, found.symptom, blamed)
         return cls(f"{sighting.scenario.api}/{rule}/{variant}", signature_of(found), sighting, minimal, intermittent)
 
@@ -48,11 +52,15 @@ class Defect:
         found, scenario, rule = self.sighting.deviation, self.sighting.scenario, RULES[self.rule]
 
         def shown(document: Json) -> Json:
-            return _cut(condense(map_strings(_cut(document, None), lambda text: redact(self.sighting.names.unbind(text)))), _SHOWN_TEXT)
+            return presentable(document, lambda text: redact(self.sighting.names.unbind(text)))
 
         case = case_of(self.id, scenario, self.signature)
         causes = ", ".join(trait.tag for trait in self.signature.traits if not self.intermittent and self.minimal)
-        remarks = [f"In step {n}, {DISTORTIONS[s.distortion].description}." for n, s in enumerate(scenario.steps, 1) if s.distortion]
+        remarks = [
+            f"In step {n}, {DISTORTIONS[s.distortion].description}."
+            for n, s in enumerate(scenario.steps, 1)
+            if s.distortion
+        ]
         return Finding(
             id=self.id, api=scenario.api, rule=rule.id, severity=self.severity, case=f"cases/{case.filename}", scenario=case,
             summary=shown(found.summary + (f" Case: {causes}." if causes else "")),
@@ -64,10 +72,18 @@ class Defect:
         )  # fmt: skip
 
 
+def presentable(document: Json, clean: Callable[[str], str]) -> Json:
+    return _cut(condense(map_strings(_cut(document, None), clean)), _SHOWN_TEXT)
+
+
 def _cut(document: Json, length: int | None, depth: int = 0) -> Json:
     """What a target sends can be of any size; the case file is what is exact."""
     if isinstance(document, str):
-        return document if length is None or len(document) <= length else f"{document[:length]}… ({len(document):,} characters)"
+        return (
+            document
+            if length is None or len(document) <= length
+            else f"{document[:length]}… ({len(document):,} characters)"
+        )
     if not (is_array(document) or is_object(document)):
         return document
     if depth >= _SHOWN_DEPTH:
@@ -76,6 +92,6 @@ def _cut(document: Json, length: int | None, depth: int = 0) -> Json:
     more = [f"… ({len(document) - room:,} more)"] * (len(document) > room)
     if is_array(document):
         return [_cut(element, length, depth + 1) for element in document[:room]] + more
-    return {_cut(name, length): _cut(document[name], length, depth + 1) for name in list(document)[:room]} | dict.fromkeys(more)
-
-
+    return {
+        _cut(name, length): _cut(document[name], length, depth + 1) for name in list(document)[:room]
+    } | dict.fromkeys(more)

@@ -63,7 +63,9 @@ def _of_outline(scenario: Scenario) -> Iterator[Edit]:
     for position in range(len(steps) - 1):
         yield partial(replace, scenario, steps=steps[:position] + steps[position + 1 :])
     for symbol in scenario.tables:
-        tables, given = ({s: found for s, found in each.items() if s != symbol} for each in (scenario.tables, scenario.given))
+        tables, given = (
+            {s: found for s, found in each.items() if s != symbol} for each in (scenario.tables, scenario.given)
+        )
         yield partial(replace, scenario, tables=tables, given=given)
     for old, new in zip(sorted(scenario.tables), ("@a", "@b"), strict=False):
         if new not in scenario.tables:
@@ -101,9 +103,15 @@ def _with_table(scenario: Scenario, symbol: str, table: Table) -> Scenario:
         return moved | {name: value for name, value in node.items() if name not in names}
 
     def within_table(node: Json) -> Json:
-        return {name: _rewrite(value, rekey) if name.endswith(symbol) else value for name, value in node.items()} if is_object(node) else node
+        return (
+            {name: _rewrite(value, rekey) if name.endswith(symbol) else value for name, value in node.items()}
+            if is_object(node)
+            else node
+        )
 
-    return replace(with_data(scenario, _rewrite(data_of(scenario), within_table)), tables={**scenario.tables, symbol: table})
+    return replace(
+        with_data(scenario, _rewrite(data_of(scenario), within_table)), tables={**scenario.tables, symbol: table}
+    )
 
 
 def _representatives(node: Json, path: Path) -> Iterator[tuple[Path, Json]]:
@@ -138,9 +146,15 @@ def _plainer(value: Json) -> Iterator[Json]:
         yield {"S": "a"}
     if kind in ("L", "M") and (is_array(content) or is_object(content)):
         yield from filter(_is_value, content.values() if is_object(content) else content)
-    elif kind in _PLAIN and not (isinstance(content, str) and (content in _PLAIN[kind] or (kind == "S" and _PLAIN_WORD.fullmatch(content)))):
+    elif kind in _PLAIN and not (
+        isinstance(content, str) and (content in _PLAIN[kind] or (kind == "S" and _PLAIN_WORD.fullmatch(content)))
+    ):
         if content not in (1, 2):  # AppSync's numbers
-            yield from ({kind: plain if isinstance(content, str) else int(plain)} for plain in _PLAIN[kind] if isinstance(content, str) or kind == "N")
+            yield from (
+                {kind: plain if isinstance(content, str) else int(plain)}
+                for plain in _PLAIN[kind]
+                if isinstance(content, str) or kind == "N"
+            )
     elif kind[:-1] in _PLAIN and is_array(content):
         yield from ({kind[:-1]: element} for element in content[:2])
         if content != _PLAIN[kind[:-1]][: len(content)]:
@@ -150,7 +164,11 @@ def _plainer(value: Json) -> Iterator[Json]:
 def _odd_names(node: Json) -> list[str]:
     named = is_object(node) and not _is_value(node) and all(map(_is_value, node.values()))
     named |= is_object(node) and len(node) == 1 and _is_value(next(iter(node.values()))) and not _is_value(node)
-    return [name for name in node if not _PLAIN_WORD.fullmatch(name) and name not in (*ELEMENTS, "Item", "Key")] if named else []
+    return (
+        [name for name in node if not _PLAIN_WORD.fullmatch(name) and name not in (*ELEMENTS, "Item", "Key")]
+        if named
+        else []
+    )
 
 
 def _rename_attribute(node: Json, old: str) -> Json:
@@ -175,10 +193,19 @@ def _simpler_selections(node: Json) -> Iterator[Json]:
         yield rest
         paths = expression.split(",")
         shorter = [",".join(paths[:n] + paths[n + 1 :]).strip() for n in range(len(paths)) if len(paths) > 1]
-        shorter += [",".join([*paths[:n], re.sub(r"(\.[^.\[]+|\[\d+\])$", "", path), *paths[n + 1 :]]) for n, path in enumerate(paths)]
-        shorter += [re.sub(rf"{re.escape(p)}\b", lambda _, n=name: n, expression) for p, name in names.items() if isinstance(name, str)]
+        shorter += [
+            ",".join([*paths[:n], re.sub(r"(\.[^.\[]+|\[\d+\])$", "", path), *paths[n + 1 :]])
+            for n, path in enumerate(paths)
+        ]
+        shorter += [
+            re.sub(rf"{re.escape(p)}\b", lambda _, n=name: n, expression)
+            for p, name in names.items()
+            if isinstance(name, str)
+        ]
         for text in shorter:
-            used = {placeholder: name for placeholder, name in names.items() if placeholder in PLACEHOLDER.findall(text)}
+            used = {
+                placeholder: name for placeholder, name in names.items() if placeholder in PLACEHOLDER.findall(text)
+            }
             if text != expression:
                 yield rest | {member: text} | ({names_member: used} if used else {})
 

@@ -65,11 +65,21 @@ class Inquiry:
                 seen.update([sighting.signature] if len(seen) < 1000 else [])
             self._note(job, outcome)
             self.on_progress()
+        self.raise_if_down()
         return seen
+
+    def raise_if_down(self) -> None:
+        if self.session.down:
+            doubt = " Other requests were in flight, so run with --workers 1 to be sure which it was." * (
+                self.settings.workers > 1
+            )
+            raise NoVerdict(f"The target stopped answering. With --start, a run restarts it and goes on.{doubt}")
 
     def settle(self) -> None:
         def investigate(sightings: list[Sighting]) -> Iterator[Defect | None]:
-            for investigation, defect in self.workers.each(Investigation.run, (Investigation(s, self.session) for s in sightings)):
+            for investigation, defect in self.workers.each(
+                Investigation.run, (Investigation(s, self.session) for s in sightings)
+            ):
                 self.batch_requests += investigation.batch_requests
                 self.on_progress()
                 yield defect
@@ -85,7 +95,9 @@ class Inquiry:
         return [defect for defect in self.triage.defects.values() if self.counts(defect)]
 
     def counts(self, defect: Defect) -> bool:
-        return not self.settings.exclusion(self.session.api, defect.rule) and (self.settings.strict or defect.severity != "wording")
+        return not self.settings.exclusion(self.session.api, defect.rule) and (
+            self.settings.strict or defect.severity != "wording"
+        )
 
     @property
     def mostly_inconclusive(self) -> bool:
@@ -95,7 +107,9 @@ class Inquiry:
         results: list[RuleResult] = []
         for rule in rules_of(api := self.session.api):
             excluded, obstacle = self.settings.exclusion(api, rule.id), self._blocked.get(rule.id)
-            lacking = self.session.unsupported.get(rule.id) or (isinstance(obstacle, Unsupported) and str(obstacle) != RISKY and str(obstacle))
+            lacking = self.session.unsupported.get(rule.id) or (
+                isinstance(obstacle, Unsupported) and str(obstacle) != RISKY and str(obstacle)
+            )
             results.append(RuleResult(
                 api=api, id=rule.id, severity=rule.severity, requirement=rule.requirement, evidence=rule.evidence[api],
                 checks=0 if excluded else self.checks[rule.id], status="unsupported" if lacking and not excluded else "not-exercised",
@@ -124,9 +138,10 @@ class Inquiry:
             self.obstacles[self._tidy(obstacle)] += 1
         if obstacle and job in RULES:
             self._blocked.setdefault(job, obstacle)
-        if self.session.down and isinstance(obstacle, TargetDown) and (outcome.sightings or self.settings.workers == 1):
-            raise NoVerdict("The target stopped answering. With --start, a run restarts it and goes on.")
+        if isinstance(obstacle, TargetDown) and outcome.sightings:
+            self.raise_if_down()
         if self._in_a_row >= _MAX_INCONCLUSIVE_IN_A_ROW:
+            self.raise_if_down()
             raise NoVerdict(f"No scenario can be played any more: {self._tidy(obstacle)}")
 
     def _tidy(self, obstacle: Exception | None) -> str:

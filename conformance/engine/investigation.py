@@ -15,7 +15,9 @@ RECURRENCE_TRIES = 8
 
 
 def same_kind(outcome: Outcome, signature: Signature) -> list[Sighting]:
-    return [s for s in outcome.sightings if (s.deviation.rule, s.deviation.symptom) == (signature.rule, signature.symptom)]
+    return [
+        s for s in outcome.sightings if (s.deviation.rule, s.deviation.symptom) == (signature.rule, signature.symptom)
+    ]
 
 
 def may_pass(signature: Signature) -> bool:
@@ -41,8 +43,12 @@ class Investigation:
                 reducer = self._reduce(tries=1, fresh=fresh)
                 small = reducer.best.scenario
                 repeats = 0 if self._is_costly(small) else 3
-                if self._trial(small, patient=True, fresh=fresh or delicate) and all(self._trial(small, fresh=fresh) for _ in range(repeats)):
-                    return Defect.named(reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race")
+                if self._trial(small, patient=True, fresh=fresh or delicate) and all(
+                    self._trial(small, fresh=fresh) for _ in range(repeats)
+                ):
+                    return Defect.named(
+                        reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race"
+                    )
         if may_pass(self.sighting.signature):
             return None
         if self._is_costly(scenario) or not self._trial(scenario, RECURRENCE_TRIES):

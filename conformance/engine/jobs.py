@@ -40,7 +40,11 @@ def _jobs(api: Api, settings: Settings) -> list[Job]:
     if settings.rule and chosen - fixed.keys():
         # A rule without scenarios of its own is judged on the replies to the others.
         chosen |= {name for name in fixed if name in RULES and RULES[name].severity != "wording"}
-    jobs = [Job(api, name, fixed[name].copy) for name in fixed if name in chosen or (name not in RULES and not settings.rule)]
+    jobs = [
+        Job(api, name, fixed[name].copy)
+        for name in fixed
+        if name in chosen or (name not in RULES and not settings.rule)
+    ]
     for name in (f"explore-{number + 1:02}" for number in range(EXPLORATIONS[settings.effort])):
         seed = zlib.crc32(f"{settings.seed}/{api}/{name}".encode())
         jobs.append(Job(api, name, partial(sample, scenarios(api, settings.limits), SCENARIOS_PER_EXPLORATION, seed)))

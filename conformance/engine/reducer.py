@@ -18,7 +18,15 @@ from .edits import data_of, edits, with_data
 BUDGET = 400
 _MAX_EDITED_BYTES = 4_000_000  # a larger scenario is one of the sweep's, and is that large for a reason
 # Removing something can add these traits. Gaining any other would be a slide towards another defect.
-_BY_PRODUCTS = {"absent-item", "nothing-selected", "dead-end", "absent-index-key", "eventual", "partial-answer", "partly-unprocessed"}
+_BY_PRODUCTS = {
+    "absent-item",
+    "nothing-selected",
+    "dead-end",
+    "absent-index-key",
+    "eventual",
+    "partial-answer",
+    "partly-unprocessed",
+}
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
 
 Trial = Callable[[Scenario], Sighting | None]
@@ -51,7 +59,9 @@ class Reducer:
         scenario, before, names = self.best.scenario, self.best.before, self.best.names
         if before and not self._accepts(replace(scenario, steps=scenario.steps[-1:], given={})):
             stored = {symbol: condense(list(before[names.tables[symbol]].items.values())) for symbol in scenario.tables}
-            self._accepts(replace(scenario, steps=scenario.steps[-1:], given={s: items for s, items in stored.items() if items}))
+            self._accepts(
+                replace(scenario, steps=scenario.steps[-1:], given={s: items for s, items in stored.items() if items})
+            )
 
     def _apply_edits(self) -> bool:
         improved, position, pending = False, 0, list(edits(self.best.scenario))
@@ -66,11 +76,20 @@ class Reducer:
     def _shorten_recipes(self) -> bool:
         """Bisect each count, after a look at whether it is already the least."""
         improved = False
-        texts = (text for path, node in walk(data_of(self.best.scenario)) for text in (*path[-1:], node) if isinstance(text, str))
+        texts = (
+            text
+            for path, node in walk(data_of(self.best.scenario))
+            for text in (*path[-1:], node)
+            if isinstance(text, str)
+        )
         for unit, written in dict.fromkeys(recipe for text in texts for recipe in RECIPE.findall(text)):
             passes, fails = 0, int(written)
             count = fails - 1
-            while passes < count < fails and self.budget > BUDGET // 4 and self.best.scenario.size < _MAX_EDITED_BYTES // 4:
+            while (
+                passes < count < fails
+                and self.budget > BUDGET // 4
+                and self.best.scenario.size < _MAX_EDITED_BYTES // 4
+            ):
                 if self._accepts(_recounted(self.best.scenario, unit, fails, count)):
                     fails, improved = count, True
                 else:
@@ -91,7 +110,9 @@ class Reducer:
             return False
         self.budget -= cost
         sighting = self.trial(candidate)
-        if not sighting or any(t.tag not in _BY_PRODUCTS for t in sighting.deviation.suspects - self.best.deviation.suspects):
+        if not sighting or any(
+            t.tag not in _BY_PRODUCTS for t in sighting.deviation.suspects - self.best.deviation.suspects
+        ):
             return False
         self.best, self.needed = sighting, self.needed & sighting.deviation.suspects
         self._faults = _faults(sighting.scenario)

@@ -47,7 +47,10 @@ class Triage:
                     self.add(defect)
 
     def _prune(self) -> bool:
-        groups = {kind: {s: found for s, found in group.items() if not self.explanation(s)} for kind, group in self._waiting.items()}
+        groups = {
+            kind: {s: found for s, found in group.items() if not self.explanation(s)}
+            for kind, group in self._waiting.items()
+        }
         self._waiting = {kind: group for kind, group in groups.items() if group}
         return bool(self._waiting)
 

@@ -1,0 +1,50 @@
+"""The pytest plugin. Without --dynacheck it only offers the fixture, and imports nothing else."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from ...reference.server import Server
+
+# Each is the command line's option of that name. Whatever else it takes can be set in dynacheck.toml.
+VALUES = ("effort", "seed", "baseline", "out", "start", "store", "fail-on", "limits", "timeout", "config")
+LISTS = ("api", "rule", "skip")
+SWITCHES = ("strict", "risky")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("dynacheck")
+    group.addoption(
+        "--dynacheck",
+        metavar="TARGET",
+        help="collect dynacheck's suite: a URL, `reference`, or a name from dynacheck.toml",
+    )
+    for names, action in [(VALUES, "store"), (LISTS, "append"), (SWITCHES, "store_true")]:
+        for name in names:
+            group.addoption(f"--dynacheck-{name}", action=action, default=None, help=f"as `dynacheck run --{name}`")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "dynacheck_chaos(**settings): what the dynacheck_server fixture does; all of it if nothing is set"
+    )
+    if config.getoption("dynacheck") is not None:
+        from .suite import Suite
+
+        config.pluginmanager.register(Suite(config), "dynacheck-suite")
+
+
+@pytest.fixture
+def dynacheck_server(request: pytest.FixtureRequest) -> Iterator["Server"]:
+    """The bundled server, empty, at `.url` and `.graphql_url`. The dynacheck_chaos marker makes it awkward."""
+    from ...reference.server import Chaos, Server, Service
+
+    item: pytest.Item = request.node  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+    marker = pytest.Item.get_closest_marker(item, "dynacheck_chaos")  # pyright: ignore[reportUnknownArgumentType]
+    chaos = marker and (
+        Chaos(**marker.kwargs) if marker.kwargs.keys() - {"seed"} else Chaos.everything(**marker.kwargs)
+    )
+    with Server(Service(chaos)) as server:
+        yield server

@@ -20,12 +20,21 @@ from .store import PATIENT, Store, StoreError, explain
 _AUTHENTICATION = ("wire.auth-missing", "wire.auth-incomplete", "wire.auth-unknown-key", "wire.auth-signature")
 
 
+class NotSpoken(NoVerdict):
+    """The target is there, and may well speak another API."""
+
+
 def greet_store(api: Api, store: Store, pool: Pool, inspector: Inspector) -> Lease:
     """Make a table, fill it and read it, settling for the older ways where a target knows no others."""
     try:
         next(store.table_names(), None)
     except StoreError as error:
-        if error.reply.code != "AccessDeniedException":  # a role may well be limited to its own tables
+        # A role may be limited to its own tables, and whether an API is spoken shows in the next step.
+        if (
+            not error.reply.code
+            or error.reply.status != 400
+            or (error.reply.denied and error.reply.code != "AccessDeniedException")
+        ):
             raise
     try:
         try:
@@ -43,24 +52,41 @@ def greet_store(api: Api, store: Store, pool: Pool, inspector: Inspector) -> Lea
         if not inspector.holds(lease):
             raise Inconclusive("an item stored with PutItem cannot be read back with Scan and GetItem")
     except (Unsupported, Inconclusive) as problem:
-        raise NoVerdict(f"The target does not speak API {store.dialect.api if api == 'appsync' else api}: {problem}") from None
+        if isinstance(problem, StoreError) and (problem.reply.denied or not problem.reply.status):
+            raise
+        raise NotSpoken(
+            f"The {'store' if api == 'appsync' else 'target'} does not speak API {store.dialect.api}: {problem}"
+        ) from None
     return lease
 
 
 def greet_batches(dialect: Dialect, send: Send, lease: Lease) -> Dialect:
     """The dialect in the form that the target takes. One batch operation that works is enough."""
-    contents = [("BatchGetItem", keys(key(HASH))), ("BatchWriteItem", [put(key(HASH))]), ("BatchWriteItem", [delete(key(HASH))])]
+    contents = [
+        ("BatchGetItem", keys(key(HASH))),
+        ("BatchWriteItem", [put(key(HASH))]),
+        ("BatchWriteItem", [delete(key(HASH))]),
+    ]
     forms = [dialect, replace(dialect, versioned=True)] if isinstance(dialect, AppSync) else [dialect]
     replies: list[Reply] = []
     for operation, content in contents:
         for form in forms:
-            reply, answer = _try(form, send, lease, *form.spell(operation, {"RequestItems": {lease.name: content}}, {lease.name: HASH}))
-            if answer.outcome == "success" or (dialect.api != "appsync" and answer.outcome == "refusal" and reply.status == 400 and answer.code not in ("", UNKNOWN_OPERATION)):
+            reply, answer = _try(
+                form, send, lease, *form.spell(operation, {"RequestItems": {lease.name: content}}, {lease.name: HASH})
+            )
+            if answer.outcome == "success" or (
+                dialect.api != "appsync"
+                and answer.outcome == "refusal"
+                and reply.status == 400
+                and answer.code not in ("", UNKNOWN_OPERATION)
+            ):
                 return form
             replies.append(reply)
         if sum(reply.body.startswith(TIMED_OUT) for reply in replies) > 1:
             break
-    raise NoVerdict(f"The target runs no batch operation of API {dialect.api}: a one-key BatchGetItem {explain(replies[len(forms) - 1])}")
+    raise NotSpoken(
+        f"The target runs no batch operation of API {dialect.api}: a one-key BatchGetItem {explain(replies[len(forms) - 1])}"
+    )
 
 
 def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) -> dict[str, str]:
@@ -79,7 +105,10 @@ def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) 
 
 def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
     operation, document = dialect.spell("BatchGetItem", {"RequestItems": {lease.name: keys(key(HASH))}}, {})
-    versions = [_try(replace(dialect, versioned=True), send, lease, operation, document | extra) for extra in ({}, {"version": "none"})]
+    versions = [
+        _try(replace(dialect, versioned=True), send, lease, operation, document | extra)
+        for extra in ({}, {"version": "none"})
+    ]
     return dialect.versioned or [answer.outcome for _, answer in versions] == ["success", "refusal"]
 
 
@@ -88,5 +117,9 @@ def _try(dialect: Dialect, send: Send, lease: Lease, operation: str, body: Objec
     batch = dialect.examine(request, {lease.name: lease.contents})
     while True:
         answer = dialect.hear(reply := send(request), batch)
-        if answer.outcome not in ("failure", "throttle") or reply.body.startswith(TIMED_OUT) or next(tries, None) is None:
+        if (
+            answer.outcome not in ("failure", "throttle")
+            or reply.body.startswith(TIMED_OUT)
+            or next(tries, None) is None
+        ):
             return reply, answer

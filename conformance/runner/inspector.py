@@ -35,7 +35,11 @@ class Inspector:
                 found |= {key: self._get(lease, key) for key in wanted[-1:]}
         else:
             expected = lease.contents.items
-            doubtful = [key for key in found.keys() | expected.keys() if key not in found or canonical_item(found[key]) != expected.get(key)]
+            doubtful = [
+                key
+                for key in found.keys() | expected.keys()
+                if key not in found or canonical_item(found[key]) != expected.get(key)
+            ]
             found |= {key: self._get(lease, key) for key in sorted({*wanted, *doubtful})}
         return [item for item in found.values() if item is not None]
 
@@ -52,7 +56,9 @@ class Inspector:
         """Add to the verdict how an index differs from its table. True if none does."""
         for index in lease.table.indexes:
             with suppress(StoreError):  # a target may have indexes that it cannot scan
-                if deviation := self._poll(lease, index, lambda found, i=index: audit_index(verdict, lease.name, i, found), patient):
+                if deviation := self._poll(
+                    lease, index, lambda found, i=index: audit_index(verdict, lease.name, i, found), patient
+                ):
                     verdict.deviate(deviation)
                     return False
         return True
@@ -77,14 +83,20 @@ class Inspector:
         """Remove every item, and say whether that is seen to have worked. `known`: the lease's contents are right."""
         table, touched = lease.table, bool(lease.contents.items) or not known
         try:
-            items: list[Json] = list(lease.contents.items.values()) if known else self.observe(lease, lease.contents.items)
+            items: list[Json] = (
+                list(lease.contents.items.values()) if known else self.observe(lease, lease.contents.items)
+            )
             # A batch is quicker, but a broken one could leave an index behind.
             for singly in (bool(table.indexes), True):
                 if not items:
                     break
                 with suppress(ValueError):  # remembered for stale reads
                     lease.contents = lease.contents if known else lease.contents.after(index_items(table, items))
-                keys = [{name: item[name] for name, _ in table.key if member(item, name)} for item in items if is_object(item)]
+                keys = [
+                    {name: item[name] for name, _ in table.key if member(item, name)}
+                    for item in items
+                    if is_object(item)
+                ]
                 self._store.delete(lease.name, table, keys, singly)
                 items = self.observe(lease, () if self._store.consistent_scans else lease.contents.items)
             lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))

@@ -49,5 +49,6 @@ class Outcome:
     checked: Counter[str] = field(default_factory=Counter[str])
     batch_requests: int = 0
     reply: Json = None  # the last one
+    names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
     obstacle: Unsupported | Inconclusive | TargetDown | None = None

@@ -72,7 +72,9 @@ class Player:
 
     def record(self, deviation: Deviation, reply: Json) -> None:
         steps = self.scenario.steps[: self._position + 1] if self.scenario.mode == "sequence" else self.scenario.steps
-        self.outcome.sightings.append(Sighting(deviation, replace(self.scenario, steps=steps), self.names, reply, self._before))
+        self.outcome.sightings.append(
+            Sighting(deviation, replace(self.scenario, steps=steps), self.names, reply, self._before)
+        )
 
     def record_crash(self, cause: str) -> None:
         if self.last:
@@ -141,8 +143,12 @@ class Player:
         for lease in self.leases if not (verdict.batch.reads or verdict.batch.invalid) else ():
             if part := verdict.batch.part(lease.name):
                 with suppress(ValueError):
-                    found = index_items(lease.table, self.inspector.observe(lease, [entry.key for entry in part.entries]))
-                    lease.contents = lease.contents.after({e.key: e.item for e in part.entries if found.get(e.key) == e.item})
+                    found = index_items(
+                        lease.table, self.inspector.observe(lease, [entry.key for entry in part.entries])
+                    )
+                    lease.contents = lease.contents.after(
+                        {e.key: e.item for e in part.entries if found.get(e.key) == e.item}
+                    )
 
     def _conclude(self, verdict: Verdict, reply: Reply) -> None:
         if not verdict.batch.reads and verdict.after is not None:
@@ -162,13 +168,17 @@ class Player:
         for lease in self.leases:
             part = verdict.batch.part(lease.name)
             written = bool(part) and verdict.answer.outcome == "success"
-            keys = [entry.key for entry in part.entries] if part and (written or not self.store.consistent_scans) else []
+            keys = (
+                [entry.key for entry in part.entries] if part and (written or not self.store.consistent_scans) else []
+            )
             try:
                 observed = self.inspector.observe(lease, keys)
             except StoreError as error:
                 if error.reply.status < 500 or not written:
                     raise
-                verdict.deviate(against(verdict, UNREADABLE, "leaves its table unreadable", {"afterwards": str(error)}, "data"))
+                verdict.deviate(
+                    against(verdict, UNREADABLE, "leaves its table unreadable", {"afterwards": str(error)}, "data")
+                )
                 yield False
             else:
                 yield audit(verdict, lease.name, observed)

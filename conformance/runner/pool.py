@@ -86,7 +86,9 @@ class Pool:
         deadline = time.monotonic() + _REMOVAL_SECONDS
         with suppress(TargetDown):
             with suppress(Inconclusive):  # a lax target makes a table of any name that it is sent
-                self._created.update(name for name in self._created and self._store.table_names() if name.startswith(f"{self.prefix}-"))
+                self._created.update(
+                    name for name in self._created and self._store.table_names() if name.startswith(f"{self.prefix}-")
+                )
             pending = sorted(self._created)
             while pending and time.monotonic() < deadline:
                 try:
@@ -119,8 +121,8 @@ class Pool:
         return Lease(name, Contents(table))
 
     def _refuse(self, table: Table, problem: str) -> Unsupported:
-        kind = "indexes" if table.indexes else "a set throughput" if table.throughput else "such keys"
-        self._refused[table] = f"the target makes no table with {kind}: {problem}"
+        kind = " with indexes" if table.indexes else " of little throughput" if table.throughput else ""
+        self._refused[table] = f"it cannot make a table{kind}: {problem}"
         return Unsupported(self._refused[table])
 
     def _await(self, lease: Lease) -> None:

@@ -56,12 +56,18 @@ def race(player: Player) -> None:
 
 def _eventual(step: Step) -> Step:
     def relax(node: Json) -> Json:
-        return {name: relax(value) for name, value in node.items() if name.lower() != "consistentread"} if is_object(node) else node
+        return (
+            {name: relax(value) for name, value in node.items() if name.lower() != "consistentread"}
+            if is_object(node)
+            else node
+        )
 
     return replace(step, body=relax(step.body))
 
 
-def _check_the_end(player: Player, start: State, versions: dict[tuple[str, Key], list[Item | None]], verdicts: list[Verdict]) -> None:
+def _check_the_end(
+    player: Player, start: State, versions: dict[tuple[str, Key], list[Item | None]], verdicts: list[Verdict]
+) -> None:
     acknowledged = {
         (part.name, entry.key)
         for verdict in verdicts

@@ -50,7 +50,9 @@ def use_sdk(player: Player) -> None:
             player.outcome.checked[_RULE] += 1
             if expected != actual:
                 symptom, tool = ("client", "batch_get_item") if batch.reads else ("batch-writer", "batch_writer")
-                player.record(Deviation(_RULE, symptom, f"boto3's {tool} does not work with the target.", expected, actual), None)
+                player.record(
+                    Deviation(_RULE, symptom, f"boto3's {tool} does not work with the target.", expected, actual), None
+                )
                 return
 
 
@@ -61,7 +63,9 @@ def _write(client: Any, part: Part, player: Player) -> tuple[Json, Json]:
             (writer.put_item if "PutRequest" in request else writer.delete_item)(**next(iter(request.values())))
     lease = next(lease for lease in player.leases if lease.name == part.name)
     lease.contents = lease.contents.after({entry.key: entry.item for entry in part.entries})
-    return _comparable(list(lease.contents.items.values())), _comparable(player.inspector.observe(lease, lease.contents.items))
+    return _comparable(list(lease.contents.items.values())), _comparable(
+        player.inspector.observe(lease, lease.contents.items)
+    )
 
 
 def _read(client: Any, part: Part, player: Player) -> tuple[Json, Json]:
@@ -84,16 +88,25 @@ def _client(player: Player) -> Any:
     def send(request: Any, **_: object) -> Any:
         if next(serials) >= _MAX_REQUESTS:
             raise Inconclusive("boto3 never came to the end of the unprocessed work")
-        headers = {name.lower(): value.decode() if isinstance(value, bytes) else value for name, value in request.headers.items()}
+        headers = {
+            name.lower(): value.decode() if isinstance(value, bytes) else value
+            for name, value in request.headers.items()
+        }
         reply = player.send(Request(request.body, headers))
         player.store.check_alive(reply)
         player.outcome.batch_requests += 1
         return AWSResponse(request.url, reply.status or 503, dict(reply.headers), _Body(reply.body))
 
-    unconfigured = {"profile": None, "config_file": os.devnull, "credentials_file": os.devnull, "defaults_mode": "legacy", "csm_enabled": False}
+    unconfigured = {
+        "profile": None,
+        "config_file": os.devnull,
+        "credentials_file": os.devnull,
+        "defaults_mode": "legacy",
+        "csm_enabled": False,
+    }
     core = botocore.session.Session({name: (None, None, value, None) for name, value in unconfigured.items()})
     session: Any = boto3.Session(*target.signer.keys()[:3], target.signer.region, core)
     config = Config(proxies={}, retries={"mode": "legacy", "max_attempts": 7}, endpoint_discovery_enabled=False)
-    client = session.client("dynamodb", endpoint_url=target.url or "http://127.0.0.1/", config=config, verify=True)
+    client = session.client("dynamodb", endpoint_url=target.url, config=config, verify=True)
     client.meta.events.register("before-send", send)
     return client

@@ -88,7 +88,10 @@ class Session:
             self._play(replace(scenario, mode="sequence"), Player.play, outcome, insist, patient, fresh)
             if scenario.mode != "sequence":
                 # What fails one request at a time, sent raw, is no fault of concurrency or of the SDK.
-                if any((s.deviation.severity or RULES[s.deviation.rule].severity) in ("data", "behaviour") for s in outcome.sightings):
+                if any(
+                    (s.deviation.severity or RULES[s.deviation.rule].severity) in ("data", "behaviour")
+                    for s in outcome.sightings
+                ):
                     raise Inconclusive("its requests fail even when sent raw, one at a time")
                 self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, insist, patient, fresh)
         except (Unsupported, Inconclusive, TargetDown) as obstacle:
@@ -98,19 +101,38 @@ class Session:
                 self._avoided.append(sighting.signature)
         return outcome
 
-    def _play(self, scenario: Scenario, play: Callable[[Player], None], outcome: Outcome, insist: bool, patient: bool, fresh: bool) -> None:
+    def _play(
+        self,
+        scenario: Scenario,
+        play: Callable[[Player], None],
+        outcome: Outcome,
+        insist: bool,
+        patient: bool,
+        fresh: bool,
+    ) -> None:
         leases: dict[str, Lease] = {}
         try:
             for symbol, table in scenario.tables.items():
                 leases[symbol] = self.pool.take(table, fresh)
-            names = self._names(scenario, leases)
+            names = outcome.names = self._names(scenario, leases)
         except (Unsupported, Inconclusive):
             for lease in leases.values():
                 self.pool.give_back(lease, empty=True)
             raise
         dialect = self.dialect if self.api == "appsync" else scenario.dialect
         avoided = [] if insist else self._avoided
-        player = Player(scenario, dialect, names, list(leases.values()), self._send, self._store, self._inspector, outcome, patient, avoided)
+        player = Player(
+            scenario,
+            dialect,
+            names,
+            list(leases.values()),
+            self._send,
+            self._store,
+            self._inspector,
+            outcome,
+            patient,
+            avoided,
+        )
         try:
             try:
                 player.arrange()
@@ -120,7 +142,9 @@ class Session:
             # After a timeout, a write may still land at any time.
             for lease in player.leases:
                 lease.bytes_written += scenario.size // len(leases)
-                self.pool.give_back(lease, not player.timed_out and not lease.worn and self._inspector.empty(lease, player.in_step))
+                self.pool.give_back(
+                    lease, not player.timed_out and not lease.worn and self._inspector.empty(lease, player.in_step)
+                )
         except TargetDown as down:
             player.record_crash(str(down))
             raise

@@ -72,15 +72,23 @@ class Store:
         for _ in range(_MAX_PAGES):
             page = self.call("ListTables", start)
             if not is_array(names := page.get("TableNames")):
-                raise Inconclusive(f"ListTables answered without TableNames, so this is not DynamoDB: {fingerprint(page)[:120]}")
+                raise Inconclusive(
+                    f"ListTables answered without TableNames, so this is not DynamoDB: {fingerprint(page)[:120]}"
+                )
             yield from map(str, names)
-            if not page.get("LastEvaluatedTableName") or start.get("ExclusiveStartTableName") == page["LastEvaluatedTableName"]:
+            if (
+                not page.get("LastEvaluatedTableName")
+                or start.get("ExclusiveStartTableName") == page["LastEvaluatedTableName"]
+            ):
                 return
             start = {"ExclusiveStartTableName": page["LastEvaluatedTableName"]}
 
     def create(self, name: str, table: Table) -> None:
         try:
-            self.call("CreateTable", {"TableName": name} | self._definition(table))
+            self.call(
+                "CreateTable",
+                {"TableName": name} | definition_of(table, isinstance(self.dialect, V2011), self.on_demand),
+            )
         except StoreError as error:
             if error.reply.code != "ResourceInUseException":  # a try that seemed to fail has made it
                 raise
@@ -130,22 +138,6 @@ class Store:
             body["ExclusiveStartKey"], size = start, size + len(str(page))
         raise Inconclusive("Scan never came to the last page")
 
-    def _definition(self, table: Table) -> Object:
-        read, write = table.throughput or (PROVISIONED_UNITS, PROVISIONED_UNITS)
-        provisioned = {"ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write}}
-        if isinstance(self.dialect, V2011):
-            return {"KeySchema": dict(zip(ELEMENTS, map(_declaration, table.key), strict=False))} | provisioned
-        on_demand = self.on_demand and not table.throughput
-        attributes = dict.fromkeys([*table.key, *(attribute for index in table.indexes for attribute in index.key)])
-        definition: Object = {"KeySchema": _schema(table.key), "AttributeDefinitions": list(map(_declaration, attributes))}
-        for index in table.indexes:
-            projection: Object = {"ProjectionType": "ALL" if index.projected is None else "KEYS_ONLY"}
-            if index.projected:
-                projection = {"ProjectionType": "INCLUDE", "NonKeyAttributes": list(index.projected)}
-            entry = {"IndexName": index.name, "KeySchema": _schema(index.key), "Projection": projection}
-            definition.setdefault(index_member(index.local), []).append(entry | ({} if index.local or on_demand else provisioned))
-        return definition | ({"BillingMode": "PAY_PER_REQUEST"} if on_demand else provisioned)
-
     def describe(self, name: str) -> Json:
         """None while the table is not yet visible."""
         try:
@@ -154,6 +146,25 @@ class Store:
             if error.reply.code != NOT_FOUND:
                 raise
             return None
+
+
+def definition_of(table: Table, older: bool, on_demand: bool) -> Object:
+    read, write = table.throughput or (PROVISIONED_UNITS, PROVISIONED_UNITS)
+    provisioned = {"ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write}}
+    if older:
+        return {"KeySchema": dict(zip(ELEMENTS, map(_declaration, table.key), strict=False))} | provisioned
+    on_demand = on_demand and not table.throughput
+    attributes = dict.fromkeys([*table.key, *(attribute for index in table.indexes for attribute in index.key)])
+    definition: Object = {"KeySchema": _schema(table.key), "AttributeDefinitions": list(map(_declaration, attributes))}
+    for index in table.indexes:
+        projection: Object = {"ProjectionType": "ALL" if index.projected is None else "KEYS_ONLY"}
+        if index.projected:
+            projection = {"ProjectionType": "INCLUDE", "NonKeyAttributes": list(index.projected)}
+        entry = {"IndexName": index.name, "KeySchema": _schema(index.key), "Projection": projection}
+        definition.setdefault(index_member(index.local), []).append(
+            entry | ({} if index.local or on_demand else provisioned)
+        )
+    return definition | ({"BillingMode": "PAY_PER_REQUEST"} if on_demand else provisioned)
 
 
 def index_member(local: bool) -> str:

@@ -50,7 +50,9 @@ class Process:
             if ended or time.monotonic() > deadline:
                 self.stop()
                 problem = f"ended with status {child.returncode}" if ended else f"did not answer in {STARTUP_SECONDS} s"
-                raise StartFailed(f"The start command {problem}. Its output:\n{self.output[-2000:].strip() or '(none)'}")
+                raise StartFailed(
+                    f"The start command {problem}. Its output:\n{self.output[-2000:].strip() or '(none)'}"
+                )
             time.sleep(0.02)
 
     def stop(self) -> None:

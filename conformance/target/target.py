@@ -20,6 +20,7 @@ from .process import Process, StartFailed, free_port
 from .signing import Signer, keys_from
 from .transport import Send, Transport
 
+_NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
 _SHORTEST_SECRET = 6  # blanking "x" or "test" everywhere would garble a report and protect nothing
 
 
@@ -43,14 +44,16 @@ class Target:
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
         self._api_key = settings.api_key or os.environ.get("DYNACHECK_API_KEY")
-        self.url, self._graphql_url = ("", "") if self.embedded else self._addresses()
+        self.url, self._graphql_url = (_NOWHERE, _NOWHERE) if self.embedded else self._addresses()
         if self.embedded and (settings.start or settings.store):
             raise BadInput("`reference` is embedded, so it takes neither --start nor --store")
         on_aws = not self.embedded and (is_aws(self.url) or is_aws(self._graphql_url))
         if on_aws and not settings.allow_aws:
             raise BadInput("this is an AWS host, where a run creates tables and costs money; --allow-aws opts in")
         self.bill = Bill(settings) if on_aws else None
-        self.signer = Signer(keys_from(settings.profile, settings.env_credentials), settings.region or region_of(self.url))
+        self.signer = Signer(
+            keys_from(settings.profile, settings.env_credentials), settings.region or region_of(self.url)
+        )
         if settings.ca_bundle:
             try:
                 ssl.create_default_context(cafile=settings.ca_bundle)
@@ -125,7 +128,9 @@ class Target:
         url, store = (text and normalise(self._with_port(text)) for text in (self.settings.url, self.settings.store))
         assert url
         if self.settings.api == ["appsync"] and not store:
-            raise BadInput("for appsync, TARGET is the GraphQL URL and --store must name the DynamoDB endpoint behind it")
+            raise BadInput(
+                "for appsync, TARGET is the GraphQL URL and --store must name the DynamoDB endpoint behind it"
+            )
         return (store, url) if store else (url, url.rstrip("/") + GRAPHQL_PATH)
 
     def _with_port(self, text: str) -> str:
@@ -133,15 +138,26 @@ class Target:
             raise BadInput("{port} in a URL needs --start")
         return text.replace("{port}", self._port or "")
 
-    def _channel(self, url: str, path: str, authorise: Callable[[str, Request], Mapping[str, str]], exits: ExitStack) -> Send:
+    def _channel(
+        self, url: str, path: str, authorise: Callable[[str, Request], Mapping[str, str]], exits: ExitStack
+    ) -> Send:
         settings, service = self.settings, self._service
-        transport = Transport(url, authorise, settings.timeout, settings.ca_bundle and str(settings.ca_bundle), settings.proxy)
+        transport = Transport(
+            url, authorise, settings.timeout, settings.ca_bundle and str(settings.ca_bundle), settings.proxy
+        )
         exits.callback(transport.close)
 
         def send(request: Request) -> Reply:
             if self.bill:
                 self.bill.charge(request)
             self.requests += 1
-            return service.handle(request, path) if service else transport(request)
+            if not service:
+                return transport(request)
+            headers = {
+                **request.headers,
+                **(authorise(_NOWHERE, request) if service.verifies else {}),
+                "host": "127.0.0.1",
+            }
+            return service.handle(Request(request.body, headers, request.method), path)
 
         return send

@@ -77,7 +77,9 @@ class Transport:
             if compressed:
                 body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(raw, MAX_REPLY_BYTES + 1)
             if max(len(raw), len(body)) > MAX_REPLY_BYTES:
-                raise ValueError(f"the reply {'inflates to' if compressed else 'is'} more than {MAX_REPLY_BYTES // MB} MiB")
+                raise ValueError(
+                    f"the reply {'inflates to' if compressed else 'is'} more than {MAX_REPLY_BYTES // MB} MiB"
+                )
             if response.raw.length_remaining:
                 raise ValueError("the connection was closed in the middle of the reply")
         return Reply(response.status_code, body, headers, raw if compressed else None)

@@ -19,7 +19,11 @@ from .typed import from_modern, map_leaves, to_modern
 
 QUERY = "mutation($d: String!) { run(document: $d) }"
 VERSION = "2018-05-29"
-UNPROCESSED = {"BatchPutItem": "unprocessedItems", "BatchDeleteItem": "unprocessedKeys", "BatchGetItem": "unprocessedKeys"}
+UNPROCESSED = {
+    "BatchPutItem": "unprocessedItems",
+    "BatchDeleteItem": "unprocessedKeys",
+    "BatchGetItem": "unprocessedKeys",
+}
 
 _WRITES = {"BatchPutItem": ("PutRequest", "Item"), "BatchDeleteItem": ("DeleteRequest", "Key")}
 _PROJECTION = {"ProjectionExpression": "expression", "ExpressionAttributeNames": "expressionNames"}
@@ -43,11 +47,15 @@ class AppSync(Dialect):
                 spelled = {label: _spell_writes(operation, requests) for label, requests in contents.items()}
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError("a resolver document cannot say this") from error
-        return operation, {"operation": operation} | ({"tables": spelled} if body.get("RequestItems") is not None else {})
+        return operation, {"operation": operation} | (
+            {"tables": spelled} if body.get("RequestItems") is not None else {}
+        )
 
     def request(self, operation: str, body: Json) -> Request:
         body = {"version": VERSION} | body if self.versioned and is_object(body) else body
-        return Request(dump({"query": QUERY, "variables": {"d": dump(body).decode()}}), {"content-type": "application/json"})
+        return Request(
+            dump({"query": QUERY, "variables": {"d": dump(body).decode()}}), {"content-type": "application/json"}
+        )
 
     def examine(self, request: Request, state: State) -> Batch:
         return self.examine_document(load(request.body)["variables"]["d"], state)
@@ -60,13 +68,17 @@ class AppSync(Dialect):
         batch = Batch(self.api, self.limits, operation if isinstance(operation, str) else "")
         if batch.operation not in UNPROCESSED:
             kind = tags("unknown" if operation else "absent")
-            batch.object(Objection("appsync.operation", "Unsupported element '$[operation]'.", Stage.OPERATION, traits=kind))
+            batch.object(
+                Objection("appsync.operation", "Unsupported element '$[operation]'.", Stage.OPERATION, traits=kind)
+            )
             return batch
         if document.get("version", VERSION) != VERSION:
             batch.object(Objection("appsync.version", f"Unsupported operation '{operation}'.", Stage.OPERATION))
         if "condition" in document:
             batch.traits.add(Trait("condition", "write.condition"))
-            batch.object(Objection("write.condition", "Unsupported element '$[condition]'.", Stage.TYPES, certainty="unlikely"))
+            batch.object(
+                Objection("write.condition", "Unsupported element '$[condition]'.", Stage.TYPES, certainty="unlikely")
+            )
         tables = document.get("tables")
         if is_object(tables):
             tables = {label: _modern_table(label, content, batch) for label, content in tables.items()}
@@ -130,7 +142,9 @@ def _modern_table(label: str, content: Json, batch: Batch) -> Json:
     def leaf(kind: str, found: Json) -> Json:
         modern = to_modern(kind, found)
         if (kind == "N" and isinstance(found, str)) or (kind == "NULL" and found is not None):
-            batch.object(Objection("appsync.wire-forms", f"Expected another form of {kind}", Stage.TYPES, certainty="unlikely"))
+            batch.object(
+                Objection("appsync.wire-forms", f"Expected another form of {kind}", Stage.TYPES, certainty="unlikely")
+            )
         elif kind == "B" and modern != found:
             batch.traits.add(Trait("foreign-characters", "appsync.base64"))
         return modern
@@ -142,7 +156,9 @@ def _modern_table(label: str, content: Json, batch: Batch) -> Json:
             return None
         return [{kind: {name: map_leaves(element, leaf)}} for element in content] if is_array(content) else content
     if is_array(content):
-        batch.object(Objection("appsync.list-form", "Expected JSON object but got ARRAY", Stage.TYPES, certainty="unlikely"))
+        batch.object(
+            Objection("appsync.list-form", "Expected JSON object but got ARRAY", Stage.TYPES, certainty="unlikely")
+        )
         content = {"keys": content}
     keys = member(content, "keys")
     entry = {

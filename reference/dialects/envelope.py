@@ -38,7 +38,9 @@ def open_envelope(request: Request, targets: Collection[str], batch: Batch) -> O
     if request.signature != "valid":
         rule, message = _AUTHENTICATION[request.signature]
         wordings = ("",) if request.signature in ("wrong", "incomplete") else ()
-        batch.object(Objection(rule, message, Stage.SIGNATURE, AUTHENTICATION_CODES[request.signature], wordings=wordings))
+        batch.object(
+            Objection(rule, message, Stage.SIGNATURE, AUTHENTICATION_CODES[request.signature], wordings=wordings)
+        )
     if "gzip" in request.headers.get("accept-encoding", ""):
         batch.traits.add(Trait("accepting-gzip", "wire.gzip-response"))
     try:

@@ -61,12 +61,16 @@ def resembles(value: Value, found: Json) -> bool:
     """Whether `found` is a lawful plain form of the value: sets come in any order, and 1 may be 1.0."""
     kind, content = unwrap(value)
     if kind == "M":
-        return is_object(found) and found.keys() == content.keys() and all(resembles(content[n], found[n]) for n in found)
+        return (
+            is_object(found) and found.keys() == content.keys() and all(resembles(content[n], found[n]) for n in found)
+        )
     if kind == "L":
         return is_array(found) and len(found) == len(content) and all(map(resembles, content, found))
     if kind in SETS:
         members = [{SETS[kind]: element} for element in content]
-        return is_array(found) and len(found) == len(members) and all(any(resembles(m, f) for f in found) for m in members)
+        return (
+            is_array(found) and len(found) == len(members) and all(any(resembles(m, f) for f in found) for m in members)
+        )
     if kind == "N":
         return type(found) in (int, float) and Decimal(str(found)) == Decimal(str(_json_number(content)))
     return found is None if kind == "NULL" else type(found) is type(content) and found == content

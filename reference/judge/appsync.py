@@ -19,7 +19,9 @@ def judge_resolver(verdict: Verdict) -> bool:
     verdict.check("appsync.present", "appsync.sibling")
     skeleton = {part.label: [] for part in batch.parts}
     block = member(result, name)
-    strays = [found for place in (result, data) for n in UNPROCESSED.values() if (found := member(place, n)) is not None]
+    strays = [
+        found for place in (result, data) for n in UNPROCESSED.values() if (found := member(place, n)) is not None
+    ]
     misplaced = block is None and bool(strays)
     if misplaced:
         summary = f"The unprocessed block is not beside data under the name {name}."
@@ -28,7 +30,9 @@ def judge_resolver(verdict: Verdict) -> bool:
     for symptom, where, found in [("data", "data", data), ("unprocessed", name, skeleton if misplaced else block)]:
         if not all(is_array(member(found, label)) for label in skeleton):
             summary = f"{where} does not have a list for every table of the request."
-            verdict.deviate(Deviation("appsync.present", f"{symptom}-incomplete", summary, {where: skeleton}, {where: found}))
+            verdict.deviate(
+                Deviation("appsync.present", f"{symptom}-incomplete", summary, {where: skeleton}, {where: found})
+            )
     if not all(_unprocessed(verdict, part, member(block, part.label) or []) for part in batch.parts):
         return False
     _judge_error(verdict)
@@ -52,7 +56,15 @@ def judge_resolver_error(verdict: Verdict) -> None:
         verdict.check("appsync.message")
         if "Status Code: 400" not in answer.message:
             expected = "… (Service: DynamoDb, Status Code: 400, Request ID: …)"
-            verdict.deviate(Deviation("appsync.message", "no-suffix", "DynamoDB's message lacks AppSync's suffix.", expected, answer.message))
+            verdict.deviate(
+                Deviation(
+                    "appsync.message",
+                    "no-suffix",
+                    "DynamoDB's message lacks AppSync's suffix.",
+                    expected,
+                    answer.message,
+                )
+            )
 
 
 def _fits(item: Item | None, found: Json) -> bool:
@@ -83,14 +95,18 @@ def _judge_error(verdict: Verdict) -> None:
     verdict.check("appsync.error")
     if not verdict.unprocessed:
         if error or errors:
-            verdict.deviate(Deviation("appsync.error", "needless", "A finished batch has an error.", None, error or errors))
+            verdict.deviate(
+                Deviation("appsync.error", "needless", "A finished batch has an error.", None, error or errors)
+            )
         return
     verdict.check("appsync.unprocessed", "appsync.null", "appsync.error-type", "appsync.swallow")
     if not (isinstance(kind, str) and isinstance(member(error, "message"), str)):
         summary = "An unfinished batch has no ctx.error with a type and a message."
         verdict.deviate(Deviation("appsync.error", "absent", summary, {"type": "DynamoDB:…", "message": "…"}, error))
     elif not kind.startswith("DynamoDB:"):
-        verdict.deviate(Deviation("appsync.error-type", "other-type", "ctx.error has no DynamoDB: type.", "DynamoDB:…", kind))
+        verdict.deviate(
+            Deviation("appsync.error-type", "other-type", "ctx.error has no DynamoDB: type.", "DynamoDB:…", kind)
+        )
     if errors:
         summary = "ctx.error reached the client although the response handler did not raise it."
         verdict.deviate(Deviation("appsync.swallow", "raised", summary, None, errors))
@@ -104,13 +120,18 @@ def _lawful(verdict: Verdict, part: Part, entry: Entry) -> list[Item | None]:
     if verdict.batch.reads:
         versions = [contents.items.get(entry.key)] if part.consistent else contents.versions(entry.key)
         return [item and project(item, part.paths) for item in versions]
-    return [entry.item or part.table.attributes_of(entry.key), *([] if entry.item or entry.key in contents.items else [None])]
+    return [
+        entry.item or part.table.attributes_of(entry.key),
+        *([] if entry.item or entry.key in contents.items else [None]),
+    ]
 
 
 def _judge_results(verdict: Verdict, part: Part, results: list[Json]) -> None:
     if Trait("foreign-characters", "appsync.base64") in verdict.traits:
         return  # whether the echo keeps them is not documented
-    rule = {"BatchGetItem": "get.items", "BatchPutItem": "appsync.echo"}.get(verdict.batch.operation, "appsync.key-only")
+    rule = {"BatchGetItem": "get.items", "BatchPutItem": "appsync.echo"}.get(
+        verdict.batch.operation, "appsync.key-only"
+    )
     lawful = [_lawful(verdict, part, entry) for entry in part.entries]
     verdict.check(rule, "appsync.order" * (len(lawful) > 1), "get.consistent-read" * part.consistent)
     if len(results) == len(lawful) and all(map(_among, lawful, results)):
@@ -134,7 +155,11 @@ def _judge_results(verdict: Verdict, part: Part, results: list[Json]) -> None:
             deviate(rule, "no-null", "A position without a result is not held by a null.")
         return
     contents = verdict.before[part.name]
-    wrong = [(entry, found) for entry, choices, found in zip(part.entries, lawful, results, strict=False) if not _among(choices, found)]
+    wrong = [
+        (entry, found)
+        for entry, choices, found in zip(part.entries, lawful, results, strict=False)
+        if not _among(choices, found)
+    ]
     if wrong and all((part.name, entry.key) in verdict.unprocessed for entry, _ in wrong):
         deviate("appsync.null", "not-null", "What is listed as unprocessed is not null in data.")
     elif rule == "appsync.key-only":

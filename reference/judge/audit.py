@@ -29,7 +29,11 @@ def judge_spelling(verdict: Verdict, items: Sequence[Item], canonical: Sequence[
         for text in numbers_in(item) if item != right else ():
             if text != normalise(text):
                 summary = "A number reads back as it was spelled, or in another form than AWS's."
-                verdict.deviate(Deviation("number.normalise", "not-normalised", summary, {"N": normalise(text)}, {"N": text}, stored=True))
+                verdict.deviate(
+                    Deviation(
+                        "number.normalise", "not-normalised", summary, {"N": normalise(text)}, {"N": text}, stored=True
+                    )
+                )
                 return
 
 
@@ -86,7 +90,9 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
     """How the index differs from the table. For a global index, the caller may ask again later."""
     contents = (verdict.after or verdict.before)[name]
     verdict.check("write.index-contents")
-    expected = sorted(filter(None, (contents.table.entry(index, item) for item in contents.items.values())), key=fingerprint)
+    expected = sorted(
+        filter(None, (contents.table.entry(index, item) for item in contents.items.values())), key=fingerprint
+    )
     try:
         if Counter(fingerprint(canonical_item(item)) for item in observed) == Counter(map(fingerprint, expected)):
             return None
@@ -96,4 +102,12 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
     suspects |= tags("local" if index.local else "global")
     summary = "An index does not match its table."
     actual = sorted(observed, key=fingerprint)
-    return Deviation("write.index-contents", "out-of-step", summary, {index.name: expected}, {index.name: actual}, suspects, stored=True)
+    return Deviation(
+        "write.index-contents",
+        "out-of-step",
+        summary,
+        {index.name: expected},
+        {index.name: actual},
+        suspects,
+        stored=True,
+    )

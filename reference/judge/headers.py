@@ -16,14 +16,20 @@ def judge_headers(verdict: Verdict, request: Request, reply: Reply) -> None:
         summary = "The reply has another content type than AWS's."
         verdict.deviate(Deviation("wire.response-type", "other-type", summary, AMZ_JSON, content_type))
     if not reply.headers.get("x-amzn-requestid"):
-        verdict.deviate(Deviation("wire.request-id", "absent", "The reply has no x-amzn-RequestId.", "a request id", None))
+        verdict.deviate(
+            Deviation("wire.request-id", "absent", "The reply has no x-amzn-RequestId.", "a request id", None)
+        )
     if reply.compressed is not None and "gzip" not in request.headers.get("accept-encoding", ""):
         summary = "The reply is compressed although the request did not allow that."
-        verdict.deviate(Deviation("wire.gzip-response", "unasked", summary, None, reply.headers.get("content-encoding")))
+        verdict.deviate(
+            Deviation("wire.gzip-response", "unasked", summary, None, reply.headers.get("content-encoding"))
+        )
     rule = "wire.crc32" if reply.compressed is None else "wire.crc32-gzip"
     right, found = str(zlib.crc32(reply.compressed or reply.body)), reply.headers.get("x-amz-crc32")
     if found is None:
-        verdict.deviate(Deviation("wire.crc32", "absent", "The reply has no x-amz-crc32.", "a checksum", None, severity="wording"))
+        verdict.deviate(
+            Deviation("wire.crc32", "absent", "The reply has no x-amz-crc32.", "a checksum", None, severity="wording")
+        )
         return
     verdict.check(rule)
     if found != right:
@@ -34,4 +40,6 @@ def judge_health(verdict: Verdict, reply: Reply) -> None:
     verdict.check("wire.health")
     if reply.status != 200 or not reply.body.startswith(b"healthy: "):
         expected = "200 healthy: dynamodb.<region>.amazonaws.com"
-        verdict.deviate(Deviation("wire.health", "other-answer", "GET / is not AWS's health check.", expected, str(reply)))
+        verdict.deviate(
+            Deviation("wire.health", "other-answer", "GET / is not AWS's health check.", expected, str(reply))
+        )

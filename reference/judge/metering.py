@@ -28,19 +28,30 @@ def judge_capacity(verdict: Verdict) -> None:
     found = {part.name: entry for part, entry in zip(parts, entries, strict=True) if part} if parts else {}
     due = [part for part in batch.parts if verdict.processed(part)]
     if len(found) < len(parts) or any(not _is_number(member(found.get(part.name), "CapacityUnits")) for part in due):
-        symptom, summary = ("wrong-tables", "Capacity is not reported once for each table.") if entries else ("absent", "Capacity is not reported.")
+        symptom, summary = (
+            ("wrong-tables", "Capacity is not reported once for each table.")
+            if entries
+            else ("absent", "Capacity is not reported.")
+        )
         expected = [{"TableName": part.label, "CapacityUnits": "a number"} for part in due]
         verdict.deviate(Deviation(rule, symptom, summary, expected, entries))
         return
     for part in due:
-        members = {name for name, value in found[part.name].items() if value is not None} - {"TableName", "CapacityUnits"}
+        members = {name for name, value in found[part.name].items() if value is not None} - {
+            "TableName",
+            "CapacityUnits",
+        }
         detailed = batch.capacity == "INDEXES"
         if members - ({"Table", *(() if batch.reads else ARMS.values())} if detailed else set()):
             summary = f"A capacity entry has a member that {batch.capacity} does not give."
-            verdict.deviate(Deviation(rule, "extra-member", summary, "no " + ", ".join(sorted(members)), found[part.name]))
+            verdict.deviate(
+                Deviation(rule, "extra-member", summary, "no " + ", ".join(sorted(members)), found[part.name])
+            )
         if detailed and not _is_number(member(found[part.name], "Table", "CapacityUnits")):
             summary = "Under INDEXES, a capacity entry lacks the table's own share."
-            verdict.deviate(Deviation(rule, "no-table-share", summary, {"Table": {"CapacityUnits": "a number"}}, found[part.name]))
+            verdict.deviate(
+                Deviation(rule, "no-table-share", summary, {"Table": {"CapacityUnits": "a number"}}, found[part.name])
+            )
             detailed = False
         if batch.reads and not batch.objections:
             _judge_read_units(verdict, part, found[part.name], detailed)
@@ -62,7 +73,9 @@ def _miscounted(verdict: Verdict, right: bool, expected: Object, entry: Object, 
     verdict.check(rule, *(trait.rule for trait in suspects if "capacity" in trait.rule))
     if not right:
         actual = {name: value for name, value in entry.items() if name != "TableName"}
-        verdict.deviate(Deviation(rule, symptom, "The consumed capacity is wrong.", expected, actual, suspects, "metadata"))
+        verdict.deviate(
+            Deviation(rule, symptom, "The consumed capacity is wrong.", expected, actual, suspects, "metadata")
+        )
 
 
 def _show(units: Units) -> Json:
@@ -128,8 +141,12 @@ def _judge_read_units(verdict: Verdict, part: Part, entry: Object, detailed: boo
     whole = cost(stale=False)
     if not part.consistent and not all(_within(value, whole) for value in reported):
         whole = cost(stale=True)
-    expected: Object = {"CapacityUnits": _show(whole)} | ({"Table": {"CapacityUnits": _show(whole)}} if detailed else {})
-    _miscounted(verdict, all(_within(value, whole) for value in reported), expected, entry, set(_read_traits(verdict, part)))
+    expected: Object = {"CapacityUnits": _show(whole)} | (
+        {"Table": {"CapacityUnits": _show(whole)}} if detailed else {}
+    )
+    _miscounted(
+        verdict, all(_within(value, whole) for value in reported), expected, entry, set(_read_traits(verdict, part))
+    )
 
 
 def _read_traits(verdict: Verdict, part: Part) -> Iterator[Trait]:
@@ -156,7 +173,9 @@ def judge_metrics(verdict: Verdict) -> None:
     if batch.options.get("ReturnItemCollectionMetrics") != "SIZE":
         verdict.check("metrics.none")
         if metrics is not None:
-            verdict.deviate(Deviation("metrics.none", "unasked", "ItemCollectionMetrics is returned unasked.", None, metrics))
+            verdict.deviate(
+                Deviation("metrics.none", "unasked", "ItemCollectionMetrics is returned unasked.", None, metrics)
+            )
     elif not verdict.unprocessed:
         for part in batch.parts:
             if part.table.has_local_index:
@@ -174,6 +193,8 @@ def _judge_collections(verdict: Verdict, part: Part, collections: Json) -> None:
         sized = all(is_object(entry) and entry.get("SizeEstimateRangeGB") == [0, 1] for entry in listed)
         if sized and len(set(found)) == len(found) and due <= set(found) <= allowed.keys():
             return
-    symptom, summary = ("wrong", "The item collections are wrong.") if collections else ("absent", "No item collection is reported.")
+    symptom, summary = (
+        ("wrong", "The item collections are wrong.") if collections else ("absent", "No item collection is reported.")
+    )
     expected = [{"ItemCollectionKey": allowed[key], "SizeEstimateRangeGB": [0.0, 1.0]} for key in sorted(due)]
     verdict.deviate(Deviation("metrics.size", symptom, summary, expected, collections))

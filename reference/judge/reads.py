@@ -29,7 +29,9 @@ def judge_read(verdict: Verdict) -> bool:
     left = document.get("UnprocessedKeys")
     if not is_object(left):
         summary = "The reply has no UnprocessedKeys object."
-        verdict.deviate(Deviation("get.unprocessed-present", "absent", summary, {"UnprocessedKeys": {}}, {"UnprocessedKeys": left}))
+        verdict.deviate(
+            Deviation("get.unprocessed-present", "absent", summary, {"UnprocessedKeys": {}}, {"UnprocessedKeys": left})
+        )
     elif not all([_unprocessed(verdict, label, entry) for label, entry in left.items()]):  # noqa: C419 - judge each
         return False
     if verdict.unprocessed:
@@ -44,7 +46,11 @@ def judge_read(verdict: Verdict) -> bool:
     size = sum(item_size(item).least for items in found.values() for item in items)
     if size > batch.limits.response:
         expected = {"bytes of items, at most": batch.limits.response}
-        verdict.deviate(Deviation("get.response-size", "too-large", "An answer is over the limit.", expected, {"bytes of items": size}))
+        verdict.deviate(
+            Deviation(
+                "get.response-size", "too-large", "An answer is over the limit.", expected, {"bytes of items": size}
+            )
+        )
         verdict.after = None  # further reads of these items would show the same, slowly
     return all([_items(verdict, part, found.get(part.name, [])) for part in batch.parts])  # noqa: C419
 
@@ -102,10 +108,16 @@ def _unprocessed(verdict: Verdict, label: str, entry: Json) -> bool:
             if len(set(left)) < len(left) and not verdict.batch.objections:
                 deviate("repeated", "UnprocessedKeys holds a key twice.", "each key once", keys)
             options = {name: value for name, value in entry.items() if name != "Keys" and value is not None}
-            sent = {"ConsistentRead": options.get("ConsistentRead") and None} | part.options  # an unsent false may be echoed
+            sent = {
+                "ConsistentRead": options.get("ConsistentRead") and None
+            } | part.options  # an unsent false may be echoed
             if changed := tags(*(tag for name, tag in _OPTIONS.items() if options.get(name) != sent.get(name))):
                 summary = "UnprocessedKeys does not repeat its table's options, so a retry reads differently."
-                verdict.deviate(Deviation("get.unprocessed-shape", "not-repeated", summary, part.options, options, changed, "behaviour"))
+                verdict.deviate(
+                    Deviation(
+                        "get.unprocessed-shape", "not-repeated", summary, part.options, options, changed, "behaviour"
+                    )
+                )
             return True
     deviate("foreign", "UnprocessedKeys holds what the request did not.", "keys of the request", {label: entry})
     return False
@@ -145,5 +157,7 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
         rule, symptom, summary = "get.items", "misread", "A returned item is not what is stored, as selected."
     suspects = verdict.traits | {Trait("partial-answer", "get.unprocessed-shape") for _ in verdict.unprocessed}
     pair = [{part.label: sorted(items, key=fingerprint)} for items in (current, returned)]
-    verdict.deviate(Deviation(rule, symptom, summary, pair[0], pair[1], suspects if rule == "get.items" else frozenset(), "data"))
+    verdict.deviate(
+        Deviation(rule, symptom, summary, pair[0], pair[1], suspects if rule == "get.items" else frozenset(), "data")
+    )
     return False

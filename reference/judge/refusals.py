@@ -67,7 +67,10 @@ def shown(reply: Reply) -> Object:
         return {"no answer": str(reply)}
     if reply.code:
         return {"status": reply.status, "code": reply.code, "message": reply.message}
-    return {"status": reply.status, "body": reply.body[:300].decode(errors="replace") if reply.document is None else reply.document}
+    return {
+        "status": reply.status,
+        "body": reply.body[:300].decode(errors="replace") if reply.document is None else reply.document,
+    }
 
 
 def _expected(batch: Batch) -> Object:
@@ -75,7 +78,11 @@ def _expected(batch: Batch) -> Object:
         return {"error": "ctx.error or a GraphQL error, of any type"}
     certain = [objection for objection in batch.objections if objection.certain]
     message = message_for(certain) if batch.api == "2012-08-10" else ""
-    return {name: value for name, value in [("status", certain[0].status), ("code", certain[0].code), ("message", message)] if value}
+    return {
+        name: value
+        for name, value in [("status", certain[0].status), ("code", certain[0].code), ("message", message)]
+        if value
+    }
 
 
 def _fits(objection: Objection, verdict: Verdict, reply: Reply) -> bool:
@@ -121,13 +128,17 @@ def _out_of_order(
         summary = f"Of two faults, {chosen.rule} was reported although {first.rule} comes first."
         severity = "wording" if RULES[first.rule].severity == "wording" else severity
         expected = _expected(verdict.batch)
-        verdict.deviate(Deviation(rule, symptom, summary, expected, shown(reply), severity=severity, context=verdict.traits))
+        verdict.deviate(
+            Deviation(rule, symptom, summary, expected, shown(reply), severity=severity, context=verdict.traits)
+        )
 
 
 def _judge_error_body(verdict: Verdict, reply: Reply) -> None:
     verdict.check("wire.error-body")
     if reply.status != 400:
-        verdict.deviate(Deviation("wire.error-body", "status", "An error has the right code but not status 400.", 400, reply.status))
+        verdict.deviate(
+            Deviation("wire.error-body", "status", "An error has the right code but not status 400.", 400, reply.status)
+        )
     if verdict.batch.api == "2012-08-10" and reply.code in NAMESPACES:
         right, found = f"{NAMESPACES[reply.code]}#{reply.code}", member(reply.document, "__type")
         if found != right:

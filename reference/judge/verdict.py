@@ -69,7 +69,9 @@ class Verdict:
     @property
     def throttled(self) -> bool:
         """In API 2011-12-05, a success that hands back every write is a way to say so."""
-        idle = bool(self.unprocessed) and not self.progressed and self.batch.api == "2011-12-05" and not self.batch.reads
+        idle = (
+            bool(self.unprocessed) and not self.progressed and self.batch.api == "2011-12-05" and not self.batch.reads
+        )
         return idle or self.answer.outcome == "throttle"
 
     @property

@@ -21,7 +21,9 @@ def judge_write(verdict: Verdict) -> bool:
         verdict.deviate(Deviation("write.response", symptom, summary, {"UnprocessedItems": {}}, document))
         return symptom != "malformed"
     if extra := {name: value for name, value in document.items() if name not in _MEMBERS and value is not None}:
-        verdict.deviate(Deviation("write.response", "extra-member", "The reply has a member that AWS's lacks.", {}, extra))
+        verdict.deviate(
+            Deviation("write.response", "extra-member", "The reply has a member that AWS's lacks.", {}, extra)
+        )
     understood = [_unprocessed(verdict, label, requests) for label, requests in left.items()]
     if verdict.unprocessed:
         verdict.check("write.unprocessed", "write.none-processed")
@@ -38,7 +40,9 @@ def _unprocessed(verdict: Verdict, label: str, requests: Json) -> bool:
 
     part = verdict.batch.part(label)
     if requests == []:
-        deviate("empty-list", "UnprocessedItems lists a table without requests, which cannot be resent.", {}, {label: []})
+        deviate(
+            "empty-list", "UnprocessedItems lists a table without requests, which cannot be resent.", {}, {label: []}
+        )
         return True
     entries = [_identify(part, request) for request in requests] if part and is_array(requests) else [None]
     if not part or None in entries:

@@ -109,7 +109,9 @@ def _bad_name(label: str, batch: Batch) -> Objection:
     subject, demand = f"'{json.dumps({label: '…'})}' at 'requestItems'", "Map keys must satisfy constraint: "
     if label.startswith("arn:"):
         rule = "get.arn-invalid" if batch.reads else "write.bad-arn"
-        return constraint(rule, subject, f"{demand}[Valid resource name or resource arn must be given.]", Stage.CONSTRAINTS, "")
+        return constraint(
+            rule, subject, f"{demand}[Valid resource name or resource arn must be given.]", Stage.CONSTRAINTS, ""
+        )
     bounds = f"{at_most(255)}, Member must have length greater than or equal to 3"
     pattern = "Member must satisfy regular expression pattern: [a-zA-Z0-9_.-]+"
     rule = "get.table-name" if batch.reads else "write.table-name"

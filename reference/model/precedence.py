@@ -10,7 +10,9 @@ def precedence(first: Objection, second: Objection, reads: bool) -> str | None:
     same_table = first.table == second.table
     if first.stage == second.stage:
         earlier = first.stage == Stage.VALUES and same_table and first.position < second.position
-        return "order.request-order" if earlier and not reads and _is_bad_value(first) and _is_bad_value(second) else None
+        return (
+            "order.request-order" if earlier and not reads and _is_bad_value(first) and _is_bad_value(second) else None
+        )
     if first.stage <= Stage.TYPES:
         return "order.transport" if first.rule == "value.base64-padding" else "wire.order"
     if first.stage >= Stage.VALUES and not same_table:

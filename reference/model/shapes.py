@@ -71,7 +71,9 @@ def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> 
         members: dict[str, Json] = {}
         for name, found in document.items():
             if name not in shape:
-                batch.traits.add(Trait("unknown-member", "wire.unknown-member" if batch.reads else "write.unknown-member"))
+                batch.traits.add(
+                    Trait("unknown-member", "wire.unknown-member" if batch.reads else "write.unknown-member")
+                )
             elif found is None:
                 batch.traits.add(Trait("null-member", "wire.null-member"))
             elif (value := read(found, shape[name], batch, in_value or shape is VALUE)) is not None:

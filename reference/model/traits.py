@@ -87,7 +87,9 @@ def _of_table(part: Part) -> Iterator[Trait]:
                 yield Trait("absent-index-key", "write.index-sparse")
             elif index.local and item_size(item).bytes > _LARGE:
                 yield Trait("large-with-local-index", "size.lsi")
-            if any(_is_long(item.get(name, {}).get(kind)) for name, kind in index.key if (name, kind) not in part.table.key):
+            if any(
+                _is_long(item.get(name, {}).get(kind)) for name, kind in index.key if (name, kind) not in part.table.key
+            ):
                 yield Trait("long-index-key", "write.index-key-size")
 
 
@@ -229,6 +231,10 @@ def _of_expression(expression: str, paths: list[Path]) -> Iterator[Trait]:
         if len(path) > 8:
             yield Trait("long-path", "get.projection-depth")
         for step in path[1:]:
-            yield Trait("nested-path", "get.projection-nested") if isinstance(step, str) else Trait("list-index", "get.projection-list")
+            yield (
+                Trait("nested-path", "get.projection-nested")
+                if isinstance(step, str)
+                else Trait("list-index", "get.projection-list")
+            )
             if isinstance(step, int) and step > 99:
                 yield Trait("high-index", "get.projection-index-range")

@@ -20,11 +20,15 @@ _TOO_LARGE = "Item size has exceeded the maximum allowed size"
 
 def examine_write(body: Object, state: State, batch: Batch) -> None:
     tables = tables_of(body, batch, MAX_WRITES)
-    check_counts({label: len(requests) for label, requests in tables.items() if requests is not None}, batch, MAX_WRITES)
+    check_counts(
+        {label: len(requests) for label, requests in tables.items() if requests is not None}, batch, MAX_WRITES
+    )
     for label, requests in tables.items():
         part = look_up(label, requests, state, batch)
         if requests is None:
-            batch.object(Objection("write.member-null", f"{_NULL_LIST}: {label}", Stage.NULLS).tagged("null"), table=label)
+            batch.object(
+                Objection("write.member-null", f"{_NULL_LIST}: {label}", Stage.NULLS).tagged("null"), table=label
+            )
         if batch.objections and batch.objections[0].stage < Stage.VALUES:
             requests = (requests or [])[: ENOUGH // len(tables)]
         for position, request in enumerate(requests or ()):
@@ -50,7 +54,9 @@ def _request(request: Object | None, subject: str, part: Part | None, batch: Bat
             yield from _operation(operation, use, member, subject, part, batch)
 
 
-def _operation(operation: Object, use: str, member: str, subject: str, part: Part | None, batch: Batch) -> Iterator[Objection]:
+def _operation(
+    operation: Object, use: str, member: str, subject: str, part: Part | None, batch: Batch
+) -> Iterator[Objection]:
     if operation.keys() & CONDITIONS:
         batch.traits.add(Trait("condition", "write.condition"))
         yield Objection("write.condition", "A batch cannot have conditions", wordings=("",), certainty="unlikely")

@@ -1,11 +1,13 @@
 """The rule book. Listings, docs and reports all derive from these declarations."""
 
+from fnmatch import fnmatchcase
+
 from ..apis import Api
 from . import appsync, get, metering, values, wire, write
 from .rule import SEVERITIES, Evidence, Rule, Severity
 from .unjudged import UNJUDGED
 
-__all__ = ["RULES", "SEVERITIES", "UNJUDGED", "Evidence", "Rule", "Severity", "holds", "rules_of"]
+__all__ = ["RULES", "SEVERITIES", "UNJUDGED", "Evidence", "Rule", "Severity", "holds", "matches", "rules_of"]
 
 RULES = {rule.id: rule for area in (write, get, values, metering, wire, appsync) for rule in area.RULES}
 
@@ -13,6 +15,11 @@ RULES = {rule.id: rule for area in (write, get, values, metering, wire, appsync)
 def holds(rule: str, api: Api) -> bool:
     """Whether a rule is judged in an API. An id that is declared nowhere is a KeyError."""
     return rule not in UNJUDGED and api in RULES[rule].evidence
+
+
+def matches(glob: str, api: Api, rule: str) -> bool:
+    """A glob is for a rule's id or, if it has a slash, for api/id."""
+    return fnmatchcase(f"{api}/{rule}" if "/" in glob else rule, glob)
 
 
 def rules_of(api: Api) -> list[Rule]:

@@ -28,11 +28,17 @@ class MappingTemplate(Exception):
 
 def serve_graphql(executor: Executor, request: Request) -> Reply:
     if request.method != "POST" or len(request.body) > _MAX_BODY:
-        return graphql_error(413 if request.method == "POST" else 405, "BadRequestException", "POST at most 16 MiB of JSON.")
+        return graphql_error(
+            413 if request.method == "POST" else 405, "BadRequestException", "POST at most 16 MiB of JSON."
+        )
     try:
         body = load(request.body)
         query, variables, name = (member(body, name) for name in ("query", "variables", "operationName"))
-        if not isinstance(query, str) or not (variables is None or is_object(variables)) or not isinstance(name, str | None):
+        if (
+            not isinstance(query, str)
+            or not (variables is None or is_object(variables))
+            or not isinstance(name, str | None)
+        ):
             raise ValueError("the body needs a query, and variables that are an object")
         document = _compile(query)
     except (ValueError, RecursionError, graphql.GraphQLError) as problem:
@@ -91,7 +97,10 @@ def _resolve(executor: Executor, document: str) -> Object:
     throttled = store.happens(store.chaos.throttle)
     results = [Result(part, entry, False) for part, entry in batch.entries()] if throttled else executor.run(batch)
     finished = all(result.processed for result in results)
-    answer = {"result": _result(batch, results, executor), "error": None if finished else _error(THROUGHPUT_EXCEEDED, THROTTLED)}
+    answer = {
+        "result": _result(batch, results, executor),
+        "error": None if finished else _error(THROUGHPUT_EXCEEDED, THROTTLED),
+    }
     executor.conduct.amend(batch, results, answer)
     return answer
 
@@ -107,7 +116,9 @@ def _result(batch: Batch, results: list[Result], executor: Executor) -> Object:
         sent = result.entry.item or result.part.table.attributes_of(result.entry.key)
         returned = result.returned if batch.reads else sent
         missed = batch.operation == "BatchDeleteItem" and result.stored is None and executor.store.picks_other_answer()
-        data[result.part.label].append(plain({"M": returned}) if result.processed and returned is not None and not missed else None)
+        data[result.part.label].append(
+            plain({"M": returned}) if result.processed and returned is not None and not missed else None
+        )
         if not result.processed:
             left[result.part.label].append(plain({"M": sent}))
     return {"data": data, UNPROCESSED.get(batch.operation, "unprocessedKeys"): left}

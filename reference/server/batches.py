@@ -30,7 +30,9 @@ class Executor:
         """Those that this server raises, the one to report first. None if the batch is to run."""
         raised = [objection for objection in self.conduct.objections(batch, self.store) if self._raises(objection)]
         if raised and self.store.picks_other_answer():
-            return [self.store.random.choice([objection for objection in lawful(batch) if objection in raised] or raised)]
+            return [
+                self.store.random.choice([objection for objection in lawful(batch) if objection in raised] or raised)
+            ]
         return raised
 
     def _raises(self, objection: Objection) -> bool:

@@ -48,7 +48,9 @@ def create_table(store: Store, body: Object) -> Object:
         "ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write, "NumberOfDecreasesToday": 0},
         "BillingModeSummary": {"BillingMode": "PROVISIONED" if definition.throughput else "PAY_PER_REQUEST"},
     }
-    table = store.tables[name] = StoredTable(name, definition, description, time.monotonic() + store.chaos.create_seconds)
+    table = store.tables[name] = StoredTable(
+        name, definition, description, time.monotonic() + store.chaos.create_seconds
+    )
     table.allowances = (Allowance(read), Allowance(write)) if store.chaos.throughput and definition.throughput else None
     table.past = {} if store.chaos.stale else None
     return {"TableDescription": _describe(table)}

@@ -19,7 +19,9 @@ from .operations import OPERATIONS, perform
 from .store import Refusal
 
 _COMPRESSED_FROM = 4096
-_OTHER_OPERATIONS = re.compile(r"Query|(Update|Transact|Execute|BatchExecute|Create|Delete|Describe|List|Tag|Untag)[A-Z]\w*")
+_OTHER_OPERATIONS = re.compile(
+    r"Query|(Update|Transact|Execute|BatchExecute|Create|Delete|Describe|List|Tag|Untag)[A-Z]\w*"
+)
 
 
 def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:

@@ -67,7 +67,9 @@ class Server:
         else:
             reply = self.service.handle(request, scope["path"])
         sent = reply.compressed or reply.body
-        fields = {**reply.headers, "content-length": str(len(sent))} | ({"connection": "close"} if reply.status == 413 else {})
+        fields = {**reply.headers, "content-length": str(len(sent))} | (
+            {"connection": "close"} if reply.status == 413 else {}
+        )
         encoded = [(name.encode(), value.encode()) for name, value in fields.items()]
         await send({"type": "http.response.start", "status": reply.status, "headers": encoded})
         await send({"type": "http.response.body", "body": sent})

@@ -22,7 +22,9 @@ from .store import Refusal, StoredTable
 
 
 def write_item(executor: Executor, body: Object, batch: Batch) -> Object:
-    request = {"PutRequest": {"Item": body["Item"]}} if "Item" in body else {"DeleteRequest": {"Key": body.get("Key", {})}}
+    request = (
+        {"PutRequest": {"Item": body["Item"]}} if "Item" in body else {"DeleteRequest": {"Key": body.get("Key", {})}}
+    )
     part = _examine(executor, body, [request], batch)
     returned = body.get("ReturnValues", "NONE")
     require(returned in ("NONE", "ALL_OLD"), "ReturnValues can only be ALL_OLD or NONE")
@@ -79,7 +81,10 @@ def _read(keys: list[Json], body: Object) -> Object:
 
 
 def _examine(executor: Executor, body: Object, content: Json, batch: Batch) -> Part:
-    request = {"RequestItems": {body.get("TableName", ""): content}, "ReturnConsumedCapacity": body.get("ReturnConsumedCapacity")}
+    request = {
+        "RequestItems": {body.get("TableName", ""): content},
+        "ReturnConsumedCapacity": body.get("ReturnConsumedCapacity"),
+    }
     (examine_read if batch.reads else examine_write)(request, executor.store.state, batch)
     if objections := [objection for objection in batch.objections if objection.certainty != "unlikely"]:
         raise Refusal(message_for(objections), objections[0].code)
@@ -92,7 +97,9 @@ def _afford(executor: Executor, table: StoredTable, units: float, write: bool) -
 
 
 def _capacity(executor: Executor, batch: Batch, result: Result) -> Object:
-    return {} if batch.capacity == "NONE" else {"ConsumedCapacity": consumed(batch, result.part, [result], executor.store)}
+    return (
+        {} if batch.capacity == "NONE" else {"ConsumedCapacity": consumed(batch, result.part, [result], executor.store)}
+    )
 
 
 def _position(item: Json, order: Iterable[Attribute]) -> Key:

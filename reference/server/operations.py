@@ -27,7 +27,12 @@ _METERED: shapes.Structure = {**_NAME, "ReturnConsumedCapacity": "String"}
 _OLD: shapes.Structure = {**_NAME, "ReturnValues": "String"}
 _NAMES: shapes.Structure = {**_NAME, "AttributesToGet": shapes.ListOf("String")}
 _LIST: shapes.Structure = {"Limit": "Integer", "ExclusiveStartTableName": "String"}
-_SCAN: shapes.Structure = {"Limit": "Integer", "ExclusiveStartKey": shapes.ITEM, "IndexName": "String", "Select": "String"}
+_SCAN: shapes.Structure = {
+    "Limit": "Integer",
+    "ExclusiveStartKey": shapes.ITEM,
+    "IndexName": "String",
+    "Select": "String",
+}
 _CREATE_2011: shapes.Structure = {
     **_NAME,
     "KeySchema": dict.fromkeys(ELEMENTS, catalogue.ATTRIBUTE),
@@ -35,7 +40,9 @@ _CREATE_2011: shapes.Structure = {
 }
 
 OPERATIONS = {
-    "CreateTable": Operation(lambda on, body, _: catalogue.create_table(on.store, body), catalogue.CREATE, _CREATE_2011),
+    "CreateTable": Operation(
+        lambda on, body, _: catalogue.create_table(on.store, body), catalogue.CREATE, _CREATE_2011
+    ),
     "DescribeTable": Operation(lambda on, body, _: catalogue.describe_table(on.store, body), _NAME, _NAME),
     "DeleteTable": Operation(lambda on, body, _: catalogue.delete_table(on.store, body), _NAME, _NAME),
     "ListTables": Operation(lambda on, body, _: catalogue.list_tables(on.store, body), _LIST, _LIST),
@@ -79,7 +86,11 @@ def _modern(body: Object, dialect: V2011, table: Table | None) -> Object:
         modern["Select"] = "COUNT"
     if "KeySchema" not in body:
         return modern | {"ReturnConsumedCapacity": "TOTAL"}
-    key = {role: body["KeySchema"][e] for e, role in zip(ELEMENTS, ("HASH", "RANGE"), strict=True) if e in body["KeySchema"]}
+    key = {
+        role: body["KeySchema"][e]
+        for e, role in zip(ELEMENTS, ("HASH", "RANGE"), strict=True)
+        if e in body["KeySchema"]
+    }
     schema = [{"AttributeName": member(attribute, "AttributeName"), "KeyType": role} for role, attribute in key.items()]
     return modern | {"AttributeDefinitions": list(key.values()), "KeySchema": schema}
 
@@ -94,5 +105,7 @@ def _older(answer: Object, dialect: V2011, table: Table | None) -> Object:
         attributes = {attribute["AttributeName"]: attribute for attribute in described["AttributeDefinitions"]}
         key = [attributes[element["AttributeName"]] for element in described["KeySchema"]]
         kept = ("TableName", "TableStatus", "CreationDateTime", "ProvisionedThroughput", "ItemCount", "TableSizeBytes")
-        answer[name] = {member: described[member] for member in kept} | {"KeySchema": dict(zip(ELEMENTS, key, strict=False))}
+        answer[name] = {member: described[member] for member in kept} | {
+            "KeySchema": dict(zip(ELEMENTS, key, strict=False))
+        }
     return answer

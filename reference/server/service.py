@@ -38,8 +38,12 @@ class Service:
         self._keys, self._api_key = keys or self.conduct.keys, api_key
         self._lock, self._serials = threading.Lock(), count(1)
 
+    @property
+    def verifies(self) -> bool:
+        return bool(self._keys or self._api_key)
+
     def handle(self, request: Request, path: str = "/") -> Reply:
-        signature = verify(request, path, self._keys) if self._keys else "valid"
+        signature = verify(request, path, self._keys) if self._keys else request.signature
         return self.conduct.exchange(replace(request, signature=signature), lambda request: self._serve(request, path))
 
     @contextmanager
@@ -58,7 +62,11 @@ class Service:
 
     def _serve(self, request: Request, path: str) -> Reply:
         with self._lock:
-            reply = self._route(request, path) if not self.store.happens(self.store.chaos.errors) else self._fail(request, path)
+            reply = (
+                self._route(request, path)
+                if not self.store.happens(self.store.chaos.errors)
+                else self._fail(request, path)
+            )
             return replace(reply, headers={**reply.headers, "x-amzn-requestid": f"{next(self._serials):052d}"})
 
     def _route(self, request: Request, path: str) -> Reply:

@@ -21,7 +21,11 @@ def values(_: Limits) -> Probes:
             if isinstance(value, dict) and value.keys() == {kind} and rule != "value.empty-refused":
                 for request in (put, delete):
                     yield rule, scenario(write(request({"pk": value})), on=table)
-    for rule, value in [("value.no-type", {}), ("value.several-types", {"S": "k0", "N": "1"}), ("wire.null-value", None)]:
+    for rule, value in [
+        ("value.no-type", {}),
+        ("value.several-types", {"S": "k0", "N": "1"}),
+        ("wire.null-value", None),
+    ]:
         yield rule, scenario(write(delete({"pk": value})), given=[K0])
     for rule, attributes in flaws.ATTRIBUTES:
         yield rule, scenario(write(put(K1), put(K0 | attributes)))
@@ -44,7 +48,12 @@ def writes(_: Limits) -> Probes:
     yield "write.no-tables", scenario(write_to({}))
     yield "write.no-request-items", scenario(Step("BatchWriteItem", {}))
     yield "write.no-request-items", scenario(write_to(None))
-    for rule, content in [("write.empty-list", []), ("write.member-null", None), ("wire.wrong-type", {}), ("wire.wrong-type", "a")]:
+    for rule, content in [
+        ("write.empty-list", []),
+        ("write.member-null", None),
+        ("wire.wrong-type", {}),
+        ("wire.wrong-type", "a"),
+    ]:
         yield rule, scenario(write_to({"@a": content}))
         yield rule, scenario(write_to({"@a": [put(K0)], "@b": content}), on=(HASH, HASH))
     for option in ("ReturnConsumedCapacity", "ReturnItemCollectionMetrics"):
@@ -69,8 +78,18 @@ def duplicates(_: Limits) -> Probes:
     for table in _KEYED:
         one, other = key(table), key(table, 1)
         reordered = dict(reversed(one.items()))
-        pairs = [(put(one), put(one)), (put(one | OLD), put(one | NEW)), (put(one), delete(one)), (delete(one), put(one))]
-        for first, second in [*pairs, (delete(one), delete(one)), (delete(one), delete(reordered)), (put(one), put(reordered))]:
+        pairs = [
+            (put(one), put(one)),
+            (put(one | OLD), put(one | NEW)),
+            (put(one), delete(one)),
+            (delete(one), put(one)),
+        ]
+        for first, second in [
+            *pairs,
+            (delete(one), delete(one)),
+            (delete(one), delete(reordered)),
+            (put(one), put(reordered)),
+        ]:
             between = [put(other) if "PutRequest" in first else delete(other)] * (table is RANGE)
             yield "write.duplicate-key", scenario(write(first, *between, second), on=table)
         yield "get.duplicate-key", scenario(read(one, one), read(one, other, reordered), on=table)
@@ -88,7 +107,10 @@ def counts(_: Limits) -> Probes:
     for requests in (puts, deletes, puts[:13] + deletes[13:]):
         yield "write.count-per-table", scenario(write(*requests))
         yield "write.count-total", scenario(write_to({"@a": requests[:13], "@b": requests[13:]}), on=(HASH, HASH))
-    yield "write.count-tables", scenario(write_to({f"@missing-{n}": [request] for n, request in enumerate(puts)}), on=())
+    yield (
+        "write.count-tables",
+        scenario(write_to({f"@missing-{n}": [request] for n, request in enumerate(puts)}), on=()),
+    )
     yield "get.max-keys-table", scenario(read(*many))
     yield "get.max-keys-total", scenario(read_from({"@a": keys(*many[:51]), "@b": keys(*many[51:])}), on=(HASH, HASH))
     yield "get.max-tables", scenario(read_from({f"@missing-{n}": {"Keys": [K0]} for n in range(len(many))}), on=())
@@ -104,7 +126,10 @@ def reads(_: Limits) -> Probes:
     mixed = {"@a": keys(K0, ProjectionExpression="v"), "@b": keys(K0, AttributesToGet=["v"])}
     yield "get.mixed-styles", scenario(read_from(mixed), on=(HASH, HASH))
     for text in ("pk.v", "sk[0]", "gpk.v"):
-        yield "get.projection-into-key", scenario(read(key(RANGE), ProjectionExpression=text), on=INDEXED if text[0] == "g" else RANGE)
+        yield (
+            "get.projection-into-key",
+            scenario(read(key(RANGE), ProjectionExpression=text), on=INDEXED if text[0] == "g" else RANGE),
+        )
     invalid_arns = [("get.arn-invalid", label) for label in ("arn:@spaced", "index-arn:@a")]
     for rule, label in [*((f"get.{rule}", label) for rule, label in flaws.LABELS), *invalid_arns]:
         yield rule, scenario(read_from({label: keys(K0)}), read_from({"@a": keys(K0), label: keys(K0)}))
@@ -141,7 +166,14 @@ def order(limits: Limits) -> Probes:
     for first, second in [(bad_number, too_deep), (too_deep, bad_number)]:
         yield "order.request-order", scenario(write(first), write(first, second))
     for entry in (keys(), keys(K0, K0), keys({"pk": {"N": "ten"}}), keys(K0, ProjectionExpression="v,")):
-        yield "get.error-order", scenario(read_from({"@a": entry}), read_from({"@missing": entry}), on=NUMBER if {"pk": {"N": "ten"}} in entry["Keys"] else HASH)
+        yield (
+            "get.error-order",
+            scenario(
+                read_from({"@a": entry}),
+                read_from({"@missing": entry}),
+                on=NUMBER if {"pk": {"N": "ten"}} in entry["Keys"] else HASH,
+            ),
+        )
     yield "get.error-order", scenario(read_from({"@a": keys(K0)}, **enum), read_from({"@missing": keys(K0)}, **enum))
 
 

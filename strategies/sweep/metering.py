@@ -20,7 +20,10 @@ def _read(entry: Object, mode: str = "TOTAL") -> Step:
 def writes(_: Limits) -> Probes:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "capacity.shape", scenario(_write(put(K0), mode=mode))
-        yield "capacity.shape", scenario(write_to({"@a": [put(K0)], "@b": [put(K1)]}, ReturnConsumedCapacity=mode), on=(HASH, HASH))
+        yield (
+            "capacity.shape",
+            scenario(write_to({"@a": [put(K0)], "@b": [put(K1)]}, ReturnConsumedCapacity=mode), on=(HASH, HASH)),
+        )
     yield "capacity.shape", scenario(write_to({"arn:@a": [put(K0)]}, ReturnConsumedCapacity="TOTAL"))
     yield "capacity.put", scenario(_write(put(K0), put(K1), put(K2)))
     yield "capacity.put", scenario(_write(put(filled(K0, 1100)), put(filled(K1, 2100))))
@@ -47,7 +50,9 @@ def writes(_: Limits) -> Probes:
 def reads(_: Limits) -> Probes:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "get.capacity-shape", scenario(_read(keys(K0), mode), given=[K0])
-        both = read_from({"@a": keys(K0), "@b": keys(key(HASH, 902), ConsistentRead=False)}, ReturnConsumedCapacity=mode)
+        both = read_from(
+            {"@a": keys(K0), "@b": keys(key(HASH, 902), ConsistentRead=False)}, ReturnConsumedCapacity=mode
+        )
         yield "get.capacity-shape", scenario(both, on=(HASH, HASH), given=[K0])
     indexed = key(INDEXED) | index_keys(INDEXED)
     yield "get.capacity-shape", scenario(_read(keys(key(INDEXED)), "INDEXES"), on=INDEXED, given=[indexed])
@@ -69,9 +74,15 @@ def metrics(_: Limits) -> Probes:
     sibling, stranger = item | {"sk": {"S": "k1"}}, item | key(INDEXED, 2)
     for requests in ([put(item)], [put(key(INDEXED))], [put(item), put(sibling), put(stranger)]):
         yield "metrics.size", scenario(write(*requests, ReturnItemCollectionMetrics="SIZE"), on=INDEXED)
-    yield "metrics.size", scenario(write(delete(key(INDEXED)), ReturnItemCollectionMetrics="SIZE"), on=INDEXED, given=[item])
+    yield (
+        "metrics.size",
+        scenario(write(delete(key(INDEXED)), ReturnItemCollectionMetrics="SIZE"), on=INDEXED, given=[item]),
+    )
     yield "metrics.size", scenario(write(put(K0), ReturnItemCollectionMetrics="SIZE"))
-    yield "metrics.none", scenario(write(put(item), ReturnItemCollectionMetrics="NONE"), write(put(sibling)), on=INDEXED)
+    yield (
+        "metrics.none",
+        scenario(write(put(item), ReturnItemCollectionMetrics="NONE"), write(put(sibling)), on=INDEXED),
+    )
 
 
 GENERATORS = (writes, reads, metrics)

@@ -20,7 +20,15 @@ _MAP: Item = {"m": {"M": {**OLD, "n": {"M": OLD}}}}
 _LIST: Item = {"l": {"L": _strings("e0", "e1", "e2")}}
 _LONG_LIST: Item = {"l": {"L": _strings(*(f"e{serial}" for serial in range(11)))}}
 _RECORDS: Item = {"l": {"L": [{"M": OLD}, {"L": _strings("e0", "e1")}]}}
-_LEAVES: list[Value] = [{"N": "1"}, {"B": "YQ=="}, {"BOOL": True}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["YQ=="]}]
+_LEAVES: list[Value] = [
+    {"N": "1"},
+    {"B": "YQ=="},
+    {"BOOL": True},
+    {"NULL": True},
+    {"SS": ["a"]},
+    {"NS": ["1"]},
+    {"BS": ["YQ=="]},
+]
 _EXPRESSIONS: list[tuple[str, Item, str]] = [
     *(("get.projection", OLD, text) for text in ("v", "pk", "w, v", "pk,v", "v, absent")),
     ("get.projection", {"v": {"S": "a"}, "V": {"S": "b"}, "vv": {"S": "c"}}, "v"),
@@ -55,25 +63,43 @@ def lookups(_: Limits) -> Probes:
     yield "get.items", scenario(read({"sk": {"S": "k0"}} | K0), on=RANGE, given=[key(RANGE)])
     yield "get.missing-item", scenario(read(K1, K0, K2), given=[K0])
     yield "get.missing-item", scenario(read(K0))
-    for rule, first, second in [("get.items", K0, K1), ("get.distinct-keys", K0, K0), ("get.empty-table-listed", K0, K2)]:
+    for rule, first, second in [
+        ("get.items", K0, K1),
+        ("get.distinct-keys", K0, K0),
+        ("get.empty-table-listed", K0, K2),
+    ]:
         both = scenario(read_from({"@a": keys(first), "@b": keys(second)}), on=(HASH, HASH))
-        yield rule, replace(both, given={"@a": [K0 | OLD], "@b": [K1 | NEW, K0 | NEW] if first is second else [K1 | NEW]})
-    yield "get.consistent-read", scenario(read(K0), write(put(K0 | NEW)), read(K0), write(delete(K0)), read(K0), given=[K0 | OLD])
+        yield (
+            rule,
+            replace(both, given={"@a": [K0 | OLD], "@b": [K1 | NEW, K0 | NEW] if first is second else [K1 | NEW]}),
+        )
+    yield (
+        "get.consistent-read",
+        scenario(read(K0), write(put(K0 | NEW)), read(K0), write(delete(K0)), read(K0), given=[K0 | OLD]),
+    )
     yield "get.consistent-read", scenario(read(K0), write(put(K0 | NEW)), read(K0))
     for tables in ({"@a": keys(K0), "@b": {"Keys": [K1]}}, {"@b": {"Keys": [K1]}, "@a": keys(K0)}):
-        yield "get.consistent-read", scenario(write(put(K0 | NEW)), read_from(tables), on=(HASH, HASH), given=[K0 | OLD])
+        yield (
+            "get.consistent-read",
+            scenario(write(put(K0 | NEW)), read_from(tables), on=(HASH, HASH), given=[K0 | OLD]),
+        )
     yield "get.arn", scenario(read_from({"arn:@a": keys(K0)}), given=[K0])
     yield "get.arn", scenario(read_from({"arn:@a": keys(K0), "@b": keys(K1)}), on=(HASH, HASH), given=[K0])
     yield "get.arn-and-name", scenario(read_from({"@a": keys(K0), "arn:@a": keys(K0)}), given=[K0])
     many = [key(HASH, serial) for serial in range(MAX_KEYS)]
     yield "get.max-keys-table", scenario(read(*many), given=[many[0], many[-1]])
-    yield "get.max-keys-total", scenario(read_from({"@b": keys(*many[:60]), "@a": keys(*many[60:])}), on=(HASH, HASH), given=many[-1:])
+    yield (
+        "get.max-keys-total",
+        scenario(read_from({"@b": keys(*many[:60]), "@a": keys(*many[60:])}), on=(HASH, HASH), given=many[-1:]),
+    )
 
 
 def selections(_: Limits) -> Probes:
     for rule, attributes, text in _EXPRESSIONS:
         yield rule, scenario(read(K0, **_expression(text)), given=[K0 | attributes])
-        if rule in ("get.projection-nested", "get.projection-list") or text == "v":  # AppSync is judged with the key only
+        if (
+            rule in ("get.projection-nested", "get.projection-list") or text == "v"
+        ):  # AppSync is judged with the key only
             yield rule, scenario(read(K0, **_expression(f"pk, {text}")), given=[K0 | attributes])
     yield "get.projection", scenario(read(K0, **_expression("v")), read(K0), given=[K0 | OLD])
     yield "get.projection-nested", scenario(read(K0, **_expression("m.v")), read(K0), given=[K0 | _MAP])
@@ -83,23 +109,42 @@ def selections(_: Limits) -> Probes:
     for name in ("v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"):
         stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
         yield "get.names-literal", scenario(read(K0, **_expression("pk, #n", {"#n": name})), given=stored)
-        yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}])
+        yield (
+            "get.attributes-to-get",
+            scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}]),
+        )
     for name in ("a.b", "a[0]"):
-        for text, stored in [("#n[0]", {name: _LIST["l"]}), ("#n.v", {name: {"M": OLD}}), ("m.#n", {"m": {"M": {name: OLD["v"]}}})]:
-            yield "get.names-literal", scenario(read(K0, **_expression(f"pk, {text}", {"#n": name})), given=[K0 | stored])
+        for text, stored in [
+            ("#n[0]", {name: _LIST["l"]}),
+            ("#n.v", {name: {"M": OLD}}),
+            ("m.#n", {"m": {"M": {name: OLD["v"]}}}),
+        ]:
+            yield (
+                "get.names-literal",
+                scenario(read(K0, **_expression(f"pk, {text}", {"#n": name})), given=[K0 | stored]),
+            )
     for name in ("__proto__", "constructor"):  # every JavaScript object seems to have these
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["pk", name]), given=[K0])
         yield "get.names-literal", scenario(read(K0, **_expression("pk, #n", {"#n": name})), given=[K0])
         yield "get.names-literal", scenario(read(K0, **_expression("pk, m.#n", {"#n": name})), given=[K0 | _MAP])
     for text, names in [("pk, #1, #10", {"#1": "v", "#10": "w"}), ("pk, #m.#_, #m.w", {"#m": "m", "#_": "v"})]:
         yield "get.names-literal", scenario(read(K0, **_expression(text, names)), given=[K0 | OLD | _MAP])
-    yield "get.names-key-size", scenario(read(K0, **_expression(f"#{text_of(254)}", {f"#{text_of(254)}": "v"})), given=[K0 | OLD])
+    yield (
+        "get.names-key-size",
+        scenario(read(K0, **_expression(f"#{text_of(254)}", {f"#{text_of(254)}": "v"})), given=[K0 | OLD]),
+    )
     yield "get.name-size", scenario(read(K0, **_expression("v, #n", {"#n": text_of(65_535)})), given=[K0 | OLD])
     for names in (["pk", "w"], ["absent"], ["v", "absent"]):
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=names), given=[K0 | OLD])
-    for rule, options in [("get.projection", _expression("pk, v")), ("get.attributes-to-get", {"AttributesToGet": ["v"]})]:
+    for rule, options in [
+        ("get.projection", _expression("pk, v")),
+        ("get.attributes-to-get", {"AttributesToGet": ["v"]}),
+    ]:
         for tables in ({"@a": keys(K0, **options), "@b": keys(K1)}, {"@b": keys(K1), "@a": keys(K0, **options)}):
-            yield rule, replace(scenario(read_from(tables), on=(HASH, HASH)), given={"@a": [K0 | OLD], "@b": [K1 | OLD]})
+            yield (
+                rule,
+                replace(scenario(read_from(tables), on=(HASH, HASH)), given={"@a": [K0 | OLD], "@b": [K1 | OLD]}),
+            )
 
 
 def pages(limits: Limits) -> Probes:

@@ -42,7 +42,10 @@ def items(limits: Limits) -> Probes:
         yield rule, scenario(write(put(K1), put(over)))
     yield "size.string", scenario(write(put(filled(K0, limits.item * 5 // 4, "é"))))
     yield "size.item-limit", scenario(write(put(filled(K0, limits.item * 5 // 4))))
-    yield "size.item-limit", scenario(write(*(put(filled(one, limits.item * 3 // 4)) for one in (K0, K1))), read(K0, K1))
+    yield (
+        "size.item-limit",
+        scenario(write(*(put(filled(one, limits.item * 3 // 4)) for one in (K0, K1))), read(K0, K1)),
+    )
     for item in around(key(INDEXED) | {"lsk": {"S": "a"}}, limits.item // 2):
         yield "size.lsi", scenario(write(put(item)), on=INDEXED)
     yield "size.lsi", scenario(write(put(filled(key(INDEXED), limits.item * 3 // 4))), on=INDEXED)

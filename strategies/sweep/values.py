@@ -11,7 +11,10 @@ from .common import K0, Probes
 def round_trips(_: Limits) -> Probes:
     plain: Value = {"S": "a"}
     values: list[tuple[str, Value]] = [
-        *(("value.round-trip", value) for value in [*({"S": s} for s in STRINGS), *({"B": b} for b in BINARIES), *OTHERS]),
+        *(
+            ("value.round-trip", value)
+            for value in [*({"S": s} for s in STRINGS), *({"B": b} for b in BINARIES), *OTHERS]
+        ),
         *((rule, {"N": text}) for rule, texts in NUMBERS.items() for text in texts),
         *(("value.empty-allowed", value) for value in EMPTIES),
         *(("value.depth", nest(plain, kinds)) for kinds in ("M" * 31, "L" * 31)),
@@ -21,7 +24,10 @@ def round_trips(_: Limits) -> Probes:
     attributes: list[tuple[str, Item]] = [
         *((rule, {"v": value}) for rule, value in values),
         *(("value.round-trip", {name: plain}) for name in NAMES),
-        *(("value.round-trip", {"v": {"M": {name: plain}}}) for name in ("a.b", "0", "é", "S", "N", "B", "M", "NULL", "__proto__")),
+        *(
+            ("value.round-trip", {"v": {"M": {name: plain}}})
+            for name in ("a.b", "0", "é", "S", "N", "B", "M", "NULL", "__proto__")
+        ),
         ("value.round-trip", {"__proto__": {"S": "text"}}),
         ("value.round-trip", {"v": plain, "V": {"S": "b"}}),
         ("value.round-trip", {f"v{serial}": plain for serial in range(40)}),

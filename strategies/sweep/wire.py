@@ -10,7 +10,16 @@ from .common import K0, K1, Probes
 
 _DISTORTIONS = {
     "wire.request": ["indented"],
-    "wire.bad-json": ["empty", "cut-off", "trailing-comma", "byte-order-mark", "nan", "plus-one", "bad-escape", "raw-control-character"],
+    "wire.bad-json": [
+        "empty",
+        "cut-off",
+        "trailing-comma",
+        "byte-order-mark",
+        "nan",
+        "plus-one",
+        "bad-escape",
+        "raw-control-character",
+    ],
     "wire.lax-json": ["leading-zero", "trailing-point"],
     "wire.duplicate-member": ["members-twice", "attribute-twice"],
     "wire.gzip-request": ["gzip"],
@@ -50,7 +59,13 @@ def members(_: Limits) -> Probes:
 
 
 def sdk(_: Limits) -> Probes:
-    attributes: Item = {"s": {"S": "é"}, "n": {"N": "1.5"}, "t": {"BOOL": True}, "l": {"L": [{"NULL": True}]}, "ss": {"SS": ["a"]}}
+    attributes: Item = {
+        "s": {"S": "é"},
+        "n": {"N": "1.5"},
+        "t": {"BOOL": True},
+        "l": {"L": [{"NULL": True}]},
+        "ss": {"SS": ["a"]},
+    }
     steps = write(put(K0 | attributes), put(K1)), read(K0, K1, key(HASH, 2)), write(delete(K1))
     yield "sdk.boto3", replace(scenario(*steps), mode="sdk")
 

@@ -36,7 +36,10 @@ def effects(_: Limits) -> Probes:
     yield "write.effect", scenario(write(delete(K0), put(K1)), given=[K0])
     yield "write.effect", scenario(write(put(K1), delete(K0)), given=[K0])
     yield "write.effect", scenario(write_to({"@a": [put(K0)], "@b": [put(K1)]}), on=(HASH, HASH))
-    yield "write.effect", scenario(write_to({"@b": [put(key(RANGE, 1))], "@a": [delete(K0)]}), on=(HASH, RANGE), given=[K0])
+    yield (
+        "write.effect",
+        scenario(write_to({"@b": [put(key(RANGE, 1))], "@a": [delete(K0)]}), on=(HASH, RANGE), given=[K0]),
+    )
     yield "write.effect", scenario(write(put(K0 | NEW)), write(delete(K0)), write(put(K0 | NEW)))
     yield "write.put-replaces", scenario(write(put(K0 | NEW)), given=[K0 | OLD])
     yield "write.put-replaces", scenario(write(put(K0)), given=[K0 | OLD])
@@ -44,7 +47,10 @@ def effects(_: Limits) -> Probes:
     yield "write.put-replaces", scenario(write(put(K0 | {"v": {"SS": ["a"]}})), given=[K0 | {"v": {"SS": ["b"]}}])
     yield "write.delete-missing", scenario(write(delete(K0)))
     yield "write.delete-missing", scenario(write(delete(K0), delete(K1)), given=[K1])
-    yield "write.delete-missing", scenario(write(delete(key(RANGE) | {"sk": {"S": "other"}})), on=RANGE, given=[key(RANGE)])
+    yield (
+        "write.delete-missing",
+        scenario(write(delete(key(RANGE) | {"sk": {"S": "other"}})), on=RANGE, given=[key(RANGE)]),
+    )
     yield "write.table-arn", scenario(write_to({"arn:@a": [put(K0)]}))
     yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)], "@b": [put(K1)]}), on=(HASH, HASH), given=[K0])
     never = {"ConditionExpression": "attribute_not_exists(pk)"}, {"Expected": {"pk": {"Exists": False}}}
@@ -58,7 +64,10 @@ def counts(_: Limits) -> Probes:
         requests = [request(item) for item in items]
         stored = items[-1:] if request is delete else []
         yield "write.count-per-table", scenario(write(*requests), given=stored)
-        yield "write.count-total", scenario(write_to({"@b": requests[:12], "@a": requests[12:]}), on=(HASH, HASH), given=stored)
+        yield (
+            "write.count-total",
+            scenario(write_to({"@b": requests[:12], "@a": requests[12:]}), on=(HASH, HASH), given=stored),
+        )
 
 
 def lookalikes(_: Limits) -> Probes:
@@ -75,7 +84,12 @@ def lookalikes(_: Limits) -> Probes:
         steps = write(*map(put, items)), read(*group), read(group[0]), write(delete(group[0]))
         yield "write.distinct-keys", scenario(*steps, on=table)
     for request in (put, delete):
-        yield "write.distinct-keys", scenario(write_to({"@a": [request(K0)], "@b": [request(K0)]}), on=(HASH, HASH), given=[K0] * (request is delete))
+        yield (
+            "write.distinct-keys",
+            scenario(
+                write_to({"@a": [request(K0)], "@b": [request(K0)]}), on=(HASH, HASH), given=[K0] * (request is delete)
+            ),
+        )
     yield "write.distinct-keys", scenario(write_to({"@a": [put(K0 | OLD)], "@b": [put(K0 | NEW)]}), on=(HASH, HASH))
     yield "write.distinct-keys", scenario(write_to({"@b": [delete(K0)]}), on=(HASH, HASH), given=[K0])
 

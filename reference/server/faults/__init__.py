@@ -9,7 +9,12 @@ __all__ = ["FAULTS", "Fault"]
 
 
 def _catalogue() -> dict[str, Fault]:
-    written = [kind() for area in (writes, reads, order, answers, wire, appsync) for kind in vars(area).values() if Fault.is_concrete(kind)]
+    written = [
+        kind()
+        for area in (writes, reads, order, answers, wire, appsync)
+        for kind in vars(area).values()
+        if Fault.is_concrete(kind)
+    ]
     faults = [*written, *wire.VARIANTS, *map(Fussy, OVERSTRICT), *map(Underweighs, UNDERWEIGHED)]
     # Whatever has no fault of its own is a check, and its fault is to be left out.
     covered = {fault.rule for fault in faults}

@@ -136,7 +136,11 @@ class ChargesOneForReads(_Miscounts):
     rule = "get.capacity"
 
     def error(self, result: Result) -> float:
-        return read_cost(None, result.part.consistent).charged - read_cost(result.stored, result.part.consistent).charged if result.processed else 0
+        return (
+            read_cost(None, result.part.consistent).charged - read_cost(result.stored, result.part.consistent).charged
+            if result.processed
+            else 0
+        )
 
 
 class ChargesNothingForMisses(_Miscounts):
@@ -154,7 +158,10 @@ class ChargesWhatIsSelected(_Miscounts):
     rule = "get.capacity-projection"
 
     def error(self, result: Result) -> float:
-        return read_cost(result.returned, result.part.consistent).charged - read_cost(result.stored, result.part.consistent).charged
+        return (
+            read_cost(result.returned, result.part.consistent).charged
+            - read_cost(result.stored, result.part.consistent).charged
+        )
 
 
 class ChargesUnprocessedKeys(Deferring, _Miscounts):

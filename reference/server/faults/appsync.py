@@ -21,7 +21,9 @@ class _Reshapes(Fault):
 
     def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
         if batch.api == "appsync":
-            self.reshape(batch, results, answer, answer["result"]["data"], answer["result"][UNPROCESSED[batch.operation]])
+            self.reshape(
+                batch, results, answer, answer["result"]["data"], answer["result"][UNPROCESSED[batch.operation]]
+            )
 
 
 class ReturnsDeletedItems(_Reshapes):
@@ -61,7 +63,9 @@ class DropsMisses(_Reshapes):
     rule = "get.missing-item"
 
     def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
-        data.update({label: [item for item in items if item is not None] for label, items in data.items() if batch.reads})
+        data.update(
+            {label: [item for item in items if item is not None] for label, items in data.items() if batch.reads}
+        )
 
 
 class OmitsFinishedTables(_Reshapes):
@@ -140,7 +144,9 @@ class OmitsMessageSuffix(Fault):
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         reply = proceed(request)
-        return replace(reply, body=reply.body.replace(b"Status Code: 400", b"")) if b'"run"' in reply.body[:20] else reply
+        return (
+            replace(reply, body=reply.body.replace(b"Status Code: 400", b"")) if b'"run"' in reply.body[:20] else reply
+        )
 
 
 class TypesNoTemplateErrors(Fault):
@@ -150,7 +156,11 @@ class TypesNoTemplateErrors(Fault):
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         reply = proceed(request)
-        return replace(reply, body=reply.body.replace(b'"MappingTemplate"', b"null")) if b'"run"' in reply.body[:20] else reply
+        return (
+            replace(reply, body=reply.body.replace(b'"MappingTemplate"', b"null"))
+            if b'"run"' in reply.body[:20]
+            else reply
+        )
 
 
 class RunsOldTemplates(Fault):

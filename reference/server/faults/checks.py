@@ -44,4 +44,6 @@ class Underweighs(_OfRule):
     """Such values count for too little, so an item just over the limit passes."""
 
     def objections(self, batch: Batch, store: Store) -> list[Objection]:
-        return [objection for objection in batch.objections if all(trait.rule != self.rule for trait in objection.traits)]
+        return [
+            objection for objection in batch.objections if all(trait.rule != self.rule for trait in objection.traits)
+        ]

@@ -12,7 +12,9 @@ class _Ranks(Fault):
         raise NotImplementedError
 
     def objections(self, batch: Batch, store: Store) -> list[Objection]:
-        return [objection for objection in batch.objections if objection.certain and self.wins(objection, batch)] or batch.objections
+        return [
+            objection for objection in batch.objections if objection.certain and self.wins(objection, batch)
+        ] or batch.objections
 
 
 class LooksUpTablesBeforeTypes(_Ranks):

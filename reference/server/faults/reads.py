@@ -32,7 +32,7 @@ class ReadsOldVersions(Fault):
     def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
         table = store.tables[part.name]
         current, previous = table.items.get(entry.key), (table.past or {}).get(entry.key, [None])[-1]
-        return current and (part.paths is None and previous or current)
+        return current and ((part.paths is None and previous) or current)
 
 
 class ReadsWithoutCase(Fault):
@@ -42,7 +42,11 @@ class ReadsWithoutCase(Fault):
 
     def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
         items = store.tables[part.name].items
-        alike = sorted(key for key in items if part.table.key[0].type == "S" and (key[0].lower(), key[1:]) == (entry.key[0].lower(), entry.key[1:]))
+        alike = sorted(
+            key
+            for key in items
+            if part.table.key[0].type == "S" and (key[0].lower(), key[1:]) == (entry.key[0].lower(), entry.key[1:])
+        )
         return items.get(alike[0] if alike else entry.key)
 
 
@@ -127,7 +131,10 @@ class SplitsPlaceholders(_Reselects):
     rule = "get.names-literal"
 
     def paths(self, part: Part, paths: list[Path]) -> list[Path]:
-        return [tuple(piece for step in path for piece in (step.split(".") if isinstance(step, str) else [step])) for path in paths]
+        return [
+            tuple(piece for step in path for piece in (step.split(".") if isinstance(step, str) else [step]))
+            for path in paths
+        ]
 
 
 class DropsEmptyItems(Fault):
@@ -183,7 +190,9 @@ class SucceedsWithoutReading(Fault):
     def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
         if "Responses" in answer and len(results) == 100:
             answer["Responses"] = {}
-            answer["UnprocessedKeys"] = {p.label: {"Keys": [entry.sent for entry in p.entries], **p.options} for p in batch.parts}
+            answer["UnprocessedKeys"] = {
+                p.label: {"Keys": [entry.sent for entry in p.entries], **p.options} for p in batch.parts
+            }
 
 
 class ResolvesArnsInAnswers(Fault):

@@ -85,7 +85,11 @@ class AnswersNotFoundWith404(_Rewrites):
     rule = "wire.error-body"
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return replace(reply, status=404) if reply.code == "ResourceNotFoundException" and request.operation.startswith("Batch") else reply
+        return (
+            replace(reply, status=404)
+            if reply.code == "ResourceNotFoundException" and request.operation.startswith("Batch")
+            else reply
+        )
 
 
 class OmitsNamespaces(_Rewrites):
@@ -94,7 +98,11 @@ class OmitsNamespaces(_Rewrites):
     rule, only, wording = "wire.error-body", ("2012-08-10",), True
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return checksummed(replace(reply, body=reply.body.replace(b"com.amazon.coral.validate#", b""))) if reply.code else reply
+        return (
+            checksummed(replace(reply, body=reply.body.replace(b"com.amazon.coral.validate#", b"")))
+            if reply.code
+            else reply
+        )
 
 
 class RewordsDuplicates(_Rewrites):
@@ -103,7 +111,9 @@ class RewordsDuplicates(_Rewrites):
     rule, related, only, wording = "write.duplicate-key", ("write.duplicate-number-key",), ("2012-08-10",), True
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        reworded = replace(reply, body=reply.body.replace(b"Provided list of item keys contains duplicates", b"Repeated key"))
+        reworded = replace(
+            reply, body=reply.body.replace(b"Provided list of item keys contains duplicates", b"Repeated key")
+        )
         return checksummed(reworded) if request.operation == "BatchWriteItem" and reply.code else reply
 
 
@@ -113,7 +123,9 @@ class RefusesSdkHeaders(_Rewrites):
     rule = "sdk.boto3"
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return error_reply(Refusal("Unexpected header"), request) if "amz-sdk-invocation-id" in request.headers else reply
+        return (
+            error_reply(Refusal("Unexpected header"), request) if "amz-sdk-invocation-id" in request.headers else reply
+        )
 
 
 class ThrottlesWith429(Fault):
@@ -135,7 +147,7 @@ class ThrottlesWith429(Fault):
 class DeniesVaguely(_Rewrites):
     """Such a signature gets a plain AccessDeniedException. The one key that it takes is dummy:dummy."""
 
-    keys = {"dummy": "dummy"}  # noqa: RUF012
+    keys = {"dummy": "dummy"}
 
     def __init__(self, signature: Signature) -> None:
         self.rule, self._signature = f"wire.auth-{signature.replace('wrong', 'signature')}", signature
@@ -145,7 +157,11 @@ class DeniesVaguely(_Rewrites):
         return f"access-denied-{self.rule}"
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return error_reply(Refusal("", "AccessDeniedException"), request) if request.signature == self._signature else reply
+        return (
+            error_reply(Refusal("", "AccessDeniedException"), request)
+            if request.signature == self._signature
+            else reply
+        )
 
 
 VARIANTS = [*map(ThrottlesWith429, THROTTLING_RULES), *map(DeniesVaguely, AUTHENTICATION_CODES)]

@@ -42,7 +42,9 @@ class WritesWhileValidating(Fault):
     def objections(self, batch: Batch, store: Store) -> list[Objection]:
         first = next(iter(batch.objections), None)
         if first and first.rule == "write.key-schema":
-            for entry in next((part.entries for part in batch.parts if part.label == first.table), [])[: first.position]:
+            for entry in next((part.entries for part in batch.parts if part.label == first.table), [])[
+                : first.position
+            ]:
                 store.find(first.table).write(entry.key, entry.item)
         return batch.objections
 
@@ -93,7 +95,9 @@ class _Mangles(Fault):
         raise NotImplementedError
 
     def write(self, table: StoredTable, entry: Entry) -> None:
-        keys = dict(table.definition.key + tuple(attribute for index in table.definition.indexes for attribute in index.key))
+        keys = dict(
+            table.definition.key + tuple(attribute for index in table.definition.indexes for attribute in index.key)
+        )
         table.write(entry.key, entry.item and {n: v if n in keys else self._value(v) for n, v in entry.item.items()})
 
     def _value(self, value: Object) -> Object:
@@ -157,7 +161,9 @@ class StripsUnprocessedItems(Deferring):
 
     def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
         for part in batch.parts:
-            for put in filter(None, (r.get("PutRequest") for r in member(answer, "UnprocessedItems", part.label) or ())):
+            for put in filter(
+                None, (r.get("PutRequest") for r in member(answer, "UnprocessedItems", part.label) or ())
+            ):
                 put["Item"] = {name: put["Item"][name] for name, _ in part.table.key}
 
 
@@ -197,5 +203,3 @@ class TearsWrites(Fault):
             for table, entry in rest:
                 table.items[entry.key] = entry.item or {}
         return reply
-
-

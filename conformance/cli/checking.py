@@ -1,0 +1,128 @@
+"""The commands that check targets: run, replay and compare."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from . import options as o
+
+
+def run(
+    target: o.Target,
+    api: o.Api = None, effort: o.Effort = None, max_time: o.MaxTime = None, seed: o.Seed = None, workers: o.Workers = None,
+    shard: Annotated[str | None, Option(help="Do one of N shares of the run.", metavar="I/N")] = None,
+    rule: o.Rule = None, skip: o.Skip = None, strict: o.Strict = None,
+    fail_on: Annotated[str | None, Option(help="The least severity that fails the run: data, behaviour, metadata or wording.", metavar="SEVERITY")] = None,
+    fail_fast: Annotated[bool | None, Option("--fail-fast", help="Stop at the first finding that fails the run.")] = None,
+    risky: o.Risky = None,
+    baseline: Annotated[Path | None, Option(help="Known findings, which do not fail the run.", metavar="FILE")] = None,
+    update_baseline: Annotated[bool, Option("--update-baseline", help="Write this run's findings to the baseline.")] = False,
+    out: o.Out = None, timeout: o.Timeout = None, settle: o.Settle = None, limits: o.Limits = None,
+    start: o.Start = None, store: o.Store = None, runtime: o.Runtime = None, api_key: o.ApiKey = None, ca_bundle: o.CaBundle = None,
+    profile: o.Profile = None, env_credentials: o.EnvCredentials = None, region: o.Region = None, proxy: o.Proxy = None,
+    allow_aws: o.AllowAws = None, config: o.Config = None,
+) -> None:  # fmt: skip
+    """Check a target, and write the reports."""
+    arguments = dict(locals())
+    from ...reports.folder import clear, write_report
+    from ...reports.terminal import print_report
+    from ..baseline import load_baseline
+    from ..engine import check
+    from . import front
+
+    subject = front.target_of(target, arguments)
+    settings = subject.settings
+    known = load_baseline(settings.baseline, update_baseline)
+    clear(settings.out)
+    with front.watching() as show:
+        report = check(subject, known, show)
+    if update_baseline and settings.baseline:
+        report = known.update(settings.baseline, report)
+    write_report(report, settings.out)
+    print_report(front.out, report, settings.out)
+    raise Exit(report.exit_code)
+
+
+def replay(
+    target: o.Target,
+    cases: Annotated[list[Path], Argument(help="Saved cases, or folders of them.", metavar="CASE...")],
+    risky: o.Risky = None, timeout: o.Timeout = None, settle: o.Settle = None,
+    start: o.Start = None, store: o.Store = None, runtime: o.Runtime = None, api_key: o.ApiKey = None, ca_bundle: o.CaBundle = None,
+    profile: o.Profile = None, env_credentials: o.EnvCredentials = None, region: o.Region = None, proxy: o.Proxy = None,
+    allow_aws: o.AllowAws = None, config: o.Config = None,
+) -> None:  # fmt: skip
+    """Send saved cases again. Exits 1 while one of them still shows its finding."""
+    arguments = dict(locals())
+    from ...reports.terminal import print_finding, say
+    from ...reports.text import count, one_line
+    from ..cases import load_cases
+    from ..engine import Run
+    from ..engine.defects import Defect
+    from . import front
+
+    loaded = load_cases(cases)
+    subject = front.target_of(target, arguments, api=[case.api for case in loaded])
+    results: list[str] = []
+    with front.watching(), Run(subject) as session, session.interruptible():
+        for case in loaded:
+            result, outcome = session.recheck(case)
+            results.append(result)
+            if result == "fails":
+                print_finding(front.out, Defect(case.id, case.signature, outcome.sightings[0]).finding(subject.redact))
+            else:
+                why = f": {one_line(subject.redact(str(outcome.obstacle)))}" if outcome.obstacle else ""
+                say(front.out, f"{result.upper()}  {case.id}{why}", "green" if result == "passes" else "yellow")
+    for text in session.problems + session.notes:
+        say(front.out, subject.redact(text), "yellow")
+    failing, passing = results.count("fails"), results.count("passes")
+    say(
+        front.out,
+        f"{count(len(loaded), 'case')}: {failing} failing, {passing} passing, {len(loaded) - failing - passing} not checked",
+    )
+    raise Exit(1 if failing else 0 if passing == len(loaded) else 3)
+
+
+def compare(
+    targets: Annotated[list[str], Argument(help="Each is NAME=URL, a named target, or a report.json (also as NAME=FILE).", metavar="A B...")],
+    out: Annotated[Path, Option(help="Folder for the comparison.", metavar="DIR")] = Path("dynacheck-comparison"),
+    api: o.Api = None, effort: o.Effort = None, seed: o.Seed = None, workers: o.Workers = None,
+    rule: o.Rule = None, skip: o.Skip = None, strict: o.Strict = None, risky: o.Risky = None, timeout: o.Timeout = None,
+    ca_bundle: o.CaBundle = None, allow_aws: o.AllowAws = None, config: o.Config = None,
+) -> None:  # fmt: skip
+    """Show targets or saved reports side by side, rule by rule."""
+    arguments = dict(locals())
+    from ...reports.document import Report
+    from ...reports.files import BadInput
+    from ...reports.folder import claim, read_report
+    from ...reports.matrix import FILES, print_comparison, write_comparison
+    from ..cases import check_case
+    from ..comparing import compare_targets
+    from ..target import Target
+    from . import front
+
+    if len(targets) < 2:
+        raise BadInput("a comparison needs at least two targets or reports")
+    shared, subjects = front.flags_of(arguments), dict[str, Target | Report]()
+    for text in targets:
+        name, _, where = text.partition("=") if "=" in text and not Path(text).exists() else ("", "", text)
+        if where.endswith(".json") or (Path(where) / "report.json").is_file():
+            subject = read_report(Path(where))
+            for finding in subject.findings:
+                check_case(finding.scenario, where)
+            name = name or (where if subject.target.name in subjects else subject.target.name)
+        else:
+            subject = front.target_of(where, shared | {"config": config}, name=name or None)
+            # The first live target decides what all are asked.
+            shared |= subject.settings.model_dump(include={"api", "effort", "seed", "rule", "skip", "strict"})
+            name = name or where
+        subjects[name if name not in subjects else f"{name} ({len(subjects) + 1})"] = subject
+    claim(out, FILES)
+    try:
+        with front.watching() as show:
+            comparison = compare_targets(subjects, show)
+    except KeyboardInterrupt:
+        raise Exit(3) from None
+    write_comparison(comparison, out)
+    print_comparison(front.out, comparison, out)
+    raise Exit(comparison.exit_code)

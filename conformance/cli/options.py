@@ -1,0 +1,50 @@
+"""The options that commands share. None stands for not given, so that dynacheck.toml can supply the value."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def _option(help: str, metavar: str | None = None) -> Any:
+    return Option(help=help, metavar=metavar, show_default=False)
+
+
+Target = Annotated[
+    str, Argument(help="A URL, `reference` (the bundled server), or a name from dynacheck.toml.", metavar="TARGET")
+]
+Config = Annotated[
+    Path | None, _option("Settings file. [default: the nearest dynacheck.toml or pyproject.toml]", "FILE")
+]
+Out = Annotated[Path | None, _option("Folder for the reports. [default: dynacheck-report]", "DIR")]
+
+Api = Annotated[list[str] | None, _option("2012-08-10 (the default), 2011-12-05, appsync or all. Repeatable.", "NAME")]
+Effort = Annotated[
+    str | None, _option("quick (the sweep), standard (the default: and exploration) or thorough.", "LEVEL")
+]
+Seed = Annotated[str | None, _option("A number, or `random`. [default: 0]", "N")]
+Rule = Annotated[list[str] | None, _option("Check only the rules that match. Repeatable.", "GLOB")]
+Skip = Annotated[list[str] | None, _option("Leave out the rules that match. Repeatable.", "GLOB")]
+Strict = Annotated[bool | None, Option("--strict/--no-strict", help="Also judge AWS's wording, headers and accidents.")]
+Risky = Annotated[bool | None, Option("--risky", help="Send requests known to kill servers even without --start.")]
+Limits = Annotated[str | None, _option("For API 2011-12-05: documented (the default) or later.", "ERA")]
+MaxTime = Annotated[float | None, _option("Start no scenario after this long.", "SECONDS")]
+Workers = Annotated[int | None, _option("Scenarios played at a time. [default: 1]", "N")]
+Timeout = Annotated[float | None, _option("For one whole HTTP exchange. [default: 20]", "SECONDS")]
+Settle = Annotated[float | None, _option("How long a global index may lag. [default: 5]", "SECONDS")]
+
+Start = Annotated[
+    str | None,
+    _option("Shell command that starts the target. {port}, here and in TARGET, becomes a free port.", "COMMAND"),
+]
+Store = Annotated[str | None, _option("For appsync: the DynamoDB endpoint behind the GraphQL URL.", "URL")]
+Runtime = Annotated[str | None, _option("For appsync: the resolver's runtime, if it cannot be told.", "js|vtl")]
+ApiKey = Annotated[str | None, _option("For appsync. Or set DYNACHECK_API_KEY.", "KEY")]
+Profile = Annotated[str | None, _option("Sign with this AWS profile instead of dummy keys.", "NAME")]
+EnvCredentials = Annotated[
+    bool | None, Option("--env-credentials", help="Sign with the AWS_* keys of the environment.")
+]
+Region = Annotated[str | None, _option("The region to sign for. [default: that of an AWS host, or us-east-1]", "NAME")]
+CaBundle = Annotated[Path | None, _option("Trust these certificates for HTTPS.", "FILE")]
+Proxy = Annotated[str | None, _option("Send through this proxy. Proxy variables are ignored.", "URL")]
+AllowAws = Annotated[bool | None, Option("--allow-aws", help="Allow an AWS host, which costs money.")]

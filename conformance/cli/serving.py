@@ -1,0 +1,67 @@
+"""The command that runs the bundled server."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+
+def _rate(help: str) -> Any:
+    return Option(help=help, min=0, max=1, metavar="RATE", show_default=False)
+
+
+def serve(
+    port: Annotated[int, Option(help="0 picks a free one.", min=0, max=65535, metavar="N")] = 8000,
+    fault: Annotated[str | None, Option(help="Misbehave in one way. `list` names the ways.", metavar="NAME")] = None,
+    chaos: Annotated[
+        bool, Option("--chaos", help="Do all that a correct server may. The next options set each by itself.")
+    ] = False,
+    unprocessed: Annotated[float | None, _rate("Leave requests and keys unprocessed.")] = None,
+    throttle: Annotated[float | None, _rate("Throttle whole reads and writes.")] = None,
+    errors: Annotated[float | None, _rate("Answer 500 or 503, before or after the write.")] = None,
+    stale: Annotated[float | None, _rate("Answer eventually consistent reads from the past.")] = None,
+    shuffle: Annotated[bool | None, Option(help="Shuffle whatever has no order.")] = None,
+    open_answers: Annotated[bool | None, Option(help="Give any answer that the records leave open.")] = None,
+    create_seconds: Annotated[
+        float | None, Option(help="Keep a new table CREATING this long.", min=0, metavar="SECONDS")
+    ] = None,
+    throughput: Annotated[bool | None, Option(help="Enforce provisioned throughput.")] = None,
+    seed: Annotated[int, Option(help="For all of the above.", metavar="N")] = 0,
+    limits: Annotated[Literal["documented", "later"], Option(help="For API 2011-12-05.")] = "documented",
+    key: Annotated[
+        list[str] | None, Option(help="Verify signatures against this key. Repeatable.", metavar="ID:SECRET")
+    ] = None,
+    api_key: Annotated[str | None, Option(help="Require this key at /graphql.", metavar="KEY")] = None,
+    tls_cert: Annotated[Path | None, Option(help="Serve HTTPS with this certificate.", metavar="FILE")] = None,
+    tls_key: Annotated[Path | None, Option(help="Its private key, if that is in another file.", metavar="FILE")] = None,
+) -> None:
+    """Serve DynamoDB at / and AppSync at /graphql, on 127.0.0.1."""
+    arguments = dict(locals())
+    from contextlib import suppress
+    from dataclasses import fields, replace
+
+    from ...reference.server import Chaos, Server, Service
+    from ...reference.server.faults import FAULTS
+    from ...reports.files import BadInput
+
+    if fault == "list":
+        print("\n".join(f"{name}\t{found.rule}\t{found.description}" for name, found in FAULTS.items()))
+        return
+    if fault is not None and fault not in FAULTS:
+        raise BadInput(f"there is no fault {fault!r}; `dynacheck serve --fault list` names them")
+    if not all(":" in pair for pair in key or ()):
+        raise BadInput("--key takes ID:SECRET")
+    chosen = {field.name: arguments[field.name] for field in fields(Chaos) if arguments[field.name] is not None}
+    keys = dict(pair.split(":", 1) for pair in key or ())
+    service = Service(
+        replace(Chaos.everything() if chaos else Chaos(), **chosen), FAULTS.get(fault or ""), limits, keys, api_key
+    )
+    try:
+        server = Server(service, port, (tls_cert, tls_key or tls_cert) if tls_cert else None)
+    except OSError as error:
+        raise BadInput(
+            f"cannot serve on port {port}{' with this certificate' * bool(tls_cert)}: {error.strerror}"
+        ) from None
+    print(server.url, flush=True)
+    with suppress(KeyboardInterrupt):
+        server.run()

@@ -1,0 +1,101 @@
+"""The commands that check nothing: report, export, rules, cleanup and resolvers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Exit, Option
+
+from . import options as o
+
+
+def report(
+    reports: Annotated[
+        list[Path], Argument(help="A report.json or its folder, or every shard's.", metavar="REPORT...")
+    ],
+    out: Annotated[Path, Option(help="Folder for the reports.", metavar="DIR")] = Path("dynacheck-report"),
+) -> None:
+    """Render a report again, or merge the shards of a run."""
+    from rich.console import Console
+
+    from ...reports.folder import read_report, write_report
+    from ...reports.merge import merge_shards
+    from ...reports.terminal import print_report
+
+    merged = merge_shards([read_report(path) for path in reports])
+    write_report(merged, out)
+    print_report(Console(highlight=False), merged, out)
+    raise Exit(merged.exit_code)
+
+
+def export(case: Annotated[Path, Argument(help="A saved case.", metavar="CASE")]) -> None:
+    """Print a saved case as a pytest test that needs no dynacheck."""
+    from ...reports.files import read_document
+    from ..cases import read_case
+    from ..export import export
+
+    typer.echo(export(read_case(read_document(case), case)).encode(), nl=False)
+
+
+def rules(
+    glob: Annotated[str, Argument(help="Such as 'write.count-*' or 'appsync/*'.", metavar="[GLOB]")] = "*",
+    markdown: Annotated[bool, Option("--markdown", help="Print the whole rule book as Markdown.")] = False,
+) -> None:
+    """List the rules with their evidence, and what is left unjudged."""
+    from ...reports.rulebook import listing, manual
+
+    typer.echo(manual() if markdown else listing(glob))
+
+
+def cleanup(
+    target: o.Target,
+    older_than: Annotated[float, Option(help="Spare younger tables, whose run may still be going.", min=0, metavar="MINUTES")] = 60,
+    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+    api: o.Api = None, timeout: o.Timeout = None, store: o.Store = None, ca_bundle: o.CaBundle = None,
+    profile: o.Profile = None, env_credentials: o.EnvCredentials = None, region: o.Region = None, proxy: o.Proxy = None,
+    allow_aws: o.AllowAws = None, config: o.Config = None,
+) -> None:  # fmt: skip
+    """Remove the tables that killed runs left behind."""
+    arguments = dict(locals())
+    from ...reports.terminal import say
+    from ...reports.text import count
+    from ..cleanup import Janitor
+    from ..settings import configure
+    from ..target import Target
+    from . import front
+
+    with Target(configure(target, config, **front.flags_of(arguments))) as subject:
+        janitor = Janitor(subject)
+        ages = janitor.ages()
+        old = [name for name, age in ages.items() if age >= older_than]
+        for name in old:
+            say(front.out, f"{name}  ({ages[name]:,.0f} minutes old)")
+        if len(old) < len(ages):
+            say(
+                front.out,
+                f"{count(len(ages) - len(old), 'table')} spared, being younger than {older_than:g} minutes (--older-than).",
+            )
+        if old and not yes:
+            typer.confirm(f"Delete {count(len(old), 'table')}?", abort=True)
+        problems = {name: problem for name in old if (problem := janitor.remove(name))}
+    for name, problem in problems.items():
+        say(front.out, f"{name} could not be removed: {problem}", "yellow")
+    say(front.out, f"{count(len(old) - len(problems), 'table')} removed.")
+    raise Exit(3 if problems else 0)
+
+
+def resolvers(folder: Annotated[Path, Argument(help="Where to write them.", metavar="DIR")]) -> None:
+    """Write the schema and resolvers to deploy for --api appsync."""
+    from importlib.resources import files
+
+    from ...reports.files import BadInput
+
+    contents = {
+        folder / file.name: file.read_bytes() for file in files("dynacheck.reference").joinpath("resolvers").iterdir()
+    }
+    if changed := [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]:
+        raise BadInput(f"{changed[0]} exists and would be overwritten")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, content in sorted(contents.items()):
+        path.write_bytes(content)
+        typer.echo(path)

@@ -1,0 +1,54 @@
+"""Running several targets on the same scenarios, and replaying each one's findings on the others."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+
+from ..reports.comparison import Answer, Comparison, compare
+from ..reports.document import Finding, Report
+from .engine import Run, Schedule
+from .engine.defects import Defect, presentable
+from .engine.run import Progress
+from .target import Target
+
+
+def compare_targets(
+    subjects: Mapping[str, Target | Report], on_progress: Callable[[Progress], None] | None = None
+) -> Comparison:
+    """Scenarios depend on the seed alone, so live targets with the same settings get the very same ones."""
+    reports: dict[str, Report] = {}
+    runs: dict[str, Run] = {}
+    with ExitStack() as exits:
+        for name, subject in subjects.items():
+            if isinstance(subject, Target):
+                runs[name] = exits.enter_context(Run(subject, on_progress=on_progress))
+                Schedule(runs[name]).follow()
+            reports[name] = subject if isinstance(subject, Report) else runs[name].report()
+        findings = {finding.id: finding for report in reversed(reports.values()) for finding in report.findings}
+        replays = {name: {id: _answer(run, finding) for id, finding in findings.items()} for name, run in runs.items()}
+    for name, run in runs.items():
+        reports[name].notes += [note for note in run.notes if note not in reports[name].notes]  # tables left behind
+    return compare(reports, replays)
+
+
+def _answer(run: Run, finding: Finding) -> Answer:
+    """A target that fails the request in another way does not agree with the model either."""
+    if finding.api not in run.settings.api:
+        return Answer(result="unchecked")
+    outcome = run.play(finding.scenario)
+    own = finding.scenario.signature
+    alike = [
+        s
+        for s in outcome.sightings
+        if s.deviation.rule == own.rule or s.deviation.symptom.endswith(("refused", "crash"))
+    ]
+    counted = [sighting for sighting in alike if run.settings.strict or not sighting.deviation.cosmetic]
+    if not counted:
+        judged = not outcome.obstacle and outcome.checked.keys() & {finding.rule, own.rule}
+        reply = presentable(
+            outcome.reply, lambda text: run.target.redact(outcome.names.unbind(text) if outcome.names else text)
+        )
+        return Answer(result="passes" if judged else "unchecked", reply=reply)
+    shown = Defect(finding.id, own, counted[0]).finding(run.target.redact)
+    return Answer(
+        result="fails" if counted[0].deviation.rule == own.rule else "blocked", reply=shown.reply, actual=shown.actual
+    )

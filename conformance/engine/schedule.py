@@ -1,0 +1,90 @@
+"""The order and the extent of a whole run: known cases, the sweep, exploration, and last whatever may kill the target."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from ...reports.document import Report
+from ...strategies import Scenario
+from ...strategies.tables import HASH, PLAIN, WITH_INDEXES
+from ..baseline import Baseline
+from ..target import Target
+from .inquiry import Inquiry
+from .jobs import Job, plan
+from .run import Progress, Run
+
+
+def check(
+    target: Target, baseline: Baseline | None = None, on_progress: Callable[[Progress], None] | None = None
+) -> Report:
+    """A whole run. After Ctrl-C, the report is of what had been done."""
+    with Run(target, baseline, on_progress) as run, run.interruptible():
+        Schedule(run).follow()
+    return run.report()
+
+
+class Schedule:
+    def __init__(self, run: Run) -> None:
+        self._run, self._settings, self._started = run, run.settings, time.monotonic()
+        self._postponed: list[tuple[str, Scenario]] = []
+
+    def follow(self) -> None:
+        jobs, apis = plan(self._settings), self._settings.api
+        self._run.jobs_planned = len(jobs)
+        for number, api in enumerate(apis, 1):
+            if not self._fails_fast():
+                with self._run.inquiry(api) as inquiry:
+                    if inquiry:
+                        self._check(inquiry, [job for job in jobs if job.api == api], number / len(apis))
+
+    def _check(self, inquiry: Inquiry, jobs: Sequence[Job], share_of_time: float) -> None:
+        api = inquiry.session.api
+        if len(jobs) > len(PLAIN):
+            inquiry.workers.do(inquiry.session.prepare, [HASH, *PLAIN, *(() if api == "2011-12-05" else WITH_INDEXES)])
+        self._run.activity = f"{api}: known findings"
+        for id in self._run.baseline.in_scope(self._settings):
+            if id.startswith(api):
+                self._run.recheck_known(id)
+        phases = [[job for job in jobs if job.explores == explores] for explores in (False, True)]
+        for phase in [[job] for job in jobs] if self._settings.fail_fast else filter(None, phases):
+            self._phase(inquiry, "exploring" if phase[0].explores else "sweeping", self._work(phase, share_of_time))
+        self._phase(inquiry, "risky requests", iter(self._postponed))
+        self._postponed = []
+
+    def _phase(self, inquiry: Inquiry, activity: str, work: Iterator[tuple[str, Scenario]]) -> None:
+        if not inquiry.session.down and not self._fails_fast():
+            self._run.activity = f"{inquiry.session.api}: {activity}"
+            inquiry.collect(work)
+            self._run.activity = f"{inquiry.session.api}: reducing"
+            inquiry.settle()
+
+    def _work(self, jobs: Sequence[Job], share_of_time: float) -> Iterator[tuple[str, Scenario]]:
+        # If a request kills a target that cannot be restarted, everything else should have been checked by then.
+        fragile = self._settings.risky and not self._run.target.restartable
+        for job in jobs:
+            for scenario in job.scenarios():
+                if self._is_late(job, share_of_time):
+                    return
+                if fragile and any(step.risky for step in scenario.steps):
+                    self._postponed.append((job.name, scenario))
+                else:
+                    yield job.name, scenario
+            self._run.jobs_done += 1
+
+    def _is_late(self, job: Job, share_of_time: float) -> bool:
+        """Exploration may end early, and leaves later APIs their share. A sweep that ends early is incomplete."""
+        allowed = self._settings.max_time
+        if not allowed or time.monotonic() - self._started < allowed * (share_of_time if job.explores else 1):
+            return False
+        said = self._run.notes if job.explores else self._run.problems
+        _say_once(said, f"--max-time ended the {'exploration' if job.explores else 'sweep'} of API {job.api} early.")
+        return True
+
+    def _fails_fast(self) -> bool:
+        if stop := self._settings.fail_fast and self._run.has_failed:
+            _say_once(self._run.notes, "--fail-fast stopped the run at its first finding.")
+        return stop
+
+
+def _say_once(said: list[str], text: str) -> None:
+    if text not in said:
+        said.append(text)

@@ -1,0 +1,120 @@
+"""One pytest process's part in a run. Under xdist each worker has a run of its own, and the controller adds them up."""
+
+import signal
+import threading
+from collections.abc import Generator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ...reports.document import Report
+from ...reports.files import BadInput
+from ...reports.folder import clear, write_report
+from ...reports.merge import combine
+from ...reports.summary import headline
+from ...reports.text import visible
+from ..baseline import Baseline, load_baseline
+from ..engine import Run
+from ..settings import Settings, configure
+from ..target import Target
+from . import LISTS, SWITCHES, VALUES
+from .items import Root
+
+
+class Suite:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config: Any = config
+        self._parts: list[Report] = []
+        self._report: Report | None = None
+        self._ran: set[str] = set()
+        self._expected: set[str] = set()
+        handed = getattr(config, "workerinput", {}).get("dynacheck")
+        try:
+            # A remote worker has none of the user's files, so the controller hands over what it has read.
+            self.settings = Settings.model_validate_json(handed[0]) if handed else _settings(config)
+            self.baseline = Baseline.model_validate_json(handed[1]) if handed else load_baseline(self.settings.baseline)
+            self._target = Target(self.settings)
+            if not handed and not config.getoption("collectonly"):
+                clear(self.settings.out)
+        except BadInput as error:
+            raise pytest.UsageError(f"dynacheck: {error}") from None
+        if threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            config.add_cleanup(lambda: signal.signal(signal.SIGTERM, previous) and None)
+
+    @cached_property
+    def run(self) -> Run:
+        return Run(self._target, self.baseline)
+
+    def pytest_sessionstart(self) -> None:
+        if self._target.bill and not hasattr(self._config, "workerinput"):
+            if self._config.getoption("dist", "no") != "no":
+                raise pytest.UsageError(
+                    "dynacheck: each xdist worker would have a budget of its own, so run on AWS without -n"
+                )
+            print(self._target.bill)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["dynacheck"] = (self.settings.model_dump_json(), self.baseline.model_dump_json())
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            report.result.append(Root.of(collector, self))
+        return report
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._expected.update(item.nodeid for item in session.items)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self._expected.update(ids)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._ran.update([report.nodeid] if report.when == "call" else [])
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if part := getattr(node, "workeroutput", {}).get("dynacheck"):
+            self._parts.append(Report.model_validate_json(part))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        if "run" in self.__dict__:
+            self.run.__exit__()
+            self._parts.append(self.run.report(concluded=False))
+        if hasattr(self._config, "workeroutput"):
+            self._config.workeroutput["dynacheck"] = self._parts and self._parts[0].model_dump_json()
+        yield
+        if self._parts and not hasattr(self._config, "workeroutput"):
+            whole = combine(self._parts)
+            if unfinished := [id for id in self._expected - self._ran if id.startswith(f"{Root.ID}::")]:
+                whole.problems.append(f"pytest stopped before {len(unfinished)} of the suite's tests had run.")
+            self._report = whole.concluded()
+            write_report(self._report, self.settings.out)
+            if session.exitstatus == pytest.ExitCode.OK and self._report.exit_code:
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if report := self._report:
+            terminalreporter.section("dynacheck")
+            for line in [
+                *report.problems,
+                *report.notes,
+                f"{report.verdict}: {headline(report)}; reports in {self.settings.out}",
+            ]:
+                terminalreporter.line(visible(line))
+
+
+def _settings(config: pytest.Config) -> Settings:
+    flags: dict[str, Any] = {
+        name.replace("-", "_"): config.getoption(f"--dynacheck-{name}") for name in (*VALUES, *LISTS, *SWITCHES)
+    }
+    file = flags.pop("config")
+    return configure(str(config.getoption("dynacheck")), file and Path(file), **flags)
