@@ -13,6 +13,7 @@ from ..reference.rules import RULES, Severity
 from ..reports.case import Case, FindingId
 from ..reports.document import VERSION, Report
 from ..reports.files import BadInput, Record, read_with, validated, write_atomically
+from ..reports.text import count
 from .cases import check_case
 from .settings import Settings
 
@@ -75,7 +76,8 @@ class Baseline(Record):
         findings = [
             finding.model_copy(update={"known": finding.id in known, "new_rule": False}) for finding in report.findings
         ]
-        note = f"The baseline has {len(known)} entries: {len(known.keys() - self.known.keys())} added, {len(self.known.keys() - known.keys())} removed."
+        added, removed = len(known.keys() - self.known.keys()), len(self.known.keys() - known.keys())
+        note = f"The baseline now has {count(len(known), 'finding')}: {added} added, {removed} removed."
         return report.model_copy(update={"findings": findings, "fixed": [], "notes": [*report.notes, note]}).concluded()
 
     def _write(self, path: Path) -> None:

@@ -24,9 +24,16 @@ _RESOLVER_MEMBERS = {"operation", "tables", "version", "condition"}
 def case_of(id: str, scenario: Scenario, signature: Signature) -> Case:
     steps = [CaseStep(**asdict(step)) for step in scenario.steps]
     return Case(
-        format=1, id=id, api=scenario.api, limits=scenario.limits, mode=scenario.mode,
-        tables=dict(scenario.tables), given=dict(scenario.given), steps=steps, signature=signature,
-    )  # fmt: skip
+        format=1,
+        id=id,
+        api=scenario.api,
+        limits=scenario.limits,
+        mode=scenario.mode,
+        tables=dict(scenario.tables),
+        given=dict(scenario.given),
+        steps=steps,
+        signature=signature,
+    )
 
 
 def scenario_of(case: Case) -> Scenario:

@@ -1,4 +1,4 @@
-"""A saved case as a standalone pytest test. The bundled server supplies the right answers, which the test spells out."""
+"""A saved case as a standalone pytest test. The bundled server supplies the right answers."""
 
 import gzip
 import pprint
@@ -25,14 +25,15 @@ _PREFIX = "dynacheck-RUN-RUN-RUN"
 # For a valid request, what the test asserts. The first prefix that the rule and symptom start with decides.
 _CHECKS = {
     "write.atomic": "race", "sdk.": "sdk", "wire.": "envelope", "write.index-contents": "index",
-    "write.effect/refused": "success", "write.effect/server-error": "success", "write.effect/crash": "success", "write.effect/hang": "success",
-    "write.effect": "stored", "write.all-or-nothing": "stored", "number.normalise": "spelling",
-    "get.items/read-": "success", "get.items": "items", "get.consistent-read": "items", "get.unprocessed-shape/also": "items",
-    "get.response-size": "size", "get.response": "tables", "get.arn": "tables", "get.empty-table-listed": "tables",
-    "get.unprocessed-present": "members", "write.response": "members",
-    "capacity.": "capacity", "get.capacity": "capacity", "metrics.": "metrics",
-    "appsync.message": "message", "appsync.bad-document": "message", "appsync.sibling": "block", "appsync.present": "block",
-    "appsync.key-only": "items", "appsync.echo": "items", "appsync.order": "items", "get.missing-item": "items", "": "unprocessed",
+    "write.effect/refused": "success", "write.effect/server-error": "success", "write.effect/crash": "success",
+    "write.effect/hang": "success", "write.effect": "stored", "write.all-or-nothing": "stored",
+    "number.normalise": "spelling", "get.items/read-": "success", "get.items": "items", "get.consistent-read": "items",
+    "get.unprocessed-shape/also": "items", "get.response-size": "size", "get.response": "tables", "get.arn": "tables",
+    "get.empty-table-listed": "tables", "get.unprocessed-present": "members", "write.response": "members",
+    "capacity.": "capacity", "get.capacity": "capacity", "metrics.": "metrics", "appsync.message": "message",
+    "appsync.bad-document": "message", "appsync.sibling": "block", "appsync.present": "block",
+    "appsync.key-only": "items", "appsync.echo": "items", "appsync.order": "items", "get.missing-item": "items",
+    "": "unprocessed",
 }  # fmt: skip
 
 
@@ -51,18 +52,43 @@ def export(case: Case) -> str:
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"), trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["python"] = lambda value: pprint.pformat(condense(value), width=110, sort_dicts=False)
-    return environment.get_template("test.py.jinja").render(
-        case=case, check=check, rule=RULES[case.rule], signature=signature, reads=batch.reads, prefix=_PREFIX, version=VERSION,
-        left=UNPROCESSED.get(last.operation) if case.api == "appsync" else "UnprocessedKeys" if batch.reads else "UnprocessedItems",
-        names={symbol: names[symbol].replace(_PREFIX, "RUN") for symbol in [*scenario.tables, *scenario.symbols] if "arn:@" not in symbol or symbol.partition(":")[2] not in scenario.tables},
-        definitions={s: definition_of(t, older=case.api == "2011-12-05", on_demand=False) for s, t in scenario.tables.items()},
-        keys={symbol: [name for name, _ in table.key] for symbol, table in scenario.tables.items()},
-        steps=[_step(step, scenario, names) for step in scenario.steps], status=reply.status, code=reply.code,
-        wordings=[names.unbind(text) for found in lawful(batch) for text in found.wordings or [found.message]],
-        answer=load(names.unbind(dump(answer).decode())), limit=scenario.dialect.limits.response,
-        stored={symbol: list(table.items.values()) for symbol, table in stored.items()},
-        indexes={s: {i.name: service.conduct.index(t, i, t.items.values()) for i in t.definition.indexes} for s, t in stored.items()},
-    ) + "\n"  # fmt: skip
+    return (
+        environment.get_template("test.py.jinja").render(
+            case=case,
+            check=check,
+            rule=RULES[case.rule],
+            signature=signature,
+            reads=batch.reads,
+            prefix=_PREFIX,
+            version=VERSION,
+            left=UNPROCESSED.get(last.operation)
+            if case.api == "appsync"
+            else "UnprocessedKeys"
+            if batch.reads
+            else "UnprocessedItems",
+            names={
+                symbol: names[symbol].replace(_PREFIX, "RUN")
+                for symbol in [*scenario.tables, *scenario.symbols]
+                if "arn:@" not in symbol or symbol.partition(":")[2] not in scenario.tables
+            },
+            definitions={
+                s: definition_of(t, older=case.api == "2011-12-05", on_demand=False) for s, t in scenario.tables.items()
+            },
+            keys={symbol: [name for name, _ in table.key] for symbol, table in scenario.tables.items()},
+            steps=[_step(step, scenario, names) for step in scenario.steps],
+            status=reply.status,
+            code=reply.code,
+            wordings=[names.unbind(text) for found in lawful(batch) for text in found.wordings or [found.message]],
+            answer=load(names.unbind(dump(answer).decode())),
+            limit=scenario.dialect.limits.response,
+            stored={symbol: list(table.items.values()) for symbol, table in stored.items()},
+            indexes={
+                s: {i.name: service.conduct.index(t, i, t.items.values()) for i in t.definition.indexes}
+                for s, t in stored.items()
+            },
+        )
+        + "\n"
+    )
 
 
 def _on_reference(scenario: Scenario, names: Names) -> tuple[Service, Reply]:

@@ -62,9 +62,15 @@ class Settings(Record):
     @property
     def scope(self) -> Scope:
         return Scope(
-            apis=self.api, effort=self.effort, strict=self.strict, rules=self.rule, skip=self.skip,
-            fail_on=self.fail_on, limits=self.limits, shard=self.shard,
-        )  # fmt: skip
+            apis=self.api,
+            effort=self.effort,
+            strict=self.strict,
+            rules=self.rule,
+            skip=self.skip,
+            fail_on=self.fail_on,
+            limits=self.limits,
+            shard=self.shard,
+        )
 
     def exclusion(self, api: Api, rule: str) -> str:
         """Why a rule is left out of this run, or nothing."""

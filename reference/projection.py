@@ -11,7 +11,7 @@ from .values import Item, Value
 
 MAX_EXPRESSION_BYTES = 4096
 MAX_KNOWN_INDEX = 999  # on record as passing; the records refuse an index of 14 digits
-RESERVED_WORDS = frozenset(files(__package__).joinpath("reserved-words.txt").read_text().split())
+RESERVED_WORDS = frozenset(files("dynacheck.reference").joinpath("reserved-words.txt").read_text().split())
 PLACEHOLDER = re.compile(r"#[A-Za-z0-9_]+")
 
 _TOKEN = re.compile(

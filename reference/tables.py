@@ -65,6 +65,11 @@ class Contents:
                 items[key] = item
         return replace(self, items=items, past=past)
 
+    def previous(self, key: Key) -> Item | None:
+        """The version before the current one, if it has more than its key to be recognised by."""
+        item = self.past.get(key, (None,))[-1]
+        return item if item and len(item) > len(key) else None
+
     def versions(self, key: Key) -> list[Item | None]:
         """Every lawful answer to an eventually consistent read, the current one first."""
         return [self.items.get(key), None, *filter(None, self.past.get(key, ()))]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from ..reference.apis import Api, Era
 from ..reference.documents import Json, Object
@@ -20,7 +20,7 @@ _ECHOES = {
 }
 
 
-class Signature(Record, frozen=True):
+class Signature(BaseModel, frozen=True, extra="forbid"):
     """What makes two deviations the same defect."""
 
     rule: str  # before any trait took the blame

@@ -115,10 +115,13 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, An
         for q in questions
     }
     return Comparison(
-        version=VERSION, targets={name: _with_statuses(name, report, rows) for name, report in reports.items()}, rules=rows, warnings=_warnings(reports),
+        version=VERSION,
+        targets={name: _with_statuses(name, report, rows) for name, report in reports.items()},
+        rules=rows,
+        warnings=_warnings(reports),
         open_differences={question: given for question, given in answers.items() if len(set(given.values())) > 1},
         change=_change(*reports.values()) if _is_history(reports) else None,
-    )  # fmt: skip
+    )
 
 
 def _with_statuses(name: str, report: Report, rows: Sequence[Row]) -> Report:

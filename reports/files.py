@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -58,11 +58,13 @@ def validated(kind: type[R], document: Json, source: object) -> R:
     try:
         return kind.model_validate(document)
     except ValidationError as error:
-        problems = [
-            f"{'.'.join(map(str, problem['loc']))}: {'unknown key' if problem['type'] == 'extra_forbidden' else problem['msg']}"
-            for problem in error.errors()[:3]
-        ]
-        raise BadInput(f"{source} is not valid: {'; '.join(problems)}") from None
+        problems = "; ".join(map(_describe, error.errors()[:3]))
+        raise BadInput(f"{source} is not valid: {problems}") from None
+
+
+def _describe(problem: Mapping[str, Json]) -> str:
+    place = ".".join(map(str, problem["loc"])) or "the whole"
+    return f"{place[:200]}: {'unknown key' if problem['type'] == 'extra_forbidden' else problem['msg']}"
 
 
 def write_atomically(path: Path, text: str) -> None:

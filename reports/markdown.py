@@ -46,7 +46,7 @@ def markdown(report: Report, folder: PurePath) -> str:
         for api in report.scope.apis
     ]
     blocks = [
-        f"## {MARKS[report.verdict]} dynacheck: {escape(report.target.name)} {report.verdict.replace('incomplete', 'is incomplete')}",
+        f"## {MARKS[report.verdict]} dynacheck: {escape(report.target.name)}, {report.verdict}",
         f"{escape(headline(report)).capitalize()}. {effort(report)}, with {escape(options(report))}.",
         *(f"> {escape(text)}" for text in (report.problems + report.notes)[:20]),
         table(["Rules passed/judged", *SEVERITIES], rows),

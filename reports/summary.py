@@ -14,8 +14,9 @@ from .text import count, pretty
 JUDGED = ("passed", "failed", "known")
 RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
 AREAS = {
-    "write": "Writes", "get": "Reads", "value": "Values", "number": "Numbers", "size": "Item size", "capacity": "Capacity and metrics",
-    "metrics": "Capacity and metrics", "order": "Order of errors", "wire": "Wire protocol", "sdk": "Wire protocol", "appsync": "Resolver results",
+    "write": "Writes", "get": "Reads", "value": "Values", "number": "Numbers", "size": "Item size",
+    "capacity": "Capacity and metrics", "metrics": "Capacity and metrics", "order": "Order of errors",
+    "wire": "Wire protocol", "sdk": "Wire protocol", "appsync": "Resolver results",
 }  # fmt: skip
 
 
@@ -74,7 +75,11 @@ def headline(report: Report) -> str:
     ]
     return "; ".join(
         [
-            count(len(report.findings), "finding") if report.findings else "no findings",
+            count(len(report.findings), "finding")
+            if report.findings
+            else "no findings"
+            if report.verdict == "conforms"
+            else "no verdict",
             *(text for text, shown in details if shown),
         ]
     )
@@ -87,9 +92,11 @@ def options(report: Report) -> str:
         f"--skip {shlex.quote(glob)}" for glob in scope.skip
     ]
     optional = [
-        ("--strict", scope.strict), (f"--fail-on {scope.fail_on}", scope.fail_on != "wording"), (f"--limits {scope.limits}", scope.limits != "documented"),
+        ("--strict", scope.strict),
+        (f"--fail-on {scope.fail_on}", scope.fail_on != "wording"),
+        (f"--limits {scope.limits}", scope.limits != "documented"),
         ("--shard {}/{}".format(*scope.shard or (1, 1)), scope.shard),
-    ]  # fmt: skip
+    ]
     return " ".join(words + [text for text, given in optional if given])
 
 

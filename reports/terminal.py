@@ -100,14 +100,10 @@ def print_summary(console: Console, report: Report, folder: PurePath) -> None:
 
 
 def _score_table(report: Report) -> Table:
-    table = Table("Rules passed/judged", *SEVERITIES, box=None, pad_edge=False)
-    for api in report.scope.apis:
-        by_severity = scores(rule for rule in report.rules if rule.api == api).values()
-        table.add_row(
-            api,
-            *(
-                Text(str(s) if s.total else "", "red" if s.failed else "green" if s.judged else "dim")
-                for s in by_severity
-            ),
-        )
+    table = Table("Passed/judged", *report.scope.apis, box=None, pad_edge=False)
+    columns = [scores(rule for rule in report.rules if rule.api == api) for api in report.scope.apis]
+    for severity in SEVERITIES:
+        row = [column[severity] for column in columns]
+        colours = ["red" if score.failed else "green" if score.judged else "dim" for score in row]
+        table.add_row(severity, *map(Text, map(str, row), colours))
     return table

@@ -7,5 +7,6 @@ from .sweep import sweep
 from .values import attributes, values
 
 __all__ = [
-    "Names", "Scenario", "Step", "attributes", "invalid_scenarios", "sample", "scenarios", "sweep", "valid_scenarios", "values",
+    "Names", "Scenario", "Step", "attributes", "invalid_scenarios", "sample", "scenarios", "sweep", "valid_scenarios",
+    "values",
 ]  # fmt: skip

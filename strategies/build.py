@@ -12,7 +12,7 @@ from .recipes import expand, text_of
 from .scenario import Scenario, Step
 from .tables import HASH
 
-SYMBOLS = ("@a", "@b", "@c")
+SYMBOLS: tuple[str, ...] = ("@a", "@b", "@c")
 
 
 def put(item: Json) -> Object:
@@ -50,7 +50,7 @@ def scenario(*steps: Step, on: Table | tuple[Table, ...] = HASH, given: list[Ite
     return Scenario("2012-08-10", tables, steps, {"@a": given} if given else {})
 
 
-def nest(leaf: Value, kinds: str) -> Value:
+def nest(leaf: Json, kinds: str) -> Value:
     """Wrap a value in lists and maps, the outermost first: "LM" is a list of a map of it."""
     for kind in reversed(kinds):
         leaf = {"L": [leaf]} if kind == "L" else {"M": {"a": leaf}}

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 from unittest.mock import patch
 
 import hypothesis
@@ -18,6 +18,7 @@ from .valid import valid_read, valid_write
 from .world import World
 
 T = TypeVar("T")
+_HEALTH_CHECKS: Any = list(hypothesis.HealthCheck)
 MAX_STEPS = 14  # enough to spread the cost of filling and emptying tables
 
 
@@ -62,7 +63,7 @@ def sample(strategy: st.SearchStrategy[T], count: int, seed: int) -> list[T]:
     @hypothesis.seed(seed)
     @hypothesis.settings(
         max_examples=count + 1, phases=[hypothesis.Phase.generate], database=None, deadline=None, derandomize=False,
-        suppress_health_check=list(hypothesis.HealthCheck), verbosity=hypothesis.Verbosity.quiet, backend="hypothesis",
+        suppress_health_check=_HEALTH_CHECKS, verbosity=hypothesis.Verbosity.quiet, backend="hypothesis",
     )  # fmt: skip
     @hypothesis.given(strategy)
     def collect(example: T) -> None:
@@ -78,7 +79,11 @@ def _independent_examples() -> Generator[None]:
     """Hypothesis has no setting against two of its habits. It mixes in constants from whichever modules are
     imported, and it makes most examples by copying an earlier one, which a target would only be sent again."""
     with (
-        patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None),
-        patch.object(ConjectureRunner, "generate_mutations_from", lambda *_: None),
+        patch.object(HypothesisProvider, "_maybe_draw_constant", _nothing),
+        patch.object(ConjectureRunner, "generate_mutations_from", _nothing),
     ):
         yield
+
+
+def _nothing(*_: object, **__: object) -> None:
+    return

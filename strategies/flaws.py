@@ -15,25 +15,16 @@ from .recipes import binary_of, repeat, text_of
 from .tables import index_keys, key, scalar
 
 _BAD_LITERALS = [
-    "abc",
-    "",
-    " 1",
-    "1 ",
-    "NaN",
-    "Infinity",
-    "0x10",
-    "1_000",
-    "1e",
-    "1.2.3",
-    "-",
-    ".",
-    "1,5",
-    "1\n",
-    "--1",
-    "1f",
-]
+    "abc", "", " 1", "1 ", "NaN", "Infinity", "0x10", "1_000", "1e", "1.2.3", "-", ".", "1,5", "1\n", "--1", "1f",
+]  # fmt: skip
 
-VALUES: list[tuple[str, Value]] = [
+_MISTYPED_VALUES: list[Json] = [
+    {"S": 1}, {"S": True}, {"S": ["a"]}, {"S": {}}, {"N": 1}, {"N": 1.5}, {"B": 1}, {"BOOL": 1}, {"BOOL": "maybe"},
+    {"NULL": 1}, {"SS": "a"}, {"SS": [1]}, {"NS": [1]}, {"L": {}}, {"L": "a"}, {"L": ["a"]}, {"M": []}, {"M": "a"},
+    "a", 1, [],
+]  # fmt: skip
+
+VALUES: list[tuple[str, Json]] = [
     ("value.no-type", {}),
     ("value.no-type", {"X": "a"}),
     ("value.no-type", {"s": "a"}),
@@ -57,23 +48,19 @@ VALUES: list[tuple[str, Value]] = [
     ("wire.base64", {"BS": ["!!!!"]}),
     *(("number.syntax", {"N": text}) for text in _BAD_LITERALS),
     *(("number.syntax", {"NS": ["1", text]}) for text in ("abc", "2 ", "NaN")),
-    *(("number.range", {"N": text}) for text in ["1E126", "-1E126", "1" + "0" * 126, "1e400", "1E-131", "-9.9e-131", "1e-400"]),
+    *(
+        ("number.range", {"N": text})
+        for text in ["1E126", "-1E126", "1" + "0" * 126, "1e400", "1E-131", "-9.9e-131", "1e-400"]
+    ),
     *(("number.range", {"NS": [text]}) for text in ("1E126", "1E-131")),
     *(("number.precision", {"N": text}) for text in ["1" * 39, "-1." + "0" * 37 + "1", "0.0" + "1" * 39]),
     ("number.precision", {"NS": ["1" * 39]}),
     *(("number.zero-exponent", {"N": text}) for text in ("0e126", "0e-131")),
     *(("number.huge-exponent", {"N": text}) for text in ("1E2147483648", "3E3000000000")),
-    ("wire.null-value", None),  # type: ignore[list-item]
+    ("wire.null-value", None),
     *(("value.set-null-member", {kind: [None]}) for kind in ("SS", "NS", "BS")),
-    *(
-        ("wire.wrong-type", value)
-        for value in [
-            {"S": 1}, {"S": True}, {"S": ["a"]}, {"S": {}}, {"N": 1}, {"N": 1.5}, {"B": 1}, {"BOOL": 1}, {"BOOL": "maybe"},
-            {"NULL": 1}, {"SS": "a"}, {"SS": [1]}, {"NS": [1]}, {"L": {}}, {"L": "a"}, {"L": ["a"]}, {"M": []}, {"M": "a"},
-            "a", 1, [],
-        ]
-    ),
-]  # fmt: skip
+    *(("wire.wrong-type", value) for value in _MISTYPED_VALUES),
+]
 
 _OTHER = {"S": "a"}
 ATTRIBUTES: list[tuple[str, Item]] = [
@@ -101,24 +88,13 @@ def paths_of(size: int) -> str:
 
 
 _BAD_SYNTAX = [
-    "v,",
-    ",v",
-    "v,,w",
-    "v..w",
-    "v.",
-    "v[w]",
-    "v[]",
-    "v[-1]",
-    "v[0",
-    "v-w",
-    ":v",
-    "(v)",
-    "f(v)",
-    "_v",
-    "v w",
-    "1v",
-    "*",
-]
+    "v,", ",v", "v,,w", "v..w", "v.", "v[w]", "v[]", "v[-1]", "v[0", "v-w", ":v", "(v)", "f(v)", "_v", "v w", "1v", "*",
+]  # fmt: skip
+_MISTYPED_OPTIONS: list[Object] = [
+    {"ConsistentRead": 1}, {"ConsistentRead": "strong"}, {"ConsistentRead": []}, {"ProjectionExpression": 1},
+    {"ProjectionExpression": ["v"]}, {"AttributesToGet": "v"}, {"AttributesToGet": [1]}, _expression("#n", n=1),
+    {**_expression("v"), "ExpressionAttributeNames": []}, {"Keys": {}}, {"Keys": "a"}, {"Keys": ["a"]}, {"Keys": [[]]},
+]  # fmt: skip
 SELECTIONS: list[tuple[str, Object]] = [
     ("get.attributes-empty", {"AttributesToGet": []}),
     ("get.attributes-duplicate", {"AttributesToGet": ["v", "v"]}),
@@ -128,8 +104,14 @@ SELECTIONS: list[tuple[str, Object]] = [
     ("get.mixed-styles", {"AttributesToGet": ["v"], **_expression("w")}),
     ("get.projection-empty", _expression("")),
     *(("get.projection-syntax", _expression(text)) for text in _BAD_SYNTAX),
-    *(("get.projection-reserved", _expression(text)) for text in ["name", "STATUS", "v, Zone", "abort[0]", "v.data", "v[0].Year"]),
-    *(("get.projection-overlap", _expression(text)) for text in ["v, v", "v, v.w", "v.w, v", "v[0], v", "v.w, x, v.w.y"]),
+    *(
+        ("get.projection-reserved", _expression(text))
+        for text in ["name", "STATUS", "v, Zone", "abort[0]", "v.data", "v[0].Year"]
+    ),
+    *(
+        ("get.projection-overlap", _expression(text))
+        for text in ["v, v", "v, v.w", "v.w, v", "v[0], v", "v.w, x, v.w.y"]
+    ),
     ("get.projection-overlap", _expression("#n, v", n="v")),
     ("get.projection-overlap", _expression("#n, #m", n="v", m="v")),
     *(("get.projection-conflict", _expression(text)) for text in ["v.w, v[0]", "v[0], v.w", "v[1][0], v[1].w"]),
@@ -149,15 +131,8 @@ SELECTIONS: list[tuple[str, Object]] = [
     ("get.names-key-size", _expression(f"#{text_of(255)}", **{text_of(255): "v"})),
     ("get.name-size", _expression("#n", n=text_of(65_536))),
     ("wire.null-name", _expression("#n", n=None)),
-    *(
-        ("wire.wrong-type", options)
-        for options in [
-            {"ConsistentRead": 1}, {"ConsistentRead": "strong"}, {"ConsistentRead": []}, {"ProjectionExpression": 1},
-            {"ProjectionExpression": ["v"]}, {"AttributesToGet": "v"}, {"AttributesToGet": [1]}, _expression("#n", n=1),
-            {**_expression("v"), "ExpressionAttributeNames": []}, {"Keys": {}}, {"Keys": "a"}, {"Keys": ["a"]}, {"Keys": [[]]},
-        ]
-    ),
-]  # fmt: skip
+    *(("wire.wrong-type", options) for options in _MISTYPED_OPTIONS),
+]
 
 
 def sized(kind: str, size: int) -> list[Value]:
@@ -204,10 +179,9 @@ def malformed_writes(table: Table) -> Iterator[tuple[str, Json]]:
     yield "write.neither-member", {}
     yield "write.neither-member", {"UpdateRequest": {"Key": good}}
     yield "write.both-members", put(good) | delete(key(table, 98))
-    yield from (
-        ("write.member-null", request) for request in [{"PutRequest": {}}, {"DeleteRequest": {}}, None, put(None)]
-    )
-    wrong = ["a", [], {"PutRequest": "a"}, {"PutRequest": []}, put("a"), put([]), delete([])]
+    hollow: list[Json] = [{"PutRequest": {}}, {"DeleteRequest": {}}, None, put(None)]
+    yield from (("write.member-null", request) for request in hollow)
+    wrong: list[Json] = ["a", [], {"PutRequest": "a"}, {"PutRequest": []}, put("a"), put([]), delete([])]
     yield from (("wire.wrong-type", request) for request in wrong)
 
 

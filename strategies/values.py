@@ -35,9 +35,12 @@ def values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     scalars = {"S": texts(), "N": numbers(api), "B": binaries}
     palette = st.sampled_from(values_of(api))
     free = st.one_of([st.fixed_dictionaries({kind: content}) for kind, content in scalars.items()])
-    sets = st.one_of([
-        st.fixed_dictionaries({f"{kind}S": st.lists(content, min_size=1, max_size=3, unique=True)}) for kind, content in scalars.items()
-    ])  # fmt: skip
+    sets = st.one_of(
+        [
+            st.fixed_dictionaries({f"{kind}S": st.lists(content, min_size=1, max_size=3, unique=True)})
+            for kind, content in scalars.items()
+        ]
+    )
     choices: list[st.SearchStrategy[Value]] = [palette] * 5 + [free, free, sets]
     if api != "2011-12-05":
         inner = palette | _containers(palette)

@@ -11,8 +11,11 @@ from . import checking, serving, tools
 app = typer.Typer(
     help="A conformance suite for DynamoDB's batch operations. Try `dynacheck run reference`.\n\n"
     "Exit codes: 0 conforms, or only known findings; 1 findings; 2 bad usage or input; 3 no verdict.",
-    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False,
-)  # fmt: skip
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
 for command in (
     checking.run,
     checking.replay,

@@ -10,19 +10,43 @@ from . import options as o
 
 def run(
     target: o.Target,
-    api: o.Api = None, effort: o.Effort = None, max_time: o.MaxTime = None, seed: o.Seed = None, workers: o.Workers = None,
+    api: o.Api = None,
+    effort: o.Effort = None,
+    max_time: o.MaxTime = None,
+    seed: o.Seed = None,
+    workers: o.Workers = None,
     shard: Annotated[str | None, Option(help="Do one of N shares of the run.", metavar="I/N")] = None,
-    rule: o.Rule = None, skip: o.Skip = None, strict: o.Strict = None,
-    fail_on: Annotated[str | None, Option(help="The least severity that fails the run: data, behaviour, metadata or wording.", metavar="SEVERITY")] = None,
-    fail_fast: Annotated[bool | None, Option("--fail-fast", help="Stop at the first finding that fails the run.")] = None,
+    rule: o.Rule = None,
+    skip: o.Skip = None,
+    strict: o.Strict = None,
+    fail_on: Annotated[
+        str | None,
+        Option(help="The least severity that fails the run: data, behaviour, metadata or wording.", metavar="SEVERITY"),
+    ] = None,
+    fail_fast: Annotated[
+        bool | None, Option("--fail-fast", help="Stop at the first finding that fails the run.")
+    ] = None,
     risky: o.Risky = None,
     baseline: Annotated[Path | None, Option(help="Known findings, which do not fail the run.", metavar="FILE")] = None,
-    update_baseline: Annotated[bool, Option("--update-baseline", help="Write this run's findings to the baseline.")] = False,
-    out: o.Out = None, timeout: o.Timeout = None, settle: o.Settle = None, limits: o.Limits = None,
-    start: o.Start = None, store: o.Store = None, runtime: o.Runtime = None, api_key: o.ApiKey = None, ca_bundle: o.CaBundle = None,
-    profile: o.Profile = None, env_credentials: o.EnvCredentials = None, region: o.Region = None, proxy: o.Proxy = None,
-    allow_aws: o.AllowAws = None, config: o.Config = None,
-) -> None:  # fmt: skip
+    update_baseline: Annotated[
+        bool, Option("--update-baseline", help="Write this run's findings to the baseline.")
+    ] = False,
+    out: o.Out = None,
+    timeout: o.Timeout = None,
+    settle: o.Settle = None,
+    limits: o.Limits = None,
+    start: o.Start = None,
+    store: o.Store = None,
+    runtime: o.Runtime = None,
+    api_key: o.ApiKey = None,
+    ca_bundle: o.CaBundle = None,
+    profile: o.Profile = None,
+    env_credentials: o.EnvCredentials = None,
+    region: o.Region = None,
+    proxy: o.Proxy = None,
+    allow_aws: o.AllowAws = None,
+    config: o.Config = None,
+) -> None:
     """Check a target, and write the reports."""
     arguments = dict(locals())
     from ...reports.folder import clear, write_report
@@ -47,11 +71,21 @@ def run(
 def replay(
     target: o.Target,
     cases: Annotated[list[Path], Argument(help="Saved cases, or folders of them.", metavar="CASE...")],
-    risky: o.Risky = None, timeout: o.Timeout = None, settle: o.Settle = None,
-    start: o.Start = None, store: o.Store = None, runtime: o.Runtime = None, api_key: o.ApiKey = None, ca_bundle: o.CaBundle = None,
-    profile: o.Profile = None, env_credentials: o.EnvCredentials = None, region: o.Region = None, proxy: o.Proxy = None,
-    allow_aws: o.AllowAws = None, config: o.Config = None,
-) -> None:  # fmt: skip
+    risky: o.Risky = None,
+    timeout: o.Timeout = None,
+    settle: o.Settle = None,
+    start: o.Start = None,
+    store: o.Store = None,
+    runtime: o.Runtime = None,
+    api_key: o.ApiKey = None,
+    ca_bundle: o.CaBundle = None,
+    profile: o.Profile = None,
+    env_credentials: o.EnvCredentials = None,
+    region: o.Region = None,
+    proxy: o.Proxy = None,
+    allow_aws: o.AllowAws = None,
+    config: o.Config = None,
+) -> None:
     """Send saved cases again. Exits 1 while one of them still shows its finding."""
     arguments = dict(locals())
     from ...reports.terminal import print_finding, say
@@ -76,20 +110,33 @@ def replay(
     for text in session.problems + session.notes:
         say(front.out, subject.redact(text), "yellow")
     failing, passing = results.count("fails"), results.count("passes")
+    unchecked = len(loaded) - failing - passing
     say(
         front.out,
-        f"{count(len(loaded), 'case')}: {failing} failing, {passing} passing, {len(loaded) - failing - passing} not checked",
+        f"{count(len(loaded), 'case')}: {failing} failing, {passing} passing, {unchecked} not checked",
     )
     raise Exit(1 if failing else 0 if passing == len(loaded) else 3)
 
 
 def compare(
-    targets: Annotated[list[str], Argument(help="Each is NAME=URL, a named target, or a report.json (also as NAME=FILE).", metavar="A B...")],
+    targets: Annotated[
+        list[str],
+        Argument(help="Each is NAME=URL, a named target, or a report.json (also as NAME=FILE).", metavar="A B..."),
+    ],
     out: Annotated[Path, Option(help="Folder for the comparison.", metavar="DIR")] = Path("dynacheck-comparison"),
-    api: o.Api = None, effort: o.Effort = None, seed: o.Seed = None, workers: o.Workers = None,
-    rule: o.Rule = None, skip: o.Skip = None, strict: o.Strict = None, risky: o.Risky = None, timeout: o.Timeout = None,
-    ca_bundle: o.CaBundle = None, allow_aws: o.AllowAws = None, config: o.Config = None,
-) -> None:  # fmt: skip
+    api: o.Api = None,
+    effort: o.Effort = None,
+    seed: o.Seed = None,
+    workers: o.Workers = None,
+    rule: o.Rule = None,
+    skip: o.Skip = None,
+    strict: o.Strict = None,
+    risky: o.Risky = None,
+    timeout: o.Timeout = None,
+    ca_bundle: o.CaBundle = None,
+    allow_aws: o.AllowAws = None,
+    config: o.Config = None,
+) -> None:
     """Show targets or saved reports side by side, rule by rule."""
     arguments = dict(locals())
     from ...reports.document import Report

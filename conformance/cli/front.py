@@ -51,7 +51,8 @@ def watching() -> Generator[Callable[[Progress], None]]:
 
         def show(progress: Progress) -> None:
             nonlocal shown
-            line = f"{progress.activity} ({progress.done}/{progress.total} jobs, {count(progress.batch_requests, 'batch request')}, {count(progress.findings, 'finding')})"
+            so_far = f"{count(progress.batch_requests, 'batch request')}, {count(progress.findings, 'finding')}"
+            line = f"{progress.activity} ({progress.done}/{progress.total} jobs, {so_far})"
             if err.is_terminal:
                 status.update(Text(one_line(line)))
             elif progress.activity != shown:

@@ -49,12 +49,21 @@ def rules(
 
 def cleanup(
     target: o.Target,
-    older_than: Annotated[float, Option(help="Spare younger tables, whose run may still be going.", min=0, metavar="MINUTES")] = 60,
+    older_than: Annotated[
+        float, Option(help="Spare younger tables, whose run may still be going.", min=0, metavar="MINUTES")
+    ] = 60,
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
-    api: o.Api = None, timeout: o.Timeout = None, store: o.Store = None, ca_bundle: o.CaBundle = None,
-    profile: o.Profile = None, env_credentials: o.EnvCredentials = None, region: o.Region = None, proxy: o.Proxy = None,
-    allow_aws: o.AllowAws = None, config: o.Config = None,
-) -> None:  # fmt: skip
+    api: o.Api = None,
+    timeout: o.Timeout = None,
+    store: o.Store = None,
+    ca_bundle: o.CaBundle = None,
+    profile: o.Profile = None,
+    env_credentials: o.EnvCredentials = None,
+    region: o.Region = None,
+    proxy: o.Proxy = None,
+    allow_aws: o.AllowAws = None,
+    config: o.Config = None,
+) -> None:
     """Remove the tables that killed runs left behind."""
     arguments = dict(locals())
     from ...reports.terminal import say
@@ -73,7 +82,7 @@ def cleanup(
         if len(old) < len(ages):
             say(
                 front.out,
-                f"{count(len(ages) - len(old), 'table')} spared, being younger than {older_than:g} minutes (--older-than).",
+                f"{count(len(ages) - len(old), 'table')} younger than --older-than {older_than:g} spared.",
             )
         if old and not yes:
             typer.confirm(f"Delete {count(len(old), 'table')}?", abort=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ...reference.documents import Json, is_array, is_object
 from ...reference.judge.blame import blame
@@ -62,14 +63,23 @@ class Defect:
             if s.distortion
         ]
         return Finding(
-            id=self.id, api=scenario.api, rule=rule.id, severity=self.severity, case=f"cases/{case.filename}", scenario=case,
+            id=self.id,
+            api=scenario.api,
+            rule=rule.id,
+            severity=self.severity,
+            case=f"cases/{case.filename}",
+            scenario=case,
             summary=shown(found.summary + (f" Case: {causes}." if causes else "")),
-            requirement=rule.requirement, evidence=rule.evidence[scenario.api],
+            requirement=rule.requirement,
+            evidence=rule.evidence[scenario.api],
             about="stored items" if found.stored else "reply",
-            expected=shown(found.expected), actual=shown(found.actual), reply=shown(self.sighting.reply),
+            expected=shown(found.expected),
+            actual=shown(found.actual),
+            reply=shown(self.sighting.reply),
             remarks=remarks + ([_MODES[scenario.mode]] if scenario.mode in _MODES else []),
-            minimal=self.minimal, intermittent=self.intermittent,
-        )  # fmt: skip
+            minimal=self.minimal,
+            intermittent=self.intermittent,
+        )
 
 
 def presentable(document: Json, clean: Callable[[str], str]) -> Json:
@@ -84,14 +94,16 @@ def _cut(document: Json, length: int | None, depth: int = 0) -> Json:
             if length is None or len(document) <= length
             else f"{document[:length]}… ({len(document):,} characters)"
         )
-    if not (is_array(document) or is_object(document)):
-        return document
     if depth >= _SHOWN_DEPTH:
         return "…"
     room = max(_SHOWN_ELEMENTS >> max(depth - 3, 0), 3)
-    more = [f"… ({len(document) - room:,} more)"] * (len(document) > room)
     if is_array(document):
-        return [_cut(element, length, depth + 1) for element in document[:room]] + more
-    return {
-        _cut(name, length): _cut(document[name], length, depth + 1) for name in list(document)[:room]
-    } | dict.fromkeys(more)
+        return [_cut(element, length, depth + 1) for element in document[:room]] + _more(len(document) - room)
+    if is_object(document):
+        kept = {_cut(name, length): _cut(value, length, depth + 1) for name, value in islice(document.items(), room)}
+        return kept | dict.fromkeys(_more(len(document) - room))
+    return document
+
+
+def _more(number: int) -> list[Json]:
+    return [f"… ({number:,} more)"] * (number > 0)

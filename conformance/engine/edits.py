@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...reference.dialects.v2011 import ELEMENTS
-from ...reference.documents import Json, Path, fingerprint, is_array, is_object
+from ...reference.documents import Json, Object, Path, fingerprint, is_array, is_object
 from ...reference.projection import PLACEHOLDER
 from ...reference.tables import Table
 from ...reference.values import TYPE_NAMES
@@ -129,11 +129,16 @@ def _smaller(node: Json) -> Iterator[Callable[[], Json]]:
     """Without its halves, then without each element or member."""
     if _is_value(node) or not (is_array(node) or is_object(node)):
         return
-    members: list[Json] = list(node.items()) if is_object(node) else node
-    kind, size = dict if is_object(node) else list, len(members)
+    size = len(node)
     for width in dict.fromkeys([size // 2, size // 4, 1]):
         for start in range(0, size, width) if width else ():
-            yield lambda s=start, w=width: kind(members[:s] + members[s + w :])
+            yield partial(_without, node, start, start + width)
+
+
+def _without(node: Json, start: int, end: int) -> Json:
+    if is_object(node):
+        return {name: node[name] for name in _without(list(node), start, end)}
+    return node[:start] + node[end:]
 
 
 def _is_value(node: Json) -> bool:
@@ -186,7 +191,7 @@ def _rename_attribute(node: Json, old: str) -> Json:
 def _simpler_selections(node: Json) -> Iterator[Json]:
     """No selection, one path less, or a placeholder written out. Placeholders that fall out of use go too."""
     for member, names_member in _EXPRESSIONS.items():
-        expression, names = node.get(member), node.get(names_member) or {}
+        expression, names = node.get(member), node.get(names_member, Object())
         if not isinstance(expression, str) or not is_object(names):
             continue
         rest = {name: value for name, value in node.items() if name not in (member, names_member)}

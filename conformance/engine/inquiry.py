@@ -40,7 +40,7 @@ class Inquiry:
     _in_a_row: int = 0
 
     def recheck(self, case: Case) -> Outcome:
-        """Replay a saved case. If it still fails, that is a defect under the case's id, and the outcome's only sighting."""
+        """Replay a saved case. If it still fails, the outcome's one sighting shows how."""
         scenario = scenario_of(case)
         outcome = Outcome()
         for attempt in range(RECURRENCE_TRIES if scenario.size < 100_000 else 1):
@@ -110,20 +110,33 @@ class Inquiry:
             lacking = self.session.unsupported.get(rule.id) or (
                 isinstance(obstacle, Unsupported) and str(obstacle) != RISKY and str(obstacle)
             )
-            results.append(RuleResult(
-                api=api, id=rule.id, severity=rule.severity, requirement=rule.requirement, evidence=rule.evidence[api],
-                checks=0 if excluded else self.checks[rule.id], status="unsupported" if lacking and not excluded else "not-exercised",
-                reason=excluded or lacking or (self._tidy(obstacle) if obstacle else _PROVOKED if self.played else "the run did not get to it"),
-            ))  # fmt: skip
+            results.append(
+                RuleResult(
+                    api=api,
+                    id=rule.id,
+                    severity=rule.severity,
+                    requirement=rule.requirement,
+                    evidence=rule.evidence[api],
+                    checks=0 if excluded else self.checks[rule.id],
+                    status="unsupported" if lacking and not excluded else "not-exercised",
+                    reason=excluded
+                    or lacking
+                    or (
+                        self._tidy(obstacle) if obstacle else _PROVOKED if self.played else "the run did not get to it"
+                    ),
+                )
+            )
         return results
 
     def _matters(self, sighting: Sighting) -> bool:
-        found, api = sighting.deviation, self.session.api
+        found = sighting.deviation
         if found.cosmetic and not self.settings.strict:
             return False
         # The refusal of a valid request is looked into whatever its rule, since it can explain other sightings.
         rules = {found.rule, *(trait.rule for trait in found.suspects if trait.rule)}
-        return found.symptom.endswith("refused") or not all(self.settings.exclusion(api, rule) for rule in rules)
+        return found.symptom.endswith("refused") or not all(
+            self.settings.exclusion(self.session.api, rule) for rule in rules
+        )
 
     def _tally(self, outcome: Outcome) -> None:
         self.batch_requests += outcome.batch_requests

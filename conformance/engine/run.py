@@ -118,7 +118,7 @@ class Run:
         return result
 
     def perform(self, job: Job) -> list[Finding]:
-        """One job with its reduction. Returns the findings that it discovered, and those of its rule that it saw again."""
+        """One job with its reduction. Returns the findings that it discovered or, for its rule, saw again."""
         inquiry, again = self._inquiries[job.api], set[str | None]()
         before = set(inquiry.triage.defects)
         with self.inquiry(job.api) as usable:
@@ -157,13 +157,25 @@ class Run:
                 problems.append(f"{api}: most scenarios could not be played: {obstacles[0][0]}")
         batch_requests = sum(inquiry.batch_requests for inquiry in inquiries)
         report = Report(
-            format=1, version=VERSION, seed=self.settings.seed, target=self.target.subject, scope=self.settings.scope,
-            totals=Totals(batch_requests=batch_requests, http_requests=self.target.requests, seconds=round(time.monotonic() - self._started, 2)),
-            problems=list(map(self.target.redact, problems)), notes=notes, fixed=self._fixed,
+            format=1,
+            version=VERSION,
+            seed=self.settings.seed,
+            target=self.target.subject,
+            scope=self.settings.scope,
+            totals=Totals(
+                batch_requests=batch_requests,
+                http_requests=self.target.requests,
+                seconds=round(time.monotonic() - self._started, 2),
+            ),
+            problems=list(map(self.target.redact, problems)),
+            notes=notes,
+            fixed=self._fixed,
             rules=[result for inquiry in inquiries for result in inquiry.rule_results()],
             findings=[self._finding(defect) for inquiry in inquiries for defect in inquiry.defects],
-            open_answers={q: self.target.redact(answer) for inquiry in inquiries for q, answer in inquiry.open_answers.items()},
-        )  # fmt: skip
+            open_answers={
+                q: self.target.redact(answer) for inquiry in inquiries for q, answer in inquiry.open_answers.items()
+            },
+        )
         return report.concluded() if concluded else report
 
     def _open(self, inquiry: Inquiry) -> None:

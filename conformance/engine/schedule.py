@@ -1,4 +1,4 @@
-"""The order and the extent of a whole run: known cases, the sweep, exploration, and last whatever may kill the target."""
+"""The order of a whole run: known cases, the sweep, exploration, and last whatever may kill the target."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Generator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +41,9 @@ class Suite:
         except BadInput as error:
             raise pytest.UsageError(f"dynacheck: {error}") from None
         if threading.current_thread() is threading.main_thread():
-            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            config.add_cleanup(lambda: signal.signal(signal.SIGTERM, previous) and None)
+            restore: Any = partial(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+            config.add_cleanup(restore)
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     @cached_property
     def run(self) -> Run:

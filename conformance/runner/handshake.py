@@ -84,9 +84,8 @@ def greet_batches(dialect: Dialect, send: Send, lease: Lease) -> Dialect:
             replies.append(reply)
         if sum(reply.body.startswith(TIMED_OUT) for reply in replies) > 1:
             break
-    raise NotSpoken(
-        f"The target runs no batch operation of API {dialect.api}: a one-key BatchGetItem {explain(replies[len(forms) - 1])}"
-    )
+    first = explain(replies[len(forms) - 1])
+    raise NotSpoken(f"The target runs no batch operation of API {dialect.api}: a one-key BatchGetItem {first}")
 
 
 def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) -> dict[str, str]:

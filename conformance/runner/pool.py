@@ -91,8 +91,9 @@ class Pool:
                 )
             pending = sorted(self._created)
             while pending and time.monotonic() < deadline:
+                name = pending.pop(0)
                 try:
-                    self._drop(name := pending.pop(0))
+                    self._drop(name)
                 except StoreError as error:
                     if error.reply.code in ("ResourceInUseException", "LimitExceededException"):
                         pending.append(name)

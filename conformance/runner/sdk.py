@@ -105,7 +105,8 @@ def _client(player: Player) -> Any:
         "csm_enabled": False,
     }
     core = botocore.session.Session({name: (None, None, value, None) for name, value in unconfigured.items()})
-    session: Any = boto3.Session(*target.signer.keys()[:3], target.signer.region, core)
+    keys = target.signer.keys()
+    session: Any = boto3.Session(keys.access_key, keys.secret_key, keys.token, target.signer.region, core)
     config = Config(proxies={}, retries={"mode": "legacy", "max_attempts": 7}, endpoint_discovery_enabled=False)
     client = session.client("dynamodb", endpoint_url=target.url, config=config, verify=True)
     client.meta.events.register("before-send", send)

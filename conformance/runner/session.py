@@ -23,7 +23,8 @@ from .store import Store
 
 class Session:
     def __init__(self, target: Target, api: Api) -> None:
-        self.target, self.api, self.dialect = target, api, dialect_of(api, target.settings.limits)
+        self.api: Api = api
+        self.target, self.dialect = target, dialect_of(api, target.settings.limits)
         store_dialect = dialect_of("2012-08-10" if api == "appsync" else api)
         assert isinstance(store_dialect, V2012)
         self._store = Store(target, store_dialect, consistent_scans=api != "2011-12-05", on_demand=True)
@@ -55,8 +56,11 @@ class Session:
         return self.pool.close()
 
     def play(self, scenario: Scenario, insist: bool = False, patient: bool = False, fresh: bool = False) -> Outcome:
-        """`insist`: even if its like has hung or killed the target. `patient`: give failures and indexes all their time.
-        `fresh`: on tables that have never held anything."""
+        """Play a scenario, restarting the target if it dies and can be.
+
+        `insist`: even if its like has hung or killed the target. `patient`: give failures and indexes all their time.
+        `fresh`: on tables that have never held anything.
+        """
         risky = any(step.risky for step in scenario.steps)
         if risky and not self.target.takes_risks:
             return Outcome(obstacle=Unsupported(RISKY))

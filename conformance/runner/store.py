@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...reference.dialects import V2011, V2012
 from ...reference.dialects.v2011 import ELEMENTS
-from ...reference.documents import Json, Object, fingerprint, is_array, member
+from ...reference.documents import Json, Object, fingerprint, is_array, is_object, member
 from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply
 from ...reference.tables import Attribute, Table
 from ...reference.values import Item
@@ -53,7 +53,7 @@ class Store:
         failures, throttles = iter(PATIENT[1:]), iter(THROTTLED[1:])
         while True:
             reply = self.target.dynamodb(request)
-            if reply.status == 200 and isinstance(reply.document, dict):
+            if reply.status == 200 and is_object(reply.document):
                 return reply.document
             self.check_alive(reply)
             timeouts += reply.body.startswith(TIMED_OUT)

@@ -38,9 +38,14 @@ class Process:
         self.stop()
         # A session of its own makes a process group to end, and keeps Ctrl-C away until the tables are removed.
         child = subprocess.Popen(
-            self._command, shell=True, start_new_session=True, bufsize=0,
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        )  # fmt: skip
+            self._command,
+            shell=True,
+            start_new_session=True,
+            bufsize=0,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
         reader = threading.Thread(target=self._keep, args=[child.stdout], daemon=True)
         self._running = child, reader
         reader.start()

@@ -14,7 +14,7 @@ from ..values import Item
 from .dialect import Answer
 from .v2012 import V2012
 
-ELEMENTS = ("HashKeyElement", "RangeKeyElement")
+ELEMENTS: tuple[str, str] = ("HashKeyElement", "RangeKeyElement")
 UNITS = "ConsumedCapacityUnits"
 KEY: shapes.Structure = dict.fromkeys(ELEMENTS, shapes.VALUE)
 

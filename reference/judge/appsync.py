@@ -17,7 +17,7 @@ def judge_resolver(verdict: Verdict) -> bool:
     batch, result = verdict.batch, verdict.answer.document["result"]
     name, data = UNPROCESSED[batch.operation], member(result, "data")
     verdict.check("appsync.present", "appsync.sibling")
-    skeleton = {part.label: [] for part in batch.parts}
+    skeleton: dict[str, list[Json]] = {part.label: [] for part in batch.parts}
     block = member(result, name)
     strays = [
         found for place in (result, data) for n in UNPROCESSED.values() if (found := member(place, n)) is not None
@@ -166,7 +166,7 @@ def _judge_results(verdict: Verdict, part: Part, results: list[Json]) -> None:
         deviate(rule, "not-the-key", "A deleted item is not returned as the key that was passed.")
     elif rule == "appsync.echo":
         deviate(rule, "wrong-echo", "A stored item is not returned in full, as plain JSON.")
-    elif wrong and all(found and _among(contents.past.get(entry.key, ())[-1:], found) for entry, found in wrong):
+    elif wrong and all(found and _fits(contents.previous(entry.key), found) for entry, found in wrong):
         deviate("get.consistent-read", "stale", "A consistent read returned an earlier version.")
     else:
         deviate(rule, "misread", "A result is not the stored item, as selected and as plain JSON.")

@@ -48,8 +48,11 @@ def audit(verdict: Verdict, name: str, observed: Sequence[Json]) -> bool:
     except ValueError as problem:
         expected, actual = list(contents.items.values()), list(observed)
         rule, symptom, summary, suspects = _unsuccessful(verdict) or (
-            "write.effect", "corrupted", f"After the write, a scan gives what no table can hold: {problem}.", verdict.traits,
-        )  # fmt: skip
+            "write.effect",
+            "corrupted",
+            f"After the write, a scan gives what no table can hold: {problem}.",
+            verdict.traits,
+        )
     else:
         judge_spelling(verdict, observed, list(found.values()))
         keys = sorted(key for key in found.keys() | contents.items.keys() if found.get(key) != contents.items.get(key))

@@ -69,7 +69,9 @@ def _responses(verdict: Verdict, responses: Json) -> dict[str, list[Item]] | Non
         part = verdict.batch.part(label)
         if not part or not is_array(items):
             _malformed(verdict, {"Responses": responses})
-            return None
+            if part or not label:
+                return None
+            continue
         if part.name in found and merged:
             summary = "A table named both ways is in Responses twice."
             verdict.deviate(Deviation("get.arn-and-name", "two-entries", summary, [part.label], list(responses)))
@@ -144,7 +146,7 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
             return True
     surplus, lacking = actual - expected, expected - actual
     deferred = select(*(contents.items.get(entry.key) for entry in verdict.left(part)))
-    previous = select(*(contents.past.get(entry.key, [None])[-1] for entry in entries))
+    previous = select(*(contents.previous(entry.key) for entry in entries))
     if surplus and not lacking and surplus.keys() <= set(map(fingerprint, deferred)):
         rule, symptom, summary = "get.unprocessed-shape", "also-returned", "An item is both returned and unprocessed."
     elif surplus and part.consistent and not part.paths and surplus.keys() <= set(map(fingerprint, previous)):

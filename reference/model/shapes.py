@@ -45,7 +45,7 @@ BATCHES: dict[str, Structure] = {
 }
 
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
-_SCALAR_TYPES = {"String": str, "Boolean": bool, "Integer": int, "Binary": str}
+_SCALAR_TYPES: dict[str, Json] = {"String": str, "Boolean": bool, "Integer": int, "Binary": str}
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*=*")
 
 
@@ -60,7 +60,7 @@ def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> 
             batch.traits.add(Trait("string-for-boolean", "wire.boolean"))
             return _BOOLEANS[document.lower()]
         if type(document) is _SCALAR_TYPES[shape]:
-            return _read_base64(document, batch) if shape == "Binary" else document
+            return _read_base64(document, batch) if shape == "Binary" and isinstance(document, str) else document
     elif isinstance(shape, ListOf):
         if is_array(document):
             return [read(element, shape.element, batch, in_value) for element in document]

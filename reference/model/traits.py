@@ -28,8 +28,10 @@ _TEXTS = {
     "numeric": re.compile(r"\A[-+.0-9]+(e[0-9]+)?\Z"),
     "punctuated": re.compile(r"[^A-Za-z0-9]"),
 }
-_SIZE_RULES = {"B": "size.binary", "N": "size.number", "BOOL": "size.bool-null", "NULL": "size.bool-null"}
-_SIZE_RULES |= dict.fromkeys("LM", "size.list-map") | dict.fromkeys(SETS, "size.set")
+_SIZE_RULES = {
+    "B": "size.binary", "N": "size.number", "BOOL": "size.bool-null", "NULL": "size.bool-null",
+    "L": "size.list-map", "M": "size.list-map", "SS": "size.set", "NS": "size.set", "BS": "size.set",
+}  # fmt: skip
 
 
 def traits_of(batch: Batch, state: State) -> Traits:

@@ -29,8 +29,8 @@ def examine_write(body: Object, state: State, batch: Batch) -> None:
             batch.object(
                 Objection("write.member-null", f"{_NULL_LIST}: {label}", Stage.NULLS).tagged("null"), table=label
             )
-        if batch.objections and batch.objections[0].stage < Stage.VALUES:
-            requests = (requests or [])[: ENOUGH // len(tables)]
+        elif batch.objections and batch.objections[0].stage < Stage.VALUES:
+            requests = requests[: ENOUGH // len(tables)]
         for position, request in enumerate(requests or ()):
             subject = f"requestItems.{label}.member.{position + 1}.member"
             if objections := list(_request(request, subject, part, batch)):

@@ -71,8 +71,8 @@ def in_2011(body: Object, batch: Batch, dialect: V2011, store: Store) -> Object:
     if older.get("UnprocessedItems") == {} and store.picks_other_answer():
         del older["UnprocessedItems"]
     if store.picks_other_answer():
-        for entry in responses.values():
-            entry.update({"Items": list(filter(None, entry["Items"]))} if "Items" in entry else {})
+        for entry in responses.values() if batch.reads else ():
+            entry["Items"] = [item for item in entry["Items"] if item]
     return {"Responses": responses} | {name: value for name, value in older.items() if name != "Responses"}
 
 

@@ -47,7 +47,8 @@ def serve_graphql(executor: Executor, request: Request) -> Reply:
     def run(_info: object, document: str) -> str:
         return dump(_resolve(executor, document)).decode()
 
-    result = graphql.execute_sync(_schema(), document, {"run": run}, variable_values=variables, operation_name=name)
+    engine: Any = graphql  # its signatures are not fully typed
+    result = engine.execute_sync(_schema(), document, {"run": run}, variable_values=variables, operation_name=name)
     errors = [{**error.formatted, "errorType": _error_type(error)} for error in result.errors or ()]
     return _json(200, {"data": result.data} | ({"errors": errors} if errors else {}))
 

@@ -13,12 +13,14 @@ from .store import ARN_PREFIX, Allowance, Refusal, Store, StoredTable
 THROUGHPUT: Structure = {"ReadCapacityUnits": "Integer", "WriteCapacityUnits": "Integer"}
 ATTRIBUTE: Structure = {"AttributeName": "String", "AttributeType": "String"}
 _KEY_SCHEMA = ListOf({"AttributeName": "String", "KeyType": "String"})
-_INDEXES = ListOf({
-    "IndexName": "String",
-    "KeySchema": _KEY_SCHEMA,
-    "Projection": {"ProjectionType": "String", "NonKeyAttributes": ListOf("String")},
-    "ProvisionedThroughput": THROUGHPUT,
-})  # fmt: skip
+_INDEXES = ListOf(
+    {
+        "IndexName": "String",
+        "KeySchema": _KEY_SCHEMA,
+        "Projection": {"ProjectionType": "String", "NonKeyAttributes": ListOf("String")},
+        "ProvisionedThroughput": THROUGHPUT,
+    }
+)
 CREATE: Structure = {
     "TableName": "String",
     "AttributeDefinitions": ListOf(ATTRIBUTE),
@@ -78,7 +80,11 @@ def list_tables(store: Store, body: Object) -> Object:
 def _describe(table: StoredTable) -> Object:
     status = "ACTIVE" if table.active else "CREATING"
     size = sum(item_size(item).bytes for item in table.items.values())
-    description = table.description | {"TableStatus": status, "ItemCount": len(table.items), "TableSizeBytes": size}
+    description: Object = table.description | {
+        "TableStatus": status,
+        "ItemCount": len(table.items),
+        "TableSizeBytes": size,
+    }
     if indexes := description.get("GlobalSecondaryIndexes"):
         description["GlobalSecondaryIndexes"] = [index | {"IndexStatus": status} for index in indexes]
     return description

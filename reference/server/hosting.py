@@ -25,10 +25,22 @@ class Server:
         self.service = service or Service()
         certificate, key = tls or (None, None)
         config = uvicorn.Config(
-            self._serve, interface="asgi3", http="httptools", loop="asyncio", ws="none", lifespan="off", log_config=None,
-            log_level="error", access_log=False, proxy_headers=False, server_header=False, timeout_keep_alive=60,
-            timeout_graceful_shutdown=1, ssl_certfile=certificate, ssl_keyfile=key,
-        )  # fmt: skip
+            self._serve,
+            interface="asgi3",
+            http="httptools",
+            loop="asyncio",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="error",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=60,
+            timeout_graceful_shutdown=1,
+            ssl_certfile=certificate,
+            ssl_keyfile=key,
+        )
         config.load()
         self._uvicorn = uvicorn.Server(config)
         # Listening from here on, so a client may connect as soon as it knows the URL.

@@ -1,6 +1,6 @@
 """The sweep visits both sides of every boundary and every kind of invalid request, so that no rule depends on luck.
 
-Each module has generators of (rule, scenario). A scenario holds one thing of interest, so that its failure has one cause.
+Each module has generators of (rule, scenario). A scenario holds one thing of interest, so a failure has one cause.
 """
 
 from collections.abc import Iterator

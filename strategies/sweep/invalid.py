@@ -1,7 +1,7 @@
 """Every flaw in the smallest request. A write has a valid put before the flaw, which must not be stored."""
 
 from ...reference.apis import MAX_KEYS, MAX_WRITES, Limits
-from ...reference.documents import Json
+from ...reference.documents import Json, is_object
 from .. import flaws
 from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
 from ..scenario import Step
@@ -18,7 +18,7 @@ def values(_: Limits) -> Probes:
         for kinds in ("", "L", "M") if first and value is not None else ("",):
             yield rule, scenario(write(put(K1), put(K0 | {"v": nest(value, kinds)})))
         for table, kind in [(NUMBER, "N"), (BINARY, "B")]:
-            if isinstance(value, dict) and value.keys() == {kind} and rule != "value.empty-refused":
+            if is_object(value) and value.keys() == {kind} and rule != "value.empty-refused":
                 for request in (put, delete):
                     yield rule, scenario(write(request({"pk": value})), on=table)
     for rule, value in [
@@ -48,24 +48,22 @@ def writes(_: Limits) -> Probes:
     yield "write.no-tables", scenario(write_to({}))
     yield "write.no-request-items", scenario(Step("BatchWriteItem", {}))
     yield "write.no-request-items", scenario(write_to(None))
-    for rule, content in [
-        ("write.empty-list", []),
-        ("write.member-null", None),
-        ("wire.wrong-type", {}),
-        ("wire.wrong-type", "a"),
-    ]:
+    contents: list[tuple[str, Json]] = [
+        ("write.empty-list", []), ("write.member-null", None), ("wire.wrong-type", {}), ("wire.wrong-type", "a"),
+    ]  # fmt: skip
+    for rule, content in contents:
         yield rule, scenario(write_to({"@a": content}))
         yield rule, scenario(write_to({"@a": [put(K0)], "@b": content}), on=(HASH, HASH))
     for option in ("ReturnConsumedCapacity", "ReturnItemCollectionMetrics"):
-        for rule, value in [("write.enum", "ALL"), ("wire.wrong-type", True), ("wire.wrong-type", [])]:
+        for rule, value in [("write.enum", "ALL"), ("wire.wrong-type", True), ("wire.wrong-type", ["NONE"])]:
             yield rule, scenario(write(put(K0), **{option: value}))
-    for tables in ("a", 1, []):
+    for tables in ("a", 1, list[Json]()):
         yield "wire.wrong-type", scenario(write_to(tables), read_from(tables))
 
 
 def atomicity(limits: Limits) -> Probes:
     """The flaw stands first, or in another table than the writes that must not happen."""
-    for bad in (put({"pk": {"N": "1"}}), put(K1 | {"v": {"SS": []}}), put(filled(K1, limits.item + 1))):
+    for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(filled(K1, limits.item + 1))):
         yield "write.all-or-nothing", scenario(write(bad, put(K0)))
         yield "write.all-or-nothing", scenario(write(put(K0 | NEW), bad), given=[K0 | OLD])
         yield "write.all-or-nothing", scenario(write(delete(K0), bad), given=[K0])
@@ -137,8 +135,9 @@ def reads(_: Limits) -> Probes:
     yield "get.request-items-missing", scenario(Step("BatchGetItem", {}))
     yield "get.request-items-missing", scenario(read_from(None))
     entries: list[tuple[str, Json]] = [
-        ("get.keys-empty", keys()), ("get.keys-missing", {}), ("get.keys-missing", {"keys": [K0]}), ("get.keys-missing", {"Keys": None}),
-        ("get.entry-null", None), ("wire.wrong-type", [K0]), ("wire.wrong-type", "a"),
+        ("get.keys-empty", keys()), ("get.keys-missing", {}), ("get.keys-missing", {"keys": [K0]}),
+        ("get.keys-missing", {"Keys": None}), ("get.entry-null", None), ("wire.wrong-type", [K0]),
+        ("wire.wrong-type", "a"),
     ]  # fmt: skip
     for rule, entry in entries:
         yield rule, scenario(read_from({"@a": entry}), read_from({"@b": keys(K0), "@a": entry}), on=(HASH, HASH))
@@ -151,10 +150,15 @@ def order(limits: Limits) -> Probes:
     bad_number, too_deep = put(K0 | {"v": {"N": "ten"}}), put(K1 | {"v": nest({"S": "a"}, "M" * 32)})
     too_many = [put(key(HASH, serial)) for serial in range(MAX_WRITES + 1)]
     on_missing: list[tuple[str, list[Json]]] = [
-        ("order.constraints-first", too_many), ("order.constraints-first", []), ("wire.order", [put(K0 | {"v": {"S": 1}})]),
+        ("order.constraints-first", too_many),
+        ("order.constraints-first", []),
+        ("wire.order", [put(K0 | {"v": {"S": 1}})]),
         ("order.transport", [put(K0 | {"v": {"B": "YQ"}})]),
-        *(("order.values-before-table", [bad]) for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, limits.item + 1)))),
-    ]  # fmt: skip
+        *(
+            ("order.values-before-table", [bad])
+            for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, limits.item + 1)))
+        ),
+    ]
     for rule, requests in on_missing:
         yield rule, scenario(write(*requests), write_to({"@missing": requests}))
     enum = {"ReturnConsumedCapacity": "ALL"}

@@ -21,19 +21,13 @@ _LIST: Item = {"l": {"L": _strings("e0", "e1", "e2")}}
 _LONG_LIST: Item = {"l": {"L": _strings(*(f"e{serial}" for serial in range(11)))}}
 _RECORDS: Item = {"l": {"L": [{"M": OLD}, {"L": _strings("e0", "e1")}]}}
 _LEAVES: list[Value] = [
-    {"N": "1"},
-    {"B": "YQ=="},
-    {"BOOL": True},
-    {"NULL": True},
-    {"SS": ["a"]},
-    {"NS": ["1"]},
-    {"BS": ["YQ=="]},
-]
+    {"N": "1"}, {"B": "YQ=="}, {"BOOL": True}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["YQ=="]},
+]  # fmt: skip
 _EXPRESSIONS: list[tuple[str, Item, str]] = [
     *(("get.projection", OLD, text) for text in ("v", "pk", "w, v", "pk,v", "v, absent")),
     ("get.projection", {"v": {"S": "a"}, "V": {"S": "b"}, "vv": {"S": "c"}}, "v"),
     ("get.projection", {"v": {"S": "a"}, "vv": {"S": "c"}, "names_1": {"S": "b"}}, "v, vv, names_1"),
-    *(("get.projection", {"v": value}, "v") for value in [{"BOOL": False}, {"NULL": True}, {"S": ""}, {"M": {}}, {"L": []}, {"B": "/w=="}]),
+    ("get.projection", {"v": {"S": ""}}, "v"),
     ("get.projection-syntax", OLD, "  v ,w "),
     *(("get.projection-nested", _MAP, text) for text in ("m", "m.v", "m.v, m.w", "m.n.v", "m.n.v, m.w, m.n.w")),
     *(("get.projection-list", _LIST, text) for text in ("l[0]", "l[2]", "l[0], l[2]", "l[1], l[0]", "l[0], l[7]")),

@@ -7,8 +7,8 @@ from .fault import Fault
 
 OVERSTRICT = (
     "write.unknown-member", "write.table-arn", "write.index-sparse", "write.delete-missing", "value.empty-allowed",
-    "number.unicode-digit", "wire.request", "wire.gzip-request", "wire.lax-json", "wire.unknown-member", "wire.null-member",
-    "wire.boolean", "appsync.scope", "appsync.base64",
+    "number.unicode-digit", "wire.request", "wire.gzip-request", "wire.lax-json", "wire.unknown-member",
+    "wire.null-member", "wire.boolean", "appsync.scope", "appsync.base64",
 )  # fmt: skip
 UNDERWEIGHED = ("size.string", "size.binary", "size.bool-null", "size.number", "size.list-map", "size.set")
 

@@ -169,7 +169,7 @@ class ForgetsOptions(Deferring):
 class ReturnsUnprocessedToo(Deferring):
     """An unprocessed key's item is returned as well."""
 
-    rule = "get.unprocessed-shape"
+    rule, related = "get.unprocessed-shape", ("get.response-size",)
 
     def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
         for result in results if batch.reads else ():

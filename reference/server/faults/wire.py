@@ -95,7 +95,8 @@ class AnswersNotFoundWith404(_Rewrites):
 class OmitsNamespaces(_Rewrites):
     """An error's __type is the bare code."""
 
-    rule, only, wording = "wire.error-body", ("2012-08-10",), True
+    rule, wording = "wire.error-body", True
+    only = ("2012-08-10",)
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
         return (
@@ -108,7 +109,8 @@ class OmitsNamespaces(_Rewrites):
 class RewordsDuplicates(_Rewrites):
     """Repeated keys in a write are refused in words of the server's own."""
 
-    rule, related, only, wording = "write.duplicate-key", ("write.duplicate-number-key",), ("2012-08-10",), True
+    rule, related, wording = "write.duplicate-key", ("write.duplicate-number-key",), True
+    only = ("2012-08-10",)
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
         reworded = replace(

@@ -41,11 +41,9 @@ class WritesWhileValidating(Fault):
 
     def objections(self, batch: Batch, store: Store) -> list[Objection]:
         first = next(iter(batch.objections), None)
-        if first and first.rule == "write.key-schema":
-            for entry in next((part.entries for part in batch.parts if part.label == first.table), [])[
-                : first.position
-            ]:
-                store.find(first.table).write(entry.key, entry.item)
+        if first and first.rule == "write.key-schema" and (part := batch.part(first.table)):
+            for entry in part.entries[: first.position]:
+                store.tables[part.name].write(entry.key, entry.item)
         return batch.objections
 
 
@@ -119,7 +117,8 @@ class GarblesBinaries(_Mangles):
 class DropsRepeatsInLists(_Mangles):
     """A list is stored like a set."""
 
-    rule, only = "value.round-trip", ("2012-08-10", "appsync")
+    rule = "value.round-trip"
+    only = ("2012-08-10", "appsync")
 
     def mangle(self, kind: str, content: Json) -> Json:
         return list({dump(element): element for element in content}.values()) if kind == "L" else content

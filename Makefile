@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+# Whatever these commands start talks to loopback only, with keys that are worth nothing.
+export AWS_EC2_METADATA_DISABLED := true
+export AWS_ACCESS_KEY_ID := dummy
+export AWS_SECRET_ACCESS_KEY := dummy
+export AWS_DEFAULT_REGION := us-east-1
+
+.PHONY: run test lint interop baselines comparison browser proof bench docs
+
+run: $(INSTALLED)  ## Check the bundled server on all three APIs
+	$(BIN)/dynacheck run reference --api all
+
+test: $(INSTALLED)  ## The tests that need nothing but Python
+	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/interop --ignore tests/browser
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+interop: $(INSTALLED) .interop/installed  ## Real emulators against their baselines, real clients, real installs
+	$(BIN)/pytest -q -n 2 --dist worksteal tests/interop
+
+baselines: $(INSTALLED) .interop/installed  ## Write those baselines anew
+	for target in moto ministack dynalite moto-2011 conduit; do \
+	  $(BIN)/dynacheck run $$target --config tests/interop/dynacheck.toml --update-baseline | tail -n 1; done
+
+comparison: $(INSTALLED) .interop/installed  ## The README's comparison; it exits 1, since the emulators deviate
+	$(BIN)/dynacheck compare moto ministack dynalite reference --config tests/interop/dynacheck.toml || [ $$? = 1 ]
+
+browser: $(INSTALLED)  ## The HTML pages in Chromium, which must be on the PATH
+	$(BIN)/pytest -q tests/browser
+
+proof: $(INSTALLED)  ## A whole run against every planted fault, and against chaos with 50 seeds
+	$(BIN)/python benchmarks/faults.py
+	$(BIN)/python benchmarks/chaos.py
+
+bench: $(INSTALLED) .interop/installed
+	$(BIN)/python benchmarks/speed.py
+
+docs: $(INSTALLED)  ## The generated files
+	$(BIN)/dynacheck rules --markdown > docs/rules.md
+	$(BIN)/python -m dynacheck.reports.schema > reports/report.schema.json
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+.interop/installed: tests/interop/install.sh
+	PYTHON=$(PYTHON) sh $<
+	touch $@

@@ -1,0 +1,106 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from dynacheck.conformance.baseline import load_baseline
+from dynacheck.reference.server import Server, Service
+from support import dynacheck, fault, read_report, run
+
+FILE = Path("known.toml")
+BINARY, REPEATS = (f"2012-08-10/value.round-trip/{kind}-altered" for kind in ("binary", "repeats-in-list"))
+
+
+def check(*names, update=False, **settings):
+    kinds = tuple(type(fault(name)) for name in names)
+
+    class Both(*kinds):
+        def mangle(self, kind, content):
+            for one in kinds:
+                content = one.mangle(self, kind, content)
+            return content
+
+    baseline = load_baseline(FILE, update)
+    report = run(Service(fault=Both() if kinds else None), baseline, **{"rule": "value.round-trip"} | settings)
+    return baseline.update(FILE, report) if update else report
+
+
+def entries():
+    return tomllib.loads(FILE.read_text())["known"]
+
+
+@pytest.fixture(autouse=True)
+def known(sandbox):
+    assert check("garbles-binaries", update=True).exit_code == 0
+    assert list(entries()) == [BINARY]
+
+
+def edit(old, new):
+    FILE.write_text(FILE.read_text().replace(old, new))
+
+
+def test_a_known_finding_does_not_fail_the_run():
+    report = check("garbles-binaries")
+    assert report.exit_code == 0 and [rule.status for rule in report.rules if rule.checks] == ["known"]
+
+
+def test_a_new_finding_does_even_under_the_same_rule():
+    report = check("garbles-binaries", "drops-repeats-in-lists")
+    assert report.exit_code == 1
+    assert {finding.id: (finding.known, finding.new_rule) for finding in report.findings} == {
+        BINARY: (True, False),
+        REPEATS: (False, False),
+    }
+
+
+def test_a_fixed_finding_does_too_unless_it_is_intermittent():
+    assert ([fixed.id for fixed in check().fixed], check().exit_code) == ([BINARY], 1)
+    edit('reason = ""', 'reason = ""\nintermittent = true')
+    assert check().exit_code == 0
+
+
+def test_updates_keep_reasons_add_what_is_new_and_drop_what_is_fixed():
+    edit('reason = ""', 'reason = "Won\'t fix, see our tracker"')
+    check("garbles-binaries", "drops-repeats-in-lists", update=True)
+    assert {id: entry["reason"] for id, entry in entries().items()} == {
+        BINARY: "Won't fix, see our tracker",
+        REPEATS: "",
+    }
+    check("drops-repeats-in-lists", update=True)
+    assert list(entries()) == [REPEATS]
+
+
+def test_an_update_that_finds_the_same_changes_no_byte():
+    before = FILE.read_bytes()
+    check("garbles-binaries", update=True, seed=5)
+    assert FILE.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "partial",
+    [
+        {"rule": "write.key-extra"},
+        {"api": "appsync", "rule": "write.key-extra"},
+        {"skip": "value.*", "rule": ["value.*", "write.key-extra"]},
+    ],
+)
+def test_a_partial_run_drops_nothing_that_it_did_not_check(partial):
+    assert check(update=True, **partial).exit_code == 0
+    assert list(entries()) == [BINARY]
+
+
+def test_an_unreachable_target_changes_nothing():
+    before = FILE.read_bytes()
+    assert dynacheck("run", "127.0.0.1:1", "--baseline", FILE, "--update-baseline").returncode == 3
+    assert FILE.read_bytes() == before
+
+
+def test_a_finding_under_a_younger_rule_is_labelled():
+    edit('version = "0.1.0"', 'version = "0.0.9"')
+    assert [finding.id for finding in check("drops-repeats-in-lists").findings if finding.new_rule] == [REPEATS]
+
+
+def test_the_command_says_to_update():
+    with Server() as server:
+        done = dynacheck("run", server.url, "--effort", "quick", "--rule", "value.round-trip", "--baseline", FILE)
+    assert done.returncode == 1 and "--update-baseline" in done.output and read_report()["fixed"][0]["id"] == BINARY

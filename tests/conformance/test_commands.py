@@ -1,0 +1,144 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+import requests
+
+from dynacheck.reference.server import Server, Service
+from support import DYNACHECK, dynacheck, fault, read_report
+
+QUICK = ["--effort", "quick"]
+
+
+@pytest.fixture
+def faulty():
+    with Server(Service(fault=fault("lenient-write.duplicate-key"))) as server:
+        yield server.url
+
+
+def test_the_reference_conforms_in_every_api():
+    done = dynacheck("run", "reference", "--api", "all", *QUICK)
+    assert done.returncode == 0 and done.stdout.splitlines()[-1] == "CONFORMS  reference: no findings"
+    assert {rule["api"] for rule in read_report()["rules"] if rule["status"] == "passed"} == {
+        "2012-08-10",
+        "2011-12-05",
+        "appsync",
+    }
+    assert [path.name for path in Path().iterdir()] == ["dynacheck-report"]
+
+
+def test_what_a_finding_looks_like_and_that_its_command_replays_it():
+    with Server(Service(fault=fault("merges-puts"))) as server:
+        done = dynacheck("run", server.url, *QUICK, "--rule", "write.put-replaces", "--out", "my report")
+        command = (
+            f"dynacheck replay {server.url} 'my report/cases/2012-08-10_write.put-replaces_overwrite-altered.json'"
+        )
+        assert done.returncode == 1
+        assert done.stdout.split("\n\n")[0].splitlines() == [
+            "DATA  2012-08-10/write.put-replaces/overwrite-altered",
+            "  Problem         The stored item is not what was written. Case: overwrite.",
+            "  Rule            A put replaces the whole stored item. Nothing is merged.",
+            "  Table @a        key (pk S)",
+            '  Stored in @a    [{"pk": {"S": "k0"}, "w": {"S": "old"}}]',
+            '  BatchWriteItem  {"RequestItems": {"@a": [{"PutRequest": {"Item": {"pk": {"S": "k0"}}}}]}}',
+            '  Reply           {"status": 200, "body": {"UnprocessedItems": {}}}',
+            '  Expected items  {"@a": [{"pk": {"S": "k0"}}]}',
+            '  Actual items    {"@a": [{"pk": {"S": "k0"}, "w": {"S": "old"}}]}',
+            "  Evidence        observed: https://github.com/scylladb/scylladb/blob/HEAD/test/alternator/test_batch.py",
+            f"  Replay          {command}",
+        ]
+        assert subprocess.run(command.replace("dynacheck", DYNACHECK, 1), shell=True).returncode == 1
+    assert dynacheck("replay", "reference", "my report").returncode == 0
+    assert dynacheck("replay", server.url, "my report").returncode == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run"], "Missing argument"),
+        (["run", ""], "TARGET is empty"),
+        (["run", "ftp://127.0.0.1"], "http://"),
+        (["run", "reference", "--api", "2013"], "api"),
+        (["run", "reference", "--rule", "nothing.*"], "no rule matches"),
+        (["run", "reference", "--shard", "3/2"], "I/N"),
+        (["run", "reference", "--baseline", "absent.toml"], "--update-baseline"),
+        (["run", "127.0.0.1:1", "--api", "appsync"], "--store"),
+        (["replay", "reference", "."], "no case"),
+        (["serve", "--fault", "absent"], "--fault list"),
+        (["rules", "nothing"], "no rule matches"),
+    ],
+    ids=str,
+)
+def test_bad_usage_exits_2_and_names_the_cause(arguments, cause):
+    done = dynacheck(*arguments)
+    assert done.returncode == 2 and cause in done.stderr
+
+
+def test_skip_and_fail_on_choose_what_counts_and_are_shown(faulty):
+    rules = [*QUICK, "--rule", "write.duplicate-*"]
+    tolerated = dynacheck("run", faulty, *rules, "--fail-on", "data")
+    assert (
+        tolerated.returncode == 0
+        and "3 below --fail-on data" in tolerated.stdout
+        and len(read_report()["findings"]) == 3
+    )
+    skipped = dynacheck("run", faulty, *rules, "--skip", "write.duplicate-key")
+    assert (
+        skipped.returncode == 0
+        and "left out by --skip" in skipped.stdout
+        and read_report()["scope"]["skip"] == ["write.duplicate-key"]
+    )
+
+
+def test_fail_fast_and_max_time_end_a_run_early(faulty):
+    assert dynacheck("run", faulty, "--fail-fast", "--rule", "write.dupl*").returncode == 1
+    assert read_report()["totals"]["batch_requests"] < 300
+    assert dynacheck("run", "reference", "--max-time", 0.01).returncode == 3
+
+
+def test_shards_merge_to_the_findings_of_one_run(faulty):
+    rules = [*QUICK, "--rule", "write.dupl*", "--rule", "write.all-*", "--rule", "write.key-extra"]
+    dynacheck("run", faulty, *rules, "--out", "whole")
+    for number in "12":
+        dynacheck("run", faulty, *rules, "--shard", f"{number}/2", "--out", number)
+    assert dynacheck("report", "1", "2/report.json").returncode == 1
+    merged, whole = read_report(), read_report("whole")
+    assert [finding["id"] for finding in merged["findings"]] == [finding["id"] for finding in whole["findings"]]
+    assert [rule["status"] for rule in merged["rules"]] == [rule["status"] for rule in whole["rules"]]
+    lacking = dynacheck("report", "1")
+    assert lacking.returncode == 3 and "Shard 2/2 is missing" in lacking.stdout
+    assert dynacheck("report", "1", "1").returncode == dynacheck("report", "1", "whole").returncode == 2
+
+
+def test_serve_prints_its_url_first():
+    with subprocess.Popen(
+        [DYNACHECK, "serve", "--port", "0", "--throttle", "1"], stdout=subprocess.PIPE, text=True
+    ) as server:
+        url = server.stdout.readline().strip()
+        with requests.Session() as session:
+            session.trust_env = False
+            assert session.post(f"{url}/graphql", json={"query": "{ __typename }"}).json() == {
+                "data": {"__typename": "Query"}
+            }
+        server.terminate()
+
+
+def test_rules_lists_requirement_severity_and_evidence():
+    assert dynacheck("rules", "write.count-tables").stdout.splitlines() == [
+        "write.count-tables  (behaviour)",
+        "    A batch that names 26 tables is refused.",
+        "    2012-08-10, observed: ExtendDB/extenddb, crates/engine/src/request_limits.rs",
+    ]
+    assert "deliberately unjudged" in dynacheck("rules").stdout
+
+
+def test_resolvers_are_written_and_never_over_a_changed_file():
+    assert dynacheck("resolvers", "api").returncode == 0
+    assert sorted(path.name for path in Path("api").iterdir()) == [
+        "request.vtl",
+        "resolver.js",
+        "response.vtl",
+        "schema.graphql",
+    ]
+    Path("api/resolver.js").write_text("mine")
+    assert dynacheck("resolvers", "api").returncode == 2 and Path("api/resolver.js").read_text() == "mine"

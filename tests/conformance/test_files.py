@@ -1,0 +1,114 @@
+"""The files that users keep: settings, cases, baselines and reports."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from dynacheck.conformance.baseline import load_baseline
+from dynacheck.conformance.cases import load_cases
+from dynacheck.conformance.settings import configure
+from dynacheck.conformance.target import Target
+from dynacheck.reports.files import BadInput
+from dynacheck.reports.folder import read_report
+from support import ROOT
+
+CONFIG = """\
+effort = "quick"
+skip = "wire.*"
+
+[targets.old]
+url = "localhost:{port}"
+start = "my-server {port}"
+api = 2011-12-05
+limits = "later"
+fail-on = "data"
+baseline = "known/old.toml"
+"""
+READERS = {
+    "case-1.json": lambda path: load_cases([path])[0],
+    "baseline-1.toml": load_baseline,
+    "report-1.json": read_report,
+}
+
+
+def sample(name):
+    return (ROOT / "tests/samples" / name).read_text()
+
+
+def test_a_named_target_and_flags_that_override_it(monkeypatch, tmp_path):
+    Path("dynacheck.toml").write_text(CONFIG)
+    Path("sub").mkdir()
+    monkeypatch.chdir("sub")
+    settings = configure("old", effort="thorough", seed=None)
+    assert (settings.api, settings.limits, settings.fail_on, settings.skip, settings.effort) == (
+        ["2011-12-05"],
+        "later",
+        "data",
+        ["wire.*"],
+        "thorough",
+    )
+    assert settings.baseline == tmp_path / "known/old.toml"
+    assert Target(configure("localhost:8000")).url == "http://localhost:8000/"
+
+
+def test_pyproject_and_a_file_saved_on_windows_read_the_same():
+    Path("pyproject.toml").write_text("[tool.dynacheck]\n" + CONFIG.replace("[targets", "[tool.dynacheck.targets"))
+    from_pyproject = configure("old")
+    Path("dynacheck.toml").write_text(CONFIG, encoding="utf-8-sig", newline="\r\n")
+    Path("pyproject.toml").unlink()
+    assert configure("old") == from_pyproject
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("limits", "limts", "limts: unknown key"),
+        ("effort", "efort", "efort: unknown key"),
+        ("wire.*", "wier.*", "no rule matches 'wier"),
+        ('"later"', '"newer"', "'documented' or 'later'"),
+        ('"quick"', "quick", "line 1"),
+        ("[targets.old]", "[target.old]", "target: unknown key"),
+        ("[targets.old]", "[targets.older]", "neither a URL nor a known target"),
+    ],
+)
+def test_bad_settings_name_the_cause(old, new, cause):
+    Path("dynacheck.toml").write_text(CONFIG.replace(old, new))
+    with pytest.raises(BadInput, match=cause):
+        configure("old")
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_format_1_opens_whole_also_from_windows(name):
+    Path(name).write_text(sample(name), encoding="utf-8-sig", newline="\r\n")
+    assert READERS[name](Path(name)) == READERS[name](ROOT / "tests/samples" / name)
+    assert "write.count-total/accepted" in READERS[name](Path(name)).model_dump_json()
+
+
+@pytest.mark.parametrize("name", READERS)
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (
+            lambda text: text.replace('"format": 1', '"format": 2', 1).replace("format = 1", "format = 2").encode(),
+            "format 2 is newer",
+        ),
+        (lambda text: text.encode("utf-16"), "not UTF-8"),
+        (lambda text: text[: len(text) // 2].encode(), "line|end of document"),
+        (lambda text: text.encode().ljust(33 * 2**20), "larger than 32 MiB"),
+        (lambda text: (b"" if text[0] == "{" else b"a = ") + b"[" * 100_000, "nested"),
+    ],
+    ids=["newer", "utf-16", "cut-off", "large", "deep"],
+)
+def test_a_bad_file_names_the_cause(name, spoil, cause):
+    Path(name).write_bytes(spoil(sample(name)))
+    with pytest.raises(BadInput, match=cause):
+        READERS[name](Path(name))
+
+
+def test_recipes_are_limited_before_they_are_expanded():
+    Path("case.json").write_text(
+        json.dumps(json.loads(sample("case-1.json")) | {"given": {"@a": [{"pk": {"S": "${x*999999999}"}}]}})
+    )
+    with pytest.raises(BadInput, match="expand to more than"):
+        load_cases([Path("case.json")])

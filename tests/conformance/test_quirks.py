@@ -1,0 +1,118 @@
+"""What emulators are known to lack or get wrong must neither stop a run nor hide its other findings."""
+
+from dataclasses import replace
+
+import pytest
+
+from dynacheck.reference.server import Service
+from dynacheck.reference.server.dynamodb import checksummed
+from support import Tampering, body_of, error, fault, ids, json_reply, run
+
+RULES = ["write.count-total", "write.index-*", "write.table-arn", "write.missing-table", "value.round-trip"]
+PLANTED = "2012-08-10/write.count-total/accepted"
+
+
+def run_with(tamper):
+    planted = fault("lenient-write.count-total")
+    planted.exchange = tamper
+    service = Service(fault=planted)
+    report = run(service, rule=RULES)
+    assert report.verdict == "deviates" and service.store.tables == {}
+    return report
+
+
+def refusing(text):
+    return lambda request, proceed: error("ValidationException") if text in request.body else proceed(request)
+
+
+def without(text):
+    return lambda request, proceed: checksummed(replace(reply := proceed(request), body=reply.body.replace(text, b"")))
+
+
+def unsupported(report):
+    return {rule.id for rule in report.rules if rule.status == "unsupported"}
+
+
+@pytest.mark.parametrize(
+    "tamper",
+    [
+        refusing(b"PAY_PER_REQUEST"),
+        without(b"com.amazon.coral.validate#"),
+        lambda request, proceed: replace(proceed(request), headers={"content-type": "text/html"}),
+        lambda request, proceed: (
+            error("ValidationException")
+            if request.operation == "Scan" and b"Consistent" in request.body
+            else proceed(request)
+        ),
+    ],
+    ids=["no-on-demand", "no-namespace", "html-without-checksum", "no-consistent-scan"],
+)
+def test_harmless_quirks(tamper):
+    report = run_with(tamper)
+    assert ids(report) == [PLANTED] and not unsupported(report)
+
+
+@pytest.mark.parametrize(
+    "tamper", [refusing(b"SecondaryIndexes"), without(b"SecondaryIndexes")], ids=["refused", "ignored"]
+)
+def test_no_indexes(tamper):
+    report = run_with(tamper)
+    assert ids(report) == [PLANTED] and {"write.index-key-type", "write.index-contents"} <= unsupported(report)
+
+
+def test_no_arns():
+    report = run_with(without(b"TableArn"))
+    assert ids(report) == [PLANTED] and unsupported(report) == {"write.table-arn"}
+
+
+def test_a_table_that_a_binary_value_makes_unreadable():
+    def tamper(request, proceed):
+        reply = proceed(request)
+        return (
+            error("InternalError", status=500)
+            if request.operation in ("Scan", "GetItem") and b'{"B":' in reply.body
+            else reply
+        )
+
+    assert ids(run_with(tamper)) == ["2012-08-10/value.round-trip/binary-unreadable", PLANTED]
+
+
+def test_a_write_to_an_unknown_table_that_comes_back_for_ever():
+    def tamper(request, proceed):
+        reply = proceed(request)
+        hand_back = request.operation == "BatchWriteItem" and reply.code == "ResourceNotFoundException"
+        return json_reply(200, {"UnprocessedItems": body_of(request)["RequestItems"]}) if hand_back else reply
+
+    assert ids(run_with(tamper)) == [PLANTED, "2012-08-10/write.missing-table/accepted"]
+
+
+def test_a_500_that_one_feature_provokes_is_charged_to_that_feature():
+    def tamper(request, proceed):
+        return error("InternalError", status=500) if b'"arn:' in request.body else proceed(request)
+
+    assert ids(run(Service(fault=Tampering(tamper)), rule="write.table-arn")) == [
+        "2012-08-10/write.table-arn/arn-server-error"
+    ]
+
+
+def test_an_api_that_is_not_spoken_is_said_once_and_the_others_are_checked():
+    def tamper(request, proceed):
+        return (
+            error("UnknownOperationException")
+            if "20111205" in request.headers.get("x-amz-target", "")
+            else proceed(request)
+        )
+
+    report = run(Service(fault=Tampering(tamper)), api="all", rule="write.count-total")
+    assert report.exit_code == 3 and not report.findings
+    assert len(report.problems) == 1 and "does not speak API 2011-12-05" in report.problems[0]
+    assert {rule.api for rule in report.rules if rule.status == "passed"} == {"2012-08-10", "appsync"}
+
+
+def test_a_resolver_without_batch_operations_is_said_once():
+    def tamper(request, proceed):
+        run = '{"result": null, "error": {"type": "NotImplemented", "message": "not supported yet"}}'
+        return proceed(request) if request.operation else json_reply(200, {"data": {"run": run}})
+
+    report = run(Service(fault=Tampering(tamper)), api="appsync")
+    assert report.exit_code == 3 and not report.findings and "no batch operation" in report.problems[0]

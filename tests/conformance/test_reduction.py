@@ -1,0 +1,70 @@
+from itertools import count
+
+import pytest
+
+from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
+from dynacheck.reference.model.batch import Objection
+from dynacheck.reference.server import Service
+from dynacheck.reference.server.faults.fault import Fault
+from dynacheck.strategies import sample, scenarios
+from dynacheck.strategies.tables import HASH
+from support import fault, hunt, ids, run
+
+
+def explore(planted, seed, api="2012-08-10"):
+    """Exploration alone, without the sweep's head start."""
+    with Run(Target(Settings(url="reference", api=api), Service(fault=planted))) as session:
+        session.perform(Job(api, "explore-01", lambda: sample(scenarios(api), 60, seed)))
+    return session.report()
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("name", ["merges-puts", "ignores-deletes", "ignores-projections", "writes-while-validating"])
+def test_exploration_reduces_to_the_id_that_the_sweep_gives(name, seed):
+    report = explore(fault(name), seed)
+    assert set(ids(report)) <= set(ids(hunt(name))) and report.findings
+    for case in (finding.scenario for finding in report.findings):
+        assert (len(case.steps), list(case.tables.values())) == (1, [HASH])
+        assert len(str(case.steps[0].body) + str(case.given)) < 220
+
+
+def test_nothing_can_be_removed_from_a_count():
+    [finding] = hunt("lenient-write.count-total").findings
+    tables = finding.scenario.steps[0].body["RequestItems"]
+    assert len(tables) == 2 and sum(map(len, tables.values())) == 26
+    assert all(request["PutRequest"]["Item"].keys() == {"pk"} for requests in tables.values() for request in requests)
+
+
+def test_a_size_is_bisected_to_the_threshold():
+    class LowLimit(Fault):
+        def objections(self, batch, store):
+            large = any(len(entry.sent.get("f", {}).get("S", "")) > 100_000 for _, entry in batch.entries())
+            return batch.objections + [Objection("size.item-limit", "too large")] * large
+
+    [finding] = run(Service(fault=LowLimit()), rule="size.item-limit").findings
+    assert finding.id == "2012-08-10/size.item-limit/large-item-refused"
+    assert "${x*100001}" in str(finding.scenario.steps[0].body)
+
+
+def test_two_defects_under_one_rule_have_two_ids():
+    assert ids(hunt("garbles-binaries")) == ["2012-08-10/value.round-trip/binary-altered"]
+    assert ids(hunt("drops-repeats-in-lists")) == ["2012-08-10/value.round-trip/repeats-in-list-altered"]
+
+
+def test_the_worker_count_changes_nothing():
+    one, four = (run(Service(fault=fault("stores-floats")), rule="number.*", workers=workers) for workers in (1, 4))
+    assert one.findings == four.findings != []
+
+
+def test_a_finding_that_does_not_recur_is_intermittent_and_not_dropped():
+    class LosesOnePut(Fault):
+        puts = count()
+
+        def write(self, table, entry):
+            if not entry.item or next(self.puts) != 5:
+                table.write(entry.key, entry.item)
+
+    [finding] = run(Service(fault=LosesOnePut()), rule="write.effect").findings
+    assert (finding.id, finding.intermittent) == ("2012-08-10/write.effect/not-applied", True)

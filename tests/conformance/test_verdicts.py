@@ -1,0 +1,52 @@
+"""Planted faults must be caught, and lawful oddities must not be. `make proof` does the same with whole runs."""
+
+import pytest
+
+from dynacheck.reference.apis import APIS
+from dynacheck.reference.rules import RULES, rules_of
+from dynacheck.reference.server import Chaos, Service
+from dynacheck.reference.server.faults import FAULTS
+from support import fault, hunt, ids, run
+
+
+def test_every_rule_has_a_fault_in_each_of_its_apis():
+    planted = {(api, planted.rule) for planted in FAULTS.values() for api in planted.apis}
+    assert planted == {(api, rule.id) for api in APIS for rule in rules_of(api)}
+
+
+@pytest.mark.parametrize(("name", "api"), [(name, api) for name, planted in FAULTS.items() for api in planted.apis])
+def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
+    named, planted = {finding.rule for finding in hunt(name, api).findings}, FAULTS[name]
+    assert planted.rule in named and named <= {planted.rule, *planted.related}
+
+
+@pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))
+def test_chaos_is_not_accused_and_exercises_every_rule(api, seed):
+    service = Service(Chaos.everything(seed), keys={"dummy": "dummy"})
+    report = run(service, api=api, effort="standard", seed=seed, strict=True, settle=5)
+    assert (report.verdict, ids(report)) == ("conforms", [])
+    assert [rule.id for rule in report.rules if rule.status != "passed"] == []
+    assert service.store.tables == {}
+
+
+def test_a_target_with_the_later_limits_can_say_so():
+    rules = ["size.item-limit", "write.request-size"]
+    assert run(Service(limits="later"), api="2011-12-05", rule=rules, limits="later").verdict == "conforms"
+    assert {finding.rule for finding in run(Service(limits="later"), api="2011-12-05", rule=rules).findings} == set(
+        rules
+    )
+
+
+def test_a_rule_that_nothing_exercised_has_not_passed():
+    statuses = {rule.id: rule.status for rule in run(rule=["write.unprocessed", "wire.auth-missing"]).rules}
+    assert (statuses["write.unprocessed"], statuses["wire.auth-missing"]) == ("not-exercised", "unsupported")
+
+
+def test_a_run_that_checks_nothing_does_not_succeed():
+    assert run(rule="write.unprocessed").exit_code == 3
+
+
+def test_wording_is_judged_only_under_strict():
+    assert ids(run(Service(fault=fault("rewords-duplicates")), rule="write.duplicate-key")) == []
+    assert {finding.severity for finding in hunt("rewords-duplicates").findings} == {"wording"}
+    assert RULES["write.duplicate-key"].severity == "behaviour"

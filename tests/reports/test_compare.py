@@ -1,0 +1,86 @@
+import json
+from pathlib import Path
+
+from dynacheck.reference.server import Chaos, Server, Service
+from dynacheck.reports.comparison import compare
+from dynacheck.reports.folder import write_report
+from support import dynacheck, fault, run, run_jobs
+
+RULES = ["write.count-total", "write.put-replaces"]
+COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"
+
+
+def written(name):
+    return (Path("dynacheck-comparison") / f"comparison.{name}").read_text()
+
+
+def report_of(name, url="http://127.0.0.1:1", **settings):
+    report = run(Service(fault=name and fault(name)), **{"rule": RULES} | settings)
+    report.target.name, report.target.arguments = url, [url]
+    return report
+
+
+def test_live_targets_answer_each_others_findings_and_an_unreachable_one_loses_nothing():
+    with (
+        Server(Service(fault=fault("lenient-write.count-total"))) as one,
+        Server(Service(fault=fault("merges-puts"))) as other,
+    ):
+        rules = [word for rule in RULES for word in ("--rule", rule)]
+        done = dynacheck(
+            "compare",
+            f"one={one.url}",
+            "gone=127.0.0.1:1",
+            f"other={other.url}",
+            "reference",
+            "--effort",
+            "quick",
+            *rules,
+        )
+    cases = {
+        case["finding"]["id"]: case["answers"] for row in json.loads(written("json"))["rules"] for case in row["cases"]
+    }
+    assert {id: [answer["result"] for answer in answers.values()] for id, answers in cases.items()} == {
+        COUNT: ["fails", "unchecked", "passes", "passes"],
+        MERGE: ["passes", "unchecked", "fails", "passes"],
+    }
+    assert cases[COUNT]["other"]["reply"]["code"] == "ValidationException"
+    assert done.returncode == 3 and "gone is incomplete" in done.stdout
+    assert "| write.count-total | ✗ FAIL | - unjudged | ✓ pass | ✓ pass |" in written("md") and COUNT in written("html")
+    assert one.service.store.tables == other.service.store.tables == {}
+
+
+def test_two_reports_of_one_target_say_what_was_fixed_and_what_regressed():
+    write_report(report_of("lenient-write.count-total"), Path("before"))
+    write_report(report_of("merges-puts"), Path("after"))
+    done = dynacheck("compare", "before/report.json", "after/report.json")
+    assert done.returncode == 1 and f"Fixed: {COUNT}" in done.stdout and f"Regressed: {MERGE}" in done.stdout
+
+
+def test_a_rule_that_was_not_judged_again_is_not_fixed():
+    comparison = compare({"before": report_of("merges-puts"), "after": report_of(None, rule=RULES[:1], seed=4)}, {})
+    assert (comparison.change.fixed, comparison.change.unchecked) == ([], [MERGE])
+    assert comparison.warnings == ["These reports are not comparable: they differ in seed, rules."]
+
+
+def test_it_marks_where_all_disagree_with_the_model():
+    reports = {name: report_of("merges-puts", url=name) for name in ("one", "other")} | {
+        "reference": report_of(None, url="reference")
+    }
+    assert [row.id for row in compare(reports, {}).rules if row.all_disagree] == ["write.put-replaces"]
+
+
+def test_it_shows_where_targets_differ_on_what_is_open():
+    questions = [
+        "wire.unpadded-key",
+        "value.deep-empty",
+        "get.projection-spacing",
+        "wire.content-type-json",
+        "wire.enum-case",
+    ]
+    reports = {
+        name: run_jobs(Service(chaos), questions)
+        for name, chaos in [("plain", None), ("odd", Chaos(1, open_answers=True))]
+    }
+    differences = compare(reports, {}).open_differences
+    assert differences and all(answers["plain"] != answers["odd"] for answers in differences.values())
+    assert "wire.enum-case" not in differences

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dynacheck.reference.apis import APIS
+from dynacheck.reference.model.traits import traits_of
+from dynacheck.strategies import Names, invalid_scenarios, sample, scenarios, valid_scenarios
+from support import ROOT
+
+
+@pytest.mark.parametrize("api", APIS)
+@settings(max_examples=25)
+@given(data=st.data())
+def test_generator_and_model_agree_on_what_is_valid(api, data):
+    assert [batch.objections for batch in data.draw(valid_scenarios(api)).examine() if batch.objections] == []
+    *before, last = data.draw(invalid_scenarios(api)).examine()
+    assert last.invalid and not any(batch.objections for batch in before)
+
+
+@cache
+def explored():
+    return sample(scenarios(), 300, seed=0)
+
+
+def test_exploration_reaches_the_shortcuts_that_emulators_take():
+    reached = set()
+    for scenario in explored():
+        state = scenario.state(Names.of(scenario.tables))
+        reached.update(trait.tag for batch in scenario.examine() for trait in traits_of(batch, state))
+    assert reached >= {
+        "same-when-joined", "same-as-floats", "same-but-case-or-accent", "same-but-spaces-or-nul", "same-prefix", "same-as-text",
+        "same-if-numeric", "same-key-in-two-tables", "respelled-key", "astral-text", "javascript-name", "type-as-name",
+        "repeats-in-list", "many-digits", "empty-string", "overwrite", "full-batch", "absent-index-key", "arn",
+        "nested-path", "list-index", "placeholder", "nothing-selected", "binary-key", "number-set",
+    }  # fmt: skip
+
+
+def test_flaws_stand_anywhere_and_are_never_risky():
+    flaws = [(batch, objection) for s in explored() for batch in s.examine() for objection in batch.objections[:1]]
+    assert len({objection.rule for _, objection in flaws}) > 30
+    assert any(objection.position > 1 for _, objection in flaws)
+    assert any(batch.parts[1:] and objection.table == batch.parts[-1].label for batch, objection in flaws)
+    assert not any(step.risky for scenario in explored() for step in scenario.steps)
+
+
+def test_another_seed_sends_other_requests():
+    one, other = (
+        [repr(step) for scenario in sample(scenarios(), 50, seed) for step in scenario.steps] for seed in (1, 2)
+    )
+    assert len(set(one) - set(other)) > 0.8 * len(one)
+
+
+def test_a_seed_gives_the_same_scenarios_whatever_else_is_imported(tmp_path):
+    (tmp_path / "local.py").write_text("CONSTANTS = [3, 7, 12345, b'abc']")
+    program = "from dynacheck.strategies import *; print(ascii(sample(scenarios(), 10, 5)))"
+    outputs = [
+        subprocess.check_output([sys.executable, "-c", prefix + program], cwd=folder, env={"PYTHONHASHSEED": seed})
+        for prefix, folder, seed in [("import local; ", tmp_path, "1"), ("", ROOT / "docs", "2")]
+    ]
+    assert outputs[0] == outputs[1]
+    assert not (tmp_path / ".hypothesis").exists()

@@ -1,0 +1,60 @@
+import pytest
+
+from dynacheck.reference.apis import APIS
+from dynacheck.reference.rules import RULES, UNJUDGED
+from dynacheck.reference.sizes import item_size
+from dynacheck.strategies import sweep
+from dynacheck.strategies.recipes import condense, expand, text_of
+
+
+def first_fault(batch):
+    return next((objection.rule for objection in batch.objections if objection.certain), None)
+
+
+def test_the_model_finds_the_flaw_that_was_planted():
+    for rule, scenarios in sweep().items():
+        if (
+            rule in RULES
+            and not rule.startswith(("size.", "order."))
+            and rule not in ("write.all-or-nothing", "wire.order", "wire.health", "get.error-order")
+        ):
+            for scenario in scenarios:
+                assert first_fault(scenario.examine()[-1]) in (rule, None), scenario
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_only_questions_ask_what_is_open(api):
+    for rule, scenarios in sweep(api).items():
+        for batch in (batch for scenario in scenarios for batch in scenario.examine()):
+            assert batch.invalid or bool(batch.unjudged) == (rule in UNJUDGED), (rule, batch.objections)
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize(
+    ("rule", "limit"),
+    [
+        ("write.count-per-table", 25),
+        ("write.count-total", 25),
+        ("get.max-keys-table", 100),
+        ("get.max-keys-total", 100),
+    ],
+)
+def test_both_sides_of_each_count(api, rule, limit):
+    batches = [scenario.examine()[-1] for scenario in sweep(api)[rule]]
+    assert {(len(list(batch.entries())), batch.invalid) for batch in batches} == {(limit, False), (limit + 1, True)}
+
+
+@pytest.mark.parametrize(
+    ("api", "limits", "limit"),
+    [("2012-08-10", "documented", 409_600), ("2011-12-05", "documented", 65_536), ("2011-12-05", "later", 409_600)],
+)
+def test_both_sides_of_the_item_limit(api, limits, limit):
+    batches = [scenario.examine()[0] for scenario in sweep(api, limits)["size.item-limit"]]
+    sizes = {(item_size(batch.parts[0].entries[-1].item).bytes, batch.invalid) for batch in batches}
+    assert {(limit, False), (limit + 1, True)} <= sizes
+
+
+def test_recipes_expand_to_the_byte_and_condense_again():
+    text = expand(text_of(1001, "é"))
+    assert len(text.encode()) == 1001
+    assert condense({text: [text]}) == {"${é*500}x": ["${é*500}x"]}

@@ -1,0 +1,54 @@
+import ast
+import re
+import tomllib
+
+import pytest
+
+from support import ROOT
+
+LAYERS = {
+    "reference": set(),
+    "strategies": {"reference"},
+    "reports": {"reference"},
+    "conformance": {"reference", "strategies", "reports"},
+}
+PURE_LIBRARIES = {
+    "abc", "base64", "bisect", "collections", "contextlib", "dataclasses", "decimal", "enum", "fnmatch", "functools",
+    "importlib", "itertools", "json", "math", "re", "typing", "unicodedata", "zlib",
+}  # fmt: skip
+
+
+def imports(path):
+    """As dotted names from the repository's root, or from a library's."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = path.relative_to(ROOT).parts[: -node.level] if node.level else ()
+            yield ".".join([*package, *filter(None, [node.module])])
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_run_one_way(layer):
+    used = {name.split(".")[0] for path in (ROOT / layer).rglob("*.py") for name in imports(path)}
+    assert used & {*LAYERS, "dynacheck"} == {layer} | LAYERS[layer]
+
+
+def test_the_model_and_the_judge_have_no_sockets_clocks_or_chance():
+    pure = [path for path in (ROOT / "reference").rglob("*.py") if "server" not in path.relative_to(ROOT).parts]
+    used = {name for path in pure for name in imports(path)}
+    assert not {name for name in used if name.startswith("reference.server")}
+    assert {name.split(".")[0] for name in used} - {"reference"} <= PURE_LIBRARIES
+
+
+def test_every_package_is_shipped():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = [path.parent.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("__init__.py")]
+    assert sorted(listed) == sorted(".".join(["dynacheck", *folder.parts]) for folder in found)
+
+
+def test_no_source_knows_an_emulator_by_name():
+    for layer in LAYERS:
+        for path in (ROOT / layer).rglob("*.py"):
+            if "rules" not in path.parts:  # the evidence cites dynalite's records of AWS
+                assert not re.search(r"moto|ministack|dynalite|conduit", path.read_text(), re.IGNORECASE), path
