@@ -27,13 +27,13 @@ _CHECKS = {
     "write.atomic": "race", "sdk.": "sdk", "wire.": "envelope", "write.index-contents": "index",
     "write.effect/refused": "success", "write.effect/server-error": "success", "write.effect/crash": "success",
     "write.effect/hang": "success", "write.effect": "stored", "write.all-or-nothing": "stored",
-    "number.normalise": "spelling", "get.items/read-": "success", "get.items": "items", "get.consistent-read": "items",
-    "get.unprocessed-shape/also": "items", "get.response-size": "size", "get.response": "tables", "get.arn": "tables",
-    "get.empty-table-listed": "tables", "get.unprocessed-present": "members", "write.response": "members",
-    "capacity.": "capacity", "get.capacity": "capacity", "metrics.": "metrics", "appsync.message": "message",
-    "appsync.bad-document": "message", "appsync.sibling": "block", "appsync.present": "block",
-    "appsync.key-only": "items", "appsync.echo": "items", "appsync.order": "items", "get.missing-item": "items",
-    "": "unprocessed",
+    "get.items/changes": "stored", "number.normalise": "spelling", "get.items/read-": "success", "get.items": "items",
+    "get.consistent-read": "items", "get.unprocessed-shape/also": "items", "get.response-size": "size",
+    "get.response": "tables", "get.arn": "tables", "get.empty-table-listed": "tables",
+    "get.unprocessed-present": "members", "write.response": "members", "capacity.": "capacity",
+    "get.capacity": "capacity", "metrics.": "metrics", "appsync.message": "message", "appsync.bad-document": "message",
+    "appsync.sibling": "block", "appsync.present": "block", "appsync.key-only": "items", "appsync.echo": "items",
+    "appsync.order": "items", "get.missing-item": "items", "": "unprocessed",
 }  # fmt: skip
 
 

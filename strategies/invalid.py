@@ -31,7 +31,11 @@ def invalid_write(world: World) -> Step:
         case "value":
             nesting = "" if world.api == "2011-12-05" else world.pick(["", "", "L", "M", "ML", "LLM"])
             value = nest(world.pick(_bad_values(world.api)), nesting)
-            _insert(world, requests, put(world.item(symbol, key(table, 99)) | {world.draw(names()): value}))
+            # The flaw goes into one of the batch's own puts, which may well be an overwrite.
+            if like is delete:
+                _insert(world, requests, put(key(table, 99)))
+            spoiled = world.pick([request["PutRequest"] for request in requests if "PutRequest" in request])
+            spoiled["Item"] = spoiled["Item"] | {world.draw(names()): value}
         case "duplicate":
             sent = world.pick(requests)
             attributes = sent["PutRequest"]["Item"] if "PutRequest" in sent else sent["DeleteRequest"]["Key"]
@@ -59,7 +63,7 @@ def invalid_read(world: World) -> Step:
         case "key":
             _insert(world, entry["Keys"], world.pick(_bad_read_keys(table, world.api)))
         case "duplicate":
-            _insert(world, entry["Keys"], world.pick(entry["Keys"]))
+            entry["Keys"] += [*fresh_keys(world, symbol, world.pick([0, 0, 0, 30])), world.pick(entry["Keys"])]
         case "selection":
             # On absent items, so that trouble with an awkward value is not put down to the flaw.
             entry |= {"Keys": fresh_keys(world, symbol, 2)} | world.pick(_bad_selections())

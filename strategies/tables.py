@@ -13,7 +13,8 @@ NUMBER = Table((Attribute("pk", "N"),))
 NUMBERS = Table((Attribute("pk", "N"), Attribute("sk", "N")))
 BINARY = Table((Attribute("pk", "B"),))
 BINARIES = Table((Attribute("pk", "B"), Attribute("sk", "B")))
-MIXED = Table((Attribute("zone", "S"), Attribute("é.at", "N")))  # a reserved word, and a name that needs a placeholder
+# A reserved word and a name that needs a placeholder, in another order than the alphabet's.
+MIXED = Table((Attribute("zone", "S"), Attribute("at.é", "N")))
 GLOBAL = Table((_PK,), (Index("gsi", (Attribute("gpk", "S"),)),))
 INDEXED = Table(
     (_PK, _SK),

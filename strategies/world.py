@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from ..reference.apis import KB, Api
 from ..reference.tables import Table
-from ..reference.values import Item
+from ..reference.values import Item, Value
 from .build import SYMBOLS, filled
-from .palette import JOINED, KEY_FAMILIES, speakable
+from .palette import JOINED, KEY_FAMILIES, TWINS, speakable
 from .tables import HASH, PLAIN, RANGE, WITH_INDEXES, index_keys
 from .values import attributes
 
@@ -56,6 +56,8 @@ class World:
 
     def item(self, symbol: str, key: Item) -> Item:
         item = key | self.draw(attributes(self.api))
+        if self.rarely(8):
+            item["v"] = self.pick(_twins(self.api))
         if self.tables[symbol].indexes and not self.rarely(4):
             item |= dict(self.some(list(index_keys(self.tables[symbol], self.number(2)).items()), 3))
         if self.rarely(6):
@@ -78,3 +80,8 @@ def _key_groups(table: Table, api: Api) -> list[list[Item]]:
         groups += JOINED[kinds[0]] * 4
     keys = [[table.attributes_of(key) for key in group] for group in groups]
     return [group for group in keys if all(speakable(key, api) for key in group)]
+
+
+@cache
+def _twins(api: Api) -> list[Value]:
+    return [value for pair in TWINS for value in pair if speakable({"v": value}, api)]

@@ -28,16 +28,14 @@ from dynacheck.strategies.tables import HASH
 ROOT = Path(__file__).parent.parent
 DYNACHECK = str(Path(sys.executable).parent / "dynacheck")
 
-# Where the sweep shows a fault whose rule has no scenarios of its own, or has them in another API only.
+# These show the faults whose rule has no scenarios of its own, or not the right ones.
+_GENERAL = ["write.unprocessed", "appsync.unprocessed", "write.missing-table", "write.no-tables", "appsync.operation"]
 _SHOWN_BY = {
     "write.none-processed": "write.count-per-table",
     "get.progress": "get.max-keys-table",
-    "get.unprocessed-shape": "write.unprocessed",
+    "get.unprocessed-shape": "get.items",
     "get.capacity-unprocessed": "get.capacity",
     "get.distinct-keys": "write.distinct-keys",
-    "wire.error-body": "write.missing-table",
-    "appsync.message": "write.missing-table",
-    "appsync.bad-document": "appsync.operation",
 }
 
 
@@ -56,10 +54,7 @@ def hunt(name, api=None, **settings):
     """A run of only the part of the sweep that should show a planted fault."""
     planted = fault(name)
     api = api or planted.apis[0]
-    rules = [
-        planted.rule,
-        _SHOWN_BY.get(planted.rule, planted.rule if planted.rule in sweep(api) else "write.unprocessed"),
-    ]
+    rules = [planted.rule, _SHOWN_BY.get(planted.rule), *(() if planted.rule in sweep(api) else _GENERAL)]
     strict = planted.wording or RULES[planted.rule].severity == "wording"
     return run_jobs(Service(fault=planted), rules, api=api, strict=strict, **settings)
 

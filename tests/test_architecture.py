@@ -13,9 +13,27 @@ LAYERS = {
     "conformance": {"reference", "strategies", "reports"},
 }
 PURE_LIBRARIES = {
-    "abc", "base64", "bisect", "collections", "contextlib", "dataclasses", "decimal", "enum", "fnmatch", "functools",
-    "importlib", "itertools", "json", "math", "re", "typing", "unicodedata", "zlib",
-}  # fmt: skip
+    "abc",
+    "base64",
+    "bisect",
+    "collections",
+    "contextlib",
+    "dataclasses",
+    "decimal",
+    "enum",
+    "fnmatch",
+    "functools",
+    "hashlib",
+    "hmac",
+    "importlib",
+    "itertools",
+    "json",
+    "math",
+    "re",
+    "typing",
+    "unicodedata",
+    "zlib",
+}
 
 
 def imports(path):

@@ -9,7 +9,7 @@ from ...reference.dialects.v2011 import ELEMENTS
 from ...reference.documents import Json, Object, Path, fingerprint, is_array, is_object
 from ...reference.projection import PLACEHOLDER
 from ...reference.tables import Table
-from ...reference.values import TYPE_NAMES
+from ...reference.values import SETS, TYPE_NAMES
 from ...strategies import Scenario
 from ...strategies.recipes import map_strings
 from ...strategies.tables import HASH, RANGE
@@ -115,11 +115,11 @@ def _with_table(scenario: Scenario, symbol: str, table: Table) -> Scenario:
 
 
 def _representatives(node: Json, path: Path) -> Iterator[tuple[Path, Json]]:
-    """Every node, but of a long list only the first element of each shape."""
+    """Every node, but of a long list or map only the first child of each shape."""
     yield path, node
     shapes: set[str] = set()
     for step, child in node.items() if is_object(node) else enumerate(node) if is_array(node) else ():
-        shape = re.sub(r"[0-9]", "", str(child)) if is_array(node) and len(node) > _LONG_LIST else None
+        shape = re.sub(r"[0-9]", "", str(child)) if len(node) > _LONG_LIST else None
         if shape not in shapes:
             shapes.update([shape] if shape else [])
             yield from _representatives(child, (*path, step))
@@ -151,19 +151,18 @@ def _plainer(value: Json) -> Iterator[Json]:
         yield {"S": "a"}
     if kind in ("L", "M") and (is_array(content) or is_object(content)):
         yield from filter(_is_value, content.values() if is_object(content) else content)
-    elif kind in _PLAIN and not (
-        isinstance(content, str) and (content in _PLAIN[kind] or (kind == "S" and _PLAIN_WORD.fullmatch(content)))
-    ):
-        if content not in (1, 2):  # AppSync's numbers
-            yield from (
-                {kind: plain if isinstance(content, str) else int(plain)}
-                for plain in _PLAIN[kind]
-                if isinstance(content, str) or kind == "N"
-            )
-    elif kind[:-1] in _PLAIN and is_array(content):
-        yield from ({kind[:-1]: element} for element in content[:2])
-        if content != _PLAIN[kind[:-1]][: len(content)]:
-            yield {kind: _PLAIN[kind[:-1]][: len(content)]}
+    elif kind in _PLAIN:
+        plain = _plain_like(kind, content)
+        if content not in plain and not (kind == "S" and _PLAIN_WORD.fullmatch(str(content))):
+            yield from ({kind: other} for other in plain)
+    elif kind in SETS and is_array(content) and content:
+        yield from ({SETS[kind]: element} for element in content[:2])
+        yield {kind: _plain_like(SETS[kind], content[0])[: len(content)]}
+
+
+def _plain_like(kind: str, content: Json) -> list[Json]:
+    """AppSync's numbers are JSON numbers."""
+    return _PLAIN[kind] if isinstance(content, str) else [1, 2] * (kind == "N")
 
 
 def _odd_names(node: Json) -> list[str]:

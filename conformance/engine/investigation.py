@@ -42,7 +42,7 @@ class Investigation:
             if self._is_costly(scenario) or self._trial(scenario, fresh=fresh):
                 reducer = self._reduce(tries=1, fresh=fresh)
                 small = reducer.best.scenario
-                repeats = 0 if self._is_costly(small) else 3
+                repeats = 0 if self._is_costly(small) or may_pass(self.sighting.signature) else 3
                 if self._trial(small, patient=True, fresh=fresh or delicate) and all(
                     self._trial(small, fresh=fresh) for _ in range(repeats)
                 ):

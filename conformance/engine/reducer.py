@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ...reference.documents import walk
-from ...reference.model.batch import Traits
+from ...reference.model.batch import Batch, Traits
 from ...reference.model.keys import check_index_keys, check_key
 from ...strategies import Scenario
 from ...strategies.palette import speakable
@@ -121,23 +121,24 @@ class Reducer:
     def _is_promising(self, candidate: Scenario) -> bool:
         if not _is_arrangeable(candidate):
             return False
-        faults = _faults(candidate)
-        if not set().union(*faults) <= set().union(*self._faults) or not faults[-1] <= self._faults[-1]:
+        batches, found = candidate.examine(), self.best.deviation
+        faults = _faults(candidate, batches)
+        if not set[str]().union(*faults) <= set[str]().union(*self._faults) or not faults[-1] <= self._faults[-1]:
             return False
-        if (found := self.best.deviation).context is None:
+        if found.context is None:
             return bool(faults[-1]) == bool(self._faults[-1]) or found.rule.startswith("wire.")
         # Of an invalid request, the very same fault must remain, and not one of its siblings.
-        first = next((objection for objection in candidate.examine()[-1].objections if objection.certain), None)
+        first = next((objection for objection in batches[-1].objections if objection.certain), None)
         own = found.rule in self._faults[-1]
         return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
 
 
-def _faults(scenario: Scenario) -> list[set[str]]:
+def _faults(scenario: Scenario, batches: list[Batch] | None = None) -> list[set[str]]:
     """Of each step, also those that a worse fault hides: a case with a second fault would mislead its reader."""
-    batches = [[batch] for batch in scenario.examine()]
+    faults = [{found.rule for found in batch.objections + batch.shadowed} for batch in batches or scenario.examine()]
     if scenario.steps[-1].distortion:
-        batches[-1] += replace(scenario, steps=(replace(scenario.steps[-1], distortion=None),)).examine()
-    return [{objection.rule for batch in step for objection in batch.objections + batch.shadowed} for step in batches]
+        faults[-1] |= _faults(replace(scenario, steps=(replace(scenario.steps[-1], distortion=None),)))[0]
+    return faults
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:

@@ -22,6 +22,7 @@ from .pool import Lease
 from .store import HASTY, PATIENT, THROTTLED, Store, StoreError
 
 CRASH, HANG, UNREADABLE = "crash", "hang", "unreadable"
+_LARGE = 100_000
 
 
 class _Derailed(Exception):
@@ -151,7 +152,9 @@ class Player:
                     )
 
     def _conclude(self, verdict: Verdict, reply: Reply) -> None:
-        if not verdict.batch.reads and verdict.after is not None:
+        # A projection is the one read that gives a server reason to cut into an item, and it may be the stored one.
+        projects = any(part.paths and self.state[part.name].items for part in verdict.batch.parts)
+        if verdict.after is not None and (not verdict.batch.reads or (projects and self.scenario.size < _LARGE)):
             for lease in self.leases:
                 lease.contents = verdict.after[lease.name]
             self.in_step = all(self._audits(verdict))
@@ -167,10 +170,12 @@ class Player:
     def _audits(self, verdict: Verdict) -> Iterator[bool]:
         for lease in self.leases:
             part = verdict.batch.part(lease.name)
-            written = bool(part) and verdict.answer.outcome == "success"
+            written = bool(part) and verdict.answer.outcome == "success" and not verdict.batch.reads
             keys = (
                 [entry.key for entry in part.entries] if part and (written or not self.store.consistent_scans) else []
             )
+            if verdict.batch.reads and not (part and part.paths):
+                continue
             try:
                 observed = self.inspector.observe(lease, keys)
             except StoreError as error:

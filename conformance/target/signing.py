@@ -1,41 +1,53 @@
-"""Signature Version 4, with dummy keys unless real ones are asked for."""
+"""Signing requests, with dummy keys unless real ones are asked for."""
 
 import os
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
-
-import botocore.session
-from botocore.auth import SigV4Auth
-from botocore.awsrequest import AWSRequest
-from botocore.credentials import ReadOnlyCredentials
-from botocore.exceptions import BotoCoreError, ClientError
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlsplit
 
 from ...reference.http import Request
+from ...reference.signatures import ALGORITHM, signature
 from ...reports.files import BadInput
 
-_DUMMY = ReadOnlyCredentials("dummy", "dummy", None)
 
-Keys = Callable[[], Any]  # asked for every request, since a profile's may expire and be renewed
+class Credentials(NamedTuple):
+    access_key: str
+    secret_key: str
+    token: str | None = None
+
+
+_DUMMY = Credentials("dummy", "dummy")
+_SPOILED = {"unknown-key": {"access_key": "AKIAUNKNOWNUNKNOWN00"}, "wrong": {"secret_key": "wrong"}}
+
+Keys = Callable[[], Credentials]  # asked for every request, since a profile's may expire and be renewed
 
 
 def keys_from(profile: str | None, environment: bool) -> Keys:
     if profile and environment:
         raise BadInput("give --profile or --env-credentials, not both")
-    if environment:
-        found = [os.environ.get(f"AWS_{name}") for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN")]
-        if not all(found[:2]):
-            raise BadInput("--env-credentials needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
-        return lambda: ReadOnlyCredentials(*found)
-    if not profile:
-        return lambda: _DUMMY
+    if not environment:
+        return _keys_of_profile(profile) if profile else lambda: _DUMMY
+    found = [
+        os.environ.get(f"AWS_{name}", "").strip() for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN")
+    ]
+    if not all(found[:2]):
+        raise BadInput("--env-credentials needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+    return lambda: Credentials(*found)
+
+
+def _keys_of_profile(profile: str) -> Keys:
+    import botocore.session  # slow to import, and few runs need it
+    from botocore.exceptions import BotoCoreError, ClientError
+
     try:
         session: Any = botocore.session.Session(profile=profile)
         for provider in ("iam-role", "container-role"):  # these would ask a metadata service
             session.get_component("credential_provider").remove(provider)
         if credentials := session.get_credentials():
             credentials.get_frozen_credentials()
-            return credentials.get_frozen_credentials
+            return lambda: Credentials(*credentials.get_frozen_credentials()[:3])
     except (BotoCoreError, ClientError) as error:
         raise BadInput(f"--profile: {error}") from None
     raise BadInput(f"the profile {profile!r} has no credentials")
@@ -51,15 +63,22 @@ class Signer:
         if request.signature == "missing" or "authorization" in request.headers:
             return {}
         if request.signature == "incomplete":
-            return {"authorization": "AWS4-HMAC-SHA256 SignedHeaders=host"}
-        spoiled = {"unknown-key": {"access_key": "AKIAUNKNOWNUNKNOWN00"}, "wrong": {"secret_key": "wrong"}}
-        keys = self.keys()._replace(**spoiled.get(request.signature, {}))
-        signed: Any = AWSRequest(request.method, url, dict(request.headers), request.body)
-        signer: Any = SigV4Auth(keys, "dynamodb", self.region)
-        signer.add_auth(signed)
-        return {name.lower(): value for name, value in signed.headers.items()}
+            return {"authorization": f"{ALGORITHM} SignedHeaders=host"}
+        keys, address = self.keys()._replace(**_SPOILED.get(request.signature, {})), urlsplit(url)
+        now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        added = {"host": address.netloc, "x-amz-date": now} | (
+            {"x-amz-security-token": keys.token} if keys.token else {}
+        )
+        request, scope = (
+            replace(request, headers={**request.headers, **added}),
+            f"{now[:8]}/{self.region}/dynamodb/aws4_request",
+        )
+        signed = sorted(request.headers)
+        proof = signature(request, quote(address.path), signed, scope, keys.secret_key)
+        fields = f"Credential={keys.access_key}/{scope}, SignedHeaders={';'.join(signed)}, Signature={proof}"
+        return added | {"authorization": f"{ALGORITHM} {fields}"}
 
     @property
     def secrets(self) -> list[str]:
         keys = self.keys()
-        return [] if keys is _DUMMY else [secret for secret in keys[:3] if secret]
+        return [] if keys is _DUMMY else [secret for secret in keys if secret]

@@ -42,12 +42,15 @@ def audit(verdict: Verdict, name: str, observed: Sequence[Json]) -> bool:
     if verdict.after is None:
         return False
     contents, outcome = verdict.after[name], verdict.answer.outcome
-    verdict.check({"success": "write.effect", "refusal": "write.all-or-nothing"}.get(outcome, "write.none-processed"))
+    if not verdict.batch.reads:
+        verdict.check(
+            {"success": "write.effect", "refusal": "write.all-or-nothing"}.get(outcome, "write.none-processed")
+        )
     try:
         found = index_items(contents.table, observed)
     except ValueError as problem:
         expected, actual = list(contents.items.values()), list(observed)
-        rule, symptom, summary, suspects = _unsuccessful(verdict) or (
+        rule, symptom, summary, suspects = _if_harmless(verdict) or (
             "write.effect",
             "corrupted",
             f"After the write, a scan gives what no table can hold: {problem}.",
@@ -59,12 +62,15 @@ def audit(verdict: Verdict, name: str, observed: Sequence[Json]) -> bool:
         if not keys:
             return True
         expected, actual = ([items[key] for key in keys if key in items] for items in (contents.items, found))
-        rule, symptom, summary, suspects = _unsuccessful(verdict) or _diagnose(verdict, name, keys, found)
+        rule, symptom, summary, suspects = _if_harmless(verdict) or _diagnose(verdict, name, keys, found)
     verdict.deviate(Deviation(rule, symptom, summary, {name: expected}, {name: actual}, suspects, "data", stored=True))
     return False
 
 
-def _unsuccessful(verdict: Verdict) -> tuple[str, str, str, Traits] | None:
+def _if_harmless(verdict: Verdict) -> tuple[str, str, str, Traits] | None:
+    """The diagnosis, if the request should have changed nothing at all."""
+    if verdict.batch.reads:
+        return "get.items", "changes-the-table", "A read changed a stored item.", frozenset()
     if verdict.answer.outcome == "success":
         return None
     if verdict.answer.outcome == "throttle":
@@ -76,13 +82,14 @@ def _unsuccessful(verdict: Verdict) -> tuple[str, str, str, Traits] | None:
 
 def _diagnose(verdict: Verdict, name: str, keys: list[Key], found: dict[Key, Item]) -> tuple[str, str, str, Traits]:
     """One symptom for the table, since a mangled key, say, is both a lost item and a stray one."""
-    part, before = verdict.batch.part(name), verdict.before[name].items
+    part = verdict.batch.part(name)
     written = {entry.key for entry in part.entries} if part else set[Key]()
     unprocessed = "appsync.unprocessed" if verdict.batch.api == "appsync" else "write.unprocessed"
     suspects = verdict.traits | {Trait("partial-answer", unprocessed) for _ in verdict.unprocessed}
     if any((name, key) in verdict.unprocessed for key in keys):
         return unprocessed, "applied", "A request came back unprocessed, yet was carried out.", frozenset()
-    if any(key in written and found.get(key) == before.get(key) for key in keys):
+    expected = (verdict.after or verdict.before)[name].items
+    if any(key in written and (key in found) != (key in expected) for key in keys):
         return "write.effect", "not-applied", "An acknowledged put or delete had no effect.", suspects
     if written.intersection(keys):
         return "write.effect", "altered", "The stored item is not what was written.", suspects

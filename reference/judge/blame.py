@@ -16,7 +16,8 @@ _CULPRITS = (
     "number.unicode-digit", "number.zero-exponent", "number.range", "number.precision", "number.",
     "value.depth", "value.empty-allowed", "value.round-trip",
     "capacity.index-change", "capacity.index", "get.capacity-unprocessed", "get.capacity", "capacity.",
-    "write.unprocessed", "get.unprocessed-shape", "appsync.unprocessed", "write.put-replaces", "write.index-sparse", "",
+    "write.unprocessed", "get.unprocessed-shape", "appsync.unprocessed", "write.put-replaces", "write.index-sparse",
+    "appsync.scope", "",
 )  # fmt: skip
 # These are the culprit wherever they are needed at all.
 _TELLING = ("javascript-name", "selecting-javascript-name", "selecting-path-like-name")

@@ -90,7 +90,9 @@ def _check_names(names: dict[str, str | None], expression: str | None) -> Iterat
 
 def _check_usage(expression: str, names: Iterable[str], paths: list[Path]) -> Iterator[Objection]:
     used = set(PLACEHOLDER.findall(expression))
-    if unused := [placeholder for placeholder in names if placeholder not in used and PLACEHOLDER.fullmatch(placeholder)]:
+    if unused := [
+        placeholder for placeholder in names if placeholder not in used and PLACEHOLDER.fullmatch(placeholder)
+    ]:
         problem = f"Value provided in {_NAMES} unused in expressions: keys: "
         yield Objection("get.names-unused", f"{problem}{{{', '.join(unused)}}}", wordings=(problem,))
     high = any(isinstance(step, int) and step > MAX_KNOWN_INDEX for path in paths for step in path)

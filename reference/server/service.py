@@ -10,11 +10,11 @@ from ..apis import Era
 from ..http import Reply, Request
 from ..values import Item, canonical_item
 from .appsync import graphql_error, serve_graphql
+from .authentication import verify
 from .batches import Executor
 from .chaos import Chaos
 from .conduct import Conduct
 from .dynamodb import error_reply, serve_dynamodb
-from .signatures import verify
 from .store import Refusal, Store
 
 GRAPHQL_PATH = "/graphql"

@@ -5,7 +5,7 @@ from ...reference.documents import Json, is_object
 from .. import flaws
 from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
 from ..scenario import Step
-from ..tables import BINARIES, BINARY, HASH, INDEXED, NUMBER, NUMBERS, RANGE, WITH_INDEXES, key
+from ..tables import BINARIES, BINARY, HASH, INDEXED, NUMBER, NUMBERS, RANGE, WITH_INDEXES, index_keys, key
 from .common import K0, K1, K2, NEW, OLD, Probes
 
 _KEYED = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES)
@@ -72,6 +72,16 @@ def atomicity(limits: Limits) -> Probes:
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}), on=(HASH, HASH))
 
 
+def overwrites(limits: Limits) -> Probes:
+    """Replacing an item is often another path than adding one, with checks of its own."""
+    for table in WITH_INDEXES:
+        for rule, request in dict(reversed(list(flaws.bad_writes(table)))).items():
+            if "index" in rule:
+                yield rule, scenario(write(request), on=table, given=[key(table, 99) | index_keys(table)])
+    for rule, bad in [("value.empty-set", K0 | {"v": {"SS": []}}), ("size.item-limit", filled(K0, limits.item + 1))]:
+        yield rule, scenario(write(put(bad)), given=[K0 | OLD])
+
+
 def duplicates(_: Limits) -> Probes:
     for table in _KEYED:
         one, other = key(table), key(table, 1)
@@ -92,6 +102,9 @@ def duplicates(_: Limits) -> Probes:
             yield "write.duplicate-key", scenario(write(first, *between, second), on=table)
         yield "get.duplicate-key", scenario(read(one, one), read(one, other, reordered), on=table)
     yield "get.duplicate-key", scenario(read_from({"@a": keys(K0), "@b": keys(K1, K1)}), on=(HASH, HASH))
+    many = [key(HASH, serial) for serial in range(MAX_KEYS - 1)]  # a server may work in chunks
+    yield "get.duplicate-key", scenario(read(*many, K0))
+    yield "write.duplicate-key", scenario(write(*map(put, [*many[: MAX_WRITES - 1], K0])))
     for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
         for spellings in [("1000", "1e3"), ("1", "1.0"), ("0", "-0")]:
             first, second = (key(table) | {name: {"N": text}} for text in spellings)
@@ -181,4 +194,4 @@ def order(limits: Limits) -> Probes:
     yield "get.error-order", scenario(read_from({"@a": keys(K0)}, **enum), read_from({"@missing": keys(K0)}, **enum))
 
 
-GENERATORS = (values, writes, atomicity, duplicates, counts, reads, order)
+GENERATORS = (values, writes, atomicity, overwrites, duplicates, counts, reads, order)

@@ -7,6 +7,7 @@ from ...reference.documents import Object
 from ...reference.values import Item, Value
 from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write
 from ..flaws import paths_of
+from ..palette import EMPTIES
 from ..recipes import repeat, text_of
 from ..tables import HASH, PLAIN, RANGE, SLOW_READS, key
 from .common import K0, K1, K2, NEW, OLD, Probes
@@ -99,6 +100,10 @@ def selections(_: Limits) -> Probes:
     yield "get.projection-nested", scenario(read(K0, **_expression("m.v")), read(K0), given=[K0 | _MAP])
     yield "get.projection-no-match", scenario(read(K0, K1, **_expression("absent")), given=[K0, K1])
     yield "get.projection", scenario(read(K0, K1, **_expression("v")), given=[K0 | NEW, K1 | NEW])
+    for empty in (EMPTIES[0], EMPTIES[2], EMPTIES[3]):
+        yield "get.projection-nested", scenario(read(K0, **_expression("m.v")), given=[K0 | {"m": {"M": {"v": empty}}}])
+    renamed = [read(K0, **_expression("pk, #cached", {"#cached": name})) for name in "vw"]
+    yield "get.names-literal", scenario(*renamed, given=[K0 | OLD])
     yield "get.projection-size", scenario(read(K0, **_expression("v," + paths_of(4094))), given=[K0 | OLD])
     for name in ("v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"):
         stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
@@ -146,13 +151,16 @@ def pages(limits: Limits) -> Probes:
     # Some servers end a page early, and a small scenario is quicker to reduce.
     for count in sorted({min(5, limits.response // size + 1), limits.response // size + 1}):
         wanted = [key(HASH, serial) for serial in range(count)]
+        shares = {"@a": wanted[::2], "@b": wanted[1::2]}  # the limit is on the answer, not on each table
+        selections = [{"ConsistentRead": True}, _expression("pk, #f", {"#f": "f"}), {"AttributesToGet": ["pk", "f"]}]
         steps = [
-            read(*wanted),
-            read_from({"@a": {"Keys": wanted, **_expression("pk, #f", {"#f": "f"})}}),
-            read_from({"@a": {"Keys": wanted, "AttributesToGet": ["pk", "f"]}}, ReturnConsumedCapacity="TOTAL"),
+            read_from({symbol: {"Keys": share, **options} for symbol, share in shares.items()})
+            for options in selections
         ]
+        steps[-1].body["ReturnConsumedCapacity"] = "TOTAL"
+        given = {symbol: [filled(one, size) for one in share] for symbol, share in shares.items()}
         rule = "get.response-size" if count * size > limits.response else "get.unprocessed-shape"
-        yield rule, scenario(*steps, given=[filled(one, size) for one in wanted])
+        yield rule, replace(scenario(*steps, on=(HASH, HASH)), given=given)
     # 360 units, where one a second has saved up 300.
     wanted = [key(HASH, serial) for serial in range(24)]
     yield "get.progress", scenario(read(*wanted), on=SLOW_READS, given=[filled(one, 60 * KB) for one in wanted])

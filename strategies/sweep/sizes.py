@@ -7,7 +7,7 @@ from ...reference.sizes import item_size
 from ...reference.values import Item
 from ..build import filled, put, read, read_from, scenario, write
 from ..recipes import binary_of, expand, text_of
-from ..tables import HASH, INDEXED, key
+from ..tables import HASH, INDEXED, RANGE, key
 from .common import K0, K1, Probes
 
 # Enough of each that a wrong weight shows beyond the margin that the records leave.
@@ -40,6 +40,8 @@ def items(limits: Limits) -> Probes:
         within, over = around(K0 | attributes, limits.item)
         yield rule, scenario(write(put(within)))
         yield rule, scenario(write(put(K1), put(over)))
+    for item in around(key(RANGE), limits.item):
+        yield "size.item-limit", scenario(write(put(item)), on=RANGE)
     yield "size.string", scenario(write(put(filled(K0, limits.item * 5 // 4, "é"))))
     yield "size.item-limit", scenario(write(put(filled(K0, limits.item * 5 // 4))))
     yield (

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES, Limits
 from ...reference.tables import Table
-from ...reference.values import Item
-from ..build import delete, filled, put, read, scenario, write, write_to
+from ...reference.values import Item, Value
+from ..build import delete, filled, keys, put, read, read_from, scenario, write, write_to
 from ..flaws import sized
-from ..palette import JOINED, KEY_FAMILIES
+from ..palette import JOINED, KEY_FAMILIES, TWINS
 from ..scenario import Step
 from ..tables import (
     BINARIES,
@@ -23,6 +23,11 @@ from ..tables import (
     key,
 )  # fmt: skip
 from .common import K0, K1, K2, NEW, OLD, Probes
+
+_KINDS_OF_VALUE: list[Value] = [
+    {"N": "1.5"}, {"B": "/w=="}, {"BOOL": False}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["/w=="]},
+    {"S": ""}, {"L": []}, {"M": {"a": {"L": [{"N": "1"}]}}},
+]  # fmt: skip
 
 
 def effects(_: Limits) -> Probes:
@@ -45,6 +50,8 @@ def effects(_: Limits) -> Probes:
     yield "write.put-replaces", scenario(write(put(K0)), given=[K0 | OLD])
     yield "write.put-replaces", scenario(write(put(K0 | {"v": {"M": NEW}})), given=[K0 | {"v": {"M": OLD}}])
     yield "write.put-replaces", scenario(write(put(K0 | {"v": {"SS": ["a"]}})), given=[K0 | {"v": {"SS": ["b"]}}])
+    for old, new in TWINS:
+        yield "write.put-replaces", scenario(write(put(K0 | {"v": new})), given=[K0 | {"v": old}])
     yield "write.delete-missing", scenario(write(delete(K0)))
     yield "write.delete-missing", scenario(write(delete(K0), delete(K1)), given=[K1])
     yield (
@@ -132,11 +139,24 @@ def indexes(_: Limits) -> Probes:
 def pressure(_: Limits) -> Probes:
     # 400 units, where one a second has saved up 300.
     heavy = [put(filled(key(HASH, serial), 16 * KB)) for serial in range(MAX_WRITES)]
-    yield "write.unprocessed", scenario(write(*heavy), on=SLOW_WRITES)
-    mixed: list[Item] = [{"v": {"N": "1.5"}}, {"v": {"B": "/w=="}}, {"v": {"SS": ["a", "b"]}}, NEW, OLD]
-    items = [key(HASH, serial) | attributes for serial, attributes in enumerate(mixed * 2)]
-    wanted = [key(HASH, serial) for serial in range(len(items))]
-    yield "write.unprocessed", scenario(write(*map(put, items)), read(*wanted), write(*map(delete, wanted)))
+    for rule in ("write.unprocessed", "appsync.unprocessed"):
+        yield rule, scenario(write(*heavy), on=SLOW_WRITES)
+        # Whatever comes back has been through the server's own types, so every kind of key and value gets its turn.
+        for table in PLAIN:
+            wanted = [key(table, serial) for serial in range(4)]
+            yield (
+                rule,
+                scenario(
+                    write(*(put(one | NEW) for one in wanted)), read(*wanted), write(*map(delete, wanted)), on=table
+                ),
+            )
+        for value in _KINDS_OF_VALUE:
+            yield rule, scenario(write(*(put(one | {"v": value}) for one in (K0, K1, K2))))
+        both = write_to({"@a": [put(K0), put(K1)], "@b": [put(K1), put(K2)]})
+        yield (
+            rule,
+            scenario(both, read_from({"@a": keys(K0, K1), "@b": keys(K1, K2, ConsistentRead=False)}), on=(HASH, HASH)),
+        )
 
 
 def race(_: Limits) -> Probes:

@@ -13,15 +13,44 @@ from support import ROOT, dynacheck, fault, hunt
 # One for each kind of assertion that the template has.
 SAMPLES = {
     "2012-08-10": [
-        "lenient-write.count-total", "lenient-write.table-name", "lenient-wire.bad-json", "lenient-write.request-size",
-        "rewords-duplicates", "fussy-write.table-arn", "fussy-wire.gzip-request", "merges-puts", "writes-while-validating",
-        "keeps-spelling", "indexes-whole-items", "keeps-last-list-path", "omits-empty-tables", "omits-unprocessed-keys",
-        "charges-indexes-twice", "always-sends-metrics", "checksums-latin1", "forgets-options", "applies-unprocessed",
-        "refuses-sdk-headers", "tears-writes", "charges-unprocessed-keys",
+        "lenient-write.count-total",
+        "lenient-write.table-name",
+        "lenient-wire.bad-json",
+        "lenient-write.request-size",
+        "rewords-duplicates",
+        "fussy-write.table-arn",
+        "fussy-wire.gzip-request",
+        "merges-puts",
+        "writes-while-validating",
+        "keeps-spelling",
+        "indexes-whole-items",
+        "keeps-last-list-path",
+        "omits-empty-tables",
+        "omits-unprocessed-keys",
+        "charges-indexes-twice",
+        "always-sends-metrics",
+        "checksums-latin1",
+        "forgets-options",
+        "applies-unprocessed",
+        "refuses-sdk-headers",
+        "tears-writes",
+        "charges-unprocessed-keys",
     ],
-    "2011-12-05": ["lenient-value.empty-refused", "ignores-deletes", "charges-one-for-deletes", "never-pages", "skips-last-key"],
-    "appsync": ["lenient-get.key-schema", "returns-deleted-items", "nests-unprocessed-in-data", "never-sets-error", "garbles-binaries"],
-}  # fmt: skip
+    "2011-12-05": [
+        "lenient-value.empty-refused",
+        "ignores-deletes",
+        "charges-one-for-deletes",
+        "never-pages",
+        "skips-last-key",
+    ],
+    "appsync": [
+        "lenient-get.key-schema",
+        "returns-deleted-items",
+        "nests-unprocessed-in-data",
+        "never-sets-error",
+        "garbles-binaries",
+    ],
+}
 
 
 def passes(source, server, monkeypatch):

@@ -33,7 +33,8 @@ def test_without_the_option_nothing_is_collected_or_imported(pytester):
     pytester.makepyfile("""
         import sys
         def test_light():
-            assert [name for name in sys.modules if name.startswith("dynacheck.")] == ["dynacheck.conformance", "dynacheck.conformance.plugin"]
+            ours = [name for name in sys.modules if name.startswith("dynacheck.")]
+            assert ours == ["dynacheck.conformance", "dynacheck.conformance.plugin"]
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
 
@@ -55,10 +56,14 @@ def test_the_same_findings_as_the_command_line(suite, faulty, distribution):
 
 def test_remote_workers_through_two_gateways(suite, faulty, tmp_path):
     ports = [free_port(), free_port()]
-    program = "import sys, execnet; from execnet.script import socketserver as s; m = execnet.gateway_base.get_execmodel('thread'); "
-    program += (
-        "listener = s.bind_and_listen(sys.argv[1], m); print('ready', flush=True); s.startserver(listener, loop=False)"
-    )
+    program = """
+import sys, execnet
+from execnet.script import socketserver
+socketserver.execmodel = execnet.gateway_base.get_execmodel("thread")
+listener = socketserver.bind_and_listen(sys.argv[1], socketserver.execmodel)
+print("ready", flush=True)
+socketserver.startserver(listener, loop=False)
+"""
     gateways = [
         subprocess.Popen([sys.executable, "-c", program, f"127.0.0.1:{port}"], cwd=tmp_path, stdout=subprocess.PIPE)
         for port in ports

@@ -70,7 +70,7 @@ def test_a_table_that_a_binary_value_makes_unreadable():
         reply = proceed(request)
         return (
             error("InternalError", status=500)
-            if request.operation in ("Scan", "GetItem") and b'{"B":' in reply.body
+            if request.operation in ("Scan", "GetItem") and b'{"B":"' in reply.body
             else reply
         )
 

@@ -128,7 +128,7 @@ def test_64_clients_tear_and_lose_nothing(dynacheck_server):
         with requests.Session() as session:
             session.trust_env = False
             for turn in range(3):
-                version = dict.fromkeys("abc", {"N": str(number)})
+                version = {name: {"N": str(number)} for name in "abc"}
                 steps = [
                     ("BatchWriteItem", [put(ITEMS[0] | version), put({"pk": {"S": f"{number}-{turn}"}})]),
                     ("BatchGetItem", keys(ITEMS[0])),

@@ -32,11 +32,32 @@ def test_exploration_reaches_the_shortcuts_that_emulators_take():
         state = scenario.state(Names.of(scenario.tables))
         reached.update(trait.tag for batch in scenario.examine() for trait in traits_of(batch, state))
     assert reached >= {
-        "same-when-joined", "same-as-floats", "same-but-case-or-accent", "same-but-spaces-or-nul", "same-prefix", "same-as-text",
-        "same-if-numeric", "same-key-in-two-tables", "respelled-key", "astral-text", "javascript-name", "type-as-name",
-        "repeats-in-list", "many-digits", "empty-string", "overwrite", "full-batch", "absent-index-key", "arn",
-        "nested-path", "list-index", "placeholder", "nothing-selected", "binary-key", "number-set",
-    }  # fmt: skip
+        "same-when-joined",
+        "same-as-floats",
+        "same-but-case-or-accent",
+        "same-but-spaces-or-nul",
+        "same-prefix",
+        "same-as-text",
+        "same-if-numeric",
+        "same-key-in-two-tables",
+        "respelled-key",
+        "astral-text",
+        "javascript-name",
+        "type-as-name",
+        "repeats-in-list",
+        "many-digits",
+        "empty-string",
+        "overwrite",
+        "full-batch",
+        "absent-index-key",
+        "arn",
+        "nested-path",
+        "list-index",
+        "placeholder",
+        "nothing-selected",
+        "binary-key",
+        "number-set",
+    }
 
 
 def test_flaws_stand_anywhere_and_are_never_risky():

@@ -33,7 +33,7 @@ def _identity(table: StoredTable) -> _Identity:
 class DeletesByRangePrefix(Fault):
     """A delete is a prefix scan, so it also removes items whose string range key merely starts with the one given."""
 
-    rule, related = "write.effect", ("write.distinct-keys",)
+    rule, related = "write.distinct-keys", ("write.effect",)
     only = ("2012-08-10",)
 
     def write(self, table: StoredTable, entry: Entry) -> None:
@@ -78,7 +78,7 @@ class SkipsPutsThatOnlyRetype(Fault):
 class FlushesRefusedWritesLater(Fault):
     """What a batch refused for duplicates had staged is not discarded, and is stored with the table's next write."""
 
-    rule, related = "write.all-or-nothing", ("write.effect",)
+    rule, related = "write.effect", ("write.all-or-nothing", "capacity.put")
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
@@ -249,7 +249,7 @@ class CollapsesLocalIndexTies(Fault):
 class CachesProjectionsByText(Fault):
     """A table caches its last parsed expression by text, so other ExpressionAttributeNames select the old names."""
 
-    rule, related = "get.projection", ("get.names-literal", "get.projection-nested")
+    rule, related = "get.names-literal", ("get.projection", "get.projection-nested", "get.items")
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
@@ -297,7 +297,7 @@ class PrunesStoredMaps(Fault):
 class RemembersMissesOfLaterTables(Fault):
     """A cache of missed keys is cleared for a write batch's first table only, so others' new items stay unseen."""
 
-    rule, related = "get.consistent-read", ("get.items", "write.effect")
+    rule, related = "get.items", ("get.consistent-read", "write.effect")
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
@@ -503,7 +503,7 @@ class MatchesResultsByHashKey(Fault):
 class LeavesSetsInListsTyped(Fault):
     """In a put's echo, a set that is an element of a list keeps its type tag."""
 
-    rule = "appsync.echo"
+    rule, related = "value.round-trip", ("appsync.echo",)
     only = ("appsync",)
 
     def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
@@ -534,7 +534,7 @@ class SetsErrorForFirstTableOnly(Deferring):
 class MovesUnprocessedNullsLast(Fault):
     """A write's nulls are appended after its table's processed entries instead of standing at their own positions."""
 
-    rule, related = "appsync.null", ("appsync.order",)
+    rule, related = "appsync.order", ("appsync.null",)
     only = ("appsync",)
 
     def defers(self, batch: Batch, part: Part, entry: Entry) -> bool:

@@ -1,12 +1,12 @@
-"""Verifying Signature Version 4."""
+"""Who sent a request, by its Authorization header."""
 
-import hashlib
 import hmac
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
 from ..http import Request, Signature
+from ..signatures import signature
 
 _AUTHORIZATION = re.compile(
     r"AWS4-HMAC-SHA256 Credential=([^/]+)/(\d{8}/[^/]+/[^/]+/aws4_request), ?SignedHeaders=([^,]+), ?Signature=(\w+)"
@@ -20,20 +20,12 @@ def verify(request: Request, path: str, keys: Mapping[str, str]) -> Signature:
         return "missing"
     if not (parts := _AUTHORIZATION.fullmatch(header)):
         return "incomplete"
-    access_key, scope, signed, signature = parts.groups()
+    access_key, scope, signed, found = parts.groups()
     if access_key not in keys:
         return "unknown-key"
-    headers = "".join(f"{name}:{' '.join(request.headers.get(name, '').split())}\n" for name in signed.split(";"))
-    canonical = "\n".join([request.method, path, "", headers, signed, _digest(request.body)])
-    key = f"AWS4{keys[access_key]}".encode()
-    for text in [*scope.split("/"), "\n".join(["AWS4-HMAC-SHA256", stamp, scope, _digest(canonical.encode())])]:
-        key = hmac.digest(key, text.encode(), "sha256")
-    right = hmac.compare_digest(key.hex().encode(), signature.encode())
+    expected = signature(request, path, signed.split(";"), scope, keys[access_key])
+    right = hmac.compare_digest(expected.encode(), found.encode())
     return "valid" if right and scope.split("/")[2] == "dynamodb" and _is_recent(stamp) else "wrong"
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 def _is_recent(stamp: str) -> bool:
