@@ -1,51 +1,86 @@
-"""Is every planted fault caught, under its own rule and no unrelated one, and how soon?
+"""Does a default run catch every planted fault, under its own rule and no unrelated one, and how soon?
 
-python benchmarks/faults.py [--effort quick|standard] [--seed N] [GLOB...]
+python benchmarks/faults.py [--effort LEVEL] [--table FILE] [GLOB...]
 """
 
 import argparse
+import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
 from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
 
-from dynacheck.conformance.engine import check
+from dynacheck.conformance.engine import check, jobs
+from dynacheck.conformance.engine.triage import Triage
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults import FAULTS
 
+SEEDS = 10
 
-def hunt(name, api, options):
-    fault = FAULTS[name]
+# Every fault meets the same explorations, so each process draws them once.
+jobs.scenarios, jobs.sample = cache(jobs.scenarios), cache(jobs.sample)
+
+
+def run(name, api, effort, seed):
+    """The report, the batch requests sent up to the first deviation, and whether the sweep had sent them all."""
+    fault, moments, observe = deepcopy(FAULTS[name]), [], Triage.observe
     strict = fault.wording or RULES[fault.rule].severity == "wording"
-    report = check(
-        Target(Settings(url="reference", api=api, strict=strict, settle=0.1, **options), Service(fault=fault))
-    )
+    settings = Settings(url="reference", api=api, effort=effort, seed=seed, strict=strict, settle=0.1)
+    seen, first = [], []
+
+    def progress(moment):
+        moments[:] = [moment]
+        first.extend(moments * (bool(seen) and not first))
+
+    Triage.observe = lambda triage, sighting: (seen.append(True), observe(triage, sighting))
+    try:
+        report = check(Target(settings, Service(fault=fault)), on_progress=progress)
+    finally:
+        Triage.observe = observe
+    return report, first[0].batch_requests if first else float("inf"), bool(first) and "sweeping" in first[0].activity
+
+
+def hunt(name, api, effort):
+    fault = FAULTS[name]
+    report, requests, swept = run(name, api, effort, seed=0)
+    # The sweep comes first and is the same for every seed, so only what it misses needs the other seeds.
+    counts = [requests, *(() if swept else (run(name, api, effort, seed)[1] for seed in range(1, SEEDS)))]
     named = {finding.rule for finding in report.findings}
-    if fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems:
-        return None
-    return f"{name} in {api}: wanted {fault.rule}, got {[finding.id for finding in report.findings]} {report.problems}"
+    right = fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems
+    problem = (
+        f"{name} in {api}: wanted {fault.rule}, got {[finding.id for finding in report.findings]} {report.problems}"
+    )
+    return None if right else problem, statistics.median(counts), max(counts), swept
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("globs", nargs="*", default=["*"])
     parser.add_argument("--effort", default="standard")
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    options = {"effort": arguments.effort, "seed": arguments.seed}
-    pairs = [
-        (name, api)
-        for name, fault in FAULTS.items()
-        for api in fault.apis
-        if any(fnmatch(name, g) for g in arguments.globs)
-    ]
-    failed = 0
+    parser.add_argument("--table", type=Path, help="write each fault's counts here")
+    options = parser.parse_args()
+    names = [name for name in FAULTS if any(fnmatch(name, glob) for glob in options.globs)]
+    pairs = [(name, api) for name in names for api in FAULTS[name].apis]
+    rows, failed = [], 0
     with ProcessPoolExecutor() as pool:
-        for problem in filter(None, pool.map(hunt, *zip(*pairs, strict=True), [options] * len(pairs))):
-            failed += 1
-            print(problem, flush=True)
+        results = pool.map(hunt, *zip(*pairs, strict=True), [options.effort] * len(pairs))
+        for pair, (problem, median, worst, swept) in zip(pairs, results, strict=True):
+            rows.append((*pair, median, worst, "sweep" if swept else "exploration"))
+            if problem:
+                failed += 1
+                print(problem, flush=True)
+    if options.table:
+        lines = [("fault", "api", "median", "worst", "phase"), *rows]
+        options.table.write_text("".join("\t".join(map(str, line)) + "\n" for line in lines))
+    print(
+        f"Batch requests to the first deviation: median {statistics.median(row[2] for row in rows):g}, worst", end=" "
+    )
+    print("{3:g} ({0} in {1})".format(*max(rows, key=lambda row: row[3])))
     print(f"faults: {len(pairs) - failed} passed, {failed} failed")
     return bool(failed)
 

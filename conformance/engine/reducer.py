@@ -18,15 +18,7 @@ from .edits import data_of, edits, with_data
 BUDGET = 400
 _MAX_EDITED_BYTES = 4_000_000  # a larger scenario is one of the sweep's, and is that large for a reason
 # Removing something can add these traits. Gaining any other would be a slide towards another defect.
-_BY_PRODUCTS = {
-    "absent-item",
-    "nothing-selected",
-    "dead-end",
-    "absent-index-key",
-    "eventual",
-    "partial-answer",
-    "partly-unprocessed",
-}
+_BY_PRODUCTS = frozenset(["absent-item", "nothing-selected", "dead-end", "absent-index-key", "eventual"])
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
 
 Trial = Callable[[Scenario], Sighting | None]
@@ -41,6 +33,8 @@ class Reducer:
     budget: int = BUDGET
     minimal: bool = True  # every edit was tried
     _tried: set[int] = field(default_factory=set[int])
+    _allowed: frozenset[str] = frozenset()
+    _deferred: set[int] = field(default_factory=set[int])  # candidates that fail, but with a by-product
 
     def __post_init__(self) -> None:
         self.needed: Traits = self.best.deviation.suspects  # what every failing candidate has had
@@ -49,10 +43,15 @@ class Reducer:
     def run(self) -> None:
         if self.best.scenario.mode != "sequence":
             return
-        self._fold()
-        self.minimal = self.best.scenario.size < _MAX_EDITED_BYTES
-        while self.minimal and self._apply_edits() | self._shorten_recipes():
-            pass
+        # First without by-products, while traits can still be lost for no other reason than that they are not needed.
+        for self._allowed in (frozenset[str](), _BY_PRODUCTS):
+            self._tried -= self._deferred
+            self._fold()
+            self.minimal = self.best.scenario.size < _MAX_EDITED_BYTES
+            while self.minimal and self._apply_edits() | self._shorten_recipes():
+                pass
+            if not self._deferred:
+                break
 
     def _fold(self) -> None:
         """Replace the earlier steps by the items that they left."""
@@ -110,9 +109,13 @@ class Reducer:
             return False
         self.budget -= cost
         sighting = self.trial(candidate)
-        if not sighting or any(
-            t.tag not in _BY_PRODUCTS for t in sighting.deviation.suspects - self.best.deviation.suspects
+        if not sighting:
+            return False
+        gained = {trait.tag for trait in sighting.deviation.suspects - self.needed}
+        if gained - self._allowed - {"partial-answer"} or (
+            gained & self._allowed and self.needed - sighting.deviation.suspects
         ):
+            self._deferred.update([identity] * (gained <= _BY_PRODUCTS))
             return False
         self.best, self.needed = sighting, self.needed & sighting.deviation.suspects
         self._faults = _faults(sighting.scenario)

@@ -12,11 +12,11 @@ _CULPRITS = (
     "get.name-size", "get.names-key-size", "get.projection-size", "get.projection-depth", "get.projection-index-range",
     "get.projection-syntax", "get.projection-no-match", "get.projection-list", "get.projection-nested", "get.names",
     "get.projection", "get.attributes-to-get", "value.name-long", "size.item-limit", "get.response-size",
-    "write.number-key", "get.number-key", "write.distinct-keys", "get.distinct-keys", "appsync.base64",
+    "write.number-key", "get.number-key", "write.distinct-keys", "get.distinct-keys", "appsync.base64", "write.put-replaces",
     "number.unicode-digit", "number.zero-exponent", "number.range", "number.precision", "number.",
     "value.depth", "value.empty-allowed", "value.round-trip",
     "capacity.index-change", "capacity.index", "get.capacity-unprocessed", "get.capacity", "capacity.",
-    "write.unprocessed", "get.unprocessed-shape", "appsync.unprocessed", "write.put-replaces", "write.index-sparse",
+    "write.unprocessed", "get.unprocessed-shape", "appsync.unprocessed", "write.index-sparse",
     "appsync.scope", "",
 )  # fmt: skip
 # These are the culprit wherever they are needed at all.

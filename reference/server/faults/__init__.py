@@ -1,5 +1,7 @@
 """Planted faults: wrong behaviours that the suite must catch. Every rule has at least one."""
 
+from types import ModuleType
+
 from ...rules import RULES
 from . import answers, appsync, order, reads, subtle, wire, writes
 from .checks import OVERSTRICT, UNDERWEIGHED, Fussy, Lenient, Underweighs
@@ -8,19 +10,16 @@ from .fault import Fault
 __all__ = ["FAULTS", "Fault"]
 
 
+def _written_in(*modules: ModuleType) -> list[Fault]:
+    return [kind() for module in modules for kind in vars(module).values() if Fault.is_concrete(kind)]
+
+
 def _catalogue() -> dict[str, Fault]:
-    written = [
-        kind()
-        for area in (writes, reads, order, answers, wire, appsync, subtle)
-        for kind in vars(area).values()
-        if Fault.is_concrete(kind)
-    ]
-    faults = [*written, *wire.VARIANTS, *map(Fussy, OVERSTRICT), *map(Underweighs, UNDERWEIGHED)]
+    faults = [*_written_in(writes, reads, order, answers, wire, appsync), *wire.VARIANTS]
+    faults += [*map(Fussy, OVERSTRICT), *map(Underweighs, UNDERWEIGHED)]
     # Whatever has no fault of its own is a check, and its fault is to be left out.
-    covered = {fault.rule for fault in faults if not fault.wording} - {
-        "number.precision"
-    }  # rounding is its other fault
-    faults += [Lenient(rule) for rule in RULES if rule not in covered]
+    covered = {fault.rule for fault in faults if not fault.wording}
+    faults += [*(Lenient(rule) for rule in RULES if rule not in covered), *_written_in(subtle)]
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: list(RULES).index(fault.rule))}
 
 
