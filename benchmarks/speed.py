@@ -129,7 +129,7 @@ def startup():
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return time.perf_counter() - begun
 
-    program = "import pytest, time; t = time.perf_counter(); import dynacheck.conformance.plugin; print(time.perf_counter() - t)"
+    program = "import pytest; from time import time; t = time(); import dynacheck.conformance.plugin; print(time() - t)"
     plugin = statistics.median(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(5))
     yield "dynacheck --help", f"{statistics.median(seconds(DYNACHECK, '--help') for _ in range(5)):.2f} s"
     yield "importing the idle pytest plugin", f"{plugin * 1000:.1f} ms"

@@ -41,6 +41,9 @@ def item_size(item: Item) -> Size:
     size = margin = 0
     for name, kind, content, level in descend(item):
         size += utf8_length(name or "") + (level > 1)
+        if kind == "S":  # by far the commonest, so spared the general way
+            size += utf8_length(content)
+            continue
         if kind in ("BOOL", "NULL"):
             own = Size(1)
         elif kind in ("L", "M"):

@@ -66,6 +66,10 @@ DISTORTIONS = {
     "leading-zero": _token("01"),
     "trailing-point": _token("1."),
     "members-twice": _body("the body's members stand twice", lambda body: body[:-1] + b"," + body[1:]),
+    "lone-minus": _token("-"),
+    "tables-twice": _body(
+        "the members of RequestItems stand twice", lambda body: body[:-2] + b"," + body.split(b"{", 2)[-1]
+    ),
     "attribute-twice": _body(
         "the first attribute stands twice",
         lambda body: re.sub(rb'"pk":\{[^{}]*\}', rb"\g<0>,\g<0>", body, count=1),
@@ -76,9 +80,11 @@ DISTORTIONS = {
         "content-type", lambda _: "application/x-amz-json-1.1", "Content-Type is application/x-amz-json-1.1"
     ),
     "plain-json": _header("content-type", lambda _: "application/json", "Content-Type is application/json"),
+    "no-content-type": _header("content-type", lambda _: None, "Content-Type is absent"),
     "no-target": _header("x-amz-target", lambda _: None, "X-Amz-Target is absent"),
     "unknown-target": _header("x-amz-target", lambda target: f"{target}s", "X-Amz-Target has an s added"),
     "put": Distortion("the method is PUT", lambda request, _: replace(request, method="PUT")),
+    "delete": Distortion("the method is DELETE", lambda request, _: replace(request, method="DELETE")),
     "health-check": Distortion("it is replaced by GET /", lambda _request, _limits: Request(b"", {}, "GET", "missing")),
     "unsigned": _signed("missing", "the request is unsigned"),
     "incomplete-signature": _signed("incomplete", "the Authorization header lacks its parts"),

@@ -50,13 +50,13 @@ VALUES: list[tuple[str, Json]] = [
     *(("number.syntax", {"NS": ["1", text]}) for text in ("abc", "2 ", "NaN")),
     *(
         ("number.range", {"N": text})
-        for text in ["1E126", "-1E126", "1" + "0" * 126, "1e400", "1E-131", "-9.9e-131", "1e-400"]
+        for text in ["1E126", "-1E126", "1" + "0" * 126, "1E127", "1e400", "1E-131", "-9.9e-131", "1e-400"]
     ),
     *(("number.range", {"NS": [text]}) for text in ("1E126", "1E-131")),
     *(("number.precision", {"N": text}) for text in ["1" * 39, "-1." + "0" * 37 + "1", "0.0" + "1" * 39]),
     ("number.precision", {"NS": ["1" * 39]}),
     *(("number.zero-exponent", {"N": text}) for text in ("0e126", "0e-131")),
-    *(("number.huge-exponent", {"N": text}) for text in ("1E2147483648", "3E3000000000")),
+    *(("number.huge-exponent", {"N": text}) for text in ("1E2147483647", "1E2147483648", "3E3000000000")),
     ("wire.null-value", None),
     *(("value.set-null-member", {kind: [None]}) for kind in ("SS", "NS", "BS")),
     *(("wire.wrong-type", value) for value in _MISTYPED_VALUES),
@@ -87,6 +87,8 @@ def paths_of(size: int) -> str:
     return "".join(f"p{n:02}{repeat('x', 197)}," for n in range(count)) + f"q{repeat('x', rest)}"
 
 
+# Whether AWS refuses every one of its reserved words is open, so only those that people run into daily are sent.
+RESERVED = ["name", "status", "data", "value", "type", "date", "year", "count", "timestamp", "user", "comment", "key"]
 _BAD_SYNTAX = [
     "v,", ",v", "v,,w", "v..w", "v.", "v[w]", "v[]", "v[-1]", "v[0", "v-w", ":v", "(v)", "f(v)", "_v", "v w", "1v", "*",
 ]  # fmt: skip
@@ -106,12 +108,13 @@ SELECTIONS: list[tuple[str, Object]] = [
     *(("get.projection-syntax", _expression(text)) for text in _BAD_SYNTAX),
     *(
         ("get.projection-reserved", _expression(text))
-        for text in ["name", "STATUS", "v, Zone", "abort[0]", "v.data", "v[0].Year"]
+        for text in ["name", "STATUS", "v, Type", "abort[0]", "v.data", "v[0].Year"]
     ),
     *(
         ("get.projection-overlap", _expression(text))
         for text in ["v, v", "v, v.w", "v.w, v", "v[0], v", "v.w, x, v.w.y"]
     ),
+    *(("get.projection-reserved", _expression(word)) for word in RESERVED[2:]),
     ("get.projection-overlap", _expression("#n, v", n="v")),
     ("get.projection-overlap", _expression("#n, #m", n="v", m="v")),
     *(("get.projection-conflict", _expression(text)) for text in ["v.w, v[0]", "v[0], v.w", "v[1][0], v[1].w"]),

@@ -5,7 +5,6 @@ from functools import cache
 
 from ..reference.apis import MAX_KEYS, MAX_WRITES, Api
 from ..reference.documents import Json, Object
-from ..reference.projection import RESERVED_WORDS
 from ..reference.rules import RULES, holds
 from ..reference.tables import Table
 from . import flaws
@@ -15,8 +14,6 @@ from .tables import HASH, key
 from .valid import fresh_keys, valid_read, valid_write
 from .values import names
 from .world import World
-
-_RESERVED = sorted(RESERVED_WORDS)
 
 
 def invalid_write(world: World) -> Step:
@@ -69,7 +66,7 @@ def invalid_read(world: World) -> Step:
             entry |= {"Keys": fresh_keys(world, symbol, 2)} | world.pick(_bad_selections())
         case "reserved":
             spell: Callable[[str], str] = world.pick([str.lower, str.upper, str.title])
-            entry |= {"Keys": fresh_keys(world, symbol, 2), "ProjectionExpression": spell(world.pick(_RESERVED))}
+            entry |= {"Keys": fresh_keys(world, symbol, 2), "ProjectionExpression": spell(world.pick(flaws.RESERVED))}
         case "count":
             excess = MAX_KEYS + 1 + world.number(2) - sum(len(other["Keys"]) for other in tables.values())
             entry["Keys"] += fresh_keys(world, symbol, excess)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...reference.judge.refusals import SERVER_ERROR
+from ...reference.model.batch import Trait
 from ...reference.rules import RULES
 from ...reports.case import Signature
 from ...strategies import Scenario
@@ -22,7 +23,8 @@ def same_kind(outcome: Outcome, signature: Signature) -> list[Sighting]:
 
 def may_pass(signature: Signature) -> bool:
     """A correct server may do this now and then. It is a defect only if it happens every time."""
-    return signature.symptom.endswith((SERVER_ERROR, HANG, UNREADABLE))
+    lag = signature.rule == "write.index-contents" and Trait("global") in signature.traits
+    return lag or signature.symptom.endswith((SERVER_ERROR, HANG, UNREADABLE))
 
 
 @dataclass

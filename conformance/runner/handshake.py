@@ -1,13 +1,13 @@
 """Finding out whether a target speaks an API and in which way, so that one that does not is told so once."""
 
-from contextlib import suppress
+import time
 from dataclasses import replace
 
 from ...reference.apis import Api
 from ...reference.dialects import AppSync, Dialect
 from ...reference.dialects.dialect import Answer
 from ...reference.documents import Object
-from ...reference.http import UNKNOWN_OPERATION, Reply
+from ...reference.http import UNKNOWN_OPERATION, Reply, Request
 from ...strategies.build import delete, keys, put
 from ...strategies.tables import HASH, key
 from ..target import NoVerdict
@@ -15,7 +15,7 @@ from ..target.transport import TIMED_OUT, Send
 from .inspector import Inspector
 from .outcome import Inconclusive, Unsupported
 from .pool import Lease, Pool
-from .store import PATIENT, Store, StoreError, explain
+from .store import PATIENT, THROTTLED, Store, StoreError, explain
 
 _AUTHENTICATION = ("wire.auth-missing", "wire.auth-incomplete", "wire.auth-unknown-key", "wire.auth-signature")
 
@@ -94,12 +94,10 @@ def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) 
         if runtime == "vtl" or (runtime is None and _reads_version(dialect, send, lease)):
             return {}
         return {"appsync.version": "only a VTL resolver has a template version; if this is one, say --runtime vtl"}
-    with suppress(StoreError):
-        request = replace(store.dialect.request("DescribeTable", {"TableName": lease.name}), signature="wrong")
-        statuses = (store.target.dynamodb(request).status for _ in PATIENT)
-        if next((status for status in statuses if status < 500), 200) == 200:
-            return dict.fromkeys(_AUTHENTICATION, "the target takes any signature")
-    return {}
+    forged = replace(store.dialect.request("DescribeTable", {"TableName": lease.name}), signature="wrong")
+    if _ask(store.dialect, send, forged, lease)[0].denied:
+        return {}
+    return dict.fromkeys(_AUTHENTICATION, "the target takes any signature")
 
 
 def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
@@ -112,13 +110,15 @@ def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
 
 
 def _try(dialect: Dialect, send: Send, lease: Lease, operation: str, body: Object) -> tuple[Reply, Answer]:
-    request, tries = dialect.request(operation, body), iter(PATIENT)
+    return _ask(dialect, send, dialect.request(operation, body), lease)
+
+
+def _ask(dialect: Dialect, send: Send, request: Request, lease: Lease) -> tuple[Reply, Answer]:
     batch = dialect.examine(request, {lease.name: lease.contents})
+    pauses = {"failure": iter(PATIENT), "throttle": iter(THROTTLED)}
     while True:
         answer = dialect.hear(reply := send(request), batch)
-        if (
-            answer.outcome not in ("failure", "throttle")
-            or reply.body.startswith(TIMED_OUT)
-            or next(tries, None) is None
-        ):
+        pause = next(pauses[answer.outcome], None) if answer.outcome in pauses else None
+        if pause is None or reply.body.startswith(TIMED_OUT):
             return reply, answer
+        time.sleep(pause)

@@ -116,6 +116,8 @@ class Player:
                     self._recover(verdict)
                     time.sleep(pause)
                     continue
+            elif self.timed_out:
+                raise Inconclusive("a write timed out once, and could still land at any time")
             self._conclude(verdict, reply)
             if not verdict.throttled:
                 return verdict

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...reference.dialects import V2011, V2012
 from ...reference.dialects.v2011 import ELEMENTS
-from ...reference.documents import Json, Object, fingerprint, is_array, is_object, member
+from ...reference.documents import Json, Object, dump, fingerprint, is_array, is_object, member
 from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply
 from ...reference.tables import Attribute, Table
 from ...reference.values import Item
@@ -135,7 +135,7 @@ class Store:
             if fingerprint(start) in starts:
                 break
             starts.add(fingerprint(start))
-            body["ExclusiveStartKey"], size = start, size + len(str(page))
+            body["ExclusiveStartKey"], size = start, size + len(dump(page))
         raise Inconclusive("Scan never came to the last page")
 
     def describe(self, name: str) -> Json:

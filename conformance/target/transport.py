@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import requests
@@ -23,13 +22,26 @@ TIMED_OUT = b"no complete answer within"
 Send = Callable[[Request], Reply]
 
 
-@dataclass
-class _Line:
-    """One thread's connection, and when its current exchange must be over."""
+class _Line(HTTPAdapter):
+    """One thread's connection to one URL, and when its current exchange must be over."""
 
-    adapter: HTTPAdapter
     deadline: float | None = None
     sock: socket.socket | None = None
+    _pool: Any = None
+
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        """Looked up once. The pool's connections are where the socket of an unanswered request can be had."""
+        if self._pool is None:
+            line, self._pool = self, super().get_connection_with_tls_context(*arguments, **options)
+
+            class Watched(self._pool.ConnectionCls):
+                def getresponse(self) -> Any:
+                    connection: Any = super()
+                    line.sock = self.sock
+                    return connection.getresponse()
+
+            self._pool.ConnectionCls = Watched
+        return self._pool
 
 
 class Transport:
@@ -50,7 +62,7 @@ class Transport:
         threading.Thread(target=self._watch, name="dynacheck-watchdog", daemon=True).start()
 
     def __call__(self, request: Request) -> Reply:
-        line = self._lines.get(threading.get_ident()) or self._open_line()
+        line = self._lines.get(threading.get_ident()) or self._lines.setdefault(threading.get_ident(), _Line())
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url, prepared.body = request.method, self._url, request.body
         headers = {**request.headers, **self._authorise(self._url, request), "content-length": str(len(request.body))}
@@ -67,10 +79,10 @@ class Transport:
     def close(self) -> None:
         self._closed.set()
         for line in self._lines.values():
-            line.adapter.close()
+            line.close()
 
     def _exchange(self, line: _Line, prepared: requests.PreparedRequest) -> Reply:
-        with line.adapter.send(prepared, True, self._timeout, self._verify, proxies=self._proxies) as response:
+        with line.send(prepared, True, self._timeout, self._verify, proxies=self._proxies) as response:
             body = raw = response.raw.read(MAX_REPLY_BYTES + 1, decode_content=False)
             headers = {name.lower(): value for name, value in response.headers.items()}
             compressed = headers.get("content-encoding") in ("gzip", "deflate")
@@ -83,20 +95,6 @@ class Transport:
             if response.raw.length_remaining:
                 raise ValueError("the connection was closed in the middle of the reply")
         return Reply(response.status_code, body, headers, raw if compressed else None)
-
-    def _open_line(self) -> _Line:
-        line = self._lines[threading.get_ident()] = _Line(HTTPAdapter())
-        request = requests.Request("POST", self._url).prepare()
-        pool: Any = line.adapter.get_connection_with_tls_context(request, self._verify, self._proxies)
-
-        class Watched(pool.ConnectionCls):  # requests offers no other way to the socket of an unanswered request
-            def getresponse(self) -> Any:
-                connection: Any = super()
-                line.sock = self.sock
-                return connection.getresponse()
-
-        pool.ConnectionCls = Watched
-        return line
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):

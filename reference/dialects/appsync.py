@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from ..apis import Api
 from ..documents import Json, Object, dump, is_array, is_object, load, member
-from ..http import THROTTLING_RULES, Reply, Request
+from ..http import Reply, Request
 from ..model import shapes
 from ..model.batch import Batch, Objection, Stage, Trait, tags
 from ..model.reads import examine_read
@@ -27,7 +27,8 @@ UNPROCESSED = {
 
 _WRITES = {"BatchPutItem": ("PutRequest", "Item"), "BatchDeleteItem": ("DeleteRequest", "Key")}
 _PROJECTION = {"ProjectionExpression": "expression", "ExpressionAttributeNames": "expressionNames"}
-_SERVER_ERROR = re.compile(r"InternalServerError|InternalFailure|ServiceUnavailable|Status Code: 5")
+SERVER_ERROR = re.compile(r"InternalServerError|InternalFailure|ServiceUnavailable|Status Code: 5")
+_THROTTLE = re.compile(r"ThroughputExceeded|Throttl|RequestLimitExceeded|Throughput exceeds|Rate exceeded")
 _DENIAL = re.compile(r"Unauthorized|AccessDenied|is not authorized")
 
 
@@ -104,14 +105,16 @@ class AppSync(Dialect):
         outcome: Outcome
         if reply.status == 0 or reply.status >= 500:
             outcome = "failure"
-        elif run is not None and (not cause or _count(member(result, "data")) or 0 < left < size):
+        elif run is not None and (
+            not cause or _count(member(result, "data")) or (0 < left < size and not batch.invalid)
+        ):
             outcome = "success"
         elif reply.denied or _DENIAL.search(code + message):
             outcome = "denial"
-        elif reply.status == 429 or code.rpartition(":")[2] in THROTTLING_RULES or (left and not batch.objections):
+        elif reply.status == 429 or _THROTTLE.search(code + message) or (left and not batch.objections):
             outcome = "throttle"
         else:
-            outcome = "failure" if _SERVER_ERROR.search(code + message) else "refusal"
+            outcome = "failure" if SERVER_ERROR.search(code + message) else "refusal"
         return Answer(outcome, document, code, message)
 
 

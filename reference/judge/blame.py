@@ -6,18 +6,17 @@ from ..model.batch import Trait, Traits
 # is put before what it holds, limits before ordinary values, and what nearly every request has last.
 _CULPRITS = (
     "wire.", "write.unknown-member", "write.condition", "get.arn-and-name", "get.arn", "write.table-arn",
-    "get.duplicate-number", "get.capacity-shape", "capacity.shape", "metrics.",
-    "size.lsi", "size.string", "size.binary", "size.set", "size.list-map", "size.bool-null", "size.number",
-    "write.count", "get.max-keys", "write.index-key-size", "write.key-size", "get.key-size",
-    "get.name-size", "get.names-key-size", "get.projection-size", "get.projection-depth", "get.projection-index-range",
-    "get.projection-syntax", "get.projection-no-match", "get.projection-list", "get.projection-nested", "get.names",
-    "get.projection", "get.attributes-to-get", "value.name-long", "size.item-limit", "get.response-size",
-    "write.number-key", "get.number-key", "write.distinct-keys", "get.distinct-keys", "appsync.base64", "write.put-replaces",
-    "number.unicode-digit", "number.zero-exponent", "number.range", "number.precision", "number.",
-    "value.depth", "value.empty-allowed", "value.round-trip",
-    "capacity.index-change", "capacity.index", "get.capacity-unprocessed", "get.capacity", "capacity.",
-    "write.unprocessed", "get.unprocessed-shape", "appsync.unprocessed", "write.index-sparse",
-    "appsync.scope", "",
+    "get.duplicate-number", "get.capacity-shape", "capacity.shape", "metrics.", "size.lsi", "size.string",
+    "size.binary", "size.set", "size.list-map", "size.bool-null", "size.number", "write.count", "get.max-keys",
+    "write.index-key-size", "write.key-size", "get.key-size", "get.name-size", "get.names-key-size",
+    "get.projection-size", "get.projection-depth", "get.projection-index-range", "get.projection-syntax",
+    "get.projection-no-match", "get.projection-list", "get.projection-nested", "get.names", "get.projection",
+    "get.attributes-to-get", "value.name-long", "size.item-limit", "get.response-size", "write.number-key",
+    "get.number-key", "write.distinct-keys", "get.distinct-keys", "appsync.base64", "write.put-replaces",
+    "number.unicode-digit", "number.zero-exponent", "number.range", "number.precision", "number.", "value.depth",
+    "value.empty-allowed", "value.round-trip", "capacity.index-change", "capacity.index", "get.capacity-unprocessed",
+    "get.capacity", "capacity.", "write.unprocessed", "get.unprocessed-shape", "appsync.unprocessed",
+    "write.index-sparse", "appsync.scope", "",
 )  # fmt: skip
 # These are the culprit wherever they are needed at all.
 _TELLING = ("javascript-name", "selecting-javascript-name", "selecting-path-like-name")

@@ -9,6 +9,7 @@ from ..documents import Json, Object, fingerprint, is_array, is_object, member
 from ..model.batch import Part, Trait
 from ..model.traits import size_traits
 from ..rules import holds
+from ..sizes import item_size
 from ..values import canonical_item
 from .verdict import Deviation, Verdict
 
@@ -19,6 +20,8 @@ def judge_capacity(verdict: Verdict) -> None:
     batch, entries = verdict.batch, verdict.answer.document.get("ConsumedCapacity")
     rule = "get.capacity-shape" if batch.reads else "capacity.shape"
     verdict.check(rule)
+    if batch.capacity != "NONE" and verdict.unprocessed and batch.api == "2012-08-10" and not batch.reads:
+        return
     if batch.capacity == "NONE":
         if entries is not None:
             verdict.deviate(Deviation(rule, "unasked", "ConsumedCapacity is returned unasked.", None, entries))
@@ -55,7 +58,7 @@ def judge_capacity(verdict: Verdict) -> None:
             detailed = False
         if batch.reads and not batch.objections:
             _judge_read_units(verdict, part, found[part.name], detailed)
-        elif not batch.reads and (not verdict.unprocessed or batch.api == "2011-12-05"):
+        elif not batch.reads:
             _judge_write_units(verdict, part, found[part.name], detailed)
 
 
@@ -70,6 +73,8 @@ def _within(value: Json, units: Units) -> bool:
 def _miscounted(verdict: Verdict, right: bool, expected: Object, entry: Object, traits: set[Trait]) -> None:
     rule, symptom = ("get.capacity", "read-miscounted") if verdict.batch.reads else ("capacity.put", "miscounted")
     suspects = frozenset(trait for trait in traits if not trait.rule or holds(trait.rule, verdict.batch.api))
+    if any(trait.rule.startswith("size.") for trait in traits - suspects):
+        return  # what such a value weighs in this API is not on record
     verdict.check(rule, *(trait.rule for trait in suspects if "capacity" in trait.rule))
     if not right:
         actual = {name: value for name, value in entry.items() if name != "TableName"}
@@ -112,8 +117,8 @@ def _write_traits(verdict: Verdict, part: Part) -> Iterator[Trait]:
         elif old:
             yield Trait("overwrite", "capacity.replace")
         for item in filter(None, (old, new)):
-            if write_cost(None, item).most > 1:
-                yield Trait("over-1kb")
+            if item_size(item).bytes > KB // 2:
+                yield Trait("sizeable-item")
                 yield from size_traits(item)
         for index in part.table.indexes:
             yield Trait("indexed-table")
@@ -161,8 +166,8 @@ def _read_traits(verdict: Verdict, part: Part) -> Iterator[Trait]:
         item = verdict.before[part.name].items.get(key.key)
         if item is None:
             yield Trait("absent-item", "get.capacity-missing")
-        elif read_cost(item, True, KB).most > 1:
-            yield Trait("over-1kb")
+        elif item_size(item).bytes > KB // 2:
+            yield Trait("sizeable-item")
             yield from size_traits(item)
 
 

@@ -34,6 +34,8 @@ def judge_read(verdict: Verdict) -> bool:
         )
     elif not all([_unprocessed(verdict, label, entry) for label, entry in left.items()]):  # noqa: C419 - judge each
         return False
+    if verdict.unprocessed and Trait("two-spellings", "get.duplicate-number") in verdict.traits:
+        return False  # one spelling may have been processed and the other not
     if verdict.unprocessed:
         verdict.check("get.unprocessed-shape", "get.progress")
     if not verdict.progressed:
@@ -41,7 +43,7 @@ def judge_read(verdict: Verdict) -> bool:
         verdict.deviate(Deviation("get.progress", "no-progress", summary, "a throttling error", document))
         return False
     found = _responses(verdict, document.get("Responses"))
-    if found is None or (verdict.unprocessed and Trait("two-spellings", "get.duplicate-number") in verdict.traits):
+    if found is None:
         return False
     size = sum(item_size(item).least for items in found.values() for item in items)
     if size > batch.limits.response:

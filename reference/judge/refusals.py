@@ -17,7 +17,13 @@ NAMESPACES = {
 SERVER_ERROR = "server-error"
 _OF_BOTH_OPERATIONS = {"wire.wrong-type", "wire.base64", "wire.null-value", "wire.bad-json"}
 # The manual of API 2011-12-05 says that these are refused, and not with which code.
-_ANY_CODE_IN_2011 = {"write.neither-member", "write.both-members", "write.member-null", "write.condition"}
+_ANY_CODE_IN_2011 = {
+    "write.neither-member",
+    "write.both-members",
+    "write.member-null",
+    "write.condition",
+    "value.no-type",
+}
 
 
 def judge_acceptance(verdict: Verdict, reply: Reply) -> None:
@@ -41,7 +47,7 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
         return
     elif not batch.invalid:
         verdict.deviate(against(verdict, "refused", "was refused", shown(reply)))
-    elif not answer.code and reply.status == 400:
+    elif not answer.code and reply.status == 400 and batch.objections[0].stage > Stage.ROUTE:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
         verdict.deviate(Deviation("wire.error-body", "no-code", summary, _expected(batch), shown(reply)))
     else:
@@ -141,6 +147,14 @@ def _judge_error_body(verdict: Verdict, reply: Reply) -> None:
         )
     if verdict.batch.api == "2012-08-10" and reply.code in NAMESPACES:
         right, found = f"{NAMESPACES[reply.code]}#{reply.code}", member(reply.document, "__type")
+        text = "Message" if reply.code == SERIALIZATION else "message"
+        if reply.message and not member(reply.document, text):
+            summary = "An error's text is in a member of another letter case than AWS's."
+            verdict.deviate(
+                Deviation(
+                    "wire.error-body", "text-member", summary, text, text[0].swapcase() + text[1:], severity="wording"
+                )
+            )
         if found != right:
             summary = "An error's __type has another namespace than AWS's."
             verdict.deviate(Deviation("wire.error-body", "namespace", summary, right, found, severity="wording"))

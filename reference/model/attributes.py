@@ -1,6 +1,7 @@
 """What can be wrong with the names and values of an item or a key."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import islice
 
 from ..apis import MAX_DEPTH, MAX_NAME_BYTES, Api
@@ -86,6 +87,9 @@ def _number(text: str, api: Api) -> Iterator[Objection]:
     try:
         normalise(text)
     except BadNumber as bad:
+        if api == "2011-12-05" and bad.kind == "overflow" and Decimal(text).copy_abs() == Decimal("1E126"):
+            yield Objection("number.range-2011", OVERFLOW)
+            return
         wordings = (OVERFLOW, UNDERFLOW, UNREADABLE) if bad.rule == "number.huge-exponent" else ()
         yield Objection(bad.rule, str(bad), traits=tags(bad.kind), wordings=wordings)
     else:

@@ -62,7 +62,7 @@ def tables_of(body: Object, batch: Batch, limit: int) -> Object:
     elif not tables:
         batch.object(constraint(empty, "at 'RequestItems'", NOT_EMPTY, Stage.PRESENCE, required))
     elif len(tables) > limit:
-        batch.object(constraint(many, "at 'RequestItems'", at_most(limit), Stage.PRESENCE, _FAILED, "Too many items"))
+        batch.object(constraint(many, "at 'RequestItems'", at_most(limit), Stage.PRESENCE, ""))
     return dict(islice((tables or {}).items(), ENOUGH))
 
 

@@ -48,7 +48,8 @@ def _table(label: str, entry: Object | None, state: State, batch: Batch) -> Iter
         yield Objection("get.key-null", message, Stage.NULLS)
     for key in keys:
         yield from _key(key, part, batch)
-    repeated = len(set(map(fingerprint, keys))) < len(keys)
+    distinct_by_value = part and len({entry.key for entry in part.entries}) == len(keys)
+    repeated = not distinct_by_value and len(set(map(fingerprint, keys))) < len(keys)
     if repeated:
         reordered = "reordered" * (len(set(map(str, keys))) == len(keys))
         yield Objection("get.duplicate-key", DUPLICATES, traits=tags(reordered))

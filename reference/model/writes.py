@@ -84,6 +84,8 @@ def _operation(
 
 def _size(item: Item, table: Table | None, limit: int) -> Iterator[Objection]:
     own = item_size(item)
+    if own.most < limit // 8:  # too small to matter, even under five local indexes
+        return
     indexes = [index for index in table.indexes if index.local] if table else []
     entries = [item_size(entry) for index in indexes if table and (entry := table.entry(index, item))]
     heaviest = total([own, max(entries, default=Size(0))])

@@ -6,6 +6,7 @@ UNJUDGED = {
     "get.stale": "Which earlier version, or none, a read without ConsistentRead returns.",
     "get.unprocessed-table": "Whether a table whose keys are all unprocessed is in Responses and ConsumedCapacity.",
     "get.projection-spacing": "Spaces inside a path, tabs and newlines, leading zeros, and indexes from 1000 up.",
+    "get.rare-reserved-word": "Whether every documented reserved word is refused. Only common ones are sent.",
     "write.name-and-arn": "One table under both its name and its ARN, in a write or with differing keys in a read.",
     "write.unprocessed-capacity": "The capacity and metrics of a write that is partly unprocessed, in API 2012-08-10.",
     "capacity.arn": "Whether ConsumedCapacity names a table by its name or by the ARN that was sent.",

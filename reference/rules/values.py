@@ -84,7 +84,8 @@ RULES = [
          "A number reads back as a plain decimal, without a plus, an exponent or spare zeros.",
          elsewhere(scylla("number"))),
     rule("size.item-limit", "behaviour",
-         "An item may have 409,600 bytes (65,536 in API 2011-12-05), names and keys included, and not one more.",
+         "An item may have 409,600 bytes (65,536 in API 2011-12-05, unless --limits later), names and keys "
+         "included, and not one more.",
          parity("tier3/limits/itemSizeBySurface"), WRITE_2011, PUT_RESOLVER),
     rule("size.string", "behaviour",
          "Strings and names weigh their UTF-8 bytes.",

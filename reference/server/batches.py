@@ -53,7 +53,9 @@ class Executor:
             if batch.reads:
                 stored = self.conduct.read(self.store, part, entry)
                 room -= item_size(stored).bytes if stored else 0
-                if (room < 0 and progress) or not table.affords(read_cost(stored, part.consistent).charged, False):
+                if room < 0 and progress:
+                    continue
+                if table.allowances and not table.affords(read_cost(stored, part.consistent).charged, False):
                     continue
                 result.returned = stored and self.conduct.select(stored, part)
             else:

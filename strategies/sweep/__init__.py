@@ -34,7 +34,7 @@ def _scenarios(api: Api, limits: Era) -> Iterator[tuple[str, Scenario]]:
                     yield rule, modern
                 elif holds(rule, api) and _can_be_said(modern, api):
                     scenario = translate(modern, api, limits)
-                    if scenario.steps and not any(batch.unjudged for batch in scenario.examine()):
+                    if scenario.steps and _is_on_record(rule, scenario):
                         yield rule, scenario
     if api == "appsync":
         yield from appsync.scenarios()
@@ -48,3 +48,10 @@ def _can_be_said(modern: Scenario, api: Api) -> bool:
     if api == "appsync" and any(step.distortion for step in modern.steps):
         return False
     return all(speakable(item, api) for items in modern.given.values() for item in items)
+
+
+def _is_on_record(rule: str, scenario: Scenario) -> bool:
+    batches = scenario.examine()
+    # In API 2011-12-05 a null key element is a missing one, and only a null value in an item has a documented code.
+    lost_in_translation = rule == "wire.null-value" and all(found.rule != rule for found in batches[-1].objections)
+    return not lost_in_translation and not any(batch.unjudged for batch in batches)
