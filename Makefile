@@ -35,7 +35,7 @@ browser: $(INSTALLED)  ## The HTML pages in Chromium, which must be on the PATH
 	$(BIN)/pytest -q tests/browser
 
 proof: $(INSTALLED)  ## A whole run against every planted fault, and against chaos with 50 seeds
-	$(BIN)/python benchmarks/faults.py
+	$(BIN)/python benchmarks/faults.py --table docs/detection.tsv
 	$(BIN)/python benchmarks/chaos.py
 
 bench: $(INSTALLED) .interop/installed

@@ -1,6 +1,6 @@
 """Does a default run catch every planted fault, under its own rule and no unrelated one, and how soon?
 
-python benchmarks/faults.py [--effort LEVEL] [--table FILE] [GLOB...]
+python benchmarks/faults.py [--effort LEVEL] [--subtle] [--table FILE] [GLOB...]
 """
 
 import argparse
@@ -62,9 +62,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("globs", nargs="*", default=["*"])
     parser.add_argument("--effort", default="standard")
+    parser.add_argument("--subtle", action="store_true", help="only those written without sight of the strategies")
     parser.add_argument("--table", type=Path, help="write each fault's counts here")
     options = parser.parse_args()
     names = [name for name in FAULTS if any(fnmatch(name, glob) for glob in options.globs)]
+    names = [name for name in names if not options.subtle or "subtle" in type(FAULTS[name]).__module__]
     pairs = [(name, api) for name in names for api in FAULTS[name].apis]
     rows, failed = [], 0
     with ProcessPoolExecutor() as pool:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from ..reports.comparison import Answer, Comparison, compare
 from ..reports.document import Finding, Report
+from .cases import scenario_of
 from .engine import Run, Schedule
 from .engine.defects import Defect, presentable
 from .engine.run import Progress
@@ -34,7 +35,7 @@ def _answer(run: Run, finding: Finding) -> Answer:
     """A target that fails the request in another way does not agree with the model either."""
     if finding.api not in run.settings.api:
         return Answer(result="unchecked")
-    outcome = run.play(finding.scenario)
+    outcome = run.play(scenario_of(finding.scenario))
     own = finding.scenario.signature
     alike = [
         s

@@ -5,8 +5,8 @@ from typing import Literal
 
 from ..reference.apis import Api
 from ..reference.documents import Json
-from ..reference.rules import Severity
-from .document import VERSION, Finding, Report, Status
+from ..reference.rules import SEVERITIES, Severity
+from .document import VERSION, Finding, Report, RuleResult, Status
 from .files import Record
 from .summary import JUDGED, Score, scores
 
@@ -77,38 +77,8 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, An
         Case(finding=f, answers={n: replays.get(n, {}).get(id) or _recorded(r, f) for n, r in reports.items()})
         for id, f in sorted(findings.items())
     ]
-    results = {name: {(rule.api, rule.id): rule for rule in report.rules} for name, report in reports.items()}
-    real = [
-        name
-        for name, report in reports.items()
-        if report.target.arguments[0] != "reference" and report.verdict != "incomplete"
-    ]
-    rows: list[Row] = []
-    for place, rule in {place: rule for own in results.values() for place, rule in own.items()}.items():
-        own = [case for case in cases if (case.finding.api, case.finding.rule) == place]
-        statuses: dict[str, Status] = {
-            name: results[name][place].status if place in results[name] else "not-exercised" for name in reports
-        }
-        statuses |= {
-            name: "failed"
-            for case in own
-            for name, answer in case.answers.items()
-            if answer.result == "fails" and statuses[name] != "known"
-        }
-        unanimous = (
-            len(real) > 1 and not _is_history(reports) and all(statuses[name] in ("failed", "known") for name in real)
-        )
-        rows.append(
-            Row(
-                api=rule.api,
-                id=rule.id,
-                severity=rule.severity,
-                requirement=rule.requirement,
-                statuses=statuses,
-                cases=own,
-                all_disagree=unanimous,
-            )
-        )
+    rules = {(rule.api, rule.id): rule for report in reports.values() for rule in report.rules}
+    rows = [_row(rule, cases, reports) for rule in rules.values()]
     questions = sorted({question for report in reports.values() for question in report.open_answers})
     answers = {
         q: {name: report.open_answers[q] for name, report in reports.items() if q in report.open_answers}
@@ -124,6 +94,29 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, An
     )
 
 
+def _row(rule: RuleResult, cases: Sequence[Case], reports: Mapping[str, Report]) -> Row:
+    own = [case for case in cases if (case.finding.api, case.finding.rule) == (rule.api, rule.id)]
+    statuses: dict[str, Status] = {}
+    for name, report in reports.items():
+        status = _status(report, rule.api, rule.id)
+        fails = any(case.answers[name].result == "fails" for case in own)
+        statuses[name] = "failed" if fails and status != "known" else status
+    real = [name for name, r in reports.items() if r.target.arguments[0] != "reference" and r.verdict != "incomplete"]
+    unanimous = (
+        len(real) > 1 and not _is_history(reports) and all(statuses[name] in ("failed", "known") for name in real)
+    )
+    severity = min((case.finding.severity for case in own), key=SEVERITIES.index, default=rule.severity)
+    return Row(
+        api=rule.api,
+        id=rule.id,
+        severity=severity,
+        requirement=rule.requirement,
+        statuses=statuses,
+        cases=own,
+        all_disagree=unanimous,
+    )
+
+
 def _with_statuses(name: str, report: Report, rows: Sequence[Row]) -> Report:
     """Another target's case may fail a rule that the run passed, and the scores must agree with the matrix."""
     statuses = {(row.api, row.id): row.statuses[name] for row in rows}
@@ -136,11 +129,13 @@ def _recorded(report: Report, finding: Finding) -> Answer:
     own = next((other for other in report.findings if other.id == finding.id), None)
     if own:
         return Answer(result="fails", reply=own.reply, actual=own.actual, replayed=False)
-    return Answer(result="passes" if _status(report, finding) == "passed" else "unchecked", replayed=False)
+    return Answer(
+        result="passes" if _status(report, finding.api, finding.rule) == "passed" else "unchecked", replayed=False
+    )
 
 
-def _status(report: Report, finding: Finding) -> str:
-    return next((rule.status for rule in report.rules if (rule.api, rule.id) == (finding.api, finding.rule)), "")
+def _status(report: Report, api: Api, id: str) -> Status:
+    return next((rule.status for rule in report.rules if (rule.api, rule.id) == (api, id)), "not-exercised")
 
 
 def _is_history(reports: Mapping[str, Report]) -> bool:
@@ -163,7 +158,7 @@ def _change(before: Report, after: Report) -> Change:
         judged = [
             f.id
             for f in missing
-            if _status(other, f) in JUDGED
+            if _status(other, f.api, f.rule) in JUDGED
             and (f.severity != "wording" or other.scope.strict)
             and other.verdict != "incomplete"
         ]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..reference.apis import Api, Era
 from ..reference.documents import Json
-from ..reference.rules import SEVERITIES, Evidence, Severity
+from ..reference.rules import RULES, SEVERITIES, Evidence, Severity
 from .case import Case, FindingId
 from .files import Record
 
@@ -144,7 +144,10 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
 
 def _with_status(rule: RuleResult, findings: list[Finding]) -> RuleResult:
+    """A failed rule weighs what its worst finding does, so that a crash never counts like a missing header."""
     if findings:
         status = "known" if all(finding.known for finding in findings) else "failed"
-        return rule.model_copy(update={"status": status, "reason": "", "checks": max(rule.checks, 1)})
-    return rule.model_copy(update={"status": "passed", "reason": ""}) if rule.checks else rule
+        failed = {"status": status, "severity": findings[0].severity, "reason": "", "checks": max(rule.checks, 1)}
+        return rule.model_copy(update=failed)
+    passed = {"status": "passed", "severity": RULES.get(rule.id, rule).severity, "reason": ""}
+    return rule.model_copy(update=passed) if rule.checks else rule

@@ -69,7 +69,7 @@ class Defect:
             severity=self.severity,
             case=f"cases/{case.filename}",
             scenario=case,
-            summary=shown(found.summary + (f" Case: {causes}." if causes else "")),
+            summary=shown(found.summary + (f" Provoked by: {causes}." if causes else "")),
             requirement=rule.requirement,
             evidence=rule.evidence[scenario.api],
             about="stored items" if found.stored else "reply",

@@ -5,14 +5,15 @@ from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, Self
 
 from ...reference.apis import Api
 from ...reports.case import Case
 from ...reports.document import VERSION, Finding, Fixed, Report, Totals
 from ...reports.text import count
+from ...strategies import Scenario
 from ..baseline import Baseline
-from ..cases import scenario_of
 from ..runner import Outcome, Session
 from ..runner.handshake import NotSpoken
 from ..runner.player import CRASH
@@ -91,14 +92,13 @@ class Run:
     def can_judge(self, api: Api) -> bool:
         return self._usable.get(api, False) and not self._lost
 
-    def play(self, case: Case) -> Outcome:
-        """Play a saved case once, and record nothing."""
-        with self.inquiry(case.api) as inquiry:
+    def play(self, scenario: Scenario) -> Outcome:
+        """Play a scenario once, and record nothing."""
+        outcome = Outcome()
+        with self.inquiry(scenario.api) as inquiry:
             if inquiry:
-                return self._workers.do(
-                    lambda scenario: inquiry.session.play(scenario, insist=True, patient=True), scenario_of(case)
-                )
-        return Outcome()
+                outcome = self._workers.do(partial(inquiry.session.play, insist=True, patient=True), scenario)
+        return outcome
 
     def recheck(self, case: Case) -> tuple[Result, Outcome]:
         """Replay a saved case. While it fails, it is a finding under its own id."""

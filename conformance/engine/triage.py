@@ -55,6 +55,6 @@ class Triage:
         return bool(self._waiting)
 
 
-def _plainness(sighting: Sighting) -> tuple[int, int, int]:
+def _plainness(sighting: Sighting) -> tuple[int, ...]:
     signature = sighting.signature
-    return len(signature.traits), len(signature.context or ()), sighting.scenario.size
+    return len(signature.traits), len(sighting.scenario.tables), len(signature.context or ()), sighting.scenario.size

@@ -43,7 +43,8 @@ def writes(_: Limits) -> Probes:
                 yield "capacity.index", scenario(_write(put(new), mode=mode), on=table)
             for request in (delete(key(table)), put(bare)):
                 yield "capacity.index", scenario(_write(request, mode=mode), on=table, given=[item])
-            for new in (item, item | NEW, item | {"w": {"S": "new"}}, item | {"gpk": index_keys(table, 1)["gpk"]}):
+            moved = [item | {name: value} for name, value in index_keys(table, 1).items()]
+            for new in (item, item | NEW, item | {"w": {"S": "new"}}, *moved):
                 yield "capacity.index-change", scenario(_write(put(new), mode=mode), on=table, given=[item])
 
 

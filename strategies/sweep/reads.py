@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...reference.apis import KB, MAX_KEYS, Limits
 from ...reference.documents import Object
 from ...reference.values import Item, Value
-from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write
+from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
 from ..flaws import paths_of
 from ..palette import EMPTIES
 from ..recipes import repeat, text_of
@@ -30,7 +30,7 @@ _EXPRESSIONS: list[tuple[str, Item, str]] = [
     ("get.projection", {"v": {"S": "a"}, "vv": {"S": "c"}, "names_1": {"S": "b"}}, "v, vv, names_1"),
     ("get.projection", {"v": {"S": ""}}, "v"),
     ("get.projection-syntax", OLD, "  v ,w "),
-    *(("get.projection-nested", _MAP, text) for text in ("m", "m.v", "m.v, m.w", "m.n.v", "m.n.v, m.w, m.n.w")),
+    *(("get.projection-nested", _MAP, text) for text in ("m", "m.v", "m.v, m.w", "m.v, m.vv", "m.n.v", "m.n.v, m.w, m.n.w")),
     *(("get.projection-list", _LIST, text) for text in ("l[0]", "l[2]", "l[0], l[2]", "l[1], l[0]", "l[0], l[7]")),
     ("get.projection-list", _LONG_LIST, "l[10], l[2]"),
     *(("get.projection-list", _RECORDS, text) for text in ("l[0].v", "l[0].v, l[0].w", "l[1][1]", "l[1][1], l[0].w")),
@@ -58,6 +58,11 @@ def lookups(_: Limits) -> Probes:
     yield "get.items", scenario(read({"sk": {"S": "k0"}} | K0), on=RANGE, given=[key(RANGE)])
     yield "get.missing-item", scenario(read(K1, K0, K2), given=[K0])
     yield "get.missing-item", scenario(read(K0))
+    siblings = [key(RANGE) | {"sk": one["pk"]} for one in (K2, K0, K1)]
+    yield "get.items", scenario(read(*siblings), on=RANGE, given=siblings)
+    second = read_from({"@b": keys(K1)})
+    both = write_to({"@a": [put(K0)], "@b": [put(K1)]})
+    yield "get.consistent-read", scenario(second, both, second, on=(HASH, HASH))
     for rule, first, second in [
         ("get.items", K0, K1),
         ("get.distinct-keys", K0, K0),
@@ -133,6 +138,7 @@ def selections(_: Limits) -> Probes:
         scenario(read(K0, **_expression(f"#{text_of(254)}", {f"#{text_of(254)}": "v"})), given=[K0 | OLD]),
     )
     yield "get.name-size", scenario(read(K0, **_expression("v, #n", {"#n": text_of(65_535)})), given=[K0 | OLD])
+    yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["v"]), given=[K0 | OLD | {"V": {"S": "a"}}])
     for names in (["pk", "w"], ["absent"], ["v", "absent"]):
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=names), given=[K0 | OLD])
     for rule, options in [

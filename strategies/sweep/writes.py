@@ -127,8 +127,12 @@ def indexes(_: Limits) -> Probes:
         for request in (delete(key(table)), put(item | NEW), put(bare | index_keys(table, 1)), put(bare)):
             yield "write.index-contents", scenario(write(request), on=table, given=[item])
         yield "write.index-contents", scenario(write(put(item), put(item | key(table, 1))), on=table)
+        tie = item | dict(list(key(table, 1).items())[-1:])  # another item with the same index keys
+        yield "write.index-contents", scenario(write(put(tie)), on=table, given=[item])
         yield "write.index-sparse", scenario(write(put(bare)), on=table)
         for name in index_keys(table):
+            without = {other: value for other, value in item.items() if other != name}
+            yield "write.index-contents", scenario(write(put(without)), on=table, given=[item])
             yield "write.index-sparse", scenario(write(put(bare | {name: item[name]})), on=table)
         for index in table.indexes:
             for position, (name, kind) in enumerate(index.key):

@@ -36,7 +36,7 @@ def test_what_a_finding_looks_like_and_that_its_command_replays_it():
         assert done.returncode == 1
         assert done.stdout.split("\n\n")[0].splitlines() == [
             "DATA  2012-08-10/write.put-replaces/overwrite-altered",
-            "  Problem         The stored item is not what was written. Case: overwrite.",
+            "  Problem         The stored item is not what was written. Provoked by: overwrite.",
             "  Rule            A put replaces the whole stored item. Nothing is merged.",
             "  Table @a        key (pk S)",
             '  Stored in @a    [{"pk": {"S": "k0"}, "w": {"S": "old"}}]',

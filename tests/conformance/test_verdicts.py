@@ -14,7 +14,11 @@ def test_every_rule_has_a_fault_in_each_of_its_apis():
     assert planted == {(api, rule.id) for api in APIS for rule in rules_of(api)}
 
 
-@pytest.mark.parametrize(("name", "api"), [(name, api) for name, planted in FAULTS.items() for api in planted.apis])
+# The subtle ones are not tied to a part of the sweep, so CI gives them whole runs.
+AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if "subtle" not in type(one).__module__]
+
+
+@pytest.mark.parametrize(("name", "api"), AIMED)
 def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
     named, planted = {finding.rule for finding in hunt(name, api).findings}, FAULTS[name]
     assert planted.rule in named and named <= {planted.rule, *planted.related}
@@ -23,7 +27,7 @@ def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
 @pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))
 def test_chaos_is_not_accused_and_exercises_every_rule(api, seed):
     service = Service(Chaos.everything(seed), keys={"dummy": "dummy"})
-    report = run(service, api=api, effort="standard", seed=seed, strict=True, settle=5)
+    report = run(service, api=api, strict=True, settle=5)
     assert (report.verdict, ids(report)) == ("conforms", [])
     assert [rule.id for rule in report.rules if rule.status != "passed"] == []
     assert service.store.tables == {}

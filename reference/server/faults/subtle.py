@@ -1,6 +1,5 @@
 """Subtle faults, written by a model that had not seen the strategies."""
 
-import threading
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
@@ -174,18 +173,17 @@ class FindsDuplicateKeysPerChunk(Fault):
     rule = "get.duplicate-key"
     only = ("2012-08-10",)
 
-    def __init__(self) -> None:
-        self._current = threading.local()
+    _body = b""
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
-        self._current.body = request.body
+        self._body = request.body
         return proceed(request)
 
     def objections(self, batch: Batch, store: Store) -> list[Objection]:
         return [objection for objection in batch.objections if objection.rule != self.rule or self._seen(objection)]
 
     def _seen(self, objection: Objection) -> bool:
-        keys = member(Reply(200, self._current.body).document, "RequestItems", objection.table, "Keys")
+        keys = member(Reply(200, self._body).document, "RequestItems", objection.table, "Keys")
         return not keys or len({(at // 25, fingerprint(key)) for at, key in enumerate(keys)}) < len(keys)
 
 
