@@ -194,10 +194,10 @@ def bad_read_keys(table: Table) -> Iterator[tuple[str, Json]]:
         yield "get.key-empty-value" if rule == "key-empty" else f"get.{rule}", attributes
     yield "get.key-schema", good | {"v": _OTHER}
     malformed: list[Value] = [{}, {"S": "a", "N": "1"}, {"SS": []}, {"NULL": False}]
-    numbers: list[Value] = [{"N": text} for text in ("abc", "", "NaN", "1 ", "1" * 39, "1E126")] * (kind == "N")
+    numbers: list[Value] = [{"N": text} for text in ("abc", "", "NaN", "77 ", "1" * 39, "1E126")] * (kind == "N")
     yield from (("get.key-value", good | {name: value}) for value in malformed + numbers)
     yield "get.empty-attribute-name", good | {"": _OTHER}
-    yield from (("wire.wrong-type", good | {name: value}) for value in [{kind: 1}, "a"])
-    yield from (("wire.base64", good | {name: {"B": text}}) for text in ("!!!!", "a", "YR==") if kind == "B")
+    yield from (("wire.wrong-type", good | {name: value}) for value in [{kind: 77}, "a"])
+    yield from (("wire.base64", good | {name: {"B": text}}) for text in ("!!!!", "a", "ax==") if kind == "B")
     yield "wire.null-value", good | {name: None}
     yield "get.key-null", None

@@ -108,7 +108,9 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
             return None
     except ValueError:
         pass
-    suspects = tags(*(t.tag for t in verdict.traits if t.tag in ("delete", "overwrite", "absent-index-key")))
+    suspects = tags(
+        *(t.tag for t in verdict.traits if t.tag in ("delete", "overwrite", "absent-index-key", "same-when-joined"))
+    )
     suspects |= tags("local" if index.local else "global")
     summary = "An index does not match its table."
     actual = sorted(observed, key=fingerprint)

@@ -104,7 +104,7 @@ def _duplicates(part: Part) -> Iterator[Objection]:
         if first is entry:
             continue
         puts = (first.item is not None) + (entry.item is not None)
-        if all(first.sent[name] == entry.sent[name] for name, _ in part.table.key):
+        if part.table.key_of(first.sent) == part.table.key_of(entry.sent) == entry.key:
             kind = tags(("two-deletes", "put-and-delete", "two-puts")[puts])
             differing = "differing" * (puts != 1 and list(first.sent.items()) != list(entry.sent.items()))
             yield Objection("write.duplicate-key", DUPLICATES, Stage.KEYS, traits=kind).tagged(differing)

@@ -13,6 +13,7 @@ from ..tables import (
     BINARIES,
     BINARY,
     HASH,
+    INDEXED,
     NUMBER,
     NUMBERS,
     PLAIN,
@@ -140,6 +141,13 @@ def indexes(_: Limits) -> Probes:
                     yield "write.index-key-size", scenario(write(put(item | {name: value})), on=table)
 
 
+def index_ties(_: Limits) -> Probes:
+    """An index needs the table's key to tell equal index keys apart, and may join its parts."""
+    for pairs in JOINED["S"][:3]:
+        items = [INDEXED.attributes_of(pair) | index_keys(INDEXED) for pair in pairs]
+        yield "write.index-contents", scenario(write(*map(put, items)), on=INDEXED)
+
+
 def pressure(_: Limits) -> Probes:
     # 400 units, where one a second has saved up 300.
     heavy = [put(filled(key(HASH, serial), 16 * KB)) for serial in range(MAX_WRITES)]
@@ -173,4 +181,4 @@ def race(_: Limits) -> Probes:
     yield "write.atomic", replace(scenario(*steps, given=[K0, K1, K2]), mode="race")
 
 
-GENERATORS = (effects, counts, lookalikes, key_forms, indexes, pressure, race)
+GENERATORS = (effects, counts, lookalikes, key_forms, indexes, index_ties, pressure, race)
