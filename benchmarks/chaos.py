@@ -1,4 +1,6 @@
-"""Is a correct server that takes every liberty ever accused? A strict default run for each seed and API.
+"""Is a correct server that takes every liberty ever accused? A strict default run for each seed.
+
+The seeds take the APIs in turn.
 
 python benchmarks/chaos.py [SEEDS]
 """
@@ -9,13 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 from dynacheck.conformance.engine import check
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.reference.apis import APIS
 from dynacheck.reference.server import Chaos, Service
 
 
 def accusations(seed):
-    report = check(
-        Target(Settings(url="reference", api="all", seed=seed, strict=True), Service(Chaos.everything(seed)))
-    )
+    settings = Settings(url="reference", api=APIS[seed % len(APIS)], seed=seed, strict=True)
+    report = check(Target(settings, Service(Chaos.everything(seed))))
     return [f"seed {seed}: {text}" for text in [*(finding.id for finding in report.findings), *report.problems]]
 
 

@@ -1,18 +1,20 @@
 """The findings that a team knows of, in one TOML file that reads well in a diff."""
 
 import json
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
 import tomli_w
-from pydantic import BeforeValidator, Field
+from packaging.version import Version
+from pydantic import AfterValidator, BeforeValidator
 
 from ..reference.documents import Json, load
 from ..reference.rules import RULES, Severity
 from ..reports.case import Case, FindingId
 from ..reports.document import VERSION, Report
-from ..reports.files import BadInput, Record, read_with, validated, write_atomically
+from ..reports.files import BadInput, Record, read_document, validated, write_atomically
 from ..reports.text import count
 from .cases import check_case
 from .settings import Settings
@@ -37,7 +39,7 @@ class Known(Record):
 
 class Baseline(Record):
     format: Literal[1] = 1
-    version: str = Field(pattern=r"^[0-9]+(\.[0-9]+)*$")
+    version: Annotated[str, AfterValidator(lambda text: str(Version(text)))]
     known: dict[FindingId, Known] = {}
 
     def in_scope(self, settings: Settings) -> list[str]:
@@ -51,7 +53,7 @@ class Baseline(Record):
         ]
 
     def predates(self, rule: str) -> bool:
-        return _release(self.version) < _release(RULES[rule].since)
+        return Version(self.version) < Version(RULES[rule].since)
 
     def update(self, path: Path, report: Report) -> Report:
         """Write the file anew, and return the report as it reads against that.
@@ -63,6 +65,7 @@ class Baseline(Record):
         for finding in report.findings:
             # What an interrupted run could not reduce may not have its final id.
             if finding.id not in known and (finding.minimal or report.verdict != "incomplete"):
+                # An entry whose case passes keeps its reason if the defect has shown by another case.
                 reason = self.known[finding.id].reason if finding.id in self.known else ""
                 known[finding.id] = Known(
                     summary=finding.summary,
@@ -99,17 +102,17 @@ class Baseline(Record):
 def load_baseline(path: Path | None, updating: bool = False) -> Baseline:
     if updating and not path:
         raise BadInput("--update-baseline needs --baseline FILE")
+    if updating and path:
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise BadInput(f"{path} cannot be written")
     if not path or (updating and not path.exists()):
         return Baseline(version=VERSION)
     if not path.exists():
         raise BadInput(f"{path}: there is no such baseline; `dynacheck run --update-baseline` makes it")
-    baseline = validated(Baseline, read_with(path, tomllib.loads), path)
+    baseline = validated(Baseline, read_document(path, tomllib.loads), path)
     for id, known in baseline.known.items():
         check_case(known.case, f"{path}: the case of {id}")
         if known.case.id != id:
             raise BadInput(f"{path}: the entry {id} holds the case of {known.case.id}")
     return baseline
-
-
-def _release(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]

@@ -7,7 +7,7 @@ from ..reference.apis import MB
 from ..reference.dialects.appsync import UNPROCESSED
 from ..reference.documents import Json, dump, is_object
 from ..reference.model.shapes import BATCHES
-from ..reference.rules import RULES
+from ..reference.rules import rules_of
 from ..reports.case import Case, CaseStep, Signature
 from ..reports.files import BadInput, read_document, validated
 from ..strategies import Names, Scenario, Step
@@ -65,8 +65,9 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _problem(case: Case) -> str:
     scenario = scenario_of(case)
-    if {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)} - RULES.keys():
-        return f"this dynacheck does not know the rules of {case.id}"
+    rules = {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)}
+    if unknown := rules - {rule.id for rule in rules_of(case.api)}:
+        return f"this dynacheck has no rule {min(unknown)} in API {case.api}"
     if not case.id.startswith(f"{case.api}/"):
         return f"its id is not one of API {case.api}"
     if (
@@ -81,6 +82,8 @@ def _problem(case: Case) -> str:
     for symbol in scenario.symbols:
         if not SYMBOL.fullmatch(symbol):
             return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"
+        if DEFINED.fullmatch(symbol) and symbol not in case.tables:
+            return f"it does not define the table {symbol}"
     if problem := next(filter(None, (_step_problem(step, case) for step in case.steps)), ""):
         return problem
     if scenario.size > MAX_EXPANDED_BYTES:

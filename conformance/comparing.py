@@ -37,12 +37,7 @@ def _answer(run: Run, finding: Finding) -> Answer:
         return Answer(result="unchecked")
     outcome = run.play(scenario_of(finding.scenario))
     own = finding.scenario.signature
-    alike = [
-        s
-        for s in outcome.sightings
-        if s.deviation.rule == own.rule or s.deviation.symptom.endswith(("refused", "crash"))
-    ]
-    counted = [sighting for sighting in alike if run.settings.strict or not sighting.deviation.cosmetic]
+    counted = outcome.showing(own) or outcome.failing_otherwise(own)
     if not counted:
         judged = not outcome.obstacle and outcome.checked.keys() & {finding.rule, own.rule}
         reply = presentable(

@@ -12,6 +12,7 @@ from ..reference.http import Reply
 from ..reference.model.precedence import lawful
 from ..reference.rules import RULES
 from ..reference.server import Service
+from ..reference.server.conduct import Conduct
 from ..reference.server.service import GRAPHQL_PATH
 from ..reference.server.store import StoredTable
 from ..reports.case import Case
@@ -22,73 +23,92 @@ from .runner.store import definition_of
 
 # The test replaces it by a random name of the same length, on which a padded body's size depends.
 _PREFIX = "dynacheck-RUN-RUN-RUN"
-# For a valid request, what the test asserts. The first prefix that the rule and symptom start with decides.
+# What the test asserts about a valid request, by how the deviation's "rule/symptom" starts. The first match decides.
 _CHECKS = {
-    "write.atomic": "race", "sdk.": "sdk", "wire.": "envelope", "write.index-contents": "index",
-    "write.effect/refused": "success", "write.effect/server-error": "success", "write.effect/crash": "success",
-    "write.effect/hang": "success", "write.effect": "stored", "write.all-or-nothing": "stored",
-    "get.items/changes": "stored", "number.normalise": "spelling", "get.items/read-": "success", "get.items": "items",
-    "get.consistent-read": "items", "get.unprocessed-shape/also": "items", "get.response-size": "size",
-    "get.response": "tables", "get.arn": "tables", "get.empty-table-listed": "tables",
-    "get.unprocessed-present": "members", "write.response": "members", "capacity.": "capacity",
-    "get.capacity": "capacity", "metrics.": "metrics", "appsync.message": "message", "appsync.bad-document": "message",
-    "appsync.sibling": "block", "appsync.present": "block", "appsync.key-only": "items", "appsync.echo": "items",
-    "appsync.order": "items", "get.missing-item": "items", "": "unprocessed",
-}  # fmt: skip
+    "race": ("write.atomic",),
+    "sdk": ("sdk.",),
+    "envelope": ("wire.",),
+    "success": (
+        "write.effect/refused",
+        "write.effect/server",
+        "write.effect/crash",
+        "write.effect/hang",
+        "get.items/read",
+    ),
+    "stored": ("write.effect", "write.all-or-nothing", "get.items/changes"),
+    "index": ("write.index-contents",),
+    "spelling": ("number.normalise",),
+    "items": (
+        "get.items",
+        "get.consistent-read",
+        "get.missing-item",
+        "get.unprocessed-shape/also",
+        "appsync.key-only",
+        "appsync.echo",
+        "appsync.order",
+    ),
+    "size": ("get.response-size",),
+    "tables": ("get.response", "get.arn", "get.empty-table-listed"),
+    "members": ("get.unprocessed-present", "write.response"),
+    "capacity": ("capacity.", "get.capacity"),
+    "metrics": ("metrics.",),
+    "message": ("appsync.message", "appsync.bad-document"),
+    "block": ("appsync.sibling", "appsync.present"),
+    "unprocessed": ("",),
+}
 
 
 def export(case: Case) -> str:
     scenario, signature = scenario_of(case), case.signature
     names = Names.of(scenario.tables, _PREFIX)
-    service, reply = _on_reference(scenario, names)
-    last = scenario.steps[-1]
-    batch = scenario.examine()[-1]
-    check = next(check for start, check in _CHECKS.items() if f"{signature.rule}/{signature.symptom}".startswith(start))
-    if signature.context is not None:
-        check = "refusal"
-    answer = reply.document if case.api != "appsync" else load(member(reply.document, "data", "run") or "null")
-    stored = {symbol: service.store.tables[names[symbol]] for symbol in scenario.tables}
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"), trim_blocks=True, lstrip_blocks=True
-    )
+    check = next(name for name, starts in _CHECKS.items() if f"{signature.rule}/{signature.symptom}".startswith(starts))
+    loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
+    environment = jinja2.Environment(loader=loader, trim_blocks=True, lstrip_blocks=True)
     environment.filters["python"] = lambda value: pprint.pformat(condense(value), width=110, sort_dicts=False)
-    return (
-        environment.get_template("test.py.jinja").render(
-            case=case,
-            check=check,
-            rule=RULES[case.rule],
-            signature=signature,
-            reads=batch.reads,
-            prefix=_PREFIX,
-            version=VERSION,
-            left=UNPROCESSED.get(last.operation)
-            if case.api == "appsync"
-            else "UnprocessedKeys"
-            if batch.reads
-            else "UnprocessedItems",
-            names={
-                symbol: names[symbol].replace(_PREFIX, "RUN")
-                for symbol in [*scenario.tables, *scenario.symbols]
-                if "arn:@" not in symbol or symbol.partition(":")[2] not in scenario.tables
-            },
-            definitions={
-                s: definition_of(t, older=case.api == "2011-12-05", on_demand=False) for s, t in scenario.tables.items()
-            },
-            keys={symbol: [name for name, _ in table.key] for symbol, table in scenario.tables.items()},
-            steps=[_step(step, scenario, names) for step in scenario.steps],
-            status=reply.status,
-            code=reply.code,
-            wordings=[names.unbind(text) for found in lawful(batch) for text in found.wordings or [found.message]],
-            answer=load(names.unbind(dump(answer).decode())),
-            limit=scenario.dialect.limits.response,
-            stored={symbol: list(table.items.values()) for symbol, table in stored.items()},
-            indexes={
-                s: {i.name: service.conduct.index(t, i, t.items.values()) for i in t.definition.indexes}
-                for s, t in stored.items()
-            },
-        )
-        + "\n"
+    return environment.get_template("test.py.jinja").render(
+        _arrangement(scenario, names) | _right_answers(scenario, names),
+        case=case,
+        rule=RULES[case.rule],
+        signature=signature,
+        check=check if signature.context is None else "refusal",
     )
+
+
+def _arrangement(scenario: Scenario, names: Names) -> Object:
+    tables, older = scenario.tables, scenario.api == "2011-12-05"
+    # The ARNs of its own tables are for the test to ask the server.
+    symbols = [symbol for symbol in [*tables, *scenario.symbols] if symbol.partition(":")[2] not in tables]
+    return {
+        "prefix": _PREFIX,
+        "version": VERSION,
+        "names": {symbol: names[symbol].replace(_PREFIX, "RUN") for symbol in symbols},
+        "definitions": {symbol: definition_of(table, older, on_demand=False) for symbol, table in tables.items()},
+        "keys": {symbol: [name for name, _ in table.key] for symbol, table in tables.items()},
+        "steps": [_step(step, scenario, names) for step in scenario.steps],
+    }
+
+
+def _right_answers(scenario: Scenario, names: Names) -> Object:
+    service, reply = _on_reference(scenario, names)
+    batch, appsync = scenario.examine()[-1], scenario.api == "appsync"
+    answer = load(member(reply.document, "data", "run") or "null") if appsync else reply.document
+    stored = {symbol: service.store.tables[names[symbol]] for symbol in scenario.tables}
+    return {
+        "reads": batch.reads,
+        "left": UNPROCESSED.get(batch.operation) if appsync else batch.unprocessed_member,
+        "limit": batch.limits.response,
+        "status": reply.status,
+        "code": reply.code,
+        "wordings": [names.unbind(text) for found in lawful(batch) for text in found.wordings or [found.message]],
+        "answer": load(names.unbind(dump(answer).decode())),
+        "stored": {symbol: list(table.items.values()) for symbol, table in stored.items()},
+        "indexes": {
+            symbol: {
+                index.name: Conduct().index(table, index, table.items.values()) for index in table.definition.indexes
+            }
+            for symbol, table in stored.items()
+        },
+    }
 
 
 def _on_reference(scenario: Scenario, names: Names) -> tuple[Service, Reply]:

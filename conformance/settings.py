@@ -1,6 +1,8 @@
 """Everything that a run can be told, and dynacheck.toml, which can say the same as the flags."""
 
+import os
 import secrets
+import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,10 +11,9 @@ from pydantic import BeforeValidator, Field
 from ..reference.apis import APIS, Api, Era
 from ..reference.documents import Json, Object, is_array, is_object, member
 from ..reference.rules import RULES, Severity, matches, rules_of
-from ..reports.document import Effort, Scope
+from ..reports.document import REFERENCE, Effort, Scope
 from ..reports.files import BadInput, Record, read_document, validated
 
-REFERENCE = "reference"
 _PATHS = ("baseline", "ca_bundle", "out")
 
 
@@ -90,18 +91,27 @@ def configure(target: str, config: Path | None = None, **flags: Any) -> Settings
         known = ", ".join([*targets, REFERENCE])
         raise BadInput(f"{target!r} is neither a URL nor a known target ({known}){source and f' in {source}'}")
     own = {"name": target} | targets[target] if target in targets else {"url": target}
+    if target == REFERENCE:
+        shared |= {"start": None, "store": None}
+    environment = {"api_key": os.environ.get("DYNACHECK_API_KEY", "").strip() or None}
     given = {name: value for name, value in flags.items() if value is not None}
     if given.get("seed") == "random":
         given["seed"] = secrets.randbelow(2**31)
-    settings = validated(Settings, shared | own | given, "the command line")
-    for glob in settings.rule + settings.skip:
-        if not any(matches(glob, api, rule.id) for api in APIS for rule in rules_of(api)):
-            raise BadInput(f"no rule matches {glob!r}; `dynacheck rules` lists them")
+    return validated(Settings, environment | shared | own | given, "the command line")
+
+
+def check_scope(settings: Settings) -> None:
+    """Options that would make a run check something else than its user thinks."""
+    for globs, apis in [(settings.rule, settings.api), (settings.skip, APIS)]:
+        for glob in globs:
+            if not any(matches(glob, api, rule.id) for api in apis for rule in rules_of(api)):
+                raise BadInput(f"no rule matches {glob!r} in API {', '.join(apis)}; `dynacheck rules` lists them")
     if all(settings.exclusion(api, rule.id) for api in settings.api for rule in rules_of(api)):
         raise BadInput("these options leave no rule to check; see --api, --rule, --skip and --strict")
     if settings.shard and not 1 <= settings.shard[0] <= settings.shard[1]:
         raise BadInput("a shard is I/N, with I from 1 to N")
-    return settings
+    if settings.store and "appsync" not in settings.api:
+        raise BadInput("--store is for --api appsync; the other APIs are checked at TARGET itself")
 
 
 def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
@@ -114,7 +124,7 @@ def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
         if (folder / name).is_file()
     )
     for file in [path] if path else found:
-        document = read_document(file)
+        document = read_document(file, tomllib.loads)
         document = member(document, "tool", "dynacheck") if file.name == "pyproject.toml" else document
         if is_object(document):
             targets = document.pop("targets", {})
@@ -126,6 +136,8 @@ def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
                 shared,
                 {name: _section(own, {}, file, f"[targets.{name}]") for name, own in targets.items()},
             )
+    if path:
+        raise BadInput(f"{path} has no [tool.dynacheck]")
     return "", {}, {}
 
 

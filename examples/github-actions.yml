@@ -15,7 +15,8 @@ jobs:
       - name: Install dynacheck
         run: pip install "git+$DYNACHECK"
         env:
-          DYNACHECK: ${{ vars.DYNACHECK_GIT_URL }} # with @COMMIT, so that only your changes turn the gate red
+          # Pin a commit, so that only your own changes turn the gate red.
+          DYNACHECK: https://github.com/OWNER/dynacheck@COMMIT
       - run: dynacheck run emulator
       - if: always()
         run: cat dynacheck-report/report.md >> "$GITHUB_STEP_SUMMARY"

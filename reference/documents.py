@@ -60,8 +60,8 @@ def load(text: bytes | str, nesting: int = MAX_NESTING, **hooks: Any) -> Json:
     except RecursionError:
         raise TooDeep(nesting) from None
     level: list[Json] = [[document]]
-    brackets: Json = "[{" if isinstance(text, str) else b"[{"
-    if len(text) < 10_000 and sum(map(text.count, brackets)) <= nesting:
+    opened = text.count("[") + text.count("{") if isinstance(text, str) else text.count(b"[") + text.count(b"{")
+    if opened <= nesting:
         return document
     for _ in range(nesting + 1):
         level = [

@@ -6,7 +6,7 @@ from typing import Literal
 from ..reference.apis import Api
 from ..reference.documents import Json
 from ..reference.rules import SEVERITIES, Severity
-from .document import VERSION, Finding, Report, RuleResult, Status
+from .document import REFERENCE, VERSION, Finding, Report, RuleResult, Status
 from .files import Record
 from .summary import JUDGED, Score, scores
 
@@ -20,7 +20,9 @@ class Answer(Record):
     replayed: bool = True  # False if this is only what its own saved report says
 
 
-class Case(Record):
+class Exhibit(Record):
+    """A finding's case, and what each target does with it."""
+
     finding: Finding
     answers: dict[str, Answer]
 
@@ -31,7 +33,7 @@ class Row(Record):
     severity: Severity
     requirement: str
     statuses: dict[str, Status]
-    cases: list[Case]
+    cases: list[Exhibit]
     all_disagree: bool  # with the model, so the evidence is worth a second look
 
     @property
@@ -74,11 +76,13 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, An
     for report in reports.values():
         findings = {finding.id: finding for finding in report.findings} | findings
     cases = [
-        Case(finding=f, answers={n: replays.get(n, {}).get(id) or _recorded(r, f) for n, r in reports.items()})
+        Exhibit(finding=f, answers={n: replays.get(n, {}).get(id) or _recorded(r, f) for n, r in reports.items()})
         for id, f in sorted(findings.items())
     ]
+    # Two live targets on one host are two implementations, however alike their names.
+    history = len(reports) == 2 > len(replays) and len({report.target.identity for report in reports.values()}) == 1
     rules = {(rule.api, rule.id): rule for report in reports.values() for rule in report.rules}
-    rows = [_row(rule, cases, reports) for rule in rules.values()]
+    rows = [_row(rule, cases, reports, history) for rule in rules.values()]
     questions = sorted({question for report in reports.values() for question in report.open_answers})
     answers = {
         q: {name: report.open_answers[q] for name, report in reports.items() if q in report.open_answers}
@@ -90,22 +94,20 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, An
         rules=rows,
         warnings=_warnings(reports),
         open_differences={question: given for question, given in answers.items() if len(set(given.values())) > 1},
-        change=_change(*reports.values()) if _is_history(reports) else None,
+        change=_change(*reports.values()) if history else None,
     )
 
 
-def _row(rule: RuleResult, cases: Sequence[Case], reports: Mapping[str, Report]) -> Row:
+def _row(rule: RuleResult, cases: Sequence[Exhibit], reports: Mapping[str, Report], history: bool) -> Row:
     own = [case for case in cases if (case.finding.api, case.finding.rule) == (rule.api, rule.id)]
     statuses: dict[str, Status] = {}
     for name, report in reports.items():
         status = _status(report, rule.api, rule.id)
         fails = any(case.answers[name].result == "fails" for case in own)
         statuses[name] = "failed" if fails and status != "known" else status
-    real = [name for name, r in reports.items() if r.target.arguments[0] != "reference" and r.verdict != "incomplete"]
-    unanimous = (
-        len(real) > 1 and not _is_history(reports) and all(statuses[name] in ("failed", "known") for name in real)
-    )
-    severity = min((case.finding.severity for case in own), key=SEVERITIES.index, default=rule.severity)
+    real = [name for name, r in reports.items() if r.target.arguments[0] != REFERENCE and r.verdict != "incomplete"]
+    unanimous = len(real) > 1 and not history and all(statuses[name] in ("failed", "known") for name in real)
+    severity = SEVERITIES[min(SEVERITIES.index(worst.severity) for worst in [case.finding for case in own] or [rule])]
     return Row(
         api=rule.api,
         id=rule.id,
@@ -135,21 +137,8 @@ def _recorded(report: Report, finding: Finding) -> Answer:
 
 
 def _status(report: Report, api: Api, id: str) -> Status:
-    return next((rule.status for rule in report.rules if (rule.api, rule.id) == (api, id)), "not-exercised")
-
-
-def _is_history(reports: Mapping[str, Report]) -> bool:
-    """Ports come and go between runs, so they do not make another target."""
-    return (
-        len(reports) == 2
-        and len(
-            {
-                report.target.name.rstrip("/0123456789") if ":" in report.target.name else report.target.name
-                for report in reports.values()
-            }
-        )
-        == 1
-    )
+    rule = next((rule for rule in report.rules if (rule.api, rule.id) == (api, id)), None)
+    return rule.status if rule else "not-exercised"
 
 
 def _change(before: Report, after: Report) -> Change:

@@ -1,7 +1,10 @@
 """report.json. Its JSON Schema, report.schema.json, is generated from these classes."""
 
+import re
 from importlib.metadata import version
 from typing import Literal
+
+from pydantic import Field
 
 from ..reference.apis import Api, Era
 from ..reference.documents import Json
@@ -11,6 +14,9 @@ from .files import Record
 
 VERSION = version("dynacheck")
 
+REFERENCE = "reference"  # as a target: the bundled server
+NOTHING_CHECKED = "No rule could be checked."
+
 Effort = Literal["quick", "standard", "thorough"]
 Status = Literal["passed", "failed", "known", "not-exercised", "unsupported"]
 
@@ -19,8 +25,13 @@ class Subject(Record):
     """The target."""
 
     name: str
-    arguments: list[str]  # those that make a command reach it again
+    arguments: list[str] = Field(min_length=1)  # those that make a command reach it again
     output: str = ""  # the end of what it printed, if the run started it
+
+    @property
+    def identity(self) -> str:
+        """Ports come and go between runs, so they do not make another target."""
+        return re.sub(r":[0-9]+/?$", "", self.name)
 
 
 class Scope(Record):
@@ -119,8 +130,8 @@ class Report(Record):
             _with_status(rule, [f for f in findings if (f.api, f.rule) == (rule.api, rule.id)]) for rule in self.rules
         ]
         problems = self.problems
-        if not problems and not self.scope.shard and not any(rule.checks for rule in rules):
-            problems = ["No rule could be checked."]
+        if not problems and not any(rule.checks for rule in rules):
+            problems = [NOTHING_CHECKED]
         verdict = "incomplete" if problems else "deviates" if findings else "conforms"
         return self.model_copy(update={"findings": findings, "rules": rules, "problems": problems, "verdict": verdict})
 

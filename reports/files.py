@@ -1,7 +1,6 @@
 """Reading and writing the files that users keep."""
 
 import os
-import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -26,13 +25,7 @@ class Record(BaseModel):
 R = TypeVar("R", bound=BaseModel)
 
 
-def read_document(path: Path) -> Json:
-    """The content of a .toml file, or else of a JSON file."""
-    parse: Callable[[str], Json] = tomllib.loads if path.suffix == ".toml" else load
-    return read_with(path, parse)
-
-
-def read_with(path: Path, parse: Callable[[str], Json]) -> Json:
+def read_document(path: Path, parse: Callable[[str], Json] = load) -> Json:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path, PurePath
 
-from ..reference.documents import member
+from ..reference.documents import Json, is_array, member
 from .document import Report
 from .files import BadInput, read_document, validated, write_atomically
 from .junit import junit
@@ -39,24 +39,25 @@ def claim(folder: Path, names: Iterable[str]) -> None:
 
 def clear(folder: Path) -> None:
     """Done before a run as well, so that one which is killed leaves no verdict behind."""
-    earlier: list[str] = []
+    earlier: list[Json] = []
     with suppress(BadInput):
-        earlier = [finding.scenario.filename for finding in read_report(folder).findings]
+        findings = member(read_document(folder / "report.json"), "findings")
+        earlier = [member(finding, "case") for finding in findings] if is_array(findings) else []
     claim(folder, ["report.json", *_RENDERINGS])
-    for name in earlier:
-        (folder / "cases" / name).unlink(missing_ok=True)
+    for path in (folder / "cases").glob("*.json"):
+        if f"cases/{path.name}" in earlier:
+            path.unlink()
 
 
 def write_report(report: Report, folder: Path) -> None:
+    renderings = {name: render(report, folder) for name, render in _RENDERINGS.items()}
     clear(folder)
     (folder / "cases").mkdir(exist_ok=True)
     write_atomically(folder / "report.json", json.dumps(report.model_dump(mode="json"), indent=1) + "\n")
-    for finding in report.findings:
-        write_atomically(
-            folder / "cases" / finding.scenario.filename, pretty(finding.scenario.document(), brief=False) + "\n"
-        )
-    for name, render in _RENDERINGS.items():
-        write_signed(folder / name, render(report, folder))
+    for case in (finding.scenario for finding in report.findings):
+        write_atomically(folder / "cases" / case.filename, pretty(case.document(), brief=False) + "\n")
+    for name, text in renderings.items():
+        write_signed(folder / name, text)
 
 
 def write_signed(path: Path, text: str) -> None:

@@ -4,8 +4,7 @@ from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
 from .document import Report, RuleResult
-from .summary import JUDGED, options, replay_command
-from .terminal import plain_finding
+from .summary import JUDGED, options, plain_finding, replay_command
 from .text import one_line, visible
 
 

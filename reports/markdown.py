@@ -6,8 +6,7 @@ from pathlib import PurePath
 
 from ..reference.rules import SEVERITIES
 from .document import Finding, Report
-from .summary import RECIPE_NOTE, effort, headline, labels, options, replay_command, scores
-from .terminal import plain_finding
+from .summary import RECIPE_NOTE, effort, headline, labels, options, plain_finding, replay_command, scores
 from .text import one_line
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment

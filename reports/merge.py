@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from .document import Report, Totals
+from .document import NOTHING_CHECKED, Report, Totals
 from .files import BadInput
 
 
@@ -10,12 +10,14 @@ def merge_shards(reports: Sequence[Report]) -> Report:
     """A report that is no shard stays as it is."""
     first = reports[0]
     if len(reports) == 1 and not first.scope.shard:
-        return first
+        return first.concluded()
     shards = [report.scope.shard for report in reports if report.scope.shard]
     if len(shards) < len(reports):
         raise BadInput("only the shards of one run can be merged; `dynacheck compare` takes reports of different runs")
     if len({_run_of(report) for report in reports}) > 1:
-        raise BadInput("these shards are of different runs: their version, seed, number of shards or options differ")
+        raise BadInput(
+            "these shards are of different runs: their target, version, seed, number of shards or options differ"
+        )
     if len(set(shards)) < len(shards):
         raise BadInput("a shard is given twice")
     count = shards[0][1]
@@ -44,7 +46,7 @@ def combine(parts: Sequence[Report]) -> Report:
             "rules": list(rules.values()),
             "findings": [finding for part in parts for finding in part.findings],
             "fixed": list({fixed.id: fixed for part in parts for fixed in part.fixed}.values()),
-            "problems": _once(problem for part in parts for problem in part.problems),
+            "problems": _once(problem for part in parts for problem in part.problems if problem != NOTHING_CHECKED),
             "notes": _once(note for part in parts for note in part.notes),
             "open_answers": {question: answer for part in parts for question, answer in part.open_answers.items()},
         }
@@ -53,7 +55,9 @@ def combine(parts: Sequence[Report]) -> Report:
 
 def _run_of(report: Report) -> str:
     shard = report.scope.shard or (0, 0)
-    return str((report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
+    return str(
+        (report.target.identity, report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"}))
+    )
 
 
 def _once(texts: Iterable[str]) -> list[str]:

@@ -44,7 +44,7 @@ def render(template: str, **values: object) -> str:
 
 
 def html(report: Report, folder: PurePath) -> str:
-    areas = {summary.area_of(rule.id): 0 for rule in report.rules}
+    areas = dict.fromkeys(summary.area_of(rule.id) for rule in report.rules)
     grid = {area: summary.scores(rule for rule in report.rules if summary.area_of(rule.id) == area) for area in areas}
     return render("report.html", report=report, folder=folder, grid=grid)
 

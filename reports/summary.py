@@ -9,7 +9,7 @@ from ..reference.rules import SEVERITIES, Severity
 from ..reference.tables import Attribute, Table
 from .case import Case
 from .document import Finding, Report, RuleResult
-from .text import count, pretty
+from .text import count, one_line, pretty, visible
 
 JUDGED = ("passed", "failed", "known")
 RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
@@ -146,3 +146,33 @@ def story(case: Case, width: int = 100, brief: bool = True) -> list[tuple[str, s
     passages += [(f"Stored in {symbol}", pretty(items, width, brief)) for symbol, items in case.given.items()]
     steps = case.steps[:4] if case.mode == "race" else case.steps
     return passages + [(step.operation, pretty(step.body, width, brief)) for step in steps]
+
+
+def passages(finding: Finding, width: int, command: str | None) -> list[tuple[str, str]]:
+    stored = " items" * (finding.about != "reply")
+    return [
+        ("Problem", one_line(finding.summary)),
+        ("Rule", finding.requirement),
+        *story(finding.scenario, width),
+        *(("Note", remark) for remark in finding.remarks),
+        *([("Reply", pretty(finding.reply, width))] if stored and finding.reply else []),
+        (f"Expected{stored}", pretty(finding.expected, width)),
+        (f"Actual{stored}", pretty(finding.actual, width)),
+        (
+            "Evidence",
+            f"{finding.evidence.grade}: {finding.evidence.url}"
+            if "…" not in finding.evidence.source
+            else f"{finding.evidence.grade}: {finding.evidence.source}",
+        ),
+        *([("Replay", command)] if command else []),
+    ]
+
+
+def plain_finding(finding: Finding, command: str | None) -> str:
+    """For JUnit and pytest."""
+    lines = [f"{label}: {text}" for label, text in passages(finding, 100, command)]
+    return visible(
+        "\n".join(
+            [" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))]), *lines]
+        )
+    )

@@ -1,5 +1,6 @@
 """The report in a terminal. All of it is printed as Text, which is never read as markup."""
 
+import os
 from collections import Counter
 from pathlib import PurePath
 
@@ -9,14 +10,21 @@ from rich.text import Text
 
 from ..reference.rules import SEVERITIES
 from .document import Finding, Report
-from .summary import JUDGED, RECIPE_NOTE, effort, headline, labels, options, replay_command, scores, story
-from .text import count, one_line, pretty, visible
+from .summary import JUDGED, RECIPE_NOTE, effort, headline, labels, options, passages, replay_command, scores
+from .text import count, one_line, visible
 
 COLOURS = {
     "data": "bold red", "behaviour": "bold yellow", "metadata": "bold cyan", "wording": "bold blue",
     "conforms": "bold green", "deviates": "bold red", "incomplete": "bold yellow",
 }  # fmt: skip
 _LABEL_WIDTH = 16
+
+
+class Screen(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has left changes neither the run nor its exit code."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
 def say(console: Console, text: object = "", style: str = "") -> None:
@@ -48,39 +56,9 @@ def print_finding(console: Console, finding: Finding, command: str | None = None
     console.print()
 
 
-def passages(finding: Finding, width: int, command: str | None) -> list[tuple[str, str]]:
-    stored = " items" * (finding.about != "reply")
-    return [
-        ("Problem", one_line(finding.summary)),
-        ("Rule", finding.requirement),
-        *story(finding.scenario, width),
-        *(("Note", remark) for remark in finding.remarks),
-        *([("Reply", pretty(finding.reply, width))] if stored and finding.reply else []),
-        (f"Expected{stored}", pretty(finding.expected, width)),
-        (f"Actual{stored}", pretty(finding.actual, width)),
-        (
-            "Evidence",
-            f"{finding.evidence.grade}: {finding.evidence.url}"
-            if "…" not in finding.evidence.source
-            else f"{finding.evidence.grade}: {finding.evidence.source}",
-        ),
-        *([("Replay", command)] if command else []),
-    ]
-
-
-def plain_finding(finding: Finding, command: str | None) -> str:
-    """For JUnit and pytest."""
-    lines = [f"{label}: {text}" for label, text in passages(finding, 100, command)]
-    return visible(
-        "\n".join(
-            [" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))]), *lines]
-        )
-    )
-
-
 def print_summary(console: Console, report: Report, folder: PurePath) -> None:
     for fixed in report.fixed:
-        say(console, f"FIXED  {fixed.id}: its case now passes. Run again with --update-baseline.", "bold green")
+        say(console, f"FIXED  {fixed.id}: its case no longer shows it. Run again with --update-baseline.", "bold green")
     if any(rule.checks for rule in report.rules):
         console.print(_score_table(report))
         unjudged = Counter(rule.reason for rule in report.rules if rule.status not in JUDGED)

@@ -12,7 +12,6 @@ from .build import delete, keys, nest, put, read, scenario, translate, write
 from .scenario import Step
 from .tables import HASH, key
 from .valid import fresh_keys, valid_read, valid_write
-from .values import names
 from .world import World
 
 
@@ -28,11 +27,12 @@ def invalid_write(world: World) -> Step:
         case "value":
             nesting = "" if world.api == "2011-12-05" else world.pick(["", "", "L", "M", "ML", "LLM"])
             value = nest(world.pick(_bad_values(world.api)), nesting)
-            # The flaw goes into one of the batch's own puts, which may well be an overwrite.
+            # The flaw goes into one of the batch's own puts, which may well be an overwrite. Its name is
+            # plain, since a server that drops an awkward name would seem to accept any value under it.
             if like is delete:
                 _insert(world, requests, put(key(table, 99)))
             spoiled = world.pick([request["PutRequest"] for request in requests if "PutRequest" in request])
-            spoiled["Item"] = spoiled["Item"] | {world.draw(names()): value}
+            spoiled["Item"] = spoiled["Item"] | {world.pick("vwx"): value}
         case "duplicate":
             sent = world.pick(requests)
             attributes = sent["PutRequest"]["Item"] if "PutRequest" in sent else sent["DeleteRequest"]["Key"]

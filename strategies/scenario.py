@@ -62,6 +62,11 @@ class Scenario:
         return expanded_size(dump([self.given, [step.body for step in self.steps]]).decode())
 
     @property
+    def is_large(self) -> bool:
+        """Too slow to play over and over."""
+        return self.size > 100_000
+
+    @property
     def symbols(self) -> list[str]:
         """How the steps name their tables."""
         maps = (member(step.body, name) for step in self.steps for name in TABLE_MEMBERS)

@@ -24,7 +24,7 @@ def texts() -> st.SearchStrategy[str]:
 
 def numbers(api: Api = "2012-08-10") -> st.SearchStrategy[str]:
     """In their normal spelling. AppSync's are short, since its precision is not documented."""
-    digits, scale = (10**8, 4) if api == "appsync" else (10**38, 40)
+    digits, scale = {"appsync": (10**8, 4), "2011-12-05": (10**37, 36)}.get(api, (10**38, 40))
     return st.builds(_decimal, st.sampled_from(["", "-"]), st.integers(0, digits - 1), st.integers(1, scale))
 
 

@@ -1,6 +1,5 @@
 """The command line. Commands import the engine only when they run, so that --help is quick."""
 
-import os
 import sys
 import traceback
 
@@ -41,8 +40,6 @@ def _root(version: bool = typer.Option(False, "--version", help="Print the versi
 def main() -> None:
     try:
         app()
-    except BrokenPipeError:
-        os._exit(3)
     except Exception as error:
         sys.exit(_explain(error))
 

@@ -24,7 +24,7 @@ def run(
         Option(help="The least severity that fails the run: data, behaviour, metadata or wording.", metavar="SEVERITY"),
     ] = None,
     fail_fast: Annotated[
-        bool | None, Option("--fail-fast", help="Stop at the first finding that fails the run.")
+        bool | None, Option("--fail-fast/--no-fail-fast", help="Stop at the first finding that fails the run.")
     ] = None,
     risky: o.Risky = None,
     baseline: Annotated[Path | None, Option(help="Known findings, which do not fail the run.", metavar="FILE")] = None,
@@ -55,7 +55,7 @@ def run(
     from ..engine import check
     from . import front
 
-    subject = front.target_of(target, arguments)
+    subject = front.target_of(target, arguments, **({"fail_fast": False} if update_baseline else {}))
     settings = subject.settings
     known = load_baseline(settings.baseline, update_baseline)
     clear(settings.out)
@@ -101,9 +101,15 @@ def replay(
     with front.watching(), Run(subject) as session, session.interruptible():
         for case in loaded:
             result, outcome = session.recheck(case)
-            results.append(result)
+            shown = outcome.showing(case.signature) or outcome.failing_otherwise(case.signature)
+            results.append("fails" if shown else result)
             if result == "fails":
-                print_finding(front.out, Defect(case.id, case.signature, outcome.sightings[0]).finding(subject.redact))
+                print_finding(front.out, Defect(case.id, case.signature, shown[0]).finding(subject.redact))
+            elif shown:
+                say(front.out, f"{case.id} fails in another way now:", "yellow")
+                print_finding(
+                    front.out, Defect.named(shown[0], shown[0].deviation.suspects, False).finding(subject.redact)
+                )
             else:
                 why = f": {one_line(subject.redact(str(outcome.obstacle)))}" if outcome.obstacle else ""
                 say(front.out, f"{result.upper()}  {case.id}{why}", "green" if result == "passes" else "yellow")
@@ -139,31 +145,12 @@ def compare(
 ) -> None:
     """Show targets or saved reports side by side, rule by rule."""
     arguments = dict(locals())
-    from ...reports.document import Report
-    from ...reports.files import BadInput
-    from ...reports.folder import claim, read_report
+    from ...reports.folder import claim
     from ...reports.matrix import FILES, print_comparison, write_comparison
-    from ..cases import check_case
     from ..comparing import compare_targets
-    from ..target import Target
     from . import front
 
-    if len(targets) < 2:
-        raise BadInput("a comparison needs at least two targets or reports")
-    shared, subjects = front.flags_of(arguments), dict[str, Target | Report]()
-    for text in targets:
-        name, _, where = text.partition("=") if "=" in text and not Path(text).exists() else ("", "", text)
-        if where.endswith(".json") or (Path(where) / "report.json").is_file():
-            subject = read_report(Path(where))
-            for finding in subject.findings:
-                check_case(finding.scenario, where)
-            name = name or (where if subject.target.name in subjects else subject.target.name)
-        else:
-            subject = front.target_of(where, shared | {"config": config}, name=name or None)
-            # The first live target decides what all are asked.
-            shared |= subject.settings.model_dump(include={"api", "effort", "seed", "rule", "skip", "strict"})
-            name = name or where
-        subjects[name if name not in subjects else f"{name} ({len(subjects) + 1})"] = subject
+    subjects = front.subjects_of(targets, arguments)
     claim(out, FILES)
     try:
         with front.watching() as show:

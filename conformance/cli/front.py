@@ -1,21 +1,26 @@
 """What the commands that talk to a target have in common: settings from flags, signals, and progress."""
 
-import signal
 from collections.abc import Callable, Generator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from rich.console import Console
 from rich.text import Text
 
+from ...reports.document import Report
 from ...reports.files import BadInput
-from ...reports.terminal import say
+from ...reports.folder import read_report
+from ...reports.terminal import Screen, say
 from ...reports.text import count, one_line
+from ..cases import check_case
 from ..engine.run import Progress
-from ..settings import Settings, configure
+from ..settings import Settings, check_scope, configure
+from ..signals import interrupting
 from ..target import Target
 
-out, err = Console(highlight=False), Console(highlight=False, stderr=True)
+_QUESTIONS = {"api", "effort", "seed", "rule", "skip", "strict"}
+
+out, err = Screen(highlight=False), Screen(highlight=False, stderr=True)
 
 
 def flags_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,20 +39,45 @@ def flags_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def target_of(name: str, arguments: Mapping[str, Any], /, **overrides: Any) -> Target:
-    target = Target(configure(name, arguments.get("config"), **flags_of(arguments) | overrides))
+    settings = configure(name, arguments.get("config"), **flags_of(arguments) | overrides)
+    if "cases" not in arguments:  # a replay's scope is its cases
+        check_scope(settings)
+    target = Target(settings)
     if target.bill:
         say(err, target.bill, "yellow")
     return target
 
 
+def subjects_of(texts: list[str], arguments: Mapping[str, Any]) -> dict[str, Target | Report]:
+    """What is to be compared, by name. The first live target's settings decide what all are asked."""
+    if len(texts) < 2:
+        raise BadInput("a comparison needs at least two targets or reports")
+    subjects: dict[str, Target | Report] = {}
+    for text in texts:
+        name, _, where = text.partition("=") if "=" in text and not Path(text).exists() else ("", "", text)
+        if where.endswith(".json") or (Path(where) / "report.json").is_file():
+            subject = _saved(Path(where))
+            name = name or (where if subject.target.name in subjects else subject.target.name)
+        else:
+            subject = target_of(where, arguments, name=name or None)
+            arguments = {**arguments, **subject.settings.model_dump(include=_QUESTIONS)}
+        name = name or where
+        subjects[f"{name} ({len(subjects) + 1})" if name in subjects else name] = subject
+    return subjects
+
+
+def _saved(path: Path) -> Report:
+    report = read_report(path)
+    for finding in report.findings:
+        check_case(finding.scenario, path)  # live targets will be sent it
+    return report
+
+
 @contextmanager
 def watching() -> Generator[Callable[[Progress], None]]:
-    """Shows progress, and makes SIGTERM and a closed terminal as tidy an end as Ctrl-C."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup is obeyed
-            signal.signal(number, signal.default_int_handler)
+    """Shows progress, and turns signals into KeyboardInterrupt."""
     shown = ""
-    with err.status("starting", refresh_per_second=5) as status:
+    with interrupting(), err.status("starting", refresh_per_second=5) as status:
 
         def show(progress: Progress) -> None:
             nonlocal shown

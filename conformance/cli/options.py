@@ -26,7 +26,9 @@ Seed = Annotated[str | None, _option("A number, or `random`. [default: 0]", "N")
 Rule = Annotated[list[str] | None, _option("Check only the rules that match. Repeatable.", "GLOB")]
 Skip = Annotated[list[str] | None, _option("Leave out the rules that match. Repeatable.", "GLOB")]
 Strict = Annotated[bool | None, Option("--strict/--no-strict", help="Also judge AWS's wording, headers and accidents.")]
-Risky = Annotated[bool | None, Option("--risky", help="Send requests known to kill servers even without --start.")]
+Risky = Annotated[
+    bool | None, Option("--risky/--no-risky", help="Send requests known to kill servers even without --start.")
+]
 Limits = Annotated[str | None, _option("For API 2011-12-05: documented (the default) or later.", "ERA")]
 MaxTime = Annotated[float | None, _option("Start no scenario after this long.", "SECONDS")]
 Workers = Annotated[int | None, _option("Scenarios played at a time. [default: 1]", "N")]

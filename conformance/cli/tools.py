@@ -16,15 +16,18 @@ def report(
     out: Annotated[Path, Option(help="Folder for the reports.", metavar="DIR")] = Path("dynacheck-report"),
 ) -> None:
     """Render a report again, or merge the shards of a run."""
-    from rich.console import Console
-
+    from ...reports.files import BadInput
     from ...reports.folder import read_report, write_report
     from ...reports.merge import merge_shards
-    from ...reports.terminal import print_report
+    from ...reports.terminal import Screen, print_report
 
-    merged = merge_shards([read_report(path) for path in reports])
+    parts = [read_report(path) for path in reports]
+    merged = merge_shards(parts)
+    sources = {(path if path.is_dir() else path.parent).resolve() for path in reports}
+    if parts[0].scope.shard and len(parts) < parts[0].scope.shard[1] and out.resolve() in sources:
+        raise BadInput(f"a shard is missing, and the one in {out} would be overwritten; choose another --out")
     write_report(merged, out)
-    print_report(Console(highlight=False), merged, out)
+    print_report(Screen(highlight=False), merged, out)
     raise Exit(merged.exit_code)
 
 
@@ -66,6 +69,7 @@ def cleanup(
 ) -> None:
     """Remove the tables that killed runs left behind."""
     arguments = dict(locals())
+    from ...reports.files import BadInput
     from ...reports.terminal import say
     from ...reports.text import count
     from ..cleanup import Janitor
@@ -84,13 +88,20 @@ def cleanup(
                 front.out,
                 f"{count(len(ages) - len(old), 'table')} younger than --older-than {older_than:g} spared.",
             )
-        if old and not yes:
-            typer.confirm(f"Delete {count(len(old), 'table')}?", abort=True)
+        if old and not yes and not _confirmed(f"Delete {count(len(old), 'table')}?"):
+            raise BadInput("nothing was deleted; --yes does not ask")
         problems = {name: problem for name in old if (problem := janitor.remove(name))}
     for name, problem in problems.items():
         say(front.out, f"{name} could not be removed: {problem}", "yellow")
     say(front.out, f"{count(len(old) - len(problems), 'table')} removed.")
     raise Exit(3 if problems else 0)
+
+
+def _confirmed(question: str) -> bool:
+    try:
+        return typer.confirm(question)
+    except typer.Abort:
+        return False
 
 
 def resolvers(folder: Annotated[Path, Argument(help="Where to write them.", metavar="DIR")]) -> None:

@@ -62,7 +62,7 @@ def _of_outline(scenario: Scenario) -> Iterator[Edit]:
     steps = scenario.steps
     for position in range(len(steps) - 1):
         yield partial(replace, scenario, steps=steps[:position] + steps[position + 1 :])
-    for symbol in scenario.tables:
+    for symbol in sorted(scenario.tables.keys() - {used.rpartition(":")[2] for used in scenario.symbols}):
         tables, given = (
             {s: found for s, found in each.items() if s != symbol} for each in (scenario.tables, scenario.given)
         )

@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...reference.rules import RULES, UNJUDGED, rules_of
+from ...reference.apis import Api
+from ...reference.rules import RULES, UNJUDGED, Rule, rules_of
 from ...reports.case import Case, Signature
 from ...reports.document import RuleResult
-from ...strategies import Scenario
+from ...strategies import Scenario, sweep
 from ..cases import scenario_of
-from ..runner import Outcome, Session, Sighting
-from ..runner.outcome import Inconclusive, TargetDown, Unsupported
-from ..runner.session import RISKY
+from ..runner import Manner, Outcome, Session, Sighting
+from ..runner.outcome import Inconclusive, TargetDown, TooRisky, Unsupported
 from ..settings import Settings
 from ..target import NoVerdict
 from .defects import Defect
-from .investigation import RECURRENCE_TRIES, Investigation, may_pass, same_kind, unreduced
+from .investigation import RECURRENCE_TRIES, Investigation, may_pass, unreduced
 from .triage import Triage
 from .workers import Workers
 
@@ -36,18 +36,19 @@ class Inquiry:
     open_answers: dict[str, str] = field(default_factory=dict[str, str])
     obstacles: Counter[str] = field(default_factory=Counter[str])  # why scenarios were not played to their end
     _blocked: dict[str, Exception] = field(default_factory=dict[str, Exception])  # by the rule that they aimed at
+    _jobs: set[str] = field(default_factory=set[str])
     _inconclusive: int = 0
     _in_a_row: int = 0
 
     def recheck(self, case: Case) -> Outcome:
-        """Replay a saved case. If it still fails, the outcome's one sighting shows how."""
-        scenario = scenario_of(case)
-        outcome = Outcome()
-        for attempt in range(RECURRENCE_TRIES if scenario.size < 100_000 else 1):
-            outcome = self.session.play(scenario, insist=True, patient=True, fresh=attempt == 1)
+        """Replay a saved case, several times if that is what it takes to see its deviation again."""
+        if reason := self.session.unsupported.get(case.rule):
+            return Outcome(obstacle=Unsupported(reason))
+        scenario, outcome = scenario_of(case), Outcome()
+        for attempt in range(1 if scenario.is_large else RECURRENCE_TRIES):
+            outcome = self.session.play(scenario, Manner(patient=True, fresh=attempt == 1))
             self._tally(outcome)
-            outcome.sightings = same_kind(outcome, case.signature)[:1]
-            if outcome.sightings or may_pass(case.signature) or isinstance(outcome.obstacle, Unsupported):
+            if outcome.showing(case.signature) or may_pass(case.signature) or isinstance(outcome.obstacle, Unsupported):
                 break
         return outcome
 
@@ -70,10 +71,10 @@ class Inquiry:
 
     def raise_if_down(self) -> None:
         if self.session.down:
-            doubt = " Other requests were in flight, so run with --workers 1 to be sure which it was." * (
-                self.settings.workers > 1
-            )
-            raise NoVerdict(f"The target stopped answering. With --start, a run restarts it and goes on.{doubt}")
+            advice = "With --start, a run restarts it and goes on."
+            if self.settings.workers > 1:
+                advice += " Several requests were in flight, so only --workers 1 is sure which it was."
+            raise NoVerdict(f"The target stopped answering. {advice}")
 
     def settle(self) -> None:
         def investigate(sightings: list[Sighting]) -> Iterator[Defect | None]:
@@ -104,29 +105,27 @@ class Inquiry:
         return self._inconclusive * 2 > self.played
 
     def rule_results(self) -> list[RuleResult]:
-        results: list[RuleResult] = []
-        for rule in rules_of(api := self.session.api):
-            excluded, obstacle = self.settings.exclusion(api, rule.id), self._blocked.get(rule.id)
-            lacking = self.session.unsupported.get(rule.id) or (
-                isinstance(obstacle, Unsupported) and str(obstacle) != RISKY and str(obstacle)
-            )
-            results.append(
-                RuleResult(
-                    api=api,
-                    id=rule.id,
-                    severity=rule.severity,
-                    requirement=rule.requirement,
-                    evidence=rule.evidence[api],
-                    checks=0 if excluded else self.checks[rule.id],
-                    status="unsupported" if lacking and not excluded else "not-exercised",
-                    reason=excluded
-                    or lacking
-                    or (
-                        self._tidy(obstacle) if obstacle else _PROVOKED if self.played else "the run did not get to it"
-                    ),
-                )
-            )
-        return results
+        """As if none had been judged; concluding the report settles that from the checks and the findings."""
+        return [self._result(rule) for rule in rules_of(self.session.api)]
+
+    def _result(self, rule: Rule) -> RuleResult:
+        api: Api = self.session.api
+        excluded, obstacle = self.settings.exclusion(api, rule.id), self._blocked.get(rule.id)
+        unsupported = rule.id in self.session.unsupported or (
+            isinstance(obstacle, Unsupported) and not isinstance(obstacle, TooRisky)
+        )
+        skipped = not self.played or (rule.id in sweep(api, self.settings.limits) and rule.id not in self._jobs)
+        reason = excluded or self.session.unsupported.get(rule.id) or (obstacle and self._tidy(obstacle))
+        return RuleResult(
+            api=api,
+            id=rule.id,
+            severity=rule.severity,
+            requirement=rule.requirement,
+            evidence=rule.evidence[api],
+            checks=0 if excluded else self.checks[rule.id],
+            status="unsupported" if unsupported and not excluded else "not-exercised",
+            reason=reason or ("its scenarios were not played in this run" if skipped else _PROVOKED),
+        )
 
     def _matters(self, sighting: Sighting) -> bool:
         found = sighting.deviation
@@ -144,6 +143,7 @@ class Inquiry:
 
     def _note(self, job: str, outcome: Outcome) -> None:
         obstacle = outcome.obstacle
+        self._jobs.add(job)
         inconclusive = isinstance(obstacle, Inconclusive | TargetDown) and not outcome.sightings
         self._inconclusive += inconclusive
         self._in_a_row = self._in_a_row + 1 if inconclusive else 0

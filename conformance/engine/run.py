@@ -14,7 +14,7 @@ from ...reports.document import VERSION, Finding, Fixed, Report, Totals
 from ...reports.text import count
 from ...strategies import Scenario
 from ..baseline import Baseline
-from ..runner import Outcome, Session
+from ..runner import Manner, Outcome, Session
 from ..runner.handshake import NotSpoken
 from ..runner.player import CRASH
 from ..target import NoVerdict, Stopped, Target
@@ -97,7 +97,7 @@ class Run:
         outcome = Outcome()
         with self.inquiry(scenario.api) as inquiry:
             if inquiry:
-                outcome = self._workers.do(partial(inquiry.session.play, insist=True, patient=True), scenario)
+                outcome = self._workers.do(partial(inquiry.session.play, manner=Manner(patient=True)), scenario)
         return outcome
 
     def recheck(self, case: Case) -> tuple[Result, Outcome]:
@@ -105,9 +105,9 @@ class Run:
         with self.inquiry(case.api) as inquiry:
             if inquiry:
                 outcome = self._workers.do(inquiry.recheck, case)
-                for sighting in outcome.sightings:
+                for sighting in (shown := outcome.showing(case.signature)[:1]):
                     inquiry.triage.add(Defect(case.id, case.signature, sighting))
-                return "fails" if outcome.sightings else "unchecked" if outcome.obstacle else "passes", outcome
+                return "fails" if shown else "unchecked" if outcome.obstacle else "passes", outcome
         return "unchecked", Outcome()
 
     def recheck_known(self, id: str) -> Result:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pytest
 
 from ...reference.apis import Api
-from ...reports.terminal import plain_finding
+from ...reports.summary import plain_finding
 from ...reports.text import visible
 from ..engine import Job, Run, plan
 

@@ -1,9 +1,8 @@
 """One pytest process's part in a run. Under xdist each worker has a run of its own, and the controller adds them up."""
 
-import signal
-import threading
-from collections.abc import Generator
-from functools import cached_property, partial
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,11 @@ from ...reports.files import BadInput
 from ...reports.folder import clear, write_report
 from ...reports.merge import combine
 from ...reports.summary import headline
-from ...reports.text import visible
+from ...reports.text import count, visible
 from ..baseline import Baseline, load_baseline
 from ..engine import Run
-from ..settings import Settings, configure
+from ..settings import Settings, check_scope, configure
+from ..signals import interrupting
 from ..target import Target
 from . import LISTS, SWITCHES, VALUES
 from .items import Root
@@ -28,6 +28,7 @@ class Suite:
         self._config: Any = config
         self._parts: list[Report] = []
         self._report: Report | None = None
+        self._notes: list[str] = []
         self._ran: set[str] = set()
         self._expected: set[str] = set()
         handed = getattr(config, "workerinput", {}).get("dynacheck")
@@ -35,15 +36,13 @@ class Suite:
             # A remote worker has none of the user's files, so the controller hands over what it has read.
             self.settings = Settings.model_validate_json(handed[0]) if handed else _settings(config)
             self.baseline = Baseline.model_validate_json(handed[1]) if handed else load_baseline(self.settings.baseline)
+            check_scope(self.settings)
             self._target = Target(self.settings)
-            if not handed and not config.getoption("collectonly"):
-                clear(self.settings.out)
         except BadInput as error:
             raise pytest.UsageError(f"dynacheck: {error}") from None
-        if threading.current_thread() is threading.main_thread():
-            restore: Any = partial(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
-            config.add_cleanup(restore)
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        exits = ExitStack()
+        exits.enter_context(interrupting())
+        config.add_cleanup(exits.close)
 
     @cached_property
     def run(self) -> Run:
@@ -70,12 +69,22 @@ class Suite:
             report.result.append(Root.of(collector, self))
         return report
 
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        if left_out := _ours(item.nodeid for item in items):
+            self._notes.append(f"pytest deselected {count(len(left_out), 'test')} of the suite.")
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._expected.update(item.nodeid for item in session.items)
+        if not self._config.getoption("collectonly") and not hasattr(self._config, "workerinput"):
+            self.pytest_xdist_node_collection_finished([item.nodeid for item in session.items])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
-        self._expected.update(ids)
+        self._expected.update(_ours(ids))
+        try:
+            if self._expected:
+                clear(self.settings.out)
+        except BadInput as error:
+            pytest.exit(f"dynacheck: {error}", pytest.ExitCode.USAGE_ERROR)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._ran.update([report.nodeid] if report.when == "call" else [])
@@ -89,13 +98,14 @@ class Suite:
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         if "run" in self.__dict__:
             self.run.__exit__()
+            self.run.notes += self._notes
             self._parts.append(self.run.report(concluded=False))
         if hasattr(self._config, "workeroutput"):
             self._config.workeroutput["dynacheck"] = self._parts and self._parts[0].model_dump_json()
         yield
         if self._parts and not hasattr(self._config, "workeroutput"):
             whole = combine(self._parts)
-            if unfinished := [id for id in self._expected - self._ran if id.startswith(f"{Root.ID}::")]:
+            if unfinished := self._expected - self._ran:
                 whole.problems.append(f"pytest stopped before {len(unfinished)} of the suite's tests had run.")
             self._report = whole.concluded()
             write_report(self._report, self.settings.out)
@@ -111,6 +121,10 @@ class Suite:
                 f"{report.verdict}: {headline(report)}; reports in {self.settings.out}",
             ]:
                 terminalreporter.line(visible(line))
+
+
+def _ours(ids: Iterable[str]) -> list[str]:
+    return [id for id in ids if id.startswith(f"{Root.ID}::")]
 
 
 def _settings(config: pytest.Config) -> Settings:

@@ -2,11 +2,11 @@
 
 import time
 from dataclasses import replace
+from itertools import product
 
-from ...reference.apis import Api
 from ...reference.dialects import AppSync, Dialect
+from ...reference.dialects.appsync import VERSION
 from ...reference.dialects.dialect import Answer
-from ...reference.documents import Object
 from ...reference.http import UNKNOWN_OPERATION, Reply, Request
 from ...strategies.build import delete, keys, put
 from ...strategies.tables import HASH, key
@@ -17,6 +17,8 @@ from .outcome import Inconclusive, Unsupported
 from .pool import Lease, Pool
 from .store import PATIENT, THROTTLED, Store, StoreError, explain
 
+_KEY = key(HASH)
+_PROBES = [("BatchGetItem", keys(_KEY)), ("BatchWriteItem", [put(_KEY)]), ("BatchWriteItem", [delete(_KEY)])]
 _AUTHENTICATION = ("wire.auth-missing", "wire.auth-incomplete", "wire.auth-unknown-key", "wire.auth-signature")
 
 
@@ -24,68 +26,62 @@ class NotSpoken(NoVerdict):
     """The target is there, and may well speak another API."""
 
 
-def greet_store(api: Api, store: Store, pool: Pool, inspector: Inspector) -> Lease:
+def greet_store(store: Store, pool: Pool, inspector: Inspector) -> Lease:
     """Make a table, fill it and read it, settling for the older ways where a target knows no others."""
+    _check_that_it_is_dynamodb(store)
     try:
-        next(store.table_names(), None)
-    except StoreError as error:
-        # A role may be limited to its own tables, and whether an API is spoken shows in the next step.
-        if (
-            not error.reply.code
-            or error.reply.status != 400
-            or (error.reply.denied and error.reply.code != "AccessDeniedException")
-        ):
-            raise
-    try:
-        try:
-            lease = pool.take(HASH)
-        except Unsupported:
-            store.on_demand = False
-            pool.forget()
-            lease = pool.take(HASH)
-        try:
-            store.scan(lease.name)
-        except StoreError:
-            store.consistent_scans = False
-        lease.contents = lease.contents.after({HASH.key_of(key(HASH)): key(HASH)})
-        store.call("PutItem", {"TableName": lease.name, "Item": key(HASH)})
+        lease = _first_table(store, pool)
+        lease.contents = lease.contents.after({HASH.key_of(_KEY): _KEY})
+        store.call("PutItem", {"TableName": lease.name, "Item": _KEY})
         if not inspector.holds(lease):
             raise Inconclusive("an item stored with PutItem cannot be read back with Scan and GetItem")
     except (Unsupported, Inconclusive) as problem:
         if isinstance(problem, StoreError) and (problem.reply.denied or not problem.reply.status):
             raise
-        raise NotSpoken(
-            f"The {'store' if api == 'appsync' else 'target'} does not speak API {store.dialect.api}: {problem}"
-        ) from None
+        raise NotSpoken(f"The DynamoDB endpoint does not speak API {store.dialect.api}: {problem}") from None
+    return lease
+
+
+def _check_that_it_is_dynamodb(store: Store) -> None:
+    """An error in DynamoDB's own form will do: a role may be limited to its tables, and the API comes next."""
+    try:
+        next(store.table_names(), None)
+    except StoreError as error:
+        reply = error.reply
+        if reply.status != 400 or not reply.code or (reply.denied and reply.code != "AccessDeniedException"):
+            raise
+
+
+def _first_table(store: Store, pool: Pool) -> Lease:
+    try:
+        lease = pool.take(HASH)
+    except Unsupported:
+        store.on_demand = False
+        pool.forget()
+        lease = pool.take(HASH)
+    try:
+        store.scan(lease.name)
+    except StoreError:
+        store.consistent_scans = False
     return lease
 
 
 def greet_batches(dialect: Dialect, send: Send, lease: Lease) -> Dialect:
-    """The dialect in the form that the target takes. One batch operation that works is enough."""
-    contents = [
-        ("BatchGetItem", keys(key(HASH))),
-        ("BatchWriteItem", [put(key(HASH))]),
-        ("BatchWriteItem", [delete(key(HASH))]),
-    ]
+    """The dialect in the form that the target takes. One batch operation that it knows is enough."""
     forms = [dialect, replace(dialect, versioned=True)] if isinstance(dialect, AppSync) else [dialect]
     replies: list[Reply] = []
-    for operation, content in contents:
-        for form in forms:
-            reply, answer = _try(
-                form, send, lease, *form.spell(operation, {"RequestItems": {lease.name: content}}, {lease.name: HASH})
-            )
-            if answer.outcome == "success" or (
-                dialect.api != "appsync"
-                and answer.outcome == "refusal"
-                and reply.status == 400
-                and answer.code not in ("", UNKNOWN_OPERATION)
-            ):
-                return form
-            replies.append(reply)
+    for (operation, content), form in product(_PROBES, forms):
+        spelled = form.spell(operation, {"RequestItems": {lease.name: content}}, {lease.name: HASH})
+        reply, answer = _ask(form, send, form.request(*spelled), lease)
+        refused_knowingly = (
+            answer.outcome == "refusal" and reply.status == 400 and reply.code not in ("", UNKNOWN_OPERATION)
+        )
+        if answer.outcome == "success" or refused_knowingly:
+            return form
+        replies.append(reply)
         if sum(reply.body.startswith(TIMED_OUT) for reply in replies) > 1:
             break
-    first = explain(replies[len(forms) - 1])
-    raise NotSpoken(f"The target runs no batch operation of API {dialect.api}: a one-key BatchGetItem {first}")
+    raise NotSpoken(f"The target runs no batch operation of API {dialect.api}: BatchGetItem {explain(replies[0])}")
 
 
 def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) -> dict[str, str]:
@@ -101,16 +97,10 @@ def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) 
 
 
 def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
-    operation, document = dialect.spell("BatchGetItem", {"RequestItems": {lease.name: keys(key(HASH))}}, {})
-    versions = [
-        _try(replace(dialect, versioned=True), send, lease, operation, document | extra)
-        for extra in ({}, {"version": "none"})
-    ]
-    return dialect.versioned or [answer.outcome for _, answer in versions] == ["success", "refusal"]
-
-
-def _try(dialect: Dialect, send: Send, lease: Lease, operation: str, body: Object) -> tuple[Reply, Answer]:
-    return _ask(dialect, send, dialect.request(operation, body), lease)
+    operation, document = dialect.spell("BatchGetItem", {"RequestItems": {lease.name: keys(_KEY)}}, {})
+    requests = [dialect.request(operation, document | {"version": version}) for version in (VERSION, "none")]
+    outcomes = [_ask(dialect, send, request, lease)[1].outcome for request in requests]
+    return dialect.versioned or outcomes == ["success", "refusal"]
 
 
 def _ask(dialect: Dialect, send: Send, request: Request, lease: Lease) -> tuple[Reply, Answer]:

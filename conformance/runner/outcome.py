@@ -10,9 +10,16 @@ from ...reference.tables import State
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
 
+_FATAL = ("refused", "server-error", "crash", "hang")
+
 
 class Unsupported(Exception):
     """The target lacks something that the scenario needs."""
+
+
+class TooRisky(Unsupported):
+    def __str__(self) -> str:
+        return "requests known to kill servers go only to a target that --start started, or under --risky"
 
 
 class Inconclusive(Exception):
@@ -52,3 +59,17 @@ class Outcome:
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
     obstacle: Unsupported | Inconclusive | TargetDown | None = None
+
+    def showing(self, signature: Signature) -> list[Sighting]:
+        """The sightings with this rule and symptom."""
+        kind = (signature.rule, signature.symptom)
+        return [found for found in self.sightings if (found.deviation.rule, found.deviation.symptom) == kind]
+
+    def failing_otherwise(self, signature: Signature) -> list[Sighting]:
+        """Those that keep a case from passing although they are not its own: of its rule, or of the whole request."""
+        return [
+            found
+            for found in self.sightings
+            if not found.deviation.cosmetic
+            and (found.deviation.rule == signature.rule or found.deviation.symptom.endswith(_FATAL))
+        ]

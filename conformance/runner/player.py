@@ -22,7 +22,6 @@ from .pool import Lease
 from .store import HASTY, PATIENT, THROTTLED, Store, StoreError
 
 CRASH, HANG, UNREADABLE = "crash", "hang", "unreadable"
-_LARGE = 100_000
 
 
 class _Derailed(Exception):
@@ -42,7 +41,7 @@ class Player:
     patient: bool = False
     avoided: list[Signature] = field(default_factory=list[Signature])  # what has hung or killed the target
     in_step: bool = True  # the leases' contents are what the tables hold
-    timed_out: bool = False
+    adrift: bool = False  # a write may have happened unseen, or may yet
     last: Verdict | None = None
     _position: int = 0
     _before: State | None = None
@@ -116,8 +115,8 @@ class Player:
                     self._recover(verdict)
                     time.sleep(pause)
                     continue
-            elif self.timed_out:
-                raise Inconclusive("a write timed out once, and could still land at any time")
+            elif self.adrift:
+                raise Inconclusive("a write failed once, and nobody can tell whether it happened")
             self._conclude(verdict, reply)
             if not verdict.throttled:
                 return verdict
@@ -135,7 +134,7 @@ class Player:
         self.in_step = in_step and verdict.batch.reads
         self.outcome.batch_requests += 1
         self.outcome.reply = shown(reply)
-        self.timed_out |= reply.body.startswith(TIMED_OUT) and not verdict.batch.reads
+        self.adrift |= reply.body.startswith(TIMED_OUT) and not verdict.batch.reads
         self.store.check_alive(reply)
         if verdict.answer.outcome == "denial" and all(o.stage != Stage.SIGNATURE for o in verdict.batch.objections):
             raise Inconclusive(f"a batch was not authorised: {reply}")
@@ -145,18 +144,19 @@ class Player:
         """A write that failed may or may not have happened. Whichever it was, the next try starts from there."""
         for lease in self.leases if not (verdict.batch.reads or verdict.batch.invalid) else ():
             if part := verdict.batch.part(lease.name):
-                with suppress(ValueError):
-                    found = index_items(
-                        lease.table, self.inspector.observe(lease, [entry.key for entry in part.entries])
-                    )
-                    lease.contents = lease.contents.after(
-                        {e.key: e.item for e in part.entries if found.get(e.key) == e.item}
-                    )
+                try:
+                    observed = self.inspector.observe(lease, [entry.key for entry in part.entries])
+                    found = index_items(lease.table, observed)
+                except (ValueError, StoreError):
+                    self.adrift = True
+                else:
+                    landed = {entry.key: entry.item for entry in part.entries if found.get(entry.key) == entry.item}
+                    lease.contents = lease.contents.after(landed)
 
     def _conclude(self, verdict: Verdict, reply: Reply) -> None:
         # A projection is the one read that gives a server reason to cut into an item, and it may be the stored one.
         projects = any(part.paths and self.state[part.name].items for part in verdict.batch.parts)
-        if verdict.after is not None and (not verdict.batch.reads or (projects and self.scenario.size < _LARGE)):
+        if verdict.after is not None and (not verdict.batch.reads or (projects and not self.scenario.is_large)):
             for lease in self.leases:
                 lease.contents = verdict.after[lease.name]
             self.in_step = all(self._audits(verdict))

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...reference.apis import Api
 from ...reference.dialects import V2012, dialect_of
-from ...reference.rules import RULES
 from ...reference.tables import Table
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
@@ -14,11 +13,21 @@ from ..target import NoVerdict, Target
 from .gate import Gate
 from .handshake import greet_batches, greet_store, unsupported_rules
 from .inspector import Inspector
-from .outcome import Inconclusive, Outcome, TargetDown, Unsupported
+from .outcome import Inconclusive, Outcome, TargetDown, TooRisky, Unsupported
 from .player import CRASH, HANG, Player
 from .pool import Lease, Pool
 from .race import race
 from .store import Store
+
+
+@dataclass(frozen=True)
+class Manner:
+    insistent: bool = True  # even if its like has hung or killed the target
+    patient: bool = False  # failures and indexes get all their time
+    fresh: bool = False  # on tables that have never held anything
+
+
+ROUTINE = Manner(insistent=False)
 
 
 class Session:
@@ -38,7 +47,7 @@ class Session:
         """Raises NoVerdict if the target cannot be judged in this API."""
         self._send = self.target.graphql if self.api == "appsync" else self.target.dynamodb
         try:
-            lease = greet_store(self.api, self._store, self.pool, self._inspector)
+            lease = greet_store(self._store, self.pool, self._inspector)
             self.dialect = greet_batches(self.dialect, self._send, lease)
             self.unsupported = unsupported_rules(self.dialect, self._send, self._store, lease)
             self.pool.give_back(lease, self._inspector.empty(lease, known=False))
@@ -55,25 +64,26 @@ class Session:
         """The tables that could not be removed."""
         return self.pool.close()
 
-    def play(self, scenario: Scenario, insist: bool = False, patient: bool = False, fresh: bool = False) -> Outcome:
-        """Play a scenario, restarting the target if it dies and can be.
+    def play(self, scenario: Scenario, manner: Manner = ROUTINE) -> Outcome:
+        outcome = self._play_and_revive(scenario, manner)
+        if not manner.insistent:
+            self._avoided += [s.signature for s in outcome.sightings if s.deviation.symptom.endswith((CRASH, HANG))]
+        return outcome
 
-        `insist`: even if its like has hung or killed the target. `patient`: give failures and indexes all their time.
-        `fresh`: on tables that have never held anything.
-        """
+    def _play_and_revive(self, scenario: Scenario, manner: Manner) -> Outcome:
         risky = any(step.risky for step in scenario.steps)
         if risky and not self.target.takes_risks:
-            return Outcome(obstacle=Unsupported(RISKY))
+            return Outcome(obstacle=TooRisky())
         if not (risky and self.target.restartable):
             with self._gate.shared():
-                outcome = self._attempt(scenario, insist, patient, fresh)
+                outcome = self._attempt(scenario, manner)
             if not isinstance(outcome.obstacle, TargetDown) or not self.target.restartable:
                 self.down |= isinstance(outcome.obstacle, TargetDown)
                 return outcome
         # Only with nothing else in flight is it sure which request killed the target.
         with self._gate.alone():
             self._revive()
-            outcome = self._attempt(scenario, insist, patient, fresh)
+            outcome = self._attempt(scenario, manner)
             if isinstance(outcome.obstacle, TargetDown):
                 self._revive()
             return outcome
@@ -84,71 +94,46 @@ class Session:
             self.target.restart()
             self.pool.forget()
 
-    def _attempt(self, scenario: Scenario, insist: bool, patient: bool, fresh: bool) -> Outcome:
+    def _attempt(self, scenario: Scenario, manner: Manner) -> Outcome:
         outcome = Outcome()
         if self.down:
             return Outcome(obstacle=TargetDown("it went down earlier"))
         try:
-            self._play(replace(scenario, mode="sequence"), Player.play, outcome, insist, patient, fresh)
+            self._play(replace(scenario, mode="sequence"), Player.play, outcome, manner)
             if scenario.mode != "sequence":
                 # What fails one request at a time, sent raw, is no fault of concurrency or of the SDK.
-                if any(
-                    (s.deviation.severity or RULES[s.deviation.rule].severity) in ("data", "behaviour")
-                    for s in outcome.sightings
-                ):
+                if any(sighting.deviation.weight in ("data", "behaviour") for sighting in outcome.sightings):
                     raise Inconclusive("its requests fail even when sent raw, one at a time")
-                self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, insist, patient, fresh)
+                self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, manner)
         except (Unsupported, Inconclusive, TargetDown) as obstacle:
             outcome.obstacle = obstacle.with_traceback(None)
-        for sighting in outcome.sightings:
-            if sighting.deviation.symptom.endswith((CRASH, HANG)) and not insist:
-                self._avoided.append(sighting.signature)
         return outcome
 
-    def _play(
-        self,
-        scenario: Scenario,
-        play: Callable[[Player], None],
-        outcome: Outcome,
-        insist: bool,
-        patient: bool,
-        fresh: bool,
-    ) -> None:
+    def _play(self, scenario: Scenario, play: Callable[[Player], None], outcome: Outcome, manner: Manner) -> None:
         leases: dict[str, Lease] = {}
         try:
             for symbol, table in scenario.tables.items():
-                leases[symbol] = self.pool.take(table, fresh)
+                leases[symbol] = self.pool.take(table, manner.fresh)
             names = outcome.names = self._names(scenario, leases)
         except (Unsupported, Inconclusive):
             for lease in leases.values():
                 self.pool.give_back(lease, empty=True)
             raise
         dialect = self.dialect if self.api == "appsync" else scenario.dialect
-        avoided = [] if insist else self._avoided
         player = Player(
-            scenario,
-            dialect,
-            names,
-            list(leases.values()),
-            self._send,
-            self._store,
-            self._inspector,
-            outcome,
-            patient,
-            avoided,
+            scenario, dialect, names, list(leases.values()), self._send, self._store, self._inspector, outcome
         )
+        player.patient, player.avoided = manner.patient, [] if manner.insistent else self._avoided
         try:
             try:
                 player.arrange()
                 play(player)
             except Inconclusive as obstacle:
                 player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
-            # After a timeout, a write may still land at any time.
             for lease in player.leases:
                 lease.bytes_written += scenario.size // len(leases)
-                self.pool.give_back(
-                    lease, not player.timed_out and not lease.worn and self._inspector.empty(lease, player.in_step)
-                )
+                reusable = not player.adrift and not lease.worn
+                self.pool.give_back(lease, reusable and self._inspector.empty(lease, player.in_step))
         except TargetDown as down:
             player.record_crash(str(down))
             raise
@@ -158,9 +143,6 @@ class Session:
         if len(arns) < len(leases) and any(symbol.startswith(("arn:", "index-arn:")) for symbol in scenario.symbols):
             raise Unsupported("DescribeTable gives no TableArn")
         return Names(self.pool.prefix, {symbol: lease.name for symbol, lease in leases.items()}, arns)
-
-
-RISKY = "requests known to kill servers go only to a target that --start started, or under --risky"
 
 
 def _use_sdk(player: Player) -> None:

@@ -15,9 +15,9 @@ from ..target.bill import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES, TIMED_OUT
 from .outcome import Inconclusive, TargetDown
 
-# Pauses before each try. A defect answers 500 hundreds of times in a run, so failures get little time. That accuses
+# Pauses before each retry. A defect answers 500 hundreds of times in a run, so failures get little time. That accuses
 # no one: such a finding is reported only after it has also outlasted the patient pauses.
-HASTY = (0, 0, 0, 0.002)
+HASTY = (0, 0, 0.002)
 PATIENT = (0, 0, 0, 0, 0, 0, 0, 0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
 THROTTLED = (0, 0, 0, 0, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2)
 _MAX_PAGES = 300
@@ -50,7 +50,7 @@ class Store:
 
     def call(self, operation: str, body: Object) -> Object:
         request, timeouts = self.dialect.request(operation, body), 0
-        failures, throttles = iter(PATIENT[1:]), iter(THROTTLED[1:])
+        failures, throttles = iter(PATIENT), iter(THROTTLED)
         while True:
             reply = self.target.dynamodb(request)
             if reply.status == 200 and is_object(reply.document):

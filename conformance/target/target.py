@@ -1,19 +1,20 @@
 """A target as the runner sees it: somewhere to send DynamoDB's requests, and somewhere to send AppSync's."""
 
-import os
 import ssl
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Self
 
 from ...reference.dialects import dialect_of
 from ...reference.documents import dump
 from ...reference.http import Reply, Request
 from ...reference.server import Server, Service
+from ...reference.server.dynamodb import checksummed
 from ...reference.server.service import GRAPHQL_PATH
-from ...reports.document import Subject
+from ...reports.document import REFERENCE, Subject
 from ...reports.files import BadInput
-from ..settings import REFERENCE, Settings
+from ..settings import Settings
 from .addresses import is_aws, normalise, region_of
 from .bill import Bill
 from .process import Process, StartFailed, free_port
@@ -21,6 +22,8 @@ from .signing import Signer, keys_from
 from .transport import Send, Transport
 
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
+_REDACTED = "<redacted>"
+_UNMISTAKABLE_SECRET = 16
 _SHORTEST_SECRET = 6  # blanking "x" or "test" everywhere would garble a report and protect nothing
 
 
@@ -43,7 +46,7 @@ class Target:
         self.requests, self.stopping = 0, False
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
-        self._api_key = settings.api_key or os.environ.get("DYNACHECK_API_KEY")
+        self._api_key = settings.api_key
         self.url, self._graphql_url = (_NOWHERE, _NOWHERE) if self.embedded else self._addresses()
         if self.embedded and (settings.start or settings.store):
             raise BadInput("`reference` is embedded, so it takes neither --start nor --store")
@@ -112,8 +115,15 @@ class Target:
 
     def redact(self, text: str) -> str:
         for secret in [self._api_key or "", *self.signer.secrets]:
-            text = text.replace(secret, "<redacted>") if len(secret) >= _SHORTEST_SECRET else text
+            text = text.replace(secret, _REDACTED) if len(secret) >= _SHORTEST_SECRET else text
         return text
+
+    def _without_secrets(self, reply: Reply) -> Reply:
+        """Before any text is cut short. A secret this long cannot be in a reply by chance."""
+        body = reply.body
+        for secret in [self._api_key or "", *self.signer.secrets]:
+            body = body.replace(secret.encode(), _REDACTED.encode()) if len(secret) >= _UNMISTAKABLE_SECRET else body
+        return reply if body == reply.body else checksummed(replace(reply, body=body))
 
     @property
     def subject(self) -> Subject:
@@ -152,7 +162,7 @@ class Target:
                 self.bill.charge(request)
             self.requests += 1
             if not service:
-                return transport(request)
+                return self._without_secrets(transport(request))
             headers = {
                 **request.headers,
                 **(authorise(_NOWHERE, request) if service.verifies else {}),

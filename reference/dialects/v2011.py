@@ -63,7 +63,7 @@ class V2011(V2012):
         if answer.outcome != "success" or not is_object(answer.document):
             return answer
         modern, tables = dict(answer.document), {part.name: part.table for part in batch.parts}
-        left = "UnprocessedKeys" if batch.reads else "UnprocessedItems"
+        left = batch.unprocessed_member
         if left in modern:
             modern[left] = map_keys(modern[left], lambda label, key: self.name_key(key, tables.get(label)))
         elif not batch.reads:

@@ -7,8 +7,9 @@ from ..model.traits import traits_of
 from ..tables import State
 from .appsync import judge_resolver, judge_resolver_error
 from .audit import audit, audit_index
+from .capacity import judge_capacity
 from .headers import judge_headers, judge_health
-from .metering import judge_capacity, judge_metrics
+from .metrics import judge_metrics
 from .reads import judge_read
 from .refusals import judge_acceptance, judge_error
 from .verdict import Deviation, Verdict

@@ -28,8 +28,12 @@ class Deviation:
     context: Traits | None = None  # if the request is invalid, the traits of its valid parts
 
     @property
+    def weight(self) -> Severity:
+        return self.severity or RULES[self.rule].severity
+
+    @property
     def cosmetic(self) -> bool:
-        return (self.severity or RULES[self.rule].severity) == "wording"
+        return self.weight == "wording"
 
     def __str__(self) -> str:
         return f"{self.rule}: {self.summary}"

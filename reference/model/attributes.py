@@ -1,12 +1,13 @@
 """What can be wrong with the names and values of an item or a key."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
 
 from ..apis import MAX_DEPTH, MAX_NAME_BYTES, Api
 from ..documents import Json, Object
-from ..numbers import OVERFLOW, UNDERFLOW, UNREADABLE, BadNumber, normalise, parse
+from ..numbers import MAX_DIGITS, OVERFLOW, UNDERFLOW, UNREADABLE, BadNumber, normalise, parse
 from ..sizes import utf8_length
 from ..values import SETS, TYPE_NAMES
 from .batch import ENOUGH, Objection, tags
@@ -93,7 +94,8 @@ def _number(text: str, api: Api) -> Iterator[Objection]:
         wordings = (OVERFLOW, UNDERFLOW, UNREADABLE) if bad.rule == "number.huge-exponent" else ()
         yield Objection(bad.rule, str(bad), traits=tags(bad.kind), wordings=wordings)
     else:
-        if api == "2011-12-05" and parse(text).magnitude < -127:
+        unusual = text != normalise(text) and not re.fullmatch(r"-?[1-9]E-?[0-9]+", text)
+        if api == "2011-12-05" and (parse(text).magnitude < -127 or unusual or len(text.strip("-")) > MAX_DIGITS + 1):
             yield Objection("number.range-2011", UNDERFLOW, certainty="unlikely")
 
 

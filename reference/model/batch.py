@@ -128,6 +128,10 @@ class Batch:
         return self.operation == "BatchGetItem"
 
     @property
+    def unprocessed_member(self) -> str:
+        return "UnprocessedKeys" if self.reads else "UnprocessedItems"
+
+    @property
     def capacity(self) -> str:
         return self.options.get("ReturnConsumedCapacity", "NONE")
 

@@ -2,36 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 
 from ..apis import KB, MAX_KEY_BYTES, MAX_KEYS, MAX_WRITES
-from ..documents import Json, Path
-from ..numbers import normalise, parse
+from ..documents import Path
 from ..projection import PLACEHOLDER, project
 from ..rules import holds
 from ..sizes import item_size, scalar_size, utf8_length
 from ..tables import Contents, State
-from ..values import SETS, TYPE_NAMES, Item, descend
+from ..values import TYPE_NAMES, Item
 from .batch import Batch, Entry, Part, Trait, Traits
 from .lookalikes import likenesses
+from .value_traits import JAVASCRIPT_NAMES, LONG, size_traits, value_traits
 
 _LARGE = 32 * KB
-_LONG = 200
-_JAVASCRIPT_NAMES = {"__proto__", "constructor", "toString", "hasOwnProperty", "valueOf", "length"}
-_PLAIN_TEXT = re.compile(r"[A-Za-z][A-Za-z0-9]*")
-# The first that matches describes a text.
-_TEXTS = {
-    "control-character": re.compile(r"[\x00-\x1f\x7f]"),
-    "astral": re.compile(r"[\U00010000-\U0010ffff]"),
-    "non-ascii": re.compile(r"[^\x00-\x7f]"),
-    "padded": re.compile(r"\A | \Z"),
-    "numeric": re.compile(r"\A[-+.0-9]+(e[0-9]+)?\Z"),
-    "punctuated": re.compile(r"[^A-Za-z0-9]"),
-}
-_SIZE_RULES = {
-    "B": "size.binary", "N": "size.number", "BOOL": "size.bool-null", "NULL": "size.bool-null",
-    "L": "size.list-map", "M": "size.list-map", "SS": "size.set", "NS": "size.set", "BS": "size.set",
-}  # fmt: skip
 
 
 def traits_of(batch: Batch, state: State) -> Traits:
@@ -47,17 +30,6 @@ def traits_of(batch: Batch, state: State) -> Traits:
             found.update(_of_read(stored) if batch.reads else _of_write(entry, stored, part))
     # Where a trait's own rule does not hold, the trait still describes the request.
     return frozenset(trait if not trait.rule or holds(trait.rule, batch.api) else Trait(trait.tag) for trait in found)
-
-
-def size_traits(item: Item) -> Traits:
-    """Whatever is weighed in another way than by counting characters."""
-    found: set[Trait] = set()
-    for name, kind, content, _ in descend(item):
-        if kind in _SIZE_RULES:
-            found.add(Trait(TYPE_NAMES[kind], _SIZE_RULES[kind]))
-        if not (name or "").isascii() or (kind in ("S", "SS") and not "".join(content).isascii()):
-            found.add(Trait("multibyte", "size.string"))
-    return frozenset(found)
 
 
 def _of_counts(batch: Batch) -> Iterator[Trait]:
@@ -96,7 +68,7 @@ def _of_table(part: Part) -> Iterator[Trait]:
 
 
 def _is_long(text: str | None) -> bool:
-    return text is not None and len(text) > _LONG
+    return text is not None and len(text) > LONG
 
 
 def _of_key(entry: Entry, part: Part, area: str) -> Iterator[Trait]:
@@ -110,7 +82,7 @@ def _of_key(entry: Entry, part: Part, area: str) -> Iterator[Trait]:
             yield Trait("respelled-key", f"{area}.number-key")
         if scalar_size(kind, text).bytes > MAX_KEY_BYTES[position] // 8:
             yield Trait("long-key", f"{area}.key-size")
-    yield from _of_values({name: entry.sent[name] for name, _ in part.table.key}, keys=True)
+    yield from value_traits({name: entry.sent[name] for name, _ in part.table.key}, keys=True)
 
 
 def _of_write(entry: Entry, stored: Item | None, part: Part) -> Iterator[Trait]:
@@ -122,78 +94,14 @@ def _of_write(entry: Entry, stored: Item | None, part: Part) -> Iterator[Trait]:
     if stored is not None:
         yield Trait("overwrite", "write.put-replaces")
     keys = dict(part.table.key)
-    yield from _of_values({name: value for name, value in entry.sent.items() if name not in keys})
+    yield from value_traits({name: value for name, value in entry.sent.items() if name not in keys})
     if item_size(entry.item).bytes > _LARGE:
         yield Trait("large-item", "size.item-limit")
         yield from size_traits(entry.item)
 
 
 def _of_read(stored: Item | None) -> Iterator[Trait]:
-    yield from _of_values(stored) if stored else [Trait("absent-item", "get.missing-item")]
-
-
-def _of_values(item: Item, keys: bool = False) -> Iterator[Trait]:
-    for name, kind, content, level in descend(item):
-        if name is not None and (name in _JAVASCRIPT_NAMES or name in TYPE_NAMES or not _PLAIN_TEXT.fullmatch(name)):
-            yield _of_name(name)
-        if name and len(name) > _LONG:
-            yield Trait("long-name", "value.name-long")
-        if level > 8:
-            yield Trait("deep", "value.depth")
-        if kind != "S" and not keys:
-            yield Trait(TYPE_NAMES[kind], "value.round-trip")
-        yield from _of_content(kind, content)
-
-
-def _of_name(name: str) -> Trait:
-    if name in _JAVASCRIPT_NAMES or name in TYPE_NAMES:
-        return Trait("type-as-name" if name in TYPE_NAMES else "javascript-name", "value.round-trip")
-    return Trait(f"{_describe(name) or 'numeric'}-name", "value.round-trip")
-
-
-def _describe(text: str) -> str:
-    return next((tag for tag, pattern in _TEXTS.items() if pattern.search(text)), "")
-
-
-def _of_content(kind: str, content: Json) -> Iterator[Trait]:
-    if kind in ("BOOL", "NULL"):
-        if not content:
-            yield Trait("false", "value.round-trip")
-    elif not content:
-        yield Trait(f"empty-{TYPE_NAMES[kind]}", "value.empty-allowed")
-    elif kind in SETS:
-        for element in content:
-            yield from _of_content(SETS[kind], element)
-    elif kind == "L" and len(set(map(str, content))) < len(content):
-        yield Trait("repeats-in-list", "value.round-trip")
-    elif kind == "S" and not _PLAIN_TEXT.fullmatch(content) and (tag := _describe(content)):
-        yield Trait(f"{tag}-text", "value.round-trip")
-    elif kind == "N":
-        yield from _of_number(content)
-
-
-def _of_number(text: str) -> Iterator[Trait]:
-    number = parse(text)
-    if not text.isascii():
-        yield Trait("foreign-digit", "number.unicode-digit")
-    elif not number.digits and abs(Decimal(text).adjusted()) > 38:
-        yield Trait("zero-with-exponent", "number.zero-exponent")
-    elif text.startswith("+"):
-        yield Trait("plus-sign", "number.syntax")
-    elif re.search(r"(?<!\d)\.|\.(?!\d)", text):
-        yield Trait("bare-point", "number.syntax")
-    elif "e" in text.lower():
-        yield Trait("exponent", "number.syntax")
-    elif text != normalise(text):
-        yield Trait("spare-zeros", "number.normalise")
-    if len(number.digits) > 15:
-        yield Trait("many-digits", "number.precision")
-    if number.digits and abs(number.magnitude) > 38:
-        yield Trait("extreme-magnitude", "number.range")
-    if number.digits and (number.negative or len(number.digits) > number.magnitude):
-        yield Trait("negative" if number.negative else "fraction", "value.round-trip")
-    if not number.digits:
-        yield Trait("zero", "value.round-trip")
+    yield from value_traits(stored) if stored else [Trait("absent-item", "get.missing-item")]
 
 
 def _of_selection(part: Part, contents: Contents) -> Iterator[Trait]:
@@ -207,7 +115,7 @@ def _of_selection(part: Part, contents: Contents) -> Iterator[Trait]:
     if any(isinstance(step, str) and utf8_length(step) > 4 * KB for path in part.paths for step in path):
         yield Trait("long-name", "get.name-size")
     legacy = "ProjectionExpression" not in part.options
-    if any(step in _JAVASCRIPT_NAMES for path in part.paths for step in path):
+    if any(step in JAVASCRIPT_NAMES for path in part.paths for step in path):
         yield Trait("selecting-javascript-name", "get.attributes-to-get" if legacy else "get.names-literal")
     elif any(isinstance(step, str) and re.search(r"[.\[]", step) for path in part.paths for step in path):
         yield Trait("selecting-path-like-name", "get.attributes-to-get" if legacy else "get.names-literal")
@@ -227,7 +135,7 @@ def _of_expression(expression: str, paths: list[Path]) -> Iterator[Trait]:
         yield Trait("spaces", "get.projection-syntax")
     for placeholder in PLACEHOLDER.findall(expression):
         yield Trait("placeholder", "get.names-literal")
-        if len(placeholder) > _LONG:
+        if len(placeholder) > LONG:
             yield Trait("long-placeholder", "get.names-key-size")
     for path in paths:
         if len(path) > 8:

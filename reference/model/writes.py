@@ -12,7 +12,7 @@ from .batch import ENOUGH, Batch, Entry, Objection, Part, Stage, Trait, tags
 from .constraints import NOT_NULL, check_counts, constraint, look_up, tables_of
 from .keys import DUPLICATES, MISMATCH, check_index_keys, check_key
 from .shapes import CONDITIONS
-from .traits import size_traits
+from .value_traits import size_traits
 
 _NULL_LIST = "The batch write request list for a table cannot be null or empty"
 _TOO_LARGE = "Item size has exceeded the maximum allowed size"

@@ -24,7 +24,8 @@ UNJUDGED = {
     "wire.null-attribute-name": "A null inside AttributesToGet.",
     "wire.server-error": "A 5xx or a throttling error that passes when the request is sent again.",
     "value.new-types": "BOOL, NULL, L and M in API 2011-12-05.",
-    "number.range-2011": "Numbers at the edges of the range, which API 2011-12-05 documents as 1e-128 to 1e126.",
+    "number.range-2011": "In API 2011-12-05, numbers at the edges of its range (1e-128 to 1e126), in unusual "
+    "spellings, or written out in more than 38 digits.",
     "appsync.delete-miss": "Whether a deleted key that had no item is echoed or null.",
     "appsync.list-form": "A bare list of keys for a table in BatchGetItem.",
     "appsync.wire-forms": 'DynamoDB\'s spellings {"N": "12"} and {"NULL": true} in a resolver document.',

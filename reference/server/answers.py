@@ -6,7 +6,7 @@ from ..apis import KB
 from ..capacity import READ_UNIT, index_cost, read_cost, write_cost
 from ..dialects.v2011 import UNITS, V2011, map_keys
 from ..documents import Json, Object, is_array, is_object
-from ..judge.metering import ARMS
+from ..judge.capacity import ARMS
 from ..judge.verdict import write_request
 from ..model.batch import Batch, Part
 from .conduct import Result

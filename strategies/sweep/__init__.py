@@ -19,11 +19,10 @@ _AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
 @cache
 def sweep(api: Api = "2012-08-10", limits: Era = "documented") -> dict[str, list[Scenario]]:
     """The fixed scenarios, by the rule or open question that each aims at."""
-    found: dict[str, list[Scenario]] = {}
+    found: dict[str, dict[str, Scenario]] = {}
     for rule, scenario in _scenarios(api, limits):
-        if scenario not in found.setdefault(rule, []):
-            found[rule].append(scenario)
-    return found
+        found.setdefault(rule, {})[repr(scenario)] = scenario  # == would not see the order of members
+    return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
 
 def _scenarios(api: Api, limits: Era) -> Iterator[tuple[str, Scenario]]:

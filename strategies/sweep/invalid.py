@@ -78,7 +78,10 @@ def overwrites(limits: Limits) -> Probes:
         for rule, request in dict(reversed(list(flaws.bad_writes(table)))).items():
             if "index" in rule:
                 yield rule, scenario(write(request), on=table, given=[key(table, 99) | index_keys(table)])
-    for rule, bad in [("value.empty-set", K0 | {"v": {"SS": []}}), ("size.item-limit", filled(K0, limits.item + 1))]:
+    for rule, bad in [
+        ("value.empty-set", K0 | {"v": {"SS": list[str]()}}),
+        ("size.item-limit", filled(K0, limits.item + 1)),
+    ]:
         yield rule, scenario(write(put(bad)), given=[K0 | OLD])
 
 

@@ -5,7 +5,7 @@ import pytest
 import requests
 
 from dynacheck.reference.server import Server, Service
-from support import DYNACHECK, dynacheck, fault, read_report
+from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, read_report
 
 QUICK = ["--effort", "quick"]
 
@@ -63,6 +63,9 @@ def test_what_a_finding_looks_like_and_that_its_command_replays_it():
         (["run", "reference", "--shard", "3/2"], "I/N"),
         (["run", "reference", "--baseline", "absent.toml"], "--update-baseline"),
         (["run", "127.0.0.1:1", "--api", "appsync"], "--store"),
+        (["run", "127.0.0.1:1", "--store", "127.0.0.1:1"], "--store is for"),
+        (["run", "reference", "--rule", "appsync.echo", "--rule", "get.items"], "no rule matches"),
+        (["run", "reference", "--baseline", "/dev/null/known.toml", "--update-baseline"], "cannot be written"),
         (["replay", "reference", "."], "no case"),
         (["serve", "--fault", "absent"], "--fault list"),
         (["rules", "nothing"], "no rule matches"),
@@ -108,6 +111,20 @@ def test_shards_merge_to_the_findings_of_one_run(faulty):
     lacking = dynacheck("report", "1")
     assert lacking.returncode == 3 and "Shard 2/2 is missing" in lacking.stdout
     assert dynacheck("report", "1", "1").returncode == dynacheck("report", "1", "whole").returncode == 2
+
+
+def test_a_case_that_now_fails_in_another_way_does_not_pass():
+    def tamper(request, proceed):
+        return error("InternalError", status=500) if b'"k25"' in request.body else proceed(request)
+
+    with Server(Service(fault=Tampering(tamper))) as server:
+        done = dynacheck("replay", server.url, ROOT / "tests/samples/case-1.json")
+    assert done.returncode == 1 and "write.count-total/server-error" in done.stdout
+
+
+def test_a_reader_that_leaves_changes_no_exit_code():
+    command = f"set -o pipefail; {DYNACHECK} run reference --effort quick --rule write.key-extra 2>&1 | true"
+    assert subprocess.run(["bash", "-c", command]).returncode == 0 and read_report()["verdict"] == "conforms"
 
 
 def test_serve_prints_its_url_first():

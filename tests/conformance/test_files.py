@@ -7,7 +7,7 @@ import pytest
 
 from dynacheck.conformance.baseline import load_baseline
 from dynacheck.conformance.cases import load_cases
-from dynacheck.conformance.settings import configure
+from dynacheck.conformance.settings import check_scope, configure
 from dynacheck.conformance.target import Target
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.folder import read_report
@@ -75,7 +75,7 @@ def test_pyproject_and_a_file_saved_on_windows_read_the_same():
 def test_bad_settings_name_the_cause(old, new, cause):
     Path("dynacheck.toml").write_text(CONFIG.replace(old, new))
     with pytest.raises(BadInput, match=cause):
-        configure("old")
+        check_scope(configure("old"))
 
 
 @pytest.mark.parametrize("name", READERS)

@@ -83,6 +83,8 @@ socketserver.startserver(listener, loop=False)
 
 def test_selecting_and_stopping(suite, faulty):
     suite("--dynacheck", faulty.url, "-k", "key-extra").assert_outcomes(passed=1, deselected=3)
+    suite("--dynacheck", faulty.url, "-k", "nothing")
+    assert read_report()["notes"] == ["pytest deselected 3 tests of the suite."]
     assert suite("--dynacheck", faulty.url, "-x").parseoutcomes()["failed"] == 1
     assert read_report()["verdict"] == "incomplete" and faulty.service.store.tables == {}
 

@@ -14,7 +14,7 @@ from dynacheck.conformance.target import Target
 from dynacheck.conformance.target.bill import Bill
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.files import BadInput
-from support import Tampering, dynacheck, error, raw_server, read_report
+from support import Tampering, dynacheck, error, raw_server, read_report, respond
 
 FEW = ["--effort", "quick", "--rule", "write.key-extra", "--rule", "sdk.boto3"]
 KEYS = {"AKIAEXAMPLEEXAMPLE00": "very-secret-secret"}
@@ -122,6 +122,16 @@ def test_a_target_that_echoes_credentials_gets_none_into_a_file():
         )
     assert done.returncode == 1 and "<redacted>" in written()
     assert not any(secret in written() + done.output for secret in [*KEYS, *KEYS.values(), "da2-secret-key", "t0ken-"])
+
+
+def test_a_key_is_blanked_before_a_page_that_echoes_it_is_cut_short():
+    def echo(handler, _):
+        respond(handler, 404, b"." * 100 + handler.headers["x-api-key"].encode())
+
+    with Server() as store, raw_server(echo) as url:
+        key = {"DYNACHECK_API_KEY": "da2-abcdefghijklmnopqrstuvwxyz\n"}
+        done = dynacheck("run", url, "--api", "appsync", "--store", store.url, env=key)
+    assert done.returncode == 3 and "<redacted>" in done.output and "da2-abc" not in done.output + written()
 
 
 @pytest.fixture

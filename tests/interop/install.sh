@@ -19,5 +19,7 @@ python_env moto 'moto[dynamodb]==5.2.7' flask flask-cors
 python_env ministack ministack==1.5.33
 python_env boto boto==2.49.0 six
 node_env dynalite dynalite@4.0.0 aws-sdk@2
+# Its WebAssembly build, since neither Debian nor conda-forge has one for every processor.
+node_env actionlint actionlint@2.0.6
 # velocityjs 1.1.5 would HTML-escape the resolver's output.
 node_env conduit @conduitvc/appsync-emulator-serverless@0.14.5 velocityjs@1.1.3

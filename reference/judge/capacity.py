@@ -1,16 +1,14 @@
-"""Judging consumed capacity and item collection metrics."""
+"""Judging consumed capacity."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from ..apis import KB
 from ..capacity import READ_UNIT, Units, add, index_cost, read_cost, write_cost
-from ..documents import Json, Object, fingerprint, is_array, is_object, member
+from ..documents import Json, Object, is_array, member
 from ..model.batch import Part, Trait
-from ..model.traits import size_traits
+from ..model.value_traits import size_traits
 from ..rules import holds
 from ..sizes import item_size
-from ..values import canonical_item
 from .verdict import Deviation, Verdict
 
 ARMS = {True: "LocalSecondaryIndexes", False: "GlobalSecondaryIndexes"}
@@ -72,9 +70,9 @@ def _within(value: Json, units: Units) -> bool:
 
 def _miscounted(verdict: Verdict, right: bool, expected: Object, entry: Object, traits: set[Trait]) -> None:
     rule, symptom = ("get.capacity", "read-miscounted") if verdict.batch.reads else ("capacity.put", "miscounted")
-    suspects = frozenset(trait for trait in traits if not trait.rule or holds(trait.rule, verdict.batch.api))
-    if any(trait.rule.startswith("size.") for trait in traits - suspects):
-        return  # what such a value weighs in this API is not on record
+    suspects = frozenset(traits)
+    if not all(holds(trait.rule, verdict.batch.api) for trait in suspects if trait.rule):
+        return  # what this costs in this API is not on record
     verdict.check(rule, *(trait.rule for trait in suspects if "capacity" in trait.rule))
     if not right:
         actual = {name: value for name, value in entry.items() if name != "TableName"}
@@ -169,37 +167,3 @@ def _read_traits(verdict: Verdict, part: Part) -> Iterator[Trait]:
         elif item_size(item).bytes > KB // 2:
             yield Trait("sizeable-item")
             yield from size_traits(item)
-
-
-def judge_metrics(verdict: Verdict) -> None:
-    batch, metrics = verdict.batch, verdict.answer.document.get("ItemCollectionMetrics")
-    if batch.reads:
-        return
-    if batch.options.get("ReturnItemCollectionMetrics") != "SIZE":
-        verdict.check("metrics.none")
-        if metrics is not None:
-            verdict.deviate(
-                Deviation("metrics.none", "unasked", "ItemCollectionMetrics is returned unasked.", None, metrics)
-            )
-    elif not verdict.unprocessed:
-        for part in batch.parts:
-            if part.table.has_local_index:
-                _judge_collections(verdict, part, member(metrics, part.label) or member(metrics, part.name))
-
-
-def _judge_collections(verdict: Verdict, part: Part, collections: Json) -> None:
-    name, kind = part.table.key[0]
-    stored = verdict.before[part.name].items
-    allowed = {fingerprint({name: {kind: entry.key[0]}}): {name: {kind: entry.key[0]}} for entry in part.entries}
-    due = {fingerprint({name: {kind: e.key[0]}}) for e in part.entries if e.item is not None or e.key in stored}
-    with suppress(ValueError):
-        listed = collections if is_array(collections) else []
-        found = [fingerprint(canonical_item(member(entry, "ItemCollectionKey"))) for entry in listed]
-        sized = all(is_object(entry) and entry.get("SizeEstimateRangeGB") == [0, 1] for entry in listed)
-        if sized and len(set(found)) == len(found) and due <= set(found) <= allowed.keys():
-            return
-    symptom, summary = (
-        ("wrong", "The item collections are wrong.") if collections else ("absent", "No item collection is reported.")
-    )
-    expected = [{"ItemCollectionKey": allowed[key], "SizeEstimateRangeGB": [0.0, 1.0]} for key in sorted(due)]
-    verdict.deviate(Deviation("metrics.size", symptom, summary, expected, collections))
