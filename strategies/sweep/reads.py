@@ -118,7 +118,7 @@ def selections(_: Limits) -> Probes:
             "get.attributes-to-get",
             scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}]),
         )
-    for name in ("a.b", "a[0]"):
+    for name in ("l", "a.b", "a[0]"):
         for text, stored in [
             ("#n[0]", {name: _LIST["l"]}),
             ("#n.v", {name: {"M": OLD}}),

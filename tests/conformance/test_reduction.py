@@ -53,6 +53,19 @@ def test_two_defects_under_one_rule_have_two_ids():
     assert ids(hunt("drops-repeats-in-lists")) == ["2012-08-10/value.round-trip/repeats-in-list-altered"]
 
 
+def test_a_write_that_has_no_effect_is_not_also_blamed_for_costing_less():
+    class SkipsDeletes(Fault):
+        def write(self, table, entry):
+            table.write(entry.key, entry.item or table.items.get(entry.key))
+
+        def settle(self, batch, results, store):
+            for result in results:
+                result.stored = result.stored if result.entry.item else None
+
+    report = run(Service(fault=SkipsDeletes()), rule=["write.effect", "capacity.delete"])
+    assert ids(report) == ["2012-08-10/write.effect/delete-not-applied"]
+
+
 def test_the_worker_count_changes_nothing():
     one, four = (run(Service(fault=fault("stores-floats")), rule="number.*", workers=workers) for workers in (1, 4))
     assert one.findings == four.findings != []
