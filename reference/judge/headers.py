@@ -3,6 +3,7 @@
 import zlib
 
 from ..http import AMZ_JSON, Reply, Request
+from .refusals import SERVER_ERROR
 from .verdict import Deviation, Verdict
 
 
@@ -40,6 +41,5 @@ def judge_health(verdict: Verdict, reply: Reply) -> None:
     verdict.check("wire.health")
     if reply.status != 200 or not reply.body.startswith(b"healthy: "):
         expected = "200 healthy: dynamodb.<region>.amazonaws.com"
-        verdict.deviate(
-            Deviation("wire.health", "other-answer", "GET / is not AWS's health check.", expected, str(reply))
-        )
+        symptom = SERVER_ERROR if verdict.answer.outcome == "failure" else "other-answer"  # the first is tried again
+        verdict.deviate(Deviation("wire.health", symptom, "GET / is not AWS's health check.", expected, str(reply)))

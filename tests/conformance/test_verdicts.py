@@ -54,3 +54,8 @@ def test_wording_is_judged_only_under_strict():
     assert ids(run(Service(fault=fault("rewords-duplicates")), rule="write.duplicate-key")) == []
     assert {finding.severity for finding in hunt("rewords-duplicates").findings} == {"wording"}
     assert RULES["write.duplicate-key"].severity == "behaviour"
+
+
+def test_a_passing_server_error_on_the_health_check_is_not_a_finding():
+    for seed in range(8):
+        assert ids(run(Service(Chaos(errors=0.3, seed=seed)), rule="wire.health", strict=True)) == []
