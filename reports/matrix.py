@@ -60,13 +60,13 @@ def _rule_row(row: Row, several_apis: bool) -> list[str]:
 def _tables(comparison: Comparison) -> list[tuple[str, list[list[str]]]]:
     several_apis = len({row.api for row in comparison.rules}) > 1
     differences = [
-        [question, *(given.get(name, "") for name in comparison.targets)]
+        [question, *(given.get(name, "").removesuffix("Exception") for name in comparison.targets)]
         for question, given in comparison.open_differences.items()
     ]
     tables = [
         ("Rules passed/judged", _score_rows(comparison)),
         ("Rules that some target fails", [_rule_row(row, several_apis) for row in comparison.rules if row.failing]),
-        ("Left open, answered differently", differences),
+        ("Left open, differing", differences),
     ]
     return [(title, rows) for title, rows in tables if rows]
 
