@@ -9,7 +9,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from fnmatch import fnmatch
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from dynacheck.conformance.engine import check, jobs
@@ -45,11 +45,11 @@ def run(name, api, effort, seed):
     return report, first[0].batch_requests if first else float("inf"), bool(first) and "sweeping" in first[0].activity
 
 
-def hunt(name, api, effort):
+def hunt(name, api, effort, seeds):
     fault = FAULTS[name]
     report, requests, swept = run(name, api, effort, seed=0)
     # The sweep comes first and is the same for every seed, so only what it misses needs the other seeds.
-    counts = [requests, *(() if swept else (run(name, api, effort, seed)[1] for seed in range(1, SEEDS)))]
+    counts = [requests, *(() if swept else (run(name, api, effort, seed)[1] for seed in range(1, seeds)))]
     named = {finding.rule for finding in report.findings}
     right = fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems
     problem = (
@@ -63,14 +63,14 @@ def main():
     parser.add_argument("globs", nargs="*", default=["*"])
     parser.add_argument("--effort", default="standard")
     parser.add_argument("--subtle", action="store_true", help="only those written without sight of the strategies")
-    parser.add_argument("--table", type=Path, help="write each fault's counts here")
+    parser.add_argument("--table", type=Path, help="write each fault's counts over ten seeds here")
     options = parser.parse_args()
     names = [name for name in FAULTS if any(fnmatch(name, glob) for glob in options.globs)]
     names = [name for name in names if not options.subtle or "subtle" in type(FAULTS[name]).__module__]
     pairs = [(name, api) for name in names for api in FAULTS[name].apis]
-    rows, failed = [], 0
+    rows, failed, seeds = [], 0, SEEDS if options.table else 1
     with ProcessPoolExecutor() as pool:
-        results = pool.map(hunt, *zip(*pairs, strict=True), [options.effort] * len(pairs))
+        results = pool.map(partial(hunt, effort=options.effort, seeds=seeds), *zip(*pairs, strict=True))
         for pair, (problem, median, worst, swept) in zip(pairs, results, strict=True):
             rows.append((*pair, median, worst, "sweep" if swept else "exploration"))
             if problem:

@@ -31,7 +31,7 @@ _EXPRESSIONS: list[tuple[str, Item, str]] = [
     ("get.projection", {"v": {"S": ""}}, "v"),
     ("get.projection-syntax", OLD, "  v ,w "),
     *(("get.projection-nested", _MAP, text) for text in ("m", "m.v", "m.v, m.w", "m.n.v", "m.n.v, m.w, m.n.w")),
-    ("get.projection-nested", _MAP, "m.v, m.vv"),
+    ("get.projection-nested", {"m": {"M": {"v": {"S": "a"}, "vv": {"S": "b"}}}}, "m.v, m.vv"),
     *(("get.projection-list", _LIST, text) for text in ("l[0]", "l[2]", "l[0], l[2]", "l[1], l[0]", "l[0], l[7]")),
     ("get.projection-list", _LONG_LIST, "l[10], l[2]"),
     *(("get.projection-list", _RECORDS, text) for text in ("l[0].v", "l[0].v, l[0].w", "l[1][1]", "l[1][1], l[0].w")),
