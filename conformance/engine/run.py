@@ -182,7 +182,7 @@ class Run:
         session = inquiry.session
         try:
             if not self._usable:
-                self._exits.enter_context(self.target)
+                self._workers.do(self._exits.enter_context, self.target)
             self._usable[session.api] = False
             self._workers.do(Session.open, session)
             self._usable[session.api] = True

@@ -65,7 +65,8 @@ class Process:
             return
         child, reader = self._running
         _signal(child, signal.SIGTERM)
-        reader.join(_GRACE_SECONDS)  # it ends when the whole group has closed its output
+        if reader.is_alive():
+            reader.join(_GRACE_SECONDS)  # it ends when the whole group has closed its output
         _signal(child, signal.SIGKILL)
         child.wait()
         self._running = None

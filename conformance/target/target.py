@@ -84,7 +84,7 @@ class Target:
             key = {"x-api-key": self._api_key or "da2-dummy"}
             self.graphql = self._channel(self._graphql_url, GRAPHQL_PATH, lambda _url, _request: key, exits)
             if self.settings.start:
-                self._process = Process(self._with_port(self.settings.start), self.answers)
+                self._process = Process(self._with_port(self.settings.start), self._is_ready)
                 exits.callback(self._process.stop)
                 if self.answers():
                     raise NoVerdict(f"Something already answers at {self.url}; put {{port}} in TARGET and --start.")
@@ -112,6 +112,11 @@ class Target:
             return False
         ping = Request(dump({"query": "{ __typename }"}), {"content-type": "application/json"})
         return "appsync" not in self.settings.api or self.graphql(ping).status != 0
+
+    def _is_ready(self) -> bool:
+        ready = self.answers()
+        self.raise_if_stopped()
+        return ready
 
     def redact(self, text: str) -> str:
         for secret in [self._api_key or "", *self.signer.secrets]:
