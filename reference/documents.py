@@ -12,6 +12,10 @@ Path = tuple[str | int, ...]
 MAX_NESTING = 300
 
 
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_sorted = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+
 class TooDeep(ValueError):
     def __init__(self, limit: int) -> None:
         super().__init__(f"JSON nested more than {limit} levels deep")
@@ -45,12 +49,12 @@ def walk(document: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
 
 def dump(document: Json) -> bytes:
     # For a lone surrogate, backslashreplace writes exactly JSON's escape.
-    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    return _compact(document).encode(errors="backslashreplace")
 
 
 def fingerprint(document: Json) -> str:
     """Equal for equal documents, whatever the order of their members."""
-    return json.dumps(document, sort_keys=True)
+    return _sorted(document)
 
 
 def load(text: bytes | str, nesting: int = MAX_NESTING, **hooks: Any) -> Json:

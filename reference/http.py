@@ -75,6 +75,9 @@ class Reply:
     def denied(self) -> bool:
         return self.status in (401, 403) or self.code in _DENIALS
 
+    def with_header(self, name: str, value: str) -> "Reply":
+        return Reply(self.status, self.body, {**self.headers, name: value}, self.compressed)
+
     def __str__(self) -> str:
         text = f"{self.code} {self.message}" if self.code else self.body[:300].decode(errors="replace")
         return " ".join(f"{self.status or ''} {text}".split())[:300]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .numbers import parse
-from .values import SETS, Item, descend
+from .values import SETS, Item, Value, unwrap
 
 # The Developer Guide calls the three bytes of a list or map an estimate; no record weighs SS or NS to the byte.
 _CONTAINER_MARGIN = 4
@@ -31,30 +31,35 @@ def utf8_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))
 
 
-def scalar_size(kind: str, text: str) -> Size:
+def scalar_bytes(kind: str, text: str) -> int:
     if kind == "N":
-        return _number_size(text)
-    return Size(utf8_length(text) if kind == "S" else len(text.rstrip("=")) * 3 // 4)
+        return _number_size(text).bytes
+    return utf8_length(text) if kind == "S" else len(text.rstrip("=")) * 3 // 4
 
 
 def item_size(item: Item) -> Size:
     size = margin = 0
-    for name, kind, content, level in descend(item):
-        size += utf8_length(name or "") + (level > 1)
-        if kind == "S":  # by far the commonest, so spared the general way
-            size += utf8_length(content)
-            continue
-        if kind in ("BOOL", "NULL"):
-            own = Size(1)
-        elif kind in ("L", "M"):
-            own = Size(3, _CONTAINER_MARGIN)
-        elif kind in SETS:
-            own = total(scalar_size(SETS[kind], element) for element in content)
-            margin += {"SS": _CONTAINER_MARGIN + len(content), "NS": _CONTAINER_MARGIN, "BS": 0}[kind]
+    for name, value in item.items():
+        size += utf8_length(name)
+        if "S" in value:  # by far the commonest, so spared the general way
+            size += utf8_length(value["S"])
         else:
-            own = scalar_size(kind, content)
-        size, margin = size + own.bytes, margin + own.margin
+            own = _value_size(value)
+            size, margin = size + own.bytes, margin + own.margin
     return Size(size, margin)
+
+
+def _value_size(value: Value) -> Size:
+    kind, content = unwrap(value)
+    if kind in ("BOOL", "NULL"):
+        return Size(1)
+    if kind in ("L", "M"):
+        elements = [item_size(content)] if kind == "M" else map(_value_size, content)
+        return total([Size(3 + len(content), _CONTAINER_MARGIN), *elements])
+    if kind in SETS:
+        margin = {"SS": _CONTAINER_MARGIN + len(content), "NS": _CONTAINER_MARGIN, "BS": 0}[kind]
+        return total([Size(0, margin), *(_value_size({SETS[kind]: element}) for element in content)])
+    return _number_size(content) if kind == "N" else Size(scalar_bytes(kind, content))
 
 
 def _number_size(text: str) -> Size:

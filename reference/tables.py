@@ -1,7 +1,7 @@
 """Table definitions, and the immutable state that the model reasons about."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .values import Item
@@ -34,7 +34,7 @@ class Table:
 
     def key_of(self, item: Item) -> Key:
         """Raises KeyError if the canonical item does not fit the schema."""
-        return tuple(item[name][kind] for name, kind in self.key)
+        return tuple([item[name][kind] for name, kind in self.key])
 
     def attributes_of(self, key: Key) -> Item:
         return {name: {kind: text} for (name, kind), text in zip(self.key, key, strict=True)}
@@ -63,7 +63,7 @@ class Contents:
             past[key] = (*past.get(key, ()), items.pop(key, None))
             if item is not None:
                 items[key] = item
-        return replace(self, items=items, past=past)
+        return Contents(self.table, items, past)
 
     def previous(self, key: Key) -> Item | None:
         """The version before the current one, if it has more than its key to be recognised by."""

@@ -27,6 +27,14 @@ def unwrap(value: Value) -> tuple[str, Json]:
     return next(iter(value.items()))
 
 
+def is_text(value: Json) -> bool:
+    """Whether it is a string value that is not empty. Most values are, and they need no check or conversion."""
+    try:
+        return type(value["S"]) is str and len(value) == 1 and value["S"] != ""
+    except (KeyError, TypeError):
+        return False
+
+
 def canonical(value: Json) -> Value:
     """Normalise numbers and sort sets. Raises ValueError for what is no attribute value."""
     if is_object(value) and len(value) == 1:
@@ -47,7 +55,7 @@ def canonical(value: Json) -> Value:
 def canonical_item(item: Json) -> Item:
     if not is_object(item):
         raise ValueError("not an item")
-    return {name: canonical(value) for name, value in item.items()}
+    return {name: value if is_text(value) else canonical(value) for name, value in item.items()}
 
 
 def descend(item: Item) -> Iterator[tuple[str | None, str, Json, int]]:
@@ -55,7 +63,7 @@ def descend(item: Item) -> Iterator[tuple[str | None, str, Json, int]]:
     pending: list[tuple[str | None, Value, int]] = [(name, value, 1) for name, value in item.items()]
     while pending:
         name, value, level = pending.pop()
-        kind, content = unwrap(value)
+        ((kind, content),) = value.items()
         yield name, kind, content, level
         if kind == "M":
             pending += [(name, child, level + 1) for name, child in content.items()]

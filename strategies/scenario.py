@@ -35,7 +35,7 @@ class Step:
         request = dialect.request(self.operation, names.bind(expand(self.body)))
         return DISTORTIONS[self.distortion].apply(request, dialect.limits) if self.distortion else request
 
-    @property
+    @cached_property
     def risky(self) -> bool:
         """Servers have died of a JSON null, and could of writing out 1E2147483647."""
         return bool(_RISKY.search(dump(self.body)))

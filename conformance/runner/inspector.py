@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from ...reference.documents import Json, is_object, member
+from ...reference.documents import Json, is_object
 from ...reference.judge import Verdict, audit_index
 from ...reference.judge.audit import index_items
 from ...reference.tables import Index, Key
-from ...reference.values import canonical_item
+from ...reference.values import Item, canonical_item
 from .outcome import Inconclusive
 from .pool import Lease
 from .store import Store, StoreError
@@ -86,18 +86,12 @@ class Inspector:
             items: list[Json] = (
                 list(lease.contents.items.values()) if known else self.observe(lease, lease.contents.items)
             )
-            # A batch is quicker, but a broken one could leave an index behind.
-            for singly in (bool(table.indexes), True):
+            for singly in (False, True):
                 if not items:
                     break
                 with suppress(ValueError):  # remembered for stale reads
                     lease.contents = lease.contents if known else lease.contents.after(index_items(table, items))
-                keys = [
-                    {name: item[name] for name, _ in table.key if member(item, name)}
-                    for item in items
-                    if is_object(item)
-                ]
-                self._store.delete(lease.name, table, keys, singly)
+                self._delete(lease, list(filter(is_object, items)), singly)
                 items = self.observe(lease, () if self._store.consistent_scans else lease.contents.items)
             lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))
         except Inconclusive:
@@ -105,3 +99,14 @@ class Inspector:
         with suppress(StoreError):
             return not items and not (touched and any(self._poll(lease, index, bool) for index in table.indexes))
         return not items
+
+    def _delete(self, lease: Lease, items: list[Item], singly: bool) -> None:
+        """A batch is quicker, but a broken one could leave an index entry behind."""
+        table, batched = lease.table, list[Item]()
+        for item in items:
+            key = {name: item[name] for name, _ in table.key if item.get(name)}
+            if singly or any(table.entry(index, item) for index in table.indexes):
+                self._store.delete(lease.name, table, key)
+            else:
+                batched.append(key)
+        self._store.delete_in_batches(lease.name, table, batched)

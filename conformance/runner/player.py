@@ -43,6 +43,7 @@ class Player:
     in_step: bool = True  # the leases' contents are what the tables hold
     adrift: bool = False  # a write may have happened unseen, or may yet
     last: Verdict | None = None
+    _read_by_key: set[str] = field(default_factory=set[str])
     _position: int = 0
     _before: State | None = None
 
@@ -85,11 +86,12 @@ class Player:
         """It tests the rank of a fault that the target has just missed, or its like has hung or killed the target."""
         found = [sighting.deviation for sighting in self.outcome.sightings]
         missed = {deviation.rule for deviation in found if deviation.context is not None and not deviation.cosmetic}
-        if not missed and not self.avoided:
+        objections = self.dialect.examine(request, self.state).objections if missed else []
+        if len(objections) > 1 and objections[0].rule in missed:
+            return True
+        if not self.avoided:
             return False
         verdict = judge(self.state, request, Reply(0), self.dialect)
-        if len(verdict.batch.objections) > 1 and verdict.batch.objections[0].rule in missed:
-            return True
         fates = [signature_of(against(verdict, symptom, "", None)) for symptom in (CRASH, HANG)]
         return any(signature.explains(fate) for signature in self.avoided for fate in fates)
 
@@ -175,11 +177,13 @@ class Player:
         for lease in self.leases:
             part = verdict.batch.part(lease.name)
             written = bool(part) and verdict.answer.outcome == "success" and not verdict.batch.reads
-            keys = (
-                [entry.key for entry in part.entries] if part and (written or not self.store.consistent_scans) else []
-            )
             if verdict.batch.reads and not (part and part.paths):
                 continue
+            keys = [entry.key for entry in part.entries] if part else []
+            if self.store.consistent_scans:
+                # A scan tells all but whether a key finds its item, and that is asked once for each table.
+                keys = keys if written and lease.name not in self._read_by_key else []
+                self._read_by_key.update([lease.name] if keys else [])
             try:
                 observed = self.inspector.observe(lease, keys)
             except StoreError as error:

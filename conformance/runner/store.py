@@ -4,12 +4,14 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ...reference.apis import MAX_WRITES
 from ...reference.dialects import V2011, V2012
 from ...reference.dialects.v2011 import ELEMENTS
 from ...reference.documents import Json, Object, dump, fingerprint, is_array, is_object, member
 from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply
 from ...reference.tables import Attribute, Table
 from ...reference.values import Item
+from ...strategies.build import delete
 from ..target import Target
 from ..target.bill import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES, TIMED_OUT
@@ -109,15 +111,15 @@ class Store:
                 raise
             return None
 
-    def delete(self, name: str, table: Table, keys: Sequence[Item], singly: bool) -> None:
-        spelled = [self.dialect.spell_key(key, table) for key in keys]
-        if singly:
-            for key in spelled:
-                self.call("DeleteItem", {"TableName": name, "Key": key})
-        else:
-            for start in range(0, len(spelled), 25):
-                requests = [{"DeleteRequest": {"Key": key}} for key in spelled[start : start + 25]]
-                self.target.dynamodb(self.dialect.request("BatchWriteItem", {"RequestItems": {name: requests}}))
+    def delete(self, name: str, table: Table, key: Item) -> None:
+        self.call("DeleteItem", {"TableName": name, "Key": self.dialect.spell_key(key, table)})
+
+    def delete_in_batches(self, name: str, table: Table, keys: Sequence[Item]) -> None:
+        """The answers are not read, since the caller looks at the table."""
+        requests = [delete(self.dialect.spell_key(key, table)) for key in keys]
+        for start in range(0, len(requests), MAX_WRITES):
+            body = {"RequestItems": {name: requests[start : start + MAX_WRITES]}}
+            self.target.dynamodb(self.dialect.request("BatchWriteItem", body))
 
     def scan(self, name: str, index: str | None = None, consistent: bool = True) -> list[Json]:
         body: Object = {"TableName": name} | ({"IndexName": index} if index else {})

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
@@ -64,16 +64,15 @@ class Signer:
             return {}
         if request.signature == "incomplete":
             return {"authorization": f"{ALGORITHM} SignedHeaders=host"}
-        keys, address = self.keys()._replace(**_SPOILED.get(request.signature, {})), urlsplit(url)
+        keys, address = self.keys(), urlsplit(url)
+        if request.signature in _SPOILED:
+            keys = keys._replace(**_SPOILED[request.signature])
         now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-        added = {"host": address.netloc, "x-amz-date": now} | (
-            {"x-amz-security-token": keys.token} if keys.token else {}
-        )
-        request, scope = (
-            replace(request, headers={**request.headers, **added}),
-            f"{now[:8]}/{self.region}/dynamodb/aws4_request",
-        )
-        signed = sorted(request.headers)
+        added = {"host": address.netloc, "x-amz-date": now}
+        if keys.token:
+            added["x-amz-security-token"] = keys.token
+        request = Request(request.body, {**request.headers, **added}, request.method)
+        signed, scope = sorted(request.headers), f"{now[:8]}/{self.region}/dynamodb/aws4_request"
         proof = signature(request, quote(address.path), signed, scope, keys.secret_key)
         fields = f"Credential={keys.access_key}/{scope}, SignedHeaders={';'.join(signed)}, Signature={proof}"
         return added | {"authorization": f"{ALGORITHM} {fields}"}

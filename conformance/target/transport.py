@@ -26,8 +26,10 @@ class _Line(HTTPAdapter):
     """One thread's connection to one URL, and when its current exchange must be over."""
 
     deadline: float | None = None
+    cut = False  # the exchange was ended for taking too long
     sock: socket.socket | None = None
     _pool: Any = None
+    _path = ""
 
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
         """Looked up once. The pool's connections are where the socket of an unanswered request can be had."""
@@ -42,6 +44,14 @@ class _Line(HTTPAdapter):
 
             self._pool.ConnectionCls = Watched
         return self._pool
+
+    def request_url(self, *arguments: Any, **options: Any) -> str:
+        self._path = self._path or super().request_url(*arguments, **options)
+        return self._path
+
+    def build_response(self, req: Any, resp: Any) -> Any:
+        """urllib3's own, since nothing here reads the cookies and encodings that would be worked out."""
+        return resp
 
 
 class Transport:
@@ -67,14 +77,15 @@ class Transport:
         prepared.method, prepared.url, prepared.body = request.method, self._url, request.body
         headers = {**request.headers, **self._authorise(self._url, request), "content-length": str(len(request.body))}
         prepared.headers = CaseInsensitiveDict(headers)
-        deadline = line.deadline = time.monotonic() + self._timeout
+        line.deadline, line.cut = time.monotonic() + self._timeout, False
         try:
             reply = self._exchange(line, prepared)
         except (OSError, ValueError, zlib.error, urllib3.exceptions.HTTPError) as error:
+            line.cut |= time.monotonic() >= line.deadline
             reply = Reply(0, _cause(error).encode(errors="replace"))
         finally:
             line.deadline = None
-        return Reply(0, TIMED_OUT + f" {self._timeout:g} s".encode()) if time.monotonic() >= deadline else reply
+        return Reply(0, TIMED_OUT + f" {self._timeout:g} s".encode()) if line.cut else reply
 
     def close(self) -> None:
         self._closed.set()
@@ -82,24 +93,24 @@ class Transport:
             line.close()
 
     def _exchange(self, line: _Line, prepared: requests.PreparedRequest) -> Reply:
-        with line.send(prepared, True, self._timeout, self._verify, proxies=self._proxies) as response:
-            body = raw = response.raw.read(MAX_REPLY_BYTES + 1, decode_content=False)
-            headers = {name.lower(): value for name, value in response.headers.items()}
-            compressed = headers.get("content-encoding") in ("gzip", "deflate")
-            if compressed:
-                body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(raw, MAX_REPLY_BYTES + 1)
-            if max(len(raw), len(body)) > MAX_REPLY_BYTES:
-                raise ValueError(
-                    f"the reply {'inflates to' if compressed else 'is'} more than {MAX_REPLY_BYTES // MB} MiB"
-                )
-            if response.raw.length_remaining:
-                raise ValueError("the connection was closed in the middle of the reply")
-        return Reply(response.status_code, body, headers, raw if compressed else None)
+        response: Any = line.send(prepared, True, self._timeout, self._verify, proxies=self._proxies)
+        with response:
+            body = raw = response.read(MAX_REPLY_BYTES + 1, decode_content=False)
+        headers = {name.lower(): value for name, value in response.headers.itermerged()}
+        compressed = headers.get("content-encoding") in ("gzip", "deflate")
+        if compressed:
+            body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(raw, MAX_REPLY_BYTES + 1)
+        if max(len(raw), len(body)) > MAX_REPLY_BYTES:
+            raise ValueError(f"the reply {'inflates to' if compressed else 'is'} more than {MAX_REPLY_BYTES // MB} MiB")
+        if response.length_remaining:
+            raise ValueError("the connection was closed in the middle of the reply")
+        return Reply(response.status, body, headers, raw if compressed else None)
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):
             for line in list(self._lines.values()):
                 if (deadline := line.deadline) and line.sock and time.monotonic() >= deadline:
+                    line.cut = True
                     with suppress(OSError):
                         socket.socket.shutdown(line.sock, socket.SHUT_RDWR)
 

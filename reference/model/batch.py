@@ -85,7 +85,7 @@ class Objection:
         return any(wording in message for wording in self.wordings or [self.message])
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
     """One put, delete or key to read."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..apis import MAX_KEY_BYTES
-from ..sizes import scalar_size
+from ..sizes import scalar_bytes
 from ..tables import Index, Table
 from ..values import TYPE_NAMES, Item, unwrap
 from .attributes import INVALID, multibyte
@@ -21,25 +21,28 @@ _TOO_LONG = (
 
 def check_key(attributes: Item, table: Table, use: str) -> Iterator[Objection]:
     """`use` is "put", "delete" or "get"."""
-    area, delete = "get" if use == "get" else "write", "delete" * (use == "delete")
     for position, (name, kind) in enumerate(table.key):
-        context = tags(delete, "range-key" * position)
         text = attributes.get(name, {}).get(kind)
-        if text is None:
-            problem = tags("wrong-type" if name in attributes else "missing")
-            yield Objection(f"{area}.key-schema", MISMATCH, Stage.KEYS, traits=context | problem)
-            return
-        if not text:
-            rule, problem = "get.key-empty-value" if use == "get" else "write.key-empty", f"{_empty(kind)} Key: {name}"
-            yield Objection(rule, _NOT_VALID + problem, Stage.KEYS, traits=context, wordings=(problem,)).tagged(
-                "binary" * (kind == "B")
-            )
-        elif scalar_size(kind, text).bytes > MAX_KEY_BYTES[position]:
-            objection = Objection(f"{area}.key-size", INVALID + _TOO_LONG[position], Stage.KEYS, traits=context)
-            yield objection.tagged("binary" * (kind == "B"), multibyte(text))
+        if text is None or not 0 < scalar_bytes(kind, text) <= MAX_KEY_BYTES[position]:
+            objection = _bad_part(attributes, table, position, "get" if use == "get" else "write")
+            yield objection.tagged("delete" * (use == "delete"), "range-key" * position)
+            if text is None:
+                return
     if use != "put" and len(attributes) > len(table.key):
         rule, tag = ("get.key-schema", "extra") if use == "get" else ("write.key-extra", "")
         yield Objection(rule, MISMATCH, Stage.KEYS, traits=tags(tag))
+
+
+def _bad_part(attributes: Item, table: Table, position: int, area: str) -> Objection:
+    name, kind = table.key[position]
+    text, binary = attributes.get(name, {}).get(kind), "binary" * (kind == "B")
+    if text is None:
+        problem = "wrong-type" if name in attributes else "missing"
+        return Objection(f"{area}.key-schema", MISMATCH, Stage.KEYS).tagged(problem)
+    if text:
+        return Objection(f"{area}.key-size", INVALID + _TOO_LONG[position], Stage.KEYS).tagged(binary, multibyte(text))
+    rule, problem = "get.key-empty-value" if area == "get" else "write.key-empty", f"{_empty(kind)} Key: {name}"
+    return Objection(rule, _NOT_VALID + problem, Stage.KEYS, wordings=(problem,)).tagged(binary)
 
 
 def check_index_keys(item: Item, table: Table) -> Iterator[Objection]:
@@ -65,7 +68,7 @@ def _index_key(item: Item, index: Index, position: int) -> Iterator[Objection]:
             f"{_empty(kind)} IndexName: {index.name}, IndexKey: {name}"
         )
         yield Objection("write.index-key-empty", message, Stage.KEYS, traits=traits).tagged("binary" * (kind == "B"))
-    elif (size := scalar_size(kind, text).bytes) > MAX_KEY_BYTES[position]:
+    elif (size := scalar_bytes(kind, text)) > MAX_KEY_BYTES[position]:
         message = (
             f"{INVALID}Size limit exceeded for Index Key {name} Actual Size: {size} bytes "
             f"Max Size: {MAX_KEY_BYTES[position]} bytes IndexName: {index.name}"

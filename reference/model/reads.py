@@ -77,7 +77,7 @@ def _key(sent: Object, part: Part | None, batch: Batch) -> Iterator[Objection]:
             yield replace(fault, rule="get.key-value", message=message, traits=tags(kind))
     if not sent and not part:
         yield Objection("get.key-schema", MISMATCH, Stage.KEYS)
-    if part and not any(fault.certain for fault in faults):
+    if part and not (faults and any(fault.certain for fault in faults)):
         key = canonical_item(sent)
         misfits = list(check_key(key, part.table, "get"))
         yield from misfits

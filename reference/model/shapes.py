@@ -5,8 +5,9 @@ from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from typing import Literal
 
-from ..documents import Json, is_array, is_object
+from ..documents import Json, Object, is_array, is_object
 from ..http import SERIALIZATION
+from ..values import is_text
 from .batch import ENOUGH, Batch, Objection, Stage, Trait, tags
 
 
@@ -55,33 +56,37 @@ def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> 
         return document
     if len(batch.objections) > ENOUGH and batch.objections[0].certain:
         return None
-    if isinstance(shape, str):
-        if shape == "Boolean" and isinstance(document, str) and document.lower() in _BOOLEANS:
-            batch.traits.add(Trait("string-for-boolean", "wire.boolean"))
-            return _BOOLEANS[document.lower()]
-        if type(document) is _SCALAR_TYPES[shape]:
-            return _read_base64(document, batch) if shape == "Binary" and isinstance(document, str) else document
+    if isinstance(shape, dict):
+        if is_object(document):
+            return _read_members(document, shape, batch, in_value or shape is VALUE)
+    elif isinstance(shape, MapOf):
+        if is_object(document):
+            if shape is ITEM and all(map(is_text, document.values())):
+                return document
+            return {name: read(element, shape.element, batch, in_value) for name, element in document.items()}
     elif isinstance(shape, ListOf):
         if is_array(document):
             return [read(element, shape.element, batch, in_value) for element in document]
-    elif isinstance(shape, MapOf):
-        if is_object(document):
-            return {name: read(element, shape.element, batch, in_value) for name, element in document.items()}
-    elif is_object(document):
-        members: dict[str, Json] = {}
-        for name, found in document.items():
-            if name not in shape:
-                batch.traits.add(
-                    Trait("unknown-member", "wire.unknown-member" if batch.reads else "write.unknown-member")
-                )
-            elif found is None:
-                batch.traits.add(Trait("null-member", "wire.null-member"))
-            elif (value := read(found, shape[name], batch, in_value or shape is VALUE)) is not None:
-                members[name] = value
-        return members
+    elif type(document) is _SCALAR_TYPES[shape]:
+        return _read_base64(document, batch) if shape == "Binary" and isinstance(document, str) else document
+    elif shape == "Boolean" and isinstance(document, str) and document.lower() in _BOOLEANS:
+        batch.traits.add(Trait("string-for-boolean", "wire.boolean"))
+        return _BOOLEANS[document.lower()]
     kind = "in-value" if in_value or shape is VALUE else "in-request"
     batch.object(_unreadable("wire.wrong-type", _mismatch(document, shape), kind))
     return None
+
+
+def _read_members(document: Object, shape: Structure, batch: Batch, in_value: bool) -> Object:
+    members: Object = {}
+    for name, found in document.items():
+        if name not in shape:
+            batch.traits.add(Trait("unknown-member", "wire.unknown-member" if batch.reads else "write.unknown-member"))
+        elif found is None:
+            batch.traits.add(Trait("null-member", "wire.null-member"))
+        elif (value := read(found, shape[name], batch, in_value)) is not None:
+            members[name] = value
+    return members
 
 
 def _mismatch(found: Json, shape: Shape) -> str:

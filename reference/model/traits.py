@@ -7,7 +7,7 @@ from ..apis import KB, MAX_KEY_BYTES, MAX_KEYS, MAX_WRITES
 from ..documents import Path
 from ..projection import PLACEHOLDER, project
 from ..rules import holds
-from ..sizes import item_size, scalar_size, utf8_length
+from ..sizes import item_size, scalar_bytes, utf8_length
 from ..tables import Contents, State
 from ..values import TYPE_NAMES, Item
 from .batch import Batch, Entry, Part, Trait, Traits
@@ -80,7 +80,7 @@ def _of_key(entry: Entry, part: Part, area: str) -> Iterator[Trait]:
             yield Trait(f"{TYPE_NAMES[kind]}-key")
         if kind == "N" and text != entry.key[position]:
             yield Trait("respelled-key", f"{area}.number-key")
-        if scalar_size(kind, text).bytes > MAX_KEY_BYTES[position] // 8:
+        if scalar_bytes(kind, text) > MAX_KEY_BYTES[position] // 8:
             yield Trait("long-key", f"{area}.key-size")
     yield from value_traits({name: entry.sent[name] for name, _ in part.table.key}, keys=True)
 

@@ -33,7 +33,8 @@ def size_traits(item: Item) -> Traits:
     for name, kind, content, _ in descend(item):
         if kind in _SIZE_RULES:
             found.add(Trait(TYPE_NAMES[kind], _SIZE_RULES[kind]))
-        if not (name or "").isascii() or (kind in ("S", "SS") and not "".join(content).isascii()):
+        texts = content if kind == "SS" else [content] if kind == "S" else []
+        if not all(text.isascii() for text in [name or "", *texts]):
             found.add(Trait("multibyte", "size.string"))
     return frozenset(found)
 

@@ -15,6 +15,8 @@ from .shapes import CONDITIONS
 from .value_traits import size_traits
 
 _NULL_LIST = "The batch write request list for a table cannot be null or empty"
+_KINDS = {"PutRequest": ("put", "Item"), "DeleteRequest": ("delete", "Key")}
+_CONDITION = "A batch cannot have conditions"
 _TOO_LARGE = "Item size has exceeded the maximum allowed size"
 
 
@@ -32,9 +34,8 @@ def examine_write(body: Object, state: State, batch: Batch) -> None:
         elif batch.objections and batch.objections[0].stage < Stage.VALUES:
             requests = requests[: ENOUGH // len(tables)]
         for position, request in enumerate(requests or ()):
-            subject = f"requestItems.{label}.member.{position + 1}.member"
-            if objections := list(_request(request, subject, part, batch)):
-                batch.object(*objections, table=label, position=position)
+            for objection in _request(request, label, position, part, batch):
+                batch.object(objection, table=label, position=position)
         if part:
             batch.object(*_duplicates(part), table=label)
         elif requests and _has_bad_keys(requests):
@@ -43,30 +44,27 @@ def examine_write(body: Object, state: State, batch: Batch) -> None:
         batch.object(Objection("write.name-and-arn", "A table is named both by name and by ARN"))
 
 
-def _request(request: Object | None, subject: str, part: Part | None, batch: Batch) -> Iterator[Objection]:
+def _request(request: Object | None, label: str, position: int, part: Part | None, batch: Batch) -> Iterator[Objection]:
     if request is None:
         yield Objection("write.member-null", _NULL_LIST, Stage.NULLS).tagged("null")
         return
     if len(request) != 1:
         yield Objection("write.both-members" if request else "write.neither-member", SEVERAL_TYPES)
-    for use, member in [("put", "Item"), ("delete", "Key")]:
-        if (operation := request.get(f"{use.title()}Request")) is not None:
-            yield from _operation(operation, use, member, subject, part, batch)
+    for kind, (use, member) in _KINDS.items():
+        if kind in request:
+            if not request[kind].keys().isdisjoint(CONDITIONS):
+                batch.traits.add(Trait("condition", "write.condition"))
+                yield Objection("write.condition", _CONDITION, wordings=("",), certainty="unlikely")
+            if member in request[kind]:
+                yield from _operation(request[kind][member], use, part, batch)
+            else:
+                path = f"null at 'requestItems.{label}.member.{position + 1}.member.{use}Request.{member.lower()}'"
+                yield constraint("write.member-null", path, NOT_NULL, Stage.CONSTRAINTS)
 
 
-def _operation(
-    operation: Object, use: str, member: str, subject: str, part: Part | None, batch: Batch
-) -> Iterator[Objection]:
-    if operation.keys() & CONDITIONS:
-        batch.traits.add(Trait("condition", "write.condition"))
-        yield Objection("write.condition", "A batch cannot have conditions", wordings=("",), certainty="unlikely")
-    if member not in operation:
-        path = f"null at '{subject}.{use}Request.{member.lower()}'"
-        yield constraint("write.member-null", path, NOT_NULL, Stage.CONSTRAINTS)
-        return
-    sent = operation[member]
-    faults = check_attributes(sent, batch.api)
-    yield from (objection.tagged("delete" * (use == "delete")) for objection in faults)
+def _operation(sent: Object, use: str, part: Part | None, batch: Batch) -> Iterator[Objection]:
+    for objection in check_attributes(sent, batch.api):
+        yield objection.tagged("delete" * (use == "delete"))
     try:
         item = canonical_item(sent)
     except ValueError:
@@ -77,7 +75,8 @@ def _operation(
         yield from _size(item, part and part.table, batch.limits.item)
     if part:
         yield from (misfits := list(check_key(item, part.table, use)))
-        yield from check_index_keys(item, part.table) if use == "put" else ()
+        if use == "put" and part.table.indexes:
+            yield from check_index_keys(item, part.table)
         if not misfits:
             part.entries.append(Entry(part.table.key_of(item), sent, item if use == "put" else None))
 

@@ -13,7 +13,7 @@ from ..values import Item
 from .store import Store, StoredTable
 
 
-@dataclass
+@dataclass(slots=True)
 class Result:
     """What became of one entry of a batch."""
 

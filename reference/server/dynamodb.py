@@ -95,4 +95,4 @@ def compressed(reply: Reply) -> Reply:
 
 
 def checksummed(reply: Reply) -> Reply:
-    return replace(reply, headers={**reply.headers, "x-amz-crc32": str(zlib.crc32(reply.compressed or reply.body))})
+    return reply.with_header("x-amz-crc32", str(zlib.crc32(reply.compressed or reply.body)))

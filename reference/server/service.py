@@ -43,8 +43,9 @@ class Service:
         return bool(self._keys or self._api_key)
 
     def handle(self, request: Request, path: str = "/") -> Reply:
-        signature = verify(request, path, self._keys) if self._keys else request.signature
-        return self.conduct.exchange(replace(request, signature=signature), lambda request: self._serve(request, path))
+        if self._keys:
+            request = replace(request, signature=verify(request, path, self._keys))
+        return self.conduct.exchange(request, lambda request: self._serve(request, path))
 
     @contextmanager
     def leaving_unprocessed(self, table: str, *keys: Item) -> Generator[None]:
@@ -62,12 +63,8 @@ class Service:
 
     def _serve(self, request: Request, path: str) -> Reply:
         with self._lock:
-            reply = (
-                self._route(request, path)
-                if not self.store.happens(self.store.chaos.errors)
-                else self._fail(request, path)
-            )
-            return replace(reply, headers={**reply.headers, "x-amzn-requestid": f"{next(self._serials):052d}"})
+            reply = (self._fail if self.store.happens(self.store.chaos.errors) else self._route)(request, path)
+            return reply.with_header("x-amzn-requestid", f"{next(self._serials):052d}")
 
     def _route(self, request: Request, path: str) -> Reply:
         if path != GRAPHQL_PATH:

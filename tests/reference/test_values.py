@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dynacheck.reference.numbers import BadNumber, normalise
 from dynacheck.reference.projection import BadProjection, parse, project
-from dynacheck.reference.sizes import item_size, scalar_size
+from dynacheck.reference.sizes import item_size
 
 
 @pytest.mark.parametrize(
@@ -69,12 +69,12 @@ MEASURED = {
 
 @pytest.mark.parametrize(("text", "size"), MEASURED.items())
 def test_measured_number_sizes_are_exact(text, size):
-    assert scalar_size("N", text) == (size, 0)
+    assert item_size({"": {"N": text}}) == (size, 0)
 
 
 @pytest.mark.parametrize("text", ["250", "0.015"])
 def test_sizes_on_which_the_formulas_part_have_a_margin(text):
-    assert scalar_size("N", text) == (2, 1)
+    assert item_size({"": {"N": text}}) == (2, 1)
 
 
 def test_item_size():
