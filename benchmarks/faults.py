@@ -4,6 +4,7 @@ python benchmarks/faults.py [--effort LEVEL] [--subtle] [--table FILE] [GLOB...]
 """
 
 import argparse
+import math
 import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -13,7 +14,6 @@ from functools import cache, partial
 from pathlib import Path
 
 from dynacheck.conformance.engine import check, jobs
-from dynacheck.conformance.engine.triage import Triage
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.rules import RULES
@@ -28,21 +28,16 @@ jobs.scenarios, jobs.sample = cache(jobs.scenarios), cache(jobs.sample)
 
 def run(name, api, effort, seed):
     """The report, the batch requests sent up to the first deviation, and whether the sweep had sent them all."""
-    fault, moments, observe = deepcopy(FAULTS[name]), [], Triage.observe
+    fault, first = deepcopy(FAULTS[name]), []
     strict = fault.wording or RULES[fault.rule].severity == "wording"
     settings = Settings(url="reference", api=api, effort=effort, seed=seed, strict=strict, settle=0.1)
-    seen, first = [], []
 
-    def progress(moment):
-        moments[:] = [moment]
-        first.extend(moments * (bool(seen) and not first))
+    def note(progress):
+        if progress.sightings and not first:
+            first.append(progress)
 
-    Triage.observe = lambda triage, sighting: (seen.append(True), observe(triage, sighting))
-    try:
-        report = check(Target(settings, Service(fault=fault)), on_progress=progress)
-    finally:
-        Triage.observe = observe
-    return report, first[0].batch_requests if first else float("inf"), bool(first) and "sweeping" in first[0].activity
+    report = check(Target(settings, Service(fault=fault)), on_progress=note)
+    return (report, first[0].batch_requests, "sweeping" in first[0].activity) if first else (report, math.inf, False)
 
 
 def hunt(name, api, effort, seeds):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 
 from ..reports.comparison import Answer, Comparison, compare
 from ..reports.document import Finding, Report
@@ -35,16 +36,13 @@ def _answer(run: Run, finding: Finding) -> Answer:
     """A target that fails the request in another way does not agree with the model either."""
     if finding.api not in run.settings.api:
         return Answer(result="unchecked")
-    outcome = run.play(scenario_of(finding.scenario))
+    outcome = run.play(replace(scenario_of(finding.scenario), limits=run.settings.limits))
     own = finding.scenario.signature
-    counted = outcome.showing(own) or outcome.failing_otherwise(own)
-    if not counted:
-        judged = not outcome.obstacle and outcome.checked.keys() & {finding.rule, own.rule}
-        reply = presentable(
-            outcome.reply, lambda text: run.target.redact(outcome.names.unbind(text) if outcome.names else text)
-        )
-        return Answer(result="passes" if judged else "unchecked", reply=reply)
-    shown = Defect(finding.id, own, counted[0]).finding(run.target.redact)
-    return Answer(
-        result="fails" if counted[0].deviation.rule == own.rule else "blocked", reply=shown.reply, actual=shown.actual
-    )
+    result, sighting = outcome.result_for(own)
+    if sighting:
+        shown = Defect(finding.id, own, sighting).finding(run.target.redact)
+        same_rule = sighting.deviation.rule == own.rule  # the matrix is one of rules
+        return Answer(result="fails" if same_rule else "blocked", reply=shown.reply, actual=shown.actual)
+    names, exercised = outcome.names, outcome.checked.keys() & {finding.rule, own.rule}
+    reply = presentable(outcome.reply, lambda text: run.target.redact(names.unbind(text) if names else text))
+    return Answer(result=result if exercised else "unchecked", reply=reply)

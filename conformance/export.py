@@ -15,14 +15,15 @@ from ..reference.server import Service
 from ..reference.server.conduct import Conduct
 from ..reference.server.service import GRAPHQL_PATH
 from ..reference.server.store import StoredTable
-from ..reports.case import Case
+from ..reports.case import Case, Signature
+from ..reports.files import BadInput
 from ..strategies import Names, Scenario, Step
 from ..strategies.recipes import condense
 from .cases import scenario_of
 from .runner.store import definition_of
 
 # The test replaces it by a random name of the same length, on which a padded body's size depends.
-_PREFIX = "dynacheck-RUN-RUN-RUN"
+_PREFIX = "dynacheck-RUN-RUN-RUN-RUN-RUN"
 # What the test asserts about a valid request, by how the deviation's "rule/symptom" starts. The first match decides.
 _CHECKS = {
     "race": ("write.atomic",),
@@ -54,14 +55,23 @@ _CHECKS = {
     "metrics": ("metrics.",),
     "message": ("appsync.message", "appsync.bad-document"),
     "block": ("appsync.sibling", "appsync.present"),
-    "unprocessed": ("",),
+    "unprocessed": (
+        "write.unprocessed",
+        "write.none-processed",
+        "get.unprocessed-shape",
+        "get.progress",
+        "appsync.unprocessed",
+        "appsync.null",
+        "appsync.error",
+        "appsync.swallow",
+    ),
 }
 
 
 def export(case: Case) -> str:
     scenario, signature = scenario_of(case), case.signature
-    names = Names.of(scenario.tables, _PREFIX)
-    check = next(name for name, starts in _CHECKS.items() if f"{signature.rule}/{signature.symptom}".startswith(starts))
+    # Named like a run's, so that `dynacheck cleanup` finds what a killed test leaves.
+    names = Names(_PREFIX, {symbol: f"{_PREFIX}-{number:04}" for number, symbol in enumerate(scenario.tables, 1)})
     loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
     environment = jinja2.Environment(loader=loader, trim_blocks=True, lstrip_blocks=True)
     environment.filters["python"] = lambda value: pprint.pformat(condense(value), width=110, sort_dicts=False)
@@ -70,8 +80,18 @@ def export(case: Case) -> str:
         case=case,
         rule=RULES[case.rule],
         signature=signature,
-        check=check if signature.context is None else "refusal",
+        check=check_for(signature),
     )
+
+
+def check_for(signature: Signature) -> str:
+    if signature.context is not None:
+        return "refusal"
+    deviation = f"{signature.rule}/{signature.symptom}"
+    for name, starts in _CHECKS.items():
+        if deviation.startswith(starts):
+            return name
+    raise BadInput(f"the case's signature, {deviation}, is not one that a valid request can have")
 
 
 def _arrangement(scenario: Scenario, names: Names) -> Object:

@@ -9,6 +9,9 @@ APIS: tuple[Api, ...] = ("2012-08-10", "2011-12-05", "appsync")
 # Whether API 2011-12-05 followed when the service raised its limits is unknown, so a target may have either.
 Era = Literal["documented", "later"]
 
+# How requests reach an API: one after the other, dealt out to concurrent clients, or sent by boto3.
+Mode = Literal["sequence", "race", "sdk"]
+
 KB = 1024
 MB = 1024 * KB
 

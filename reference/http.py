@@ -10,7 +10,7 @@ from .documents import Json, load, member
 AMZ_JSON = "application/x-amz-json-1.0"
 
 # The runner signs a request as this says; the server says what it found the signature to be.
-Signature = Literal["valid", "missing", "incomplete", "unknown-key", "wrong"]
+Signing = Literal["valid", "missing", "incomplete", "unknown-key", "wrong"]
 
 VALIDATION = "ValidationException"
 SERIALIZATION = "SerializationException"
@@ -22,7 +22,7 @@ THROTTLING_RULES = {
     "ThrottlingException": "wire.throttle-on-demand",
     "RequestLimitExceeded": "wire.throttle-account",
 }
-AUTHENTICATION_CODES: dict[Signature, str] = {
+AUTHENTICATION_CODES: dict[Signing, str] = {
     "missing": "MissingAuthenticationTokenException",
     "incomplete": "IncompleteSignatureException",
     "unknown-key": "UnrecognizedClientException",
@@ -36,7 +36,7 @@ class Request:
     body: bytes
     headers: Mapping[str, str] = field(default_factory=dict[str, str])
     method: str = "POST"
-    signature: Signature = "valid"
+    signature: Signing = "valid"
 
     @property
     def operation(self) -> str:

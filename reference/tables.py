@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple
 
 from .values import Item
 
+ARN_PREFIX = "arn:aws:dynamodb:us-east-1:000000000000:table/"  # where no target has said another
+INDEX_KINDS = ("GlobalSecondaryIndexes", "LocalSecondaryIndexes")
+
 Key = tuple[str, ...]  # the canonical text of the hash key, then of the range key
 
 
@@ -20,6 +23,11 @@ class Index:
     key: tuple[Attribute, ...]
     local: bool = False
     projected: tuple[str, ...] | None = None  # attributes beside the keys; None projects all
+
+    @property
+    def kind(self) -> str:
+        """The member under which requests and replies list it."""
+        return INDEX_KINDS[self.local]
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from ..reference.apis import Api, Era
+from ..reference.apis import Api, Era, Mode
 from ..reference.documents import Json, Object
+from ..reference.judge.symptoms import ECHOES
 from ..reference.model.batch import Trait
 from ..reference.tables import Table
 from .files import Record
 
 _WORD = r"[a-z0-9][a-z0-9.-]*"
 FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_length=200)]
-_ECHOES = {
-    "refused": ("wrong-code", "wording"),
-    "server-error": ("server-error",),
-    "crash": ("crash",),
-    "hang": ("hang",),
-}
 
 
 class Signature(BaseModel, frozen=True, extra="forbid"):
@@ -31,8 +26,7 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
     def explains(self, other: "Signature") -> bool:
         if (self.rule, self.symptom) == (other.rule, other.symptom):
             return set(self.traits) <= set(other.traits)
-        # A target that cannot take some valid feature fails on it in an invalid request too.
-        echoes = _ECHOES.get(self.symptom.removeprefix("read-"), ())
+        echoes = ECHOES.get(self.symptom.removeprefix("read-"), ())
         if self.context is not None or other.context is None or other.symptom not in echoes:
             return False
         same_operation = (Trait("read") in other.context) == self.symptom.startswith("read-")
@@ -50,7 +44,7 @@ class Case(Record):
     id: FindingId
     api: Api
     limits: Era = "documented"
-    mode: Literal["sequence", "race", "sdk"] = "sequence"
+    mode: Mode = "sequence"
     tables: dict[str, Table]
     given: dict[str, list[Object]] = {}
     steps: list[CaseStep] = Field(min_length=1, max_length=200)

@@ -1,5 +1,6 @@
 """The figures and phrases that every rendering shares, so that they cannot disagree."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,11 +14,19 @@ from .text import count, one_line, pretty, visible
 
 JUDGED = ("passed", "failed", "known")
 RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
-AREAS = {
-    "write": "Writes", "get": "Reads", "value": "Values", "number": "Numbers", "size": "Item size",
-    "capacity": "Capacity and metrics", "metrics": "Capacity and metrics", "order": "Order of errors",
-    "wire": "Wire protocol", "sdk": "Wire protocol", "appsync": "Resolver results",
-}  # fmt: skip
+# The first pattern that fits a rule's id decides.
+_AREAS = {
+    "appsync": "Resolver results",
+    r"get\.(projection|name|attributes|mixed)": "Projections",
+    r".*capacity|metrics": "Capacity and metrics",
+    r".*order$|order": "Order of errors",
+    "wire|sdk": "Wire protocol",
+    "write": "Writes",
+    "get": "Reads",
+    "value": "Values",
+    "number": "Numbers",
+    "size": "Item size",
+}
 
 
 @dataclass(frozen=True)
@@ -52,16 +61,7 @@ def scores(rules: Iterable[RuleResult]) -> dict[Severity, Score]:
 
 
 def area_of(rule: str) -> str:
-    if rule.startswith(("get.projection", "get.names", "get.name-size", "get.attributes", "get.mixed")):
-        return "Projections"
-    return AREAS.get(
-        "capacity"
-        if "capacity" in rule
-        else "order"
-        if rule.endswith("order") and "appsync" not in rule
-        else rule.partition(".")[0],
-        "Other",
-    )
+    return next((area for pattern, area in _AREAS.items() if re.match(pattern, rule)), "Other")
 
 
 def headline(report: Report) -> str:

@@ -28,6 +28,12 @@ def keys(*keys: Json, **options: Json) -> Object:
     return {"Keys": list(keys), "ConsistentRead": True, **options}
 
 
+def projection(expression: str, **names: Json) -> Object:
+    """The options of a read. `names` has the placeholders without their #."""
+    placeholders = {f"#{placeholder}": name for placeholder, name in names.items()}
+    return {"ProjectionExpression": expression} | ({"ExpressionAttributeNames": placeholders} if names else {})
+
+
 def write(*requests: Json, **options: Json) -> Step:
     return write_to({"@a": list(requests)}, **options)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..reference.apis import Limits
-from ..reference.http import Request, Signature
+from ..reference.http import Request, Signing
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def _padded(excess: int, description: str) -> Distortion:
     return Distortion(description, apply)
 
 
-def _signed(signature: Signature, description: str) -> Distortion:
+def _signed(signature: Signing, description: str) -> Distortion:
     return Distortion(description, lambda request, _: replace(request, signature=signature))
 
 

@@ -19,7 +19,7 @@ from .world import World
 
 T = TypeVar("T")
 _HEALTH_CHECKS: Any = list(hypothesis.HealthCheck)
-MAX_STEPS = 14  # enough to spread the cost of filling and emptying tables
+MAX_STEPS = 24  # enough to spread the cost of filling and emptying tables
 
 
 @st.composite
@@ -79,8 +79,8 @@ def _independent_examples() -> Generator[None]:
     """Hypothesis has no setting against two of its habits. It mixes in constants from whichever modules are
     imported, and it makes most examples by copying an earlier one, which a target would only be sent again."""
     with (
-        patch.object(HypothesisProvider, "_maybe_draw_constant", _nothing),
-        patch.object(ConjectureRunner, "generate_mutations_from", _nothing),
+        patch.object(HypothesisProvider, "_maybe_draw_constant", _nothing, create=True),
+        patch.object(ConjectureRunner, "generate_mutations_from", _nothing, create=True),
     ):
         yield
 

@@ -10,7 +10,7 @@ from ..reference.apis import MAX_KEY_BYTES
 from ..reference.documents import Json, Object
 from ..reference.tables import Table
 from ..reference.values import Item, Value
-from .build import delete, nest, put
+from .build import delete, nest, projection, put
 from .recipes import binary_of, repeat, text_of
 from .tables import index_keys, key, scalar
 
@@ -76,11 +76,6 @@ LABELS = [("missing-table", "@missing"), ("missing-table", "@longest")] + [
 ]
 
 
-def _expression(text: str, **names: Json) -> Object:
-    placeholders = {f"#{placeholder}": name for placeholder, name in names.items()}
-    return {"ProjectionExpression": text} | ({"ExpressionAttributeNames": placeholders} if names else {})
-
-
 def paths_of(size: int) -> str:
     """An expression of exactly `size` bytes, whose names are each of modest length."""
     count, rest = divmod(size - 1, 201)
@@ -94,46 +89,46 @@ _BAD_SYNTAX = [
 ]  # fmt: skip
 _MISTYPED_OPTIONS: list[Object] = [
     {"ConsistentRead": 1}, {"ConsistentRead": "strong"}, {"ConsistentRead": []}, {"ProjectionExpression": 1},
-    {"ProjectionExpression": ["v"]}, {"AttributesToGet": "v"}, {"AttributesToGet": [1]}, _expression("#n", n=1),
-    {**_expression("v"), "ExpressionAttributeNames": []}, {"Keys": {}}, {"Keys": "a"}, {"Keys": ["a"]}, {"Keys": [[]]},
+    {"ProjectionExpression": ["v"]}, {"AttributesToGet": "v"}, {"AttributesToGet": [1]}, projection("#n", n=1),
+    {**projection("v"), "ExpressionAttributeNames": []}, {"Keys": {}}, {"Keys": "a"}, {"Keys": ["a"]}, {"Keys": [[]]},
 ]  # fmt: skip
 SELECTIONS: list[tuple[str, Object]] = [
     ("get.attributes-empty", {"AttributesToGet": []}),
     ("get.attributes-duplicate", {"AttributesToGet": ["v", "v"]}),
     ("get.attributes-duplicate", {"AttributesToGet": ["v", "w", "v"]}),
     ("get.empty-attribute-name", {"AttributesToGet": [""]}),
-    ("get.empty-attribute-name", _expression("#n", n="")),
-    ("get.mixed-styles", {"AttributesToGet": ["v"], **_expression("w")}),
-    ("get.projection-empty", _expression("")),
-    *(("get.projection-syntax", _expression(text)) for text in _BAD_SYNTAX),
+    ("get.empty-attribute-name", projection("#n", n="")),
+    ("get.mixed-styles", {"AttributesToGet": ["v"], **projection("w")}),
+    ("get.projection-empty", projection("")),
+    *(("get.projection-syntax", projection(text)) for text in _BAD_SYNTAX),
     *(
-        ("get.projection-reserved", _expression(text))
+        ("get.projection-reserved", projection(text))
         for text in ["name", "STATUS", "v, Type", "abort[0]", "v.data", "v[0].Year"]
     ),
     *(
-        ("get.projection-overlap", _expression(text))
+        ("get.projection-overlap", projection(text))
         for text in ["v, v", "v, v.w", "v.w, v", "v[0], v", "v.w, x, v.w.y"]
     ),
-    *(("get.projection-reserved", _expression(word)) for word in RESERVED[2:]),
-    ("get.projection-overlap", _expression("#n, v", n="v")),
-    ("get.projection-overlap", _expression("#n, #m", n="v", m="v")),
-    *(("get.projection-conflict", _expression(text)) for text in ["v.w, v[0]", "v[0], v.w", "v[1][0], v[1].w"]),
-    ("get.projection-index-range", _expression("v[12345678901234]")),
-    ("get.projection-depth", _expression("v" + repeat(".w", 32))),
-    ("get.projection-depth", _expression("v" + repeat("[0]", 32))),
-    ("get.projection-size", _expression(paths_of(4097))),
-    ("get.names-undefined", _expression("#n")),
-    ("get.names-undefined", _expression("#n.#m", n="v")),
-    ("get.names-unused", _expression("v", n="w")),
-    ("get.names-unused", _expression("#nn", nn="v", n="w")),
-    ("get.names-empty", {**_expression("v"), "ExpressionAttributeNames": {}}),
+    *(("get.projection-reserved", projection(word)) for word in RESERVED[2:]),
+    ("get.projection-overlap", projection("#n, v", n="v")),
+    ("get.projection-overlap", projection("#n, #m", n="v", m="v")),
+    *(("get.projection-conflict", projection(text)) for text in ["v.w, v[0]", "v[0], v.w", "v[1][0], v[1].w"]),
+    ("get.projection-index-range", projection("v[12345678901234]")),
+    ("get.projection-depth", projection("v" + repeat(".w", 32))),
+    ("get.projection-depth", projection("v" + repeat("[0]", 32))),
+    ("get.projection-size", projection(paths_of(4097))),
+    ("get.names-undefined", projection("#n")),
+    ("get.names-undefined", projection("#n.#m", n="v")),
+    ("get.names-unused", projection("v", n="w")),
+    ("get.names-unused", projection("#nn", nn="v", n="w")),
+    ("get.names-empty", {**projection("v"), "ExpressionAttributeNames": {}}),
     ("get.names-without-expression", {"ExpressionAttributeNames": {"#n": "v"}}),
     ("get.names-without-expression", {"ExpressionAttributeNames": {}}),
     ("get.names-without-expression", {"AttributesToGet": ["v"], "ExpressionAttributeNames": {"#n": "v"}}),
-    *(("get.names-bad-key", {**_expression("v"), "ExpressionAttributeNames": {name: "v"}}) for name in ("v", "#a-b")),
-    ("get.names-key-size", _expression(f"#{text_of(255)}", **{text_of(255): "v"})),
-    ("get.name-size", _expression("#n", n=text_of(65_536))),
-    ("wire.null-name", _expression("#n", n=None)),
+    *(("get.names-bad-key", {**projection("v"), "ExpressionAttributeNames": {name: "v"}}) for name in ("v", "#a-b")),
+    ("get.names-key-size", projection(f"#{text_of(255)}", **{text_of(255): "v"})),
+    ("get.name-size", projection("#n", n=text_of(65_536))),
+    ("wire.null-name", projection("#n", n=None)),
     *(("wire.wrong-type", options) for options in _MISTYPED_OPTIONS),
 ]
 

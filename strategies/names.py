@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ..reference.documents import Json, is_object
+from ..reference.tables import ARN_PREFIX
 
 TABLE_MEMBERS = ("RequestItems", "tables")
 DEFINED = re.compile(r"@[a-z]")
@@ -12,7 +13,6 @@ MISSING = re.compile(r"@missing(-[0-9]{1,3})?")
 SYMBOL = re.compile(
     rf"(arn:|index-arn:)?{DEFINED.pattern}|{MISSING.pattern}|@longest|@too-long|@too-short|@spaced|@accented|arn:@spaced"
 )
-_ARN = "arn:aws:dynamodb:us-east-1:000000000000:table/"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Names:
             raise KeyError(symbol)
         kind, _, name = symbol.partition("@")
         if kind:
-            arn = self.arns.get(f"@{name}") or _ARN + self[f"@{name}"]
+            arn = self.arns.get(f"@{name}") or ARN_PREFIX + self[f"@{name}"]
             return f"{arn}/index/any" if kind == "index-arn:" else arn
         own = f"{self.prefix}-{name}"
         odd = {

@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
-from ..reference.apis import Api, Era
+from ..reference.apis import Api, Era, Mode
 from ..reference.dialects import Dialect, dialect_of
 from ..reference.documents import Json, dump, is_object, member
 from ..reference.http import Request
@@ -16,9 +15,6 @@ from ..reference.values import Item, canonical_item
 from .distortions import DISTORTIONS
 from .names import TABLE_MEMBERS, Names
 from .recipes import expand, expanded_size
-
-# sequence: one step after the other. race: dealt out to concurrent clients. sdk: sent by boto3.
-Mode = Literal["sequence", "race", "sdk"]
 
 _RISKY = re.compile(rb'(?<!"NULL")[:,\[]null[,\]}]|[0-9][eE][+-]?[0-9]{7}')
 

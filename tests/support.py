@@ -107,6 +107,16 @@ def dynacheck(*arguments, env=None, **options):
     return done
 
 
+@contextmanager
+def running(*arguments, **options):
+    """The command in the background. It is ended if the test fails."""
+    with subprocess.Popen([DYNACHECK, *map(str, arguments)], **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
 def read_report(folder="dynacheck-report"):
     return json.loads((Path(folder) / "report.json").read_text())
 

@@ -53,17 +53,19 @@ def run(
     from ...reports.terminal import print_report
     from ..baseline import load_baseline
     from ..engine import check
+    from ..signals import uninterrupted
     from . import front
 
     subject = front.target_of(target, arguments, **({"fail_fast": False} if update_baseline else {}))
     settings = subject.settings
     known = load_baseline(settings.baseline, update_baseline)
     clear(settings.out)
-    with front.watching() as show:
-        report = check(subject, known, show)
-    if update_baseline and settings.baseline:
-        report = known.update(settings.baseline, report)
-    write_report(report, settings.out)
+    with uninterrupted():
+        with front.watching() as show:
+            report = check(subject, known, show)
+        if update_baseline and settings.baseline:
+            report = known.update(settings.baseline, report)
+        write_report(report, settings.out)
     print_report(front.out, report, settings.out)
     raise Exit(report.exit_code)
 
@@ -88,40 +90,21 @@ def replay(
 ) -> None:
     """Send saved cases again. Exits 1 while one of them still shows its finding."""
     arguments = dict(locals())
-    from ...reports.terminal import print_finding, say
-    from ...reports.text import count, one_line
+    from ...reports.terminal import say
+    from ...reports.text import count
     from ..cases import load_cases
-    from ..engine import Run
-    from ..engine.defects import Defect
     from . import front
+    from .replaying import replay_on
 
     loaded = load_cases(cases)
-    subject = front.target_of(target, arguments, api=[case.api for case in loaded])
     results: list[str] = []
-    with front.watching(), Run(subject) as session, session.interruptible():
-        for case in loaded:
-            result, outcome = session.recheck(case)
-            shown = outcome.showing(case.signature) or outcome.failing_otherwise(case.signature)
-            results.append("fails" if shown else result)
-            if result == "fails":
-                print_finding(front.out, Defect(case.id, case.signature, shown[0]).finding(subject.redact))
-            elif shown:
-                say(front.out, f"{case.id} fails in another way now:", "yellow")
-                print_finding(
-                    front.out, Defect.named(shown[0], shown[0].deviation.suspects, False).finding(subject.redact)
-                )
-            else:
-                why = f": {one_line(subject.redact(str(outcome.obstacle)))}" if outcome.obstacle else ""
-                say(front.out, f"{result.upper()}  {case.id}{why}", "green" if result == "passes" else "yellow")
-    for text in session.problems + session.notes:
-        say(front.out, subject.redact(text), "yellow")
-    failing, passing = results.count("fails"), results.count("passes")
+    for limits in sorted({case.limits for case in loaded}):  # the reference must have a case's own
+        group = [case for case in loaded if case.limits == limits]
+        results += replay_on(front.target_of(target, arguments, api=[case.api for case in group], limits=limits), group)
+    failing, passing = results.count("fails") + results.count("blocked"), results.count("passes")
     unchecked = len(loaded) - failing - passing
-    say(
-        front.out,
-        f"{count(len(loaded), 'case')}: {failing} failing, {passing} passing, {unchecked} not checked",
-    )
-    raise Exit(1 if failing else 0 if passing == len(loaded) else 3)
+    say(front.out, f"{count(len(loaded), 'case')}: {failing} failing, {passing} passing, {unchecked} not checked")
+    raise Exit(1 if failing else 3 if unchecked else 0)
 
 
 def compare(

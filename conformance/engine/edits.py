@@ -42,6 +42,9 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
     def everywhere(change: Callable[[Json], Json]) -> Edit:
         return lambda: with_data(scenario, _rewrite(data, change))
 
+    # Before the stored items lose the attributes that a selection of the key would leave out.
+    for path, node in nodes:
+        yield from (setting(path, plainest) for plainest in _selecting_the_key(node))
     for path, node in nodes:
         if len(path) > 1 or path == ("given",):
             yield from (setting(path, smaller()) for smaller in _smaller(node))
@@ -185,6 +188,12 @@ def _rename_attribute(node: Json, old: str) -> Json:
     if is_object(node) and is_array(names := node.get("AttributesToGet")):
         return node | {"AttributesToGet": ["v" if name == old else name for name in names]}
     return node
+
+
+def _selecting_the_key(node: Json) -> Iterator[Json]:
+    for member, names_member in _EXPRESSIONS.items():
+        if is_object(node) and isinstance(node.get(member), str):
+            yield {name: value for name, value in node.items() if name != names_member} | {member: HASH.key[0].name}
 
 
 def _simpler_selections(node: Json) -> Iterator[Json]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...reference.apis import Api
+from ...reference.judge.symptoms import REFUSED
 from ...reference.rules import RULES, UNJUDGED, Rule, rules_of
 from ...reports.case import Case, Signature
 from ...reports.document import RuleResult
@@ -63,7 +64,8 @@ class Inquiry:
                 self.open_answers[job] = outcome.open_answer
             for sighting in filter(self._matters, outcome.sightings):
                 self.triage.observe(sighting)
-                seen.update([sighting.signature] if len(seen) < 1000 else [])
+                if len(seen) < 1000:
+                    seen.add(sighting.signature)
             self._note(job, outcome)
             self.on_progress()
         self.raise_if_down()
@@ -133,7 +135,7 @@ class Inquiry:
             return False
         # The refusal of a valid request is looked into whatever its rule, since it can explain other sightings.
         rules = {found.rule, *(trait.rule for trait in found.suspects if trait.rule)}
-        return found.symptom.endswith("refused") or not all(
+        return found.symptom.endswith(REFUSED) or not all(
             self.settings.exclusion(self.session.api, rule) for rule in rules
         )
 

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from ...reference.judge.refusals import SERVER_ERROR
+from ...reference.judge.symptoms import CRASH, HANG, SERVER_ERROR, UNREADABLE
 from ...reference.model.batch import Trait
 from ...reports.case import Signature
 from ...strategies import Scenario
 from ..runner import Manner, Session, Sighting
-from ..runner.player import CRASH, HANG, UNREADABLE
 from .defects import Defect
 from .reducer import BUDGET, Reducer
 

@@ -44,14 +44,18 @@ class Reducer:
         if self.best.scenario.mode != "sequence":
             return
         # First without by-products, while traits can still be lost for no other reason than that they are not needed.
-        for self._allowed in (frozenset[str](), _BY_PRODUCTS):
-            self._tried -= self._deferred
-            self._fold()
-            self.minimal = self.best.scenario.size < _MAX_EDITED_BYTES
-            while self.minimal and self._apply_edits() | self._shorten_recipes():
-                pass
-            if not self._deferred:
-                break
+        self._reduce()
+        if self._deferred:
+            self._allowed, self._tried = _BY_PRODUCTS, self._tried - self._deferred
+            self._reduce()
+
+    def _reduce(self) -> None:
+        self._fold()
+        self.minimal = self.best.scenario.size < _MAX_EDITED_BYTES
+        while self.minimal:
+            edited, shortened = self._apply_edits(), self._shorten_recipes()
+            if not (edited or shortened):
+                return
 
     def _fold(self) -> None:
         """Replace the earlier steps by the items that they left."""
@@ -115,7 +119,8 @@ class Reducer:
         if gained - self._allowed - {"partial-answer"} or (
             gained & self._allowed and self.needed - sighting.deviation.suspects
         ):
-            self._deferred.update([identity] * (gained <= _BY_PRODUCTS))
+            if gained <= _BY_PRODUCTS:
+                self._deferred.add(identity)
             return False
         self.best, self.needed = sighting, self.needed & sighting.deviation.suspects
         self._faults = _faults(sighting.scenario)

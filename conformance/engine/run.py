@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Self
+from typing import Self
 
 from ...reference.apis import Api
+from ...reference.judge.symptoms import CRASH
 from ...reports.case import Case
 from ...reports.document import VERSION, Finding, Fixed, Report, Totals
 from ...reports.text import count
@@ -16,15 +17,13 @@ from ...strategies import Scenario
 from ..baseline import Baseline
 from ..runner import Manner, Outcome, Session
 from ..runner.handshake import NotSpoken
-from ..runner.player import CRASH
+from ..runner.outcome import Inconclusive, Result
 from ..target import NoVerdict, Stopped, Target
 from ..target.bill import OverBudget
 from .defects import Defect
 from .inquiry import Inquiry
 from .jobs import Job
 from .workers import Workers
-
-Result = Literal["fails", "passes", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class Progress:
     done: int  # jobs
     total: int
     batch_requests: int
+    sightings: int
     findings: int
 
 
@@ -94,25 +94,25 @@ class Run:
 
     def play(self, scenario: Scenario) -> Outcome:
         """Play a scenario once, and record nothing."""
-        outcome = Outcome()
+        outcome = _unplayed()
         with self.inquiry(scenario.api) as inquiry:
             if inquiry:
                 outcome = self._workers.do(partial(inquiry.session.play, manner=Manner(patient=True)), scenario)
         return outcome
 
-    def recheck(self, case: Case) -> tuple[Result, Outcome]:
+    def recheck(self, case: Case) -> Outcome:
         """Replay a saved case. While it fails, it is a finding under its own id."""
         with self.inquiry(case.api) as inquiry:
             if inquiry:
                 outcome = self._workers.do(inquiry.recheck, case)
-                for sighting in (shown := outcome.showing(case.signature)[:1]):
-                    inquiry.triage.add(Defect(case.id, case.signature, sighting))
-                return "fails" if shown else "unchecked" if outcome.obstacle else "passes", outcome
-        return "unchecked", Outcome()
+                if shown := outcome.showing(case.signature):
+                    inquiry.triage.add(Defect(case.id, case.signature, shown[0]))
+                return outcome
+        return _unplayed()
 
     def recheck_known(self, id: str) -> Result:
         known = self.baseline.known[id]
-        result, _ = self.recheck(known.case)
+        result, _ = self.recheck(known.case).result_for(known.case.signature)
         if result == "passes" and not known.intermittent:
             self._fixed.append(Fixed(id=id, summary=known.summary))
         return result
@@ -221,5 +221,10 @@ class Run:
     def _progress(self) -> None:
         if self._on_progress:
             inquiries = self._inquiries.values()
-            requests, findings = sum(i.batch_requests for i in inquiries), sum(len(i.triage.defects) for i in inquiries)
-            self._on_progress(Progress(self.activity, self.jobs_done, self.jobs_planned, requests, findings))
+            requests, sightings = sum(i.batch_requests for i in inquiries), sum(i.triage.observed for i in inquiries)
+            findings = sum(len(i.triage.defects) for i in inquiries)
+            self._on_progress(Progress(self.activity, self.jobs_done, self.jobs_planned, requests, sightings, findings))
+
+
+def _unplayed() -> Outcome:
+    return Outcome(obstacle=Inconclusive("the target cannot be judged"))

@@ -13,6 +13,7 @@ _MAX_WAITING = 60
 class Triage:
     def __init__(self) -> None:
         self.defects: dict[str, Defect] = {}
+        self.observed = 0
         self._signatures: list[tuple[Signature, str]] = []
         self._waiting: dict[tuple[str, str], dict[Signature, Sighting]] = {}
 
@@ -25,6 +26,7 @@ class Triage:
         self.defects.setdefault(defect.id, defect)
 
     def observe(self, sighting: Sighting) -> None:
+        self.observed += 1
         signature = sighting.signature
         if self.explanation(signature):
             return

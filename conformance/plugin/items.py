@@ -70,8 +70,8 @@ def _recheck(run: Run, id: str) -> None:
         result = run.recheck_known(id)
     if result == "unchecked":
         pytest.skip("its case could not be played")
-    if result == "fails":
-        raise AssertionError(f"{id} still shows")
+    if result != "passes":
+        raise AssertionError(f"the case of {id} still fails")
 
 
 def _perform(run: Run, job: Job) -> None:

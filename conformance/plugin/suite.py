@@ -87,7 +87,8 @@ class Suite:
             pytest.exit(f"dynacheck: {error}", pytest.ExitCode.USAGE_ERROR)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._ran.update([report.nodeid] if report.when == "call" else [])
+        if report.when == "call":
+            self._ran.add(report.nodeid)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

@@ -14,7 +14,7 @@ from ..target import NoVerdict
 from ..target.transport import TIMED_OUT, Send
 from .inspector import Inspector
 from .outcome import Inconclusive, Unsupported
-from .pool import Lease, Pool
+from .pool import CreationFailed, Lease, Pool
 from .store import PATIENT, THROTTLED, Store, StoreError, explain
 
 _KEY = key(HASH)
@@ -55,7 +55,7 @@ def _check_that_it_is_dynamodb(store: Store) -> None:
 def _first_table(store: Store, pool: Pool) -> Lease:
     try:
         lease = pool.take(HASH)
-    except Unsupported:
+    except (Unsupported, CreationFailed):
         store.on_demand = False
         pool.forget()
         lease = pool.take(HASH)

@@ -3,14 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from ...reference.documents import Json
 from ...reference.judge import Deviation
+from ...reference.judge.symptoms import FATAL
 from ...reference.tables import State
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
 
-_FATAL = ("refused", "server-error", "crash", "hang")
+# What became of a saved case. Blocked: another deviation stands in the place of its own.
+Result = Literal["fails", "blocked", "passes", "unchecked"]
 
 
 class Unsupported(Exception):
@@ -65,11 +68,12 @@ class Outcome:
         kind = (signature.rule, signature.symptom)
         return [found for found in self.sightings if (found.deviation.rule, found.deviation.symptom) == kind]
 
-    def failing_otherwise(self, signature: Signature) -> list[Sighting]:
-        """Those that keep a case from passing although they are not its own: of its rule, or of the whole request."""
-        return [
-            found
-            for found in self.sightings
-            if not found.deviation.cosmetic
-            and (found.deviation.rule == signature.rule or found.deviation.symptom.endswith(_FATAL))
-        ]
+    def result_for(self, signature: Signature) -> tuple[Result, Sighting | None]:
+        """Of the case with this signature, and the sighting that keeps it from passing."""
+        if own := self.showing(signature):
+            return "fails", own[0]
+        for sighting in self.sightings:
+            found = sighting.deviation
+            if not found.cosmetic and (found.rule == signature.rule or found.symptom.endswith(FATAL)):
+                return "blocked", sighting
+        return "unchecked" if self.obstacle else "passes", None

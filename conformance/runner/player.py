@@ -10,7 +10,8 @@ from ...reference.documents import Json
 from ...reference.http import Reply, Request
 from ...reference.judge import Deviation, Verdict, audit, judge
 from ...reference.judge.audit import index_items
-from ...reference.judge.refusals import SERVER_ERROR, against, shown
+from ...reference.judge.refusals import against, shown
+from ...reference.judge.symptoms import CRASH, HANG, SERVER_ERROR, UNREADABLE
 from ...reference.model.batch import Stage
 from ...reference.tables import State
 from ...reports.case import Signature
@@ -20,8 +21,6 @@ from .inspector import Inspector
 from .outcome import Inconclusive, Outcome, Sighting, signature_of
 from .pool import Lease
 from .store import HASTY, PATIENT, THROTTLED, Store, StoreError
-
-CRASH, HANG, UNREADABLE = "crash", "hang", "unreadable"
 
 
 class _Derailed(Exception):
@@ -182,8 +181,10 @@ class Player:
             keys = [entry.key for entry in part.entries] if part else []
             if self.store.consistent_scans:
                 # A scan tells all but whether a key finds its item, and that is asked once for each table.
-                keys = keys if written and lease.name not in self._read_by_key else []
-                self._read_by_key.update([lease.name] if keys else [])
+                if written and lease.name not in self._read_by_key:
+                    self._read_by_key.add(lease.name)
+                else:
+                    keys = []
             try:
                 observed = self.inspector.observe(lease, keys)
             except StoreError as error:

@@ -12,9 +12,11 @@ from itertools import count
 
 from ...reference.apis import MB
 from ...reference.documents import is_array, member
+from ...reference.http import THROTTLING_RULES
 from ...reference.tables import Contents, Table
+from ...strategies.tables import HASH
 from .outcome import Inconclusive, TargetDown, Unsupported
-from .store import Store, StoreError, index_member
+from .store import Store, StoreError
 
 OWN_TABLE = re.compile(r"dynacheck-(?P<created>[0-9]{10})-[0-9a-f]{8}-[0-9]{4,}")
 _CREATION_SECONDS = 120
@@ -22,6 +24,10 @@ _REMOVAL_SECONDS = 20
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
 _MAX_VERSIONS = 2000
 _MAX_BYTES = 8 * MB
+
+
+class CreationFailed(Inconclusive):
+    """With a server error, which may pass."""
 
 
 @dataclass
@@ -86,9 +92,8 @@ class Pool:
         deadline = time.monotonic() + _REMOVAL_SECONDS
         with suppress(TargetDown):
             with suppress(Inconclusive):  # a lax target makes a table of any name that it is sent
-                self._created.update(
-                    name for name in self._created and self._store.table_names() if name.startswith(f"{self.prefix}-")
-                )
+                names = self._store.table_names() if self._created else ()
+                self._created.update(name for name in names if name.startswith(f"{self.prefix}-"))
             pending = sorted(self._created)
             while pending and time.monotonic() < deadline:
                 name = pending.pop(0)
@@ -109,14 +114,27 @@ class Pool:
     def _create(self, table: Table) -> Lease:
         if table in self._refused:
             raise Unsupported(self._refused[table])
+        with suppress(CreationFailed):
+            return self._new(table)
+        # A server error is a refusal of this kind of table only if it recurs once the plainest could be made.
+        self._idle[HASH].insert(0, self._new(HASH))
+        try:
+            return self._new(table)
+        except CreationFailed as failure:
+            raise self._refuse(table, str(failure)) from None
+
+    def _new(self, table: Table) -> Lease:
         name = f"{self.prefix}-{next(self._serials):04}"
         self._created.add(name)  # first, since it may come to exist whatever the answer
         try:
             self._store.create(name, table)
         except StoreError as error:
-            if 0 < error.reply.status < 500:
+            reply = error.reply
+            if reply.status >= 500:
+                raise CreationFailed(str(error)) from None
+            if reply.status:
                 self._created.discard(name)
-            if error.reply.denied or error.reply.status == 0 or error.reply.code == "LimitExceededException":
+            if reply.denied or reply.status in (0, 429) or reply.code in ("LimitExceededException", *THROTTLING_RULES):
                 raise
             raise self._refuse(table, str(error)) from None
         return Lease(name, Contents(table))
@@ -135,7 +153,7 @@ class Pool:
             self._store.target.raise_if_stopped()
             time.sleep(min(0.005 + waited / 4, 1))
         for index in lease.table.indexes:
-            listed = member(described, index_member(index.local))
+            listed = member(described, index.kind)
             if not is_array(listed) or index.name not in [member(entry, "IndexName") for entry in listed]:
                 raise self._refuse(lease.table, "DescribeTable does not list them")
         arn = member(described, "TableArn")

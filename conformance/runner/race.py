@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...reference.documents import Json, is_object
+from ...reference.http import Reply
 from ...reference.judge import Deviation, Verdict, judge
 from ...reference.judge.audit import index_items
 from ...reference.judge.refusals import shown
@@ -33,16 +34,14 @@ def race(player: Player) -> None:
                 lease.contents = lease.contents.after({key: item})
     state = player.state
 
-    def client(number: int) -> list[tuple[Verdict, Json]]:
-        exchanges: list[tuple[Verdict, Json]] = []
-        for step, request in list(zip(scenario.steps, requests, strict=True))[number::CLIENTS]:
-            reply = player.send(request)
-            relaxed = _eventual(step).request(player.dialect, player.names)
-            exchanges.append((judge(state, relaxed, reply, player.dialect), shown(reply)))
-        return exchanges
-
+    replies: list[Reply] = []
     with ThreadPoolExecutor(CLIENTS) as clients:
-        exchanges = [exchange for done in clients.map(client, range(CLIENTS)) for exchange in done]
+        for first in range(0, len(requests), CLIENTS):  # in rounds, or the readers could be done before the writers
+            replies += clients.map(player.send, requests[first : first + CLIENTS])
+    exchanges = [
+        (judge(state, _eventual(step).request(player.dialect, player.names), reply, player.dialect), shown(reply))
+        for step, reply in zip(scenario.steps, replies, strict=True)
+    ]
     player.outcome.batch_requests += len(exchanges)
     player.last = exchanges[0][0]
     player.outcome.checked[_RULE] += sum(verdict.answer.outcome == "success" for verdict, _ in exchanges)

@@ -18,6 +18,7 @@ from botocore.config import Config
 from ...reference.documents import Json, fingerprint, member
 from ...reference.http import THROTTLING_RULES, Request
 from ...reference.judge import Deviation
+from ...reference.judge.symptoms import SERVER_ERROR
 from ...reference.judge.verdict import write_request
 from ...reference.model.batch import Part
 from ...reference.values import canonical_item
@@ -39,20 +40,22 @@ def use_sdk(player: Player) -> None:
     for step in player.scenario.steps:
         batch = player.dialect.examine(step.request(player.dialect, player.names), player.state)
         for part in batch.parts:
+            symptom, tool = ("client", "batch_get_item") if batch.reads else ("batch-writer", "batch_writer")
             try:
                 expected, actual = (_read if batch.reads else _write)(client, part, player)
             except (Inconclusive, TargetDown, OverBudget):
                 raise
             except Exception as error:  # whatever boto3 makes of a reply that it cannot use
-                if member(getattr(error, "response", None), "Error", "Code") in THROTTLING_RULES:
+                response = getattr(error, "response", None)
+                if member(response, "Error", "Code") in THROTTLING_RULES:
                     raise Inconclusive(f"boto3 was throttled every time: {error}") from None
+                if (member(response, "ResponseMetadata", "HTTPStatusCode") or 0) >= 500:
+                    symptom += f"-{SERVER_ERROR}"
                 expected, actual = "no exception", f"{type(error).__name__}: {error}"
             player.outcome.checked[_RULE] += 1
             if expected != actual:
-                symptom, tool = ("client", "batch_get_item") if batch.reads else ("batch-writer", "batch_writer")
-                player.record(
-                    Deviation(_RULE, symptom, f"boto3's {tool} does not work with the target.", expected, actual), None
-                )
+                summary = f"boto3's {tool} does not work with the target."
+                player.record(Deviation(_RULE, symptom, summary, expected, actual), None)
                 return
 
 
@@ -94,6 +97,8 @@ def _client(player: Player) -> Any:
         }
         reply = player.send(Request(request.body, headers))
         player.store.check_alive(reply)
+        if reply.denied:
+            raise Inconclusive(f"boto3 was not authorised: {reply}")
         player.outcome.batch_requests += 1
         return AWSResponse(request.url, reply.status or 503, dict(reply.headers), _Body(reply.body))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...reference.apis import Api
 from ...reference.dialects import V2012, dialect_of
+from ...reference.judge.symptoms import CRASH, HANG
 from ...reference.tables import Table
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
@@ -14,7 +15,7 @@ from .gate import Gate
 from .handshake import greet_batches, greet_store, unsupported_rules
 from .inspector import Inspector
 from .outcome import Inconclusive, Outcome, TargetDown, TooRisky, Unsupported
-from .player import CRASH, HANG, Player
+from .player import Player
 from .pool import Lease, Pool
 from .race import race
 from .store import Store

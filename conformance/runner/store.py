@@ -163,14 +163,8 @@ def definition_of(table: Table, older: bool, on_demand: bool) -> Object:
         if index.projected:
             projection = {"ProjectionType": "INCLUDE", "NonKeyAttributes": list(index.projected)}
         entry = {"IndexName": index.name, "KeySchema": _schema(index.key), "Projection": projection}
-        definition.setdefault(index_member(index.local), []).append(
-            entry | ({} if index.local or on_demand else provisioned)
-        )
+        definition.setdefault(index.kind, []).append(entry | ({} if index.local or on_demand else provisioned))
     return definition | ({"BillingMode": "PAY_PER_REQUEST"} if on_demand else provisioned)
-
-
-def index_member(local: bool) -> str:
-    return "LocalSecondaryIndexes" if local else "GlobalSecondaryIndexes"
 
 
 def _declaration(attribute: Attribute) -> Object:

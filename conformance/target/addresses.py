@@ -1,8 +1,10 @@
 """Making sense of a URL before anything is looked up or sent."""
 
 import re
+from contextlib import suppress
 
 from requests import PreparedRequest, RequestException
+from requests.utils import get_auth_from_url
 from urllib3.util import parse_url
 
 from ...reports.files import BadInput
@@ -25,6 +27,15 @@ def normalise(text: str) -> str:
     if parts.scheme not in ("http", "https") or parts.auth or parts.query:
         raise BadInput("a target's URL starts with http:// or https://, and has no user, password or query")
     return parts._replace(fragment=None).url
+
+
+def password_of(proxy: str) -> str:
+    """Checks the URL too, since a library's complaint about it would quote the password."""
+    with suppress(ValueError):
+        parts = parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        if parts.scheme in ("http", "https") and parts.host:
+            return get_auth_from_url(parts.url)[1]
+    raise BadInput("--proxy takes an http:// or https:// URL, with special characters in a password percent-encoded")
 
 
 def is_aws(url: str) -> bool:

@@ -51,7 +51,7 @@ class Process:
         reader.start()
         deadline = time.monotonic() + STARTUP_SECONDS
         while not self._is_ready():
-            ended = child.poll() is not None and not _signal(child, 0)
+            ended = _has_ended(child)
             if ended or time.monotonic() > deadline:
                 self.stop()
                 problem = f"ended with status {child.returncode}" if ended else f"did not answer in {STARTUP_SECONDS} s"
@@ -65,16 +65,24 @@ class Process:
             return
         child, reader = self._running
         _signal(child, signal.SIGTERM)
-        if reader.is_alive():
-            reader.join(_GRACE_SECONDS)  # it ends when the whole group has closed its output
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while not _has_ended(child) and time.monotonic() < deadline:
+            time.sleep(0.01)
         _signal(child, signal.SIGKILL)
         child.wait()
+        if reader.is_alive():
+            reader.join(_GRACE_SECONDS)  # for the last of the output
         self._running = None
 
     def _keep(self, stream: IO[bytes]) -> None:
         with stream:
             while chunk := stream.read(65_536):
                 self._output = (self._output + chunk)[-_OUTPUT_KEPT:]
+
+
+def _has_ended(child: subprocess.Popen[bytes]) -> bool:
+    """With its whole group."""
+    return child.poll() is not None and not _signal(child, 0)
 
 
 def _signal(child: subprocess.Popen[bytes], number: int) -> bool:

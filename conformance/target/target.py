@@ -15,7 +15,7 @@ from ...reference.server.service import GRAPHQL_PATH
 from ...reports.document import REFERENCE, Subject
 from ...reports.files import BadInput
 from ..settings import Settings
-from .addresses import is_aws, normalise, region_of
+from .addresses import is_aws, normalise, password_of, region_of
 from .bill import Bill
 from .process import Process, StartFailed, free_port
 from .signing import Signer, keys_from
@@ -46,7 +46,7 @@ class Target:
         self.requests, self.stopping = 0, False
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
-        self._api_key = settings.api_key
+        self._secrets = [settings.api_key or "", password_of(settings.proxy) if settings.proxy else ""]
         self.url, self._graphql_url = (_NOWHERE, _NOWHERE) if self.embedded else self._addresses()
         if self.embedded and (settings.start or settings.store):
             raise BadInput("`reference` is embedded, so it takes neither --start nor --store")
@@ -81,7 +81,7 @@ class Target:
                 server = exits.enter_context(Server(Service(limits=self.settings.limits)))
                 self.url, self._graphql_url = f"{server.url}/", server.graphql_url
             self.dynamodb = self._channel(self.url, "/", self.signer, exits)
-            key = {"x-api-key": self._api_key or "da2-dummy"}
+            key = {"x-api-key": self.settings.api_key or "da2-dummy"}
             self.graphql = self._channel(self._graphql_url, GRAPHQL_PATH, lambda _url, _request: key, exits)
             if self.settings.start:
                 self._process = Process(self._with_port(self.settings.start), self._is_ready)
@@ -119,14 +119,14 @@ class Target:
         return ready
 
     def redact(self, text: str) -> str:
-        for secret in [self._api_key or "", *self.signer.secrets]:
+        for secret in [*self._secrets, *self.signer.secrets]:
             text = text.replace(secret, _REDACTED) if len(secret) >= _SHORTEST_SECRET else text
         return text
 
     def _without_secrets(self, reply: Reply) -> Reply:
         """Before any text is cut short. A secret this long cannot be in a reply by chance."""
         body = reply.body
-        for secret in [self._api_key or "", *self.signer.secrets]:
+        for secret in [*self._secrets, *self.signer.secrets]:
             body = body.replace(secret.encode(), _REDACTED.encode()) if len(secret) >= _UNMISTAKABLE_SECRET else body
         return reply if body == reply.body else checksummed(replace(reply, body=body))
 

@@ -27,7 +27,7 @@ UNPROCESSED = {
 
 _WRITES = {"BatchPutItem": ("PutRequest", "Item"), "BatchDeleteItem": ("DeleteRequest", "Key")}
 _PROJECTION = {"ProjectionExpression": "expression", "ExpressionAttributeNames": "expressionNames"}
-SERVER_ERROR = re.compile(r"InternalServerError|InternalFailure|ServiceUnavailable|Status Code: 5")
+FAILURE = re.compile(r"InternalServerError|InternalFailure|ServiceUnavailable|Status Code: 5")
 _THROTTLE = re.compile(r"ThroughputExceeded|Throttl|RequestLimitExceeded|Throughput exceeds|Rate exceeded")
 _DENIAL = re.compile(r"Unauthorized|AccessDenied|is not authorized")
 
@@ -114,7 +114,7 @@ class AppSync(Dialect):
         elif reply.status == 429 or _THROTTLE.search(code + message) or (left and not batch.objections):
             outcome = "throttle"
         else:
-            outcome = "failure" if SERVER_ERROR.search(code + message) else "refusal"
+            outcome = "failure" if FAILURE.search(code + message) else "refusal"
         return Answer(outcome, document, code, message)
 
 

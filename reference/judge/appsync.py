@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..dialects.appsync import SERVER_ERROR, UNPROCESSED
+from ..dialects.appsync import FAILURE, UNPROCESSED
 from ..dialects.typed import plain, resembles
 from ..documents import Json, is_array, is_object, member
 from ..model.batch import Entry, Part, Stage, Trait
@@ -40,7 +40,7 @@ def judge_resolver(verdict: Verdict) -> bool:
         if is_array(results := member(data, part.label)):
             _judge_results(verdict, part, results)
     # After a server error, what is listed as unprocessed may or may not have been written.
-    return is_object(data) and not SERVER_ERROR.search(verdict.answer.code + verdict.answer.message)
+    return is_object(data) and not FAILURE.search(verdict.answer.code + verdict.answer.message)
 
 
 def judge_resolver_error(verdict: Verdict) -> None:

@@ -9,9 +9,8 @@ from ..model.batch import Part, Trait
 from ..model.value_traits import size_traits
 from ..rules import holds
 from ..sizes import item_size
+from ..tables import INDEX_KINDS
 from .verdict import Deviation, Verdict
-
-ARMS = {True: "LocalSecondaryIndexes", False: "GlobalSecondaryIndexes"}
 
 
 def judge_capacity(verdict: Verdict) -> None:
@@ -43,7 +42,7 @@ def judge_capacity(verdict: Verdict) -> None:
             "CapacityUnits",
         }
         detailed = batch.capacity == "INDEXES"
-        if members - ({"Table", *(() if batch.reads else ARMS.values())} if detailed else set()):
+        if members - ({"Table", *(() if batch.reads else INDEX_KINDS)} if detailed else set()):
             summary = f"A capacity entry has a member that {batch.capacity} does not give."
             verdict.deviate(
                 Deviation(rule, "extra-member", summary, "no " + ", ".join(sorted(members)), found[part.name])
@@ -97,10 +96,10 @@ def _judge_write_units(verdict: Verdict, part: Part, entry: Object, detailed: bo
         right &= _within(entry["Table"]["CapacityUnits"], own)
         expected["Table"] = {"CapacityUnits": _show(own)}
         for index, units in arms.items():
-            share = member(entry, ARMS[index.local], index.name)
+            share = member(entry, index.kind, index.name)
             right &= _within(member(share, "CapacityUnits"), units) if units.most else share is None
             if units.most:
-                expected.setdefault(ARMS[index.local], {})[index.name] = {"CapacityUnits": _show(units)}
+                expected.setdefault(index.kind, {})[index.name] = {"CapacityUnits": _show(units)}
     _miscounted(verdict, right, expected, entry, set(_write_traits(verdict, part)))
 
 

@@ -3,7 +3,7 @@
 import zlib
 
 from ..http import AMZ_JSON, Reply, Request
-from .refusals import SERVER_ERROR
+from .symptoms import SERVER_ERROR
 from .verdict import Deviation, Verdict
 
 

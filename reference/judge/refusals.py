@@ -6,6 +6,7 @@ from ..model.batch import Batch, Objection, Stage, tags
 from ..model.constraints import message_for
 from ..model.precedence import lawful, precedence
 from ..rules import RULES, Severity
+from .symptoms import ACCEPTED, REFUSED, SERVER_ERROR, WORDING, WRONG_CODE
 from .verdict import Deviation, Verdict
 
 NAMESPACES = {
@@ -14,7 +15,6 @@ NAMESPACES = {
     SERIALIZATION: "com.amazon.coral.service",
     UNKNOWN_OPERATION: "com.amazon.coral.service",
 }
-SERVER_ERROR = "server-error"
 _OF_BOTH_OPERATIONS = {"wire.wrong-type", "wire.base64", "wire.null-value", "wire.bad-json"}
 # The manual of API 2011-12-05 says that these are refused, and not with which code.
 _ANY_CODE_IN_2011 = {
@@ -27,7 +27,7 @@ _ANY_CODE_IN_2011 = {
 
 
 def judge_acceptance(verdict: Verdict, reply: Reply) -> None:
-    verdict.deviate(against(verdict, "accepted", "was accepted", shown(reply)))
+    verdict.deviate(against(verdict, ACCEPTED, "was accepted", shown(reply)))
     if not verdict.batch.reads:
         verdict.after = None
 
@@ -46,12 +46,12 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
     elif answer.outcome == "denial" and not any(objection.stage == Stage.SIGNATURE for objection in batch.objections):
         return
     elif not batch.invalid:
-        verdict.deviate(against(verdict, "refused", "was refused", shown(reply)))
+        verdict.deviate(against(verdict, REFUSED, "was refused", shown(reply)))
     elif not answer.code and reply.status == 400 and batch.objections[0].stage > Stage.ROUTE:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
         verdict.deviate(Deviation("wire.error-body", "no-code", summary, _expected(batch), shown(reply)))
     else:
-        verdict.deviate(against(verdict, "wrong-code", f"was refused with {answer.code or reply.status}", shown(reply)))
+        verdict.deviate(against(verdict, WRONG_CODE, f"was refused with {answer.code or reply.status}", shown(reply)))
 
 
 def against(verdict: Verdict, symptom: str, event: str, actual: Json, severity: Severity | None = None) -> Deviation:
@@ -117,17 +117,17 @@ def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> 
     verdict.check(*(precedence(first, other, batch.reads) or "" for other in batch.objections))
     worded = [objection for objection in matching if objection.worded_as(reply.message)]
     if not any(objection in allowed for objection in matching):
-        _out_of_order(verdict, reply, first, matching[0], "wrong-code", None)
+        _out_of_order(verdict, reply, first, matching[0], WRONG_CODE, None)
     elif worded and not any(objection in allowed for objection in worded):
-        _out_of_order(verdict, reply, first, worded[0], "wording", "wording")
+        _out_of_order(verdict, reply, first, worded[0], WORDING, "wording")
     elif not worded and batch.invalid:
-        verdict.deviate(against(verdict, "wording", "was refused in other words", shown(reply), "wording"))
+        verdict.deviate(against(verdict, WORDING, "was refused in other words", shown(reply), "wording"))
 
 
 def _out_of_order(
     verdict: Verdict, reply: Reply, first: Objection, chosen: Objection, symptom: str, severity: Severity | None
 ) -> None:
-    if first.stage == Stage.PRESENCE and symptom == "wrong-code":
+    if first.stage == Stage.PRESENCE and symptom == WRONG_CODE:
         # So many tables cannot be made, so this request is the only test of the limit on them.
         verdict.deviate(against(verdict, symptom, f"was refused with {reply.code}", shown(reply)))
     elif rule := precedence(first, chosen, verdict.batch.reads):

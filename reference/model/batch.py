@@ -1,7 +1,7 @@
 """A request as the model understands it."""
 
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import Literal, NamedTuple
@@ -32,6 +32,11 @@ Traits = frozenset[Trait]
 
 def tags(*names: str) -> Traits:
     return frozenset(Trait(name) for name in names if name)
+
+
+def in_force(traits: Iterable[Trait], api: Api) -> Traits:
+    """Where a trait's own rule does not hold, the trait still describes the request."""
+    return frozenset(trait if not trait.rule or holds(trait.rule, api) else Trait(trait.tag) for trait in traits)
 
 
 class Stage(IntEnum):
@@ -156,5 +161,6 @@ class Batch:
         for objection in objections:
             doubtful = objection.certain and not holds(objection.rule, self.api)
             certainty = "likely" if doubtful else objection.certainty
-            placed = replace(objection, table=table, position=position, certainty=certainty)
+            traits = in_force(objection.traits, self.api)
+            placed = replace(objection, traits=traits, table=table, position=position, certainty=certainty)
             insort(self.objections, placed, key=lambda objection: objection.stage)

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from ..apis import KB, MAX_KEY_BYTES, MAX_KEYS, MAX_WRITES
 from ..documents import Path
 from ..projection import PLACEHOLDER, project
-from ..rules import holds
 from ..sizes import item_size, scalar_bytes, utf8_length
 from ..tables import Contents, State
 from ..values import TYPE_NAMES, Item
-from .batch import Batch, Entry, Part, Trait, Traits
+from .batch import Batch, Entry, Part, Trait, Traits, in_force
 from .lookalikes import likenesses
 from .value_traits import JAVASCRIPT_NAMES, LONG, size_traits, value_traits
 
@@ -28,8 +27,7 @@ def traits_of(batch: Batch, state: State) -> Traits:
             found.update(_of_key(entry, part, "get" if batch.reads else "write"))
             stored = contents.items.get(entry.key)
             found.update(_of_read(stored) if batch.reads else _of_write(entry, stored, part))
-    # Where a trait's own rule does not hold, the trait still describes the request.
-    return frozenset(trait if not trait.rule or holds(trait.rule, batch.api) else Trait(trait.tag) for trait in found)
+    return in_force(found, batch.api)
 
 
 def _of_counts(batch: Batch) -> Iterator[Trait]:

@@ -6,7 +6,6 @@ from ..apis import KB
 from ..capacity import READ_UNIT, index_cost, read_cost, write_cost
 from ..dialects.v2011 import UNITS, V2011, map_keys
 from ..documents import Json, Object, is_array, is_object
-from ..judge.capacity import ARMS
 from ..judge.verdict import write_request
 from ..model.batch import Batch, Part
 from .conduct import Result
@@ -47,7 +46,7 @@ def consumed(batch: Batch, part: Part, done: list[Result], store: Store) -> Obje
         costs = [write_cost(result.stored, result.entry.item) for result in done]
         for index in part.table.indexes:
             if units := sum(index_cost(part.table, index, result.stored, result.entry.item).charged for result in done):
-                shares.setdefault(ARMS[index.local], {})[index.name] = {"CapacityUnits": units}
+                shares.setdefault(index.kind, {})[index.name] = {"CapacityUnits": units}
     own = float(sum(cost.most if store.picks_other_answer() else cost.charged for cost in costs))
     total = own + sum(share["CapacityUnits"] for arm in shares.values() for share in arm.values())
     entry = {"TableName": part.name if store.picks_other_answer() else part.label, "CapacityUnits": total}

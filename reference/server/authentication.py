@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-from ..http import Request, Signature
+from ..http import Request, Signing
 from ..signatures import signature
 
 _AUTHORIZATION = re.compile(
@@ -14,7 +14,7 @@ _AUTHORIZATION = re.compile(
 _CLOCK_SKEW = timedelta(minutes=15)
 
 
-def verify(request: Request, path: str, keys: Mapping[str, str]) -> Signature:
+def verify(request: Request, path: str, keys: Mapping[str, str]) -> Signing:
     header, stamp = request.headers.get("authorization", ""), request.headers.get("x-amz-date", "")
     if not header.startswith("AWS4-"):
         return "missing"

@@ -7,8 +7,8 @@ from ..model.attributes import INVALID
 from ..model.constraints import TABLE_NAME
 from ..model.shapes import ListOf, Structure
 from ..sizes import item_size
-from ..tables import Attribute, Index, Table
-from .store import ARN_PREFIX, Allowance, Refusal, Store, StoredTable
+from ..tables import ARN_PREFIX, Attribute, Index, Table
+from .store import Allowance, Refusal, Store, StoredTable
 
 THROUGHPUT: Structure = {"ReadCapacityUnits": "Integer", "WriteCapacityUnits": "Integer"}
 ATTRIBUTE: Structure = {"AttributeName": "String", "AttributeType": "String"}

@@ -5,6 +5,7 @@ from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
+from random import Random
 
 from ..apis import Era
 from ..http import Reply, Request
@@ -37,6 +38,7 @@ class Service:
         self._era: Era = limits
         self._keys, self._api_key = keys or self.conduct.keys, api_key
         self._lock, self._serials = threading.Lock(), count(1)
+        self._polls = Random(self.store.chaos.seed)  # apart, since timing decides how many there are
 
     @property
     def verifies(self) -> bool:
@@ -63,7 +65,9 @@ class Service:
 
     def _serve(self, request: Request, path: str) -> Reply:
         with self._lock:
-            reply = (self._fail if self.store.happens(self.store.chaos.errors) else self._route)(request, path)
+            chance = self._polls if request.operation == "DescribeTable" else self.store.random
+            fails = self.store.chaos.errors and chance.random() < self.store.chaos.errors
+            reply = self._fail(request, path, chance) if fails else self._route(request, path)
             return reply.with_header("x-amzn-requestid", f"{next(self._serials):052d}")
 
     def _route(self, request: Request, path: str) -> Reply:
@@ -73,10 +77,10 @@ class Service:
             return graphql_error(401, "UnauthorizedException", "You are not authorized to make this call.")
         return serve_graphql(self._executor, request)
 
-    def _fail(self, request: Request, path: str) -> Reply:
-        if self.store.happens(0.5):
+    def _fail(self, request: Request, path: str, chance: Random) -> Reply:
+        if chance.random() < 0.5:
             self._route(request, path)
-        status, code = self.store.random.choice([(500, "InternalServerError"), (503, "ServiceUnavailable")])
+        status, code = chance.choice([(500, "InternalServerError"), (503, "ServiceUnavailable")])
         if path == GRAPHQL_PATH:
             return graphql_error(status, "InternalFailure", "An internal failure occurred.")
         return error_reply(Refusal("Internal server error", code, status), request)

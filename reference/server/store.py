@@ -11,7 +11,6 @@ from ..tables import Contents, Key, State, Table
 from ..values import Item
 from .chaos import Chaos
 
-ARN_PREFIX = "arn:aws:dynamodb:us-east-1:000000000000:table/"
 _BURST_SECONDS = 300  # for which DynamoDB keeps unused capacity
 _VERSIONS_KEPT = 4
 

@@ -72,6 +72,13 @@ def atomicity(limits: Limits) -> Probes:
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}), on=(HASH, HASH))
 
 
+def aftermath(_: Limits) -> Probes:
+    """What a refused batch had staged must not be stored with the next."""
+    for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(K0)):
+        yield "write.all-or-nothing", scenario(write(put(K0), bad), write(put(K2)))
+    yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@missing": [put(K1)]}), write(put(K2)))
+
+
 def overwrites(limits: Limits) -> Probes:
     """Replacing an item is often another path than adding one, with checks of its own."""
     for table in WITH_INDEXES:
@@ -197,4 +204,4 @@ def order(limits: Limits) -> Probes:
     yield "get.error-order", scenario(read_from({"@a": keys(K0)}, **enum), read_from({"@missing": keys(K0)}, **enum))
 
 
-GENERATORS = (values, writes, atomicity, overwrites, duplicates, counts, reads, order)
+GENERATORS = (values, writes, atomicity, aftermath, overwrites, duplicates, counts, reads, order)

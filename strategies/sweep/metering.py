@@ -1,5 +1,7 @@
 """Consumed capacity and item collection metrics."""
 
+from itertools import permutations
+
 from ...reference.apis import KB, Limits
 from ...reference.documents import Object
 from ..build import delete, filled, keys, put, read_from, scenario, write, write_to
@@ -55,6 +57,10 @@ def reads(_: Limits) -> Probes:
             {"@a": keys(K0), "@b": keys(key(HASH, 902), ConsistentRead=False)}, ReturnConsumedCapacity=mode
         )
         yield "get.capacity-shape", scenario(both, on=(HASH, HASH), given=[K0])
+    # A table that leaves ConsistentRead out must not get that of the table before it.
+    for first, second in permutations([keys(K0), {"Keys": [key(HASH, 902)]}]):
+        both = read_from({"@a": first, "@b": second}, ReturnConsumedCapacity="TOTAL")
+        yield "get.capacity", scenario(both, on=(HASH, HASH))
     indexed = key(INDEXED) | index_keys(INDEXED)
     yield "get.capacity-shape", scenario(_read(keys(key(INDEXED)), "INDEXES"), on=INDEXED, given=[indexed])
     for item in (K0, *around(K0, 4 * KB), *around(K0 | {"v": {"S": "é" * 20}}, 4 * KB)):

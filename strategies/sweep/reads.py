@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from ...reference.apis import KB, MAX_KEYS, Limits
-from ...reference.documents import Object
 from ...reference.values import Item, Value
-from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
+from ..build import delete, filled, keys, nest, projection, put, read, read_from, scenario, write, write_to
 from ..flaws import paths_of
 from ..palette import EMPTIES
 from ..recipes import repeat, text_of
@@ -44,10 +43,6 @@ _EXPRESSIONS: list[tuple[str, Item, str]] = [
     ("get.projection-index-range", _LIST, "l[0], l[999]"),
     ("get.projection-depth", {"v": nest({"S": "a"}, "M" * 31)}, "v" + repeat(".a", 31)),
 ]  # fmt: skip
-
-
-def _expression(text: str, names: Object | None = None) -> Object:
-    return {"ProjectionExpression": text} | ({"ExpressionAttributeNames": names} if names else {})
 
 
 def lookups(_: Limits) -> Probes:
@@ -97,23 +92,23 @@ def lookups(_: Limits) -> Probes:
 
 def selections(_: Limits) -> Probes:
     for rule, attributes, text in _EXPRESSIONS:
-        yield rule, scenario(read(K0, **_expression(text)), given=[K0 | attributes])
+        yield rule, scenario(read(K0, **projection(text)), given=[K0 | attributes])
         if (
             rule in ("get.projection-nested", "get.projection-list") or text == "v"
         ):  # AppSync is judged with the key only
-            yield rule, scenario(read(K0, **_expression(f"pk, {text}")), given=[K0 | attributes])
-    yield "get.projection", scenario(read(K0, **_expression("v")), read(K0), given=[K0 | OLD])
-    yield "get.projection-nested", scenario(read(K0, **_expression("m.v")), read(K0), given=[K0 | _MAP])
-    yield "get.projection-no-match", scenario(read(K0, K1, **_expression("absent")), given=[K0, K1])
-    yield "get.projection", scenario(read(K0, K1, **_expression("v")), given=[K0 | NEW, K1 | NEW])
+            yield rule, scenario(read(K0, **projection(f"pk, {text}")), given=[K0 | attributes])
+    yield "get.projection", scenario(read(K0, **projection("v")), read(K0), given=[K0 | OLD])
+    yield "get.projection-nested", scenario(read(K0, **projection("m.v")), read(K0), given=[K0 | _MAP])
+    yield "get.projection-no-match", scenario(read(K0, K1, **projection("absent")), given=[K0, K1])
+    yield "get.projection", scenario(read(K0, K1, **projection("v")), given=[K0 | NEW, K1 | NEW])
     for empty in (EMPTIES[0], EMPTIES[2], EMPTIES[3]):
-        yield "get.projection-nested", scenario(read(K0, **_expression("m.v")), given=[K0 | {"m": {"M": {"v": empty}}}])
-    renamed = [read(K0, **_expression("pk, #cached", {"#cached": name})) for name in "vw"]
+        yield "get.projection-nested", scenario(read(K0, **projection("m.v")), given=[K0 | {"m": {"M": {"v": empty}}}])
+    renamed = [read(K0, **projection("pk, #cached", cached=name)) for name in "vw"]
     yield "get.names-literal", scenario(*renamed, given=[K0 | OLD])
-    yield "get.projection-size", scenario(read(K0, **_expression("v," + paths_of(4094))), given=[K0 | OLD])
+    yield "get.projection-size", scenario(read(K0, **projection("v," + paths_of(4094))), given=[K0 | OLD])
     for name in ("v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"):
         stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
-        yield "get.names-literal", scenario(read(K0, **_expression("pk, #n", {"#n": name})), given=stored)
+        yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=stored)
         yield (
             "get.attributes-to-get",
             scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}]),
@@ -126,24 +121,24 @@ def selections(_: Limits) -> Probes:
         ]:
             yield (
                 "get.names-literal",
-                scenario(read(K0, **_expression(f"pk, {text}", {"#n": name})), given=[K0 | stored]),
+                scenario(read(K0, **projection(f"pk, {text}", n=name)), given=[K0 | stored]),
             )
     for name in ("__proto__", "constructor"):  # every JavaScript object seems to have these
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["pk", name]), given=[K0])
-        yield "get.names-literal", scenario(read(K0, **_expression("pk, #n", {"#n": name})), given=[K0])
-        yield "get.names-literal", scenario(read(K0, **_expression("pk, m.#n", {"#n": name})), given=[K0 | _MAP])
-    for text, names in [("pk, #1, #10", {"#1": "v", "#10": "w"}), ("pk, #m.#_, #m.w", {"#m": "m", "#_": "v"})]:
-        yield "get.names-literal", scenario(read(K0, **_expression(text, names)), given=[K0 | OLD | _MAP])
+        yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=[K0])
+        yield "get.names-literal", scenario(read(K0, **projection("pk, m.#n", n=name)), given=[K0 | _MAP])
+    for text, names in [("pk, #1, #10", {"1": "v", "10": "w"}), ("pk, #m.#_, #m.w", {"m": "m", "_": "v"})]:
+        yield "get.names-literal", scenario(read(K0, **projection(text, **names)), given=[K0 | OLD | _MAP])
     yield (
         "get.names-key-size",
-        scenario(read(K0, **_expression(f"#{text_of(254)}", {f"#{text_of(254)}": "v"})), given=[K0 | OLD]),
+        scenario(read(K0, **projection(f"#{text_of(254)}", **{text_of(254): "v"})), given=[K0 | OLD]),
     )
-    yield "get.name-size", scenario(read(K0, **_expression("v, #n", {"#n": text_of(65_535)})), given=[K0 | OLD])
+    yield "get.name-size", scenario(read(K0, **projection("v, #n", n=text_of(65_535))), given=[K0 | OLD])
     yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["v"]), given=[K0 | OLD | {"V": {"S": "a"}}])
     for names in (["pk", "w"], ["absent"], ["v", "absent"]):
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=names), given=[K0 | OLD])
     for rule, options in [
-        ("get.projection", _expression("pk, v")),
+        ("get.projection", projection("pk, v")),
         ("get.attributes-to-get", {"AttributesToGet": ["v"]}),
     ]:
         for tables in ({"@a": keys(K0, **options), "@b": keys(K1)}, {"@b": keys(K1), "@a": keys(K0, **options)}):
@@ -159,7 +154,7 @@ def pages(limits: Limits) -> Probes:
     for count in sorted({min(5, limits.response // size + 1), limits.response // size + 1}):
         wanted = [key(HASH, serial) for serial in range(count)]
         shares = {"@a": wanted[::2], "@b": wanted[1::2]}  # the limit is on the answer, not on each table
-        selections = [{"ConsistentRead": True}, _expression("pk, #f", {"#f": "f"}), {"AttributesToGet": ["pk", "f"]}]
+        selections = [{"ConsistentRead": True}, projection("pk, #f", f="f"), {"AttributesToGet": ["pk", "f"]}]
         steps = [
             read_from({symbol: {"Keys": share, **options} for symbol, share in shares.items()})
             for options in selections

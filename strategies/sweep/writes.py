@@ -86,7 +86,7 @@ def lookalikes(_: Limits) -> Probes:
     for table, kind in [(RANGE, "S"), (NUMBERS, "N"), (BINARIES, "B")]:
         groups += [(table, [{"pk": {kind: h}, "sk": {kind: r}} for h, r in pairs]) for pairs in JOINED[kind]]
         groups += [(table, [key(table), key(table) | {part: key(table, 1)[part]}]) for part in ("sk", "pk")]
-        groups += [(table, [key(table) | {"sk": {kind: text}} for text in KEY_FAMILIES[kind][n]]) for n in (1, 3)]
+        groups += [(table, [key(table) | {"sk": {kind: text}} for text in family]) for family in KEY_FAMILIES[kind][1:]]
     for table, group in groups:
         items = [attributes | {"v": {"S": f"v{serial}"}} for serial, attributes in enumerate(group)]
         steps = write(*map(put, items)), read(*group), read(group[0]), write(delete(group[0]))

@@ -5,7 +5,7 @@ import pytest
 
 from dynacheck.conformance.baseline import load_baseline
 from dynacheck.reference.server import Server, Service
-from support import dynacheck, fault, read_report, run
+from support import Tampering, dynacheck, error, fault, read_report, run
 
 FILE = Path("known.toml")
 BINARY, REPEATS = (f"2012-08-10/value.round-trip/{kind}-altered" for kind in ("binary", "repeats-in-list"))
@@ -57,6 +57,18 @@ def test_a_fixed_finding_does_too_unless_it_is_intermittent():
     assert ([fixed.id for fixed in check().fixed], check().exit_code) == ([BINARY], 1)
     edit('reason = ""', 'reason = ""\nintermittent = true')
     assert check().exit_code == 0
+
+
+def test_a_case_that_now_gets_a_server_error_is_not_fixed():
+    def tamper(request, proceed):
+        failing = request.operation == "BatchWriteItem" and b'"B":' in request.body
+        return error("InternalError", status=500) if failing else proceed(request)
+
+    baseline = load_baseline(FILE)
+    report = run(Service(fault=Tampering(tamper)), baseline, rule="value.round-trip")
+    assert (report.fixed, report.exit_code) == ([], 1)
+    baseline.update(FILE, report)
+    assert BINARY in entries()
 
 
 def test_updates_keep_reasons_add_what_is_new_and_drop_what_is_fixed():

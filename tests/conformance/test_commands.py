@@ -1,3 +1,4 @@
+import json
 import subprocess
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pytest
 import requests
 
 from dynacheck.reference.server import Server, Service
-from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, read_report
+from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, read_report, run, running
 
 QUICK = ["--effort", "quick"]
 
@@ -122,22 +123,23 @@ def test_a_case_that_now_fails_in_another_way_does_not_pass():
     assert done.returncode == 1 and "write.count-total/server-error" in done.stdout
 
 
+def test_the_reference_passes_a_case_of_either_limits():
+    for limits, service in [("later", "documented"), ("documented", "later")]:
+        report = run(Service(limits=service), api="2011-12-05", rule="size.item-limit", limits=limits)
+        Path(f"{limits}.json").write_text(json.dumps(report.findings[0].scenario.document()))
+    assert "2 cases: 0 failing, 2 passing" in dynacheck("replay", "reference", ".").stdout
+
+
 def test_a_reader_that_leaves_changes_no_exit_code():
     command = f"set -o pipefail; {DYNACHECK} run reference --effort quick --rule write.key-extra 2>&1 | true"
     assert subprocess.run(["bash", "-c", command]).returncode == 0 and read_report()["verdict"] == "conforms"
 
 
 def test_serve_prints_its_url_first():
-    with subprocess.Popen(
-        [DYNACHECK, "serve", "--port", "0", "--throttle", "1"], stdout=subprocess.PIPE, text=True
-    ) as server:
-        url = server.stdout.readline().strip()
-        with requests.Session() as session:
-            session.trust_env = False
-            assert session.post(f"{url}/graphql", json={"query": "{ __typename }"}).json() == {
-                "data": {"__typename": "Query"}
-            }
-        server.terminate()
+    with running("serve", "--port", 0, stdout=subprocess.PIPE, text=True) as server, requests.Session() as session:
+        session.trust_env = False
+        reply = session.post(f"{server.stdout.readline().strip()}/graphql", json={"query": "{ __typename }"})
+    assert reply.json() == {"data": {"__typename": "Query"}}
 
 
 def test_rules_lists_requirement_severity_and_evidence():

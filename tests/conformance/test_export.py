@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from dynacheck.conformance.export import export
+from dynacheck.conformance.runner.pool import OWN_TABLE
 from dynacheck.reference.server import Server, Service
 from support import ROOT, dynacheck, fault, hunt
 
@@ -59,8 +60,11 @@ def passes(source, server, monkeypatch):
     module = {}
     exec(source.replace("@pytest.fixture\n", ""), module)
     with contextmanager(module["names"])() as names:
+        assert all(map(OWN_TABLE.fullmatch, server.service.store.tables)), "cleanup would not find them"
         try:
             next(test for name, test in module.items() if name.startswith("test_"))(names)
+        except NameError:
+            raise
         except Exception:
             return False
     return True

@@ -1,6 +1,7 @@
 """What emulators are known to lack or get wrong must neither stop a run nor hide its other findings."""
 
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
@@ -21,8 +22,10 @@ def run_with(tamper):
     return report
 
 
-def refusing(text):
-    return lambda request, proceed: error("ValidationException") if text in request.body else proceed(request)
+def refusing(text, status=400):
+    return lambda request, proceed: (
+        error("ValidationException", status=status) if text in request.body else proceed(request)
+    )
 
 
 def without(text):
@@ -37,6 +40,7 @@ def unsupported(report):
     "tamper",
     [
         refusing(b"PAY_PER_REQUEST"),
+        refusing(b"PAY_PER_REQUEST", 500),
         without(b"com.amazon.coral.validate#"),
         lambda request, proceed: replace(proceed(request), headers={"content-type": "text/html"}),
         lambda request, proceed: (
@@ -45,7 +49,7 @@ def unsupported(report):
             else proceed(request)
         ),
     ],
-    ids=["no-on-demand", "no-namespace", "html-without-checksum", "no-consistent-scan"],
+    ids=["no-on-demand", "fails-on-demand", "no-namespace", "html-without-checksum", "no-consistent-scan"],
 )
 def test_harmless_quirks(tamper):
     report = run_with(tamper)
@@ -53,11 +57,37 @@ def test_harmless_quirks(tamper):
 
 
 @pytest.mark.parametrize(
-    "tamper", [refusing(b"SecondaryIndexes"), without(b"SecondaryIndexes")], ids=["refused", "ignored"]
+    "tamper",
+    [refusing(b"SecondaryIndexes"), refusing(b"SecondaryIndexes", 500), without(b"SecondaryIndexes")],
+    ids=["refused", "failed", "ignored"],
 )
 def test_no_indexes(tamper):
     report = run_with(tamper)
     assert ids(report) == [PLANTED] and {"write.index-key-type", "write.index-contents"} <= unsupported(report)
+
+
+@pytest.mark.parametrize("failures", [20, 100])
+def test_an_outage_is_not_taken_for_a_kind_of_table_that_the_target_lacks(failures):
+    creations = count()
+
+    def tamper(request, proceed):
+        down = request.operation == "CreateTable" and 0 < next(creations) <= failures
+        return error("ServiceUnavailable", status=503) if down else proceed(request)
+
+    report = run_with(tamper)
+    assert ids(report) == [PLANTED] and not unsupported(report)
+    assert not any("cannot make" in note for note in report.notes)
+
+
+def test_a_server_error_that_passes_is_not_held_against_boto3(monkeypatch):
+    monkeypatch.setattr("botocore.endpoint.time.sleep", lambda _: None)
+    requests = count()
+
+    def tamper(request, proceed):
+        down = "amz-sdk-invocation-id" in request.headers and next(requests) < 8
+        return error("ServiceUnavailable", status=503) if down else proceed(request)
+
+    assert ids(run(Service(fault=Tampering(tamper)), rule="sdk.boto3")) == [] and next(requests) > 8
 
 
 def test_no_arns():

@@ -8,7 +8,7 @@ import pytest
 
 from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Server
-from support import DYNACHECK, dynacheck, read_report, wait_until
+from support import DYNACHECK, dynacheck, read_report, running, wait_until
 
 MORTAL = f"{sys.executable} {Path(__file__).parent / 'mortal.py'}"
 RULES = ["--effort", "quick", "--rule", "write.member-null", "--rule", "write.effect"]
@@ -65,11 +65,15 @@ def test_a_server_that_was_there_before_is_not_taken_for_the_one_started():
 def test_the_whole_process_group_ends(ending):
     serve = "sleep 600" if "starting" in ending else f"{DYNACHECK} serve --port {{port}}"
     command = f"(trap '' TERM; exec sleep 600 >/dev/null 2>&1) & echo $! > child; {serve} & echo $! > server; wait"
-    process = subprocess.Popen(
-        [DYNACHECK, "run", "127.0.0.1:{port}", "--start", command, *(RULES if ending == "normal" else [])]
-    )
-    wait_until(lambda: os.path.exists("server") and Path("server").read_text())
-    if ending != "normal":
-        process.send_signal(signal.SIGTERM)
-    assert process.wait() == (0 if ending == "normal" else 3)
+    with running("run", "127.0.0.1:{port}", "--start", command, *(RULES if ending == "normal" else [])) as process:
+        wait_until(lambda: os.path.exists("server") and Path("server").read_text())
+        if ending != "normal":
+            process.send_signal(signal.SIGTERM)
+        assert process.wait() == (0 if ending == "normal" else 3)
     wait_until(lambda: not any(is_running(Path(name).read_text().strip()) for name in ("child", "server")))
+
+
+def test_a_target_gets_time_to_end_tidily_even_if_its_output_goes_elsewhere():
+    command = f"exec >log 2>&1; trap 'sleep 0.2; touch tidied; exit' TERM; {DYNACHECK} serve --port {{port}} & wait"
+    assert dynacheck("run", "127.0.0.1:{port}", "--start", command, *RULES).returncode == 0
+    assert Path("tidied").exists()

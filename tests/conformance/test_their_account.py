@@ -134,6 +134,14 @@ def test_a_key_is_blanked_before_a_page_that_echoes_it_is_cut_short():
     assert done.returncode == 3 and "<redacted>" in done.output and "da2-abc" not in done.output + written()
 
 
+def test_a_proxy_is_used_when_asked_for_and_its_password_is_never_shown():
+    with raw_server(lambda handler, _: respond(handler, 407, f"s3cretpw is wrong for {handler.path}".encode())) as url:
+        refused = dynacheck("run", "127.0.0.1:1", "--proxy", url.replace("//", "//bob:s3cretpw@"))
+    assert refused.returncode == 3 and "<redacted> is wrong for http://127.0.0.1:1/" in refused.output
+    malformed = dynacheck("run", "127.0.0.1:1", "--proxy", "http://bob:s3cretpw@127.0.0.1:99999")
+    assert malformed.returncode == 2 and "s3cretpw" not in refused.output + malformed.output + written()
+
+
 @pytest.fixture
 def offline(monkeypatch):
     def refuse(*_, **__):

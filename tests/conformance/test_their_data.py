@@ -3,7 +3,7 @@
 import json
 import signal
 import subprocess
-import time
+import threading
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.files import BadInput
 from dynacheck.strategies.build import delete, put
 from dynacheck.strategies.tables import HASH, key
-from support import DYNACHECK, ROOT, Client, Tampering, dynacheck, error, json_reply, read_report, wait_until
+from support import DYNACHECK, ROOT, Client, Tampering, dynacheck, error, json_reply, read_report, running, wait_until
 
 PRECIOUS = ["orders", "dynacheck", "dynacheck-a", "dynacheck-1700000000-0123abcd-0001"]
 SAMPLE = json.loads((ROOT / "tests/samples/case-1.json").read_text())
@@ -106,14 +106,19 @@ def test_a_baseline_cannot_either():
 
 @pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 1), (signal.SIGTERM, 8)])
 def test_an_interrupted_run_leaves_no_table_and_an_incomplete_report(number, workers):
-    service = shared_service()
+    interrupted = threading.Event()
+
+    def tamper(request, proceed):
+        if interrupted.is_set() and request.operation == "DeleteTable":
+            process.send_signal(number)  # impatience must not cut the cleaning short
+        return proceed(request)
+
+    service = shared_service(fault=Tampering(tamper))
     service.store.chaos = Chaos(create_seconds=0.5)
-    with Server(service) as server:
-        process = subprocess.Popen([DYNACHECK, "run", server.url, "--workers", str(workers)])
+    with Server(service) as server, running("run", server.url, "--workers", workers) as process:
         wait_until(lambda: len(service.store.tables) > len(PRECIOUS) + 10)
         process.send_signal(number)
-        time.sleep(0.05)
-        process.send_signal(number)  # impatience must not cut the cleaning short
+        interrupted.set()
         assert process.wait() == 3
     assert_untouched(service)
     assert read_report()["verdict"] == "incomplete"

@@ -2,16 +2,22 @@
 
 import pytest
 
+from dynacheck.conformance.export import check_for
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.rules import RULES, rules_of
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.faults import FAULTS
-from support import fault, hunt, ids, run
+from support import ROOT, fault, hunt, ids, run
 
 
 def test_every_rule_has_a_fault_in_each_of_its_apis():
     planted = {(api, planted.rule) for planted in FAULTS.values() for api in planted.apis}
     assert planted == {(api, rule.id) for api in APIS for rule in rules_of(api)}
+
+
+def test_released_rules_stay_and_later_ones_say_since_when():
+    released = (ROOT / "tests/samples/rules-0.1.0.txt").read_text().split()
+    assert sorted(rule.id for rule in RULES.values() if rule.since == "0.1.0") == released
 
 
 # The subtle ones are not tied to a part of the sweep, so CI gives them whole runs.
@@ -20,8 +26,10 @@ AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if "sub
 
 @pytest.mark.parametrize(("name", "api"), AIMED)
 def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
-    named, planted = {finding.rule for finding in hunt(name, api).findings}, FAULTS[name]
-    assert planted.rule in named and named <= {planted.rule, *planted.related}
+    findings, planted = hunt(name, api).findings, FAULTS[name]
+    assert {planted.rule} <= {finding.rule for finding in findings} <= {planted.rule, *planted.related}
+    for finding in findings:
+        assert check_for(finding.scenario.signature), "it could not be exported"
 
 
 @pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))
@@ -58,4 +66,4 @@ def test_wording_is_judged_only_under_strict():
 
 def test_a_passing_server_error_on_the_health_check_is_not_a_finding():
     for seed in range(8):
-        assert ids(run(Service(Chaos(errors=0.3, seed=seed)), rule="wire.health", strict=True)) == []
+        assert run(Service(Chaos(errors=0.3, seed=seed)), rule="wire.health", strict=True).verdict == "conforms"

@@ -1,10 +1,12 @@
 import pytest
 
 from dynacheck.reference.apis import APIS
-from dynacheck.reference.rules import RULES, UNJUDGED
+from dynacheck.reference.rules import RULES, UNJUDGED, holds
 from dynacheck.reference.sizes import item_size
-from dynacheck.strategies import sweep
+from dynacheck.strategies import flaws, sweep
+from dynacheck.strategies.build import put, read, scenario, write
 from dynacheck.strategies.recipes import condense, expand, text_of
+from dynacheck.strategies.tables import PLAIN, WITH_INDEXES, key
 
 
 def first_fault(batch):
@@ -18,14 +20,35 @@ def test_the_model_finds_the_flaw_that_was_planted():
             and not rule.startswith(("size.", "order."))
             and rule not in ("write.all-or-nothing", "wire.order", "wire.health", "get.error-order")
         ):
-            for scenario in scenarios:
-                assert first_fault(scenario.examine()[-1]) in (rule, None), scenario
+            for one in scenarios:
+                assert first_fault(one.examine()[-1]) in (rule, None), one
+
+
+@pytest.mark.parametrize("table", [*PLAIN, *WITH_INDEXES])
+def test_the_model_misses_no_flaw(table):
+    one = key(table)
+    planted = [
+        *((rule, write(put(one | {"v": value}))) for rule, value in flaws.VALUES if holds(rule, "2012-08-10")),
+        *((rule, write(put(one | attributes))) for rule, attributes in flaws.ATTRIBUTES),
+        *((rule, write(request)) for rule, request in [*flaws.bad_writes(table), *flaws.malformed_writes(table)]),
+        *((rule, read(bad)) for rule, bad in flaws.bad_read_keys(table)),
+        *((rule, read(one, **options)) for rule, options in flaws.SELECTIONS),
+    ]
+    for rule, step in planted:
+        assert first_fault(scenario(step, on=table).examine()[0]) == rule, step
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_only_a_rule_of_the_api_can_take_the_blame(api):
+    batches = [batch for scenarios in sweep(api).values() for one in scenarios for batch in one.examine()]
+    blamed = {trait.rule for batch in batches for objection in batch.objections for trait in objection.traits}
+    assert [rule for rule in blamed if rule and not holds(rule, api)] == []
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_only_questions_ask_what_is_open(api):
     for rule, scenarios in sweep(api).items():
-        for batch in (batch for scenario in scenarios for batch in scenario.examine()):
+        for batch in (batch for one in scenarios for batch in one.examine()):
             assert batch.invalid or bool(batch.unjudged) == (rule in UNJUDGED), (rule, batch.objections)
 
 
@@ -40,7 +63,7 @@ def test_only_questions_ask_what_is_open(api):
     ],
 )
 def test_both_sides_of_each_count(api, rule, limit):
-    batches = [scenario.examine()[-1] for scenario in sweep(api)[rule]]
+    batches = [one.examine()[-1] for one in sweep(api)[rule]]
     assert {(len(list(batch.entries())), batch.invalid) for batch in batches} == {(limit, False), (limit + 1, True)}
 
 
@@ -49,7 +72,7 @@ def test_both_sides_of_each_count(api, rule, limit):
     [("2012-08-10", "documented", 409_600), ("2011-12-05", "documented", 65_536), ("2011-12-05", "later", 409_600)],
 )
 def test_both_sides_of_the_item_limit(api, limits, limit):
-    batches = [scenario.examine()[0] for scenario in sweep(api, limits)["size.item-limit"]]
+    batches = [one.examine()[0] for one in sweep(api, limits)["size.item-limit"]]
     sizes = {(item_size(batch.parts[0].entries[-1].item).bytes, batch.invalid) for batch in batches}
     assert {(limit, False), (limit + 1, True)} <= sizes
 

@@ -6,84 +6,71 @@ from .fault import Fault
 
 
 class _Ranks(Fault):
-    """Reports the first objection that `wins` picks, if there is one."""
+    """Reports an objection of the stage `wins` in place of one of the stage, or the rules, that it `beats`."""
 
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        raise NotImplementedError
+    wins = Stage.TABLE
+    beats: Stage | str
+    reads: bool | None = False  # None: in both operations
 
     def objections(self, batch: Batch, store: Store) -> list[Objection]:
-        return [
-            objection for objection in batch.objections if objection.certain and self.wins(objection, batch)
-        ] or batch.objections
+        if batch.objections and self.reads in (None, batch.reads) and self._is_beaten(batch.objections[0]):
+            winners = [
+                objection for objection in batch.objections if objection.certain and objection.stage == self.wins
+            ]
+            return winners or batch.objections
+        return batch.objections
+
+    def _is_beaten(self, right: Objection) -> bool:
+        return right.rule.startswith(self.beats) if isinstance(self.beats, str) else right.stage == self.beats
 
 
 class LooksUpTablesBeforeTypes(_Ranks):
     """An absent table is noticed before a member of the wrong type."""
 
-    rule = "wire.order"
-
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection.stage == Stage.TABLE and batch.objections[0].rule == "wire.wrong-type"
+    rule, beats, reads = "wire.order", "wire.wrong-type", None
 
 
 class DecodesBinariesLate(_Ranks):
     """An absent table is noticed before unpadded base64."""
 
-    rule = "order.transport"
-
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection.stage == Stage.TABLE and batch.objections[0].rule == "value.base64-padding"
+    rule, beats = "order.transport", "value.base64-padding"
 
 
 class LooksUpTablesBeforeLengths(_Ranks):
     """A write's absent table is noticed before the length of its list."""
 
-    rule = "order.constraints-first"
-
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection.stage == Stage.TABLE and batch.objections[0].stage == Stage.LENGTHS and not batch.reads
+    rule, beats = "order.constraints-first", Stage.LENGTHS
 
 
 class LooksUpTablesBeforeValues(_Ranks):
     """A write's absent table is noticed before its bad values."""
 
-    rule = "order.values-before-table"
-
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection.stage == Stage.TABLE and batch.objections[0].stage == Stage.VALUES and not batch.reads
+    rule, beats = "order.values-before-table", Stage.VALUES
 
 
 class LooksUpTablesBeforeReadKeys(_Ranks):
     """A read's absent table is noticed before its repeated keys."""
 
-    rule = "get.error-order"
-
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection.stage == Stage.TABLE and batch.objections[0].stage == Stage.VALUES and batch.reads
+    rule, beats, reads = "get.error-order", Stage.VALUES, True
 
 
 class ChecksKeysFirst(_Ranks):
     """Repeated keys are noticed before an absent table."""
 
-    rule = "order.table-before-keys"
-
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection.stage == Stage.KEYS and batch.objections[0].stage == Stage.TABLE and not batch.reads
+    rule, wins, beats = "order.table-before-keys", Stage.KEYS, Stage.TABLE
 
 
 class ChecksKeysBeforeNumbers(_Ranks):
     """Bad keys are noticed before bad numbers."""
 
-    rule = "order.values-before-keys"
-
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection.stage == Stage.KEYS and batch.objections[0].rule.startswith("number.")
+    rule, wins, beats = "order.values-before-keys", Stage.KEYS, "number."
 
 
-class ChecksBackwards(_Ranks):
+class ChecksBackwards(Fault):
     """The last request's bad value is the one reported."""
 
     rule = "order.request-order"
 
-    def wins(self, objection: Objection, batch: Batch) -> bool:
-        return objection is batch.objections[-1] and objection.stage == batch.objections[0].stage == Stage.VALUES
+    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+        among_values = all(objection.certain and objection.stage == Stage.VALUES for objection in batch.objections)
+        return batch.objections[-1:] if among_values else batch.objections

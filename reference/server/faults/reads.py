@@ -5,9 +5,10 @@ from dataclasses import replace
 from ...documents import Object, Path
 from ...model.batch import Batch, Entry, Objection, Part
 from ...projection import project
+from ...tables import ARN_PREFIX
 from ...values import Item
 from ..conduct import Result
-from ..store import ARN_PREFIX, Store, StoredTable
+from ..store import Store, StoredTable
 from .fault import Deferring, Fault
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Reply, Request, Signature
+from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Reply, Request, Signing
 from ..dynamodb import checksummed, compressed, error_reply
 from ..store import Refusal
 from .fault import Fault
@@ -151,7 +151,7 @@ class DeniesVaguely(_Rewrites):
 
     keys = {"dummy": "dummy"}
 
-    def __init__(self, signature: Signature) -> None:
+    def __init__(self, signature: Signing) -> None:
         self.rule, self._signature = f"wire.auth-{signature.replace('wrong', 'signature')}", signature
 
     @property
