@@ -40,12 +40,11 @@ def scalar_bytes(kind: str, text: str) -> int:
 def item_size(item: Item) -> Size:
     size = margin = 0
     for name, value in item.items():
-        size += utf8_length(name)
         if "S" in value:  # by far the commonest, so spared the general way
-            size += utf8_length(value["S"])
+            size += utf8_length(name + value["S"])
         else:
             own = _value_size(value)
-            size, margin = size + own.bytes, margin + own.margin
+            size, margin = size + utf8_length(name) + own.bytes, margin + own.margin
     return Size(size, margin)
 
 

@@ -27,18 +27,22 @@ def unwrap(value: Value) -> tuple[str, Json]:
     return next(iter(value.items()))
 
 
-def is_text(value: Json) -> bool:
-    """Whether it is a string value that is not empty. Most values are, and they need no check or conversion."""
+def is_plain(item: Object) -> bool:
+    """Whether it has only short names and strings, none empty. Many items do, and need no check or conversion."""
     try:
-        return type(value["S"]) is str and len(value) == 1 and value["S"] != ""
+        for name, value in item.items():
+            text = value["S"]
+            if not (type(text) is str and text and len(value) == 1 and 0 < len(name) < 256):
+                return False
     except (KeyError, TypeError):
         return False
+    return True
 
 
 def canonical(value: Json) -> Value:
     """Normalise numbers and sort sets. Raises ValueError for what is no attribute value."""
     if is_object(value) and len(value) == 1:
-        kind, content = unwrap(value)
+        ((kind, content),) = value.items()
         if kind in _SCALARS and isinstance(content, str):
             return {kind: _SCALARS[kind](content)}
         if kind in SETS and is_array(content):
@@ -55,7 +59,7 @@ def canonical(value: Json) -> Value:
 def canonical_item(item: Json) -> Item:
     if not is_object(item):
         raise ValueError("not an item")
-    return {name: value if is_text(value) else canonical(value) for name, value in item.items()}
+    return item if is_plain(item) else {name: canonical(value) for name, value in item.items()}
 
 
 def descend(item: Item) -> Iterator[tuple[str | None, str, Json, int]]:

@@ -42,13 +42,12 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
     def everywhere(change: Callable[[Json], Json]) -> Edit:
         return lambda: with_data(scenario, _rewrite(data, change))
 
-    # Before the stored items lose the attributes that a selection of the key would leave out.
     for path, node in nodes:
-        yield from (setting(path, plainest) for plainest in _selecting_the_key(node))
+        yield from (partial(_with_spare_attribute, setting(path, plainest)) for plainest in _selecting_the_key(node))
+    yield from _of_tables(scenario)
     for path, node in nodes:
         if len(path) > 1 or path == ("given",):
             yield from (setting(path, smaller()) for smaller in _smaller(node))
-    yield from _of_tables(scenario)
     for path, node in nodes:
         if _is_value(node):
             for plainer in _plainer(node):
@@ -191,9 +190,19 @@ def _rename_attribute(node: Json, old: str) -> Json:
 
 
 def _selecting_the_key(node: Json) -> Iterator[Json]:
+    key = HASH.key[0].name
     for member, names_member in _EXPRESSIONS.items():
-        if is_object(node) and isinstance(node.get(member), str):
-            yield {name: value for name, value in node.items() if name != names_member} | {member: HASH.key[0].name}
+        if is_object(node) and isinstance(node.get(member), str) and node[member] != key:
+            yield {name: value for name, value in node.items() if name != names_member} | {member: key}
+
+
+def _with_spare_attribute(edit: Edit) -> Scenario:
+    """So that a selection of the key has something to leave out."""
+    scenario = edit()
+    given = {
+        symbol: [item | {"v": item.get("v", {"S": "a"})} for item in items] for symbol, items in scenario.given.items()
+    }
+    return replace(scenario, given=given)
 
 
 def _simpler_selections(node: Json) -> Iterator[Json]:

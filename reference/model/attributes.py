@@ -9,7 +9,7 @@ from ..apis import MAX_DEPTH, MAX_NAME_BYTES, Api
 from ..documents import Json, Object
 from ..numbers import MAX_DIGITS, OVERFLOW, UNDERFLOW, UNREADABLE, BadNumber, normalise, parse
 from ..sizes import utf8_length
-from ..values import SETS, TYPE_NAMES, is_text
+from ..values import SETS, TYPE_NAMES, is_plain
 from .batch import ENOUGH, Objection, tags
 
 INVALID = "One or more parameter values were invalid: "
@@ -35,8 +35,9 @@ def multibyte(text: str) -> str:
 
 def check_attributes(attributes: Object, api: Api) -> list[Objection]:
     """Within one request, depth is reported before all else."""
-    objections = list(islice(_members(attributes, 1, api), ENOUGH))
-    return objections and sorted(objections, key=lambda objection: objection.rule != "value.depth")
+    if is_plain(attributes):
+        return []
+    return sorted(islice(_members(attributes, 1, api), ENOUGH), key=lambda objection: objection.rule != "value.depth")
 
 
 def _members(attributes: Object, level: int, api: Api) -> Iterator[Objection]:
@@ -45,8 +46,7 @@ def _members(attributes: Object, level: int, api: Api) -> Iterator[Objection]:
             yield Objection("value.name-empty" if level == 1 else "value.map-key-empty", EMPTY_NAME)
         elif utf8_length(name) > MAX_NAME_BYTES:
             yield Objection("value.name-long", LONG_NAME, traits=tags(multibyte(name), "nested" * (level > 1)))
-        if level > MAX_DEPTH or not is_text(value):
-            yield from _value(name, value, level, api)
+        yield from _value(name, value, level, api)
 
 
 def _value(name: str, value: Object | None, level: int, api: Api) -> Iterator[Objection]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..documents import Json, Object, is_array, is_object
 from ..http import SERIALIZATION
-from ..values import is_text
+from ..values import is_plain
 from .batch import ENOUGH, Batch, Objection, Stage, Trait, tags
 
 
@@ -61,7 +61,7 @@ def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> 
             return _read_members(document, shape, batch, in_value or shape is VALUE)
     elif isinstance(shape, MapOf):
         if is_object(document):
-            if shape is ITEM and all(map(is_text, document.values())):
+            if shape is ITEM and is_plain(document):
                 return document
             return {name: read(element, shape.element, batch, in_value) for name, element in document.items()}
     elif isinstance(shape, ListOf):

@@ -16,6 +16,7 @@ from .value_traits import size_traits
 
 _NULL_LIST = "The batch write request list for a table cannot be null or empty"
 _KINDS = {"PutRequest": ("put", "Item"), "DeleteRequest": ("delete", "Key")}
+_MOST_COPIES = 8  # more than an item and its entries in five local indexes
 _CONDITION = "A batch cannot have conditions"
 _TOO_LARGE = "Item size has exceeded the maximum allowed size"
 
@@ -71,8 +72,8 @@ def _operation(sent: Object, use: str, part: Part | None, batch: Batch) -> Itera
         if part and any(name not in sent for name, _ in part.table.key):
             yield Objection("write.key-schema", MISMATCH, Stage.KEYS)
         return
-    if use == "put":
-        yield from _size(item, part and part.table, batch.limits.item)
+    if use == "put" and (size := item_size(item)).most >= batch.limits.item // _MOST_COPIES:
+        yield from _too_large(item, size, part and part.table, batch.limits.item)
     if part:
         yield from (misfits := list(check_key(item, part.table, use)))
         if use == "put" and part.table.indexes:
@@ -81,10 +82,7 @@ def _operation(sent: Object, use: str, part: Part | None, batch: Batch) -> Itera
             part.entries.append(Entry(part.table.key_of(item), sent, item if use == "put" else None))
 
 
-def _size(item: Item, table: Table | None, limit: int) -> Iterator[Objection]:
-    own = item_size(item)
-    if own.most < limit // 8:  # too small to matter, even under five local indexes
-        return
+def _too_large(item: Item, own: Size, table: Table | None, limit: int) -> Iterator[Objection]:
     indexes = [index for index in table.indexes if index.local] if table else []
     entries = [item_size(entry) for index in indexes if table and (entry := table.entry(index, item))]
     heaviest = total([own, max(entries, default=Size(0))])
