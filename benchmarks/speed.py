@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,11 @@ from dynacheck.strategies.tables import HASH, key
 HERE = Path(__file__).parent
 CONFIG = HERE.parent / "tests/interop/dynacheck.toml"
 DYNACHECK = str(Path(sys.executable).parent / "dynacheck")
+ROUNDS = 3
 SERVE = f"{DYNACHECK} serve --port {{port}}"
+
+
+Cost = namedtuple("Cost", "seconds requests megabytes")
 
 
 @contextmanager
@@ -37,14 +42,14 @@ def command_of(name):
 
 
 def run(url, *options):
-    """The seconds, batch requests and peak megabytes of a whole `dynacheck run`."""
+    """The cost of a whole `dynacheck run`."""
     with tempfile.TemporaryDirectory() as out:
         begun = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         _, _, usage = os.wait4(subprocess.Popen([DYNACHECK, "run", url, "--out", out, *options], **quiet).pid, 0)
         report = json.loads((Path(out) / "report.json").read_text())
         assert report["verdict"] != "incomplete", report["problems"]
-        return time.perf_counter() - begun, report["totals"]["batch_requests"], usage.ru_maxrss / 1024
+        return Cost(time.perf_counter() - begun, report["totals"]["batch_requests"], usage.ru_maxrss / 1024)
 
 
 class Bare:
@@ -67,36 +72,56 @@ def request(operation, **body):
     return dialect_of("2012-08-10").request(operation, body)
 
 
-def bare_rate(url):
-    """Ten-item batches a second, writes and reads in turn."""
-    client, wanted = Bare(url), [key(HASH, serial) for serial in range(10)]
-    client.create("bare")
+def bare_loop(url):
+    """A function that gives the ten-item batches a second of a short burst, writes and reads in turn."""
+    wanted = [key(HASH, serial) for serial in range(10)]
     write = request("BatchWriteItem", RequestItems={"bare": [put(one | {"v": {"S": "value"}}) for one in wanted]})
     read = request("BatchGetItem", RequestItems={"bare": keys(*wanted)})
-    begun = time.perf_counter()
-    for one in [write, read] * 1500:
-        client.send(one)
-    return 3000 / (time.perf_counter() - begun)
+    Bare(url).create("bare")
+
+    def burst(pairs):
+        client, begun = Bare(url), time.perf_counter()
+        for one in [write, read] * pairs:
+            client.send(one)
+        return 2 * pairs / (time.perf_counter() - begun)
+
+    return burst
+
+
+def spread(figures, digits=0):
+    """The median, with the lowest and the highest."""
+    median, low, high = (f"{pick(figures):,.{digits}f}" for pick in (statistics.median, min, max))
+    return f"{median} ({low} to {high})"
 
 
 def rates():
+    """A machine's speed drifts, so each run is held against the bare loop just before and after it."""
+    quick, default, bare = [], [], []
     with started(command_of("ministack")) as url:
-        bare = bare_rate(url)
-        quick, (seconds, requests, _) = run(url, "--effort", "quick")[0], run(url)
-    with started(SERVE) as url:
-        own = bare_rate(url)
-    yield (
-        "default run against the bare loop",
-        f"{requests / seconds / bare:.2f} ({requests / seconds:.0f} and {bare:.0f} a second)",
-    )
-    yield "--effort quick on ministack", f"{quick:.1f} s"
-    yield "default effort on ministack", f"{seconds:.1f} s, {requests:,} batch requests"
-    yield "bundled server against ministack", f"{own / bare:.2f} ({own:.0f} and {bare:.0f} a second)"
+        burst = bare_loop(url)
+        for _ in range(ROUNDS):
+            quick.append(run(url, "--effort", "quick"))
+            before = burst(2000)
+            default.append(run(url))
+            bare.append(statistics.harmonic_mean([before, burst(2000)]))
+    judged = [one.requests / one.seconds for one in default]
+    yield "default run against the bare loop", spread([a / b for a, b in zip(judged, bare, strict=True)], 2)
+    yield "  a second", f"{spread(judged)} and {spread(bare)}"
+    for name, runs in [("--effort quick", quick), ("default effort", default)]:
+        yield f"{name} on ministack", f"{spread([one.seconds for one in runs], 1)} s, {runs[0].requests:,} batches"
+
+
+def server():
+    with started(SERVE) as own, started(command_of("ministack")) as other:
+        bursts = bare_loop(own), bare_loop(other)
+        pairs = [[burst(200) for burst in bursts] for _ in range(31)]
+    yield "bundled server against ministack", spread([a / b for a, b in pairs], 2)
+    yield "  a second", " and ".join(spread(side) for side in zip(*pairs, strict=True))
 
 
 def workers():
     with started(f"{sys.executable} {HERE / 'distant.py'} {{port}}") as url:
-        one, eight = (run(url, "--workers", count)[0] for count in "18")
+        one, eight = (run(url, "--workers", count).seconds for count in "18")
     yield "8 workers against 1, 10 ms of latency", f"{one / eight:.1f} times faster ({eight:.0f} and {one:.0f} s)"
 
 
@@ -119,7 +144,7 @@ def tables():
     times = []
     for command in (command_of("dynalite"), command_of("dynalite").partition(" --createTableMs")[0]):
         with started(command) as url:
-            times.append(run(url)[0])
+            times.append(run(url).seconds)
     yield "dynalite's 500 ms table delay", f"{times[1] - times[0]:+.1f} s ({times[1]:.0f} and {times[0]:.0f} s)"
 
 
@@ -161,7 +186,7 @@ def soak():
 
 
 if __name__ == "__main__":
-    for section in (rates, workers, scale, tables, startup, soak):
+    for section in (rates, server, workers, scale, tables, startup, soak):
         if section.__name__ in (sys.argv[1:] or [section.__name__]):
             for measure, figure in section():
                 print(f"{measure:42}{figure}", flush=True)

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from pathlib import Path
 
 from dynacheck.conformance.engine import Run, check, plan
@@ -143,10 +143,13 @@ def body_of(request: Request):
 
 
 @contextmanager
-def raw_server(answer):
+def raw_server(answer, one_at_a_time=False):
     """A server whose `answer(handler, body)` writes whatever bytes it likes. Yields its URL."""
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1" if one_at_a_time else "HTTP/1.0"
+        disable_nagle_algorithm = True
+
         def do_POST(self):
             with suppress(OSError):
                 answer(self, self.rfile.read(int(self.headers.get("content-length", 0))))
@@ -154,7 +157,7 @@ def raw_server(answer):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with (HTTPServer if one_at_a_time else ThreadingHTTPServer)(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -44,10 +44,11 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
 
     for path, node in nodes:
         yield from (partial(_with_spare_attribute, setting(path, plainest)) for plainest in _selecting_the_key(node))
-    yield from _of_tables(scenario)
     for path, node in nodes:
         if len(path) > 1 or path == ("given",):
             yield from (setting(path, smaller()) for smaller in _smaller(node))
+    selects = any(path[-1] in _EXPRESSIONS for path, _ in nodes)
+    yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in _of_tables(scenario))
     for path, node in nodes:
         if _is_value(node):
             for plainer in _plainer(node):

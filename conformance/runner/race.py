@@ -12,6 +12,8 @@ from ...reference.judge.refusals import shown
 from ...reference.tables import Key, State
 from ...reference.values import Item
 from ...strategies import Step
+from ..target.transport import TIMED_OUT
+from .outcome import Inconclusive
 from .player import Player
 
 CLIENTS = 4
@@ -38,6 +40,9 @@ def race(player: Player) -> None:
     with ThreadPoolExecutor(CLIENTS) as clients:
         for first in range(0, len(requests), CLIENTS):  # in rounds, or the readers could be done before the writers
             replies += clients.map(player.send, requests[first : first + CLIENTS])
+            if any(reply.body.startswith(TIMED_OUT) for reply in replies[first:]):
+                player.adrift = True
+                raise Inconclusive("one of several concurrent clients got no answer in time")
     exchanges = [
         (judge(state, _eventual(step).request(player.dialect, player.names), reply, player.dialect), shown(reply))
         for step, reply in zip(scenario.steps, replies, strict=True)

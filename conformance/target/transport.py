@@ -1,5 +1,6 @@
 """One HTTP exchange, bounded in time and size. It follows no redirect and reads nothing from the environment."""
 
+import math
 import socket
 import threading
 import time
@@ -23,7 +24,7 @@ Send = Callable[[Request], Reply]
 
 
 class _Line(HTTPAdapter):
-    """One thread's connection to one URL, and when its current exchange must be over."""
+    """One connection to one URL, and when its current exchange must be over."""
 
     deadline: float | None = None
     cut = False  # the exchange was ended for taking too long
@@ -53,6 +54,10 @@ class _Line(HTTPAdapter):
         """urllib3's own, since nothing here reads the cookies and encodings that would be worked out."""
         return resp
 
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+
 
 class Transport:
     """Socket timeouts bound each read, not their sum, so a watchdog hangs up on a target that drips."""
@@ -67,17 +72,19 @@ class Transport:
     ) -> None:
         self._url, self._authorise, self._timeout = url, authorise, timeout
         self._verify, self._proxies = ca_bundle or True, {"all": proxy} if proxy else {}
-        self._lines: dict[int, _Line] = {}
+        # The last one used is used next, since some servers serve one connection at a time.
+        self._lines: set[_Line] = set()
+        self._idle: list[_Line] = []
         self._closed = threading.Event()
         threading.Thread(target=self._watch, name="dynacheck-watchdog", daemon=True).start()
 
     def __call__(self, request: Request) -> Reply:
-        line = self._lines.get(threading.get_ident()) or self._lines.setdefault(threading.get_ident(), _Line())
+        line = self._take()
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url, prepared.body = request.method, self._url, request.body
         headers = {**request.headers, **self._authorise(self._url, request), "content-length": str(len(request.body))}
         prepared.headers = CaseInsensitiveDict(headers)
-        line.deadline, line.cut = time.monotonic() + self._timeout, False
+        line.deadline = time.monotonic() + self._timeout
         try:
             reply = self._exchange(line, prepared)
         except (OSError, ValueError, zlib.error, urllib3.exceptions.HTTPError) as error:
@@ -85,12 +92,23 @@ class Transport:
             reply = Reply(0, _cause(error).encode(errors="replace"))
         finally:
             line.deadline = None
-        return Reply(0, TIMED_OUT + f" {self._timeout:g} s".encode()) if line.cut else reply
+        if line.cut:
+            self._lines.remove(line)
+            line.close()
+            return Reply(0, TIMED_OUT + f" {self._timeout:g} s".encode())
+        self._idle.append(line)
+        return reply
 
     def close(self) -> None:
         self._closed.set()
-        for line in self._lines.values():
+        for line in self._lines:
             line.close()
+
+    def _take(self) -> _Line:
+        with suppress(IndexError):
+            return self._idle.pop()
+        self._lines.add(line := _Line())
+        return line
 
     def _exchange(self, line: _Line, prepared: requests.PreparedRequest) -> Reply:
         response: Any = line.send(prepared, True, self._timeout, self._verify, proxies=self._proxies)
@@ -108,8 +126,8 @@ class Transport:
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):
-            for line in list(self._lines.values()):
-                if (deadline := line.deadline) and line.sock and time.monotonic() >= deadline:
+            for line in list(self._lines):
+                if line.sock and time.monotonic() >= (line.deadline or math.inf):
                     line.cut = True
                     with suppress(OSError):
                         socket.socket.shutdown(line.sock, socket.SHUT_RDWR)

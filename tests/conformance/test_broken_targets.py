@@ -3,6 +3,7 @@
 import gzip
 import resource
 import time
+from functools import partial
 
 import pytest
 
@@ -47,6 +48,11 @@ BROKEN = {
 }
 
 
+def relay(service, handler, body):
+    reply = service.handle(Request(body, {name.lower(): value for name, value in handler.headers.items()}))
+    respond(handler, reply.status, reply.body)
+
+
 def capped():
     resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
 
@@ -75,14 +81,20 @@ def test_the_same_on_some_requests_is_a_finding_and_the_run_goes_on(kind, sympto
     def answer(handler, body):
         if b'"arn:' in body and b"RequestItems" in body:
             return BROKEN[kind][0](handler, body)
-        reply = service.handle(Request(body, {name.lower(): value for name, value in handler.headers.items()}))
-        return respond(handler, reply.status, reply.body)
+        return relay(service, handler, body)
 
     with raw_server(answer) as url:
-        report = run_jobs(None, ["write.table-arn", "write.key-extra"], url=url, timeout=0.5 if "drip" in kind else 20)
+        report = run_jobs(None, ["write.table-arn", "write.key-extra"], url=url, timeout=1 if "drip" in kind else 20)
     assert [id.endswith(symptom) for id in ids(report)] == [True]
     assert next(rule.status for rule in report.rules if rule.id == "write.key-extra") == "passed"
     assert service.store.tables == {}
+
+
+def test_a_server_that_serves_one_connection_at_a_time_is_checked_and_left_clean():
+    service = Service()
+    with raw_server(partial(relay, service), one_at_a_time=True) as url:
+        report = run_jobs(None, ["write.atomic", "write.key-extra"], url=url, timeout=2)
+    assert report.verdict == "conforms" and service.store.tables == {}
 
 
 @pytest.mark.parametrize("fresh_keys", [False, True])
