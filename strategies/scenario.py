@@ -28,13 +28,18 @@ class Step:
     distortion: str | None = None  # something done to the HTTP request that no body can say
 
     def request(self, dialect: Dialect, names: Names) -> Request:
-        request = dialect.request(self.operation, names.bind(expand(self.body)))
+        body = expand(self.body) if b"${" in self.text else self.body
+        request = dialect.request(self.operation, names.bind(body))
         return DISTORTIONS[self.distortion].apply(request, dialect.limits) if self.distortion else request
 
     @cached_property
+    def text(self) -> bytes:
+        return dump(self.body)
+
+    @property
     def risky(self) -> bool:
         """Servers have died of a JSON null, and could of writing out 1E2147483647."""
-        return bool(_RISKY.search(dump(self.body)))
+        return bool(_RISKY.search(self.text))
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class Scenario:
     @cached_property
     def size(self) -> int:
         """About how many bytes its items and bodies have, once expanded."""
-        return expanded_size(dump([self.given, [step.body for step in self.steps]]).decode())
+        return expanded_size(b",".join([dump(self.given), *(step.text for step in self.steps)]).decode())
 
     @property
     def is_large(self) -> bool:

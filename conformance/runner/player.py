@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from ...reference.dialects import Dialect
 from ...reference.documents import Json
 from ...reference.http import Reply, Request
-from ...reference.judge import Deviation, Verdict, audit, judge
+from ...reference.judge import Deviation, Verdict, audit, await_reply, judge
 from ...reference.judge.audit import index_items
 from ...reference.judge.refusals import against, shown
 from ...reference.judge.symptoms import CRASH, HANG, SERVER_ERROR, UNREADABLE
@@ -21,6 +22,8 @@ from .inspector import Inspector
 from .outcome import Inconclusive, Outcome, Sighting, signature_of
 from .pool import Lease
 from .store import HASTY, PATIENT, THROTTLED, Store, StoreError
+
+_QUICKLY_EXAMINED = 1_000_000  # bytes
 
 
 class _Derailed(Exception):
@@ -130,8 +133,10 @@ class Player:
 
     def _exchange(self, request: Request) -> tuple[Reply, Verdict]:
         in_step, self.in_step = self.in_step, False
-        reply = self.send(request)
-        verdict = self.last = judge(self.state, request, reply, self.dialect)
+        awaited = cache(lambda: await_reply(self.state, request, self.dialect))
+        # The model works while the target does, unless that would use up the target's time.
+        reply = self.send(request, awaited if len(request.body) < _QUICKLY_EXAMINED else None)
+        verdict = self.last = awaited()(reply)
         self.in_step = in_step and verdict.batch.reads
         self.outcome.batch_requests += 1
         self.outcome.reply = shown(reply)
@@ -155,12 +160,10 @@ class Player:
                     lease.contents = lease.contents.after(landed)
 
     def _conclude(self, verdict: Verdict, reply: Reply) -> None:
-        # A projection is the one read that gives a server reason to cut into an item, and it may be the stored one.
-        projects = any(part.paths and self.state[part.name].items for part in verdict.batch.parts)
-        if verdict.after is not None and (not verdict.batch.reads or (projects and not self.scenario.is_large)):
+        if verdict.after is not None and (exposed := [one for one in self.leases if self._is_exposed(one, verdict)]):
             for lease in self.leases:
                 lease.contents = verdict.after[lease.name]
-            self.in_step = all(self._audits(verdict))
+            self.in_step = all(self._audits(verdict, exposed))
             if not self.in_step:  # the capacity was reckoned for the right effect
                 verdict.deviations = [found for found in verdict.deviations if found.symptom != "miscounted"]
         if verdict.batch.unjudged:
@@ -172,12 +175,19 @@ class Player:
         if verdict.after is None or not self.in_step:
             raise _Derailed
 
-    def _audits(self, verdict: Verdict) -> Iterator[bool]:
-        for lease in self.leases:
+    def _is_exposed(self, lease: Lease, verdict: Verdict) -> bool:
+        """Whether a server could have changed this table by mistake."""
+        batch, part = verdict.batch, verdict.batch.part(lease.name)
+        if not batch.reads:
+            return not batch.parts or any(other.table.key == lease.table.key for other in batch.parts)
+        # A projection is the one read that gives a server reason to cut into an item, and it may be the stored one.
+        cuts = part and part.paths and any(entry.key in lease.contents.items for entry in part.entries)
+        return bool(cuts) and not self.scenario.is_large
+
+    def _audits(self, verdict: Verdict, leases: list[Lease]) -> Iterator[bool]:
+        for lease in leases:
             part = verdict.batch.part(lease.name)
             written = bool(part) and verdict.answer.outcome == "success" and not verdict.batch.reads
-            if verdict.batch.reads and not (part and part.paths):
-                continue
             keys = [entry.key for entry in part.entries] if part else []
             if self.store.consistent_scans:
                 # A scan tells all but whether a key finds its item, and that is asked once for each table.

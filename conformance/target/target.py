@@ -19,7 +19,7 @@ from .addresses import is_aws, normalise, password_of, region_of
 from .bill import Bill
 from .process import Process, StartFailed, free_port
 from .signing import Signer, keys_from
-from .transport import Send, Transport
+from .transport import Chore, Send, Transport
 
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
 _REDACTED = "<redacted>"
@@ -162,12 +162,12 @@ class Target:
         )
         exits.callback(transport.close)
 
-        def send(request: Request) -> Reply:
+        def send(request: Request, meanwhile: Chore | None = None) -> Reply:
             if self.bill:
                 self.bill.charge(request)
             self.requests += 1
             if not service:
-                return self._without_secrets(transport(request))
+                return self._without_secrets(transport(request, meanwhile))
             headers = {
                 **request.headers,
                 **(authorise(_NOWHERE, request) if service.verifies else {}),

@@ -7,7 +7,7 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
 import requests
 import urllib3
@@ -20,7 +20,13 @@ from ...reference.http import Reply, Request
 MAX_REPLY_BYTES = 32 * MB  # twice the largest lawful answer to any scenario
 TIMED_OUT = b"no complete answer within"
 
-Send = Callable[[Request], Reply]
+Chore = Callable[[], object]
+
+
+class Send(Protocol):
+    def __call__(self, request: Request, meanwhile: Chore | None = None) -> Reply:
+        """`meanwhile` may be called while the target works on the request."""
+        ...
 
 
 class _Line(HTTPAdapter):
@@ -29,6 +35,7 @@ class _Line(HTTPAdapter):
     deadline: float | None = None
     cut = False  # the exchange was ended for taking too long
     sock: socket.socket | None = None
+    meanwhile: Chore | None = None
     _pool: Any = None
     _path = ""
 
@@ -41,6 +48,8 @@ class _Line(HTTPAdapter):
                 def getresponse(self) -> Any:
                     connection: Any = super()
                     line.sock = self.sock
+                    if line.meanwhile:
+                        line.meanwhile()
                     return connection.getresponse()
 
             self._pool.ConnectionCls = Watched
@@ -78,13 +87,13 @@ class Transport:
         self._closed = threading.Event()
         threading.Thread(target=self._watch, name="dynacheck-watchdog", daemon=True).start()
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: Request, meanwhile: Chore | None = None) -> Reply:
         line = self._take()
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url, prepared.body = request.method, self._url, request.body
         headers = {**request.headers, **self._authorise(self._url, request), "content-length": str(len(request.body))}
         prepared.headers = CaseInsensitiveDict(headers)
-        line.deadline = time.monotonic() + self._timeout
+        line.deadline, line.meanwhile = time.monotonic() + self._timeout, meanwhile
         try:
             reply = self._exchange(line, prepared)
         except (OSError, ValueError, zlib.error, urllib3.exceptions.HTTPError) as error:

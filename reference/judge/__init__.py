@@ -1,5 +1,7 @@
 """The judge holds a reply against every outcome that the model allows. It is pure, and raises for no reply."""
 
+from collections.abc import Callable
+
 from ..apis import Api
 from ..dialects import Dialect, dialect_of
 from ..http import Reply, Request
@@ -15,21 +17,30 @@ from .refusals import judge_acceptance, judge_error
 from .verdict import Deviation, Verdict
 from .writes import judge_write
 
-__all__ = ["Deviation", "Verdict", "audit", "audit_index", "judge"]
+__all__ = ["Deviation", "Verdict", "audit", "audit_index", "await_reply", "judge"]
 
 
 def judge(state: State, request: Request, reply: Reply, api: Api | Dialect = "2012-08-10") -> Verdict:
     """Say which rules the reply breaks and which state follows. Never changes `state`."""
-    dialect = dialect_of(api) if isinstance(api, str) else api
+    return await_reply(state, request, dialect_of(api) if isinstance(api, str) else api)(reply)
+
+
+def await_reply(state: State, request: Request, dialect: Dialect) -> Callable[[Reply], Verdict]:
+    """Do the part of judging that needs no reply, and return the rest."""
     batch = dialect.examine(request, state)
-    verdict = Verdict(batch, dialect.hear(reply, batch), traits_of(batch, state), state, state)
+    traits = traits_of(batch, state)
+    return lambda reply: _weigh(Verdict(batch, dialect.hear(reply, batch), traits, state, state), request, reply)
+
+
+def _weigh(verdict: Verdict, request: Request, reply: Reply) -> Verdict:
+    batch = verdict.batch
     if request.method == "GET":
         judge_health(verdict, reply)
         return verdict
     if batch.api != "appsync":
         judge_headers(verdict, request, reply)
     if batch.unjudged and not batch.invalid:
-        verdict.after = state if batch.reads else None
+        verdict.after = verdict.before if batch.reads else None
     elif verdict.answer.outcome != "success":
         judge_error(verdict, reply)
         if batch.api == "appsync":
