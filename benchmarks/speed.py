@@ -79,10 +79,15 @@ def bare_loop(url):
     read = request("BatchGetItem", RequestItems={"bare": keys(*wanted)})
     Bare(url).create("bare")
 
-    def burst(pairs):
-        client, begun = Bare(url), time.perf_counter()
+    def loop(pairs):
+        client = Bare(url)
         for one in [write, read] * pairs:
             client.send(one)
+
+    def burst(pairs, clients=1):
+        begun = time.perf_counter()
+        with ThreadPoolExecutor(clients) as pool:
+            list(pool.map(loop, [pairs // clients] * clients))
         return 2 * pairs / (time.perf_counter() - begun)
 
     return burst
@@ -112,11 +117,13 @@ def rates():
 
 
 def server():
+    """With one client, the client's own time counts for both servers. With four, the server is the limit."""
     with started(SERVE) as own, started(command_of("ministack")) as other:
         bursts = bare_loop(own), bare_loop(other)
-        pairs = [[burst(200) for burst in bursts] for _ in range(31)]
-    yield "bundled server against ministack", spread([a / b for a, b in pairs], 2)
-    yield "  a second", " and ".join(spread(side) for side in zip(*pairs, strict=True))
+        for clients in (1, 4):
+            pairs = [[burst(400, clients) for burst in bursts] for _ in range(21)]
+            yield f"bundled server against ministack, {clients} at once", spread([a / b for a, b in pairs], 2)
+            yield "  a second", " and ".join(spread(side) for side in zip(*pairs, strict=True))
 
 
 def workers():
@@ -189,4 +196,4 @@ if __name__ == "__main__":
     for section in (rates, server, workers, scale, tables, startup, soak):
         if section.__name__ in (sys.argv[1:] or [section.__name__]):
             for measure, figure in section():
-                print(f"{measure:42}{figure}", flush=True)
+                print(f"{measure:46}{figure}", flush=True)

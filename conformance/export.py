@@ -6,14 +6,13 @@ from pathlib import Path
 
 import jinja2
 
-from ..reference.dialects.appsync import UNPROCESSED, VERSION
+from ..reference.dialects.appsync import GRAPHQL_PATH, UNPROCESSED, VERSION
 from ..reference.documents import Object, dump, load, member
 from ..reference.http import Reply
 from ..reference.model.precedence import lawful
 from ..reference.rules import RULES
 from ..reference.server import Service
 from ..reference.server.conduct import Conduct
-from ..reference.server.service import GRAPHQL_PATH
 from ..reference.server.store import StoredTable
 from ..reports.case import Case, Signature
 from ..reports.files import BadInput

@@ -1,5 +1,6 @@
 """An HTTP exchange as plain data. Header names are in lower case."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -77,6 +78,9 @@ class Reply:
 
     def with_header(self, name: str, value: str) -> "Reply":
         return Reply(self.status, self.body, {**self.headers, name: value}, self.compressed)
+
+    def checksummed(self) -> "Reply":
+        return self.with_header("x-amz-crc32", str(zlib.crc32(self.compressed or self.body)))
 
     def __str__(self) -> str:
         text = f"{self.code} {self.message}" if self.code else self.body[:300].decode(errors="replace")

@@ -41,7 +41,7 @@ class World:
             self.keys[symbol] = twin or self.pick(_key_groups(table, self.api))
 
     def number(self, count: int) -> int:
-        return self.draw(_below(count))
+        return self.draw(_below(count)) if count > 1 else 0
 
     def rarely(self, one_in: int) -> bool:
         return self.number(one_in) == one_in - 1
@@ -67,7 +67,8 @@ class World:
 
     def spelling(self, key: Item) -> Item:
         """The key, now and then with its numbers spelled another way and its members reversed."""
-        if self.api != "2012-08-10" or not self.rarely(8):
+        has_others = len(key) > 1 or any("N" in value for value in key.values())
+        if self.api != "2012-08-10" or not has_others or not self.rarely(8):
             return key
         return {name: {"N": f"{value['N']}e0"} if "N" in value else value for name, value in reversed(key.items())}
 

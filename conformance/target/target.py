@@ -4,14 +4,12 @@ import ssl
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ...reference.dialects import dialect_of
+from ...reference.dialects.appsync import GRAPHQL_PATH
 from ...reference.documents import dump
 from ...reference.http import Reply, Request
-from ...reference.server import Server, Service
-from ...reference.server.dynamodb import checksummed
-from ...reference.server.service import GRAPHQL_PATH
 from ...reports.document import REFERENCE, Subject
 from ...reports.files import BadInput
 from ..settings import Settings
@@ -20,6 +18,9 @@ from .bill import Bill
 from .process import Process, StartFailed, free_port
 from .signing import Signer, keys_from
 from .transport import Chore, Send, Transport
+
+if TYPE_CHECKING:
+    from ...reference.server import Service
 
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
 _REDACTED = "<redacted>"
@@ -41,7 +42,7 @@ class Target:
     With a `service`, requests go straight to that, without a socket.
     """
 
-    def __init__(self, settings: Settings, service: Service | None = None) -> None:
+    def __init__(self, settings: Settings, service: "Service | None" = None) -> None:
         self.settings, self._service = settings, service
         self.requests, self.stopping = 0, False
         self._port = str(free_port()) if settings.start else None
@@ -78,6 +79,8 @@ class Target:
     def __enter__(self) -> Self:
         with ExitStack() as exits:
             if self.embedded and not self._service:
+                from ...reference.server import Server, Service  # slow to import
+
                 server = exits.enter_context(Server(Service(limits=self.settings.limits)))
                 self.url, self._graphql_url = f"{server.url}/", server.graphql_url
             self.dynamodb = self._channel(self.url, "/", self.signer, exits)
@@ -128,7 +131,7 @@ class Target:
         body = reply.body
         for secret in [*self._secrets, *self.signer.secrets]:
             body = body.replace(secret.encode(), _REDACTED.encode()) if len(secret) >= _UNMISTAKABLE_SECRET else body
-        return reply if body == reply.body else checksummed(replace(reply, body=body))
+        return reply if body == reply.body else replace(reply, body=body).checksummed()
 
     @property
     def subject(self) -> Subject:

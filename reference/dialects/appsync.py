@@ -17,6 +17,7 @@ from ..tables import State, Table
 from .dialect import Answer, Dialect, Outcome
 from .typed import from_modern, map_leaves, to_modern
 
+GRAPHQL_PATH = "/graphql"  # on a server that has DynamoDB at /
 QUERY = "mutation($d: String!) { run(document: $d) }"
 VERSION = "2018-05-29"
 UNPROCESSED = {

@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import zlib
 from dataclasses import replace
 
 from ..apis import Era
@@ -86,13 +85,9 @@ def _reply(status: int, document: Object, request: Request) -> Reply:
     reply = Reply(status, dump(document), {"content-type": AMZ_JSON})
     if len(reply.body) > _COMPRESSED_FROM and "gzip" in request.headers.get("accept-encoding", ""):
         reply = compressed(reply)
-    return checksummed(reply)
+    return reply.checksummed()
 
 
 def compressed(reply: Reply) -> Reply:
     headers = {**reply.headers, "content-encoding": "gzip"}
     return replace(reply, headers=headers, compressed=gzip.compress(reply.body, 1, mtime=0))
-
-
-def checksummed(reply: Reply) -> Reply:
-    return reply.with_header("x-amz-crc32", str(zlib.crc32(reply.compressed or reply.body)))

@@ -10,8 +10,9 @@ from typing import Any, Self
 import uvicorn
 
 from ..apis import MB
+from ..dialects.appsync import GRAPHQL_PATH
 from ..http import Request
-from .service import GRAPHQL_PATH, Service
+from .service import Service
 
 _MAX_READ = 32 * MB  # twice the largest request, so that a client can finish sending and hear the 413
 

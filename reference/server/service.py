@@ -8,6 +8,7 @@ from itertools import count
 from random import Random
 
 from ..apis import Era
+from ..dialects.appsync import GRAPHQL_PATH
 from ..http import Reply, Request
 from ..values import Item, canonical_item
 from .appsync import graphql_error, serve_graphql
@@ -17,8 +18,6 @@ from .chaos import Chaos
 from .conduct import Conduct
 from .dynamodb import error_reply, serve_dynamodb
 from .store import Refusal, Store
-
-GRAPHQL_PATH = "/graphql"
 
 
 class Service:

@@ -6,7 +6,6 @@ from itertools import count
 import pytest
 
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.dynamodb import checksummed
 from support import Tampering, body_of, error, fault, ids, json_reply, run
 
 RULES = ["write.count-total", "write.index-*", "write.table-arn", "write.missing-table", "value.round-trip"]
@@ -29,7 +28,7 @@ def refusing(text, status=400):
 
 
 def without(text):
-    return lambda request, proceed: checksummed(replace(reply := proceed(request), body=reply.body.replace(text, b"")))
+    return lambda request, proceed: replace(reply := proceed(request), body=reply.body.replace(text, b"")).checksummed()
 
 
 def unsupported(report):

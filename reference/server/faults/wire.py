@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Reply, Request, Signing
-from ..dynamodb import checksummed, compressed, error_reply
+from ..dynamodb import compressed, error_reply
 from ..store import Refusal
 from .fault import Fault
 
@@ -76,7 +76,7 @@ class CompressesUnasked(_Rewrites):
     rule = "wire.gzip-response"
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return checksummed(compressed(reply)) if 4096 < len(reply.body) < 100_000 else reply
+        return compressed(reply).checksummed() if 4096 < len(reply.body) < 100_000 else reply
 
 
 class AnswersNotFoundWith404(_Rewrites):
@@ -100,7 +100,7 @@ class OmitsNamespaces(_Rewrites):
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
         return (
-            checksummed(replace(reply, body=reply.body.replace(b"com.amazon.coral.validate#", b"")))
+            replace(reply, body=reply.body.replace(b"com.amazon.coral.validate#", b"")).checksummed()
             if reply.code
             else reply
         )
@@ -116,7 +116,7 @@ class RewordsDuplicates(_Rewrites):
         reworded = replace(
             reply, body=reply.body.replace(b"Provided list of item keys contains duplicates", b"Repeated key")
         )
-        return checksummed(reworded) if request.operation == "BatchWriteItem" and reply.code else reply
+        return reworded.checksummed() if request.operation == "BatchWriteItem" and reply.code else reply
 
 
 class RefusesSdkHeaders(_Rewrites):
