@@ -110,7 +110,7 @@ def rates():
             default.append(run(url))
             bare.append(statistics.harmonic_mean([before, burst(2000)]))
     judged = [one.requests / one.seconds for one in default]
-    yield "default run against the bare loop", spread([a / b for a, b in zip(judged, bare, strict=True)], 2)
+    yield "default run against the bare loop", spread([a / b for a, b in zip(judged, bare, strict=True)], 3)
     yield "  a second", f"{spread(judged)} and {spread(bare)}"
     for name, runs in [("--effort quick", quick), ("default effort", default)]:
         yield f"{name} on ministack", f"{spread([one.seconds for one in runs], 1)} s, {runs[0].requests:,} batches"

@@ -25,6 +25,8 @@ class Inspector:
     def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
         """The table's items: a scan, corrected by consistent reads of the keys in question."""
         scanned, wanted = self._store.scan(lease.name), list(keys)
+        if self._store.consistent_scans and not wanted:
+            return scanned
         try:
             found = dict(zip(index_items(lease.table, scanned), scanned, strict=True))
         except ValueError:
