@@ -122,7 +122,7 @@ def _of_selection(part: Part, contents: Contents) -> Iterator[Trait]:
         return
     yield Trait("projection", "get.projection")
     yield from _of_expression(part.options["ProjectionExpression"], part.paths)
-    if any(not project(item, [path]) for item in found[:5] for path in part.paths if len(path) > 1 and path[0] in item):
+    if any(not project(item, [path]) for item in found for path in part.paths if len(path) > 1 and path[0] in item):
         yield Trait("dead-end", "get.projection-no-match")
 
 
