@@ -13,9 +13,9 @@ jobs:
           python-version: "3.13"
       # Build your emulator here.
       - name: Install dynacheck
-        run: pip install "git+$DYNACHECK"
+        run: pip install "git+$DYNACHECK" hypothesis==6.179.0
         env:
-          # Pin a commit, so that only your own changes turn the gate red.
+          # Pin a commit and Hypothesis, so that only your own changes turn the gate red.
           DYNACHECK: https://github.com/OWNER/dynacheck@COMMIT
       - run: dynacheck run emulator
       - if: always()
