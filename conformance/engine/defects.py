@@ -45,6 +45,11 @@ class Defect:
         return self.id.split("/")[1]
 
     @property
+    def recurs(self) -> bool:
+        """As far as is known. One that was seen only once can be neither reduced nor steady."""
+        return self.minimal or not self.intermittent
+
+    @property
     def severity(self) -> Severity:
         own = RULES[self.rule].severity
         return own if own == "wording" else self.sighting.deviation.severity or own

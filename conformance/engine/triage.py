@@ -8,6 +8,8 @@ from .defects import Defect
 
 # Of one rule and symptom. They are the plainest, so the others are almost surely explained by one of them.
 _MAX_WAITING = 60
+# Of one signature. The plainest may be only the aftermath of an earlier scenario, which another shows with its cause.
+_MAX_CANDIDATES = 4
 
 
 class Triage:
@@ -15,7 +17,7 @@ class Triage:
         self.defects: dict[str, Defect] = {}
         self.observed = 0
         self._signatures: list[tuple[Signature, str]] = []
-        self._waiting: dict[tuple[str, str], dict[Signature, Sighting]] = {}
+        self._waiting: dict[tuple[str, str], dict[Signature, list[Sighting]]] = {}
 
     def explanation(self, signature: Signature) -> str | None:
         """The id of a defect that accounts for it."""
@@ -31,9 +33,9 @@ class Triage:
         if self.explanation(signature):
             return
         group = self._waiting.setdefault((signature.rule, signature.symptom), {})
-        group[signature] = min(group.get(signature, sighting), sighting, key=_plainness)
+        group[signature] = sorted([*group.get(signature, ()), sighting], key=_plainness)[:_MAX_CANDIDATES]
         if len(group) > _MAX_WAITING:
-            del group[max(group.values(), key=_plainness).signature]
+            del group[max(group, key=lambda waiting: _plainness(group[waiting][0]))]
 
     def settle(self, investigate: Callable[[list[Sighting]], Iterable[Defect | None]]) -> None:
         """In rounds, each with the plainest unexplained sighting of every kind, so that timing decides nothing.
@@ -41,11 +43,15 @@ class Triage:
         Valid requests go first, since their defects can explain how invalid ones were treated.
         """
         while self._prune():
-            plainest = [min(group.values(), key=_plainness) for _, group in sorted(self._waiting.items())]
+            groups = [group.values() for _, group in sorted(self._waiting.items())]
+            plainest = [min((candidates[0] for candidates in group), key=_plainness) for group in groups]
             chosen = [sighting for sighting in plainest if sighting.signature.context is None] or plainest
-            for sighting, defect in zip(chosen, investigate(chosen), strict=True):
-                del self._waiting[sighting.signature.rule, sighting.signature.symptom][sighting.signature]
-                if defect:
+            for signature, defect in zip([one.signature for one in chosen], investigate(chosen), strict=True):
+                group = self._waiting[signature.rule, signature.symptom]
+                others = group.pop(signature)[1:]
+                if defect and not defect.recurs and others:
+                    group[signature] = others
+                elif defect:
                     self.add(defect)
 
     def _prune(self) -> bool:

@@ -81,9 +81,8 @@ class Transport:
     ) -> None:
         self._url, self._authorise, self._timeout = url, authorise, timeout
         self._verify, self._proxies = ca_bundle or True, {"all": proxy} if proxy else {}
-        # The last one used is used next, since some servers serve one connection at a time.
         self._lines: set[_Line] = set()
-        self._idle: list[_Line] = []
+        self._idle: list[_Line] = []  # the last one used is used next, since some servers serve one at a time
         self._closed = threading.Event()
         threading.Thread(target=self._watch, name="dynacheck-watchdog", daemon=True).start()
 

@@ -81,3 +81,8 @@ def test_a_finding_that_does_not_recur_is_intermittent_and_not_dropped():
 
     [finding] = run(Service(fault=LosesOnePut()), rule="write.effect").findings
     assert (finding.id, finding.intermittent) == ("2012-08-10/write.effect/not-applied", True)
+
+
+def test_the_aftermath_of_an_earlier_scenario_gives_way_to_a_case_with_its_cause():
+    [finding] = run(Service(fault=fault("flushes-refused-writes-later")), rule=["write.all-*", "write.effect"]).findings
+    assert (finding.intermittent, len(finding.scenario.steps)) == (False, 2)

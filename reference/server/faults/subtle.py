@@ -77,7 +77,7 @@ class SkipsPutsThatOnlyRetype(Fault):
 class FlushesRefusedWritesLater(Fault):
     """What a batch refused for duplicates had staged is not discarded, and is stored with the table's next write."""
 
-    rule, related = "write.effect", ("write.all-or-nothing", "capacity.put")
+    rule, related = "write.effect", ("write.all-or-nothing", "capacity.put", "capacity.replace", "capacity.delete")
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
