@@ -6,7 +6,8 @@ from itertools import count
 import pytest
 
 from dynacheck.reference.server import Service
-from support import Tampering, body_of, error, fault, ids, json_reply, run
+from dynacheck.reference.server.conduct import Conduct
+from support import Tampering, body_of, error, fault, ids, json_reply, run, run_jobs
 
 RULES = ["write.count-total", "write.index-*", "write.table-arn", "write.missing-table", "value.round-trip"]
 PLANTED = "2012-08-10/write.count-total/accepted"
@@ -145,3 +146,21 @@ def test_a_resolver_without_batch_operations_is_said_once():
 
     report = run(Service(fault=Tampering(tamper)), api="appsync")
     assert report.exit_code == 3 and not report.findings and "no batch operation" in report.problems[0]
+
+
+def test_an_item_that_a_scan_finds_and_its_key_does_not_is_a_finding():
+    def tamper(request, proceed):
+        return json_reply(200, {}) if request.operation == "GetItem" and b'"N":' in request.body else proceed(request)
+
+    [finding] = run(Service(fault=Tampering(tamper)), rule="write.effect").findings
+    assert finding.id.endswith("not-applied") and "number-key" in finding.summary
+
+
+def test_a_write_that_also_reaches_a_table_that_it_does_not_name_is_a_finding():
+    class SharesKeys(Conduct):
+        def write(self, table, entry):
+            for other in service.store.tables.values() if entry.item is None else [table]:
+                other.write(entry.key, entry.item)
+
+    service = Service(fault=SharesKeys())
+    assert "collateral" in run_jobs(service, ["write.distinct-keys"]).findings[0].id
