@@ -1,6 +1,7 @@
 """Naming a finding: which rule takes the blame for a reduced deviation, and under which variant."""
 
 from ..model.batch import Trait, Traits
+from ..model.lookalikes import BLURS
 
 # Where several traits are needed to provoke a deviation, the first of these prefixes names the culprit: how a request
 # is put before what it holds, limits before ordinary values, and what nearly every request has last.
@@ -19,7 +20,7 @@ _CULPRITS = (
     "write.index-sparse", "appsync.scope", "",
 )  # fmt: skip
 # These are the culprit wherever they are needed at all.
-_TELLING = ("javascript-name", "selecting-javascript-name", "selecting-path-like-name")
+_TELLING = ("javascript-name", "selecting-javascript-name", "selecting-path-like-name", *BLURS)
 # These come with more telling tags of the same rule.
 _VAGUE = ("list", "map", "number", "boolean", "same-hash-key", "same-range-key")
 

@@ -14,7 +14,7 @@ def _fold(text: str) -> str:
 
 
 # Each blur is applied to the key parts of one type.
-_BLURS: dict[str, tuple[str, Callable[[str], object]]] = {
+BLURS: dict[str, tuple[str, Callable[[str], object]]] = {
     "same-but-case-or-accent": ("S", _fold),
     "same-but-spaces-or-nul": ("S", lambda text: text.partition("\0")[0].strip()),
     "same-prefix": ("S", lambda text: text[:128]),
@@ -37,7 +37,7 @@ def _within(table: Table, keys: set[Key]) -> Iterator[str]:
     if len(keys) < 2:
         return
     columns = [set(column) for column in zip(*keys, strict=True)]
-    for tag, (kind, blur) in _BLURS.items():
+    for tag, (kind, blur) in BLURS.items():
         texts = (column for column, attribute in zip(columns, table.key, strict=True) if attribute.type == kind)
         if any(len(set(map(blur, column))) < len(column) for column in texts):
             yield tag

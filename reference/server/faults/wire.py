@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
 
 from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Reply, Request, Signing
 from ..dynamodb import compressed, error_reply
@@ -134,15 +133,17 @@ class ThrottlesWith429(Fault):
     """Every third batch is throttled, with status 429."""
 
     def __init__(self, code: str) -> None:
-        self.rule, self._code, self._batches = THROTTLING_RULES[code], code, count(1)
+        self.rule, self._code, self._batches = THROTTLING_RULES[code], code, 0
 
     @property
     def name(self) -> str:
         return f"status-429-{self.rule}"
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
-        if request.operation.startswith("Batch") and next(self._batches) % 3 == 0:
-            return error_reply(Refusal("Slow down", self._code, 429), request)
+        if request.operation.startswith("Batch"):
+            self._batches += 1
+            if self._batches % 3 == 0:
+                return error_reply(Refusal("Slow down", self._code, 429), request)
         return proceed(request)
 
 
