@@ -74,9 +74,8 @@ class Contents:
         return Contents(self.table, items, past)
 
     def previous(self, key: Key) -> Item | None:
-        """The version before the current one, if it has more than its key to be recognised by."""
-        item = self.past.get(key, (None,))[-1]
-        return item if item and len(item) > len(key) else None
+        """The version before the current one."""
+        return self.past.get(key, (None,))[-1]
 
     def versions(self, key: Key) -> list[Item | None]:
         """Every lawful answer to an eventually consistent read, the current one first."""

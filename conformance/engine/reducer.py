@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ...reference.documents import walk
+from ...reference.judge.symptoms import REFUSED
 from ...reference.model.batch import Batch, Traits
 from ...reference.model.keys import check_index_keys, check_key
 from ...strategies import Scenario
@@ -115,14 +116,16 @@ class Reducer:
         sighting = self.trial(candidate)
         if not sighting:
             return False
-        gained = {trait.tag for trait in sighting.deviation.suspects - self.needed}
-        if gained - self._allowed - {"partial-answer"} or (
-            gained & self._allowed and self.needed - sighting.deviation.suspects
-        ):
+        found, before = sighting.deviation, self.best.deviation
+        gained = {trait.tag for trait in found.suspects - self.needed}
+        # To trade a trait for a by-product may be to find another defect, but not if it is refused in the same words.
+        same_refusal = found.symptom.endswith(REFUSED) and found.actual == before.actual
+        traded = gained & self._allowed and self.needed - found.suspects and not same_refusal
+        if gained - self._allowed - {"partial-answer"} or traded:
             if gained <= _BY_PRODUCTS:
                 self._deferred.add(identity)
             return False
-        self.best, self.needed = sighting, self.needed & sighting.deviation.suspects
+        self.best, self.needed = sighting, self.needed & found.suspects
         self._faults = _faults(sighting.scenario)
         return True
 

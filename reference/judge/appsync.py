@@ -9,7 +9,7 @@ from ..model.batch import Entry, Part, Stage, Trait
 from ..projection import project
 from ..values import Item
 from .matching import match
-from .verdict import Deviation, Verdict
+from .verdict import BARE_EARLIER_VERSION, Deviation, Verdict
 
 
 def judge_resolver(verdict: Verdict) -> bool:
@@ -138,9 +138,9 @@ def _judge_results(verdict: Verdict, part: Part, results: list[Json]) -> None:
     if len(results) == len(lawful) and all(map(_among, lawful, results)):
         return
 
-    def deviate(rule: str, symptom: str, summary: str) -> None:
+    def deviate(rule: str, symptom: str, summary: str, *more: Trait) -> None:
         expected = {part.label: [_plain(choices[0]) for choices in lawful]}
-        suspects = verdict.traits if symptom in ("misread", "wrong-echo") else frozenset[Trait]()
+        suspects = verdict.traits.union(more) if symptom in ("misread", "wrong-echo") else frozenset[Trait]()
         severity = "data" if symptom in ("misread", "stale") else "behaviour"
         verdict.deviate(Deviation(rule, symptom, summary, expected, {part.label: results}, suspects, severity))
 
@@ -167,10 +167,15 @@ def _judge_results(verdict: Verdict, part: Part, results: list[Json]) -> None:
         deviate(rule, "not-the-key", "A deleted item is not returned as the key that was passed.")
     elif rule == "appsync.echo":
         deviate(rule, "wrong-echo", "A stored item is not returned in full, as plain JSON.")
-    elif wrong and all(found and _fits(contents.previous(entry.key), found) for entry, found in wrong):
-        deviate("get.consistent-read", "stale", "A consistent read returned an earlier version.")
     else:
-        deviate(rule, "misread", "A result is not the stored item, as selected and as plain JSON.")
+        selects_all = part.consistent and not part.paths
+        earlier = selects_all and wrong and all(found and _fits(contents.previous(e.key), found) for e, found in wrong)
+        if earlier and all(len(found) > len(entry.key) for entry, found in wrong):
+            deviate("get.consistent-read", "stale", "A consistent read returned an earlier version.")
+        else:
+            overwritten = earlier and all(entry.key in contents.items for entry, _ in wrong)
+            summary = "A result is not the stored item, as selected and as plain JSON."
+            deviate(rule, "misread", summary, *([BARE_EARLIER_VERSION] if overwritten else []))
 
 
 def _among(choices: Sequence[Item | None], found: Json) -> bool:

@@ -10,7 +10,7 @@ from ..sizes import item_size
 from ..values import Item, canonical_item
 from .audit import judge_spelling
 from .matching import match
-from .verdict import Deviation, Verdict
+from .verdict import BARE_EARLIER_VERSION, Deviation, Verdict
 
 _OPTIONS = {
     "ConsistentRead": "consistent-read",
@@ -149,9 +149,11 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
     surplus, lacking = actual - expected, expected - actual
     deferred = select(*(contents.items.get(entry.key) for entry in verdict.left(part)))
     previous = select(*(contents.previous(entry.key) for entry in entries))
+    earlier = bool(surplus) and part.consistent and not part.paths and surplus.keys() <= set(map(fingerprint, previous))
+    bare = any(len(item) == len(part.table.key) and fingerprint(item) in surplus for item in previous)
     if surplus and not lacking and surplus.keys() <= set(map(fingerprint, deferred)):
         rule, symptom, summary = "get.unprocessed-shape", "also-returned", "An item is both returned and unprocessed."
-    elif surplus and part.consistent and not part.paths and surplus.keys() <= set(map(fingerprint, previous)):
+    elif earlier and not bare:
         rule, symptom, summary = "get.consistent-read", "stale", "A consistent read returned an earlier version."
     elif not surplus:
         rule, symptom, summary = "get.items", "not-returned", "A stored item is neither returned nor unprocessed."
@@ -160,6 +162,8 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
     else:
         rule, symptom, summary = "get.items", "misread", "A returned item is not what is stored, as selected."
     suspects = verdict.traits | {Trait("partial-answer", "get.unprocessed-shape") for _ in verdict.unprocessed}
+    if earlier and symptom == "misread":
+        suspects |= {BARE_EARLIER_VERSION}
     pair = [{part.label: sorted(items, key=fingerprint)} for items in (current, returned)]
     verdict.deviate(
         Deviation(rule, symptom, summary, pair[0], pair[1], suspects if rule == "get.items" else frozenset(), "data")

@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 
 from ..dialects import Answer
 from ..documents import Json, Object
-from ..model.batch import Batch, Entry, Part, Traits
+from ..model.batch import Batch, Entry, Part, Trait, Traits
 from ..rules import RULES, Severity, holds
 from ..tables import Key, State
+
+# A returned item of nothing but its key may be an earlier version, or one that lost its attributes. Reduction tells.
+BARE_EARLIER_VERSION = Trait("earlier-version", "get.consistent-read")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from dynacheck.reference.model.batch import Objection
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
-from dynacheck.strategies.tables import HASH
+from dynacheck.strategies.build import put, read, scenario, translate, write
+from dynacheck.strategies.tables import HASH, key
 from support import fault, hunt, ids, run
 
 
@@ -86,3 +87,18 @@ def test_a_finding_that_does_not_recur_is_intermittent_and_not_dropped():
 def test_the_aftermath_of_an_earlier_scenario_gives_way_to_a_case_with_its_cause():
     [finding] = run(Service(fault=fault("flushes-refused-writes-later")), rule=["write.all-*", "write.effect"]).findings
     assert (finding.intermittent, len(finding.scenario.steps)) == (False, 2)
+
+
+def test_a_read_that_is_refused_whatever_is_stored_keeps_no_item():
+    [finding] = hunt("finds-overlaps-by-text").findings
+    assert finding.scenario.given == {}
+    assert {trait.tag for trait in finding.scenario.signature.traits} == {"nested-path", "projection"}
+
+
+@pytest.mark.parametrize("api", ["2012-08-10", "appsync"])
+def test_an_earlier_version_of_nothing_but_its_key_is_blamed_on_consistency(api):
+    steps = write(put(key(HASH) | {"v": {"S": "a"}})), read(key(HASH))
+    overwrite = translate(scenario(*steps, given=[key(HASH)]), api)
+    with Run(Target(Settings(url="reference", api=api), Service(fault=fault("reads-old-versions")))) as session:
+        findings = session.perform(Job(api, "explore-01", lambda: [overwrite]))
+    assert [finding.rule for finding in findings] == ["get.consistent-read"]
