@@ -118,8 +118,8 @@ class Reducer:
             return False
         found, before = sighting.deviation, self.best.deviation
         gained = {trait.tag for trait in found.suspects - self.needed}
-        # To trade a trait for a by-product may be to find another defect, but not if it is refused in the same words.
-        same_refusal = found.symptom.endswith(REFUSED) and found.actual == before.actual
+        # To trade a trait for a by-product may be to find another defect, but not if it gets the same code and words.
+        same_refusal = found.symptom.endswith(REFUSED) and "code" in found.actual and found.actual == before.actual
         traded = gained & self._allowed and self.needed - found.suspects and not same_refusal
         if gained - self._allowed - {"partial-answer"} or traded:
             if gained <= _BY_PRODUCTS:
