@@ -1,6 +1,5 @@
 """The command line. Commands import the engine only when they run, so that --help is quick."""
 
-import gc
 import sys
 import traceback
 
@@ -39,7 +38,6 @@ def _root(version: bool = typer.Option(False, "--version", help="Print the versi
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # a run makes millions of small objects, and hardly a cycle
     try:
         app()
     except Exception as error:
