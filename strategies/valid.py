@@ -7,7 +7,7 @@ from ..reference.apis import MAX_KEYS, MAX_WRITES
 from ..reference.documents import Object, Path
 from ..reference.projection import RESERVED_WORDS
 from ..reference.values import Item, Value
-from .build import delete, put, read_from, write_to
+from .build import delete, projection, put, read_from, write_to
 from .scenario import Step
 from .tables import index_keys, key
 from .world import World
@@ -106,12 +106,11 @@ def _expression(world: World, symbol: str) -> Object:
         if isinstance(step, int):
             return f"[{step}]"
         if always or step.upper() in RESERVED_WORDS or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", step):
-            return "." + placeholders.setdefault(step, f"#n{len(placeholders)}")
+            return ".#" + placeholders.setdefault(step, f"n{len(placeholders)}")
         return f".{step}"
 
     expression = world.pick([", ", ","]).join("".join(map(spell, path))[1:] for path in chosen or [("v",)])
-    names = {placeholder: name for name, placeholder in placeholders.items()}
-    return {"ProjectionExpression": expression} | ({"ExpressionAttributeNames": names} if names else {})
+    return projection(expression, **{placeholder: name for name, placeholder in placeholders.items()})
 
 
 def _clash(one: Path, other: Path) -> bool:

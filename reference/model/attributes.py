@@ -88,7 +88,7 @@ def _leaf(kind: str, content: Json, api: Api) -> Iterator[Objection]:
 
 def _number(text: str, api: Api) -> Iterator[Objection]:
     try:
-        normalise(text)
+        normal = normalise(text)
     except BadNumber as bad:
         if api == "2011-12-05" and bad.kind == "overflow" and Decimal(text).copy_abs() == Decimal("1E126"):
             yield Objection("number.range-2011", OVERFLOW)
@@ -96,9 +96,13 @@ def _number(text: str, api: Api) -> Iterator[Objection]:
         wordings = (OVERFLOW, UNDERFLOW, UNREADABLE) if bad.rule == "number.huge-exponent" else ()
         yield Objection(bad.rule, str(bad), traits=tags(bad.kind), wordings=wordings)
     else:
-        unusual = text != normalise(text) and not re.fullmatch(r"-?[1-9]E-?[0-9]+", text)
-        if api == "2011-12-05" and (parse(text).magnitude < -127 or unusual or len(text.strip("-")) > MAX_DIGITS + 1):
+        if api == "2011-12-05" and _is_open_in_2011(text, normal):
             yield Objection("number.range-2011", UNDERFLOW, certainty="unlikely")
+
+
+def _is_open_in_2011(text: str, normal: str) -> bool:
+    unusual = text != normal and not re.fullmatch(r"-?[1-9]E-?[0-9]+", text)
+    return parse(text).magnitude < -127 or unusual or len(text.strip("-")) > MAX_DIGITS + 1
 
 
 def _set(kind: str, members: list[str | None], api: Api) -> Iterator[Objection]:

@@ -42,7 +42,7 @@ class Executor:
 
     def run(self, batch: Batch) -> list[Result]:
         """One result for each entry, in the order of the request."""
-        results = [Result(part, entry, False) for part in batch.parts for entry in part.entries]
+        results = [Result(part, entry, processed=False) for part, entry in batch.entries()]
         turns = self.store.random.sample(results, len(results)) if self.store.chaos.shuffle else results
         room = self.conduct.page(batch) // (10 if batch.reads and self.store.picks_other_answer() else 1)
         progress = False

@@ -136,7 +136,10 @@ def test_a_reader_that_leaves_changes_no_exit_code():
 
 
 def test_serve_prints_its_url_first():
-    with running("serve", "--port", 0, stdout=subprocess.PIPE, text=True) as server, requests.Session() as session:
+    with (
+        running("serve", "--port", 0, "--throttle", 1, stdout=subprocess.PIPE, text=True) as server,
+        requests.Session() as session,
+    ):
         session.trust_env = False
         reply = session.post(f"{server.stdout.readline().strip()}/graphql", json={"query": "{ __typename }"})
     assert reply.json() == {"data": {"__typename": "Query"}}

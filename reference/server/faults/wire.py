@@ -18,18 +18,13 @@ class _Rewrites(Fault):
         return self.rewrite(request, proceed(request))
 
 
-def _with_header(reply: Reply, name: str, value: str | None) -> Reply:
-    headers = {other: text for other, text in reply.headers.items() if other != name}
-    return replace(reply, headers=headers | ({name: value} if value else {}))
-
-
 class LabelsJsonAsHtml(_Rewrites):
     """Answers are labelled text/html."""
 
     rule = "wire.response-type"
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return _with_header(reply, "content-type", "text/html")
+        return reply.with_header("content-type", "text/html")
 
 
 class OmitsRequestId(_Rewrites):
@@ -38,7 +33,9 @@ class OmitsRequestId(_Rewrites):
     rule = "wire.request-id"
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return _with_header(reply, "x-amzn-requestid", None)
+        return replace(
+            reply, headers={name: text for name, text in reply.headers.items() if name != "x-amzn-requestid"}
+        )
 
 
 class HasNoHealthCheck(_Rewrites):
@@ -57,7 +54,7 @@ class ChecksumsLatin1(_Rewrites):
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
         wrong = zlib.crc32(reply.body.decode().encode("latin-1", "replace"))
-        return reply if reply.compressed else _with_header(reply, "x-amz-crc32", str(wrong))
+        return reply if reply.compressed else reply.with_header("x-amz-crc32", str(wrong))
 
 
 class ChecksumsBeforeCompressing(_Rewrites):
@@ -66,7 +63,7 @@ class ChecksumsBeforeCompressing(_Rewrites):
     rule = "wire.crc32-gzip"
 
     def rewrite(self, request: Request, reply: Reply) -> Reply:
-        return _with_header(reply, "x-amz-crc32", str(zlib.crc32(reply.body)))
+        return reply.with_header("x-amz-crc32", str(zlib.crc32(reply.body)))
 
 
 class CompressesUnasked(_Rewrites):
