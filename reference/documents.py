@@ -10,6 +10,7 @@ Path = tuple[str | int, ...]
 
 # Over four times what a lawful request needs, and shallow enough for recursive code.
 MAX_NESTING = 300
+_QUICKLY_COUNTED = 20_000  # a longer text is mostly long strings, and quicker to walk
 
 
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
@@ -63,10 +64,9 @@ def load(text: bytes | str, nesting: int = MAX_NESTING, **hooks: Any) -> Json:
         document = json.loads(text, parse_constant=_refuse_constant, **hooks)
     except RecursionError:
         raise TooDeep(nesting) from None
-    level: list[Json] = [[document]]
-    opened = text.count("[") + text.count("{") if isinstance(text, str) else text.count(b"[") + text.count(b"{")
-    if opened <= nesting:
+    if len(text) <= _QUICKLY_COUNTED and _brackets(text) <= nesting:
         return document
+    level: list[Json] = [[document]]
     for _ in range(nesting + 1):
         level = [
             child
@@ -77,6 +77,10 @@ def load(text: bytes | str, nesting: int = MAX_NESTING, **hooks: Any) -> Json:
         if not level:
             return document
     raise TooDeep(nesting)
+
+
+def _brackets(text: bytes | str) -> int:
+    return text.count("[") + text.count("{") if isinstance(text, str) else text.count(b"[") + text.count(b"{")
 
 
 def _refuse_constant(name: str) -> Json:

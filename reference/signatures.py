@@ -15,7 +15,8 @@ def signature(request: Request, path: str, signed: Sequence[str], scope: str, se
     headers = "".join(f"{name}:{' '.join(request.headers.get(name, '').split())}\n" for name in signed)
     canonical = "\n".join([request.method, path, "", headers, ";".join(signed), _digest(request.body)])
     statement = "\n".join([ALGORITHM, request.headers.get("x-amz-date", ""), scope, _digest(canonical.encode())])
-    return hmac.digest(_key(secret, scope), statement.encode(), "sha256").hex()
+    # Not hmac.digest, which lets any other thread take over, however short the text.
+    return hmac.new(_key(secret, scope), statement.encode(), "sha256").hexdigest()
 
 
 @lru_cache(maxsize=8)

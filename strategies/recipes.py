@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from ..reference.documents import Json, is_array, is_object
 
@@ -32,6 +33,7 @@ def expand(document: Json) -> Json:
 def condense(document: Json) -> Json:
     """The inverse of expand, for showing and saving."""
 
+    @cache  # large items repeat their filler
     def shorten(text: str) -> str:
         return _RUN.sub(lambda run: repeat(run[1], len(run[0]) // len(run[1])), text) if len(text) > 80 else text
 

@@ -16,7 +16,8 @@ from .distortions import DISTORTIONS
 from .names import TABLE_MEMBERS, Names
 from .recipes import expand, expanded_size
 
-_RISKY = re.compile(rb'(?<!"NULL")[:,\[]null[,\]}]|[0-9][eE][+-]?[0-9]{7}')
+_NULL = re.compile(rb'null(?<=[:,\[]null)(?<!"NULL":null)[,\]}]')
+_HUGE_EXPONENT = re.compile(rb"[eE](?<=[0-9].)[+-]?[0-9]{7}")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Step:
     @property
     def risky(self) -> bool:
         """Servers have died of a JSON null, and could of writing out 1E2147483647."""
-        return bool(_RISKY.search(self.text))
+        return bool(_NULL.search(self.text) or _HUGE_EXPONENT.search(self.text))
 
 
 @dataclass(frozen=True)

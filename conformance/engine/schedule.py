@@ -39,7 +39,8 @@ class Schedule:
     def _check(self, inquiry: Inquiry, jobs: Sequence[Job], share_of_time: float) -> None:
         api = inquiry.session.api
         if len(jobs) > len(PLAIN):
-            inquiry.workers.do(inquiry.session.prepare, [HASH, *PLAIN, *(() if api == "2011-12-05" else WITH_INDEXES)])
+            spares = [HASH, HASH, *PLAIN, *(() if api == "2011-12-05" else WITH_INDEXES)]
+            inquiry.workers.do(inquiry.session.keep_spares, spares)
         self._run.activity = f"{api}: known findings"
         for id in self._run.baseline.in_scope(self._settings):
             if id.startswith(api):

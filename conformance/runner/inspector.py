@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from ...reference.documents import Json, is_object
+from ...reference.documents import Json
 from ...reference.judge import Verdict, audit_index
 from ...reference.judge.audit import index_items
 from ...reference.tables import Index, Key
-from ...reference.values import Item, canonical_item
-from .outcome import Inconclusive
+from ...reference.values import canonical_item
 from .pool import Lease
 from .store import Store, StoreError
 
@@ -65,6 +64,11 @@ class Inspector:
                     return False
         return True
 
+    def has_empty_indexes(self, lease: Lease) -> bool:
+        with suppress(StoreError):
+            return not any(self._poll(lease, index, bool) for index in lease.table.indexes)
+        return True
+
     def _poll(self, lease: Lease, index: Index, complaint: Callable[[list[Json]], T], patient: bool = False) -> T:
         """Once an index has had its time in vain, others get only what the slowest success needed."""
         limit = min(self._settle, 2 * self._longest_lag) if self._never_settled and not patient else self._settle
@@ -80,35 +84,3 @@ class Inspector:
             time.sleep(min(lag / 2, 0.25))
         self._longest_lag = max(self._longest_lag, lag)
         return problem
-
-    def empty(self, lease: Lease, known: bool) -> bool:
-        """Remove every item, and say whether that is seen to have worked. `known`: the lease's contents are right."""
-        table, touched = lease.table, bool(lease.contents.items) or not known
-        try:
-            items: list[Json] = (
-                list(lease.contents.items.values()) if known else self.observe(lease, lease.contents.items)
-            )
-            for singly in (False, True):
-                if not items:
-                    break
-                with suppress(ValueError):  # remembered for stale reads
-                    lease.contents = lease.contents if known else lease.contents.after(index_items(table, items))
-                self._delete(lease, list(filter(is_object, items)), singly)
-                items = self.observe(lease, () if self._store.consistent_scans else lease.contents.items)
-            lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))
-        except Inconclusive:
-            return False
-        with suppress(StoreError):
-            return not items and not (touched and any(self._poll(lease, index, bool) for index in table.indexes))
-        return not items
-
-    def _delete(self, lease: Lease, items: list[Item], singly: bool) -> None:
-        """A batch is quicker, but a broken one could leave an index entry behind."""
-        table, batched = lease.table, list[Item]()
-        for item in items:
-            key = {name: item[name] for name, _ in table.key if item.get(name)}
-            if singly or any(table.entry(index, item) for index in table.indexes):
-                self._store.delete(lease.name, table, key)
-            else:
-                batched.append(key)
-        self._store.delete_in_batches(lease.name, table, batched)

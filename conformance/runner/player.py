@@ -53,17 +53,6 @@ class Player:
     def state(self) -> State:
         return {lease.name: lease.contents for lease in self.leases}
 
-    def arrange(self) -> None:
-        given = self.scenario.state(self.names)
-        for lease in self.leases:
-            if items := given[lease.name].items:
-                self.in_step, lease.contents = False, lease.contents.after(items)
-                for item in items.values():
-                    self.store.call("PutItem", {"TableName": lease.name, "Item": item})
-                if not self.inspector.holds(lease):
-                    raise Inconclusive("PutItem did not store an item as it was sent")
-        self.in_step = True
-
     def play(self) -> None:
         with suppress(_Derailed):
             for position, step in enumerate(self.scenario.steps):

@@ -4,7 +4,7 @@ import re
 import secrets
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class CreationFailed(Inconclusive):
     """With a server error, which may pass."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Lease:
     name: str
     contents: Contents
@@ -55,19 +55,21 @@ class Pool:
         self._idle: defaultdict[Table, list[Lease]] = defaultdict(list)
         self._created: set[str] = set()
         self._refused: dict[Table, str] = {}
+        self._spares: Counter[Table] = Counter()
 
-    def prepare(self, tables: Iterable[Table]) -> None:
-        """Begin to create these, so that their delays overlap."""
-        for table in tables:
-            with suppress(Unsupported, Inconclusive):
-                self._idle[table].insert(0, self._create(table))
+    def keep_spares(self, tables: Iterable[Table]) -> None:
+        """From now on, these are created before they are needed, so that their delays pass unnoticed."""
+        self._spares = Counter(tables)
+        self._restock()
 
     def take(self, table: Table, fresh: bool = False) -> Lease:
         with self._lock:
-            idle = self._idle[table]
-            lease = idle.pop() if idle and not (fresh and idle[-1].contents.past) else None
+            idle = [lease for lease in self._idle[table] if not (fresh and lease.contents.past)]
+            if lease := idle[-1] if idle else None:
+                self._idle[table].remove(lease)
         lease = lease or self._create(table)
         if not lease.ready:
+            self._restock()
             self._await(lease)
         return lease
 
@@ -79,8 +81,12 @@ class Pool:
             self._drop(lease.name)
 
     def forget(self) -> None:
-        """After a restart, the tables may be gone. They are still removed at the end, in case they are not."""
+        """After a restart, the tables may be gone, or may not."""
+        leases = [lease for idle in self._idle.values() for lease in idle]
         self._idle.clear()
+        with suppress(TargetDown):
+            for lease in leases:
+                self.give_back(lease, empty=False)
         self._refused.clear()
 
     def anonymise(self, text: str) -> str:
@@ -107,6 +113,16 @@ class Pool:
                     deadline = time.monotonic() + _REMOVAL_SECONDS
         return sorted(self._created)
 
+    def _restock(self) -> None:
+        for table, wanted in self._spares.items():
+            with suppress(Unsupported, Inconclusive):
+                for _ in range(wanted - sum(not lease.ready for lease in self._idle[table])):
+                    self._shelve(self._create(table))
+
+    def _shelve(self, spare: Lease) -> None:
+        """Behind the others, which are lent first."""
+        self._idle[spare.table].insert(0, spare)
+
     def _drop(self, name: str) -> None:
         self._store.drop(name)
         self._created.discard(name)
@@ -117,7 +133,7 @@ class Pool:
         with suppress(CreationFailed):
             return self._new(table)
         # A server error is a refusal of this kind of table only if it recurs once the plainest could be made.
-        self._idle[HASH].insert(0, self._new(HASH))
+        self._shelve(self._new(HASH))
         try:
             return self._new(table)
         except CreationFailed as failure:

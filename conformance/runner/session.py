@@ -14,6 +14,7 @@ from ..target import NoVerdict, Target
 from .gate import Gate
 from .handshake import greet_batches, greet_store, unsupported_rules
 from .inspector import Inspector
+from .keeper import Keeper
 from .outcome import Inconclusive, Outcome, TargetDown, TooRisky, Unsupported
 from .player import Player
 from .pool import Lease, Pool
@@ -39,6 +40,7 @@ class Session:
         assert isinstance(store_dialect, V2012)
         self._store = Store(target, store_dialect, consistent_scans=api != "2011-12-05", on_demand=True)
         self._inspector, self._gate = Inspector(self._store, target.settings.settle), Gate()
+        self._keeper = Keeper(self._store, self._inspector)
         self._avoided: list[Signature] = []
         self.pool = Pool(self._store)
         self.unsupported: dict[str, str] = {}
@@ -51,15 +53,15 @@ class Session:
             lease = greet_store(self._store, self.pool, self._inspector)
             self.dialect = greet_batches(self.dialect, self._send, lease)
             self.unsupported = unsupported_rules(self.dialect, self._send, self._store, lease)
-            self.pool.give_back(lease, self._inspector.empty(lease, known=False))
+            self.pool.give_back(lease, self._keeper.empty(lease, known=False))
         except TargetDown as problem:
             raise NoVerdict(f"The target cannot be reached: {problem}") from None
         except Inconclusive as problem:
             raise NoVerdict(f"The target cannot be used: {problem}") from None
 
-    def prepare(self, tables: Iterable[Table]) -> None:
+    def keep_spares(self, tables: Iterable[Table]) -> None:
         with suppress(TargetDown):
-            self.pool.prepare(tables)
+            self.pool.keep_spares(tables)
 
     def close(self) -> list[str]:
         """The tables that could not be removed."""
@@ -127,14 +129,16 @@ class Session:
         player.patient, player.avoided = manner.patient, [] if manner.insistent else self._avoided
         try:
             try:
-                player.arrange()
+                given = scenario.state(names)
+                for lease in player.leases:
+                    self._keeper.fill(lease, given[lease.name].items)
                 play(player)
             except Inconclusive as obstacle:
                 player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
             for lease in player.leases:
                 lease.bytes_written += scenario.size // len(leases)
                 reusable = not player.adrift and not lease.worn
-                self.pool.give_back(lease, reusable and self._inspector.empty(lease, player.in_step))
+                self.pool.give_back(lease, reusable and self._keeper.empty(lease, player.in_step))
         except TargetDown as down:
             player.record_crash(str(down))
             raise

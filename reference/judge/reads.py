@@ -138,6 +138,8 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
     if verdict.batch.api == "2011-12-05" and part.paths:  # an item of which nothing is selected may be {} or left out
         returned = list(filter(None, returned))
     current = select(*(contents.items.get(entry.key) for entry in entries))
+    if current == returned:  # spares fingerprinting megabytes
+        return True
     expected, actual = Counter(map(fingerprint, current)), Counter(map(fingerprint, returned))
     if expected == actual:
         return True
