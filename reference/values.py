@@ -9,6 +9,7 @@ from .numbers import normalise
 Value = Object
 Item = dict[str, Value]
 
+_SHORT = 256  # characters, which fit any key even at four bytes each
 SETS = {"SS": "S", "NS": "N", "BS": "B"}
 TYPE_NAMES = {
     "S": "string", "N": "number", "B": "binary", "BOOL": "boolean", "NULL": "null", "L": "list", "M": "map",
@@ -27,14 +28,14 @@ def unwrap(value: Value) -> tuple[str, Json]:
     return next(iter(value.items()))
 
 
-def is_plain(item: Object) -> bool:
-    """Whether it has only short names and strings, none empty. Many items do, and need no check or conversion."""
+def is_plain(item: Json) -> bool:
+    """Whether it is an item of only short names and strings, none empty. Many are, and need no check or conversion."""
     try:
         for name, value in item.items():
             text = value["S"]
-            if not (type(text) is str and text and len(value) == 1 and 0 < len(name) < 256):
+            if not (type(text) is str and 0 < len(text) < _SHORT and len(value) == 1 and 0 < len(name) < _SHORT):
                 return False
-    except (KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError):
         return False
     return True
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..apis import MAX_KEY_BYTES
 from ..sizes import scalar_bytes
-from ..tables import Index, Table
-from ..values import TYPE_NAMES, Item, unwrap
+from ..tables import Index, Key, Table
+from ..values import TYPE_NAMES, Item, is_plain, unwrap
 from .attributes import INVALID, multibyte
 from .batch import Objection, Stage, tags
 
@@ -17,6 +17,14 @@ _TOO_LONG = (
     "Size of hashkey has exceeded the maximum size limit of2048 bytes",
     "Aggregated size of all range keys has exceeded the size limit of 1024 bytes",
 )
+
+
+def plain_key(attributes: Item, table: Table) -> Key | None:
+    """The key of a plain item that has one. Neither its attributes nor its key can then be wrong."""
+    try:
+        return table.key_of(attributes) if is_plain(attributes) else None
+    except KeyError:
+        return None
 
 
 def check_key(attributes: Item, table: Table, use: str) -> Iterator[Objection]:

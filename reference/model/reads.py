@@ -10,7 +10,7 @@ from ..values import canonical_item
 from .attributes import check_attributes
 from .batch import ENOUGH, Batch, Entry, Objection, Part, Stage, Trait, tags
 from .constraints import NOT_NULL, check_counts, constraint, look_up, table_name, tables_of
-from .keys import DUPLICATES, MISMATCH, check_key
+from .keys import DUPLICATES, MISMATCH, check_key, plain_key
 from .selection import check_paths, check_styles, read_selection
 
 _KEY_LIST = "The list of keys in RequestItems for BatchGetItem"
@@ -47,7 +47,10 @@ def _table(label: str, entry: Object | None, state: State, batch: Batch) -> Iter
         message = f"{_KEY_LIST} may not contain null or empty values: {label} has one or more empty keys"
         yield Objection("get.key-null", message, Stage.NULLS)
     for key in keys:
-        yield from _key(key, part, batch)
+        if part and (found := plain_key(key, part.table)) and len(found) == len(key):
+            part.entries.append(Entry(found, key))
+        else:
+            yield from _key(key, part, batch)
     distinct_by_value = part and len({entry.key for entry in part.entries}) == len(keys)
     repeated = not distinct_by_value and len(set(map(fingerprint, keys))) < len(keys)
     if repeated:

@@ -52,21 +52,21 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]*=*")
 
 def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> Json:
     """The document without what AWS skips. What has the wrong type is objected to, and read as null."""
-    if document is None or shape == "Any":
+    if shape is ITEM and is_plain(document):
         return document
-    if len(batch.objections) > ENOUGH and batch.objections[0].certain:
+    if document is None or (len(batch.objections) > ENOUGH and batch.objections[0].certain):
         return None
     if isinstance(shape, dict):
         if is_object(document):
             return _read_members(document, shape, batch, in_value or shape is VALUE)
     elif isinstance(shape, MapOf):
         if is_object(document):
-            if shape is ITEM and is_plain(document):
-                return document
             return {name: read(element, shape.element, batch, in_value) for name, element in document.items()}
     elif isinstance(shape, ListOf):
         if is_array(document):
             return [read(element, shape.element, batch, in_value) for element in document]
+    elif shape == "Any":
+        return document
     elif type(document) is _SCALAR_TYPES[shape]:
         return _read_base64(document, batch) if shape == "Binary" and isinstance(document, str) else document
     elif shape == "Boolean" and isinstance(document, str) and document.lower() in _BOOLEANS:

@@ -10,13 +10,14 @@ from ..values import Item, canonical_item
 from .attributes import SEVERAL_TYPES, check_attributes
 from .batch import ENOUGH, Batch, Entry, Objection, Part, Stage, Trait, tags
 from .constraints import NOT_NULL, check_counts, constraint, look_up, tables_of
-from .keys import DUPLICATES, MISMATCH, check_index_keys, check_key
+from .keys import DUPLICATES, MISMATCH, check_index_keys, check_key, plain_key
 from .shapes import CONDITIONS
 from .value_traits import size_traits
 
 _NULL_LIST = "The batch write request list for a table cannot be null or empty"
 _KINDS = {"PutRequest": ("put", "Item"), "DeleteRequest": ("delete", "Key")}
 _MOST_COPIES = 8  # more than an item and its entries in five local indexes
+_FEW_ATTRIBUTES = 30  # so many plain ones are within every item limit
 _CONDITION = "A batch cannot have conditions"
 _TOO_LARGE = "Item size has exceeded the maximum allowed size"
 
@@ -35,6 +36,9 @@ def examine_write(body: Object, state: State, batch: Batch) -> None:
         elif batch.objections and batch.objections[0].stage < Stage.VALUES:
             requests = requests[: ENOUGH // len(tables)]
         for position, request in enumerate(requests or ()):
+            if part and (entry := _plain_put(request, part.table)):
+                part.entries.append(entry)
+                continue
             for objection in _request(request, label, position, part, batch):
                 batch.object(objection, table=label, position=position)
         if part:
@@ -43,6 +47,15 @@ def examine_write(body: Object, state: State, batch: Batch) -> None:
             batch.object(Objection("write.key-schema", DUPLICATES, Stage.KEYS), table=label)
     if len({part.name for part in batch.parts}) < len(batch.parts):
         batch.object(Objection("write.name-and-arn", "A table is named both by name and by ARN"))
+
+
+def _plain_put(request: Object | None, table: Table) -> Entry | None:
+    """The commonest request, which nothing can be wrong with."""
+    put = request.get("PutRequest") if request and len(request) == 1 else None
+    item = put.get("Item") if put and len(put) == 1 else None
+    if item and len(item) <= _FEW_ATTRIBUTES and not table.indexes and (key := plain_key(item, table)):
+        return Entry(key, item, item)
+    return None
 
 
 def _request(request: Object | None, label: str, position: int, part: Part | None, batch: Batch) -> Iterator[Objection]:

@@ -29,7 +29,6 @@ class Server:
             self._serve,
             interface="asgi3",
             http="httptools",
-            loop="asyncio",
             ws="none",
             lifespan="off",
             log_config=None,
