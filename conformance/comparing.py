@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 
-from ..reports.comparison import Answer, Comparison, compare
+from ..reports.comparison import CaseResult, Comparison, compare
 from ..reports.document import Finding, Report
 from .cases import scenario_of
 from .engine import Run, Schedule
@@ -32,17 +32,17 @@ def compare_targets(
     return compare(reports, replays)
 
 
-def _answer(run: Run, finding: Finding) -> Answer:
+def _answer(run: Run, finding: Finding) -> CaseResult:
     """A target that fails the request in another way does not agree with the model either."""
     if finding.api not in run.settings.api:
-        return Answer(result="unchecked")
+        return CaseResult(result="unchecked")
     outcome = run.play(replace(scenario_of(finding.scenario), limits=run.settings.limits))
     own = finding.scenario.signature
     result, sighting = outcome.result_for(own)
     if sighting:
         shown = Defect(finding.id, own, sighting).finding(run.target.redact)
         same_rule = sighting.deviation.rule == own.rule  # the matrix is one of rules
-        return Answer(result="fails" if same_rule else "blocked", reply=shown.reply, actual=shown.actual)
+        return CaseResult(result="fails" if same_rule else "blocked", reply=shown.reply, actual=shown.actual)
     names, exercised = outcome.names, outcome.checked.keys() & {finding.rule, own.rule}
     reply = presentable(outcome.reply, lambda text: run.target.redact(names.unbind(text) if names else text))
-    return Answer(result=result if exercised else "unchecked", reply=reply)
+    return CaseResult(result=result if exercised else "unchecked", reply=reply)

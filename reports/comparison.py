@@ -11,7 +11,7 @@ from .files import Record
 from .summary import JUDGED, Score, scores
 
 
-class Answer(Record):
+class CaseResult(Record):
     """What one target did with one finding's case."""
 
     result: Literal["fails", "passes", "blocked", "unchecked"]  # blocked: another of its defects is in the way
@@ -24,7 +24,7 @@ class Exhibit(Record):
     """A finding's case, and what each target does with it."""
 
     finding: Finding
-    answers: dict[str, Answer]
+    answers: dict[str, CaseResult]
 
 
 class Row(Record):
@@ -70,7 +70,7 @@ class Comparison(Record):
         )
 
 
-def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Answer]]) -> Comparison:
+def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, CaseResult]]) -> Comparison:
     """`replays` has, for each live target, its answer to each finding's case."""
     findings: dict[str, Finding] = {}
     for report in reports.values():
@@ -127,11 +127,11 @@ def _with_statuses(name: str, report: Report, rows: Sequence[Row]) -> Report:
     )
 
 
-def _recorded(report: Report, finding: Finding) -> Answer:
+def _recorded(report: Report, finding: Finding) -> CaseResult:
     own = next((other for other in report.findings if other.id == finding.id), None)
     if own:
-        return Answer(result="fails", reply=own.reply, actual=own.actual, replayed=False)
-    return Answer(
+        return CaseResult(result="fails", reply=own.reply, actual=own.actual, replayed=False)
+    return CaseResult(
         result="passes" if _status(report, finding.api, finding.rule) == "passed" else "unchecked", replayed=False
     )
 

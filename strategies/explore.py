@@ -13,13 +13,13 @@ from hypothesis.internal.conjecture.providers import HypothesisProvider
 from ..reference.apis import Api, Era
 from .build import translate
 from .invalid import invalid_read, invalid_write
-from .scenario import Scenario
+from .scenario import Scenario, Step
 from .valid import valid_read, valid_write
 from .world import World
 
 T = TypeVar("T")
 _HEALTH_CHECKS: Any = list(hypothesis.HealthCheck)
-MAX_STEPS = 24  # enough to spread the cost of filling and emptying tables
+MAX_STEPS = 28  # enough to spread the cost of filling and emptying tables
 
 
 @st.composite
@@ -39,7 +39,10 @@ def scenarios(
     kinds = [valid_write, valid_read, valid_read] * 2 + [valid_write, invalid_write, invalid_read, invalid_read] * (
         invalid is None
     )
-    steps = [world.pick(kinds)(world) for _ in range(MAX_STEPS - world.number(MAX_STEPS))]
+    steps: list[Step] = []
+    for _ in range(MAX_STEPS - world.number(MAX_STEPS)):
+        # The same request on another state shows what a server has cached, and is cheap to draw.
+        steps.append(world.pick(steps) if steps and world.rarely(4) else world.pick(kinds)(world))
     # A target that accepts an invalid write ends the scenario, so most of them come last.
     if invalid or (invalid is None and world.rarely(2)):
         steps.append(world.pick([invalid_write, invalid_write, invalid_read])(world))

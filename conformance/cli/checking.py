@@ -53,11 +53,13 @@ def run(
     from ...reports.terminal import print_report
     from ..baseline import load_baseline
     from ..engine import check
+    from ..settings import check_scope
     from ..signals import uninterrupted
     from . import front
 
-    subject = front.target_of(target, arguments, **({"fail_fast": False} if update_baseline else {}))
-    settings = subject.settings
+    settings = front.settings_of(target, arguments, **({"fail_fast": False} if update_baseline else {}))
+    check_scope(settings)
+    subject = front.target_of(settings)
     known = load_baseline(settings.baseline, update_baseline)
     clear(settings.out)
     with uninterrupted():
@@ -97,10 +99,8 @@ def replay(
     from .replaying import replay_on
 
     loaded = load_cases(cases)
-    results: list[str] = []
-    for limits in sorted({case.limits for case in loaded}):  # the reference must have a case's own
-        group = [case for case in loaded if case.limits == limits]
-        results += replay_on(front.target_of(target, arguments, api=[case.api for case in group], limits=limits), group)
+    settings = front.settings_of(target, arguments, api=[case.api for case in loaded])
+    results = replay_on(front.target_of(settings), loaded)
     failing, passing = results.count("fails") + results.count("blocked"), results.count("passes")
     unchecked = len(loaded) - failing - passing
     say(front.out, f"{count(len(loaded), 'case')}: {failing} failing, {passing} passing, {unchecked} not checked")

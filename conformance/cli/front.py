@@ -23,7 +23,7 @@ _QUESTIONS = {"api", "effort", "seed", "rule", "skip", "strict"}
 out, err = Screen(highlight=False), Screen(highlight=False, stderr=True)
 
 
-def flags_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def _flags_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a command's arguments that are settings."""
     flags = {
         name: value
@@ -38,10 +38,12 @@ def flags_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return flags
 
 
-def target_of(name: str, arguments: Mapping[str, Any], /, **overrides: Any) -> Target:
-    settings = configure(name, arguments.get("config"), **flags_of(arguments) | overrides)
-    if "cases" not in arguments:  # a replay's scope is its cases
-        check_scope(settings)
+def settings_of(name: str, arguments: Mapping[str, Any], /, **overrides: Any) -> Settings:
+    return configure(name, arguments.get("config"), **_flags_of(arguments) | overrides)
+
+
+def target_of(settings: Settings) -> Target:
+    """One that costs money says so."""
     target = Target(settings)
     if target.bill:
         say(err, target.bill, "yellow")
@@ -59,8 +61,10 @@ def subjects_of(texts: list[str], arguments: Mapping[str, Any]) -> dict[str, Tar
             subject = _saved(Path(where))
             name = name or (where if subject.target.name in subjects else subject.target.name)
         else:
-            subject = target_of(where, arguments, name=name or None)
-            arguments = {**arguments, **subject.settings.model_dump(include=_QUESTIONS)}
+            settings = settings_of(where, arguments, name=name or None)
+            check_scope(settings)
+            subject = target_of(settings)
+            arguments = {**arguments, **settings.model_dump(include=_QUESTIONS)}
         name = name or where
         subjects[f"{name} ({len(subjects) + 1})" if name in subjects else name] = subject
     return subjects

@@ -5,23 +5,24 @@ from ...reports.terminal import print_finding, say
 from ...reports.text import one_line
 from ..engine import Run
 from ..engine.defects import Defect
-from ..runner.outcome import Result
+from ..runner.outcome import Fate
 from ..target import Target
 from .front import out, watching
 
 
-def replay_on(target: Target, cases: list[Case]) -> list[Result]:
+def replay_on(target: Target, cases: list[Case]) -> list[Fate]:
     """After Ctrl-C, the results are of the cases that had been played."""
-    results: list[Result] = []
+    results: list[Fate] = []
     with watching(), Run(target) as run, run.interruptible():
         for case in cases:
+            target.adopt(case.limits)
             results.append(_replay(run, case))
     for text in run.problems + run.notes:
         say(out, target.redact(text), "yellow")
     return results
 
 
-def _replay(run: Run, case: Case) -> Result:
+def _replay(run: Run, case: Case) -> Fate:
     outcome = run.recheck(case)
     result, sighting = outcome.result_for(case.signature)
     if sighting is None:

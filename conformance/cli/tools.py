@@ -73,11 +73,10 @@ def cleanup(
     from ...reports.terminal import say
     from ...reports.text import count
     from ..cleanup import Janitor
-    from ..settings import configure
     from ..target import Target
     from . import front
 
-    with Target(configure(target, config, **front.flags_of(arguments))) as subject:
+    with Target(front.settings_of(target, arguments)) as subject:
         janitor = Janitor(subject)
         ages = janitor.ages()
         old = [name for name, age in ages.items() if age >= older_than]

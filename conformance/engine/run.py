@@ -17,7 +17,7 @@ from ...strategies import Scenario
 from ..baseline import Baseline
 from ..runner import Manner, Outcome, Session
 from ..runner.handshake import NotSpoken
-from ..runner.outcome import Inconclusive, Result
+from ..runner.outcome import Fate, Inconclusive
 from ..target import NoVerdict, Stopped, Target
 from ..target.bill import OverBudget
 from .defects import Defect
@@ -110,7 +110,7 @@ class Run:
                 return outcome
         return _unplayed()
 
-    def recheck_known(self, id: str) -> Result:
+    def recheck_known(self, id: str) -> Fate:
         known = self.baseline.known[id]
         result, _ = self.recheck(known.case).result_for(known.case.signature)
         if result == "passes" and not known.intermittent:

@@ -13,7 +13,7 @@ from ...reports.case import Signature
 from ...strategies import Names, Scenario
 
 # What became of a saved case. Blocked: another deviation stands in the place of its own.
-Result = Literal["fails", "blocked", "passes", "unchecked"]
+Fate = Literal["fails", "blocked", "passes", "unchecked"]
 
 
 class Unsupported(Exception):
@@ -68,7 +68,7 @@ class Outcome:
         kind = (signature.rule, signature.symptom)
         return [found for found in self.sightings if (found.deviation.rule, found.deviation.symptom) == kind]
 
-    def result_for(self, signature: Signature) -> tuple[Result, Sighting | None]:
+    def result_for(self, signature: Signature) -> tuple[Fate, Sighting | None]:
         """Of the case with this signature, and the sighting that keeps it from passing."""
         if own := self.showing(signature):
             return "fails", own[0]

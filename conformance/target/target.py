@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
+from ...reference.apis import Era
 from ...reference.dialects import dialect_of
 from ...reference.dialects.appsync import GRAPHQL_PATH
 from ...reference.documents import dump
@@ -45,6 +46,7 @@ class Target:
     def __init__(self, settings: Settings, service: "Service | None" = None) -> None:
         self.settings, self._service = settings, service
         self.requests, self.stopping = 0, False
+        self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
         self._secrets = [settings.api_key or "", password_of(settings.proxy) if settings.proxy else ""]
@@ -78,10 +80,10 @@ class Target:
 
     def __enter__(self) -> Self:
         with ExitStack() as exits:
-            if self.embedded and not self._service:
-                from ...reference.server import Server, Service  # slow to import
+            if self._reference:
+                from ...reference.server import Server
 
-                server = exits.enter_context(Server(Service(limits=self.settings.limits)))
+                server = exits.enter_context(Server(self._reference))
                 self.url, self._graphql_url = f"{server.url}/", server.graphql_url
             self.dynamodb = self._channel(self.url, "/", self.signer, exits)
             key = {"x-api-key": self.settings.api_key or "da2-dummy"}
@@ -104,6 +106,11 @@ class Target:
             self._process.start()
         except StartFailed as error:
             raise NoVerdict(str(error)) from None
+
+    def adopt(self, limits: Era) -> None:
+        """The embedded reference has whichever limits it is held to. Any other target has its own."""
+        if self._reference:
+            self._reference.limits = limits
 
     def raise_if_stopped(self) -> None:
         if self.stopping:
@@ -179,3 +186,9 @@ class Target:
             return service.handle(Request(request.body, headers, request.method), path)
 
         return send
+
+
+def _embedded_service(limits: Era) -> "Service":
+    from ...reference.server import Service  # slow to import
+
+    return Service(limits=limits)

@@ -14,7 +14,7 @@ from ..model.batch import Batch, Objection, Stage, Trait, tags
 from ..model.reads import examine_read
 from ..model.writes import examine_write
 from ..tables import State, Table
-from .dialect import Answer, Dialect, Outcome
+from .dialect import Answer, AnswerKind, Dialect
 from .typed import from_modern, map_leaves, to_modern
 
 GRAPHQL_PATH = "/graphql"  # on a server that has DynamoDB at /
@@ -103,7 +103,7 @@ class AppSync(Dialect):
         code = str(member(cause, "type") or member(cause, "errorType") or "")
         message = str(member(cause, "message") or "")
         left, size = _count(member(result, UNPROCESSED.get(batch.operation, ""))), len(list(batch.entries()))
-        outcome: Outcome
+        outcome: AnswerKind
         if reply.status == 0 or reply.status >= 500:
             outcome = "failure"
         elif run is not None and (

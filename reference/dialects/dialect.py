@@ -11,14 +11,14 @@ from ..http import Reply, Request
 from ..model.batch import Batch
 from ..tables import State, Table
 
-Outcome = Literal["success", "refusal", "throttle", "failure", "denial"]
+AnswerKind = Literal["success", "refusal", "throttle", "failure", "denial"]
 
 
 @dataclass(frozen=True)
 class Answer:
     """A reply without its envelope. A failure is a 5xx or no answer; a denial is an authorisation error."""
 
-    outcome: Outcome
+    outcome: AnswerKind
     document: Json = None
     code: str = ""
     message: str = ""

@@ -9,10 +9,10 @@ from ..documents import Json, Object, is_array, is_object
 from ..judge.verdict import write_request
 from ..model.batch import Batch, Part
 from .conduct import Result
-from .store import Store
+from .store import Storage
 
 
-def answer(batch: Batch, results: list[Result], store: Store) -> Object:
+def answer(batch: Batch, results: list[Result], store: Storage) -> Object:
     left: Object = {}
     responses: Object = {}
     capacity: list[Object] = []
@@ -37,7 +37,7 @@ def answer(batch: Batch, results: list[Result], store: Store) -> Object:
     return body
 
 
-def consumed(batch: Batch, part: Part, done: list[Result], store: Store) -> Object:
+def consumed(batch: Batch, part: Part, done: list[Result], store: Storage) -> Object:
     shares: Object = {}
     if batch.reads:
         unit = KB if batch.api == "2011-12-05" and store.picks_other_answer() else READ_UNIT
@@ -59,7 +59,7 @@ def _collections(part: Part, done: list[Result]) -> list[Object]:
     return [{"ItemCollectionKey": {name: {kind: text}}, "SizeEstimateRangeGB": [0.0, 1.0]} for text in hash_keys]
 
 
-def in_2011(body: Object, batch: Batch, dialect: V2011, store: Store) -> Object:
+def in_2011(body: Object, batch: Batch, dialect: V2011, store: Storage) -> Object:
     tables = {part.label: part.table for part in batch.parts}
     older = {name: value for name, value in body.items() if name != "ConsumedCapacity"}
     responses: Object = {label: {"Items": items} for label, items in body.get("Responses", {}).items()}

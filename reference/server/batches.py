@@ -10,7 +10,7 @@ from ..model.precedence import lawful
 from ..sizes import item_size
 from ..values import Item
 from .conduct import Conduct, Result
-from .store import Refusal, Store
+from .store import Refusal, Storage
 
 THROTTLED = (
     "The level of configured provisioned throughput for the table was exceeded. "
@@ -22,7 +22,7 @@ _NEVER_WAIVED = ("value.", "number.", "write.name-and-arn", "wire.", "get.key-va
 
 @dataclass
 class Executor:
-    store: Store
+    store: Storage
     conduct: Conduct
     held: list[Callable[[str, Item], bool]] = field(default_factory=list[Callable[[str, Item], bool]])
 
@@ -73,6 +73,6 @@ class Executor:
         return self.conduct.defers(batch, part, entry) or self.store.happens(self.store.chaos.unprocessed)
 
 
-def throttling(store: Store) -> Refusal:
+def throttling(store: Storage) -> Refusal:
     others = ["ThrottlingException", "RequestLimitExceeded"]
     return Refusal(THROTTLED, store.random.choice(others) if store.picks_other_answer() else THROUGHPUT_EXCEEDED)

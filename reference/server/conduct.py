@@ -10,7 +10,7 @@ from ..model.batch import Batch, Entry, Objection, Part
 from ..projection import project
 from ..tables import Index
 from ..values import Item
-from .store import Store, StoredTable
+from .store import Storage, StoredTable
 
 
 @dataclass(slots=True)
@@ -34,7 +34,7 @@ class Conduct:
     def admits(self, size: int, limit: int) -> bool:
         return size <= limit
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         """Those that may be raised, the first being the one to report."""
         return batch.objections
 
@@ -47,7 +47,7 @@ class Conduct:
     def write(self, table: StoredTable, entry: Entry) -> None:
         table.write(entry.key, entry.item)
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         return store.version(store.tables[part.name], entry.key, part.consistent)
 
     def select(self, item: Item, part: Part) -> Item:
@@ -56,7 +56,7 @@ class Conduct:
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
         return [entry for item in items if (entry := table.definition.entry(index, item))]
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         """Called once a batch has run, before its answer is made."""
 
     def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:

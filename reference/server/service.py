@@ -17,7 +17,7 @@ from .batches import Executor
 from .chaos import Chaos
 from .conduct import Conduct
 from .dynamodb import error_reply, serve_dynamodb
-from .store import Refusal, Store
+from .store import Refusal, Storage
 
 
 class Service:
@@ -31,10 +31,10 @@ class Service:
         keys: Mapping[str, str] | None = None,
         api_key: str | None = None,
     ) -> None:
-        self.store = Store(chaos or Chaos())
+        self.store = Storage(chaos or Chaos())
         self.conduct = fault or Conduct()
         self._executor = Executor(self.store, self.conduct)
-        self._era: Era = limits
+        self.limits: Era = limits
         self._keys, self._api_key = keys or self.conduct.keys, api_key
         self._lock, self._serials = threading.Lock(), count(1)
         self._polls = Random(self.store.chaos.seed)  # apart, since timing decides how many there are
@@ -71,7 +71,7 @@ class Service:
 
     def _route(self, request: Request, path: str) -> Reply:
         if path != GRAPHQL_PATH:
-            return serve_dynamodb(self._executor, request, self._era)
+            return serve_dynamodb(self._executor, request, self.limits)
         if self._api_key and request.headers.get("x-api-key") != self._api_key:
             return graphql_error(401, "UnauthorizedException", "You are not authorized to make this call.")
         return serve_graphql(self._executor, request)

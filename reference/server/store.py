@@ -62,7 +62,7 @@ class StoredTable:
         return self.allowances is None or self.allowances[write].spend(units)
 
 
-class Store:
+class Storage:
     def __init__(self, chaos: Chaos) -> None:
         self.chaos, self.random = chaos, Random(chaos.seed)
         self.tables: dict[str, StoredTable] = {}

@@ -2,10 +2,12 @@
 
 import pytest
 
+from dynacheck.reference.apis import APIS
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.judge import judge
 from dynacheck.reference.tables import Contents
-from dynacheck.strategies.build import delete, keys, put
+from dynacheck.strategies import sweep
+from dynacheck.strategies.build import delete, keys, put, scenario, translate, write
 from dynacheck.strategies.tables import HASH, NUMBER
 from support import error, json_reply
 
@@ -74,3 +76,15 @@ def test_an_authorisation_error_is_no_correct_rejection(denial, api):
     )
     verdict = judge(STATE, request, denial, api)
     assert verdict.answer.outcome == "denial" and "write.duplicate-key" not in verdict.checked
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_the_short_way_for_plain_items_changes_nothing(api, monkeypatch):
+    widest = {"pk": {"S": "🐢" * 255}} | {f"{n:🐢<255}": {"S": "🐢" * 255} for n in range(40)}
+    edges = [scenario(write(put(dict(list(widest.items())[:count])))) for count in (30, 41)]
+    fixed = [one for group in sweep(api).values() for one in group if not one.is_large]
+    everything = [*fixed, *(translate(one, api) for one in edges)]
+    short = [one.examine() for one in everything]
+    for module in ("values", "model.shapes", "model.attributes", "model.keys"):
+        monkeypatch.setattr(f"dynacheck.reference.{module}.is_plain", lambda _: False)
+    assert [one.examine() for one in everything] == short

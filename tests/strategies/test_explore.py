@@ -68,11 +68,19 @@ def test_flaws_stand_anywhere_and_are_never_risky():
     assert not any(step.risky for scenario in explored() for step in scenario.steps)
 
 
+def test_reads_are_sent_again_after_a_write():
+    def rereads(steps):
+        writes = [n for n, step in enumerate(steps) if step.operation == "BatchWriteItem"]
+        return any(step.operation == "BatchGetItem" and step in steps[:n] for n in writes for step in steps[n:])
+
+    assert sum(rereads(scenario.steps) for scenario in explored()) > len(explored()) / 2
+
+
 def test_another_seed_sends_other_requests():
     one, other = (
-        [repr(step) for scenario in sample(scenarios(), 50, seed) for step in scenario.steps] for seed in (1, 2)
+        {repr(step) for scenario in sample(scenarios(), 50, seed) for step in scenario.steps} for seed in (1, 2)
     )
-    assert len(set(one) - set(other)) > 0.8 * len(one)
+    assert len(one - other) > 0.8 * len(one)
 
 
 def test_a_seed_gives_the_same_scenarios_whatever_else_is_imported(tmp_path):

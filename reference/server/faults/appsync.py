@@ -9,7 +9,7 @@ from ...documents import Object, dump, member
 from ...http import Reply, Request
 from ...model.batch import Batch
 from ..conduct import Result
-from ..store import Store
+from ..store import Storage
 from .fault import Deferring, Fault
 
 
@@ -102,7 +102,7 @@ class ResolvesUnprocessedAnyway(Deferring):
 
     rule = "appsync.unprocessed"
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         for result in results if batch.api == "appsync" and not batch.reads else ():
             store.tables[result.part.name].write(result.entry.key, result.entry.item)
 

@@ -2,7 +2,7 @@
 
 from ...model.batch import Batch, Objection
 from ...model.traits import traits_of
-from ..store import Store
+from ..store import Storage
 from .fault import Fault
 
 OVERSTRICT = (
@@ -28,14 +28,14 @@ class Lenient(_OfRule):
     def admits(self, size: int, limit: int) -> bool:
         return size <= limit or self.rule.endswith("request-size")
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         return [objection for objection in batch.objections if objection.rule != self.rule]
 
 
 class Fussy(_OfRule):
     """What the rule allows is refused."""
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         refused = any(trait.rule == self.rule for trait in traits_of(batch, store.state))
         return batch.objections + [Objection(self.rule, "Not supported")] * refused
 
@@ -43,7 +43,7 @@ class Fussy(_OfRule):
 class Underweighs(_OfRule):
     """Such values count for too little, so an item just over the limit passes."""
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         return [
             objection for objection in batch.objections if all(trait.rule != self.rule for trait in objection.traits)
         ]

@@ -1,7 +1,7 @@
 """Faults in which of two errors is reported."""
 
 from ...model.batch import Batch, Objection, Stage
-from ..store import Store
+from ..store import Storage
 from .fault import Fault
 
 
@@ -12,7 +12,7 @@ class _Ranks(Fault):
     beats: Stage | str
     reads: bool | None = False  # None: in both operations
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         if batch.objections and self.reads in (None, batch.reads) and self._is_beaten(batch.objections[0]):
             winners = [
                 objection for objection in batch.objections if objection.certain and objection.stage == self.wins
@@ -71,6 +71,6 @@ class ChecksBackwards(Fault):
 
     rule = "order.request-order"
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         among_values = all(objection.certain and objection.stage == Stage.VALUES for objection in batch.objections)
         return batch.objections[-1:] if among_values else batch.objections

@@ -8,7 +8,7 @@ from ...projection import project
 from ...tables import ARN_PREFIX
 from ...values import Item
 from ..conduct import Result
-from ..store import Store, StoredTable
+from ..store import Storage, StoredTable
 from .fault import Deferring, Fault
 
 
@@ -17,7 +17,7 @@ class SkipsLastKey(Fault):
 
     rule = "get.items"
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         return None if part.entries[1:] and entry is part.entries[-1] else super().read(store, part, entry)
 
 
@@ -30,7 +30,7 @@ class ReadsOldVersions(Fault):
         table.past = table.past or {}
         table.write(entry.key, entry.item)
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         table = store.tables[part.name]
         current, previous = table.items.get(entry.key), (table.past or {}).get(entry.key, [None])[-1]
         return current and ((part.paths is None and previous) or current)
@@ -41,7 +41,7 @@ class ReadsWithoutCase(Fault):
 
     rule = "get.distinct-keys"
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         items = store.tables[part.name].items
         alike = sorted(
             key
@@ -56,7 +56,7 @@ class ReadsByText(Fault):
 
     rule, related = "get.number-key", ("get.duplicate-number",)
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         return store.tables[part.name].items.get(part.table.key_of(entry.sent))
 
 
@@ -65,7 +65,7 @@ class ReturnsBothSpellings(Fault):
 
     rule = "get.duplicate-number"
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         for part in batch.parts if any(objection.rule == self.rule for objection in batch.objections) else ():
             part.entries = part.entries * 2
         return batch.objections
@@ -76,7 +76,7 @@ class ReturnsPlaceholders(Fault):
 
     rule = "get.missing-item"
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         return super().read(store, part, entry) or (part.table.attributes_of(entry.key) if part.paths is None else None)
 
 
@@ -143,7 +143,7 @@ class DropsEmptyItems(Fault):
 
     rule = "get.projection-no-match"
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         for result in results:
             result.returned = result.returned or None
 
@@ -172,7 +172,7 @@ class ReturnsUnprocessedToo(Deferring):
 
     rule, related = "get.unprocessed-shape", ("get.response-size",)
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         for result in results if batch.reads else ():
             if not result.processed and (item := self.read(store, result.part, result.entry)):
                 result.returned = self.select(item, result.part)
@@ -201,7 +201,7 @@ class ResolvesArnsInAnswers(Fault):
 
     rule = "get.arn"
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         batch.parts = [replace(part, label=part.name) if batch.reads else part for part in batch.parts]
         return batch.objections
 

@@ -15,7 +15,7 @@ from ...sizes import item_size
 from ...tables import Index, Key
 from ...values import SETS, Item, Value, unwrap
 from ..conduct import Result
-from ..store import Store, StoredTable
+from ..store import Storage, StoredTable
 from .fault import Deferring, Fault
 
 _Identity = tuple[str, float]
@@ -48,7 +48,7 @@ class FindsDuplicatesAsDoubles(Fault):
     rule, related = "write.distinct-keys", ("number.precision",)
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         for part in () if batch.reads or batch.invalid else batch.parts:
             keys = {
                 tuple(float(text) if kind == "N" else text for (_, kind), text in zip(part.table.key, key, strict=True))
@@ -83,7 +83,7 @@ class FlushesRefusedWritesLater(Fault):
     def __init__(self) -> None:
         self._staged: dict[_Identity, list[Entry]] = {}
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         first = next(iter(batch.objections), None)
         if first and first.rule == "write.duplicate-key" and (part := batch.part(first.table)):
             self._staged[_identity(store.tables[part.name])] = part.entries[:1] * (len(batch.objections) == 1)
@@ -139,7 +139,7 @@ class WeighsSurrogatesInKeys(Fault):
     rule, related = "write.key-size", ("size.string",)
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         for part, entry in () if batch.reads or batch.invalid else batch.entries():
             for (name, kind), text, limit in zip(part.table.key, entry.key, MAX_KEY_BYTES, strict=False):
                 size = len(text.encode(errors="surrogatepass")) + 2 * sum(letter > "\uffff" for letter in text)
@@ -154,7 +154,7 @@ class ChecksIndexKeysOnInsertOnly(Fault):
     rule = "write.index-key-type"
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         def overwrites(objection: Objection) -> bool:
             part = batch.part(objection.table)
             entries = part.entries[objection.position :] if part else []
@@ -179,7 +179,7 @@ class FindsDuplicateKeysPerChunk(Fault):
         self._body = request.body
         return proceed(request)
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         return [objection for objection in batch.objections if objection.rule != self.rule or self._seen(objection)]
 
     def _seen(self, objection: Objection) -> bool:
@@ -193,7 +193,7 @@ class FindsOverlapsByText(Fault):
     rule, related = "get.projection-nested", ("get.projection-overlap", "get.projection")
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         for part in () if batch.invalid else batch.parts:
             nested = [path for path in part.paths or () if path[1:]]
             texts = sorted("".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in path) for path in nested)
@@ -253,7 +253,7 @@ class CachesProjectionsByText(Fault):
     def __init__(self) -> None:
         self._last: dict[_Identity, tuple[str, list[Path]]] = {}
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         table = _identity(store.tables[part.name])
         if part.paths and (text := part.options.get("ProjectionExpression")):
             if table not in self._last or self._last[table][0] != text:
@@ -285,7 +285,7 @@ class PrunesStoredMaps(Fault):
     rule, related = "get.items", ("get.consistent-read", "value.round-trip", "write.effect")
     only = ("2012-08-10",)
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         for result in results:
             if result.stored and result.returned:
                 maps = {name: value for name, value in result.returned.items() if "M" in value}
@@ -302,13 +302,13 @@ class RemembersMissesOfLaterTables(Fault):
         self._missed: set[tuple[_Identity, Key]] = set()
         self._hidden: dict[tuple[_Identity, Key], Item | None] = {}
 
-    def read(self, store: Store, part: Part, entry: Entry) -> Item | None:
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
         item, slot = super().read(store, part, entry), (_identity(store.tables[part.name]), entry.key)
         if item is None:
             self._missed.add(slot)
         return None if item is self._hidden.get(slot) else item
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         for result in (result for result in results if result.processed and not batch.reads):
             table = store.tables[result.part.name]
             slot = _identity(table), result.entry.key
@@ -404,7 +404,7 @@ class OmitsEmptiedCollections(Fault):
     def __init__(self) -> None:
         self._emptied: list[tuple[str, Item]] = []
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         self._emptied = [
             (r.part.label, {r.part.table.key[0].name: r.stored[r.part.table.key[0].name]})
             for r in (results if batch.options.get("ReturnItemCollectionMetrics") == "SIZE" else ())
@@ -428,7 +428,7 @@ class PagesEachTableByItself(Fault):
     def page(self, batch: Batch) -> int:
         return batch.limits.page * len(batch.parts)
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         room = {part.label: batch.limits.page for part in batch.parts}
         for result in results if batch.reads else ():
             room[result.part.label] -= item_size(result.stored).bytes if result.stored else 0
@@ -456,7 +456,7 @@ class LeavesRangeKeyOutOfSize(Fault):
     rule, related = "size.item-limit", ("size.string", "size.binary")
     only = ("2011-12-05",)
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         def fits(objection: Objection) -> bool:
             part = batch.part(objection.table)
             if not part or not part.entries[objection.position :]:
@@ -488,7 +488,7 @@ class MatchesResultsByHashKey(Fault):
     rule, related = "appsync.order", ("get.items", "get.distinct-keys")
     only = ("appsync",)
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         groups: dict[tuple[str, str], list[Result]] = {}
         for result in (result for result in results if batch.api == "appsync" and result.returned):
             groups.setdefault((result.part.label, result.entry.key[0]), []).append(result)

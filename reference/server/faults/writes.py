@@ -11,7 +11,7 @@ from ...numbers import normalise
 from ...tables import Index
 from ...values import Item
 from ..conduct import Result
-from ..store import Store, StoredTable
+from ..store import Storage, StoredTable
 from .fault import Deferring, Fault
 
 
@@ -39,7 +39,7 @@ class WritesWhileValidating(Fault):
 
     rule = "write.all-or-nothing"
 
-    def objections(self, batch: Batch, store: Store) -> list[Objection]:
+    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
         first = next(iter(batch.objections), None)
         if first and first.rule == "write.key-schema" and (part := batch.part(first.table)):
             for entry in part.entries[: first.position]:
@@ -73,7 +73,7 @@ class EvaluatesConditions(Fault):
 
     rule = "write.condition"
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         for result in results if Trait("condition", self.rule) in batch.traits and not batch.reads else ():
             if result.stored:
                 store.tables[result.part.name].write(result.entry.key, result.stored)
@@ -147,7 +147,7 @@ class AppliesUnprocessed(Deferring):
 
     rule = "write.unprocessed"
 
-    def settle(self, batch: Batch, results: list[Result], store: Store) -> None:
+    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
         for result in results if not batch.reads else ():
             if not result.processed:
                 store.tables[result.part.name].write(result.entry.key, result.entry.item)
