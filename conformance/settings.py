@@ -73,6 +73,11 @@ class Settings(Record):
             shard=self.shard,
         )
 
+    @property
+    def varied(self) -> bool:
+        """Whether the sweep comes with its variations."""
+        return self.effort != "quick"
+
     def exclusion(self, api: Api, rule: str) -> str:
         """Why a rule is left out of this run, or nothing."""
         if any(matches(glob, api, rule) for glob in self.skip):

@@ -120,12 +120,19 @@ def _with_table(scenario: Scenario, symbol: str, table: Table) -> Scenario:
 def _representatives(node: Json, path: Path) -> Iterator[tuple[Path, Json]]:
     """Every node, but of a long list or map only the first child of each shape."""
     yield path, node
-    shapes: set[str] = set()
-    for step, child in node.items() if is_object(node) else enumerate(node) if is_array(node) else ():
-        shape = re.sub(r"[0-9]", "", str(child)) if len(node) > _LONG_LIST else None
-        if shape not in shapes:
-            shapes.update([shape] if shape else [])
-            yield from _representatives(child, (*path, step))
+    if is_object(node) or is_array(node):
+        steps: list[Json] = list(node if is_object(node) else range(len(node)))
+        for position, *_ in _alike(node):
+            yield from _representatives(node[steps[position]], (*path, steps[position]))
+
+
+def _alike(node: Json) -> list[list[int]]:
+    """The positions of its children, in groups. In a long list or map, those that differ only in digits share one."""
+    groups: dict[object, list[int]] = {}
+    for position, child in enumerate(node.items() if is_object(node) else node):
+        shape = re.sub(r"[0-9]", "", str(child)) if len(node) > _LONG_LIST else position
+        groups.setdefault(shape, []).append(position)
+    return list(groups.values())
 
 
 def _smaller(node: Json) -> Iterator[Callable[[], Json]]:
@@ -133,9 +140,12 @@ def _smaller(node: Json) -> Iterator[Callable[[], Json]]:
     if _is_value(node) or not (is_array(node) or is_object(node)):
         return
     size = len(node)
-    for width in dict.fromkeys([size // 2, size // 4, 1]):
-        for start in range(0, size, width) if width else ():
+    for width in dict.fromkeys([size // 2, size // 4]):
+        for start in range(0, size, width) if width > 1 else ():
             yield partial(_without, node, start, start + width)
+    # Among many that are alike, one stands for the others, and a few make up for those that are needed.
+    for position in sorted({position for group in _alike(node) for position in group[:2] + group[-2:]}):
+        yield partial(_without, node, position, position + 1)
 
 
 def _without(node: Json, start: int, end: int) -> Json:

@@ -116,7 +116,8 @@ class Inquiry:
         unsupported = rule.id in self.session.unsupported or (
             isinstance(obstacle, Unsupported) and not isinstance(obstacle, TooRisky)
         )
-        skipped = not self.played or (rule.id in sweep(api, self.settings.limits) and rule.id not in self._jobs)
+        fixed = sweep(api, self.settings.limits, self.settings.varied)
+        skipped = not self.played or (rule.id in fixed and rule.id not in self._jobs)
         reason = excluded or self.session.unsupported.get(rule.id) or (obstacle and self._tidy(obstacle))
         return RuleResult(
             api=api,

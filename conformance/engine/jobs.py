@@ -33,7 +33,7 @@ def plan(settings: Settings) -> list[Job]:
 
 
 def _jobs(api: Api, settings: Settings) -> list[Job]:
-    fixed = sweep(api, settings.limits)
+    fixed = sweep(api, settings.limits, settings.varied)
     chosen = {rule.id for rule in rules_of(api) if not settings.exclusion(api, rule.id)}
     if not chosen:
         return []

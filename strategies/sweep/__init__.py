@@ -12,23 +12,24 @@ from ..build import translate
 from ..palette import speakable
 from ..scenario import Scenario
 from . import appsync, invalid, metering, questions, reads, sizes, values, wire, writes
+from .common import Reach
 
 _AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
 
 
 @cache
-def sweep(api: Api = "2012-08-10", limits: Era = "documented") -> dict[str, list[Scenario]]:
+def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = True) -> dict[str, list[Scenario]]:
     """The fixed scenarios, by the rule or open question that each aims at."""
     found: dict[str, dict[str, Scenario]] = {}
-    for rule, scenario in _scenarios(api, limits):
+    for rule, scenario in _scenarios(api, limits, varied):
         found.setdefault(rule, {})[repr(scenario)] = scenario  # == would not see the order of members
     return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
 
-def _scenarios(api: Api, limits: Era) -> Iterator[tuple[str, Scenario]]:
+def _scenarios(api: Api, limits: Era, varied: bool) -> Iterator[tuple[str, Scenario]]:
     for area in _AREAS:
         for generator in area.GENERATORS:
-            for rule, modern in generator(limits_of(api, limits)):
+            for rule, modern in generator(Reach(limits_of(api, limits), varied)):
                 if api == "2012-08-10" and (rule in UNJUDGED or holds(rule, api)):
                     yield rule, modern
                 elif holds(rule, api) and _can_be_said(modern, api):

@@ -1,26 +1,27 @@
 """Every flaw in the smallest request. A write has a valid put before the flaw, which must not be stored."""
 
-from ...reference.apis import MAX_KEYS, MAX_WRITES, Limits
+from ...reference.apis import MAX_KEYS, MAX_WRITES
 from ...reference.documents import Json, is_object
 from .. import flaws
 from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
 from ..scenario import Step
 from ..tables import BINARIES, BINARY, HASH, INDEXED, NUMBER, NUMBERS, RANGE, WITH_INDEXES, index_keys, key
-from .common import K0, K1, K2, NEW, OLD, Probes
+from .common import K0, K1, K2, NEW, OLD, Probes, Reach, first_of_each
 
 _KEYED = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES)
 
 
-def values(_: Limits) -> Probes:
+def values(reach: Reach) -> Probes:
+    # Most servers check a value in one place, so only the first flaws of a rule go everywhere.
+    everywhere = list(first_of_each(flaws.VALUES, 7 if reach.varied else 1))
     for rule, value in flaws.VALUES:
-        # Most servers check a value in one place, so only the first flaws of a rule go everywhere.
-        first = [flaw for flaw in flaws.VALUES if flaw[0] == rule].index((rule, value)) < 7
-        for kinds in ("", "L", "M") if first and value is not None else ("",):
+        for kinds in ("", "L", "M") if (rule, value) in everywhere and value is not None else ("",):
             yield rule, scenario(write(put(K1), put(K0 | {"v": nest(value, kinds)})))
-        for table, kind in [(NUMBER, "N"), (BINARY, "B")]:
-            if is_object(value) and value.keys() == {kind} and rule != "value.empty-refused":
-                for request in (put, delete):
-                    yield rule, scenario(write(request({"pk": value})), on=table)
+    for table, kind in [(NUMBER, "N"), (BINARY, "B")]:
+        keyed = [(rule, value) for rule, value in flaws.VALUES if is_object(value) and value.keys() == {kind}]
+        for rule, value in reach.few_of_each(keyed):
+            for request in (put, delete) if rule != "value.empty-refused" else ():
+                yield rule, scenario(write(request({"pk": value})), on=table)
     for rule, value in [
         ("value.no-type", {}),
         ("value.several-types", {"S": "k0", "N": "1"}),
@@ -31,9 +32,9 @@ def values(_: Limits) -> Probes:
         yield rule, scenario(write(put(K1), put(K0 | attributes)))
 
 
-def writes(_: Limits) -> Probes:
+def writes(reach: Reach) -> Probes:
     for table in (*_KEYED, *WITH_INDEXES):
-        for rule, request in flaws.bad_writes(table):
+        for rule, request in reach.few_of_each(flaws.bad_writes(table), 6 if table is HASH else 2):
             if not table.indexes or "index" in rule:
                 before = put if "PutRequest" in request else delete
                 stored = [key(table, 1)] if before is delete and table is HASH else []
@@ -61,9 +62,9 @@ def writes(_: Limits) -> Probes:
         yield "wire.wrong-type", scenario(write_to(tables), read_from(tables))
 
 
-def atomicity(limits: Limits) -> Probes:
+def atomicity(reach: Reach) -> Probes:
     """The flaw stands first, or in another table than the writes that must not happen."""
-    for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(filled(K1, limits.item + 1))):
+    for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(filled(K1, reach.limits.item + 1))):
         yield "write.all-or-nothing", scenario(write(bad, put(K0)))
         yield "write.all-or-nothing", scenario(write(put(K0 | NEW), bad), given=[K0 | OLD])
         yield "write.all-or-nothing", scenario(write(delete(K0), bad), given=[K0])
@@ -72,28 +73,28 @@ def atomicity(limits: Limits) -> Probes:
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}), on=(HASH, HASH))
 
 
-def aftermath(_: Limits) -> Probes:
+def aftermath(reach: Reach) -> Probes:
     """What a refused batch had staged must not be stored with the next."""
     for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(K0)):
         yield "write.all-or-nothing", scenario(write(put(K0), bad), write(put(K2)))
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@missing": [put(K1)]}), write(put(K2)))
 
 
-def overwrites(limits: Limits) -> Probes:
+def overwrites(reach: Reach) -> Probes:
     """Replacing an item is often another path than adding one, with checks of its own."""
-    for table in WITH_INDEXES:
+    for table in reach.few(WITH_INDEXES):
         for rule, request in dict(reversed(list(flaws.bad_writes(table)))).items():
             if "index" in rule:
                 yield rule, scenario(write(request), on=table, given=[key(table, 99) | index_keys(table)])
     for rule, bad in [
         ("value.empty-set", K0 | {"v": {"SS": list[str]()}}),
-        ("size.item-limit", filled(K0, limits.item + 1)),
+        ("size.item-limit", filled(K0, reach.limits.item + 1)),
     ]:
         yield rule, scenario(write(put(bad)), given=[K0 | OLD])
 
 
-def duplicates(_: Limits) -> Probes:
-    for table in _KEYED:
+def duplicates(reach: Reach) -> Probes:
+    for table in reach.few(_KEYED, 2):
         one, other = key(table), key(table, 1)
         reordered = dict(reversed(one.items()))
         pairs = [
@@ -116,13 +117,13 @@ def duplicates(_: Limits) -> Probes:
     yield "get.duplicate-key", scenario(read(*many, K0))
     yield "write.duplicate-key", scenario(write(*map(put, [*many[: MAX_WRITES - 1], K0])))
     for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
-        for spellings in [("1000", "1e3"), ("1", "1.0"), ("0", "-0")]:
+        for spellings in reach.few([("1000", "1e3"), ("1", "1.0"), ("0", "-0")]):
             first, second = (key(table) | {name: {"N": text}} for text in spellings)
             for request in (put, delete):
                 yield "write.duplicate-number-key", scenario(write(put(first), request(second)), on=table)
 
 
-def counts(_: Limits) -> Probes:
+def counts(reach: Reach) -> Probes:
     many = [key(HASH, serial) for serial in range(MAX_KEYS + 1)]
     puts, deletes = ([request(one) for one in many[: MAX_WRITES + 1]] for request in (put, delete))
     for requests in (puts, deletes, puts[:13] + deletes[13:]):
@@ -137,11 +138,11 @@ def counts(_: Limits) -> Probes:
     yield "get.max-tables", scenario(read_from({f"@missing-{n}": {"Keys": [K0]} for n in range(len(many))}), on=())
 
 
-def reads(_: Limits) -> Probes:
+def reads(reach: Reach) -> Probes:
     for table in _KEYED:
-        for rule, bad in flaws.bad_read_keys(table):
+        for rule, bad in reach.few_of_each(flaws.bad_read_keys(table), 8 if table is HASH else 1):
             yield rule, scenario(read(key(table), bad), on=table)
-    for rule, options in flaws.SELECTIONS:
+    for rule, options in reach.few_of_each(flaws.SELECTIONS, 5):
         # Some servers look at a selection only when there is an item to apply it to.
         yield rule, scenario(read(K0, **options), read(K1, **options), given=[K0 | OLD])
     mixed = {"@a": keys(K0, ProjectionExpression="v"), "@b": keys(K0, AttributesToGet=["v"])}
@@ -168,7 +169,7 @@ def reads(_: Limits) -> Probes:
         yield rule, scenario(read_from({"@a": keys(K0)}, ReturnConsumedCapacity=value))
 
 
-def order(limits: Limits) -> Probes:
+def order(reach: Reach) -> Probes:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
     bad_number, too_deep = put(K0 | {"v": {"N": "ten"}}), put(K1 | {"v": nest({"S": "a"}, "M" * 32)})
     too_many = [put(key(HASH, serial)) for serial in range(MAX_WRITES + 1)]
@@ -179,7 +180,7 @@ def order(limits: Limits) -> Probes:
         ("order.transport", [put(K0 | {"v": {"B": "YQ"}})]),
         *(
             ("order.values-before-table", [bad])
-            for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, limits.item + 1)))
+            for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, reach.limits.item + 1)))
         ),
     ]
     for rule, requests in on_missing:

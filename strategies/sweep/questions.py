@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from ...reference.apis import Limits
 from ..build import nest, put, read, scenario, write, write_to
 from ..scenario import Step
 from ..tables import BINARY, INDEXED, key
-from .common import K0, K1, Probes
+from .common import K0, K1, Probes, Reach
 
 
-def questions(_: Limits) -> Probes:
+def questions(reach: Reach) -> Probes:
     yield "wire.enum-case", scenario(write(put(K0), ReturnConsumedCapacity="total"))
     yield "wire.non-object", scenario(Step("BatchGetItem", []))
     yield "wire.content-type-json", scenario(replace(read(K0), distortion="plain-json"))

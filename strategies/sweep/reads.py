@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from ...reference.apis import KB, MAX_KEYS, Limits
+from ...reference.apis import KB, MAX_KEYS
 from ...reference.values import Item, Value
 from ..build import delete, filled, keys, nest, projection, put, read, read_from, scenario, write, write_to
 from ..flaws import paths_of
 from ..palette import EMPTIES
 from ..recipes import repeat, text_of
 from ..tables import HASH, PLAIN, RANGE, SLOW_READS, key
-from .common import K0, K1, K2, NEW, OLD, Probes
+from .common import K0, K1, K2, NEW, OLD, Probes, Reach
 
 
 def _strings(*texts: str) -> list[Value]:
@@ -39,13 +39,12 @@ _EXPRESSIONS: list[tuple[str, Item, str]] = [
     *(("get.projection-no-match", OLD, f"w, {text}") for text in ("v.x", "v[0]", "absent.x", "absent[0]")),
     *(("get.projection-no-match", _MAP | NEW, f"v, {text}") for text in ("m.x", "m[0]", "m.n.x", "m.v.x")),
     *(("get.projection-no-match", _LIST | NEW, f"v, {text}") for text in ("l[3]", "l.x", "l[0].x", "l[0][0]")),
-    *(("get.projection-no-match", {"x": value} | NEW, f"v, {text}") for value in _LEAVES for text in ("x[0]", "x.y")),
     ("get.projection-index-range", _LIST, "l[0], l[999]"),
     ("get.projection-depth", {"v": nest({"S": "a"}, "M" * 31)}, "v" + repeat(".a", 31)),
 ]  # fmt: skip
 
 
-def lookups(_: Limits) -> Probes:
+def lookups(reach: Reach) -> Probes:
     for table in PLAIN:
         yield "get.items", scenario(read(key(table)), on=table, given=[key(table) | OLD, key(table, 1) | NEW])
     stored = [K0 | OLD, K1 | NEW, K2]
@@ -90,13 +89,16 @@ def lookups(_: Limits) -> Probes:
     )
 
 
-def selections(_: Limits) -> Probes:
-    for rule, attributes, text in _EXPRESSIONS:
-        yield rule, scenario(read(K0, **projection(text)), given=[K0 | attributes])
-        if (
-            rule in ("get.projection-nested", "get.projection-list") or text == "v"
-        ):  # AppSync is judged with the key only
-            yield rule, scenario(read(K0, **projection(f"pk, {text}")), given=[K0 | attributes])
+def selections(reach: Reach) -> Probes:
+    dead_ends = [(value, text) for value in _LEAVES for text in ("x[0]", "x.y")]
+    for rule, attributes, text in [
+        *_EXPRESSIONS,
+        *(("get.projection-no-match", {"x": value} | NEW, f"v, {text}") for value, text in reach.few(dead_ends, 2)),
+    ]:
+        # AppSync is judged only where the key is selected.
+        keyed = [f"pk, {text}"] * (rule in ("get.projection-nested", "get.projection-list") or text == "v")
+        for expression in reach.few([*keyed, text]):
+            yield rule, scenario(read(K0, **projection(expression)), given=[K0 | attributes])
     yield "get.projection", scenario(read(K0, **projection("v")), read(K0), given=[K0 | OLD])
     yield "get.projection-nested", scenario(read(K0, **projection("m.v")), read(K0), given=[K0 | _MAP])
     yield "get.projection-no-match", scenario(read(K0, K1, **projection("absent")), given=[K0, K1])
@@ -106,14 +108,14 @@ def selections(_: Limits) -> Probes:
     renamed = [read(K0, **projection("pk, #cached", cached=name)) for name in "vw"]
     yield "get.names-literal", scenario(*renamed, given=[K0 | OLD])
     yield "get.projection-size", scenario(read(K0, **projection("v," + paths_of(4094))), given=[K0 | OLD])
-    for name in ("v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"):
+    for name in reach.few(["v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"], 3):
         stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
         yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=stored)
         yield (
             "get.attributes-to-get",
             scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}]),
         )
-    for name in ("l", "a.b", "a[0]"):
+    for name in reach.few(["l", "a.b", "a[0]"]):
         for text, stored in [
             ("#n[0]", {name: _LIST["l"]}),
             ("#n.v", {name: {"M": OLD}}),
@@ -123,7 +125,7 @@ def selections(_: Limits) -> Probes:
                 "get.names-literal",
                 scenario(read(K0, **projection(f"pk, {text}", n=name)), given=[K0 | stored]),
             )
-    for name in ("__proto__", "constructor"):  # every JavaScript object seems to have these
+    for name in reach.few(["__proto__", "constructor"]):  # every JavaScript object seems to have these
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["pk", name]), given=[K0])
         yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=[K0])
         yield "get.names-literal", scenario(read(K0, **projection("pk, m.#n", n=name)), given=[K0 | _MAP])
@@ -148,10 +150,10 @@ def selections(_: Limits) -> Probes:
             )
 
 
-def pages(limits: Limits) -> Probes:
-    size = limits.item * 125 // 128  # 400,000 bytes: clear of the item limit, which some servers set too low
+def pages(reach: Reach) -> Probes:
+    size = reach.limits.item * 125 // 128  # 400,000 bytes: clear of the item limit, which some servers set too low
     # Some servers end a page early, and a small scenario is quicker to reduce.
-    for count in sorted({min(5, limits.response // size + 1), limits.response // size + 1}):
+    for count in sorted({min(5, reach.limits.response // size + 1), reach.limits.response // size + 1}):
         wanted = [key(HASH, serial) for serial in range(count)]
         shares = {"@a": wanted[::2], "@b": wanted[1::2]}  # the limit is on the answer, not on each table
         selections = [{"ConsistentRead": True}, projection("pk, #f", f="f"), {"AttributesToGet": ["pk", "f"]}]
@@ -161,7 +163,7 @@ def pages(limits: Limits) -> Probes:
         ]
         steps[-1].body["ReturnConsumedCapacity"] = "TOTAL"
         given = {symbol: [filled(one, size) for one in share] for symbol, share in shares.items()}
-        rule = "get.response-size" if count * size > limits.response else "get.unprocessed-shape"
+        rule = "get.response-size" if count * size > reach.limits.response else "get.unprocessed-shape"
         yield rule, replace(scenario(*steps, on=(HASH, HASH)), given=given)
     # 360 units, where one a second has saved up 300.
     wanted = [key(HASH, serial) for serial in range(24)]

@@ -1,14 +1,14 @@
 """Every valid value and name of the palette, written and read back."""
 
-from ...reference.apis import Limits
+from ...reference.model.value_traits import value_traits
 from ...reference.values import Item, Value
 from ..build import nest, put, read, scenario, write
 from ..palette import BINARIES, EMPTIES, NAMES, NUMBERS, OTHERS, STRINGS
-from ..recipes import text_of
-from .common import K0, Probes
+from ..recipes import expand, text_of
+from .common import K0, Probes, Reach
 
 
-def round_trips(_: Limits) -> Probes:
+def round_trips(reach: Reach) -> Probes:
     plain: Value = {"S": "a"}
     values: list[tuple[str, Value]] = [
         *(
@@ -33,7 +33,9 @@ def round_trips(_: Limits) -> Probes:
         ("value.round-trip", {f"v{serial}": plain for serial in range(40)}),
         *(("value.name-long", {text_of(65_535, character): plain}) for character in "xé"),
     ]
-    for rule, item in attributes:
+    # An item is a variation if an earlier one is special in the same ways.
+    kinds = (((rule, frozenset(value_traits(expand(item)))), item) for rule, item in attributes)
+    for (rule, _), item in reach.few_of_each(kinds):
         selecting = [read(K0, ProjectionExpression="pk, v")] * (item.keys() == {"v"} and "S" not in item["v"])
         yield rule, scenario(write(put(K0 | item)), read(K0), *selecting)
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ...reference.apis import KB, Limits
+from ...reference.apis import KB
 from ...reference.values import Item
 from ..build import delete, filled, keys, put, read, read_from, scenario, write
 from ..tables import HASH, key
-from .common import K0, K1, Probes
+from .common import K0, K1, Probes, Reach
 
 _DISTORTIONS = {
     "wire.request": ["indented"],
@@ -32,7 +32,7 @@ _DISTORTIONS = {
 }
 
 
-def envelopes(_: Limits) -> Probes:
+def envelopes(reach: Reach) -> Probes:
     for rule, distortions in _DISTORTIONS.items():
         for distortion in distortions:
             for step in (write(put(K0)), read(K0)):
@@ -44,7 +44,7 @@ def envelopes(_: Limits) -> Probes:
     yield "wire.crc32", scenario(read(K0), given=[K0 | {"v": {"S": "é"}}])
 
 
-def members(_: Limits) -> Probes:
+def members(reach: Reach) -> Probes:
     for step in (
         write(put(K0), Unknown=[1]),
         write(put(K0) | {"Unknown": {}}),
@@ -58,7 +58,7 @@ def members(_: Limits) -> Probes:
     yield "wire.boolean", scenario(write(put(K0 | {"v": {"BOOL": "no"}})))
 
 
-def sdk(_: Limits) -> Probes:
+def sdk(reach: Reach) -> Probes:
     attributes: Item = {
         "s": {"S": "é"},
         "n": {"N": "1.5"},

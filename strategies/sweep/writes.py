@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES, Limits
+from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES
 from ...reference.tables import Table
 from ...reference.values import Item, Value
 from ..build import delete, filled, keys, put, read, read_from, scenario, write, write_to
@@ -23,7 +23,7 @@ from ..tables import (
     index_keys,
     key,
 )  # fmt: skip
-from .common import K0, K1, K2, NEW, OLD, Probes
+from .common import K0, K1, K2, NEW, OLD, Probes, Reach
 
 _KINDS_OF_VALUE: list[Value] = [
     {"N": "1.5"}, {"B": "/w=="}, {"BOOL": False}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["/w=="]},
@@ -31,7 +31,7 @@ _KINDS_OF_VALUE: list[Value] = [
 ]  # fmt: skip
 
 
-def effects(_: Limits) -> Probes:
+def effects(reach: Reach) -> Probes:
     for table in PLAIN:
         first, second = key(table), key(table, 1)
         yield "write.effect", scenario(write(put(first | NEW)), on=table)
@@ -51,7 +51,7 @@ def effects(_: Limits) -> Probes:
     yield "write.put-replaces", scenario(write(put(K0)), given=[K0 | OLD])
     yield "write.put-replaces", scenario(write(put(K0 | {"v": {"M": NEW}})), given=[K0 | {"v": {"M": OLD}}])
     yield "write.put-replaces", scenario(write(put(K0 | {"v": {"SS": ["a"]}})), given=[K0 | {"v": {"SS": ["b"]}}])
-    for old, new in TWINS:
+    for old, new in reach.few(TWINS, 2):
         yield "write.put-replaces", scenario(write(put(K0 | {"v": new})), given=[K0 | {"v": old}])
     yield "write.delete-missing", scenario(write(delete(K0)))
     yield "write.delete-missing", scenario(write(delete(K0), delete(K1)), given=[K1])
@@ -66,7 +66,7 @@ def effects(_: Limits) -> Probes:
         yield "write.condition", scenario(write({"PutRequest": {"Item": K0 | NEW, **condition}}), given=[K0])
 
 
-def counts(_: Limits) -> Probes:
+def counts(reach: Reach) -> Probes:
     items = [key(HASH, serial) for serial in range(MAX_WRITES)]
     for request in (put, delete):
         requests = [request(item) for item in items]
@@ -78,15 +78,19 @@ def counts(_: Limits) -> Probes:
         )
 
 
-def lookalikes(_: Limits) -> Probes:
+def lookalikes(reach: Reach) -> Probes:
     """Both operations, since each may have its own idea of when two keys are one."""
     groups: list[tuple[Table, list[Item]]] = []
     for table, kind in [(HASH, "S"), (NUMBER, "N"), (BINARY, "B")]:
-        groups += [(table, [{"pk": {kind: text}} for text in family]) for family in KEY_FAMILIES[kind][1:]]
+        for family in reach.few(KEY_FAMILIES[kind][1:], 3):
+            groups.append((table, [{"pk": {kind: text}} for text in family]))
     for table, kind in [(RANGE, "S"), (NUMBERS, "N"), (BINARIES, "B")]:
-        groups += [(table, [{"pk": {kind: h}, "sk": {kind: r}} for h, r in pairs]) for pairs in JOINED[kind]]
-        groups += [(table, [key(table), key(table) | {part: key(table, 1)[part]}]) for part in ("sk", "pk")]
-        groups += [(table, [key(table) | {"sk": {kind: text}} for text in family]) for family in KEY_FAMILIES[kind][1:]]
+        for pairs in reach.few(JOINED[kind], 2 if table is RANGE else 1):
+            groups.append((table, list(map(table.attributes_of, pairs))))
+        for part in ("sk", "pk"):
+            groups.append((table, [key(table), key(table) | {part: key(table, 1)[part]}]))
+        for family in reach.few(KEY_FAMILIES[kind][1:], 2 if table is RANGE else 0):
+            groups.append((table, [key(table) | {"sk": {kind: text}} for text in family]))
     for table, group in groups:
         items = [attributes | {"v": {"S": f"v{serial}"}} for serial, attributes in enumerate(group)]
         steps = write(*map(put, items)), read(*group), read(group[0]), write(delete(group[0]))
@@ -102,10 +106,10 @@ def lookalikes(_: Limits) -> Probes:
     yield "write.distinct-keys", scenario(write_to({"@b": [delete(K0)]}), on=(HASH, HASH), given=[K0])
 
 
-def key_forms(_: Limits) -> Probes:
+def key_forms(reach: Reach) -> Probes:
     for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
         stored = key(table) | {name: {"N": "1000"}}
-        for spelling in ("1e3", "1000.0", "01000"):
+        for spelling in reach.few(["1e3", "1000.0", "01000"]):
             other = stored | {name: {"N": spelling}}
             yield "write.number-key", scenario(write(delete(other)), on=table, given=[stored])
             yield "write.number-key", scenario(write(put(other | NEW)), on=table, given=[stored])
@@ -120,8 +124,8 @@ def key_forms(_: Limits) -> Probes:
                 yield "get.key-size", scenario(read(longest), on=table, given=[longest])
 
 
-def indexes(_: Limits) -> Probes:
-    for table in WITH_INDEXES:
+def indexes(reach: Reach) -> Probes:
+    for table in reach.few(reversed(WITH_INDEXES)):
         bare = key(table) | OLD
         item = bare | index_keys(table)
         yield "write.index-contents", scenario(write(put(item)), on=table)
@@ -141,14 +145,14 @@ def indexes(_: Limits) -> Probes:
                     yield "write.index-key-size", scenario(write(put(item | {name: value})), on=table)
 
 
-def index_ties(_: Limits) -> Probes:
+def index_ties(reach: Reach) -> Probes:
     """An index needs the table's key to tell equal index keys apart, and may join its parts."""
-    for pairs in JOINED["S"][:3]:
+    for pairs in reach.few(JOINED["S"][:3]):
         items = [INDEXED.attributes_of(pair) | index_keys(INDEXED) for pair in pairs]
         yield "write.index-contents", scenario(write(*map(put, items)), on=INDEXED)
 
 
-def pressure(_: Limits) -> Probes:
+def pressure(reach: Reach) -> Probes:
     # 400 units, where one a second has saved up 300.
     heavy = [put(filled(key(HASH, serial), 16 * KB)) for serial in range(MAX_WRITES)]
     for rule in ("write.unprocessed", "appsync.unprocessed"):
@@ -171,10 +175,10 @@ def pressure(_: Limits) -> Probes:
         )
 
 
-def race(_: Limits) -> Probes:
+def race(reach: Reach) -> Probes:
     """Two clients overwrite the same items and add their own, while two others read."""
     steps: list[Step] = []
-    for serial in range(40):
+    for serial in reach.few(range(40), 10):
         version: Item = {name: {"S": f"v{serial}"} for name in "abcdef"}
         steps.append(write(*(put(shared | version) for shared in (K0, K1, K2)), put(key(HASH, 10 + serial))))
         steps += [read(K0, K1, K2)] * 2 * (serial % 2)
