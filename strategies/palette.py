@@ -46,7 +46,7 @@ NUMBERS = {
         "-1E-130",
     ],
 }
-BINARIES = ["YQ==", "AA==", "AP+A", "/w==", "+/+/", "AAAA", "w6k=", "YWJjZA==", "WVE9PQ==", repeat("AQEB", 40)]
+BINARIES = ["AP+A", "YQ==", "AA==", "/w==", "+/+/", "AAAA", "w6k=", "YWJjZA==", "WVE9PQ==", repeat("AQEB", 40)]
 OTHERS: list[Value] = [
     {"BOOL": True},
     {"BOOL": False},

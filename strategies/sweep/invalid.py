@@ -4,11 +4,17 @@ from ...reference.apis import MAX_KEYS, MAX_WRITES
 from ...reference.documents import Json, is_object
 from .. import flaws
 from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
-from ..scenario import Step
+from ..scenario import Scenario, Step
 from ..tables import BINARIES, BINARY, HASH, INDEXED, NUMBER, NUMBERS, RANGE, WITH_INDEXES, index_keys, key
 from .common import K0, K1, K2, NEW, OLD, Probes, Reach, first_of_each
 
 _KEYED = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES)
+
+
+def _each_kind(probes: list[tuple[str, Scenario]], reach: Reach) -> Probes:
+    """A flaw is a variation if the model describes an earlier one in the same way."""
+    kinds = (((rule, one.examine()[0].objections[0].traits), one) for rule, one in probes)
+    yield from probes if reach.varied else ((rule, one) for (rule, _), one in first_of_each(kinds, 1))
 
 
 def values(reach: Reach) -> Probes:
@@ -34,11 +40,13 @@ def values(reach: Reach) -> Probes:
 
 def writes(reach: Reach) -> Probes:
     for table in (*_KEYED, *WITH_INDEXES):
-        for rule, request in reach.few_of_each(flaws.bad_writes(table), 6 if table is HASH else 2):
+        probes: list[tuple[str, Scenario]] = []
+        for rule, request in flaws.bad_writes(table):
             if not table.indexes or "index" in rule:
                 before = put if "PutRequest" in request else delete
                 stored = [key(table, 1)] if before is delete and table is HASH else []
-                yield rule, scenario(write(before(key(table, 1)), request), on=table, given=stored)
+                probes.append((rule, scenario(write(before(key(table, 1)), request), on=table, given=stored)))
+        yield from _each_kind(probes, reach)
     for rule, request in flaws.malformed_writes(HASH):
         yield rule, scenario(write(put(K1), request))
     for rule, label in [*((f"write.{rule}", label) for rule, label in flaws.LABELS), ("write.bad-arn", "arn:@spaced")]:
@@ -140,8 +148,8 @@ def counts(reach: Reach) -> Probes:
 
 def reads(reach: Reach) -> Probes:
     for table in _KEYED:
-        for rule, bad in reach.few_of_each(flaws.bad_read_keys(table), 8 if table is HASH else 1):
-            yield rule, scenario(read(key(table), bad), on=table)
+        probes = [(rule, scenario(read(key(table), bad), on=table)) for rule, bad in flaws.bad_read_keys(table)]
+        yield from _each_kind(probes, reach)
     for rule, options in reach.few_of_each(flaws.SELECTIONS, 5):
         # Some servers look at a selection only when there is an item to apply it to.
         yield rule, scenario(read(K0, **options), read(K1, **options), given=[K0 | OLD])

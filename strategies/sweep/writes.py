@@ -139,6 +139,11 @@ def indexes(reach: Reach) -> Probes:
             without = {other: value for other, value in item.items() if other != name}
             yield "write.index-contents", scenario(write(put(without)), on=table, given=[item])
             yield "write.index-sparse", scenario(write(put(bare | {name: item[name]})), on=table)
+
+
+def index_key_sizes(reach: Reach) -> Probes:
+    for table in reach.few(reversed(WITH_INDEXES), 2):
+        item = key(table) | OLD | index_keys(table)
         for index in table.indexes:
             for position, (name, kind) in enumerate(index.key):
                 for value in sized(kind, MAX_KEY_BYTES[position])[:2] if name in index_keys(table) else ():
@@ -185,4 +190,4 @@ def race(reach: Reach) -> Probes:
     yield "write.atomic", replace(scenario(*steps, given=[K0, K1, K2]), mode="race")
 
 
-GENERATORS = (effects, counts, lookalikes, key_forms, indexes, index_ties, pressure, race)
+GENERATORS = (effects, counts, lookalikes, key_forms, indexes, index_key_sizes, index_ties, pressure, race)

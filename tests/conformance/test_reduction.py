@@ -31,6 +31,14 @@ def test_exploration_reduces_to_the_id_that_the_sweep_gives(name, seed):
         assert len(str(case.steps[0].body) + str(case.given)) < 220
 
 
+def test_a_long_key_that_an_earlier_step_wrote_is_reduced_too():
+    long = {"pk": {"S": "x" * 100}}
+    steps = write(put(long | {"v": {"S": "a"}})), write(put(long))
+    with Run(Target(Settings(url="reference"), Service(fault=fault("merges-puts")))) as session:
+        [finding] = session.perform(Job("2012-08-10", "explore-01", lambda: [scenario(*steps)]))
+    assert len(finding.scenario.given["@a"][0]["pk"]["S"]) == 1
+
+
 def test_nothing_can_be_removed_from_a_count():
     [finding] = hunt("lenient-write.count-total").findings
     tables = finding.scenario.steps[0].body["RequestItems"]

@@ -1,6 +1,7 @@
 import pytest
 
 from dynacheck.reference.apis import APIS
+from dynacheck.reference.documents import walk
 from dynacheck.reference.rules import RULES, UNJUDGED, holds
 from dynacheck.reference.sizes import item_size
 from dynacheck.strategies import flaws, sweep
@@ -63,7 +64,7 @@ def test_only_questions_ask_what_is_open(api):
     ],
 )
 def test_both_sides_of_each_count(api, rule, limit):
-    batches = [one.examine()[-1] for one in sweep(api)[rule]]
+    batches = [one.examine()[-1] for one in sweep(api, varied=False)[rule]]
     assert {(len(list(batch.entries())), batch.invalid) for batch in batches} == {(limit, False), (limit + 1, True)}
 
 
@@ -72,9 +73,31 @@ def test_both_sides_of_each_count(api, rule, limit):
     [("2012-08-10", "documented", 409_600), ("2011-12-05", "documented", 65_536), ("2011-12-05", "later", 409_600)],
 )
 def test_both_sides_of_the_item_limit(api, limits, limit):
-    batches = [one.examine()[0] for one in sweep(api, limits)["size.item-limit"]]
+    batches = [one.examine()[0] for one in sweep(api, limits, varied=False)["size.item-limit"]]
     sizes = {(item_size(batch.parts[0].entries[-1].item).bytes, batch.invalid) for batch in batches}
     assert {(limit, False), (limit + 1, True)} <= sizes
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_no_rule_is_left_to_the_variations(api):
+    assert sweep(api, varied=False).keys() == sweep(api).keys()
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_the_variations_only_add(api):
+    for rule, scenarios in sweep(api, varied=False).items():
+        assert [one for one in scenarios if one.mode != "race" and one not in sweep(api)[rule]] == []
+
+
+@pytest.mark.parametrize("rule", ["write.key-size", "get.key-size", "write.index-key-size"])
+def test_both_sides_of_the_size_of_each_key_part(rule):
+    sizes = {
+        (len(text), one.examine()[0].invalid)
+        for one in sweep(varied=False)[rule]
+        for _, text in walk(expand(one.steps[0].body))
+        if isinstance(text, str) and set(text) == {"x"}
+    }
+    assert sizes == {(1024, False), (1025, True), (2048, False), (2049, True)}
 
 
 def test_recipes_expand_to_the_byte_and_condense_again():
