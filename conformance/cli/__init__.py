@@ -1,5 +1,7 @@
 """The command line. Commands import the engine only when they run, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 import traceback
 
@@ -38,6 +40,7 @@ def _root(version: bool = typer.Option(False, "--version", help="Print the versi
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python would search the whole heap for garbage as it leaves
     try:
         app()
     except Exception as error:

@@ -20,7 +20,8 @@ Out = Annotated[Path | None, _option("Folder for the reports. [default: dynachec
 
 Api = Annotated[list[str] | None, _option("2012-08-10 (the default), 2011-12-05, appsync or all. Repeatable.", "NAME")]
 Effort = Annotated[
-    str | None, _option("quick (the sweep), standard (the default: and exploration) or thorough.", "LEVEL")
+    str | None,
+    _option("quick (the sweep), standard (the default: also variations and exploration) or thorough.", "LEVEL"),
 ]
 Seed = Annotated[str | None, _option("A number, or `random`. [default: 0]", "N")]
 Rule = Annotated[list[str] | None, _option("Check only the rules that match. Repeatable.", "GLOB")]

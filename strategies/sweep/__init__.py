@@ -1,6 +1,7 @@
 """The sweep visits both sides of every boundary and every kind of invalid request, so that no rule depends on luck.
 
 Each module has generators of (rule, scenario). A scenario holds one thing of interest, so a failure has one cause.
+Variations try the same thing with other key schemas, nestings and values. A generator marks them through its Reach.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ _AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
 
 @cache
 def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = True) -> dict[str, list[Scenario]]:
-    """The fixed scenarios, by the rule or open question that each aims at."""
+    """The fixed scenarios, by the rule or open question that each aims at. `varied` includes the variations."""
     found: dict[str, dict[str, Scenario]] = {}
     for rule, scenario in _scenarios(api, limits, varied):
         found.setdefault(rule, {})[repr(scenario)] = scenario  # == would not see the order of members
