@@ -74,13 +74,13 @@ class Scenario:
         maps = (member(step.body, name) for step in self.steps for name in TABLE_MEMBERS)
         return [symbol for tables in maps if is_object(tables) for symbol in tables]
 
+    def contents(self, symbol: str) -> Contents:
+        """What a table holds before the first step."""
+        table, items = self.tables[symbol], map(canonical_item, expand(self.given.get(symbol, [])))
+        return Contents(table, {table.key_of(item): item for item in items})
+
     def state(self, names: Names) -> State:
-        """What the tables hold before the first step."""
-        state: dict[str, Contents] = {}
-        for symbol, table in self.tables.items():
-            items = map(canonical_item, expand(self.given.get(symbol, [])))
-            state[names.tables[symbol]] = Contents(table, {table.key_of(item): item for item in items})
-        return state
+        return {names.tables[symbol]: self.contents(symbol) for symbol in self.tables}
 
     def examine(self) -> list[Batch]:
         """What the model makes of each step. No target is needed for that."""

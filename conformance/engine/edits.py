@@ -136,14 +136,14 @@ def _alike(node: Json) -> list[list[int]]:
 
 
 def _smaller(node: Json) -> Iterator[Callable[[], Json]]:
-    """Without its halves, then without each element or member."""
+    """Without a half, a quarter, and then a single element or member."""
     if _is_value(node) or not (is_array(node) or is_object(node)):
         return
     size = len(node)
     for width in dict.fromkeys([size // 2, size // 4]):
         for start in range(0, size, width) if width > 1 else ():
             yield partial(_without, node, start, start + width)
-    # Among many that are alike, one stands for the others, and a few make up for those that are needed.
+    # Of many that are alike only those at the ends are tried: two at each, since one may be special by its digits.
     for position in sorted({position for group in _alike(node) for position in group[:2] + group[-2:]}):
         yield partial(_without, node, position, position + 1)
 

@@ -64,7 +64,7 @@ class Reducer:
         if before and not self._accepts(replace(scenario, steps=scenario.steps[-1:], given={})):
             stored = {symbol: condense(list(before[names.tables[symbol]].items.values())) for symbol in scenario.tables}
             # Condensed alike, so that an edit finds a key in both.
-            last = replace(scenario.steps[-1], body=condense(expand(scenario.steps[-1].body)))
+            last = replace(scenario.steps[-1], body=condense(scenario.steps[-1].body))
             self._accepts(replace(scenario, steps=(last,), given={s: items for s, items in stored.items() if items}))
 
     def _apply_edits(self) -> bool:

@@ -44,10 +44,10 @@ class Inspector:
             found |= {key: self._get(lease, key) for key in sorted({*wanted, *doubtful})}
         return [item for item in found.values() if item is not None]
 
-    def holds(self, lease: Lease) -> bool:
+    def holds(self, lease: Lease, keys: Iterable[Key] = ()) -> bool:
         """Whether the table holds exactly the lease's contents."""
         with suppress(ValueError):
-            return index_items(lease.table, self.observe(lease, ())) == lease.contents.items
+            return index_items(lease.table, self.observe(lease, keys)) == lease.contents.items
         return False
 
     def _get(self, lease: Lease, key: Key) -> Json:

@@ -1,75 +1,74 @@
-"""Bringing a table into a known state: filled before a scenario, and empty after it."""
+"""Lending a table that is seen to hold exactly what a scenario starts with, and taking it back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from ...reference.documents import Json, dump, is_object
+from ...reference.documents import Json, is_object
 from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
 from ...reference.values import Item
 from .inspector import Inspector
 from .outcome import Inconclusive
-from .pool import Lease
-from .store import Store, StoreError
+from .pool import Lease, Pool
+from .store import Store
 
 
 class Keeper:
-    """It reads back what it has done, unless the very same PutItem or DeleteItem has been seen to work before."""
+    """What a scenario leaves stays until the next one, so that one scan shows the old items gone and the new there."""
 
-    def __init__(self, store: Store, inspector: Inspector) -> None:
-        self._store, self._inspector = store, inspector
-        self._stored: set[tuple[Table, int]] = set()
-        self._deleted: set[tuple[Table, Key]] = set()
+    def __init__(self, store: Store, pool: Pool, inspector: Inspector) -> None:
+        self._store, self._pool, self._inspector = store, pool, inspector
 
-    def fill(self, lease: Lease, items: Mapping[Key, Item]) -> None:
-        if not items:
-            return
-        lease.contents = lease.contents.after(items)
-        for item in items.values():
-            self._store.call("PutItem", {"TableName": lease.name, "Item": item})
-        filling = (lease.table, hash(dump(list(items.values()))))
-        if filling not in self._stored and not self._inspector.holds(lease):
+    def lend(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
+        while True:
+            lease = self._pool.take(table, fresh)
+            old = lease.contents.items
+            try:
+                self._arrange(lease, items)
+                return lease
+            except Inconclusive:
+                lease.contents = lease.contents.after(old)  # they may still be there, whatever a stale scan says
+                self.take_back(lease, known=False)
+                if not old:
+                    raise
+
+    def take_back(self, lease: Lease, known: bool) -> None:
+        """`known`: the lease's contents are right. An index can lag, so it is seen to empty before it is used again."""
+        may_stay = known and not (lease.table.indexes and lease.contents.items)
+        self._pool.give_back(lease, reusable=not lease.worn and (may_stay or self._empties(lease, known)))
+
+    def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
+        old = lease.contents.items
+        if old != items:
+            lease.contents = lease.contents.after(dict.fromkeys(old)).after(items)
+            self._delete(lease, old.values(), singly=False)
+            for item in items.values():
+                self._store.call("PutItem", {"TableName": lease.name, "Item": item})
+        if (old or items) and not self._inspector.holds(lease, self._unsure_of(old)):
             raise Inconclusive("PutItem did not store an item as it was sent")
-        self._stored.add(filling)
 
-    def empty(self, lease: Lease, known: bool) -> bool:
-        """Remove every item, and say whether that has worked. `known`: the lease's contents are right."""
-        if known and not lease.contents.items:
-            return True
+    def _empties(self, lease: Lease, known: bool) -> bool:
+        """Remove every item, and say whether that is seen to have worked."""
+        expected = lease.contents.items
         try:
-            gone = (known and self._removes_only_item(lease)) or self._removes_all(lease, known)
+            items: list[Json] = list(expected.values()) if known else self._inspector.observe(lease, expected)
+            for singly in (False, True):
+                if not items:
+                    break
+                with suppress(ValueError):  # remembered for stale reads
+                    lease.contents = lease.contents if known else lease.contents.after(index_items(lease.table, items))
+                self._delete(lease, filter(is_object, items), singly)
+                items = self._inspector.observe(lease, self._unsure_of(lease.contents.items))
             lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))
-            return gone and self._inspector.has_empty_indexes(lease)
+            return not items and self._inspector.has_empty_indexes(lease)
         except Inconclusive:
             return False
 
-    def _removes_only_item(self, lease: Lease) -> bool:
-        """Most scenarios leave one. Its coming back shows that its key has found it."""
-        (key, item), *others = lease.contents.items.items()
-        with suppress(StoreError):
-            if others or self._store.delete(lease.name, lease.table, lease.table.attributes_of(key), echo=True) != item:
-                return False
-            if (lease.table, key) in self._deleted or not self._left_in(lease):
-                self._deleted.add((lease.table, key))
-                return True
-        return False
+    def _unsure_of(self, deleted: Iterable[Key]) -> Iterable[Key]:
+        """A stale scan may lack an item that is still there."""
+        return () if self._store.consistent_scans else deleted
 
-    def _removes_all(self, lease: Lease, known: bool) -> bool:
-        expected = lease.contents.items
-        items: list[Json] = list(expected.values()) if known else self._inspector.observe(lease, expected)
-        for singly in (False, True):
-            if not items:
-                break
-            with suppress(ValueError):  # remembered for stale reads
-                lease.contents = lease.contents if known else lease.contents.after(index_items(lease.table, items))
-            self._delete(lease, list(filter(is_object, items)), singly)
-            items = self._left_in(lease)
-        return not items
-
-    def _left_in(self, lease: Lease) -> list[Json]:
-        return self._inspector.observe(lease, () if self._store.consistent_scans else lease.contents.items)
-
-    def _delete(self, lease: Lease, items: list[Item], singly: bool) -> None:
+    def _delete(self, lease: Lease, items: Iterable[Item], singly: bool) -> None:
         """A batch is quicker, but a broken one could leave an index entry behind."""
         table, batched = lease.table, list[Item]()
         for item in items:

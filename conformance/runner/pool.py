@@ -1,4 +1,4 @@
-"""The run's own tables. Creating one can take long, so each is emptied and lent again."""
+"""The run's own tables. Creating one can take long, so each is lent again and again."""
 
 import re
 import secrets
@@ -21,6 +21,7 @@ from .store import Store, StoreError
 OWN_TABLE = re.compile(r"dynacheck-(?P<created>[0-9]{10})-[0-9a-f]{8}-[0-9]{4,}")
 _CREATION_SECONDS = 120
 _REMOVAL_SECONDS = 20
+_NOTICEABLE_SECONDS = 0.1
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
 _MAX_VERSIONS = 2000
 _MAX_BYTES = 8 * MB
@@ -55,11 +56,12 @@ class Pool:
         self._idle: defaultdict[Table, list[Lease]] = defaultdict(list)
         self._created: set[str] = set()
         self._refused: dict[Table, str] = {}
-        self._spares: Counter[Table] = Counter()
+        self._spares, self._restocking = Counter[Table](), threading.Lock()
+        self._longest_wait = 0.0  # for a new table
 
     def keep_spares(self, tables: Iterable[Table]) -> None:
-        """From now on, these are created before they are needed, so that their delays pass unnoticed."""
-        self._spares = Counter(tables)
+        """If the target is slow to create a table, these are from now on created before they are needed."""
+        self._spares = Counter(tables if self._longest_wait > _NOTICEABLE_SECONDS else ())
         self._restock()
 
     def take(self, table: Table, fresh: bool = False) -> Lease:
@@ -73,20 +75,20 @@ class Pool:
             self._await(lease)
         return lease
 
-    def give_back(self, lease: Lease, empty: bool) -> None:
-        if empty and not lease.worn:
+    def give_back(self, lease: Lease, reusable: bool) -> None:
+        if reusable:
             self._idle[lease.table].append(lease)
             return
         with suppress(Inconclusive):
             self._drop(lease.name)
 
     def forget(self) -> None:
-        """After a restart, the tables may be gone, or may not."""
+        """Remove the idle tables, since nobody knows what a restart has left of them."""
         leases = [lease for idle in self._idle.values() for lease in idle]
         self._idle.clear()
         with suppress(TargetDown):
             for lease in leases:
-                self.give_back(lease, empty=False)
+                self.give_back(lease, reusable=False)
         self._refused.clear()
 
     def anonymise(self, text: str) -> str:
@@ -95,7 +97,8 @@ class Pool:
 
     def close(self) -> list[str]:
         """Remove every table of this run, and name those that remain."""
-        deadline = time.monotonic() + _REMOVAL_SECONDS
+        patience = _REMOVAL_SECONDS + self._longest_wait  # a spare may have just been begun
+        deadline = time.monotonic() + patience
         with suppress(TargetDown):
             with suppress(Inconclusive):  # a lax target makes a table of any name that it is sent
                 names = self._store.table_names() if self._created else ()
@@ -110,14 +113,19 @@ class Pool:
                         pending.append(name)
                         time.sleep(0.1)
                 else:
-                    deadline = time.monotonic() + _REMOVAL_SECONDS
+                    deadline = time.monotonic() + patience
         return sorted(self._created)
 
     def _restock(self) -> None:
-        for table, wanted in self._spares.items():
-            with suppress(Unsupported, Inconclusive):
-                for _ in range(wanted - sum(not lease.ready for lease in self._idle[table])):
-                    self._shelve(self._create(table))
+        """Any trouble ends the keeping of spares, since no scenario may suffer for them."""
+        with self._restocking, suppress(Inconclusive):
+            spares, self._spares = self._spares, Counter[Table]()
+            for table, wanted in spares.items():
+                never_lent = sum(not lease.ready for lease in self._idle[table])
+                with suppress(Unsupported):
+                    for _ in range(wanted - never_lent):
+                        self._shelve(self._create(table))
+            self._spares = spares
 
     def _shelve(self, spare: Lease) -> None:
         """Behind the others, which are lent first."""
@@ -164,6 +172,7 @@ class Pool:
         started = time.monotonic()
         while member(described := self._store.describe(lease.name), "TableStatus") != "ACTIVE":
             waited = time.monotonic() - started
+            self._longest_wait = max(self._longest_wait, waited)
             if waited > (_CREATION_SECONDS if member(described, "TableStatus") == "CREATING" else 5):
                 raise Inconclusive("a new table never became ACTIVE")
             self._store.target.raise_if_stopped()

@@ -40,9 +40,9 @@ class Session:
         assert isinstance(store_dialect, V2012)
         self._store = Store(target, store_dialect, consistent_scans=api != "2011-12-05", on_demand=True)
         self._inspector, self._gate = Inspector(self._store, target.settings.settle), Gate()
-        self._keeper = Keeper(self._store, self._inspector)
         self._avoided: list[Signature] = []
         self.pool = Pool(self._store)
+        self._keeper = Keeper(self._store, self.pool, self._inspector)
         self.unsupported: dict[str, str] = {}
         self.down = False  # for good
 
@@ -53,7 +53,7 @@ class Session:
             lease = greet_store(self._store, self.pool, self._inspector)
             self.dialect = greet_batches(self.dialect, self._send, lease)
             self.unsupported = unsupported_rules(self.dialect, self._send, self._store, lease)
-            self.pool.give_back(lease, self._keeper.empty(lease, known=False))
+            self._keeper.take_back(lease, known=False)
         except TargetDown as problem:
             raise NoVerdict(f"The target cannot be reached: {problem}") from None
         except Inconclusive as problem:
@@ -116,11 +116,11 @@ class Session:
         leases: dict[str, Lease] = {}
         try:
             for symbol, table in scenario.tables.items():
-                leases[symbol] = self.pool.take(table, manner.fresh)
+                leases[symbol] = self._keeper.lend(table, scenario.contents(symbol).items, manner.fresh)
             names = outcome.names = self._names(scenario, leases)
         except (Unsupported, Inconclusive):
             for lease in leases.values():
-                self.pool.give_back(lease, empty=True)
+                self._keeper.take_back(lease, known=True)
             raise
         dialect = self.dialect if self.api == "appsync" else scenario.dialect
         player = Player(
@@ -129,16 +129,15 @@ class Session:
         player.patient, player.avoided = manner.patient, [] if manner.insistent else self._avoided
         try:
             try:
-                given = scenario.state(names)
-                for lease in player.leases:
-                    self._keeper.fill(lease, given[lease.name].items)
                 play(player)
             except Inconclusive as obstacle:
                 player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
             for lease in player.leases:
                 lease.bytes_written += scenario.size // len(leases)
-                reusable = not player.adrift and not lease.worn
-                self.pool.give_back(lease, reusable and self._keeper.empty(lease, player.in_step))
+                if player.adrift:
+                    self.pool.give_back(lease, reusable=False)
+                else:
+                    self._keeper.take_back(lease, known=player.in_step)
         except TargetDown as down:
             player.record_crash(str(down))
             raise

@@ -111,10 +111,8 @@ class Store:
                 raise
             return None
 
-    def delete(self, name: str, table: Table, key: Item, echo: bool = False) -> Json:
-        """With `echo`, returns the item that was removed."""
-        body = {"TableName": name, "Key": self.dialect.spell_key(key, table)}
-        return self.call("DeleteItem", body | ({"ReturnValues": "ALL_OLD"} if echo else {})).get("Attributes")
+    def delete(self, name: str, table: Table, key: Item) -> None:
+        self.call("DeleteItem", {"TableName": name, "Key": self.dialect.spell_key(key, table)})
 
     def delete_in_batches(self, name: str, table: Table, keys: Sequence[Item]) -> None:
         """The answers are not read, since the caller looks at the table."""

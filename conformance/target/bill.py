@@ -8,8 +8,8 @@ from ...reference.http import Request
 from ..settings import Settings
 
 PROVISIONED_UNITS = 1000  # for a table where on-demand billing is not offered
-_SCALE = {"quick": 1, "standard": 2, "thorough": 15}
-_PER_API = {"tables": 60, "requests": 25_000, "write units": 2_000_000, "read units": 6_000_000}
+_SCALE = {"quick": 1, "standard": 2, "thorough": 20}
+_PER_API = {"requests": 25_000, "write units": 2_000_000, "read units": 6_000_000}
 # An item is paid for when it is written and when it goes, in its table and in two indexes.
 _WRITE_FACTOR = 6
 
@@ -21,8 +21,9 @@ class OverBudget(Exception):
 class Bill:
     def __init__(self, settings: Settings) -> None:
         scale = _SCALE[settings.effort] * len(settings.api)
-        self.most = {what: amount * scale for what, amount in _PER_API.items()}
-        self.most["tables"] = _PER_API["tables"] * len(settings.api) + 20 * (settings.workers - 1)
+        # Each API and each worker needs tables of every shape, and a longer run wears more of them out.
+        tables = 50 * len(settings.api) + 20 * (settings.workers - 1) + 10 * scale
+        self.most = {"tables": tables} | {what: amount * scale for what, amount in _PER_API.items()}
         self._used, self._lock = Counter[str](), threading.Lock()
 
     def __str__(self) -> str:

@@ -1,22 +1,25 @@
 """The run's tables are ready when they are needed, and hold what a scenario expects."""
 
+from itertools import cycle, repeat
+
 import pytest
 
 from dynacheck.conformance.runner import Manner, Session
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
-from dynacheck.reference.server import Service
+from dynacheck.reference.server import Chaos, Service
 from dynacheck.strategies.build import put, read, scenario, write
 from dynacheck.strategies.tables import HASH, RANGE, key
 from support import Tampering, body_of, error, json_reply
 
-K0 = key(HASH)
+K0, K1 = key(HASH), key(HASH, 1)
 
 
 @pytest.fixture
 def open_session():
-    def opened(tamper):
-        session = Session(Target(Settings(url="reference"), Service(fault=Tampering(tamper))).__enter__(), "2012-08-10")
+    def opened(tamper, create_seconds=0):
+        service = Service(Chaos(create_seconds=create_seconds), Tampering(tamper))
+        session = Session(Target(Settings(url="reference"), service).__enter__(), "2012-08-10")
         session.open()
         sessions.append(session)
         return session
@@ -40,29 +43,38 @@ def test_a_fresh_table_was_created_before_it_is_asked_for_also_after_a_restart(o
         outcome = session.play(scenario(write(put(key(table))), on=table), Manner(fresh=True))
         return outcome.names.tables["@a"] in before
 
-    session = open_session(tamper)
+    session = open_session(tamper, create_seconds=0.2)
     session.keep_spares([HASH, RANGE])
     assert all(map(is_ready_made, [HASH, HASH, RANGE, RANGE]))
     session.pool.forget()
     assert [is_ready_made(HASH), is_ready_made(RANGE)] == [False, True]
 
 
-@pytest.mark.parametrize(
-    "answer",
-    [json_reply(200, {}), json_reply(200, {"Attributes": K0}), error("ValidationException")],
-    ids=["ignored", "echoed-but-kept", "refused"],
-)
-def test_a_broken_delete_item_leaves_nothing_to_the_next_scenario(open_session, answer):
-    session = open_session(lambda request, proceed: answer if request.operation == "DeleteItem" else proceed(request))
-    outcomes = [session.play(one) for one in [scenario(write(put(K0))), scenario(read(K0))] * 3]
-    assert [(outcome.sightings, outcome.obstacle) for outcome in outcomes] == [([], None)] * 6
+def test_spares_are_given_up_once_one_cannot_be_made(open_session):
+    refusals = []
 
-
-def test_a_broken_put_item_is_never_held_against_a_batch(open_session):
     def tamper(request, proceed):
-        return json_reply(200, {}) if request.operation == "PutItem" and b"lost" in request.body else proceed(request)
+        if request.operation == "CreateTable" and b'"RANGE"' in request.body:
+            refusals.append(request)
+            return error("LimitExceededException")
+        return proceed(request)
 
+    session = open_session(tamper, create_seconds=0.2)
+    session.keep_spares([HASH, RANGE])
+    outcomes = [session.play(scenario(write(put(K0))), Manner(fresh=True)) for _ in range(2)]
+    assert len(refusals) == 1 and not any(outcome.obstacle for outcome in outcomes)
+
+
+@pytest.mark.parametrize("lost", [b'"Item"', b'"Key"'], ids=["puts", "deletes"])
+def test_housekeeping_that_is_lost_now_and_then_is_never_held_against_a_batch(open_session, lost):
+    def tamper(request, proceed):
+        chore = request.operation in ("PutItem", "DeleteItem", "BatchWriteItem") and lost in request.body
+        return json_reply(200, {}) if chore and next(turns) else proceed(request)
+
+    turns = repeat(False)
     session = open_session(tamper)
-    outcomes = [session.play(scenario(read(K0), given=[K0 | {"v": {"S": text}}])) for text in ("kept", "lost") * 2]
-    assert [bool(outcome.obstacle) for outcome in outcomes] == [False, True] * 2
+    turns = cycle([False, False, True, False, True, True, True])
+    reads = [scenario(read(K0, K1), given=given) for given in ([K0], [K0], [], [K1], [K0, K1])]
+    outcomes = [session.play(one) for one in reads * 7]
     assert not any(outcome.sightings for outcome in outcomes)
+    assert sum(outcome.batch_requests for outcome in outcomes) > len(outcomes) / 3
