@@ -153,7 +153,8 @@ class Player:
             for lease in self.leases:
                 lease.contents = verdict.after[lease.name]
             self.in_step = all(self._audits(verdict, exposed))
-            if not self.in_step:  # the capacity was reckoned for the right effect
+            # The capacity was reckoned for the right effect, down to how numbers are stored.
+            if not self.in_step or any(found.stored for found in verdict.deviations):
                 verdict.deviations = [found for found in verdict.deviations if found.symptom != "miscounted"]
         if verdict.batch.unjudged:
             accepted = verdict.answer.outcome == "success"

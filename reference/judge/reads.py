@@ -150,7 +150,8 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
             return True
     surplus, lacking = actual - expected, expected - actual
     deferred = select(*(contents.items.get(entry.key) for entry in verdict.left(part)))
-    previous = select(*(contents.previous(entry.key) for entry in entries))
+    changed = [entry.key for entry in entries if contents.previous(entry.key) != contents.items.get(entry.key)]
+    previous = select(*map(contents.previous, changed))
     earlier = bool(surplus) and part.consistent and not part.paths and surplus.keys() <= set(map(fingerprint, previous))
     bare = any(len(item) == len(part.table.key) and fingerprint(item) in surplus for item in previous)
     if surplus and not lacking and surplus.keys() <= set(map(fingerprint, deferred)):

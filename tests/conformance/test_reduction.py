@@ -10,7 +10,7 @@ from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import put, read, scenario, translate, write
-from dynacheck.strategies.tables import HASH, key
+from dynacheck.strategies.tables import GLOBAL, HASH, index_keys, key
 from support import fault, hunt, ids, run
 
 
@@ -37,6 +37,16 @@ def test_a_long_key_that_an_earlier_step_wrote_is_reduced_too():
     with Run(Target(Settings(url="reference"), Service(fault=fault("merges-puts")))) as session:
         [finding] = session.perform(Job("2012-08-10", "explore-01", lambda: [scenario(*steps)]))
     assert len(finding.scenario.given["@a"][0]["pk"]["S"]) == 1
+
+
+@pytest.mark.parametrize("name", ["reads-without-case", "keeps-spelling"])
+def test_a_put_that_changes_nothing_gives_a_defect_no_second_rule(name):
+    item = {"pk": {"S": "A"}, "v": {"N": "1E+2"}} | index_keys(GLOBAL)
+    again = write(put(item), ReturnConsumedCapacity="TOTAL")
+    steps = again, again, read({"pk": {"S": "A"}}, {"pk": {"S": "a"}})
+    with Run(Target(Settings(url="reference"), Service(fault=fault(name)))) as session:
+        findings = session.perform(Job("2012-08-10", "explore-01", lambda: [scenario(*steps, on=GLOBAL)]))
+    assert {finding.rule for finding in findings} == {fault(name).rule}
 
 
 def test_nothing_can_be_removed_from_a_count():

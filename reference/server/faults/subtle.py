@@ -32,7 +32,8 @@ def _identity(table: StoredTable) -> _Identity:
 class DeletesByRangePrefix(Fault):
     """A delete is a prefix scan, so it also removes items whose string range key merely starts with the one given."""
 
-    rule, related = "write.distinct-keys", ("write.effect",)
+    # A later delete in the batch then finds nothing, and is charged too little.
+    rule, related = "write.distinct-keys", ("write.effect", "capacity.index")
     only = ("2012-08-10",)
 
     def write(self, table: StoredTable, entry: Entry) -> None:
