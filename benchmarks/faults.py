@@ -23,7 +23,7 @@ from dynacheck.reference.server.faults import FAULTS
 SEEDS = 10
 
 # Every fault meets the same explorations, so each process draws them once.
-jobs.scenarios, jobs.sample = cache(jobs.scenarios), cache(jobs.sample)
+jobs.exploration = cache(jobs.exploration)
 
 
 def run(name, api, effort, seed):

@@ -16,6 +16,7 @@ from .distortions import DISTORTIONS
 from .names import TABLE_MEMBERS, Names
 from .recipes import expand, expanded_size
 
+# Each starts with a literal and looks behind, which is many times quicker to search for in a long body.
 _NULL = re.compile(rb'null(?<=[:,\[]null)(?<!"NULL":null)[,\]}]')
 _HUGE_EXPONENT = re.compile(rb"[eE](?<=[0-9].)[+-]?[0-9]{7}")
 

@@ -12,9 +12,9 @@ from ..reference.apis import KB, Api
 from ..reference.tables import Table
 from ..reference.values import Item, Value
 from .build import SYMBOLS, filled
+from .items import attributes
 from .palette import JOINED, KEY_FAMILIES, TWINS, speakable
 from .tables import HASH, PLAIN, RANGE, WITH_INDEXES, index_keys
-from .values import attributes
 
 T = TypeVar("T")
 _SIZES = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 9000]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ...reference.apis import Api
+from ...reference.apis import Api, Era
 from ...reference.rules import RULES, rules_of
-from ...strategies import Scenario, sample, scenarios, sweep
+from ...strategies import Scenario, sweep
 from ..settings import Settings
 
 EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
@@ -47,5 +47,11 @@ def _jobs(api: Api, settings: Settings) -> list[Job]:
     ]
     for name in (f"explore-{number + 1:02}" for number in range(EXPLORATIONS[settings.effort])):
         seed = zlib.crc32(f"{settings.seed}/{api}/{name}".encode())
-        jobs.append(Job(api, name, partial(sample, scenarios(api, settings.limits), SCENARIOS_PER_EXPLORATION, seed)))
+        jobs.append(Job(api, name, partial(exploration, api, settings.limits, seed)))
     return jobs
+
+
+def exploration(api: Api, limits: Era, seed: int) -> list[Scenario]:
+    from ...strategies import sample, scenarios  # Hypothesis takes long to import
+
+    return sample(scenarios(api, limits), SCENARIOS_PER_EXPLORATION, seed)

@@ -130,7 +130,8 @@ class Reducer:
         return True
 
     def _is_promising(self, candidate: Scenario) -> bool:
-        if not _is_arrangeable(candidate):
+        # Undistorted first, since a body that is padded to megabytes is slow to examine.
+        if not _is_arrangeable(candidate) or not _faults_beneath(candidate) <= self._faults[-1]:
             return False
         batches, found = candidate.examine(), self.best.deviation
         faults = _faults(candidate, batches)
@@ -147,9 +148,14 @@ class Reducer:
 def _faults(scenario: Scenario, batches: list[Batch] | None = None) -> list[set[str]]:
     """Of each step, also those that a worse fault hides: a case with a second fault would mislead its reader."""
     faults = [{found.rule for found in batch.objections + batch.shadowed} for batch in batches or scenario.examine()]
-    if scenario.steps[-1].distortion:
-        faults[-1] |= _faults(replace(scenario, steps=(replace(scenario.steps[-1], distortion=None),)))[0]
+    faults[-1] |= _faults_beneath(scenario)
     return faults
+
+
+def _faults_beneath(scenario: Scenario) -> set[str]:
+    """Those of the last step's body, if a distortion can hide them."""
+    last = scenario.steps[-1]
+    return _faults(replace(scenario, steps=(replace(last, distortion=None),)))[0] if last.distortion else set()
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:

@@ -1,7 +1,7 @@
 """What the sweep's generators share."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,12 +11,15 @@ from ..scenario import Scenario
 from ..tables import HASH, key
 
 T = TypeVar("T")
-Kind = TypeVar("Kind")
 Probes = Iterator[tuple[str, Scenario]]
 
 K0, K1, K2 = (key(HASH, serial) for serial in range(3))
 OLD: Item = {"v": {"S": "old"}, "w": {"S": "old"}}
 NEW: Item = {"v": {"S": "new"}}
+
+
+def _any_kind(_: object) -> None:
+    return
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,18 @@ class Reach:
         """The first ones. The others are variations."""
         return list(choices)[: None if self.varied else count]
 
-    def few_of_each(self, choices: Iterable[tuple[Kind, T]], count: int = 1) -> Iterable[tuple[Kind, T]]:
-        return choices if self.varied else first_of_each(choices, count)
+    def few_of_each(
+        self, choices: Iterable[tuple[str, T]], count: int = 1, kind: Callable[[T], Hashable] = _any_kind
+    ) -> Iterable[tuple[str, T]]:
+        return choices if self.varied else first_of_each(choices, count, kind)
 
 
-def first_of_each(choices: Iterable[tuple[Kind, T]], count: int) -> Iterator[tuple[Kind, T]]:
-    """The first `count` choices of each kind, which is most often a rule."""
-    seen = Counter[Kind]()
-    for kind, choice in choices:
-        seen[kind] += 1
-        if seen[kind] <= count:
-            yield kind, choice
+def first_of_each(
+    choices: Iterable[tuple[str, T]], count: int, kind: Callable[[T], Hashable] = _any_kind
+) -> Iterator[tuple[str, T]]:
+    """The first `count` choices of each rule, and within a rule of each kind."""
+    seen = Counter[Hashable]()
+    for rule, choice in choices:
+        seen[group := (rule, kind(choice))] += 1
+        if seen[group] <= count:
+            yield rule, choice

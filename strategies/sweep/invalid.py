@@ -2,6 +2,7 @@
 
 from ...reference.apis import MAX_KEYS, MAX_WRITES
 from ...reference.documents import Json, is_object
+from ...reference.model.batch import Traits
 from .. import flaws
 from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
 from ..scenario import Scenario, Step
@@ -11,10 +12,9 @@ from .common import K0, K1, K2, NEW, OLD, Probes, Reach, first_of_each
 _KEYED = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES)
 
 
-def _each_kind(probes: list[tuple[str, Scenario]], reach: Reach) -> Probes:
+def _traits_of_flaw(flawed: Scenario) -> Traits:
     """A flaw is a variation if the model describes an earlier one in the same way."""
-    kinds = (((rule, one.examine()[0].objections[0].traits), one) for rule, one in probes)
-    yield from probes if reach.varied else ((rule, one) for (rule, _), one in first_of_each(kinds, 1))
+    return flawed.examine()[0].objections[0].traits
 
 
 def values(reach: Reach) -> Probes:
@@ -46,7 +46,7 @@ def writes(reach: Reach) -> Probes:
                 before = put if "PutRequest" in request else delete
                 stored = [key(table, 1)] if before is delete and table is HASH else []
                 probes.append((rule, scenario(write(before(key(table, 1)), request), on=table, given=stored)))
-        yield from _each_kind(probes, reach)
+        yield from reach.few_of_each(probes, kind=_traits_of_flaw)
     for rule, request in flaws.malformed_writes(HASH):
         yield rule, scenario(write(put(K1), request))
     for rule, label in [*((f"write.{rule}", label) for rule, label in flaws.LABELS), ("write.bad-arn", "arn:@spaced")]:
@@ -149,7 +149,7 @@ def counts(reach: Reach) -> Probes:
 def reads(reach: Reach) -> Probes:
     for table in _KEYED:
         probes = [(rule, scenario(read(key(table), bad), on=table)) for rule, bad in flaws.bad_read_keys(table)]
-        yield from _each_kind(probes, reach)
+        yield from reach.few_of_each(probes, kind=_traits_of_flaw)
     for rule, options in reach.few_of_each(flaws.SELECTIONS, 5):
         # Some servers look at a selection only when there is an item to apply it to.
         yield rule, scenario(read(K0, **options), read(K1, **options), given=[K0 | OLD])

@@ -34,8 +34,7 @@ def round_trips(reach: Reach) -> Probes:
         *(("value.name-long", {text_of(65_535, character): plain}) for character in "xé"),
     ]
     # An item is a variation if an earlier one is special in the same ways.
-    kinds = (((rule, frozenset(value_traits(expand(item)))), item) for rule, item in attributes)
-    for (rule, _), item in reach.few_of_each(kinds):
+    for rule, item in reach.few_of_each(attributes, kind=lambda item: frozenset(value_traits(expand(item)))):
         selecting = [read(K0, ProjectionExpression="pk, v")] * (item.keys() == {"v"} and "S" not in item["v"])
         yield rule, scenario(write(put(K0 | item)), read(K0), *selecting)
 
