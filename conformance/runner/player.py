@@ -23,8 +23,6 @@ from .outcome import Inconclusive, Outcome, Sighting, signature_of
 from .pool import Lease
 from .store import HASTY, PATIENT, THROTTLED, Store, StoreError
 
-_QUICKLY_EXAMINED = 1_000_000  # bytes
-
 
 class _Derailed(Exception):
     """The tables no longer hold what the model expects, so later steps could not be judged."""
@@ -123,8 +121,7 @@ class Player:
     def _exchange(self, request: Request) -> tuple[Reply, Verdict]:
         in_step, self.in_step = self.in_step, False
         awaited = cache(lambda: await_reply(self.state, request, self.dialect))
-        # The model works while the target does, unless that would use up the target's time.
-        reply = self.send(request, awaited if len(request.body) < _QUICKLY_EXAMINED else None)
+        reply = self.send(request, awaited)  # the model works while the target does
         verdict = self.last = awaited()(reply)
         self.in_step = in_step and verdict.batch.reads
         self.outcome.batch_requests += 1

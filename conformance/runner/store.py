@@ -19,7 +19,7 @@ from .outcome import Inconclusive, TargetDown
 
 # Pauses before each retry. A defect answers 500 hundreds of times in a run, so failures get little time. That accuses
 # no one: such a finding is reported only after it has also outlasted the patient pauses.
-HASTY = (0, 0, 0.002)
+HASTY = (0, 0, 0)
 PATIENT = (0, 0, 0, 0, 0, 0, 0, 0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
 THROTTLED = (0, 0, 0, 0, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2)
 _MAX_PAGES = 300

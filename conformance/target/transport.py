@@ -39,6 +39,15 @@ class _Line(HTTPAdapter):
     _pool: Any = None
     _path = ""
 
+    def do_chore(self) -> None:
+        """With the clock stopped, since our own work is no slowness of the target."""
+        if self.meanwhile and self.deadline:
+            left, self.deadline = self.deadline - time.monotonic(), None
+            try:
+                self.meanwhile()
+            finally:
+                self.deadline = time.monotonic() + left
+
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
         """Looked up once. The pool's connections are where the socket of an unanswered request can be had."""
         if self._pool is None:
@@ -48,8 +57,7 @@ class _Line(HTTPAdapter):
                 def getresponse(self) -> Any:
                     connection: Any = super()
                     line.sock = self.sock
-                    if line.meanwhile:
-                        line.meanwhile()
+                    line.do_chore()
                     return connection.getresponse()
 
             self._pool.ConnectionCls = Watched
