@@ -1,5 +1,7 @@
 import ast
 import re
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -57,6 +59,15 @@ def test_the_model_and_the_judge_have_no_sockets_clocks_or_chance():
     used = {name for path in pure for name in imports(path)}
     assert not {name for name in used if name.startswith("reference.server")}
     assert {name.split(".")[0] for name in used} - {"reference"} <= PURE_LIBRARIES
+
+
+def test_hypothesis_is_imported_only_for_a_strategy():
+    program = """
+import sys, dynacheck.conformance.engine, dynacheck.strategies as strategies
+assert "hypothesis" not in sys.modules
+assert all(callable(getattr(strategies, name)) for name in strategies.__all__)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_every_package_is_shipped():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...reference.judge.symptoms import CRASH, HANG, SERVER_ERROR, UNREADABLE
+from ...reference.judge.symptoms import ACCEPTED, CRASH, HANG, SERVER_ERROR, UNREADABLE
 from ...reference.model.batch import Trait
 from ...reports.case import Signature
 from ...strategies import Scenario
@@ -11,6 +11,8 @@ from .defects import Defect
 from .reducer import BUDGET, Reducer
 
 RECURRENCE_TRIES = 8
+# One answer shows that such a limit is missing, and its megabytes are slow to send again.
+_SELF_EVIDENT = {("write.request-size", ACCEPTED), ("wire.request-size", ACCEPTED), ("get.response-size", "too-large")}
 
 
 def may_pass(signature: Signature) -> bool:
@@ -40,7 +42,8 @@ class Investigation:
         reducer = self._reduce(tries=1, fresh=fresh)
         small = reducer.best.scenario
         about_data = found.context is None and found.weight == "data"
-        if not self._trial(small, patient=True, fresh=fresh or about_data):
+        evident = (found.rule, found.symptom) in _SELF_EVIDENT
+        if not evident and not self._trial(small, patient=True, fresh=fresh or about_data):
             return None
         repeats = 0 if self._is_costly(small) or may_pass(self.sighting.signature) else 3
         if not all(self._trial(small, fresh=fresh) for _ in range(repeats)):

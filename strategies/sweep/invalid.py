@@ -9,7 +9,7 @@ from ..scenario import Scenario, Step
 from ..tables import BINARIES, BINARY, HASH, INDEXED, NUMBER, NUMBERS, RANGE, WITH_INDEXES, index_keys, key
 from .common import K0, K1, K2, NEW, OLD, Probes, Reach, first_of_each
 
-_KEYED = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES)
+_KEYED = (HASH, RANGE, NUMBERS, BINARIES, NUMBER, BINARY)  # the first four have every type in both parts of a key
 
 
 def _traits_of_flaw(flawed: Scenario) -> Traits:
@@ -39,7 +39,7 @@ def values(reach: Reach) -> Probes:
 
 
 def writes(reach: Reach) -> Probes:
-    for table in (*_KEYED, *WITH_INDEXES):
+    for table in (*reach.few(_KEYED, 4), *WITH_INDEXES):
         probes: list[tuple[str, Scenario]] = []
         for rule, request in flaws.bad_writes(table):
             if not table.indexes or "index" in rule:
@@ -147,7 +147,7 @@ def counts(reach: Reach) -> Probes:
 
 
 def reads(reach: Reach) -> Probes:
-    for table in _KEYED:
+    for table in reach.few(_KEYED, 4):
         probes = [(rule, scenario(read(key(table), bad), on=table)) for rule, bad in flaws.bad_read_keys(table)]
         yield from reach.few_of_each(probes, kind=_traits_of_flaw)
     for rule, options in reach.few_of_each(flaws.SELECTIONS, 5):

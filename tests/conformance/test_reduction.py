@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -5,13 +6,14 @@ import pytest
 from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.reference.documents import dump
 from dynacheck.reference.model.batch import Objection
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import put, read, scenario, translate, write
 from dynacheck.strategies.tables import GLOBAL, HASH, index_keys, key
-from support import fault, hunt, ids, run
+from support import Tampering, body_of, error, fault, hunt, ids, run
 
 
 def explore(planted, seed, api="2012-08-10"):
@@ -65,6 +67,21 @@ def test_a_size_is_bisected_to_the_threshold():
     [finding] = run(Service(fault=LowLimit()), rule="size.item-limit").findings
     assert finding.id == "2012-08-10/size.item-limit/large-item-refused"
     assert "${x*100001}" in str(finding.scenario.steps[0].body)
+
+
+@pytest.mark.parametrize(("status", "symptom", "repeated"), [(200, "accepted", False), (500, "server-error", True)])
+def test_megabytes_are_sent_again_only_if_one_answer_proves_nothing(status, symptom, repeated):
+    sent = []
+
+    def tamper(request, proceed):
+        if len(request.body) < 2**24:
+            return proceed(request)
+        sent.append(len(request.body))
+        return proceed(replace(request, body=dump(body_of(request)))) if status == 200 else error("Oops", status=status)
+
+    [finding] = run(Service(fault=Tampering(tamper)), rule="wire.request-size").findings
+    assert finding.id.endswith(symptom) and not finding.intermittent
+    assert (len(sent) > 1) == repeated
 
 
 def test_two_defects_under_one_rule_have_two_ids():
