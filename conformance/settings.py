@@ -27,7 +27,7 @@ def _apis(value: Json) -> Json:
 
 
 class Settings(Record):
-    url: str
+    url: str = Field(min_length=1)
     name: str = ""
     start: str | None = None
     store: str | None = None
@@ -135,7 +135,7 @@ def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
             targets = document.pop("targets", {})
             if not is_object(targets) or not all(map(is_object, targets.values())):
                 raise BadInput(f"{file}: each target is a table of its own, such as [targets.local]")
-            shared = _section(document, {"url": ""}, file, "the top level")
+            shared = _section(document, {"url": REFERENCE}, file, "the top level")
             return (
                 str(file),
                 shared,

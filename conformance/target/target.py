@@ -72,7 +72,7 @@ class Target:
 
     @property
     def restartable(self) -> bool:
-        return self.settings.start is not None
+        return bool(self.settings.start)
 
     @property
     def takes_risks(self) -> bool:

@@ -68,6 +68,7 @@ def test_pyproject_and_a_file_saved_on_windows_read_the_same():
         ("wire.*", "wier.*", "no rule matches 'wier"),
         ('"later"', '"newer"', "'documented' or 'later'"),
         ('"quick"', "quick", "line 1"),
+        ('"localhost:{port}"', '""', "url: String should have at least 1"),
         ("[targets.old]", "[target.old]", "target: unknown key"),
         ("[targets.old]", "[targets.older]", "neither a URL nor a known target"),
     ],

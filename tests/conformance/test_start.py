@@ -38,16 +38,15 @@ def test_a_target_that_is_not_ours_is_spared_unless_risky_and_then_its_death_is_
     with subprocess.Popen([*MORTAL.split(), str(port)]) as server:
         try:
             wait_until(lambda: dynacheck("cleanup", f"127.0.0.1:{port}").returncode == 0)
-            spared = dynacheck("run", f"127.0.0.1:{port}", *RULES, "--rule", "get.key-null")
-            assert (
-                spared.returncode == 0 and "--risky" in spared.output and statuses()["get.key-null"] == "not-exercised"
-            )
+            for no_command in ([], ["--start", ""]):
+                spared = dynacheck("run", f"127.0.0.1:{port}", *RULES, "--rule", "get.key-null", *no_command)
+                assert spared.returncode == 0 and "--risky" in spared.output
+                assert statuses()["get.key-null"] == "not-exercised"
             assert dynacheck("run", f"127.0.0.1:{port}", *RULES, "--risky").returncode == 1
         finally:
             server.kill()
-    assert [finding["id"] for finding in read_report()["findings"]] == [CRASH] and statuses()[
-        "write.effect"
-    ] == "passed"
+    assert [finding["id"] for finding in read_report()["findings"]] == [CRASH]
+    assert statuses()["write.effect"] == "passed"
 
 
 def test_a_failed_start_shows_the_output():
