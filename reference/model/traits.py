@@ -113,10 +113,11 @@ def _of_selection(part: Part, contents: Contents) -> Iterator[Trait]:
     if any(isinstance(step, str) and utf8_length(step) > 4 * KB for path in part.paths for step in path):
         yield Trait("long-name", "get.name-size")
     legacy = "ProjectionExpression" not in part.options
+    naming = "get.attributes-to-get" if legacy else "get.names-literal"
     if any(step in JAVASCRIPT_NAMES for path in part.paths for step in path):
-        yield Trait("selecting-javascript-name", "get.attributes-to-get" if legacy else "get.names-literal")
-    elif any(isinstance(step, str) and re.search(r"[.\[]", step) for path in part.paths for step in path):
-        yield Trait("selecting-path-like-name", "get.attributes-to-get" if legacy else "get.names-literal")
+        yield Trait("selecting-javascript-name", naming)
+    if any(isinstance(step, str) and re.search(r"[.\[]", step) for path in part.paths for step in path):
+        yield Trait("selecting-path-like-name", naming)
     if legacy:
         yield Trait("attributes-to-get", "get.attributes-to-get")
         return

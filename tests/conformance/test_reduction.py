@@ -11,7 +11,7 @@ from dynacheck.reference.model.batch import Objection
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
-from dynacheck.strategies.build import put, read, scenario, translate, write
+from dynacheck.strategies.build import projection, put, read, scenario, translate, write
 from dynacheck.strategies.tables import GLOBAL, HASH, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, run
 
@@ -49,6 +49,14 @@ def test_a_put_that_changes_nothing_gives_a_defect_no_second_rule(name):
     with Run(Target(Settings(url="reference"), Service(fault=fault(name)))) as session:
         findings = session.perform(Job("2012-08-10", "explore-01", lambda: [scenario(*steps, on=GLOBAL)]))
     assert {finding.rule for finding in findings} == {fault(name).rule}
+
+
+def test_an_odd_name_beside_the_cause_does_not_take_the_blame():
+    selecting = read(key(HASH), **projection("#outer.#inner", outer="__proto__", inner="a.b"))
+    both = scenario(selecting, given=[key(HASH) | {"__proto__": {"M": {"a.b": {"S": "a"}}}}])
+    with Run(Target(Settings(url="reference"), Service(fault=fault("splits-placeholders")))) as session:
+        [finding] = session.perform(Job("2012-08-10", "explore-01", lambda: [both]))
+    assert finding.id == "2012-08-10/get.names-literal/selecting-path-like-name-misread"
 
 
 def test_nothing_can_be_removed_from_a_count():
