@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...reference.judge.symptoms import ACCEPTED, CRASH, HANG, SERVER_ERROR, UNREADABLE
+from ...reference.judge.symptoms import ACCEPTED, CRASH, HANG, SERVER_ERROR, TOO_LARGE, UNREADABLE
 from ...reference.model.batch import Trait
 from ...reports.case import Signature
 from ...strategies import Scenario
@@ -12,7 +12,7 @@ from .reducer import BUDGET, Reducer
 
 RECURRENCE_TRIES = 8
 # One answer shows that such a limit is missing, and its megabytes are slow to send again.
-_SELF_EVIDENT = {("write.request-size", ACCEPTED), ("wire.request-size", ACCEPTED), ("get.response-size", "too-large")}
+_SELF_EVIDENT = {("write.request-size", ACCEPTED), ("wire.request-size", ACCEPTED), ("get.response-size", TOO_LARGE)}
 
 
 def may_pass(signature: Signature) -> bool:

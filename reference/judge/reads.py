@@ -10,6 +10,7 @@ from ..sizes import item_size
 from ..values import Item, canonical_item
 from .audit import judge_spelling
 from .matching import match
+from .symptoms import TOO_LARGE
 from .verdict import BARE_EARLIER_VERSION, Deviation, Verdict
 
 _OPTIONS = {
@@ -50,7 +51,7 @@ def judge_read(verdict: Verdict) -> bool:
         expected = {"bytes of items, at most": batch.limits.response}
         verdict.deviate(
             Deviation(
-                "get.response-size", "too-large", "An answer is over the limit.", expected, {"bytes of items": size}
+                "get.response-size", TOO_LARGE, "An answer is over the limit.", expected, {"bytes of items": size}
             )
         )
         verdict.after = None  # further reads of these items would show the same, slowly
