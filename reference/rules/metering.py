@@ -1,7 +1,19 @@
 """Consumed capacity and item collection metrics."""
 
 from .rule import rule
-from .sources import GET_2011, ORDERING, WRITE_2011, WRITE_API, aws, dynalite, dynoxide, elsewhere, guide, scylla
+from .sources import (
+    GET_2011,
+    ORDERING,
+    WRITE_2011,
+    WRITE_API,
+    aws,
+    dynalite,
+    dynoxide,
+    elsewhere,
+    guide,
+    parity,
+    scylla,
+)
 
 RULES = [
     rule("capacity.shape", "metadata",
@@ -19,7 +31,7 @@ RULES = [
          aws("batch_write_item_capacity_per_table_entries_include_delete_requests"), WRITE_2011),
     rule("capacity.index", "metadata",
          "An index entry that appears or disappears costs its projected size, and counts towards the total.",
-         aws("batch_write_item_and_delete_item_index_capacity_arms_follow_item_estate")),
+         elsewhere(parity("tier1/putItem/indexConsumedCapacity"))),
     rule("capacity.index-change", "metadata",
          "An index entry costs nothing if unchanged, the larger image if its content changes, and both images if "
          "its key changes.",
@@ -29,24 +41,24 @@ RULES = [
          WRITE_API),
     rule("metrics.none", "metadata",
          "Without SIZE, ItemCollectionMetrics is absent.",
-         dynalite("batchWriteItem")),
+         WRITE_API),
     rule("get.capacity", "metadata",
          "A key costs one unit for each started 4096 bytes (or 1024 in API 2011-12-05), and half that without "
          "ConsistentRead.",
-         aws("batch_get_item_rounds_each_item…"), GET_2011),
+         aws("batch_get_item_rounds_each_item_to_4kb_before_summing"), GET_2011),
     rule("get.capacity-missing", "metadata",
          "A key without an item costs the minimum for its kind of read.",
-         aws("batch_get_item_consumed_capacity…"), GET_2011),
+         aws("batch_get_item_consumed_capacity_itemizes_per_table_and_charges_absent_keys"), GET_2011),
     rule("get.capacity-projection", "metadata",
          "The whole stored item is charged, whatever is selected.",
          elsewhere(scylla("returnconsumedcapacity"))),
     rule("get.capacity-unprocessed", "metadata",
          "Returned items are charged in full, and unprocessed keys are not charged for their items.",
-         aws("batch_get_item_partial_response…")),
+         aws("batch_get_item_partial_response_capacity_bounded_by_returned_items")),
     rule("get.capacity-shape", "metadata",
          "A read reports capacity when asked (always in API 2011-12-05), one entry a table, with the table's share "
          "only under INDEXES and never an index.",
-         aws("batch_get_item_consumed_capacity…"), GET_2011),
+         aws("batch_get_item_consumed_capacity_itemizes_per_table_and_charges_absent_keys"), GET_2011),
     rule("get.capacity-enum", "behaviour",
          "An unknown ReturnConsumedCapacity in a read is refused.",
          ORDERING),

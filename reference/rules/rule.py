@@ -1,6 +1,6 @@
 """What a rule is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +8,8 @@ from ..apis import Api
 
 Severity = Literal["data", "behaviour", "metadata", "wording"]
 SEVERITIES: tuple[Severity, ...] = ("data", "behaviour", "metadata", "wording")  # the worst first
-Grade = Literal["observed", "observed on another operation", "documented"]
+Grade = Literal["observed", "observed on another operation", "documented", "inferred"]
+GRADES: tuple[Grade, ...] = ("observed", "observed on another operation", "documented", "inferred")  # strongest first
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,15 @@ class Evidence:
     grade: Grade
     source: str
     url: str
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Inputs whose evidence is not their rule's: those with any of these tags."""
+
+    api: Api
+    tags: tuple[str, ...]
+    evidence: Evidence
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,15 @@ class Rule:
     requirement: str
     evidence: Mapping[Api, Evidence]
     since: str  # the release that added it, so that a baseline can tell a new rule from a regression
+    variants: tuple[Variant, ...] = ()
+
+    def evidence_for(self, api: Api, tags: Collection[str]) -> Evidence:
+        """The evidence for one finding. Of several variants that it belongs to, the weakest counts.
+
+        `tags` has those of the finding's traits, "get" for a read, and the name of its distortion.
+        """
+        found = [v.evidence for v in self.variants if v.api == api and any(tag in tags for tag in v.tags)]
+        return max(found, key=lambda evidence: GRADES.index(evidence.grade), default=self.evidence[api])
 
 
 def rule(
@@ -37,6 +56,9 @@ def rule(
     v2011: Evidence | None = None,
     appsync: Evidence | None = None,
     since: str = "0.1.0",
+    variants: Mapping[str, Evidence] | None = None,
 ) -> Rule:
+    """`variants` maps tags, between spaces, to their evidence in API 2012-08-10. The other APIs have few records."""
     evidence: dict[Api, Evidence | None] = {"2012-08-10": v2012, "2011-12-05": v2011, "appsync": appsync}
-    return Rule(id, severity, requirement, {api: found for api, found in evidence.items() if found}, since)
+    special = tuple(Variant("2012-08-10", tuple(tags.split()), found) for tags, found in (variants or {}).items())
+    return Rule(id, severity, requirement, {api: found for api, found in evidence.items() if found}, since, special)

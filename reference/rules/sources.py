@@ -6,8 +6,13 @@ from .rule import Evidence
 
 
 def elsewhere(evidence: Evidence) -> Evidence:
-    """The record is of a single-item operation, not of the batch."""
+    """The record is of another operation than the one that is judged."""
     return replace(evidence, grade="observed on another operation")
+
+
+def inferred(evidence: Evidence) -> Evidence:
+    """The source lacks this input. The answer follows from what it says of others."""
+    return replace(evidence, grade="inferred")
 
 
 def record(repository: str, path: str) -> Evidence:
@@ -19,12 +24,8 @@ def thread(repository: str, number: int) -> Evidence:
 
 
 def aws(check: str) -> Evidence:
-    """AWS's own suite for emulators. A name that ends in an ellipsis is the start of the file's name."""
-    repository = "aws/aws-emulator-evaluation-suite"
-    if check.endswith("…"):
-        folder = f"https://github.com/{repository}/tree/HEAD/behavioral/dynamodb"
-        return Evidence("observed", f"{repository}, behavioral/dynamodb/check_{check}", folder)
-    return record(repository, f"behavioral/dynamodb/check_{check}.py")
+    """AWS's own suite for emulators."""
+    return record("aws/aws-emulator-evaluation-suite", f"behavioral/dynamodb/check_{check}.py")
 
 
 def parity(test: str) -> Evidence:
@@ -66,6 +67,9 @@ REQUEST_LIMITS = extenddb("crates/engine/src/request_limits.rs")
 WRITE_ERRORS = parity("tier3/error-messages/batchWriteItem")
 GET_ERRORS = parity("tier3/error-messages/batchGetItem")
 ORDERING = parity("tier3/validation-ordering/batchOperations")
+KEY_SIZES = aws("key_size_limits_on_batch_get_delete_update_and_binary_keys")
+EMPTY_KEYS = aws("empty_string_and_binary_base_table_keys_rejected")
+BAD_ARNS = extenddb("tests/python/test_nul_arn_shapes.py")
 
 WRITE_API = _document("DynamoDB API Reference, BatchWriteItem", "amazondynamodb/latest/APIReference/API_BatchWriteItem")
 GET_API = _document("DynamoDB API Reference, BatchGetItem", "amazondynamodb/latest/APIReference/API_BatchGetItem")

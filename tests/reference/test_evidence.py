@@ -1,0 +1,71 @@
+"""A finding cites evidence that covers its own input, and every link leads to one record."""
+
+import re
+
+import pytest
+
+from dynacheck.reference.model.traits import traits_of
+from dynacheck.reference.rules import RULES
+from dynacheck.reports.rulebook import listing
+from dynacheck.strategies import sweep
+from dynacheck.strategies.distortions import DISTORTIONS
+from dynacheck.strategies.names import Names
+
+MODERN = "2012-08-10"
+ELSEWHERE = "observed on another operation"
+
+
+@pytest.mark.parametrize(
+    ("rule", "tags", "grade"),
+    [
+        ("write.number-key", {"exponent", "respelled-key"}, ELSEWHERE),
+        ("write.number-key", {"delete", "exponent", "respelled-key"}, "inferred"),
+        ("write.key-size", set(), "observed"),
+        ("write.key-size", {"delete"}, "documented"),
+        ("write.key-size", {"multibyte"}, "documented"),
+        ("get.key-size", {"get", "multibyte"}, "documented"),
+        ("write.index-key-size", {"local"}, "inferred"),
+        ("value.null-false", {"nested"}, "inferred"),
+        ("get.unprocessed-shape", {"get", "consistent-read"}, "observed"),
+        ("get.unprocessed-shape", {"get", "projection"}, "documented"),
+        ("wire.bad-json", {"cut-off"}, ELSEWHERE),
+        ("wire.bad-json", {"nan"}, "inferred"),
+        ("wire.null-value", set(), ELSEWHERE),
+        ("wire.null-value", {"get"}, "observed"),
+    ],
+)
+def test_a_variant_has_its_own_grade(rule, tags, grade):
+    assert RULES[rule].evidence_for(MODERN, tags).grade == grade
+
+
+def test_the_weakest_of_several_variants_counts():
+    assert RULES["write.key-size"].evidence_for(MODERN, {"binary", "delete"}).grade == "documented"
+    assert RULES["write.index-key-size"].evidence_for(MODERN, {"range-key", "multibyte"}).grade == "inferred"
+
+
+def test_a_variant_stays_in_its_api():
+    rule = RULES["write.key-size"]
+    assert rule.evidence_for("appsync", {"multibyte"}) == rule.evidence["appsync"]
+
+
+def test_every_tag_of_a_variant_can_occur():
+    known = {"get", "consistent-read", "sizeable-item", *DISTORTIONS}  # the model gives none of these
+    for one in (one for scenarios in sweep().values() for one in scenarios):
+        state = one.state(Names.of(one.tables))
+        for batch in one.examine():
+            known.update(trait.tag for trait in traits_of(batch, state))
+            known.update(trait.tag for objection in batch.objections for trait in objection.traits)
+    assert {tag for rule in RULES.values() for variant in rule.variants for tag in variant.tags} - known == set()
+
+
+def test_every_link_to_github_is_to_a_file_or_a_thread():
+    urls = {found.url for rule in RULES.values() for found in rule.evidence.values()}
+    urls |= {variant.evidence.url for rule in RULES.values() for variant in rule.variants}
+    exact = re.compile(r"https://github\.com/[\w-]+/[\w-]+/(blob/HEAD/[\w./-]+\.[a-z]+|issues/\d+)", re.ASCII)
+    assert [url for url in urls if "github.com" in url and not exact.fullmatch(url)] == []
+
+
+def test_variants_are_listed():
+    assert listing("write.number-key").splitlines()[-1] == (
+        "    2012-08-10 with delete, inferred: scylladb/scylladb, test/alternator/test_number.py"
+    )
