@@ -25,12 +25,19 @@ class Names:
     def of(cls, symbols: Iterable[str], prefix: str = "dynacheck") -> "Names":
         return cls(prefix, {symbol: f"{prefix}-{symbol[1:]}" for symbol in symbols})
 
+    @property
+    def _arn_prefix(self) -> str:
+        """The target's own partition, region and account. With another's, AccessDenied would be lawful too."""
+        for arn in self.arns.values():
+            return arn.rpartition("/")[0] + "/"
+        return ARN_PREFIX
+
     def __getitem__(self, symbol: str) -> str:
         if not SYMBOL.fullmatch(symbol):
             raise KeyError(symbol)
         kind, _, name = symbol.partition("@")
         if kind:
-            arn = self.arns.get(f"@{name}") or ARN_PREFIX + self[f"@{name}"]
+            arn = self.arns.get(f"@{name}") or self._arn_prefix + self[f"@{name}"]
             return f"{arn}/index/any" if kind == "index-arn:" else arn
         own = f"{self.prefix}-{name}"
         odd = {
@@ -52,7 +59,8 @@ class Names:
         """Put the symbols back, so that what a target said reads the same in every run."""
         if self.prefix not in text:
             return text
-        symbols = {self[symbol]: symbol for symbol in ("@too-long", "@longest", "@spaced", "@accented", *self.tables)}
+        odd = ("arn:@spaced", "@too-long", "@longest", "@spaced", "@accented")
+        symbols = {self[symbol]: symbol for symbol in (*odd, *self.tables)}
         for name, symbol in ({arn: f"arn:{symbol}" for symbol, arn in self.arns.items()} | symbols).items():
             text = text.replace(name, symbol)
         return text.replace(f"{self.prefix}-", "@")

@@ -75,6 +75,15 @@ class Scenario:
         maps = (member(step.body, name) for step in self.steps for name in TABLE_MEMBERS)
         return [symbol for tables in maps if is_object(tables) for symbol in tables]
 
+    @property
+    def spare_tables(self) -> list[str]:
+        """Those that the steps can do without."""
+        named = {symbol.rpartition(":")[2] for symbol in self.symbols}
+        spare = sorted(self.tables.keys() - named)
+        if "arn:@spaced" in self.symbols and len(spare) == len(self.tables):
+            return spare[1:]  # that ARN takes its account from a table's
+        return spare
+
     def contents(self, symbol: str) -> Contents:
         """What a table holds before the first step."""
         table, items = self.tables[symbol], map(canonical_item, expand(self.given.get(symbol, [])))
