@@ -95,5 +95,9 @@ class Scenario:
     def examine(self) -> list[Batch]:
         """What the model makes of each step. No target is needed for that."""
         names = Names.of(self.tables)
-        state = {names.tables[symbol]: Contents(table) for symbol, table in self.tables.items()}
+        if any(symbol.startswith("arn:") for symbol in self.symbols):
+            state = self.state(names)  # a read by name and ARN is judged only if its items are stored
+        else:
+            # No other objection depends on the items, and large ones are slow to expand.
+            state = {names.tables[symbol]: Contents(table) for symbol, table in self.tables.items()}
         return [self.dialect.examine(step.request(self.dialect, names), state) for step in self.steps]

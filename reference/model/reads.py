@@ -14,6 +14,7 @@ from .keys import DUPLICATES, MISMATCH, check_key, plain_key
 from .selection import check_paths, check_styles, read_selection
 
 _KEY_LIST = "The list of keys in RequestItems for BatchGetItem"
+_NAMED_TWICE = "A table is named both by name and by ARN"
 
 
 def examine_read(body: Object, state: State, batch: Batch) -> None:
@@ -29,8 +30,14 @@ def examine_read(body: Object, state: State, batch: Batch) -> None:
             batch.object(*list(_table(label, entry, state, batch)), table=label)
         elif seen[name] == entry:
             batch.traits |= {Trait("arn", "get.arn"), Trait("arn-and-name", "get.arn-and-name")}
+            if _has_miss(batch.part(name), state):
+                batch.object(Objection("get.arn-and-name-miss", _NAMED_TWICE, certainty="unlikely"))
         else:
-            batch.object(Objection("write.name-and-arn", "A table is named both by name and by ARN"))
+            batch.object(Objection("write.name-and-arn", _NAMED_TWICE))
+
+
+def _has_miss(part: Part | None, state: State) -> bool:
+    return part is not None and any(entry.key not in state[part.name].items for entry in part.entries)
 
 
 def _table(label: str, entry: Object | None, state: State, batch: Batch) -> Iterator[Objection]:

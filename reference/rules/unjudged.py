@@ -8,6 +8,7 @@ UNJUDGED = {
     "get.projection-spacing": "Spaces inside a path, tabs and newlines, leading zeros, and indexes from 1000 up.",
     "get.rare-reserved-word": "Whether every documented reserved word is refused. Only common ones are sent.",
     "write.name-and-arn": "One table under both its name and its ARN, in a write or with differing keys in a read.",
+    "get.arn-and-name-miss": "A key without an item, read under both its table's name and its ARN.",
     "write.unprocessed-capacity": "The capacity and metrics of a write that is partly unprocessed, in API 2012-08-10.",
     "capacity.arn": "Whether ConsumedCapacity names a table by its name or by the ARN that was sent.",
     "metrics.no-lsi": "ItemCollectionMetrics for a table without a local index, and for deletes of absent items.",

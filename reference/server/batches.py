@@ -18,6 +18,8 @@ THROTTLED = (
 )
 # Open answers that the server cannot give, having nothing to run once the objection is waived.
 _NEVER_WAIVED = ("value.", "number.", "write.name-and-arn", "wire.", "get.key-value", "get.projection", "get.names")
+# Open only in how the success looks. Nothing suggests that AWS refuses it.
+_NEVER_RAISED = "get.arn-and-name-miss"
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Executor:
         return raised
 
     def _raises(self, objection: Objection) -> bool:
+        if objection.rule == _NEVER_RAISED:
+            return False
         if objection.certain or (objection.certainty == "likely" and objection.rule.startswith(_NEVER_WAIVED)):
             return True
         return (objection.certainty == "likely") != self.store.picks_other_answer()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..build import nest, put, read, scenario, write, write_to
+from ..build import keys, nest, put, read, read_from, scenario, write, write_to
 from ..scenario import Step
 from ..tables import BINARY, INDEXED, key
 from .common import K0, K1, Probes, Reach
@@ -15,6 +15,7 @@ def questions(reach: Reach) -> Probes:
     yield "wire.unpadded-key", scenario(read({"pk": {"B": "YQ"}}), on=BINARY)
     yield "get.projection-spacing", scenario(read(K0, ProjectionExpression="v [0] . w"))
     yield "write.name-and-arn", scenario(write_to({"@a": [put(K0)], "arn:@a": [put(K1)]}))
+    yield "get.arn-and-name-miss", scenario(read_from({"@a": keys(K0), "arn:@a": keys(K0)}))
     yield "write.index-half-key", scenario(write(put(key(INDEXED) | {"gpk": {"N": "1"}})), on=INDEXED)
     yield "value.deep-empty", scenario(write(put(K0 | {"v": nest({"M": {}}, "M" * 31)})))
 

@@ -7,7 +7,7 @@ import pytest
 
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.conduct import Conduct
-from support import Tampering, body_of, error, fault, ids, json_reply, run, run_jobs
+from support import Tampering, body_of, error, fault, hunt, ids, json_reply, run, run_jobs
 
 RULES = ["write.count-total", "write.index-*", "write.table-arn", "write.missing-table", "value.round-trip"]
 PLANTED = "2012-08-10/write.count-total/accepted"
@@ -164,3 +164,9 @@ def test_a_write_that_also_reaches_a_table_that_it_does_not_name_is_a_finding():
 
     service = Service(fault=SharesKeys())
     assert "collateral" in run_jobs(service, ["write.distinct-keys"]).findings[0].id
+
+
+def test_a_read_by_name_and_arn_is_accused_only_with_its_item_stored():
+    [finding] = hunt("answers-name-and-arn").findings
+    assert finding.rule == "get.arn-and-name" and finding.scenario.given
+    assert ids(run_jobs(Service(fault=fault("answers-name-and-arn")), ["get.arn-and-name-miss"])) == []

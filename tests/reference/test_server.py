@@ -142,3 +142,13 @@ def test_64_clients_tear_and_lose_nothing(dynacheck_server):
     with ThreadPoolExecutor(64) as clients:
         list(clients.map(client, range(64)))
     assert store("Scan", TableName="busy")["Count"] == 64 * 3 + 1
+
+
+def test_a_miss_by_name_and_arn_is_answered_even_by_a_server_that_picks_other_answers():
+    service = Service()
+    service.store.picks_other_answer = lambda: True
+    client = Client(service)
+    client.create("tbl")
+    arn = client("DescribeTable", TableName="tbl")["Table"]["TableArn"]
+    entry = {"Keys": [{"pk": {"S": "a"}}]}
+    assert client("BatchGetItem", RequestItems={"tbl": entry, arn: entry})["Responses"] == {"tbl": []}
