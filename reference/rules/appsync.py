@@ -52,6 +52,6 @@ RULES = [
          "DynamoDB's message ends in a note of the service, status code and request id.",
          appsync=thread("aws-amplify/amplify-category-api", 2561)),
     rule("appsync.bad-document", "wording",
-         "A document that cannot be read gives a null field and a GraphQL error of type MappingTemplate.",
+         "Under VTL, a document that cannot be read gives a null field and a GraphQL error of type MappingTemplate.",
          appsync=thread("aws-amplify/amplify-category-api", 2224)),
 ]  # fmt: skip

@@ -58,7 +58,7 @@ RULES = [
     rule("value.set-null-member", "behaviour",
          "A set with a JSON null in it is refused.",
          elsewhere(extenddb("tests/test_attribute_value_validation.py"))),
-    rule("value.base64-padding", "behaviour",
+    rule("value.base64-padding", "wording",
          "In a write batch, base64 that lacks its padding is a SerializationException.",
          extenddb("crates/engine/src/batch_write_item/padding_tests.rs")),
     rule("value.name-empty", "behaviour",

@@ -120,7 +120,7 @@ RULES = [
          "Bad JSON, wrong types and bad base64 are reported before any validation, and before the tables are "
          "looked up.",
          ROWS),
-    rule("order.transport", "behaviour",
+    rule("order.transport", "wording",
          "In a write batch, unpadded base64 is reported before the rest of the request is examined.",
          extenddb("crates/engine/src/batch_write_item.rs")),
     rule("order.constraints-first", "behaviour",
