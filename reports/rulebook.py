@@ -32,7 +32,7 @@ the distortion of its request. If several apply, a finding cites the weakest.
 | data | Lost, wrong or half-applied data, or a crash |
 | behaviour | Accepted or refused wrongly, or the wrong error code or shape |
 | metadata | Capacity and metrics |
-| wording | Messages, namespaces, headers and AWS's accidents. Judged only under `--strict` |
+| wording | Messages, namespaces, most headers and AWS's accidents. Judged only under `--strict` |
 
 A finding has its rule's severity unless its symptom has another: a crash or a lost value is `data` under any rule, and
 a message in other words is `wording`."""

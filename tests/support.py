@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from pathlib import Path
@@ -131,7 +132,7 @@ class Tampering(Conduct):
 
 
 def json_reply(status, document):
-    return Reply(status, dump(document), {"content-type": "application/x-amz-json-1.0"})
+    return Reply(status, dump(document), {"content-type": "application/x-amz-json-1.0"}).checksummed()
 
 
 def error(code, message="", status=400):
@@ -167,7 +168,7 @@ def raw_server(answer, one_at_a_time=False):
 
 def respond(handler, status, body, **headers):
     handler.send_response(status)
-    for name, value in ({"content_length": len(body)} | headers).items():
+    for name, value in ({"content_length": len(body), "x_amz_crc32": zlib.crc32(body)} | headers).items():
         handler.send_header(name.replace("_", "-"), str(value))
     handler.end_headers()
     handler.wfile.write(body)

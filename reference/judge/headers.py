@@ -28,9 +28,7 @@ def judge_headers(verdict: Verdict, request: Request, reply: Reply) -> None:
     rule = "wire.crc32" if reply.compressed is None else "wire.crc32-gzip"
     right, found = str(zlib.crc32(reply.compressed or reply.body)), reply.headers.get("x-amz-crc32")
     if found is None:
-        verdict.deviate(
-            Deviation("wire.crc32", "absent", "The reply has no x-amz-crc32.", "a checksum", None, severity="wording")
-        )
+        verdict.deviate(Deviation("wire.crc32", "absent", "The reply has no x-amz-crc32.", "a checksum", None))
         return
     verdict.check(rule)
     if found != right:

@@ -42,14 +42,14 @@ def unsupported(report):
         refusing(b"PAY_PER_REQUEST"),
         refusing(b"PAY_PER_REQUEST", 500),
         without(b"com.amazon.coral.validate#"),
-        lambda request, proceed: replace(proceed(request), headers={"content-type": "text/html"}),
+        lambda request, proceed: replace(proceed(request), headers={"content-type": "text/html"}).checksummed(),
         lambda request, proceed: (
             error("ValidationException")
             if request.operation == "Scan" and b"Consistent" in request.body
             else proceed(request)
         ),
     ],
-    ids=["no-on-demand", "fails-on-demand", "no-namespace", "html-without-checksum", "no-consistent-scan"],
+    ids=["no-on-demand", "fails-on-demand", "no-namespace", "labelled-html", "no-consistent-scan"],
 )
 def test_harmless_quirks(tamper):
     report = run_with(tamper)
@@ -170,3 +170,25 @@ def test_a_read_by_name_and_arn_is_accused_only_with_its_item_stored():
     [finding] = hunt("answers-name-and-arn").findings
     assert finding.rule == "get.arn-and-name" and finding.scenario.given
     assert ids(run_jobs(Service(fault=fault("answers-name-and-arn")), ["get.arn-and-name-miss"])) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("omits-checksum", "wire.crc32"), ("fussy-wire.gzip-request", "wire.gzip-request")]
+)
+def test_what_breaks_real_clients_is_judged_without_strict(name, rule):
+    report = run_jobs(Service(fault=fault(name)), ["wire.crc32", "wire.gzip-request"])
+    assert {(finding.rule, finding.severity) for finding in report.findings} == {(rule, "behaviour")}
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_accepting_unpadded_base64_counts_only_under_strict(strict):
+    service = Service(fault=fault("lenient-value.base64-padding"))
+    report = run_jobs(service, ["value.base64-padding", "order.transport"], strict=strict)
+    assert bool(report.findings) == strict
+
+
+def test_a_missing_checksum_hides_no_other_finding():
+    planted = fault("lenient-write.count-total")
+    planted.exchange = fault("omits-checksum").exchange
+    report = run_jobs(Service(fault=planted), ["write.count-total"])
+    assert sorted(ids(report)) == ["2012-08-10/wire.crc32/absent", PLANTED]

@@ -47,6 +47,15 @@ class HasNoHealthCheck(_Rewrites):
         return Reply(404) if request.method == "GET" else reply
 
 
+class OmitsChecksum(_Rewrites):
+    """Answers have no checksum."""
+
+    rule = "wire.crc32"
+
+    def rewrite(self, request: Request, reply: Reply) -> Reply:
+        return replace(reply, headers={name: text for name, text in reply.headers.items() if name != "x-amz-crc32"})
+
+
 class ChecksumsLatin1(_Rewrites):
     """The checksum is of the body's text in Latin-1, not of its bytes."""
 

@@ -175,7 +175,8 @@ class SucceedsWithoutWriting(Fault):
         reply = proceed(request)
         if reply.code != "ProvisionedThroughputExceededException" or request.operation != "BatchWriteItem":
             return reply
-        return Reply(200, dump({"UnprocessedItems": Reply(200, request.body).document["RequestItems"]}), {})
+        body = dump({"UnprocessedItems": Reply(200, request.body).document["RequestItems"]})
+        return Reply(200, body, reply.headers).checksummed()
 
     def defers(self, batch: Batch, part: Part, entry: Entry) -> bool:
         return not batch.reads and len(part.entries) == 25
