@@ -23,7 +23,7 @@ UNJUDGED = {
     "wire.content-type-json": "Whether application/json is accepted.",
     "wire.unpadded-key": "Whether a read accepts base64 that lacks its padding.",
     "wire.null-attribute-name": "A null inside AttributesToGet.",
-    "wire.server-error": "A 5xx or a throttling error that passes when the request is sent again.",
+    "wire.passing-error": "A throttling error, or a rare 5xx, that passes when the request is sent again.",
     "value.new-types": "BOOL, NULL, L and M in API 2011-12-05.",
     "number.range-2011": "In API 2011-12-05, numbers at the edges of its range (1e-128 to 1e126), in unusual "
     "spellings, or written out in more than 38 digits.",

@@ -21,6 +21,8 @@ from .sources import (
 
 _JSON_SYNTAX = extenddb("tests/test_request_nesting_depth.py")
 _NULL_VALUES = dynoxide("tests/null_attribute_values.rs")
+# The guide says that a 5xx passes on a retry, and the SLA promises 99.99 %. One in ten is far outside both.
+_RARE_ERRORS = inferred(guide("Programming.Errors"))
 
 RULES = [
     rule("wire.request", "behaviour",
@@ -116,6 +118,9 @@ RULES = [
     rule("wire.throttle-account", "behaviour",
          "RequestLimitExceeded has status 400.",
          guide("Programming.Errors")),
+    rule("wire.server-error", "behaviour",
+         "A server error may happen now and then, but not to more than one request in ten, and the server stays up.",
+         _RARE_ERRORS, _RARE_ERRORS, _RARE_ERRORS, since="0.2.0"),
     rule("wire.order", "behaviour",
          "Bad JSON, wrong types and bad base64 are reported before any validation, and before the tables are "
          "looked up.",
