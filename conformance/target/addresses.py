@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from functools import cache
+from typing import Any
 
 from requests import PreparedRequest, RequestException
 from requests.utils import get_auth_from_url
@@ -9,10 +11,12 @@ from urllib3.util import parse_url
 
 from ...reports.files import BadInput
 
-_AWS_HOST = re.compile(
-    r"(.*\.)?(amazonaws\.(com|com\.cn|eu)|amazonwebservices\.(com\.cn|eu)|aws|aws\.amazon\.com"
-    r"|c2s\.ic\.gov|sc2s\.sgov\.gov|cloud\.adc-e\.uk|csp\.hci\.ic\.gov)"
-)
+# Refused whatever the installed botocore knows: an old one lacks some, and some are no partition's.
+_AWS_DOMAINS = (
+    "amazonaws.com", "amazonaws.com.cn", "amazonaws.eu", "amazonwebservices.com.cn", "amazonwebservices.eu",
+    "aws", "aws.amazon.com", "c2s.ic.gov", "sc2s.sgov.gov", "cloud.adc-e.uk", "csp.hci.ic.gov",
+    "api.aws.ic.gov", "api.aws.scloud", "api.cloud-aws.adc-e.uk", "api.aws.hci.ic.gov",
+)  # fmt: skip
 _REGION = re.compile(r"\.([a-z]{2,4}(-[a-z]+)+-\d)\.")
 
 
@@ -39,7 +43,20 @@ def password_of(proxy: str) -> str:
 
 
 def is_aws(url: str) -> bool:
-    return bool(_AWS_HOST.fullmatch((parse_url(url).host or "").lower().rstrip(".")))
+    host = (parse_url(url).host or "").lower().rstrip(".")
+    domains = list[str](_AWS_DOMAINS)
+    if re.search(r"\.[a-z]", host):  # neither an IP address nor a name like localhost
+        domains += partition_domains()
+    return any(f".{host}".endswith(f".{domain}") for domain in domains)
+
+
+@cache
+def partition_domains() -> list[str]:
+    from botocore.loaders import Loader  # slow to import
+
+    loader: Any = Loader([Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)  # not ~/.aws/models
+    partitions = loader.load_data("partitions")["partitions"]
+    return [partition["outputs"][kind] for partition in partitions for kind in ("dnsSuffix", "dualStackDnsSuffix")]
 
 
 def region_of(url: str) -> str:

@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 
 from dynacheck.conformance.engine import check
 from dynacheck.conformance.settings import Settings
-from dynacheck.conformance.target import Target
+from dynacheck.conformance.target import Target, addresses
 from dynacheck.conformance.target.bill import Bill
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.files import BadInput
@@ -156,13 +156,23 @@ def offline(monkeypatch):
     [
         "https://dynamodb.us-east-1.amazonaws.com", "DynamoDB.EU-West-2.AMAZONAWS.com.:443", "https://dynamodb.cn-north-1.amazonaws.com.cn",
         "https://dynamodb.us-east-1.api.aws", "https://123456789012.ddb.us-east-1.amazonaws.com/", "https://dynamodb.us-east-1.%61mazonaws.com",
-        "https://dynamodb.eusc-de-east-1.amazonaws.eu",
+        "https://dynamodb.eusc-de-east-1.amazonaws.eu", "dynamodb.us-iso-east-1.api.aws.ic.gov",
+        "dynamodb.us-isob-east-1.api.aws.scloud",
+        "dynamodb.eu-isoe-west-1.api.cloud-aws.adc-e.uk", "dynamodb.us-isof-south-1.api.aws.hci.ic.gov",
     ],
 )  # fmt: skip
 def test_an_aws_host_is_refused_without_the_opt_in(offline, url):
     for settings in (Settings(url=url), Settings(url="127.0.0.1:1/graphql", store=url, api="appsync")):
         with pytest.raises(BadInput, match="--allow-aws"):
             Target(settings)
+
+
+def test_the_guard_knows_every_partition_that_botocore_does(offline, monkeypatch):
+    monkeypatch.setattr(addresses, "_AWS_DOMAINS", ())
+    for domain in ("amazonaws.com", "api.aws", "c2s.ic.gov", "api.amazonwebservices.com.cn"):
+        with pytest.raises(BadInput, match="--allow-aws"):
+            Target(Settings(url=f"dynamodb.{domain}"))
+    assert Target(Settings(url="notamazonaws.com")).bill is None
 
 
 def test_with_the_opt_in_the_bill_is_known_before_anything_is_sent(offline):
