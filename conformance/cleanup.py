@@ -21,12 +21,14 @@ class Janitor:
             found = filter(None, map(OWN_TABLE.fullmatch, self._store.table_names()))
             return {name[0]: (time.time() - int(name["created"])) / 60 for name in found}
         except (Inconclusive, TargetDown) as problem:
-            raise NoVerdict(f"The target's tables cannot be listed: {problem}") from None
+            raise NoVerdict(
+                f"The target's tables cannot be listed: {self._store.target.redact(str(problem))}"
+            ) from None
 
     def remove(self, name: str) -> str:
         """What went wrong, or nothing."""
         try:
             self._store.drop(name)
-        except (Inconclusive, TargetDown) as problem:
+        except (Inconclusive, TargetDown, NoVerdict) as problem:
             return self._store.target.redact(str(problem))
         return ""

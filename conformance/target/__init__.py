@@ -1,5 +1,6 @@
 """Reaching a target: its addresses, its process, and signed, bounded HTTP."""
 
-from .target import NoVerdict, Stopped, Target
+from .endings import NoVerdict, Stopped
+from .target import Target
 
 __all__ = ["NoVerdict", "Stopped", "Target"]

@@ -8,6 +8,7 @@ from ...reference.http import Request
 from ..settings import Settings
 
 PROVISIONED_UNITS = 1000  # for a table where on-demand billing is not offered
+CLEANING = ("DeleteTable", "ListTables")
 _SCALE = {"quick": 1, "standard": 2, "thorough": 20}
 _PER_API = {"requests": 25_000, "write units": 2_000_000, "read units": 6_000_000}
 # An item is paid for when it is written and when it goes, in its table and in two indexes.
@@ -30,12 +31,12 @@ class Bill:
         amounts = ", ".join(f"{amount:,} {what}" for what, amount in self.most.items())
         return (
             f"This run is billed to your AWS account. It will use at most {amounts}, and stops if it reaches one of "
-            f"these. Tables are named dynacheck-… and removed at the end. They are on-demand, except in API 2011-12-05 "
+            f"these. Tables are named dynacheck-* and removed at the end. They are on-demand, except in API 2011-12-05 "
             f"and where throttling is provoked: those have up to {PROVISIONED_UNITS:,} read and write units each."
         )
 
     def charge(self, request: Request) -> None:
-        if request.operation in ("DeleteTable", "ListTables"):
+        if request.operation in CLEANING:
             return  # free, and cleaning up must never be cut short
         body, operation = request.body, request.operation
         reads = operation in ("GetItem", "BatchGetItem") or (not operation and b"BatchGetItem" in body[:200])

@@ -25,8 +25,8 @@ def free_port() -> int:
 
 
 class Process:
-    def __init__(self, command: str, is_ready: Callable[[], bool]) -> None:
-        self._command, self._is_ready = command, is_ready
+    def __init__(self, command: str, is_ready: Callable[[], bool], blank: Callable[[bytes], bytes]) -> None:
+        self._command, self._is_ready, self._blank = command, is_ready, blank
         self._running: tuple[subprocess.Popen[bytes], threading.Thread] | None = None
         self._output = b""
 
@@ -77,7 +77,8 @@ class Process:
     def _keep(self, stream: IO[bytes]) -> None:
         with stream:
             while chunk := stream.read(65_536):
-                self._output = (self._output + chunk)[-_OUTPUT_KEPT:]
+                # Blanked before it is cut, since half a secret cannot be recognised.
+                self._output = self._blank(self._output + chunk)[-_OUTPUT_KEPT:]
 
 
 def _has_ended(child: subprocess.Popen[bytes]) -> bool:

@@ -1,6 +1,7 @@
 """Signing requests, with dummy keys unless real ones are asked for."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +11,9 @@ from urllib.parse import quote, urlsplit
 from ...reference.http import Request
 from ...reference.signatures import ALGORITHM, signature
 from ...reports.files import BadInput
+from .bill import CLEANING
+from .endings import NoVerdict
+from .secrets import Secrets
 
 
 class Credentials(NamedTuple):
@@ -21,10 +25,43 @@ class Credentials(NamedTuple):
 _DUMMY = Credentials("dummy", "dummy")
 _SPOILED = {"unknown-key": {"access_key": "AKIAUNKNOWNUNKNOWN00"}, "wrong": {"secret_key": "wrong"}}
 
-Keys = Callable[[], Credentials]  # asked for every request, since a profile's may expire and be renewed
+Source = Callable[[], Credentials]
 
 
-def keys_from(profile: str | None, environment: bool) -> Keys:
+class Keys:
+    """Asked for every request, since a profile's may expire and be renewed.
+
+    Renewal is due some minutes before they expire. If it fails, that time is for removing the tables.
+    """
+
+    def __init__(self, source: Source, secrets: Secrets) -> None:
+        self._source, self._secrets, self._lock = source, secrets, threading.Lock()
+        self._last, self.failure = _DUMMY, ""
+        self._renew()
+        if self.failure:
+            raise BadInput(self.failure)
+
+    def __call__(self, cleaning: bool = False) -> Credentials:
+        with self._lock:
+            if not self.failure:
+                self._renew()
+        if self.failure and not cleaning:
+            raise NoVerdict(self.failure)
+        return self._last
+
+    def _renew(self) -> None:
+        try:
+            keys = self._source()
+        except Exception as error:  # botocore passes on whatever a provider raises
+            cause = self._secrets.blank_text(str(error)).strip().rstrip(".")
+            self.failure = f"The profile's credentials could not be had or renewed: {cause}."
+            return
+        if keys != self._last:
+            self._secrets.add(*keys)  # the earlier ones stay secret too
+            self._last = keys
+
+
+def keys_from(profile: str | None, environment: bool) -> Source:
     if profile and environment:
         raise BadInput("give --profile or --env-credentials, not both")
     if not environment:
@@ -37,18 +74,16 @@ def keys_from(profile: str | None, environment: bool) -> Keys:
     return lambda: Credentials(*found)
 
 
-def _keys_of_profile(profile: str) -> Keys:
+def _keys_of_profile(profile: str) -> Source:
     import botocore.session  # slow to import, and few runs need it
-    from botocore.exceptions import BotoCoreError, ClientError
 
     try:
         session: Any = botocore.session.Session(profile=profile)
         for provider in ("iam-role", "container-role"):  # these would ask a metadata service
             session.get_component("credential_provider").remove(provider)
         if credentials := session.get_credentials():
-            credentials.get_frozen_credentials()
             return lambda: Credentials(*credentials.get_frozen_credentials()[:3])
-    except (BotoCoreError, ClientError) as error:
+    except Exception as error:  # such as a credential_process that is absent or prints no JSON
         raise BadInput(f"--profile: {error}") from None
     raise BadInput(f"the profile {profile!r} has no credentials")
 
@@ -64,7 +99,7 @@ class Signer:
             return {}
         if request.signature == "incomplete":
             return {"authorization": f"{ALGORITHM} SignedHeaders=host"}
-        keys, address = self.keys(), urlsplit(url)
+        keys, address = self.keys(cleaning=request.operation in CLEANING), urlsplit(url)
         if request.signature in _SPOILED:
             keys = keys._replace(**_SPOILED[request.signature])
         now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
@@ -76,8 +111,3 @@ class Signer:
         proof = signature(request, quote(address.path), signed, scope, keys.secret_key)
         fields = f"Credential={keys.access_key}/{scope}, SignedHeaders={';'.join(signed)}, Signature={proof}"
         return added | {"authorization": f"{ALGORITHM} {fields}"}
-
-    @property
-    def secrets(self) -> list[str]:
-        keys = self.keys()
-        return [] if keys is _DUMMY else [secret for secret in keys if secret]

@@ -1,9 +1,9 @@
 """A target as the runner sees it: somewhere to send DynamoDB's requests, and somewhere to send AppSync's."""
 
+import os
 import ssl
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from ...reference.apis import Era
@@ -15,26 +15,17 @@ from ...reports.document import REFERENCE, Subject
 from ...reports.files import BadInput
 from ..settings import Settings
 from .addresses import is_aws, normalise, password_of, region_of
-from .bill import Bill
+from .bill import CLEANING, Bill
+from .endings import NoVerdict, Stopped
 from .process import Process, StartFailed, free_port
-from .signing import Signer, keys_from
+from .secrets import Secrets
+from .signing import Keys, Signer, keys_from
 from .transport import Chore, Send, Transport
 
 if TYPE_CHECKING:
     from ...reference.server import Service
 
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
-_REDACTED = "<redacted>"
-_UNMISTAKABLE_SECRET = 16
-_SHORTEST_SECRET = 6  # blanking "x" or "test" everywhere would garble a report and protect nothing
-
-
-class NoVerdict(Exception):
-    """The target cannot be judged, or not any further. The message names the cause."""
-
-
-class Stopped(Exception):
-    """The run is being ended, so a worker leaves its scenario where it is."""
 
 
 class Target:
@@ -49,7 +40,8 @@ class Target:
         self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
-        self._secrets = [settings.api_key or "", password_of(settings.proxy) if settings.proxy else ""]
+        self._secrets = Secrets(os.environ)
+        self._secrets.add(settings.api_key, settings.proxy and password_of(settings.proxy))
         self.url, self._graphql_url = (_NOWHERE, _NOWHERE) if self.embedded else self._addresses()
         if self.embedded and (settings.start or settings.store):
             raise BadInput("`reference` is embedded, so it takes neither --start nor --store")
@@ -57,9 +49,8 @@ class Target:
         if on_aws and not settings.allow_aws:
             raise BadInput("this is an AWS host, where a run creates tables and costs money; --allow-aws opts in")
         self.bill = Bill(settings) if on_aws else None
-        self.signer = Signer(
-            keys_from(settings.profile, settings.env_credentials), settings.region or region_of(self.url)
-        )
+        keys = Keys(keys_from(settings.profile, settings.env_credentials), self._secrets)
+        self.signer = Signer(keys, settings.region or region_of(self.url))
         if settings.ca_bundle:
             try:
                 ssl.create_default_context(cafile=settings.ca_bundle)
@@ -89,7 +80,9 @@ class Target:
             key = {"x-api-key": self.settings.api_key or "da2-dummy"}
             self.graphql = self._channel(self._graphql_url, GRAPHQL_PATH, lambda _url, _request: key, exits)
             if self.settings.start:
-                self._process = Process(self._with_port(self.settings.start), self._is_ready)
+                self._process = Process(
+                    self._with_port(self.settings.start), self._is_ready, self._secrets.blank_output
+                )
                 exits.callback(self._process.stop)
                 if self.answers():
                     raise NoVerdict(f"Something already answers at {self.url}; put {{port}} in TARGET and --start.")
@@ -129,16 +122,7 @@ class Target:
         return ready
 
     def redact(self, text: str) -> str:
-        for secret in [*self._secrets, *self.signer.secrets]:
-            text = text.replace(secret, _REDACTED) if len(secret) >= _SHORTEST_SECRET else text
-        return text
-
-    def _without_secrets(self, reply: Reply) -> Reply:
-        """Before any text is cut short. A secret this long cannot be in a reply by chance."""
-        body = reply.body
-        for secret in [*self._secrets, *self.signer.secrets]:
-            body = body.replace(secret.encode(), _REDACTED.encode()) if len(secret) >= _UNMISTAKABLE_SECRET else body
-        return reply if body == reply.body else replace(reply, body=body).checksummed()
+        return self._secrets.blank_text(text)
 
     @property
     def subject(self) -> Subject:
@@ -146,7 +130,7 @@ class Target:
         for option in ("start", "store", "runtime", "profile", "region", "ca_bundle", "env_credentials", "allow_aws"):
             if value := getattr(settings, option):
                 arguments += [f"--{option.replace('_', '-')}", *([] if value is True else [self.redact(str(value))])]
-        output = self.redact(self._process.output) if self._process else ""
+        output = self._process.output if self._process else ""
         return Subject(name=settings.name or settings.url, arguments=arguments, output=output)
 
     def _addresses(self) -> tuple[str, str]:
@@ -177,7 +161,10 @@ class Target:
                 self.bill.charge(request)
             self.requests += 1
             if not service:
-                return self._without_secrets(transport(request, meanwhile))
+                reply = self._secrets.blank_reply(transport(request, meanwhile))
+                if request.operation in CLEANING and self.signer.keys.failure and reply.denied:
+                    raise NoVerdict(f"{self.signer.keys.failure} The last ones no longer work.")
+                return reply
             headers = {
                 **request.headers,
                 **(authorise(_NOWHERE, request) if service.verifies else {}),
