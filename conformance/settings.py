@@ -12,7 +12,7 @@ from ..reference.apis import APIS, Api, Era
 from ..reference.documents import Json, Object, is_array, is_object, member
 from ..reference.rules import RULES, Severity, matches, rules_of
 from ..reports.document import REFERENCE, Effort, Scope
-from ..reports.files import BadInput, Record, read_document, validated
+from ..reports.files import BadInput, Record, read_document, resolved, validated
 
 _PATHS = ("baseline", "ca_bundle", "out")
 
@@ -102,7 +102,15 @@ def configure(target: str, config: Path | None = None, **flags: Any) -> Settings
     given = {name: value for name, value in flags.items() if value is not None}
     if given.get("seed") == "random":
         given["seed"] = secrets.randbelow(2**31)
-    return validated(Settings, environment | shared | own | given, "the command line")
+    settings = validated(Settings, environment | shared | own | given, "the command line")
+    if settings.baseline:
+        resolved(settings.baseline)  # refuses a symlink loop, which would otherwise pass for an absent file
+    return settings
+
+
+def target_names(config: Path | None) -> list[str]:
+    _, _, targets = _read_config(config)
+    return [*targets, REFERENCE]
 
 
 def check_scope(settings: Settings) -> None:

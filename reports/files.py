@@ -1,6 +1,9 @@
 """Reading and writing the files that users keep."""
 
+import errno
 import os
+import secrets
+import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -60,13 +63,26 @@ def _describe(problem: Mapping[str, Json]) -> str:
     return f"{place[:200]}: {'unknown key' if problem['type'] == 'extra_forbidden' else problem['msg']}"
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, whenever the writer is killed."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+def resolved(path: Path) -> Path:
+    """Where symlinks lead. It need not exist."""
     try:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise BadInput(f"{path}: {error.strerror}") from None
+    return Path(os.path.realpath(path))
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """A reader sees the old file or the new one, whenever the writer is killed. The file keeps its mode."""
+    path = resolved(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".dynacheck-{secrets.token_hex(8)}")
+    try:
+        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            if path.exists():
+                shutil.copymode(path, draft)  # first, so that a private file's text is never open to others
+            file.write(text)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

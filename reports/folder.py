@@ -1,19 +1,25 @@
 """A report's folder. Files of an earlier run never pass for this one's, and files that are not ours are left alone."""
 
 import json
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+import os
+import re
+import secrets
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
-from ..reference.documents import Json, is_array, member
+from ..reference.apis import APIS
+from ..reference.documents import is_array, member
+from .case import Case
 from .document import Report
-from .files import BadInput, read_document, validated, write_atomically
+from .files import BadInput, read_document, resolved, validated, write_atomically
 from .junit import junit
 from .markdown import markdown
 from .pages import badge, html
 from .text import pretty
 
 SIGNATURE = "Made by dynacheck"
+_CASE_NAME = re.compile(rf"({'|'.join(APIS)})_[a-z0-9.-]+_[a-z0-9.-]+\.json")
 _RENDERINGS: dict[str, Callable[[Report, PurePath], str]] = {
     "report.html": html, "junit.xml": junit, "report.md": markdown, "badge.svg": badge,
 }  # fmt: skip
@@ -26,38 +32,52 @@ def read_report(path: Path) -> Report:
 
 def claim(folder: Path, names: Iterable[str]) -> None:
     """Make sure that these files can be written, and remove our earlier ones."""
-    paths = [folder / name for name in names]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if foreign := [path for path in paths if path.exists() and not _is_ours(path)]:
-            raise BadInput(f"{foreign[0]} was not written by dynacheck and would be overwritten; choose another --out")
-        for path in paths:
+    with _blaming(folder):
+        for path in _replaceable(folder, names):
             path.unlink(missing_ok=True)
-    except OSError as error:
-        raise BadInput(f"--out {folder}: {error.strerror}") from None
 
 
-def clear(folder: Path) -> None:
-    """Done before a run as well, so that one which is killed leaves no verdict behind."""
-    earlier: list[Json] = []
-    with suppress(BadInput):
-        findings = member(read_document(folder / "report.json"), "findings")
-        earlier = [member(finding, "case") for finding in findings] if is_array(findings) else []
-    claim(folder, ["report.json", *_RENDERINGS])
-    for path in (folder / "cases").glob("*.json"):
-        if f"cases/{path.name}" in earlier:
-            path.unlink()
+def clear(folder: Path, new_cases: Iterable[str] = ()) -> None:
+    """Done before a run as well, so that one which is killed leaves no verdict behind.
+
+    Nobody knows yet what that run will find, so a file is in the way if any finding could have its name.
+    """
+    cases = folder / "cases"
+    with _blaming(folder):
+        reports, earlier = _replaceable(folder, ["report.json", *_RENDERINGS]), _untouched_cases(folder)
+        if os.path.lexists(cases):
+            _require_folder(cases)
+            names = {*new_cases, *(name for name in os.listdir(cases) if _CASE_NAME.fullmatch(name))}
+            if foreign := sorted(path for path in {cases / name for name in names} - earlier if os.path.lexists(path)):
+                raise BadInput(
+                    f"{foreign[0]} was edited or is no case of the last report, and could be overwritten; "
+                    "move it, or choose another --out"
+                )
+        for path in [*earlier, *reports]:  # the cases first, since only report.json shows them to be ours
+            path.unlink(missing_ok=True)
 
 
 def write_report(report: Report, folder: Path) -> None:
     renderings = {name: render(report, folder) for name, render in _RENDERINGS.items()}
-    clear(folder)
+    cases = {finding.scenario.filename: _text_of(finding.scenario) for finding in report.findings}
+    clear(folder, cases)
     (folder / "cases").mkdir(exist_ok=True)
     write_atomically(folder / "report.json", json.dumps(report.model_dump(mode="json"), indent=1) + "\n")
-    for case in (finding.scenario for finding in report.findings):
-        write_atomically(folder / "cases" / case.filename, pretty(case.document(), brief=False) + "\n")
+    for name, text in cases.items():
+        write_atomically(folder / "cases" / name, text)
     for name, text in renderings.items():
         write_signed(folder / name, text)
+
+
+def write_results(write: Callable[[Path], None], folder: Path, warn: Callable[[str], object]) -> Path:
+    """Where they went: into a new subfolder if a file of the user's has got in the way during the run."""
+    try:
+        write(folder)
+    except BadInput as problem:
+        folder /= f"run-{secrets.token_hex(4)}"
+        write(folder)
+        warn(f"{problem}. The results are in {folder} instead.")
+    return folder
 
 
 def write_signed(path: Path, text: str) -> None:
@@ -65,7 +85,56 @@ def write_signed(path: Path, text: str) -> None:
     write_atomically(path, f"{text.rstrip()}\n\n<!-- {SIGNATURE} -->\n")
 
 
+@contextmanager
+def _blaming(folder: Path) -> Generator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(f"--out {folder}: {error.strerror}") from None
+
+
+def _require_folder(path: Path) -> None:
+    if not resolved(path).is_dir():
+        raise BadInput(f"{path} is not a folder; move it, or choose another --out")
+    if not os.access(path, os.W_OK | os.X_OK):
+        raise BadInput(f"{path} cannot be written; choose another --out")
+
+
+def _replaceable(folder: Path, names: Iterable[str]) -> list[Path]:
+    if not os.path.lexists(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    _require_folder(folder)
+    paths = [folder / name for name in names]
+    if foreign := [path for path in paths if os.path.lexists(path) and not _is_ours(path)]:
+        raise BadInput(f"{foreign[0]} was not written by dynacheck and would be overwritten; choose another --out")
+    return paths
+
+
+def _untouched_cases(folder: Path) -> set[Path]:
+    """Those of the folder's report that are still exactly as they were written."""
+    untouched: set[Path] = set()
+    with suppress(BadInput):
+        findings = member(read_document(folder / "report.json"), "findings")
+        for finding in findings if is_array(findings) else []:
+            case = validated(Case, member(finding, "scenario"), folder)
+            path = folder / "cases" / case.filename
+            if _is_plain_file(path) and path.read_bytes() == _text_of(case).encode():
+                untouched.add(path)
+    return untouched
+
+
+def _text_of(case: Case) -> str:
+    return pretty(case.document(), brief=False) + "\n"
+
+
+def _is_plain_file(path: Path) -> bool:
+    """dynacheck makes no symlinks, so one is the user's wherever it leads."""
+    return path.is_file() and not path.is_symlink()
+
+
 def _is_ours(path: Path) -> bool:
+    if not _is_plain_file(path):
+        return False
     if path.suffix != ".json":
         return SIGNATURE.encode() in path.read_bytes()[-100:]
     with suppress(BadInput):

@@ -10,7 +10,8 @@ from .text import one_line, visible
 
 def junit(report: Report, folder: PurePath) -> str:
     """It has a failure or an error exactly when the run's exit code is not 0."""
-    root = xml.Element("testsuites", name="dynacheck", time=f"{report.totals.seconds:.2f}")
+    seconds = f"{report.totals.seconds:.2f}"
+    root = xml.Element("testsuites", name="dynacheck", time=seconds)
     for api in report.scope.apis:
         suite = xml.SubElement(root, "testsuite", name=f"dynacheck {api}")
         xml.SubElement(xml.SubElement(suite, "properties"), "property", name="options", value=one_line(options(report)))
@@ -41,6 +42,11 @@ def junit(report: Report, folder: PurePath) -> str:
         ]:
             if element is not root or attribute != "skipped":
                 element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    # Readers insist on a time, but only the whole run is timed: one request serves many rules.
+    for element in (*root, *root.iter("testcase")):
+        element.set("time", "0")
+    if len(report.scope.apis) == 1:
+        root[0].set("time", seconds)
     xml.indent(root)
     return xml.tostring(root, encoding="unicode", xml_declaration=False) + "\n"
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import traceback
 
@@ -41,6 +42,8 @@ def _root(version: bool = typer.Option(False, "--version", help="Print the versi
 
 def main() -> None:
     atexit.register(gc.freeze)  # or Python would search the whole heap for garbage as it leaves
+    if isinstance(sys.stdout, io.TextIOWrapper):  # it is None when closed
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr is, for an encoding that lacks a character
     try:
         app()
     except Exception as error:

@@ -1,5 +1,6 @@
 """The commands that check targets: run, replay and compare."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -49,7 +50,7 @@ def run(
 ) -> None:
     """Check a target, and write the reports."""
     arguments = dict(locals())
-    from ...reports.folder import clear, write_report
+    from ...reports.folder import clear, write_report, write_results
     from ...reports.terminal import print_report
     from ..baseline import load_baseline
     from ..engine import check
@@ -65,10 +66,12 @@ def run(
     with uninterrupted():
         with front.watching() as show:
             report = check(subject, known, show)
-        if update_baseline and settings.baseline:
-            report = known.update(settings.baseline, report)
-        write_report(report, settings.out)
-    print_report(front.out, report, settings.out)
+        try:
+            if update_baseline and settings.baseline:
+                report = known.update(settings.baseline, report)
+        finally:  # a baseline that cannot be written must not cost the results
+            folder = write_results(partial(write_report, report), settings.out, front.warn)
+    print_report(front.out, report, folder)
     raise Exit(report.exit_code)
 
 
@@ -128,7 +131,7 @@ def compare(
 ) -> None:
     """Show targets or saved reports side by side, rule by rule."""
     arguments = dict(locals())
-    from ...reports.folder import claim
+    from ...reports.folder import claim, write_results
     from ...reports.matrix import FILES, print_comparison, write_comparison
     from ..comparing import compare_targets
     from . import front
@@ -140,6 +143,6 @@ def compare(
             comparison = compare_targets(subjects, show)
     except KeyboardInterrupt:
         raise Exit(3) from None
-    write_comparison(comparison, out)
-    print_comparison(front.out, comparison, out)
+    folder = write_results(partial(write_comparison, comparison), out, front.warn)
+    print_comparison(front.out, comparison, folder)
     raise Exit(comparison.exit_code)

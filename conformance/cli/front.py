@@ -1,5 +1,7 @@
 """What the commands that talk to a target have in common: settings from flags, signals, and progress."""
 
+import os
+import re
 from collections.abc import Callable, Generator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,13 +16,18 @@ from ...reports.terminal import Screen, say
 from ...reports.text import count, one_line
 from ..cases import check_case
 from ..engine.run import Progress
-from ..settings import Settings, check_scope, configure
+from ..settings import Settings, check_scope, configure, target_names
 from ..signals import interrupting
 from ..target import Target
 
 _QUESTIONS = {"api", "effort", "seed", "rule", "skip", "strict"}
+_HOST_AND_PORT = re.compile(r"[\w.-]+:\d+")
 
 out, err = Screen(highlight=False), Screen(highlight=False, stderr=True)
+
+
+def warn(text: object) -> None:
+    say(err, text, "yellow")
 
 
 def _flags_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,7 +53,7 @@ def target_of(settings: Settings) -> Target:
     """One that costs money says so."""
     target = Target(settings)
     if target.bill:
-        say(err, target.bill, "yellow")
+        warn(target.bill)
     return target
 
 
@@ -57,7 +64,7 @@ def subjects_of(texts: list[str], arguments: Mapping[str, Any]) -> dict[str, Tar
     subjects: dict[str, Target | Report] = {}
     for text in texts:
         name, _, where = text.partition("=") if "=" in text and not Path(text).exists() else ("", "", text)
-        if where.endswith(".json") or (Path(where) / "report.json").is_file():
+        if _means_report(where, arguments.get("config")):
             subject = _saved(Path(where))
             name = name or (where if subject.target.name in subjects else subject.target.name)
         else:
@@ -68,6 +75,18 @@ def subjects_of(texts: list[str], arguments: Mapping[str, Any]) -> dict[str, Tar
         name = name or where
         subjects[f"{name} ({len(subjects) + 1})" if name in subjects else name] = subject
     return subjects
+
+
+def _means_report(text: str, config: Path | None) -> bool:
+    """What names a target means that target, so that a folder of old results never stands in for it."""
+    holds_report = os.path.isfile(os.path.join(text, "report.json"))
+    if not (holds_report or text.endswith(".json")):
+        return False
+    if text not in target_names(config) and not _HOST_AND_PORT.fullmatch(text):
+        return True
+    if holds_report:
+        warn(f"{text} is taken for the target. For the report in the folder of that name, write ./{text}")
+    return False
 
 
 def _saved(path: Path) -> Report:
@@ -81,7 +100,7 @@ def _saved(path: Path) -> Report:
 def watching() -> Generator[Callable[[Progress], None]]:
     """Shows progress, and turns signals into KeyboardInterrupt."""
     shown = ""
-    with interrupting(), err.status("starting", refresh_per_second=5) as status:
+    with interrupting(), err.status("starting", spinner="line", refresh_per_second=5) as status:
 
         def show(progress: Progress) -> None:
             nonlocal shown

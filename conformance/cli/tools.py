@@ -16,15 +16,15 @@ def report(
     out: Annotated[Path, Option(help="Folder for the reports.", metavar="DIR")] = Path("dynacheck-report"),
 ) -> None:
     """Render a report again, or merge the shards of a run."""
-    from ...reports.files import BadInput
+    from ...reports.files import BadInput, resolved
     from ...reports.folder import read_report, write_report
     from ...reports.merge import merge_shards
     from ...reports.terminal import Screen, print_report
 
     parts = [read_report(path) for path in reports]
     merged = merge_shards(parts)
-    sources = {(path if path.is_dir() else path.parent).resolve() for path in reports}
-    if parts[0].scope.shard and len(parts) < parts[0].scope.shard[1] and out.resolve() in sources:
+    sources = {resolved(path if path.is_dir() else path.parent) for path in reports}
+    if parts[0].scope.shard and len(parts) < parts[0].scope.shard[1] and resolved(out) in sources:
         raise BadInput(f"a shard is missing, and the one in {out} would be overwritten; choose another --out")
     write_report(merged, out)
     print_report(Screen(highlight=False), merged, out)
@@ -47,7 +47,7 @@ def rules(
     """List the rules with their evidence, and what is left unjudged."""
     from ...reports.rulebook import listing, manual
 
-    typer.echo(manual() if markdown else listing(glob))
+    typer.echo(manual().encode() if markdown else listing(glob))  # a file to keep is UTF-8 in any locale
 
 
 def cleanup(
@@ -107,12 +107,14 @@ def resolvers(folder: Annotated[Path, Argument(help="Where to write them.", meta
     """Write the schema and resolvers to deploy for --api appsync."""
     from importlib.resources import files
 
-    from ...reports.files import BadInput
+    from ...reports.files import BadInput, resolved
 
     contents = {
         folder / file.name: file.read_bytes() for file in files("dynacheck.reference").joinpath("resolvers").iterdir()
     }
-    if changed := [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]:
+    if changed := [
+        path for path, content in contents.items() if resolved(path).exists() and path.read_bytes() != content
+    ]:
         raise BadInput(f"{changed[0]} exists and would be overwritten")
     folder.mkdir(parents=True, exist_ok=True)
     for path, content in sorted(contents.items()):

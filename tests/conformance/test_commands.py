@@ -164,3 +164,24 @@ def test_resolvers_are_written_and_never_over_a_changed_file():
     ]
     Path("api/resolver.js").write_text("mine")
     assert dynacheck("resolvers", "api").returncode == 2 and Path("api/resolver.js").read_text() == "mine"
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_a_stdout_that_is_not_utf_8_changes_no_exit_code(faulty, encoding):
+    locale = {"PYTHONIOENCODING": encoding, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    Path("dynacheck.toml").write_text(
+        f"effort = 'quick'\nrule = 'write.duplicate-key'\n[targets.mine]\nname = '名'\nurl = '{faulty}'\n", "utf-8"
+    )
+    for code, *arguments in [
+        (1, "run", "mine"),
+        (1, "report", "dynacheck-report"),
+        (1, "replay", "mine", "dynacheck-report"),
+        (1, "compare", "dynacheck-report", "reference"),
+        (0, "export", ROOT / "tests/samples/case-1.json"),
+        (0, "rules"),
+        (0, "rules", "--markdown"),
+        (0, "serve", "--fault", "list"),
+        (0, "resolvers", "名"),
+    ]:
+        done = dynacheck(*arguments, env=locale, errors="replace")
+        assert done.returncode == code, (arguments, done.stderr)

@@ -9,9 +9,9 @@ from dynacheck.conformance.baseline import load_baseline
 from dynacheck.conformance.cases import load_cases
 from dynacheck.conformance.settings import check_scope, configure
 from dynacheck.conformance.target import Target
-from dynacheck.reports.files import BadInput
+from dynacheck.reports.files import BadInput, write_atomically
 from dynacheck.reports.folder import read_report
-from support import ROOT
+from support import ROOT, dynacheck
 
 CONFIG = """\
 effort = "quick"
@@ -113,3 +113,36 @@ def test_recipes_are_limited_before_they_are_expanded():
     )
     with pytest.raises(BadInput, match="expand to more than"):
         load_cases([Path("case.json")])
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444], ids=oct)
+def test_a_rewritten_file_keeps_its_mode_and_its_symlink(mode):
+    Path("known.toml").touch()
+    Path("known.toml").chmod(mode)
+    Path("link.toml").symlink_to("known.toml")
+    write_atomically(Path("link.toml"), "new")
+    assert Path("known.toml").stat().st_mode & 0o777 == mode and Path("known.toml").read_text() == "new"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", "reference", "--baseline", "loop"],
+        ["run", "reference", "--baseline", "loop", "--update-baseline"],
+        ["run", "reference", "--baseline", "loop/known.toml", "--update-baseline"],
+        ["run", "reference", "--out", "loop"],
+        ["report", ROOT / "tests/samples/report-1.json", "--out", "loop"],
+        ["resolvers", "loop"],
+    ],
+    ids=lambda arguments: " ".join(Path(word).name for word in arguments),
+)
+def test_a_symlink_loop_is_bad_input(arguments):
+    Path("loop").symlink_to("loop")
+    done = dynacheck(*arguments)
+    assert done.returncode == 2 and "symbolic links" in done.stderr
+
+
+def test_writing_to_a_symlink_loop_is_bad_input():
+    Path("loop").symlink_to("loop")
+    with pytest.raises(BadInput, match="symbolic links"):
+        write_atomically(Path("loop"), "new")

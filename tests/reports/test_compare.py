@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.comparison import compare
 from dynacheck.reports.folder import write_report
@@ -54,6 +56,19 @@ def test_two_reports_of_one_target_say_what_was_fixed_and_what_regressed():
     write_report(report_of("merges-puts"), Path("after"))
     done = dynacheck("compare", "before/report.json", "after/report.json")
     assert done.returncode == 1 and f"Fixed: {COUNT}" in done.stdout and f"Regressed: {MERGE}" in done.stdout
+
+
+@pytest.mark.parametrize("name", ["mine", "mine.json", "reference", "HOST"])
+def test_a_folder_of_old_results_does_not_stand_in_for_the_target_of_its_name(name):
+    with Server() as server:
+        name = name.replace("HOST", server.url.removeprefix("http://"))
+        targets = "".join(f"[targets.'{known}']\nurl = '{server.url}'\n" for known in ("mine", "mine.json"))
+        Path("dynacheck.toml").write_text(f"effort = 'quick'\nrule = {RULES}\n{targets}")
+        write_report(report_of("merges-puts"), Path(name))
+        done = dynacheck("compare", f"old=./{name}", name)
+    reports = json.loads(written("json"))["targets"]
+    assert (len(reports["old"]["findings"]), reports[name]["verdict"]) == (1, "conforms")
+    assert f"write ./{name}" in done.stderr
 
 
 def test_a_rule_that_was_not_judged_again_is_not_fixed():

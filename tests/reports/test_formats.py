@@ -93,3 +93,13 @@ def test_an_incomplete_run_is_an_error_in_junit_and_no_score_on_the_badge(report
     write_report(report.model_copy(update={"problems": ["It was interrupted."]}).concluded(), OUT)
     assert ElementTree.parse(OUT / "junit.xml").getroot().get("errors") == "1"
     assert "incomplete" in text("badge.svg") and "behaviour" not in text("badge.svg")
+
+
+@pytest.mark.parametrize(("apis", "times"), [(["2012-08-10"], [1.5, 0]), (["2012-08-10", "appsync"], [0, 0, 0])])
+def test_junit_has_a_time_everywhere_and_only_the_measured_one_is_not_0(report, apis, times):
+    report = report.model_copy(update={"problems": ["It was interrupted."]}, deep=True)
+    report.totals.seconds, report.scope.apis = 1.5, apis
+    write_report(report, OUT)
+    junit = ElementTree.parse(OUT / "junit.xml").getroot()
+    assert junit.get("time") == "1.50" and [float(suite.get("time")) for suite in junit] == times
+    assert {case.get("time") for case in junit.iter("testcase")} == {"0"}
