@@ -8,7 +8,7 @@ export AWS_ACCESS_KEY_ID := dummy
 export AWS_SECRET_ACCESS_KEY := dummy
 export AWS_DEFAULT_REGION := us-east-1
 
-.PHONY: run test lint interop baselines comparison browser proof bench docs
+.PHONY: run test lint lowest interop baselines comparison browser proof bench docs
 
 run: $(INSTALLED)  ## Check the bundled server on all three APIs
 	$(BIN)/dynacheck run reference --api all
@@ -20,6 +20,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+lowest: .lowest/installed  ## A short use of everything, on the lowest versions that pyproject.toml allows
+	PATH="$(CURDIR)/.lowest/bin:$$PATH" sh tests/lowest/use.sh
 
 interop: $(INSTALLED) .interop/installed  ## Real emulators against their baselines, real clients, real installs
 	$(BIN)/pytest -q -n 2 --dist worksteal tests/interop
@@ -48,6 +51,12 @@ docs: $(INSTALLED)  ## The generated files
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+.lowest/installed: pyproject.toml tests/lowest/pins.py
+	$(PYTHON) -m venv --clear .lowest
+	.lowest/bin/python tests/lowest/pins.py > .lowest/pins.txt
+	.lowest/bin/pip install -q --no-compile -r .lowest/pins.txt -e .
 	touch $@
 
 .interop/installed: tests/interop/install.sh
