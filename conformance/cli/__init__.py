@@ -42,8 +42,9 @@ def _root(version: bool = typer.Option(False, "--version", help="Print the versi
 
 def main() -> None:
     atexit.register(gc.freeze)  # or Python would search the whole heap for garbage as it leaves
-    if isinstance(sys.stdout, io.TextIOWrapper):  # it is None when closed
-        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr is, for an encoding that lacks a character
+    stdout = sys.stdout
+    if isinstance(stdout, io.TextIOWrapper):  # it is None when closed
+        stdout.reconfigure(errors="backslashreplace")  # as stderr is, for an encoding that lacks a character
     try:
         app()
     except Exception as error:

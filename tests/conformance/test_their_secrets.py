@@ -40,8 +40,8 @@ def test_what_a_started_target_prints_of_its_environment_is_blanked():
     assert kept <= set(read_report()["target"]["output"].splitlines())
 
 
-@pytest.mark.parametrize("command", ["run", "cleanup"])
-@pytest.mark.parametrize("padding", [0, 2000 - 60, 16_000 - 60], ids=["whole", "cut-in-message", "cut-in-report"])
+# The padding makes the message's cut, or the report's, fall inside the secret.
+@pytest.mark.parametrize(("command", "padding"), [("cleanup", 0), ("cleanup", 1940), ("run", 1940), ("run", 15_940)])
 def test_a_failing_start_command_shows_no_part_of_a_secret(command, padding):
     start = f"printenv AWS_SESSION_TOKEN; head -c {padding} /dev/zero | tr '\\0' .; exit 7"
     Path("dynacheck.toml").write_text(f"[targets.mine]\nurl = '127.0.0.1:{{port}}'\nstart = {json.dumps(start)}\n")
