@@ -37,8 +37,9 @@ comparison: $(INSTALLED) .interop/installed  ## The README's comparison; it exit
 browser: $(INSTALLED)  ## The HTML pages in Chromium, which must be on the PATH
 	$(BIN)/pytest -q tests/browser
 
-proof: $(INSTALLED)  ## A whole run against every planted fault, and against chaos with 50 seeds
+proof: $(INSTALLED)  ## A whole run against every planted fault, against pairs of them, and against chaos with 50 seeds
 	$(BIN)/python benchmarks/faults.py --table docs/detection.tsv
+	$(BIN)/python benchmarks/pairs.py
 	$(BIN)/python benchmarks/chaos.py
 
 bench: $(INSTALLED) .interop/installed

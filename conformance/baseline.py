@@ -1,8 +1,11 @@
 """The findings that a team knows of, in one TOML file that reads well in a diff."""
 
+import fcntl
 import json
 import os
 import tomllib
+from collections.abc import Generator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,12 +13,13 @@ import tomli_w
 from packaging.version import Version
 from pydantic import AfterValidator, BeforeValidator
 
+from ..reference.apis import Api
 from ..reference.documents import Json, load
 from ..reference.rules import RULES, Severity
-from ..reports.case import Case, FindingId
-from ..reports.document import VERSION, Report
-from ..reports.files import BadInput, Record, read_document, validated, write_atomically
-from ..reports.text import count
+from ..reports.case import Case, FindingId, Signature
+from ..reports.document import VERSION
+from ..reports.files import BadInput, Record, read_document, resolved, validated, write_atomically
+from ..reports.probes import Probes, by_job
 from .cases import check_case
 from .settings import Settings
 
@@ -23,6 +27,7 @@ _HEADER = """\
 # Known findings. `dynacheck run --update-baseline` rewrites this file.
 # It keeps each `reason`, which is yours to write, and `intermittent = true`; it does not keep comments.
 """
+_PLAYED = "# The sweep's requests that were judged. Each passed, unless an entry above has it among its failures.\n"
 
 
 def _parsed(case: Json) -> Json:
@@ -35,12 +40,14 @@ class Known(Record):
     reason: str = ""
     intermittent: bool = False  # its case may pass without that counting as a fix
     case: Annotated[Case, BeforeValidator(_parsed)]
+    failures: Probes = frozenset()
 
 
 class Baseline(Record):
-    format: Literal[1] = 1
-    version: Annotated[str, AfterValidator(lambda text: str(Version(text)))]
+    format: Literal[1, 2] = 2
+    version: Annotated[str, AfterValidator(lambda text: str(Version(text)))] = VERSION
     known: dict[FindingId, Known] = {}
+    played: dict[Api, Probes] = {}
 
     def in_scope(self, settings: Settings) -> list[str]:
         """The entries that a run with these settings is asked about."""
@@ -52,63 +59,40 @@ class Baseline(Record):
             and (settings.strict or entry.severity != "wording")
         ]
 
+    def explaining(self, api: Api, signature: Signature) -> list[Known]:
+        return [
+            entry for entry in self.known.values() if entry.case.api == api and entry.case.signature.explains(signature)
+        ]
+
+    def failures(self, api: Api) -> Probes:
+        return frozenset[str]().union(*(entry.failures for entry in self.known.values() if entry.case.api == api))
+
     def predates(self, rule: str) -> bool:
         return Version(self.version) < Version(RULES[rule].since)
 
-    def update(self, path: Path, report: Report) -> Report:
-        """Write the file anew, and return the report as it reads against that.
-
-        An entry goes only if its case was replayed and passed, so a partial run drops nothing that it did not check.
-        """
-        fixed = {entry.id for entry in report.fixed}
-        known = {id: entry for id, entry in self.known.items() if id not in fixed}
-        for finding in report.findings:
-            # What an interrupted run could not reduce may not have its final id.
-            if finding.id not in known and (finding.minimal or report.verdict != "incomplete"):
-                # An entry whose case passes keeps its reason if the defect has shown by another case.
-                reason = self.known[finding.id].reason if finding.id in self.known else ""
-                known[finding.id] = Known(
-                    summary=finding.summary,
-                    severity=finding.severity,
-                    reason=reason,
-                    intermittent=finding.intermittent,
-                    case=finding.scenario,
-                )
-        if report.verdict != "incomplete" or known != self.known:
-            Baseline(version=report.version, known=dict(sorted(known.items())))._write(path)
-        findings = [
-            finding.model_copy(update={"known": finding.id in known, "new_rule": False}) for finding in report.findings
-        ]
-        added, removed = len(known.keys() - self.known.keys()), len(self.known.keys() - known.keys())
-        note = f"The baseline now has {count(len(known), 'finding')}: {added} added, {removed} removed."
-        return report.model_copy(update={"findings": findings, "fixed": [], "notes": [*report.notes, note]}).concluded()
-
-    def _write(self, path: Path) -> None:
+    def write(self, path: Path) -> None:
         sections = [_HEADER + tomli_w.dumps({"format": self.format, "version": self.version})]
-        for id, entry in self.known.items():
-            fields = {"summary": entry.summary, "severity": entry.severity, "reason": entry.reason} | (
-                {"intermittent": True} if entry.intermittent else {}
-            )
-            # A literal string spares the reader a backslash before every quote.
-            case = (
-                json.dumps(entry.case.document(), separators=(",", ":"))
-                .replace("'", "\\u0027")
-                .replace("\x7f", "\\u007f")
-            )
-            sections.append(f"[known.\"{id}\"]\n{tomli_w.dumps(fields)}case = '{case}'\n")
+        sections += [_section(id, entry) for id, entry in sorted(self.known.items())]
+        if self.played:
+            played = {api: by_job(probes) for api, probes in sorted(self.played.items())}
+            sections.append(_PLAYED + tomli_w.dumps({"played": played}))
         write_atomically(path, "\n".join(sections))
 
 
-def load_baseline(path: Path | None, updating: bool = False) -> Baseline:
-    if updating and not path:
-        raise BadInput("--update-baseline needs --baseline FILE")
-    if updating and path:
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise BadInput(f"{path} cannot be written")
-    if not path or (updating and not path.exists()):
-        return Baseline(version=VERSION)
-    if not path.exists():
+def _section(id: str, entry: Known) -> str:
+    fields = entry.model_dump(include={"summary", "severity", "reason"})
+    if entry.intermittent:
+        fields["intermittent"] = True
+    # A literal string spares the reader a backslash before every quote.
+    case = json.dumps(entry.case.document(), separators=(",", ":")).replace("'", "\\u0027").replace("\x7f", "\\u007f")
+    failures = [f"failures.{tomli_w.dumps({job: line})}" for job, line in by_job(entry.failures).items()]
+    return "".join([f'[known."{id}"]\n', tomli_w.dumps(fields), f"case = '{case}'\n", *failures])
+
+
+def load_baseline(path: Path | None) -> Baseline:
+    if not path:
+        return Baseline()
+    if not resolved(path).exists():
         raise BadInput(f"{path}: there is no such baseline; `dynacheck run --update-baseline` makes it")
     baseline = validated(Baseline, read_document(path, tomllib.loads), path)
     for id, known in baseline.known.items():
@@ -116,3 +100,16 @@ def load_baseline(path: Path | None, updating: bool = False) -> Baseline:
         if known.case.id != id:
             raise BadInput(f"{path}: the entry {id} holds the case of {known.case.id}")
     return baseline
+
+
+@contextmanager
+def locked(path: Path) -> Generator[None]:
+    """The folder is locked, since the file itself is replaced."""
+    folder = resolved(path).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,6 +1,6 @@
 """Between a scenario and its saved form. A case file is untrusted: it must not be able to name a real table."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..reference.apis import MB
@@ -13,6 +13,7 @@ from ..reports.files import BadInput, read_document, validated
 from ..strategies import Names, Scenario, Step
 from ..strategies.distortions import DISTORTIONS
 from ..strategies.names import DEFINED, SYMBOL, TABLE_MEMBERS
+from ..strategies.tables import HASH
 
 MAX_TABLES = 8
 MAX_EXPANDED_BYTES = 24 * MB
@@ -24,7 +25,7 @@ _RESOLVER_MEMBERS = {"operation", "tables", "version", "condition"}
 def case_of(id: str, scenario: Scenario, signature: Signature) -> Case:
     steps = [CaseStep(**asdict(step)) for step in scenario.steps]
     return Case(
-        format=1,
+        format=2,
         id=id,
         api=scenario.api,
         limits=scenario.limits,
@@ -38,7 +39,10 @@ def case_of(id: str, scenario: Scenario, signature: Signature) -> Case:
 
 def scenario_of(case: Case) -> Scenario:
     steps = tuple(Step(step.operation, step.body, step.distortion) for step in case.steps)
-    return Scenario(case.api, case.tables, steps, case.given, case.mode, case.limits)
+    scenario = Scenario(case.api, case.tables, steps, case.given, case.mode, case.limits)
+    if not case.tables and "arn:@spaced" in scenario.symbols:
+        return replace(scenario, tables={"@a": HASH})  # that ARN takes its account from a table's
+    return scenario
 
 
 def read_case(document: Json, source: object) -> Case:

@@ -9,6 +9,7 @@ import jinja2
 from ..reference.dialects.appsync import GRAPHQL_PATH, UNPROCESSED, VERSION
 from ..reference.documents import Object, dump, load, member
 from ..reference.http import Reply
+from ..reference.judge.verdict import LAGGING
 from ..reference.model.precedence import lawful
 from ..reference.rules import RULES
 from ..reference.server import Service
@@ -27,6 +28,7 @@ _PREFIX = "dynacheck-RUN-RUN-RUN-RUN-RUN"
 _CHECKS = {
     "race": ("write.atomic",),
     "sdk": ("sdk.",),
+    "steadiness": ("wire.server-error",),
     "envelope": ("wire.",),
     "success": (
         "write.effect/refused",
@@ -79,6 +81,7 @@ def export(case: Case) -> str:
         case=case,
         rule=RULES[case.rule],
         signature=signature,
+        lagging=LAGGING in signature.traits,
         check=check_for(signature),
     )
 

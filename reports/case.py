@@ -8,6 +8,7 @@ from ..reference.apis import Api, Era, Mode
 from ..reference.documents import Json, Object
 from ..reference.judge.symptoms import ECHOES
 from ..reference.model.batch import Trait
+from ..reference.rules import RULES, Evidence
 from ..reference.tables import Table
 from .files import Record
 
@@ -18,19 +19,23 @@ FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_leng
 class Signature(BaseModel, frozen=True, extra="forbid"):
     """What makes two deviations the same defect."""
 
+    operation: str = ""  # in format 1 there is none, and the signature stands for every operation
     rule: str  # before any trait took the blame
     symptom: str
     traits: tuple[Trait, ...] = ()  # those without which it does not occur
     context: tuple[Trait, ...] | None = None  # if the request is invalid, the traits of its valid parts
 
+    def is_of_the_kind(self, other: "Signature") -> bool:
+        return self.operation in ("", other.operation) and (self.rule, self.symptom) == (other.rule, other.symptom)
+
     def explains(self, other: "Signature") -> bool:
-        if (self.rule, self.symptom) == (other.rule, other.symptom):
+        if self.is_of_the_kind(other):
             return set(self.traits) <= set(other.traits)
         echoes = ECHOES.get(self.symptom.removeprefix("read-"), ())
         if self.context is not None or other.context is None or other.symptom not in echoes:
             return False
-        same_operation = (Trait("read") in other.context) == self.symptom.startswith("read-")
-        return same_operation and set(self.traits) <= set(other.context)
+        both_read = (Trait("read") in other.context) == self.symptom.startswith("read-")
+        return self.operation in ("", other.operation) and both_read and set(self.traits) <= set(other.context)
 
 
 class CaseStep(Record):
@@ -40,7 +45,7 @@ class CaseStep(Record):
 
 
 class Case(Record):
-    format: Literal[1]
+    format: Literal[1, 2]
     id: FindingId
     api: Api
     limits: Era = "documented"
@@ -53,6 +58,14 @@ class Case(Record):
     @property
     def rule(self) -> str:
         return self.id.split("/")[1]
+
+    @property
+    def evidence(self) -> Evidence:
+        """What covers this very input."""
+        tags = {trait.tag for trait in self.signature.traits} | {self.steps[-1].distortion or ""}
+        if self.steps[-1].operation == "BatchGetItem":
+            tags.add("get")
+        return RULES[self.rule].evidence_for(self.api, tags)
 
     @property
     def filename(self) -> str:

@@ -8,6 +8,7 @@ from ..reference.documents import Json
 from ..reference.rules import SEVERITIES, Severity
 from .document import REFERENCE, VERSION, Finding, Report, RuleResult, Status
 from .files import Record
+from .probes import leeway, within
 from .summary import JUDGED, Score, scores
 
 
@@ -154,7 +155,19 @@ def _change(before: Report, after: Report) -> Change:
         return judged, [finding.id for finding in missing if finding.id not in judged]
 
     (fixed, gone), (regressed, come) = only_in(before, after), only_in(after, before)
-    return Change(fixed=fixed, regressed=regressed, unchecked=gone + come)
+    spread = [
+        finding.id for finding in after.findings if finding.id not in regressed + come and _spread(finding, before)
+    ]
+    return Change(fixed=fixed, regressed=regressed + spread, unchecked=gone + come)
+
+
+def _spread(finding: Finding, before: Report) -> bool:
+    """Whether a finding that both reports have fails what passed in the first."""
+    earlier = [other for other in before.findings if other.api == finding.api]
+    accounted = frozenset[str]().union(*(other.failures for other in earlier))
+    new = within(finding.failures - accounted, before.played.get(finding.api, frozenset()))
+    same = next(other for other in earlier if other.id == finding.id)
+    return len(new) > (leeway(same.failures) if same.intermittent and finding.intermittent else 0)
 
 
 def _warnings(reports: Mapping[str, Report]) -> list[str]:

@@ -11,6 +11,7 @@ from ..reference.documents import Json
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity
 from .case import Case, FindingId
 from .files import Record
+from .probes import Probes
 
 VERSION = version("dynacheck")
 
@@ -27,6 +28,7 @@ class Subject(Record):
     name: str
     arguments: list[str] = Field(min_length=1)  # those that make a command reach it again
     output: str = ""  # the end of what it printed, if the run started it
+    fingerprint: str = ""  # of how it describes a table, which tells most implementations apart
 
     @property
     def identity(self) -> str:
@@ -54,6 +56,8 @@ class Totals(Record):
     batch_requests: int = 0
     http_requests: int = 0
     seconds: float = 0.0
+    passing_errors: int = 0  # server errors and timeouts after which the request, sent again, was answered
+    throttles: int = 0  # likewise
 
 
 class RuleResult(Record):
@@ -86,6 +90,9 @@ class Finding(Record):
     known: bool = False
     reason: str = ""  # from the baseline
     new_rule: bool = False  # its rule is younger than the baseline
+    regression: bool = False  # it fails a request of the sweep that did not fail so when the baseline was made
+    output: str = ""  # of a target that died, the end of what it had printed
+    failures: Probes = frozenset()  # those of the sweep that it accounts for
     scenario: Case
 
 
@@ -96,8 +103,16 @@ class Fixed(Record):
     summary: str
 
 
+class BaselineChange(Record):
+    """What --update-baseline did to one entry."""
+
+    kind: Literal["added", "dropped", "changed"]
+    id: str
+    detail: str
+
+
 class Report(Record):
-    format: Literal[1]
+    format: Literal[1, 2]
     version: str
     seed: int
     verdict: Literal["conforms", "deviates", "incomplete"] = "incomplete"
@@ -109,6 +124,10 @@ class Report(Record):
     rules: list[RuleResult] = []
     findings: list[Finding] = []
     fixed: list[Fixed] = []
+    lost: list[str] = []  # what the target had when the baseline was made, and now lacks
+    baseline_changes: list[BaselineChange] | None = None  # if the run updated the baseline
+    played: dict[Api, Probes] = {}  # the sweep's requests that were judged
+    unsupported: dict[Api, Probes] = {}  # and those that need what the target lacks
     open_answers: dict[str, str] = {}  # what the target does where the records leave it open
 
     def fails(self, finding: Finding) -> bool:
@@ -119,7 +138,7 @@ class Report(Record):
     def exit_code(self) -> int:
         if self.verdict == "incomplete":
             return 3
-        return int(bool(self.fixed) or any(map(self.fails, self.findings)))
+        return int(bool(self.fixed or self.lost) or any(map(self.fails, self.findings)))
 
     def concluded(self) -> "Report":
         """With one finding for each defect, and the statuses and verdict that follow from them."""
@@ -132,25 +151,27 @@ class Report(Record):
         problems = self.problems
         if not problems and not any(rule.checks for rule in rules):
             problems = [NOTHING_CHECKED]
-        verdict = "incomplete" if problems else "deviates" if findings else "conforms"
+        verdict = "incomplete" if problems else "deviates" if findings or self.lost else "conforms"
         return self.model_copy(update={"findings": findings, "rules": rules, "problems": problems, "verdict": verdict})
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:
-    """A finding that a more general one explains is the same defect."""
+    """A finding that a more general one explains is the same defect, unless the baseline tells them apart."""
 
-    def generality(finding: Finding) -> tuple[bool, bool, bool, int, int]:
+    def precedence(finding: Finding) -> tuple[int, ...]:
         signature = finding.scenario.signature
-        size = len(str(finding.scenario.steps))
-        return not finding.known, finding.intermittent, signature.context is not None, len(signature.traits), size
+        generality = signature.context is not None, len(signature.traits), len(str(finding.scenario.steps))
+        return not finding.regression, not finding.known, finding.intermittent, *generality
+
+    def explains(general: Finding, special: Finding) -> bool:
+        if general.api != special.api or general.intermittent or special.known or special.regression:
+            return False
+        return general.scenario.signature.explains(special.scenario.signature)
 
     kept: dict[str, Finding] = {}
-    for finding in sorted(findings, key=generality):
-        peers = (
-            other.scenario.signature for other in kept.values() if other.api == finding.api and not other.intermittent
-        )
-        if finding.known or not any(signature.explains(finding.scenario.signature) for signature in peers):
-            kept.setdefault(finding.id, finding)
+    for finding in sorted(findings, key=precedence):
+        same = kept.get(finding.id) or next((other for other in kept.values() if explains(other, finding)), finding)
+        kept[same.id] = same.model_copy(update={"failures": same.failures | finding.failures})
     return list(kept.values())
 
 

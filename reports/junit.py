@@ -4,7 +4,7 @@ from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
 from .document import Report, RuleResult
-from .summary import JUDGED, options, plain_finding, replay_command
+from .summary import JUDGED, options, plain_finding, remarks, replay_command
 from .text import one_line, visible
 
 
@@ -23,7 +23,7 @@ def junit(report: Report, folder: PurePath) -> str:
                     report,
                     folder,
                 )
-    if report.problems or report.fixed:
+    if report.problems or report.fixed or report.lost:
         suite = xml.SubElement(root, "testsuite", name="dynacheck run")
         if report.problems:
             case = xml.SubElement(suite, "testcase", classname="dynacheck.run", name="complete")
@@ -33,6 +33,14 @@ def junit(report: Report, folder: PurePath) -> str:
         for fixed in report.fixed:
             case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name=fixed.id)
             xml.SubElement(case, "failure", message="This known finding is fixed. Run again with --update-baseline.")
+        if report.lost:
+            case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name="features")
+            failure = xml.SubElement(
+                case, "failure", message="The target lacks what it had when the baseline was made."
+            )
+            failure.text = visible("\n".join(report.lost))
+    if said := remarks(report):
+        xml.SubElement(root[0], "system-out").text = visible("\n".join(said))
     for element in (root, *root):
         for attribute, tag in [
             ("tests", "testcase"),

@@ -6,7 +6,18 @@ from pathlib import PurePath
 
 from ..reference.rules import SEVERITIES
 from .document import Finding, Report
-from .summary import RECIPE_NOTE, effort, headline, labels, options, plain_finding, replay_command, scores
+from .summary import (
+    RECIPE_NOTE,
+    effort,
+    headline,
+    labels,
+    options,
+    plain_finding,
+    remarks,
+    replay_command,
+    scores,
+    warnings,
+)
 from .text import one_line
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
@@ -47,7 +58,7 @@ def markdown(report: Report, folder: PurePath) -> str:
     blocks = [
         f"## {MARKS[report.verdict]} dynacheck: {escape(report.target.name)}, {report.verdict}",
         f"{escape(headline(report)).capitalize()}. {effort(report)}, with {escape(options(report))}.",
-        *(f"> {escape(text)}" for text in (report.problems + report.notes)[:20]),
+        *(f"> {escape(text)}" for text in (warnings(report) + remarks(report))[:20]),
         table(["Rules passed/judged", *SEVERITIES], rows),
         *(f"**Fixed:** `{fixed.id}`. Run again with `--update-baseline`." for fixed in report.fixed[:100]),
     ]

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..reference.apis import Api
 from .document import NOTHING_CHECKED, Report, Totals
 from .files import BadInput
+from .probes import Probes
 
 
 def merge_shards(reports: Sequence[Report]) -> Report:
@@ -15,8 +17,12 @@ def merge_shards(reports: Sequence[Report]) -> Report:
     if len(shards) < len(reports):
         raise BadInput("only the shards of one run can be merged; `dynacheck compare` takes reports of different runs")
     if len({_run_of(report) for report in reports}) > 1:
+        raise BadInput("these shards are of different runs: their version, seed, number of shards or options differ")
+    targets = {(report.target.name, *report.target.arguments) for report in reports}
+    if len(targets) > 1 or len({report.target.fingerprint for report in reports} - {""}) > 1:
         raise BadInput(
-            "these shards are of different runs: their target, version, seed, number of shards or options differ"
+            "these shards are of different targets: their names, URLs or start commands differ, or their servers "
+            "describe a table differently"
         )
     if len(set(shards)) < len(shards):
         raise BadInput("a shard is given twice")
@@ -39,6 +45,8 @@ def combine(parts: Sequence[Report]) -> Report:
         batch_requests=sum(part.totals.batch_requests for part in parts),
         http_requests=sum(part.totals.http_requests for part in parts),
         seconds=max(part.totals.seconds for part in parts),
+        passing_errors=sum(part.totals.passing_errors for part in parts),
+        throttles=sum(part.totals.throttles for part in parts),
     )
     return parts[0].model_copy(
         update={
@@ -46,6 +54,10 @@ def combine(parts: Sequence[Report]) -> Report:
             "rules": list(rules.values()),
             "findings": [finding for part in parts for finding in part.findings],
             "fixed": list({fixed.id: fixed for part in parts for fixed in part.fixed}.values()),
+            "format": max(part.format for part in parts),
+            "lost": _once(text for part in parts for text in part.lost),
+            "played": _united([part.played for part in parts]),
+            "unsupported": _united([part.unsupported for part in parts]),
             "problems": _once(problem for part in parts for problem in part.problems if problem != NOTHING_CHECKED),
             "notes": _once(note for part in parts for note in part.notes),
             "open_answers": {question: answer for part in parts for question, answer in part.open_answers.items()},
@@ -55,9 +67,11 @@ def combine(parts: Sequence[Report]) -> Report:
 
 def _run_of(report: Report) -> str:
     shard = report.scope.shard or (0, 0)
-    return str(
-        (report.target.identity, report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"}))
-    )
+    return str((report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
+
+
+def _united(parts: list[dict[Api, Probes]]) -> dict[Api, Probes]:
+    return {api: frozenset[str]().union(*(other.get(api, ()) for other in parts)) for part in parts for api in part}
 
 
 def _once(texts: Iterable[str]) -> list[str]:

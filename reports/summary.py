@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -68,21 +69,38 @@ def headline(report: Report) -> str:
     """What follows the verdict."""
     known = sum(finding.known for finding in report.findings)
     tolerated = sum(not finding.known and not report.fails(finding) for finding in report.findings)
-    details = [
-        (f"{len(report.findings) - known} new, {known} known", known),
-        (f"{tolerated} below --fail-on {report.scope.fail_on}", tolerated),
-        (f"{len(report.fixed)} fixed since the baseline", report.fixed),
+    if report.findings:
+        parts = [count(len(report.findings), "finding")]
+    else:
+        parts = ["no verdict" if report.verdict == "incomplete" else "no findings"]
+    if report.baseline_changes is not None:
+        kinds = Counter(change.kind for change in report.baseline_changes)
+        parts.append(f"baseline: {kinds['added']} added, {kinds['dropped']} dropped, {kinds['changed']} changed")
+    elif known:
+        parts.append(f"{len(report.findings) - known} new, {known} known")
+    if tolerated:
+        parts.append(f"{tolerated} below --fail-on {report.scope.fail_on}")
+    if report.fixed:
+        parts.append(f"{len(report.fixed)} fixed since the baseline")
+    if report.lost:
+        parts.append(f"{count(len(report.lost), 'feature')} lost since the baseline")
+    return "; ".join(parts)
+
+
+def warnings(report: Report) -> list[str]:
+    """What fails the run beside its findings."""
+    return report.problems + [f"Lost since the baseline: {text}" for text in report.lost]
+
+
+def remarks(report: Report) -> list[str]:
+    """What a reader should know, although it does not fail the run."""
+    totals, said = report.totals, list(report.notes)
+    if totals.passing_errors or totals.throttles:
+        setbacks = f"{count(totals.passing_errors, 'server error')} and {count(totals.throttles, 'throttle')}"
+        said.append(f"{setbacks} passed when the request was sent again, in {count(totals.http_requests, 'request')}.")
+    return said + [
+        f"{change.kind.capitalize()}: {change.id} ({change.detail})" for change in report.baseline_changes or ()
     ]
-    return "; ".join(
-        [
-            count(len(report.findings), "finding")
-            if report.findings
-            else "no findings"
-            if report.verdict == "conforms"
-            else "no verdict",
-            *(text for text, shown in details if shown),
-        ]
-    )
 
 
 def options(report: Report) -> str:
@@ -108,6 +126,7 @@ def effort(report: Report) -> str:
 def labels(finding: Finding) -> list[str]:
     marks = [
         ("known", finding.known),
+        ("regression", finding.regression),
         ("rule added since the baseline", finding.new_rule),
         ("intermittent", finding.intermittent),
         ("not fully reduced", not finding.minimal),
@@ -158,12 +177,8 @@ def passages(finding: Finding, width: int, command: str | None) -> list[tuple[st
         *([("Reply", pretty(finding.reply, width))] if stored and finding.reply else []),
         (f"Expected{stored}", pretty(finding.expected, width)),
         (f"Actual{stored}", pretty(finding.actual, width)),
-        (
-            "Evidence",
-            f"{finding.evidence.grade}: {finding.evidence.url}"
-            if "…" not in finding.evidence.source
-            else f"{finding.evidence.grade}: {finding.evidence.source}",
-        ),
+        *([("Its last output", finding.output)] if finding.output else []),
+        ("Evidence", f"{finding.evidence.grade}: {finding.evidence.url}"),
         *([("Replay", command)] if command else []),
     ]
 

@@ -10,7 +10,19 @@ from rich.text import Text
 
 from ..reference.rules import SEVERITIES
 from .document import Finding, Report
-from .summary import JUDGED, RECIPE_NOTE, effort, headline, labels, options, passages, replay_command, scores
+from .summary import (
+    JUDGED,
+    RECIPE_NOTE,
+    effort,
+    headline,
+    labels,
+    options,
+    passages,
+    remarks,
+    replay_command,
+    scores,
+    warnings,
+)
 from .text import count, one_line, visible
 
 COLOURS = {
@@ -64,9 +76,9 @@ def print_summary(console: Console, report: Report, folder: PurePath) -> None:
         unjudged = Counter(rule.reason for rule in report.rules if rule.status not in JUDGED)
         for reason, number in unjudged.most_common():
             say(console, f"{count(number, 'rule')} not judged: {one_line(reason)}", "dim")
-    for note in report.notes:
+    for note in remarks(report):
         say(console, one_line(note, 2000), "dim")
-    for problem in report.problems:
+    for problem in warnings(report):
         say(console, problem[:3000], "yellow")
     say(console, f"{options(report)}; {effort(report)}; reports in {folder}", "dim")
     console.print(

@@ -68,6 +68,13 @@ def filled(item: Item, size: int, character: str = "x") -> Item:
     return item | {"f": {"S": text_of(max(size - item_size(expand(item)).bytes - 1, 1), character)}}
 
 
+def unfolded(original: Scenario) -> Scenario:
+    """The scenario with its given items stored by steps of its own."""
+    puts = tuple(write_to({symbol: [put(item)]}) for symbol, items in original.given.items() for item in items)
+    storing = translate(replace(original, steps=puts), original.api, original.limits)
+    return replace(original, steps=storing.steps + original.steps, given={})
+
+
 def translate(modern: Scenario, api: Api, limits: Era = "documented") -> Scenario:
     """The scenario without the steps that the API has no words for."""
     dialect = dialect_of(api, limits)

@@ -33,6 +33,7 @@ DYNACHECK = str(Path(sys.executable).parent / "dynacheck")
 _GENERAL = ["write.unprocessed", "appsync.unprocessed", "write.missing-table", "write.no-tables", "appsync.operation"]
 _SHOWN_BY = {
     "write.none-processed": "write.count-per-table",
+    "wire.server-error": "write.distinct-keys value.round-trip write.effect write.key-schema",
     "get.progress": "get.max-keys-table",
     "get.unprocessed-shape": "get.items",
     "get.capacity-unprocessed": "get.capacity",
@@ -55,7 +56,7 @@ def hunt(name, api=None, **settings):
     """A run of only the part of the sweep that should show a planted fault."""
     planted = fault(name)
     api = api or planted.apis[0]
-    rules = [planted.rule, _SHOWN_BY.get(planted.rule), *(() if planted.rule in sweep(api) else _GENERAL)]
+    rules = [planted.rule, *_SHOWN_BY.get(planted.rule, "").split(), *(() if planted.rule in sweep(api) else _GENERAL)]
     strict = planted.wording or RULES[planted.rule].severity == "wording"
     return run_jobs(Service(fault=planted), rules, api=api, strict=strict, **settings)
 

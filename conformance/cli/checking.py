@@ -52,6 +52,7 @@ def run(
     arguments = dict(locals())
     from ...reports.folder import clear, write_report, write_results
     from ...reports.terminal import print_report
+    from .. import updating
     from ..baseline import load_baseline
     from ..engine import check
     from ..settings import check_scope
@@ -61,14 +62,14 @@ def run(
     settings = front.settings_of(target, arguments, **({"fail_fast": False} if update_baseline else {}))
     check_scope(settings)
     subject = front.target_of(settings)
-    known = load_baseline(settings.baseline, update_baseline)
+    known = (updating.load_for_update if update_baseline else load_baseline)(settings.baseline)
     clear(settings.out)
     with uninterrupted():
         with front.watching() as show:
             report = check(subject, known, show)
         try:
             if update_baseline and settings.baseline:
-                report = known.update(settings.baseline, report)
+                report = updating.update_baseline(settings.baseline, report)
         finally:  # a baseline that cannot be written must not cost the results
             folder = write_results(partial(write_report, report), settings.out, front.warn)
     print_report(front.out, report, folder)

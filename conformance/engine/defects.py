@@ -20,25 +20,24 @@ _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to four concurrent clients.", "sdk": "The steps are sent by boto3."}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Defect:
     id: str
     signature: Signature
     sighting: Sighting
     minimal: bool = True
     intermittent: bool = False
+    regression: bool = False
 
     @classmethod
     def named(cls, sighting: Sighting, needed: Traits, minimal: bool, intermittent: bool = False) -> "Defect":
+        if intermittent and sighting.deviation.context is None:
+            # What provokes a deviation that comes and goes cannot be told, so no trait takes the blame for it.
+            needed = frozenset(trait for trait in needed if trait.tag == "partial-answer")
         found = replace(sighting.deviation, suspects=needed)
-        # What provokes a deviation that comes and goes cannot be told, so no trait takes the blame for it.
-        blamed = (
-            frozenset(t for t in needed if t.tag == "partial-answer")
-            if intermittent and found.context is None
-            else needed
-        )
-        rule, variant = blame(found.rule, found.symptom, blamed)
-        return cls(f"{sighting.scenario.api}/{rule}/{variant}", signature_of(found), sighting, minimal, intermittent)
+        rule, variant = blame(sighting.operation, found.rule, found.symptom, needed)
+        signature = signature_of(found, sighting.operation)
+        return cls(f"{sighting.scenario.api}/{rule}/{variant}", signature, sighting, minimal, intermittent)
 
     @property
     def rule(self) -> str:
@@ -51,8 +50,8 @@ class Defect:
 
     @property
     def severity(self) -> Severity:
-        own = RULES[self.rule].severity
-        return own if own == "wording" else self.sighting.deviation.severity or own
+        own, shown = RULES[self.rule].severity, self.sighting.deviation.severity
+        return own if own == "wording" and shown != "data" else shown or own
 
     def finding(self, redact: Callable[[str], str]) -> Finding:
         found, scenario, rule = self.sighting.deviation, self.sighting.scenario, RULES[self.rule]
@@ -76,7 +75,7 @@ class Defect:
             scenario=case,
             summary=shown(found.summary + (f" Provoked by: {causes}." if causes else "")),
             requirement=rule.requirement,
-            evidence=rule.evidence[scenario.api],
+            evidence=case.evidence,
             about="stored items" if found.stored else "reply",
             expected=shown(found.expected),
             actual=shown(found.actual),
@@ -84,6 +83,8 @@ class Defect:
             remarks=remarks + ([_MODES[scenario.mode]] if scenario.mode in _MODES else []),
             minimal=self.minimal,
             intermittent=self.intermittent,
+            regression=self.regression,
+            output=self.sighting.output,
         )
 
 

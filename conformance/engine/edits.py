@@ -31,6 +31,19 @@ def with_data(scenario: Scenario, data: Json) -> Scenario:
     return replace(scenario, steps=steps, given={symbol: items for symbol, items in data["given"].items() if items})
 
 
+def consistently(scenario: Scenario) -> Scenario:
+    """With every table of its last step read consistently."""
+
+    def change(node: Json) -> Json:
+        for keys, option in [("Keys", "ConsistentRead"), ("keys", "consistentRead")]:
+            if is_object(node) and is_array(node.get(keys)):
+                return node | {option: True}
+        return node
+
+    last = scenario.steps[-1]
+    return replace(scenario, steps=(*scenario.steps[:-1], replace(last, body=_rewrite(last.body, change))))
+
+
 def edits(scenario: Scenario) -> Iterator[Edit]:
     yield from _of_outline(scenario)
     data = data_of(scenario)
@@ -65,7 +78,7 @@ def _of_outline(scenario: Scenario) -> Iterator[Edit]:
     steps = scenario.steps
     for position in range(len(steps) - 1):
         yield partial(replace, scenario, steps=steps[:position] + steps[position + 1 :])
-    for symbol in sorted(scenario.tables.keys() - {used.rpartition(":")[2] for used in scenario.symbols}):
+    for symbol in scenario.spare_tables:
         tables, given = (
             {s: found for s, found in each.items() if s != symbol} for each in (scenario.tables, scenario.given)
         )

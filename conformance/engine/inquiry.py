@@ -1,164 +1,238 @@
 """Everything that a run learns about one API of its target."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
 from ...reference.apis import Api
-from ...reference.judge.symptoms import REFUSED
-from ...reference.rules import RULES, UNJUDGED, Rule, rules_of
+from ...reference.judge import steadiness
+from ...reference.judge.symptoms import FREQUENT
+from ...reference.rules import RULES, UNJUDGED, Rule, holds, rules_of
 from ...reports.case import Case, Signature
 from ...reports.document import RuleResult
+from ...reports.text import count
 from ...strategies import Scenario, sweep
+from ..baseline import Baseline
 from ..cases import scenario_of
 from ..runner import Manner, Outcome, Session, Sighting
 from ..runner.outcome import Inconclusive, TargetDown, TooRisky, Unsupported
-from ..settings import Settings
 from ..target import NoVerdict
 from .defects import Defect
+from .findings import Findings
 from .investigation import RECURRENCE_TRIES, Investigation, may_pass, unreduced
-from .triage import Triage
+from .ledger import failure_of, probes_of
+from .unfinished import REPLAYS, Unfinished
 from .workers import Workers
 
 _MAX_INCONCLUSIVE_IN_A_ROW = 100
+_MAX_WAITING = 5000  # signatures. More than a sweep has, and few enough to keep a long exploration's memory flat
+_TRIES_FOR_A_RATE = 1000
 _PROVOKED = "nothing called for it: the target never deferred, throttled or compressed, or a finding stands in the way"
 
 
-@dataclass
 class Inquiry:
-    session: Session
-    settings: Settings
-    workers: Workers
-    on_progress: Callable[[], None]
-    triage: Triage = field(default_factory=Triage)
-    checks: Counter[str] = field(default_factory=Counter[str])
-    batch_requests: int = 0
-    played: int = 0
-    open_answers: dict[str, str] = field(default_factory=dict[str, str])
-    obstacles: Counter[str] = field(default_factory=Counter[str])  # why scenarios were not played to their end
-    _blocked: dict[str, Exception] = field(default_factory=dict[str, Exception])  # by the rule that they aimed at
-    _jobs: set[str] = field(default_factory=set[str])
-    _inconclusive: int = 0
-    _in_a_row: int = 0
+    def __init__(self, session: Session, baseline: Baseline, workers: Workers, on_progress: Callable[[], None]) -> None:
+        self.session, self.workers, self.findings = session, workers, Findings(session, baseline)
+        self._settings, self._baseline, self._on_progress = session.target.settings, baseline, on_progress
+        self.batch_requests = 0
+        self.open_answers: dict[str, str] = {}
+        self._checks, self._tries, self._errors = Counter[str](), Counter[str](), Counter[str]()
+        self._plainest_errors: dict[str, Sighting] = {}  # these three are by operation
+        self._unfinished = Unfinished(lambda signature: self.findings.explanation(signature) is not None)
+        self._lacking = Counter[str]()  # why scenarios were unsupported
+        self._blocked: dict[str, Unsupported] = {}  # by the rule that they aimed at
+        self._jobs, self._rechecked = set[str](), set[str]()
+        self._in_a_row = 0
+
+    def play(self, scenario: Scenario, fresh: bool = False) -> Outcome:
+        """Patiently, and with nothing else in flight."""
+        outcome = self.workers.do(partial(self.session.play, manner=Manner(patient=True, fresh=fresh)), scenario)
+        outcome.sightings += self.session.take_deaths()
+        return outcome
 
     def recheck(self, case: Case) -> Outcome:
-        """Replay a saved case, several times if that is what it takes to see its deviation again."""
+        """Replay a saved case. While it fails, it is a finding under its own id."""
+        self._rechecked.add(case.id)
         if reason := self.session.unsupported.get(case.rule):
             return Outcome(obstacle=Unsupported(reason))
+        outcome = self._measure_errors(case) if case.signature.symptom == FREQUENT else self._provoke(case)
+        if shown := outcome.showing(case.signature):
+            entry = self._baseline.known.get(case.id)
+            self.findings.add(
+                Defect(case.id, case.signature, shown[0], intermittent=bool(entry and entry.intermittent))
+            )
+        blocker = outcome.result_for(case.signature)[1]
+        for sighting in outcome.sightings:
+            if sighting not in shown and (sighting is blocker or sighting.deviation.weight == "data"):
+                self.findings.observe(sighting)
+        if not shown:
+            self._note_stop("known findings", scenario_of(case), outcome)
+        return outcome
+
+    def _provoke(self, case: Case) -> Outcome:
         scenario, outcome = scenario_of(case), Outcome()
         for attempt in range(1 if scenario.is_large else RECURRENCE_TRIES):
-            outcome = self.session.play(scenario, Manner(patient=True, fresh=attempt == 1))
-            self._tally(outcome)
-            if outcome.showing(case.signature) or may_pass(case.signature) or isinstance(outcome.obstacle, Unsupported):
+            self._tally(outcome := self.play(scenario, fresh=attempt == 1))
+            fate = outcome.result_for(case.signature)[0]
+            if fate in ("fails", "blocked") or isinstance(outcome.obstacle, Unsupported):
+                break
+            if fate == "passes" and may_pass(case.signature):
                 break
         return outcome
+
+    def _measure_errors(self, case: Case) -> Outcome:
+        tries, errors = 0, list[Sighting]()
+        while True:
+            self._tally(outcome := self.play(scenario_of(case)))
+            tries += outcome.tries[case.signature.operation]
+            errors += [found for found in outcome.passing_errors if case.signature.explains(found.signature)]
+            if steadiness.is_too_frequent(len(errors), tries):
+                outcome.sightings.append(errors[0])
+                return outcome
+            if tries >= _TRIES_FOR_A_RATE or not outcome.tries[case.signature.operation]:
+                return outcome
 
     def collect(self, work: Iterable[tuple[str, Scenario]]) -> set[Signature]:
         """Play scenarios, each with the name of its job, and note what they show."""
         seen: set[Signature] = set()
-        playable = (pair for pair in work if pair[0] not in self.session.unsupported)
-        for (job, _), outcome in self.workers.each(lambda pair: self.session.play(pair[1]), playable):
-            self._tally(outcome)
-            self.played += 1
-            if job in UNJUDGED and outcome.open_answer:
-                self.open_answers[job] = outcome.open_answer
-            for sighting in filter(self._matters, outcome.sightings):
-                self.triage.observe(sighting)
-                if len(seen) < 1000:
-                    seen.add(sighting.signature)
-            self._note(job, outcome)
-            self.on_progress()
+        for (job, scenario), outcome in self.workers.each(self._play_routinely, work):
+            self._note(job, scenario, outcome)
+            if len(seen) < 1000:
+                seen.update(sighting.signature for sighting in outcome.sightings)
+            if outcome.sightings and len(self.findings.waiting) > _MAX_WAITING:
+                self.findings.settle(self._investigate)
         self.raise_if_down()
         return seen
+
+    def _play_routinely(self, work: tuple[str, Scenario]) -> Outcome:
+        job, scenario = work
+        if reason := self.session.unsupported.get(job):
+            return Outcome(obstacle=Unsupported(reason))
+        return self.session.play(scenario)
 
     def raise_if_down(self) -> None:
         if self.session.down:
             advice = "With --start, a run restarts it and goes on."
-            if self.settings.workers > 1:
+            if self._settings.workers > 1:
                 advice += " Several requests were in flight, so only --workers 1 is sure which it was."
             raise NoVerdict(f"The target stopped answering. {advice}")
 
     def settle(self) -> None:
-        def investigate(sightings: list[Sighting]) -> Iterator[Defect | None]:
-            for investigation, defect in self.workers.each(
-                Investigation.run, (Investigation(s, self.session) for s in sightings)
-            ):
-                self.batch_requests += investigation.batch_requests
-                self.on_progress()
-                yield defect
-
-        self.triage.settle(investigate)
+        """Turn what has been seen into findings, and finish the scenarios that were stopped by none of those."""
+        self._explain()
+        for attempt in range(REPLAYS):
+            for job, scenario in self._unfinished.to_replay():
+                self._note(job, scenario, self.play(scenario, fresh=attempt == 1), replayed=True)
+            self._explain()
 
     def settle_without_target(self) -> None:
-        self.triage.settle(lambda sightings: map(unreduced, sightings))
+        self._observe_unsteadiness()
+        self.findings.settle(lambda investigations: [unreduced(one.sighting) for one in investigations])
+
+    def _explain(self) -> None:
+        # An entry that this run was not asked about, or that is another process's to replay, may still be the cause.
+        for signature in self.findings.waiting:
+            for entry in self._baseline.explaining(self.session.api, signature):
+                if entry.case.id not in self._rechecked:
+                    self.recheck(entry.case)
+        self.findings.settle(self._investigate)
+        self._observe_unsteadiness()
+        experience = self.session.experience
+        experience.fatal = [signature for signature in experience.fatal if self.findings.explanation(signature)]
+
+    def _investigate(self, investigations: list[Investigation]) -> Iterator[Defect | None]:
+        for investigation, defect in self.workers.each(Investigation.run, investigations):
+            self.batch_requests += investigation.trials.batch_requests
+            for sighting in investigation.trials.sightings:
+                self.findings.observe(sighting)
+            self._on_progress()
+            yield defect
+
+    def _observe_unsteadiness(self) -> None:
+        for death in self.session.take_deaths():
+            self.findings.observe(death)
+        for operation, sighting in self._plainest_errors.items():
+            if steadiness.is_too_frequent(self._errors[operation], self._tries[operation]):
+                self.findings.observe(sighting)
+
+    def _tally(self, outcome: Outcome) -> None:
+        self.batch_requests += outcome.batch_requests
+        self._checks.update(outcome.checked)
+
+    def _note(self, job: str, scenario: Scenario, outcome: Outcome, replayed: bool = False) -> None:
+        self._tally(outcome)
+        self._jobs.add(job)
+        if job in UNJUDGED and outcome.open_answer:
+            self.open_answers[job] = outcome.open_answer
+        probes = probes_of(job, scenario) if job in RULES or job in UNJUDGED else None
+        if probes:
+            self.findings.ledger.record(probes, outcome)
+        for sighting in outcome.sightings:
+            self.findings.observe(sighting, failure_of(probes, sighting) if probes else "")
+        self._tries.update(outcome.tries)
+        for error in outcome.passing_errors:
+            self._errors[error.operation] += 1
+            plainest = self._plainest_errors.get(error.operation, error)
+            self._plainest_errors[error.operation] = min(plainest, error, key=lambda found: found.scenario.size)
+        self._note_stop(job, scenario, outcome, replayed)
+        self._on_progress()
+
+    def _note_stop(self, job: str, scenario: Scenario, outcome: Outcome, replayed: bool = False) -> None:
+        obstacle, api = outcome.obstacle, self.session.api
+        if isinstance(obstacle, Unsupported):
+            self._blocked.setdefault(job, obstacle)
+            self._lacking[self._tidy(obstacle)] += job not in self.session.unsupported
+        if isinstance(obstacle, TargetDown):
+            self.raise_if_down()
+        rule = obstacle.rule if isinstance(obstacle, Inconclusive) else ""
+        unasked = job in UNJUDGED or (rule and (not holds(rule, api) or self._settings.exclusion(api, rule)))
+        if not unasked:
+            asked = replace(outcome, sightings=list(filter(self.findings.matters, outcome.sightings)))
+            self._unfinished.note(job, scenario, asked, self._tidy(obstacle), replayed)
+        self._in_a_row = self._in_a_row + 1 if isinstance(obstacle, Inconclusive | TargetDown) else 0
+        if self._in_a_row >= _MAX_INCONCLUSIVE_IN_A_ROW:
+            raise NoVerdict(f"No scenario can be played any more: {self._tidy(obstacle)}")
 
     @property
-    def defects(self) -> Sequence[Defect]:
-        """Those that this run was asked about."""
-        return [defect for defect in self.triage.defects.values() if self.counts(defect)]
-
-    def counts(self, defect: Defect) -> bool:
-        return not self.settings.exclusion(self.session.api, defect.rule) and (
-            self.settings.strict or defect.severity != "wording"
-        )
+    def notes(self) -> list[str]:
+        return self._of_scenarios(+self._lacking, "not judged")
 
     @property
-    def mostly_inconclusive(self) -> bool:
-        return self._inconclusive * 2 > self.played
+    def problems(self) -> list[str]:
+        return self._of_scenarios(Counter(reason for _, reason in self._unfinished.reasons), "could not be judged")
+
+    @property
+    def lost(self) -> list[str]:
+        return sorted({f"{self.session.api}: {self._tidy(reason)}" for reason in self.findings.ledger.lost})
+
+    def _of_scenarios(self, reasons: Counter[str], fate: str) -> list[str]:
+        return [f"{self.session.api}: {count(n, 'scenario')} {fate}: {why}" for why, n in reasons.most_common(5)]
 
     def rule_results(self) -> list[RuleResult]:
         """As if none had been judged; concluding the report settles that from the checks and the findings."""
-        return [self._result(rule) for rule in rules_of(self.session.api)]
+        stopped = dict(self._unfinished.reasons)
+        return [self._result(rule, stopped.get(rule.id, "")) for rule in rules_of(self.session.api)]
 
-    def _result(self, rule: Rule) -> RuleResult:
+    def _result(self, rule: Rule, stopped: str) -> RuleResult:
         api: Api = self.session.api
-        excluded, obstacle = self.settings.exclusion(api, rule.id), self._blocked.get(rule.id)
-        unsupported = rule.id in self.session.unsupported or (
-            isinstance(obstacle, Unsupported) and not isinstance(obstacle, TooRisky)
-        )
-        fixed = sweep(api, self.settings.limits, self.settings.varied)
-        skipped = not self.played or (rule.id in fixed and rule.id not in self._jobs)
-        reason = excluded or self.session.unsupported.get(rule.id) or (obstacle and self._tidy(obstacle))
+        excluded, obstacle = self._settings.exclusion(api, rule.id), self._blocked.get(rule.id)
+        lacking = self.session.unsupported.get(rule.id)
+        unsupported = lacking or (obstacle and not isinstance(obstacle, TooRisky))
+        fixed = sweep(api, self._settings.limits, self._settings.varied)
+        skipped = not self._jobs or (rule.id in fixed and rule.id not in self._jobs)
+        reason = excluded or lacking or stopped or (obstacle and self._tidy(obstacle))
+        checks = self._tries.total() if rule.id == steadiness.RULE else self._checks[rule.id]
         return RuleResult(
             api=api,
             id=rule.id,
             severity=rule.severity,
             requirement=rule.requirement,
             evidence=rule.evidence[api],
-            checks=0 if excluded else self.checks[rule.id],
+            checks=0 if excluded or lacking or stopped else checks,
             status="unsupported" if unsupported and not excluded else "not-exercised",
             reason=reason or ("its scenarios were not played in this run" if skipped else _PROVOKED),
         )
 
-    def _matters(self, sighting: Sighting) -> bool:
-        found = sighting.deviation
-        if found.cosmetic and not self.settings.strict:
-            return False
-        # The refusal of a valid request is looked into whatever its rule, since it can explain other sightings.
-        rules = {found.rule, *(trait.rule for trait in found.suspects if trait.rule)}
-        return found.symptom.endswith(REFUSED) or not all(
-            self.settings.exclusion(self.session.api, rule) for rule in rules
-        )
-
-    def _tally(self, outcome: Outcome) -> None:
-        self.batch_requests += outcome.batch_requests
-        self.checks.update(outcome.checked)
-
-    def _note(self, job: str, outcome: Outcome) -> None:
-        obstacle = outcome.obstacle
-        self._jobs.add(job)
-        inconclusive = isinstance(obstacle, Inconclusive | TargetDown) and not outcome.sightings
-        self._inconclusive += inconclusive
-        self._in_a_row = self._in_a_row + 1 if inconclusive else 0
-        if obstacle and not outcome.sightings:
-            self.obstacles[self._tidy(obstacle)] += 1
-        if obstacle and job in RULES:
-            self._blocked.setdefault(job, obstacle)
-        if isinstance(obstacle, TargetDown) and outcome.sightings:
-            self.raise_if_down()
-        if self._in_a_row >= _MAX_INCONCLUSIVE_IN_A_ROW:
-            self.raise_if_down()
-            raise NoVerdict(f"No scenario can be played any more: {self._tidy(obstacle)}")
-
-    def _tidy(self, obstacle: Exception | None) -> str:
-        return self.session.target.redact(self.session.pool.anonymise(str(obstacle)))
+    def _tidy(self, obstacle: object) -> str:
+        return self.session.target.redact(self.session.pool.anonymise(str(obstacle))) if obstacle else ""

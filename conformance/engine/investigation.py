@@ -1,16 +1,21 @@
 """From a sighting to a defect: does it recur, and what is the least that provokes it?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...reference.judge.symptoms import ACCEPTED, CRASH, HANG, SERVER_ERROR, TOO_LARGE, UNREADABLE
+from ...reference.judge.verdict import LAGGING
 from ...reference.model.batch import Trait
 from ...reports.case import Signature
 from ...strategies import Scenario
-from ..runner import Manner, Session, Sighting
+from ..runner import Manner, Outcome, Session, Sighting
 from .defects import Defect
+from .edits import consistently
 from .reducer import BUDGET, Reducer
 
 RECURRENCE_TRIES = 8
+_REPEATS = 3
+# Beside an intermittent defect that could be the cause. One that shows in 4 tries of 5 passes for steady once in 800.
+_MANY_REPEATS = 30
 # One answer shows that such a limit is missing, and its megabytes are slow to send again.
 _SELF_EVIDENT = {("write.request-size", ACCEPTED), ("wire.request-size", ACCEPTED), ("get.response-size", TOO_LARGE)}
 
@@ -18,26 +23,34 @@ _SELF_EVIDENT = {("write.request-size", ACCEPTED), ("wire.request-size", ACCEPTE
 def may_pass(signature: Signature) -> bool:
     """A correct server may do this now and then. It is a defect only if it happens every time."""
     lag = signature.rule == "write.index-contents" and Trait("global") in signature.traits
-    return lag or signature.symptom.endswith((SERVER_ERROR, HANG, UNREADABLE))
+    return lag or LAGGING in signature.traits or signature.symptom.endswith((SERVER_ERROR, HANG, UNREADABLE))
 
 
 @dataclass
 class Investigation:
     sighting: Sighting
     session: Session
-    batch_requests: int = 0
+    only_steady: bool = False  # an intermittent defect already accounts for it otherwise
+    trials: Outcome = field(default_factory=Outcome)  # their requests, and the lost data and crashes that they met
 
     def run(self) -> Defect | None:
         """None if it was a passing failure."""
         if self.session.down:
-            return unreduced(self.sighting)
+            return None if self.only_steady else unreduced(self.sighting)
+        if LAGGING in self.sighting.signature.traits:
+            self.sighting = self._trial(consistently(self.sighting.scenario)) or self.sighting
+        if self.only_steady:
+            scenario = self.sighting.scenario
+            if self._is_costly(scenario) or scenario.mode == "race" or not self._recurs(scenario, RECURRENCE_TRIES):
+                return None
+            return self._as_steady(fresh=False)
         # A used table can hide a deviation behind its history, or cause one by what a defect left in it.
         steady = self._as_steady(fresh=False) or self._as_steady(fresh=True)
         return steady or (None if may_pass(self.sighting.signature) else self._as_intermittent())
 
     def _as_steady(self, fresh: bool) -> Defect | None:
-        found, scenario = self.sighting.deviation, self.sighting.scenario
-        if not self._is_costly(scenario) and not self._trial(scenario, fresh=fresh):
+        found, scenario, lawful = self.sighting.deviation, self.sighting.scenario, may_pass(self.sighting.signature)
+        if not self._is_costly(scenario) and not self._trial(scenario, patient=lawful, fresh=fresh):
             return None
         reducer = self._reduce(tries=1, fresh=fresh)
         small = reducer.best.scenario
@@ -45,8 +58,8 @@ class Investigation:
         evident = (found.rule, found.symptom) in _SELF_EVIDENT
         if not evident and not self._trial(small, patient=True, fresh=fresh or about_data):
             return None
-        repeats = 0 if self._is_costly(small) or may_pass(self.sighting.signature) else 3
-        if not all(self._trial(small, fresh=fresh) for _ in range(repeats)):
+        repeats = _MANY_REPEATS if self.only_steady else _REPEATS
+        if not (lawful or self._is_costly(small) or self._recurs(small, repeats, fresh)):
             return None
         return Defect.named(reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race")
 
@@ -66,12 +79,18 @@ class Investigation:
         reducer.run()
         return reducer
 
+    def _recurs(self, scenario: Scenario, times: int, fresh: bool = False) -> bool:
+        return all(self._trial(scenario, fresh=fresh) for _ in range(times))
+
     def _trial(self, scenario: Scenario, tries: int = 1, patient: bool = False, fresh: bool = False) -> Sighting | None:
         for _ in range(tries):
             outcome = self.session.play(scenario, Manner(patient=patient, fresh=fresh))
-            self.batch_requests += outcome.batch_requests
-            if found := outcome.showing(self.sighting.signature):
-                return found[0]
+            shown = outcome.showing(self.sighting.signature)
+            self.trials.batch_requests += outcome.batch_requests
+            others = (found for found in outcome.sightings if found not in shown and not may_pass(found.signature))
+            self.trials.sightings += [found for found in others if found.deviation.weight == "data"]
+            if shown:
+                return shown[0]
         return None
 
 

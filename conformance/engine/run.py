@@ -1,23 +1,23 @@
 """One run against one target: starting it, what has been learnt so far, cleaning up, and the report."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 from ...reference.apis import Api
 from ...reference.judge.symptoms import CRASH
 from ...reports.case import Case
 from ...reports.document import VERSION, Finding, Fixed, Report, Totals
-from ...reports.text import count
 from ...strategies import Scenario
 from ..baseline import Baseline
-from ..runner import Manner, Outcome, Session
+from ..runner import Outcome, Session
 from ..runner.handshake import NotSpoken
 from ..runner.outcome import Fate, Inconclusive
+from ..runner.patience import Setback
 from ..target import NoVerdict, Stopped, Target
 from ..target.bill import OverBudget
 from .defects import Defect
@@ -42,14 +42,14 @@ class Run:
     def __init__(
         self, target: Target, baseline: Baseline | None = None, on_progress: Callable[[Progress], None] | None = None
     ) -> None:
-        self.target, self.settings, self.baseline = target, target.settings, baseline or Baseline(version=VERSION)
+        self.target, self.settings, self.baseline = target, target.settings, baseline or Baseline()
         self.problems: list[str] = []  # each makes the run incomplete
         self.notes: list[str] = []
         self.activity, self.jobs_done, self.jobs_planned = "starting", 0, 0
         self._on_progress, self._started = on_progress, time.monotonic()
         self._workers, self._exits = Workers(self.settings.workers, "dynacheck-worker"), ExitStack()
         self._inquiries = {
-            api: Inquiry(Session(target, api), self.settings, self._workers, self._progress)
+            api: Inquiry(Session(target, api), self.baseline, self._workers, self._progress)
             for api in self.settings.api
         }
         self._usable: dict[Api, bool] = {}  # of those that have been opened
@@ -97,17 +97,14 @@ class Run:
         outcome = _unplayed()
         with self.inquiry(scenario.api) as inquiry:
             if inquiry:
-                outcome = self._workers.do(partial(inquiry.session.play, manner=Manner(patient=True)), scenario)
+                outcome = inquiry.play(scenario)
         return outcome
 
     def recheck(self, case: Case) -> Outcome:
         """Replay a saved case. While it fails, it is a finding under its own id."""
         with self.inquiry(case.api) as inquiry:
             if inquiry:
-                outcome = self._workers.do(inquiry.recheck, case)
-                if shown := outcome.showing(case.signature):
-                    inquiry.triage.add(Defect(case.id, case.signature, shown[0]))
-                return outcome
+                return inquiry.recheck(case)
         return _unplayed()
 
     def recheck_known(self, id: str) -> Fate:
@@ -119,16 +116,15 @@ class Run:
 
     def perform(self, job: Job) -> list[Finding]:
         """One job with its reduction. Returns the findings that it discovered or, for its rule, saw again."""
-        inquiry, again = self._inquiries[job.api], set[str | None]()
-        before = set(inquiry.triage.defects)
-        with self.inquiry(job.api) as usable:
-            if usable:
+        findings, again = self._inquiries[job.api].findings, list[Defect | None]()
+        before = findings.defects
+        with self.inquiry(job.api) as inquiry:
+            if inquiry:
                 seen = inquiry.collect((job.name, scenario) for scenario in job.scenarios())
                 inquiry.settle()
-                again.update(map(inquiry.triage.explanation, seen))
-        return [
-            self._finding(d) for d in inquiry.defects if d.id not in before or (d.id in again and d.rule == job.name)
-        ]
+                again += map(findings.explanation, seen)
+        own = {defect.id for defect in again if defect and defect.rule == job.name}
+        return findings.describe(defect for defect in findings.defects if defect not in before or defect.id in own)
 
     def why_unjudged(self, api: Api, rule: str) -> str:
         return next(
@@ -142,36 +138,41 @@ class Run:
 
     @property
     def has_failed(self) -> bool:
-        defects = (defect for inquiry in self._inquiries.values() for defect in inquiry.defects)
-        return any(
-            self.settings.scope.fails_on(defect.severity) and defect.id not in self.baseline.known for defect in defects
-        )
+        return any(self._fails(defect) for inquiry in self._inquiries.values() for defect in inquiry.findings.defects)
+
+    def _fails(self, defect: Defect) -> bool:
+        new = defect.regression or defect.id not in self.baseline.known
+        return new and self.settings.scope.fails_on(defect.severity)
 
     def report(self, concluded: bool = True) -> Report:
         """Not `concluded`, it is a part that is to be combined with others."""
         inquiries, problems, notes = self._inquiries.values(), list(self.problems), list(self.notes)
         for inquiry in inquiries:
-            api, obstacles = inquiry.session.api, inquiry.obstacles.most_common(5)
-            notes += [f"{api}: {count(number, 'scenario')} not judged: {why}" for why, number in obstacles]
-            if inquiry.mostly_inconclusive and not problems:
-                problems.append(f"{api}: most scenarios could not be played: {obstacles[0][0]}")
-        batch_requests = sum(inquiry.batch_requests for inquiry in inquiries)
+            notes += inquiry.notes + (inquiry.findings.ledger.notes if self.baseline.known else [])
+            problems += [] if self._lost else inquiry.problems
+        setbacks = sum((inquiry.session.setbacks for inquiry in inquiries), Counter[Setback]())
+        fingerprints = [inquiry.session.fingerprint for inquiry in inquiries]
         report = Report(
-            format=1,
+            format=2,
             version=VERSION,
             seed=self.settings.seed,
-            target=self.target.subject,
+            target=self.target.subject.model_copy(update={"fingerprint": fingerprints[0]}),
             scope=self.settings.scope,
             totals=Totals(
-                batch_requests=batch_requests,
+                batch_requests=sum(inquiry.batch_requests for inquiry in inquiries),
                 http_requests=self.target.requests,
                 seconds=round(time.monotonic() - self._started, 2),
+                passing_errors=setbacks["error"] + setbacks["timeout"],
+                throttles=setbacks["throttle"],
             ),
             problems=list(map(self.target.redact, problems)),
             notes=notes,
             fixed=self._fixed,
+            lost=[text for inquiry in inquiries for text in inquiry.lost],
             rules=[result for inquiry in inquiries for result in inquiry.rule_results()],
-            findings=[self._finding(defect) for inquiry in inquiries for defect in inquiry.defects],
+            findings=[found for one in inquiries for found in one.findings.describe(one.findings.defects)],
+            played={one.session.api: frozenset(one.findings.ledger.played) for one in inquiries},
+            unsupported={one.session.api: frozenset(one.findings.ledger.unsupported) for one in inquiries},
             open_answers={
                 q: self.target.redact(answer) for inquiry in inquiries for q, answer in inquiry.open_answers.items()
             },
@@ -196,10 +197,8 @@ class Run:
             return
         self._lost = True
         inquiry.settle_without_target()
-        killers = [
-            d for d in inquiry.defects if d.signature.symptom.endswith(CRASH) and d.id not in self.baseline.known
-        ]
-        (self.notes if inquiry.session.down and killers and self.has_failed else self.problems).append(problem)
+        killed = any(d.signature.symptom.endswith(CRASH) and self._fails(d) for d in inquiry.findings.defects)
+        (self.notes if inquiry.session.down and killed else self.problems).append(problem)
 
     def _clean_up(self) -> None:
         with self._exits:
@@ -211,18 +210,11 @@ class Run:
                     )
                 self._inquiries[api].settle_without_target()
 
-    def _finding(self, defect: Defect) -> Finding:
-        finding, known = defect.finding(self.target.redact), self.baseline.known.get(defect.id)
-        finding.known, finding.reason = known is not None, known.reason if known else ""
-        finding.intermittent |= bool(known and known.intermittent)
-        finding.new_rule = not known and self.baseline.predates(finding.rule)
-        return finding
-
     def _progress(self) -> None:
         if self._on_progress:
             inquiries = self._inquiries.values()
-            requests, sightings = sum(i.batch_requests for i in inquiries), sum(i.triage.observed for i in inquiries)
-            findings = sum(len(i.triage.defects) for i in inquiries)
+            requests, sightings = sum(i.batch_requests for i in inquiries), sum(i.findings.observed for i in inquiries)
+            findings = sum(i.findings.count for i in inquiries)
             self._on_progress(Progress(self.activity, self.jobs_done, self.jobs_planned, requests, sightings, findings))
 
 

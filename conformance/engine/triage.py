@@ -1,4 +1,8 @@
-"""Thousands of sightings, a few dozen defects. Only a sighting that no known defect explains is investigated."""
+"""Thousands of sightings, a few dozen defects.
+
+No sighting is dropped: each is explained by a defect, or is investigated, which makes it one or shows that it passes.
+A steady defect explains whatever its signature does. An intermittent one explains only what is not steady.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -6,61 +10,58 @@ from ...reports.case import Signature
 from ..runner import Sighting
 from .defects import Defect
 
-# Of one rule and symptom. They are the plainest, so the others are almost surely explained by one of them.
-_MAX_WAITING = 60
 # Of one signature. The plainest may be only the aftermath of an earlier scenario, which another shows with its cause.
 _MAX_CANDIDATES = 4
 
 
 class Triage:
     def __init__(self) -> None:
-        self.defects: dict[str, Defect] = {}
-        self.observed = 0
-        self._signatures: list[tuple[Signature, str]] = []
-        self._waiting: dict[tuple[str, str], dict[Signature, list[Sighting]]] = {}
+        self.defects: list[Defect] = []  # several may have one id
+        self.waiting: dict[Signature, list[Sighting]] = {}
+        self._unsteady: set[Signature] = set()  # investigated, and found to belong to an intermittent defect
 
-    def explanation(self, signature: Signature) -> str | None:
-        """The id of a defect that accounts for it."""
-        return next((id for known, id in self._signatures if known.explains(signature)), None)
+    def explanation(self, signature: Signature) -> Defect | None:
+        """A steady defect, if there is one."""
+        explaining = (defect for defect in self.defects if defect.signature.explains(signature))
+        return min(explaining, key=lambda defect: defect.intermittent, default=None)
 
     def add(self, defect: Defect) -> None:
-        self._signatures.append((defect.signature, defect.id))
-        self.defects.setdefault(defect.id, defect)
+        self.defects.append(defect)
 
     def observe(self, sighting: Sighting) -> None:
-        self.observed += 1
         signature = sighting.signature
-        if self.explanation(signature):
-            return
-        group = self._waiting.setdefault((signature.rule, signature.symptom), {})
-        group[signature] = sorted([*group.get(signature, ()), sighting], key=_plainness)[:_MAX_CANDIDATES]
-        if len(group) > _MAX_WAITING:
-            del group[max(group, key=lambda waiting: _plainness(group[waiting][0]))]
+        if not self._is_settled(signature):
+            candidates = [*self.waiting.get(signature, ()), sighting]
+            self.waiting[signature] = sorted(candidates, key=_plainness)[:_MAX_CANDIDATES]
 
     def settle(self, investigate: Callable[[list[Sighting]], Iterable[Defect | None]]) -> None:
         """In rounds, each with the plainest unexplained sighting of every kind, so that timing decides nothing.
 
         Valid requests go first, since their defects can explain how invalid ones were treated.
         """
-        while self._prune():
-            groups = [group.values() for _, group in sorted(self._waiting.items())]
-            plainest = [min((candidates[0] for candidates in group), key=_plainness) for group in groups]
+        while plainest := self._plainest_of_each_kind():
             chosen = [sighting for sighting in plainest if sighting.signature.context is None] or plainest
-            for signature, defect in zip([one.signature for one in chosen], investigate(chosen), strict=True):
-                group = self._waiting[signature.rule, signature.symptom]
-                others = group.pop(signature)[1:]
+            for sighting, defect in zip(chosen, investigate(chosen), strict=True):
+                signature = sighting.signature
+                others = self.waiting.pop(signature)[1:]
                 if defect and not defect.recurs and others:
-                    group[signature] = others
-                elif defect:
+                    self.waiting[signature] = others
+                    continue
+                if defect:
                     self.add(defect)
+                if self.explanation(signature):
+                    self._unsteady.add(signature)
 
-    def _prune(self) -> bool:
-        groups = {
-            kind: {s: found for s, found in group.items() if not self.explanation(s)}
-            for kind, group in self._waiting.items()
-        }
-        self._waiting = {kind: group for kind, group in groups.items() if group}
-        return bool(self._waiting)
+    def _is_settled(self, signature: Signature) -> bool:
+        defect = self.explanation(signature)
+        return defect is not None and (not defect.intermittent or signature in self._unsteady)
+
+    def _plainest_of_each_kind(self) -> list[Sighting]:
+        self.waiting = {found: sightings for found, sightings in self.waiting.items() if not self._is_settled(found)}
+        kinds: dict[tuple[str, str, str], list[Sighting]] = {}
+        for signature, sightings in self.waiting.items():
+            kinds.setdefault((signature.rule, signature.symptom, signature.operation), []).append(sightings[0])
+        return [min(kinds[kind], key=_plainness) for kind in sorted(kinds)]
 
 
 def _plainness(sighting: Sighting) -> tuple[int, ...]:

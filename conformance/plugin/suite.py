@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ import pytest
 
 from ...reports.document import Report
 from ...reports.files import BadInput
-from ...reports.folder import clear, write_report
+from ...reports.folder import clear, write_report, write_results
 from ...reports.merge import combine
-from ...reports.summary import headline
+from ...reports.summary import headline, remarks, warnings
 from ...reports.text import count, visible
 from ..baseline import Baseline, load_baseline
 from ..engine import Run
@@ -40,6 +40,7 @@ class Suite:
             self._target = Target(self.settings)
         except BadInput as error:
             raise pytest.UsageError(f"dynacheck: {error}") from None
+        self._folder = self.settings.out
         exits = ExitStack()
         exits.enter_context(interrupting())
         config.add_cleanup(exits.close)
@@ -109,7 +110,7 @@ class Suite:
             if unfinished := self._expected - self._ran:
                 whole.problems.append(f"pytest stopped before {len(unfinished)} of the suite's tests had run.")
             self._report = whole.concluded()
-            write_report(self._report, self.settings.out)
+            self._folder = write_results(partial(write_report, self._report), self._folder, self._report.notes.append)
             if session.exitstatus == pytest.ExitCode.OK and self._report.exit_code:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -117,9 +118,9 @@ class Suite:
         if report := self._report:
             terminalreporter.section("dynacheck")
             for line in [
-                *report.problems,
-                *report.notes,
-                f"{report.verdict}: {headline(report)}; reports in {self.settings.out}",
+                *warnings(report),
+                *remarks(report),
+                f"{report.verdict}: {headline(report)}; reports in {self._folder}",
             ]:
                 terminalreporter.line(visible(line))
 

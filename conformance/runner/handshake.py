@@ -1,6 +1,5 @@
 """Finding out whether a target speaks an API and in which way, so that one that does not is told so once."""
 
-import time
 from dataclasses import replace
 from itertools import product
 
@@ -14,11 +13,14 @@ from ..target import NoVerdict
 from ..target.transport import TIMED_OUT, Send
 from .inspector import Inspector
 from .outcome import Inconclusive, Unsupported
+from .patience import Retries
+from .player import setback_in
 from .pool import CreationFailed, Lease, Pool
-from .store import PATIENT, THROTTLED, Store, StoreError, explain
+from .store import Store, StoreError, explain
 
 _KEY = key(HASH)
 _PROBES = [("BatchGetItem", keys(_KEY)), ("BatchWriteItem", [put(_KEY)]), ("BatchWriteItem", [delete(_KEY)])]
+_OF_VTL = ("appsync.version", "appsync.bad-document")
 _AUTHENTICATION = ("wire.auth-missing", "wire.auth-incomplete", "wire.auth-unknown-key", "wire.auth-signature")
 
 
@@ -55,7 +57,7 @@ def _check_that_it_is_dynamodb(store: Store) -> None:
 def _first_table(store: Store, pool: Pool) -> Lease:
     try:
         lease = pool.take(HASH)
-    except (Unsupported, CreationFailed):
+    except CreationFailed:
         store.on_demand = False
         pool.forget()
         lease = pool.take(HASH)
@@ -89,7 +91,7 @@ def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) 
         runtime = store.target.settings.runtime
         if runtime == "vtl" or (runtime is None and _reads_version(dialect, send, lease)):
             return {}
-        return {"appsync.version": "only a VTL resolver has a template version; if this is one, say --runtime vtl"}
+        return dict.fromkeys(_OF_VTL, "it holds for VTL resolvers only; if this is one, say --runtime vtl")
     forged = replace(store.dialect.request("DescribeTable", {"TableName": lease.name}), signature="wrong")
     if _ask(store.dialect, send, forged, lease)[0].denied:
         return {}
@@ -105,10 +107,8 @@ def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
 
 def _ask(dialect: Dialect, send: Send, request: Request, lease: Lease) -> tuple[Reply, Answer]:
     batch = dialect.examine(request, {lease.name: lease.contents})
-    pauses = {"failure": iter(PATIENT), "throttle": iter(THROTTLED)}
+    retries = Retries()
     while True:
         answer = dialect.hear(reply := send(request), batch)
-        pause = next(pauses[answer.outcome], None) if answer.outcome in pauses else None
-        if pause is None or reply.body.startswith(TIMED_OUT):
+        if not retries.allow(setback_in(answer, reply)):
             return reply, answer
-        time.sleep(pause)

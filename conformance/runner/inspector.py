@@ -1,8 +1,8 @@
 """Finding out what a table really holds, without trusting the operation under test."""
 
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from ...reference.documents import Json
@@ -10,6 +10,8 @@ from ...reference.judge import Verdict, audit_index
 from ...reference.judge.audit import index_items
 from ...reference.tables import Index, Key
 from ...reference.values import canonical_item
+from .outcome import Unsupported
+from .patience import Lag
 from .pool import Lease
 from .store import Store, StoreError
 
@@ -18,8 +20,7 @@ T = TypeVar("T")
 
 class Inspector:
     def __init__(self, store: Store, settle: float) -> None:
-        self._store, self._settle = store, settle
-        self._longest_lag, self._never_settled = 0.0, False
+        self._store, self._index_lag = store, Lag(settle, store.target.raise_if_stopped)
 
     def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
         """The table's items: a scan, corrected by consistent reads of the keys in question."""
@@ -56,31 +57,26 @@ class Inspector:
     def audit_indexes(self, verdict: Verdict, lease: Lease, patient: bool) -> bool:
         """Add to the verdict how an index differs from its table. True if none does."""
         for index in lease.table.indexes:
-            with suppress(StoreError):  # a target may have indexes that it cannot scan
-                if deviation := self._poll(
-                    lease, index, lambda found, i=index: audit_index(verdict, lease.name, i, found), patient
-                ):
-                    verdict.deviate(deviation)
-                    return False
+            deviation = self._poll(lease, index, partial(audit_index, verdict, lease.name, index), patient)
+            if deviation:
+                verdict.deviate(deviation)
+                return False
         return True
 
     def has_empty_indexes(self, lease: Lease) -> bool:
-        with suppress(StoreError):
+        with suppress(Unsupported):
             return not any(self._poll(lease, index, bool) for index in lease.table.indexes)
         return True
 
     def _poll(self, lease: Lease, index: Index, complaint: Callable[[list[Json]], T], patient: bool = False) -> T:
-        """Once an index has had its time in vain, others get only what the slowest success needed."""
-        limit = min(self._settle, 2 * self._longest_lag) if self._never_settled and not patient else self._settle
-        started, lag = time.monotonic(), 0.0
-        while problem := complaint(self._store.scan(lease.name, index.name, consistent=index.local)):
-            lag = time.monotonic() - started
-            if index.local and self._store.consistent_scans:
-                return problem
-            if lag >= limit:
-                self._never_settled = True
-                return problem
-            self._store.target.raise_if_stopped()
-            time.sleep(min(lag / 2, 0.25))
-        self._longest_lag = max(self._longest_lag, lag)
-        return problem
+        def look() -> T:
+            try:
+                return complaint(self._store.scan(lease.name, index.name, consistent=index.local))
+            except StoreError as error:
+                if error.is_refusal:
+                    raise Unsupported(f"it cannot scan an index: {error}") from None
+                raise
+
+        if index.local and self._store.consistent_scans:
+            return look()
+        return self._index_lag.wait(look, patient=patient)

@@ -8,7 +8,7 @@ from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
 from ...reference.values import Item
 from .inspector import Inspector
-from .outcome import Inconclusive
+from .outcome import Inconclusive, NotArranged
 from .pool import Lease, Pool
 from .store import Store
 
@@ -26,11 +26,11 @@ class Keeper:
             try:
                 self._arrange(lease, items)
                 return lease
-            except Inconclusive:
+            except Inconclusive as problem:
                 lease.contents = lease.contents.after(old)  # they may still be there, whatever a stale scan says
                 self.take_back(lease, known=False)
                 if not old:
-                    raise
+                    raise NotArranged(str(problem)) from None
 
     def take_back(self, lease: Lease, known: bool) -> None:
         """`known`: the lease's contents are right. An index can lag, so it is seen to empty before it is used again."""

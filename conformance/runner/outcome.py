@@ -28,12 +28,18 @@ class TooRisky(Unsupported):
 class Inconclusive(Exception):
     """The scenario could not be played to its end, through no fault that a rule describes."""
 
+    rule = ""  # if no other rule is left unjudged by it
+
+
+class NotArranged(Inconclusive):
+    """The items that the scenario starts with could not be stored."""
+
 
 class TargetDown(Exception):
     """The target no longer answers anything."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sighting:
     """A deviation, with the scenario up to the step that showed it."""
 
@@ -41,16 +47,24 @@ class Sighting:
     scenario: Scenario
     names: Names
     reply: Json
+    operation: str
+    position: int  # of that step; one past the last if the steps were sent in another mode than sequence
     before: State | None = None  # the state before that step
+    output: str = ""  # the target's last, if it died
 
     @cached_property
     def signature(self) -> Signature:
-        return signature_of(self.deviation)
+        return signature_of(self.deviation, self.operation)
 
 
-def signature_of(found: Deviation) -> Signature:
-    context = None if found.context is None else tuple(sorted(found.context))
-    return Signature(rule=found.rule, symptom=found.symptom, traits=tuple(sorted(found.suspects)), context=context)
+def signature_of(found: Deviation, operation: str) -> Signature:
+    return Signature(
+        operation=operation,
+        rule=found.rule,
+        symptom=found.symptom,
+        traits=tuple(sorted(found.suspects)),
+        context=None if found.context is None else tuple(sorted(found.context)),
+    )
 
 
 @dataclass
@@ -58,15 +72,17 @@ class Outcome:
     sightings: list[Sighting] = field(default_factory=list[Sighting])
     checked: Counter[str] = field(default_factory=Counter[str])
     batch_requests: int = 0
+    judged: list[int] = field(default_factory=list[int])  # the positions of the steps that were
+    skipped_for: list[Signature] = field(default_factory=list[Signature])  # a crash or hang that a step would repeat
+    tries: Counter[str] = field(default_factory=Counter[str])  # by operation, of requests that were answered in the end
+    passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # among those tries
     reply: Json = None  # the last one
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
     obstacle: Unsupported | Inconclusive | TargetDown | None = None
 
     def showing(self, signature: Signature) -> list[Sighting]:
-        """The sightings with this rule and symptom."""
-        kind = (signature.rule, signature.symptom)
-        return [found for found in self.sightings if (found.deviation.rule, found.deviation.symptom) == kind]
+        return [found for found in self.sightings if signature.is_of_the_kind(found.signature)]
 
     def result_for(self, signature: Signature) -> tuple[Fate, Sighting | None]:
         """Of the case with this signature, and the sighting that keeps it from passing."""
@@ -74,6 +90,7 @@ class Outcome:
             return "fails", own[0]
         for sighting in self.sightings:
             found = sighting.deviation
-            if not found.cosmetic and (found.rule == signature.rule or found.symptom.endswith(FATAL)):
+            same_rule = found.rule == signature.rule and not found.cosmetic
+            if same_rule or found.weight == "data" or (found.symptom.endswith(FATAL) and not found.cosmetic):
                 return "blocked", sighting
-        return "unchecked" if self.obstacle else "passes", None
+        return "unchecked" if self.obstacle or self.open_answer else "passes", None

@@ -12,23 +12,24 @@ from itertools import count
 
 from ...reference.apis import MB
 from ...reference.documents import is_array, member
-from ...reference.http import THROTTLING_RULES
 from ...reference.tables import Contents, Table
 from ...strategies.tables import HASH
+from ..target import NoVerdict
 from .outcome import Inconclusive, TargetDown, Unsupported
-from .store import Store, StoreError
+from .store import Store, StoreError, setback_of
 
 OWN_TABLE = re.compile(r"dynacheck-(?P<created>[0-9]{10})-[0-9a-f]{8}-[0-9]{4,}")
 _CREATION_SECONDS = 120
 _REMOVAL_SECONDS = 20
 _NOTICEABLE_SECONDS = 0.1
+_PAUSES_FOR_ROOM = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # while other tables are being given back or deleted
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
 _MAX_VERSIONS = 2000
 _MAX_BYTES = 8 * MB
 
 
 class CreationFailed(Inconclusive):
-    """With a server error, which may pass."""
+    """The target answered CreateTable with an error."""
 
 
 @dataclass(eq=False)
@@ -55,7 +56,7 @@ class Pool:
         self._store, self._serials, self._lock = store, count(1), threading.Lock()
         self._idle: defaultdict[Table, list[Lease]] = defaultdict(list)
         self._created: set[str] = set()
-        self._refused: dict[Table, str] = {}
+        self._refused: dict[Table, str] = {}  # why the target makes no table of this kind
         self._spares, self._restocking = Counter[Table](), threading.Lock()
         self._longest_wait = 0.0  # for a new table
 
@@ -86,6 +87,7 @@ class Pool:
         """Remove the idle tables, since nobody knows what a restart has left of them."""
         leases = [lease for idle in self._idle.values() for lease in idle]
         self._idle.clear()
+        self._store.activated.clear()
         with suppress(TargetDown):
             for lease in leases:
                 self.give_back(lease, reusable=False)
@@ -95,11 +97,15 @@ class Pool:
         """Without our tables' names, so that the same problem reads the same."""
         return re.sub(rf"{self.prefix}[\w-]*", "<table>", text)
 
-    def close(self) -> list[str]:
-        """Remove every table of this run, and name those that remain."""
+    @property
+    def remaining(self) -> list[str]:
+        return sorted(self._created)
+
+    def close(self) -> None:
+        """Remove every table of this run, as far as the target allows."""
         patience = _REMOVAL_SECONDS + self._longest_wait  # a spare may have just been begun
         deadline = time.monotonic() + patience
-        with suppress(TargetDown):
+        with suppress(NoVerdict):
             with suppress(Inconclusive):  # a lax target makes a table of any name that it is sent
                 names = self._store.table_names() if self._created else ()
                 self._created.update(name for name in names if name.startswith(f"{self.prefix}-"))
@@ -114,7 +120,6 @@ class Pool:
                         time.sleep(0.1)
                 else:
                     deadline = time.monotonic() + patience
-        return sorted(self._created)
 
     def _restock(self) -> None:
         """Any trouble ends the keeping of spares, since no scenario may suffer for them."""
@@ -122,9 +127,9 @@ class Pool:
             spares, self._spares = self._spares, Counter[Table]()
             for table, wanted in spares.items():
                 never_lent = sum(not lease.ready for lease in self._idle[table])
-                with suppress(Unsupported):
+                if table not in self._refused:
                     for _ in range(wanted - never_lent):
-                        self._shelve(self._create(table))
+                        self._shelve(self._new(table))
             self._spares = spares
 
     def _shelve(self, spare: Lease) -> None:
@@ -136,16 +141,42 @@ class Pool:
         self._created.discard(name)
 
     def _create(self, table: Table) -> Lease:
+        """An error counts against this kind of table only if the plainest can be made, and the error then recurs."""
         if table in self._refused:
-            raise Unsupported(self._refused[table])
+            raise self._refusal(table)
         with suppress(CreationFailed):
-            return self._new(table)
-        # A server error is a refusal of this kind of table only if it recurs once the plainest could be made.
-        self._shelve(self._new(HASH))
+            return self._new_within_limit(table)
+        self.give_back(self._new(HASH), reusable=False)
         try:
-            return self._new(table)
+            return self._new_within_limit(table)
         except CreationFailed as failure:
-            raise self._refuse(table, str(failure)) from None
+            self._refused[table] = str(failure)
+            raise self._refusal(table) from None
+
+    def _new_within_limit(self, table: Table) -> Lease:
+        """A target may limit the number of tables, and say so with any error. Idle ones then make room."""
+        pauses = iter(_PAUSES_FOR_ROOM)
+        while True:
+            try:
+                return self._new(table)
+            except CreationFailed as failure:
+                if self._drop_an_idle_table():
+                    continue
+                if "LimitExceededException" not in str(failure):
+                    raise
+                if (pause := next(pauses, None)) is None:
+                    raise Inconclusive(f"it has no room for another table: {failure}") from None
+                self._store.target.raise_if_stopped()
+                time.sleep(pause)
+
+    def _drop_an_idle_table(self) -> bool:
+        with self._lock:
+            fullest = max(self._idle.values(), key=len, default=None)
+            lease = fullest.pop(0) if fullest else None
+        if lease:
+            self._spares = Counter[Table]()
+            self.give_back(lease, reusable=False)
+        return lease is not None
 
     def _new(self, table: Table) -> Lease:
         name = f"{self.prefix}-{next(self._serials):04}"
@@ -153,20 +184,22 @@ class Pool:
         try:
             self._store.create(name, table)
         except StoreError as error:
-            reply = error.reply
-            if reply.status >= 500:
-                raise CreationFailed(str(error)) from None
-            if reply.status:
+            if 0 < error.reply.status < 500:
                 self._created.discard(name)
-            if reply.denied or reply.status in (0, 429) or reply.code in ("LimitExceededException", *THROTTLING_RULES):
+            if error.reply.denied or error.reply.status == 0 or setback_of(error.reply) == "throttle":
                 raise
-            raise self._refuse(table, str(error)) from None
+            raise CreationFailed(str(error)) from None
         return Lease(name, Contents(table))
 
-    def _refuse(self, table: Table, problem: str) -> Unsupported:
-        kind = " with indexes" if table.indexes else " of little throughput" if table.throughput else ""
-        self._refused[table] = f"it cannot make a table{kind}: {problem}"
-        return Unsupported(self._refused[table])
+    def _refusal(self, table: Table) -> Exception:
+        """A target may lack indexes and provisioned throughput. It may not lack a kind of key."""
+        problem = self._refused[table]
+        if table.indexes:
+            return Unsupported(f"it cannot make a table with indexes: {problem}")
+        if table.throughput:
+            return Unsupported(f"it cannot make a table of little throughput: {problem}")
+        key = ", ".join(f"{name} {kind}" for name, kind in table.key)
+        return CreationFailed(f"it cannot make a table with the key ({key}): {problem}")
 
     def _await(self, lease: Lease) -> None:
         started = time.monotonic()
@@ -180,8 +213,11 @@ class Pool:
         for index in lease.table.indexes:
             listed = member(described, index.kind)
             if not is_array(listed) or index.name not in [member(entry, "IndexName") for entry in listed]:
-                raise self._refuse(lease.table, "DescribeTable does not list them")
+                self._refused[lease.table] = "DescribeTable does not list them"
+                self.give_back(lease, reusable=False)
+                raise self._refusal(lease.table)
         arn = member(described, "TableArn")
         # What the target calls the ARN is sent back to it, so it must name our table and no other.
         own = isinstance(arn, str) and re.fullmatch(rf"arn:aws[a-z-]*:dynamodb:[\w-]+:\w+:table/{lease.name}", arn)
         lease.ready, lease.arn = True, arn if own else None
+        self._store.activated[lease.name] = time.monotonic()

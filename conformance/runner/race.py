@@ -1,7 +1,6 @@
 """Playing a scenario's steps from concurrent clients, to see whether each single write is atomic."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 
 from ...reference.documents import Json, is_object
@@ -13,8 +12,8 @@ from ...reference.tables import Key, State
 from ...reference.values import Item
 from ...strategies import Step
 from ..target.transport import TIMED_OUT
-from .outcome import Inconclusive
-from .player import Player
+from .outcome import Inconclusive, Unsupported
+from .player import Player, setback_in
 
 CLIENTS = 4
 _RULE = "write.atomic"
@@ -22,7 +21,7 @@ _RULE = "write.atomic"
 
 def race(player: Player) -> None:
     """A reader may see any version that some client puts, so its reply is judged like an eventually consistent one."""
-    scenario, player.in_step = player.scenario, False
+    scenario, player.in_step, player.position = player.scenario, False, len(player.scenario.steps)
     requests = [step.request(player.dialect, player.names) for step in scenario.steps]
     versions: dict[tuple[str, Key], list[Item | None]] = {}
     for request in requests:
@@ -42,6 +41,8 @@ def race(player: Player) -> None:
             replies += clients.map(player.send, requests[first : first + CLIENTS])
             if any(reply.body.startswith(TIMED_OUT) for reply in replies[first:]):
                 player.adrift = True
+                if player.store.target.serves_one_connection():
+                    raise Unsupported("it serves one connection at a time")
                 raise Inconclusive("one of several concurrent clients got no answer in time")
     exchanges = [
         (judge(state, _eventual(step).request(player.dialect, player.names), reply, player.dialect), shown(reply))
@@ -49,8 +50,20 @@ def race(player: Player) -> None:
     ]
     player.outcome.batch_requests += len(exchanges)
     player.last = exchanges[0][0]
-    player.outcome.checked[_RULE] += sum(verdict.answer.outcome == "success" for verdict, _ in exchanges)
+    for (verdict, _), reply in zip(exchanges, replies, strict=True):
+        player.store.check_alive(reply)
+        if setback := setback_in(verdict.answer, reply):
+            player.store.setbacks[setback] += 1
+    answered = sum(verdict.answer.outcome in ("success", "refusal") for verdict, _ in exchanges)
+    if answered < len(exchanges) / 2:
+        raise Inconclusive("most requests of concurrent clients failed or were throttled")
+    player.outcome.checked[_RULE] += answered
+    player.outcome.judged.append(player.position)
     for verdict, reply in exchanges:
+        if verdict.answer.outcome == "refusal":
+            summary = "A valid request was refused, although it is accepted from one client at a time."
+            player.record(Deviation(_RULE, "rejected", summary, {"status": 200}, reply, severity="behaviour"), reply)
+            return
         if torn := next((found for found in verdict.deviations if found.symptom == "misread"), None):
             summary = "Among concurrent writes, a read returned an item that no client wrote."
             player.record(Deviation(_RULE, "torn", summary, "one client's version of each item", torn.actual), reply)
@@ -81,11 +94,16 @@ def _check_the_end(
     }
     for lease in player.leases:
         keys = [key for name, key in versions if name == lease.name]
-        with suppress(ValueError):
-            found = index_items(lease.table, player.inspector.observe(lease, keys))
-            for key in keys:
-                untouched = [] if (lease.name, key) in acknowledged else [start[lease.name].items.get(key)]
-                if found.get(key) not in (lawful := versions[lease.name, key] + untouched):
-                    summary = "After concurrent batches, an acknowledged write has vanished or is mixed with another."
-                    player.record(Deviation(_RULE, "lost", summary, lawful[-1], found.get(key), stored=True), None)
-                    return
+        observed = player.inspector.observe(lease, keys)
+        try:
+            found = index_items(lease.table, observed)
+        except ValueError as problem:
+            summary = f"After concurrent batches, a scan gives what no table can hold: {problem}."
+            player.record(Deviation(_RULE, "corrupted", summary, "one item for each key", observed, stored=True), None)
+            return
+        for key in sorted(found.keys() | keys):
+            untouched = [] if (lease.name, key) in acknowledged else [start[lease.name].items.get(key)]
+            if found.get(key) not in (lawful := versions.get((lease.name, key), []) + untouched):
+                summary = "After concurrent batches, an acknowledged write has vanished or is mixed with another."
+                player.record(Deviation(_RULE, "lost", summary, lawful[-1], found.get(key), stored=True), None)
+                return

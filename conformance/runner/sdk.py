@@ -6,6 +6,7 @@ boto3 builds, signs, checks and parses. Its bytes travel by our transport, which
 import io
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -22,6 +23,7 @@ from ...reference.judge.symptoms import SERVER_ERROR
 from ...reference.judge.verdict import write_request
 from ...reference.model.batch import Part
 from ...reference.values import canonical_item
+from ..target import NoVerdict
 from ..target.bill import OverBudget
 from .outcome import Inconclusive, TargetDown
 from .player import Player
@@ -36,14 +38,15 @@ class _Body(io.BytesIO):
 
 
 def use_sdk(player: Player) -> None:
-    client, player.in_step = _client(player), False
+    client, player.in_step, player.position = _client(player), False, len(player.scenario.steps)
+    player.outcome.judged.append(player.position)
     for step in player.scenario.steps:
         batch = player.dialect.examine(step.request(player.dialect, player.names), player.state)
         for part in batch.parts:
             symptom, tool = ("client", "batch_get_item") if batch.reads else ("batch-writer", "batch_writer")
             try:
                 expected, actual = (_read if batch.reads else _write)(client, part, player)
-            except (Inconclusive, TargetDown, OverBudget):
+            except (Inconclusive, TargetDown, NoVerdict, OverBudget):
                 raise
             except Exception as error:  # whatever boto3 makes of a reply that it cannot use
                 response = getattr(error, "response", None)
@@ -55,7 +58,8 @@ def use_sdk(player: Player) -> None:
             player.outcome.checked[_RULE] += 1
             if expected != actual:
                 summary = f"boto3's {tool} does not work with the target."
-                player.record(Deviation(_RULE, symptom, summary, expected, actual), None)
+                sighting = player.sighting(Deviation(_RULE, symptom, summary, expected, actual), None)
+                player.outcome.sightings.append(replace(sighting, operation=step.operation))
                 return
 
 

@@ -1,14 +1,16 @@
 """The operations beside the batches, through which the runner arranges and inspects a target's tables."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 
 from ...reference.apis import MAX_WRITES
 from ...reference.dialects import V2011, V2012
 from ...reference.dialects.v2011 import ELEMENTS
 from ...reference.documents import Json, Object, dump, fingerprint, is_array, is_object, member
-from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply
+from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply, Request
 from ...reference.tables import Attribute, Table
 from ...reference.values import Item
 from ...strategies.build import delete
@@ -16,19 +18,22 @@ from ..target import Target
 from ..target.bill import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES, TIMED_OUT
 from .outcome import Inconclusive, TargetDown
+from .patience import Lag, Retries, Setback
 
-# Pauses before each retry. A defect answers 500 hundreds of times in a run, so failures get little time. That accuses
-# no one: such a finding is reported only after it has also outlasted the patient pauses.
-HASTY = (0, 0, 0)
-PATIENT = (0, 0, 0, 0, 0, 0, 0, 0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
-THROTTLED = (0, 0, 0, 0, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2)
 _MAX_PAGES = 300
+# AWS is on record as not finding a table just after it turned ACTIVE: scalar-labs/scalardb#2769.
+_NEW_SECONDS = 10
 
 
 class StoreError(Inconclusive):
     def __init__(self, operation: str, reply: Reply, problem: str = "") -> None:
         super().__init__(f"{operation} {problem or explain(reply)}")
         self.reply = reply
+
+    @property
+    def is_refusal(self) -> bool:
+        """The target says that it will not do this, and not just that it failed to."""
+        return self.reply.status in (400, 501) and not self.reply.denied and setback_of(self.reply) != "throttle"
 
 
 def explain(reply: Reply) -> str:
@@ -43,27 +48,49 @@ def explain(reply: Reply) -> str:
     return f"answered {reply}"
 
 
+def setback_of(reply: Reply) -> Setback | None:
+    if reply.code in THROTTLING_RULES or reply.status == 429:
+        return "throttle"
+    if reply.body.startswith(TIMED_OUT):
+        return "timeout"
+    return "error" if reply.status == 0 or reply.status >= 500 else None
+
+
 @dataclass
 class Store:
     target: Target
     dialect: V2012
     consistent_scans: bool
     on_demand: bool
+    setbacks: Counter[Setback] = field(default_factory=Counter[Setback])  # of any request, that a retry overcame
+    activated: dict[str, float] = field(default_factory=dict[str, float])  # when each table was first seen ACTIVE
+
+    def __post_init__(self) -> None:
+        self.new_tables = Lag(self.target.settings.settle, self.target.raise_if_stopped)
+
+    def is_new(self, name: str) -> bool:
+        return name in self.activated and time.monotonic() - self.activated[name] < _NEW_SECONDS
 
     def call(self, operation: str, body: Object) -> Object:
-        request, timeouts = self.dialect.request(operation, body), 0
-        failures, throttles = iter(PATIENT), iter(THROTTLED)
+        def is_premature(reply: Reply) -> bool:
+            return reply.code == NOT_FOUND and self.is_new(body.get("TableName", ""))
+
+        request = self.dialect.request(operation, body)
+        reply = self.new_tables.wait(lambda: self._send(request), is_premature)
+        if reply.status != 200 or not is_object(reply.document):
+            raise StoreError(operation, reply)
+        return reply.document
+
+    def _send(self, request: Request) -> Reply:
+        retries = Retries()
         while True:
             reply = self.target.dynamodb(request)
-            if reply.status == 200 and is_object(reply.document):
-                return reply.document
             self.check_alive(reply)
-            timeouts += reply.body.startswith(TIMED_OUT)
-            failed = (reply.status == 0 or reply.status >= 500) and timeouts < 2
-            pause = next(throttles if reply.code in THROTTLING_RULES else failures if failed else iter(()), None)
-            if pause is None:
-                raise StoreError(operation, reply)
-            time.sleep(pause)
+            setback = setback_of(reply)
+            if setback is None:
+                self.setbacks.update(retries.setbacks)
+            if not retries.allow(setback):
+                return reply
 
     def check_alive(self, reply: Reply) -> None:
         if reply.status == 0 and not self.target.answers() and not self.target.answers():
@@ -96,6 +123,7 @@ class Store:
                 raise
 
     def drop(self, name: str) -> None:
+        self.activated.pop(name, None)
         try:
             self.call("DeleteTable", {"TableName": name})
         except StoreError as error:
@@ -139,6 +167,11 @@ class Store:
             starts.add(fingerprint(start))
             body["ExclusiveStartKey"], size = start, size + len(dump(page))
         raise Inconclusive("Scan never came to the last page")
+
+    def fingerprint(self, name: str) -> str:
+        """Which members a table's description has."""
+        described = self.describe(name)
+        return sha256(dump(sorted(described) if is_object(described) else None)).hexdigest()[:8]
 
     def describe(self, name: str) -> Json:
         """None while the table is not yet visible."""

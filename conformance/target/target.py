@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from ...reference.server import Service
 
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
+_PING = dialect_of("2012-08-10").request("ListTables", {"Limit": 1})
+_LAST_LINES = 20
 
 
 class Target:
@@ -100,6 +102,12 @@ class Target:
         except StartFailed as error:
             raise NoVerdict(str(error)) from None
 
+    def end(self) -> str:
+        """End what is left of a target that has died. Returns its last lines of output."""
+        assert self._process
+        self._process.stop()
+        return "\n".join(self._process.output[-2000:].strip().splitlines()[-_LAST_LINES:])
+
     def adopt(self, limits: Era) -> None:
         """The embedded reference has whichever limits it is held to. Any other target has its own."""
         if self._reference:
@@ -111,10 +119,16 @@ class Target:
 
     def answers(self) -> bool:
         """Whether it is there at all. Any answer will do."""
-        if self.dynamodb(dialect_of("2012-08-10").request("ListTables", {"Limit": 1})).status == 0:
+        if self.dynamodb(_PING).status == 0:
             return False
         ping = Request(dump({"query": "{ __typename }"}), {"content-type": "application/json"})
         return "appsync" not in self.settings.api or self.graphql(ping).status != 0
+
+    def serves_one_connection(self) -> bool:
+        """Whether it answers on the connection that is open, and not on a second one."""
+        with ExitStack() as exits:
+            second = self._channel(self.url, "/", self.signer, exits)
+            return self.answers() and second(_PING).status == 0 and self.answers()
 
     def _is_ready(self) -> bool:
         ready = self.answers()

@@ -7,6 +7,7 @@ from ..dialects.typed import plain, resembles
 from ..documents import Json, is_array, is_object, member
 from ..model.batch import Entry, Part, Stage, Trait
 from ..projection import project
+from ..tables import Key
 from ..values import Item
 from .matching import match
 from .verdict import BARE_EARLIER_VERSION, Deviation, Verdict
@@ -135,14 +136,24 @@ def _judge_results(verdict: Verdict, part: Part, results: list[Json]) -> None:
     )
     lawful = [_lawful(verdict, part, entry) for entry in part.entries]
     verdict.check(rule, "appsync.order" * (len(lawful) > 1), "get.consistent-read" * part.consistent)
+    stale: list[Key] = []
     if len(results) == len(lawful) and all(map(_among, lawful, results)):
-        return
+        if verdict.batch.reads:
+            answers = zip(part.entries, lawful, results, strict=True)
+            stale = [entry.key for entry, choices, found in answers if not _fits(choices[0], found)]
+        if not stale:
+            return
+        lawful = [choices[:1] for choices in lawful]
 
     def deviate(rule: str, symptom: str, summary: str, *more: Trait) -> None:
         expected = {part.label: [_plain(choices[0]) for choices in lawful]}
         suspects = verdict.traits.union(more) if symptom in ("misread", "wrong-echo") else frozenset[Trait]()
         severity = "data" if symptom in ("misread", "stale") else "behaviour"
-        verdict.deviate(Deviation(rule, symptom, summary, expected, {part.label: results}, suspects, severity))
+        deviation = Deviation(rule, symptom, summary, expected, {part.label: results}, suspects, severity)
+        if stale:
+            verdict.lag(deviation, part.name, stale)
+        else:
+            verdict.deviate(deviation)
 
     present = [found for found in results if found is not None]
     candidates = [[n for n, choices in enumerate(lawful) if _among(choices, found)] for found in present[: len(lawful)]]
@@ -168,10 +179,10 @@ def _judge_results(verdict: Verdict, part: Part, results: list[Json]) -> None:
     elif rule == "appsync.echo":
         deviate(rule, "wrong-echo", "A stored item is not returned in full, as plain JSON.")
     else:
-        selects_all = part.consistent and not part.paths
+        selects_all = (part.consistent or bool(stale)) and not part.paths
         earlier = selects_all and wrong and all(found and _fits(contents.previous(e.key), found) for e, found in wrong)
         if earlier and all(len(found) > len(entry.key) for entry, found in wrong):
-            deviate("get.consistent-read", "stale", "A consistent read returned an earlier version.")
+            deviate("get.consistent-read", "stale", "A read returned an earlier version.")
         else:
             overwritten = earlier and all(entry.key in contents.items for entry, _ in wrong)
             summary = "A result is not the stored item, as selected and as plain JSON."

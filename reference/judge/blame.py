@@ -25,11 +25,15 @@ _TELLING = ("javascript-name", "selecting-javascript-name", "selecting-path-like
 _VAGUE = ("list", "map", "number", "boolean", "same-hash-key", "same-range-key")
 
 
-def blame(rule: str, symptom: str, traits: Traits) -> tuple[str, str]:
+def blame(operation: str, rule: str, symptom: str, traits: Traits) -> tuple[str, str]:
     """The rule and the variant, given the traits without which the deviation does not occur."""
     culprit = min((trait for trait in traits if trait.rule), key=_rank, default=None)
-    words = [culprit.tag] if culprit else sorted(trait.tag for trait in traits)
-    return culprit.rule if culprit else rule, "-".join([*words, symptom])
+    words = {culprit.tag} if culprit else {trait.tag for trait in traits}
+    if operation == "BatchGetItem" and not rule.startswith("get."):
+        words.add("get")
+    elif operation == "BatchDeleteItem" and rule != "appsync.key-only":
+        words.add("delete")
+    return culprit.rule if culprit else rule, "-".join([*sorted(words), symptom])
 
 
 def _rank(trait: Trait) -> tuple[bool, int, bool, str]:

@@ -11,6 +11,8 @@ def judge_headers(verdict: Verdict, request: Request, reply: Reply) -> None:
     # A front end answers other statuses, and nothing is on record about its headers.
     if reply.status not in (200, 400) or reply.document is None or verdict.batch.unjudged:
         return
+    if not reply.headers:
+        return  # the caller has only the body
     verdict.check("wire.response-type", "wire.request-id", "wire.crc32", "wire.gzip-response")
     content_type = reply.headers.get("content-type")
     if (content_type or "").partition(";")[0].strip() != AMZ_JSON:

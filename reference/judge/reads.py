@@ -1,12 +1,14 @@
 """Judging the reply to a valid read."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from ..documents import Json, fingerprint, is_array, is_object, member
-from ..model.batch import Part, Trait, tags
+from ..model.batch import Entry, Part, Trait, tags
 from ..projection import project
 from ..sizes import item_size
+from ..tables import Key
 from ..values import Item, canonical_item
 from .audit import judge_spelling
 from .matching import match
@@ -144,21 +146,18 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
     expected, actual = Counter(map(fingerprint, current)), Counter(map(fingerprint, returned))
     if expected == actual:
         return True
-    if not part.consistent and len(returned) <= len(entries):
-        versions = [set(map(fingerprint, select(*contents.versions(entry.key)))) for entry in entries]
-        candidates = [[n for n, lawful in enumerate(versions) if found in lawful] for found in actual.elements()]
-        if len(match(candidates)) == len(returned):
-            return True
+    stale = None if part.consistent else _stale_keys(entries, actual, lambda key: map(select, contents.versions(key)))
     surplus, lacking = actual - expected, expected - actual
     deferred = select(*(contents.items.get(entry.key) for entry in verdict.left(part)))
     changed = [entry.key for entry in entries if contents.previous(entry.key) != contents.items.get(entry.key)]
     previous = select(*map(contents.previous, changed))
-    earlier = bool(surplus) and part.consistent and not part.paths and surplus.keys() <= set(map(fingerprint, previous))
+    may_be_stale = part.consistent or stale is not None
+    earlier = bool(surplus) and may_be_stale and not part.paths and surplus.keys() <= set(map(fingerprint, previous))
     bare = any(len(item) == len(part.table.key) and fingerprint(item) in surplus for item in previous)
     if surplus and not lacking and surplus.keys() <= set(map(fingerprint, deferred)):
         rule, symptom, summary = "get.unprocessed-shape", "also-returned", "An item is both returned and unprocessed."
     elif earlier and not bare:
-        rule, symptom, summary = "get.consistent-read", "stale", "A consistent read returned an earlier version."
+        rule, symptom, summary = "get.consistent-read", "stale", "A read returned an earlier version."
     elif not surplus:
         rule, symptom, summary = "get.items", "not-returned", "A stored item is neither returned nor unprocessed."
     elif not lacking:
@@ -168,8 +167,27 @@ def _items(verdict: Verdict, part: Part, returned: list[Item]) -> bool:
     suspects = verdict.traits | {Trait("partial-answer", "get.unprocessed-shape") for _ in verdict.unprocessed}
     if earlier and symptom == "misread":
         suspects |= {BARE_EARLIER_VERSION}
-    pair = [{part.label: sorted(items, key=fingerprint)} for items in (current, returned)]
-    verdict.deviate(
-        Deviation(rule, symptom, summary, pair[0], pair[1], suspects if rule == "get.items" else frozenset(), "data")
+    right, wrong = ({part.label: sorted(items, key=fingerprint)} for items in (current, returned))
+    deviation = Deviation(
+        rule, symptom, summary, right, wrong, suspects if rule == "get.items" else frozenset(), "data"
     )
-    return False
+    if stale is None:
+        verdict.deviate(deviation)
+    elif stale:
+        verdict.lag(deviation, part.name, stale)
+    return stale is not None
+
+
+def _stale_keys(
+    entries: list[Entry], returned: Counter[str], versions_of: Callable[[Key], Iterable[list[Item]]]
+) -> list[Key] | None:
+    """The keys that were surely answered from the past. None if no mix of versions gives these items."""
+    if returned.total() > len(entries):
+        return None
+    versions = [[fingerprint(found[0]) if found else None for found in versions_of(entry.key)] for entry in entries]
+    candidates = {found: [n for n, lawful in enumerate(versions) if found in lawful] for found in returned}
+    if len(match([candidates[found] for found in returned.elements()])) < returned.total():
+        return None
+    missed = [n for n, (current, *_) in enumerate(versions) if current and current not in returned]
+    outdated = [keys[0] for found, keys in candidates.items() if len(keys) == 1 and found != versions[keys[0]][0]]
+    return [entries[n].key for n in missed + outdated]

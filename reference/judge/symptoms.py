@@ -9,6 +9,7 @@ CRASH = "crash"
 HANG = "hang"
 UNREADABLE = "unreadable"  # its table, afterwards
 TOO_LARGE = "too-large"  # its answer
+FREQUENT = "frequent"  # of server errors that pass
 
 # How a target that cannot take some valid feature shows that when the feature is in an invalid request.
 ECHOES = {REFUSED: (WRONG_CODE, WORDING), SERVER_ERROR: (SERVER_ERROR,), CRASH: (CRASH,), HANG: (HANG,)}

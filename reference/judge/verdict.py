@@ -1,6 +1,7 @@
 """What the judge says about one exchange."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from ..dialects import Answer
 from ..documents import Json, Object
@@ -10,6 +11,7 @@ from ..tables import Key, State
 
 # A returned item of nothing but its key may be an earlier version, or one that lost its attributes. Reduction tells.
 BARE_EARLIER_VERSION = Trait("earlier-version", "get.consistent-read")
+LAGGING = Trait("eventual-read", "get.items")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Verdict:
     deviations: list[Deviation] = field(default_factory=list[Deviation])
     checked: set[str] = field(default_factory=set[str])
     unprocessed: set[tuple[str, Key]] = field(default_factory=set[tuple[str, Key]])
+    # Keys that an eventually consistent read surely answered from the past, and what is wrong if that never ends.
+    stale_keys: set[tuple[str, Key]] = field(default_factory=set[tuple[str, Key]])
+    if_never_current: Deviation | None = None
 
     def check(self, *rules: str) -> None:
         self.checked.update(rule for rule in rules if rule and holds(rule, self.batch.api))
@@ -62,6 +67,12 @@ class Verdict:
         if holds(deviation.rule, self.batch.api) and all((d.rule, d.symptom) != kind for d in self.deviations):
             self.deviations.append(deviation)
             self.checked.add(deviation.rule)
+
+    def lag(self, deviation: Deviation, table: str, keys: Iterable[Key]) -> None:
+        """Note what would be a deviation of a consistent read."""
+        self.stale_keys.update((table, key) for key in keys)
+        summary = f"Without ConsistentRead, and however long after the write: {deviation.summary}"
+        self.if_never_current = replace(deviation, summary=summary, suspects=deviation.suspects | {LAGGING})
 
     def processed(self, part: Part) -> list[Entry]:
         return [entry for entry in part.entries if (part.name, entry.key) not in self.unprocessed]

@@ -51,6 +51,9 @@ def lookups(reach: Reach) -> Probes:
     yield "get.items", scenario(read(K2, K0, K1), read(K1, K2, K0), given=stored)
     yield "get.items", scenario(read_from({"@a": {"Keys": [K0]}}), read(K0, ConsistentRead=False), given=stored)
     yield "get.items", scenario(read({"sk": {"S": "k0"}} | K0), on=RANGE, given=[key(RANGE)])
+    eventual = read_from({"@a": {"Keys": [K0]}})  # it may lag, but it must catch up
+    for change in (put(K0 | NEW), delete(K0)):
+        yield "get.items", scenario(eventual, write(change), eventual, given=[K0 | OLD])
     yield "get.missing-item", scenario(read(K1, K0, K2), given=[K0])
     yield "get.missing-item", scenario(read(K0))
     siblings = [key(RANGE) | {"sk": one["pk"]} for one in (K2, K0, K1)]

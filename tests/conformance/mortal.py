@@ -1,18 +1,31 @@
-"""A server that dies of a null in a list of writes: python mortal.py PORT"""
+"""A server that dies: python mortal.py PORT [DEATH]"""
 
 import os
 import sys
+from itertools import count
 
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.conduct import Conduct
 
+requests = count(1)
+DEATHS = {
+    "a null": lambda request: request.operation == "BatchWriteItem" and b"null]" in request.body,
+    "every-100-requests": lambda _: next(requests) == 100,
+    "in-the-clean-up": lambda request: request.operation == "DeleteTable",
+    "of-a-lone-bad-delete": lambda request: request.body.count(b"DeleteRequest") == 1 and b'"v":' in request.body,
+}
+death = sys.argv[2] if sys.argv[2:] else "a null"
+
 
 class Mortal(Conduct):
     def exchange(self, request, proceed):
-        if request.operation == "BatchWriteItem" and b"null]" in request.body:
-            print("fatal: a null", flush=True)
+        if DEATHS[death](request):
+            print(f"fatal: {death}", flush=True)
             os._exit(1)
         return proceed(request)
+
+    def objections(self, batch, store):
+        return [objection for objection in batch.objections if objection.rule != "write.key-extra"]
 
 
 Server(Service(fault=Mortal()), int(sys.argv[1])).run()

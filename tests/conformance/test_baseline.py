@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from dynacheck.conformance.baseline import load_baseline
+from dynacheck.conformance.updating import load_for_update, update_baseline
 from dynacheck.reference.server import Server, Service
+from dynacheck.reports.document import VERSION
 from support import Tampering, dynacheck, error, fault, read_report, run
 
 FILE = Path("known.toml")
@@ -20,9 +22,9 @@ def check(*names, update=False, **settings):
                 content = one.mangle(self, kind, content)
             return content
 
-    baseline = load_baseline(FILE, update)
+    baseline = (load_for_update if update else load_baseline)(FILE)
     report = run(Service(fault=Both() if kinds else None), baseline, **{"rule": "value.round-trip"} | settings)
-    return baseline.update(FILE, report) if update else report
+    return update_baseline(FILE, report) if update else report
 
 
 def entries():
@@ -64,10 +66,9 @@ def test_a_case_that_now_gets_a_server_error_is_not_fixed():
         failing = request.operation == "BatchWriteItem" and b'"B":' in request.body
         return error("InternalError", status=500) if failing else proceed(request)
 
-    baseline = load_baseline(FILE)
-    report = run(Service(fault=Tampering(tamper)), baseline, rule="value.round-trip")
+    report = run(Service(fault=Tampering(tamper)), load_baseline(FILE), rule="value.round-trip")
     assert (report.fixed, report.exit_code) == ([], 1)
-    baseline.update(FILE, report)
+    update_baseline(FILE, report)
     assert BINARY in entries()
 
 
@@ -108,7 +109,7 @@ def test_an_unreachable_target_changes_nothing():
 
 
 def test_a_finding_under_a_younger_rule_is_labelled():
-    edit('version = "0.1.0"', 'version = "0.0.9"')
+    edit(f'version = "{VERSION}"', 'version = "0.0.9"')
     assert [finding.id for finding in check("drops-repeats-in-lists").findings if finding.new_rule] == [REPEATS]
 
 

@@ -91,8 +91,8 @@ def test_format_1_opens_whole_also_from_windows(name):
     ("spoil", "cause"),
     [
         (
-            lambda text: text.replace('"format": 1', '"format": 2', 1).replace("format = 1", "format = 2").encode(),
-            "format 2 is newer",
+            lambda text: text.replace('"format": 1', '"format": 3', 1).replace("format = 1", "format = 3").encode(),
+            "format 3 is newer",
         ),
         (lambda text: text.encode("utf-16"), "not UTF-8"),
         (lambda text: text[: len(text) // 2].encode(), "line|end of document"),

@@ -21,6 +21,15 @@ class SkipsLastKey(Fault):
         return None if part.entries[1:] and entry is part.entries[-1] else super().read(store, part, entry)
 
 
+class NeverCatchesUp(Fault):
+    """A read without ConsistentRead goes to a replica that stays empty."""
+
+    rule = "get.items"
+
+    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
+        return super().read(store, part, entry) if part.consistent else None
+
+
 class ReadsOldVersions(Fault):
     """A consistent read of an overwritten item returns what it was before."""
 

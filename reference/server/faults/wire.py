@@ -153,6 +153,22 @@ class ThrottlesWith429(Fault):
         return proceed(request)
 
 
+class FailsOneInFive(Fault):
+    """Every fifth batch gets a server error."""
+
+    rule = "wire.server-error"
+
+    def __init__(self) -> None:
+        self._batches = 0
+
+    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
+        if request.operation.startswith("Batch") or b"Batch" in request.body[:120]:
+            self._batches += 1
+            if self._batches % 5 == 0:
+                return error_reply(Refusal("Internal server error", "InternalServerError", 500), request)
+        return proceed(request)
+
+
 class DeniesVaguely(_Rewrites):
     """Such a signature gets a plain AccessDeniedException. The one key that it takes is dummy:dummy."""
 

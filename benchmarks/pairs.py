@@ -1,0 +1,171 @@
+"""Does one fault hide another? For seeded pairs of planted faults: a run with both shows both, and a baseline of
+either is red on both.
+
+A fault counts only if it can show beside the other: one of its own cases fails with both, and not with the other alone.
+Half of the pairs are kin, whose findings have a symptom in common, since those are the likeliest to be confused.
+
+python benchmarks/pairs.py [PAIRS] [--seed N] [--effort LEVEL]
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from dynacheck.conformance.baseline import load_baseline
+from dynacheck.conformance.engine import Run, check
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
+from dynacheck.conformance.updating import update_baseline
+from dynacheck.reference.rules import RULES
+from dynacheck.reference.server import Service
+from dynacheck.reference.server.conduct import Conduct
+from dynacheck.reference.server.faults import FAULTS
+
+RIGHT = Conduct()
+
+
+class Both(Conduct):
+    """Where only one can have its way, the second gets it whenever the first does right."""
+
+    def __init__(self, first, second):
+        self.first, self.second = first, second
+        self.threaded, self.keys = first.threaded or second.threaded, first.keys or second.keys
+
+    def exchange(self, request, proceed):
+        return self.first.exchange(request, lambda request: self.second.exchange(request, proceed))
+
+    def admits(self, size, limit):
+        return self.first.admits(size, limit) or self.second.admits(size, limit)
+
+    def objections(self, batch, store):
+        left = self.first.objections(batch, store)
+        return self.second.objections(batch if left is batch.objections else replace(batch, objections=left), store)
+
+    def defers(self, *arguments):
+        return self.first.defers(*arguments) or self.second.defers(*arguments)
+
+    def page(self, batch):
+        return max(self.first.page(batch), self.second.page(batch))
+
+    def write(self, table, entry):
+        before, right = dict(table.items), replace(table, items=dict(table.items), past=None)
+        RIGHT.write(right, entry)
+        self.first.write(table, entry)
+        if table.items == right.items and type(self.second).write is not Conduct.write:
+            table.items = before
+            self.second.write(table, entry)
+
+    def read(self, *arguments):
+        return self._wrong_one("read", arguments)
+
+    def select(self, *arguments):
+        return self._wrong_one("select", arguments)
+
+    def index(self, *arguments):
+        return self._wrong_one("index", arguments)
+
+    def _wrong_one(self, hook, arguments):
+        right, first, second = (getattr(one, hook)(*arguments) for one in (RIGHT, self.first, self.second))
+        return second if first == right else first
+
+    def settle(self, *arguments):
+        self.first.settle(*arguments)
+        self.second.settle(*arguments)
+
+    def amend(self, *arguments):
+        self.first.amend(*arguments)
+        self.second.amend(*arguments)
+
+
+def target(names, api, effort):
+    faults = [deepcopy(FAULTS[name]) for name in names]
+    settings = Settings(url="reference", api=api, effort=effort, settle=0.1)
+    return Target(settings, Service(fault=Both(*faults) if faults[1:] else faults[0]))
+
+
+@cache
+def alone(name, api, effort):
+    """Its report, and the baseline of that."""
+    report = check(target([name], api, effort))
+    with tempfile.TemporaryDirectory() as folder:
+        update_baseline(Path(folder) / "known.toml", report)
+        return report, load_baseline(Path(folder) / "known.toml")
+
+
+def failing(cases, on):
+    with Run(on) as run:
+        return {case.id for case in cases if run.recheck(case).showing(case.signature)}
+
+
+def try_pair(pair, effort):
+    """What went wrong, and how many of the two faults could show."""
+    *names, api = pair
+    problems, visible, together = [], 0, check(target(names, api, effort))
+    for one, other in (names, reversed(names)):
+        cases = [finding.scenario for finding in alone(one, api, effort)[0].findings]
+        if not failing(cases, target(names, api, effort)) - failing(cases, target([other], api, effort)):
+            continue
+        visible += 1
+        if not {case.rule for case in cases} & {finding.rule for finding in together.findings}:
+            problems.append(f"{api}: {other} hides {one} in a run: {[finding.id for finding in together.findings]}")
+        gated = check(target(names, api, effort), alone(other, api, effort)[1])
+        if not any(map(gated.fails, gated.findings)):
+            problems.append(f"{api}: a baseline of {other} hides {one}")
+    return problems, visible
+
+
+def attempt(pair, effort):
+    try:
+        return try_pair(pair, effort)
+    except (AttributeError, KeyError, TypeError) as error:
+        frame = error.__traceback__
+        while frame.tb_next:
+            frame = frame.tb_next
+        if "faults" not in Path(frame.tb_frame.f_code.co_filename).parts:
+            raise
+        return [], 0  # one fault reshaped what the other wanted to spoil
+
+
+def kind_of(fault):
+    """Faults that spoil the same thing tend to have the same symptom."""
+    hooks = tuple(hook for hook in vars(Conduct) if getattr(type(fault), hook) is not getattr(Conduct, hook))
+    return tuple(hook for hook in hooks if callable(getattr(Conduct, hook))), fault.rule.partition(".")[0]
+
+
+def draw(count, seed):
+    chance, pairs = random.Random(seed), {}
+    faults = [fault for fault in FAULTS.values() if not fault.wording and RULES[fault.rule].severity != "wording"]
+    # Hundreds of faults only leave a check out. They would crowd out the others.
+    weights = [0.2 if fault.name.startswith("lenient") else 1 for fault in faults]
+    while len(pairs) < count:
+        first, second = chance.choices(faults, weights, k=2)
+        apis = [api for api in first.apis if api in second.apis]
+        if apis and first is not second and (len(pairs) % 2 or kind_of(first) == kind_of(second)):
+            pairs[first.name, second.name, chance.choice([apis[0], *apis])] = None
+    return list(pairs)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", nargs="?", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--effort", default="quick")
+    options = parser.parse_args()
+    failed = shown = 0
+    with ProcessPoolExecutor() as pool:
+        for problems, visible in pool.map(partial(attempt, effort=options.effort), draw(options.pairs, options.seed)):
+            failed, shown = failed + bool(problems), shown + visible
+            for problem in problems:
+                print(problem, flush=True)
+    print(f"pairs: {options.pairs - failed} passed, {failed} failed; {shown} of their faults could show")
+    return bool(failed) or not shown
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,64 @@
+"""Scenarios that were not played to their end. Unless a finding accounts for that, they are played again.
+
+One that cannot be finished then leaves the run without a verdict.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from ...reference.judge.verdict import LAGGING
+from ...reports.case import Signature
+from ...strategies import Scenario
+from ...strategies.build import unfolded
+from ..runner import Outcome
+from ..runner.outcome import Inconclusive, NotArranged
+from .investigation import may_pass
+
+REPLAYS = 3  # of one scenario, and in vain of those that stop for one reason
+_UNSTEADY = "an error or a lag stopped it, and passed only when it was looked into"
+
+
+@dataclass(frozen=True)
+class _Stopped:
+    job: str
+    scenario: Scenario
+    reason: str
+    suspects: list[Signature]  # a defect that explains them all accounts for it
+
+
+@dataclass
+class Unfinished:
+    is_explained: Callable[[Signature], bool]
+    _stopped: list[_Stopped] = field(default_factory=list[_Stopped])
+    _in_vain: Counter[str] = field(default_factory=Counter[str])
+
+    def note(self, job: str, scenario: Scenario, outcome: Outcome, obstacle: str, replayed: bool) -> None:
+        """`obstacle` is the outcome's in words."""
+        if isinstance(outcome.obstacle, Inconclusive):
+            self._in_vain[obstacle] += replayed
+            if isinstance(outcome.obstacle, NotArranged) and scenario.mode == "sequence":
+                scenario = unfolded(scenario)
+            self._stopped.append(_Stopped(job, scenario, obstacle, []))
+            return
+        shown = [found.signature for found in outcome.sightings if LAGGING not in found.signature.traits]
+        suspects = [*outcome.skipped_for, *filter(may_pass, shown)]
+        if not all(map(self.is_explained, suspects)):
+            self._stopped.append(_Stopped(job, scenario, _UNSTEADY, suspects))
+
+    def to_replay(self) -> Iterator[tuple[str, Scenario]]:
+        """Each is taken off the list, and is to be noted again."""
+        pending, self._stopped = self._unaccounted(), []
+        for stopped in pending:
+            if self._in_vain[stopped.reason] < REPLAYS:
+                yield stopped.job, stopped.scenario
+            else:
+                self._stopped.append(stopped)
+
+    @property
+    def reasons(self) -> list[tuple[str, str]]:
+        """Of each, its job and why it stopped."""
+        return [(stopped.job, stopped.reason) for stopped in self._unaccounted()]
+
+    def _unaccounted(self) -> list[_Stopped]:
+        return [one for one in self._stopped if not one.suspects or not all(map(self.is_explained, one.suspects))]

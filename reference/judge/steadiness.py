@@ -1,0 +1,29 @@
+"""Judging what no single reply shows: a server that fails too often, or dies."""
+
+from math import sqrt
+
+from ..http import Reply
+from .refusals import shown
+from .symptoms import CRASH, FREQUENT
+from .verdict import Deviation
+
+RULE = "wire.server-error"
+_TOLERATED_SHARE = 0.1
+_FEWEST_TRIES = 100  # so that one short outage is not taken for a rate
+_MARGIN = 4  # standard deviations, which a server at the tolerated share exceeds about once in 10,000 runs
+
+
+def is_too_frequent(errors: int, tries: int) -> bool:
+    deviation = sqrt(tries * _TOLERATED_SHARE * (1 - _TOLERATED_SHARE))
+    return tries >= _FEWEST_TRIES and errors > tries * _TOLERATED_SHARE + _MARGIN * deviation
+
+
+def passing_error(reply: Reply) -> Deviation:
+    """A deviation only if it is too frequent."""
+    summary = "More than one request in ten gets a server error, which passes when the request is sent again."
+    return Deviation(RULE, FREQUENT, summary, "a server error for at most one request in ten", shown(reply))
+
+
+def death() -> Deviation:
+    summary = "The server died during this scenario or next to it, and no request could be blamed."
+    return Deviation(RULE, CRASH, summary, "a server that stays up", "no answer to any request", severity="data")

@@ -1,0 +1,237 @@
+"""Exit 0 means that everything was judged, and that whatever went wrong is in the report."""
+
+import sys
+import time
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from dynacheck.reference.apis import APIS
+from dynacheck.reference.server import Chaos, Server, Service
+from dynacheck.reference.server.conduct import Conduct
+from dynacheck.reports.files import BadInput
+from dynacheck.reports.merge import merge_shards
+from dynacheck.reports.summary import remarks, scores
+from support import Tampering, body_of, dynacheck, error, fault, ids, json_reply, read_report, run, run_jobs
+
+MORTAL = f"{sys.executable} {Path(__file__).parent / 'mortal.py'} {{port}}"
+
+
+def answering(reply, when):
+    return Service(fault=Tampering(lambda request, proceed: reply if when(request) else proceed(request)))
+
+
+def is_batch(request):
+    return request.operation.startswith("Batch")
+
+
+def started(death, *rules):
+    done = dynacheck("run", "127.0.0.1:{port}", "--start", f"{MORTAL} {death}", "--effort", "quick", *rules)
+    return done, {finding["id"]: finding for finding in read_report()["findings"]}
+
+
+@pytest.mark.parametrize("death", ["every-100-requests", "in-the-clean-up"])
+def test_a_death_that_no_request_explains_is_a_finding_with_the_last_output(death):
+    done, findings = started(death, "--rule", "write.effect", "--rule", "write.key-schema")
+    assert done.returncode == 1 and f"fatal: {death}" in done.stdout
+    assert findings["2012-08-10/wire.server-error/crash"]["severity"] == "data"
+
+
+def test_a_death_on_a_request_that_only_the_reducer_sent_is_a_finding():
+    _, findings = started("of-a-lone-bad-delete", "--rule", "write.key-extra")
+    assert findings.keys() == {"2012-08-10/write.key-extra/accepted", "2012-08-10/write.key-extra/crash"}
+    assert "fatal: of-a-lone-bad-delete" in findings["2012-08-10/write.key-extra/crash"]["output"]
+
+
+class LosesMeteredPuts(Conduct):
+    def settle(self, batch, results, store):
+        for result in results if batch.capacity != "NONE" and not batch.reads else ():
+            store.tables[result.part.name].write(result.entry.key, result.stored)
+
+
+def test_skipping_a_rule_discards_no_lost_data():
+    report = run(Service(fault=LosesMeteredPuts()), skip=["capacity.*", "get.capacity*"])
+    assert report.exit_code == 1 and scores(report.rules)["data"].failed
+
+
+def test_one_server_error_in_five_is_a_finding_that_replays():
+    report = run(Service(fault=fault("fails-one-in-five")))
+    assert ids(report) == ["2012-08-10/wire.server-error/frequent", "2012-08-10/wire.server-error/get-frequent"]
+    Path("case.json").write_text(report.findings[0].scenario.model_dump_json())
+    with Server(Service(fault=fault("fails-one-in-five"))) as server:
+        assert dynacheck("replay", server.url, "case.json").returncode == 1
+
+
+def test_so_is_an_error_on_every_first_try():
+    tries = Counter()
+
+    def is_first(request):
+        tries[request.body] += 1
+        return is_batch(request) and tries[request.body] % 2
+
+    report = run(answering(error("InternalServerError", status=500), is_first))
+    assert {finding.rule for finding in report.findings} == {"wire.server-error"}
+
+
+def test_rare_errors_and_throttles_are_reported_and_not_held_against_the_target():
+    report = run(Service(Chaos(seed=1, errors=0.09, throttle=0.05)))
+    assert report.exit_code == 0 and report.totals.passing_errors > 100 and report.totals.throttles > 100
+    assert any("passed when the request was sent again" in remark for remark in remarks(report))
+
+
+def test_a_burst_of_errors_leaves_no_scenario_unplayed():
+    batches = count()
+
+    def tamper(request, proceed):
+        down = request.operation == "BatchWriteItem" and b'"v":' in request.body and next(batches) < 4
+        return error("ServiceUnavailable", status=503) if down else proceed(request)
+
+    played = run(rule="write.effect").played
+    report = run(Service(fault=Tampering(tamper)), rule="write.effect")
+    assert (report.exit_code, report.played) == (0, played) and next(batches) > 4
+
+
+def is_full(request):
+    return request.operation == "BatchWriteItem" and sum(map(len, body_of(request)["RequestItems"].values())) == 25
+
+
+UNJUDGEABLE = {
+    "throttled every time": ("write.count-total", error("ThrottlingException"), is_full),
+    "not authorised": ("write.effect", error("AccessDeniedException"), lambda sent: b"DeleteRequest" in sent.body),
+    "(pk S, sk S)": ("write.effect", error("InternalError", status=500), lambda sent: b'"RANGE"' in sent.body),
+    "(pk B)": ("write.effect", error("ValidationException"), lambda sent: b'"AttributeType":"B"' in sent.body),
+    "Scan answered 500": (
+        "write.index-contents",
+        error("InternalError", status=500),
+        lambda sent: sent.operation == "Scan" and b"IndexName" in sent.body,
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", UNJUDGEABLE)
+def test_what_could_not_be_judged_is_exit_3(cause, monkeypatch):
+    monkeypatch.setattr("dynacheck.conformance.runner.patience.time.sleep", lambda _: None)
+    rule, reply, when = UNJUDGEABLE[cause]
+    service = answering(reply, when)
+    report = run(service, rule=[rule, "write.key-extra"])
+    assert report.exit_code == 3 and any(cause in problem for problem in report.problems)
+    assert next(result.status for result in report.rules if result.id == rule) == "not-exercised"
+    assert service.store.tables == {}
+
+
+def test_a_denial_under_a_rule_that_is_left_out_leaves_nothing_unjudged():
+    def denying():
+        return answering(error("AccessDeniedException"), lambda request: b' name"' in request.body)
+
+    assert run(denying(), rule="write.table-name").exit_code == 3
+    assert run_jobs(denying(), ["explore-01"], effort="standard", skip="*.table-name").exit_code == 0
+
+
+@pytest.mark.parametrize("code", ["LimitExceededException", "ValidationException"])
+@pytest.mark.parametrize("workers", [1, 4])
+def test_a_run_works_within_a_limit_on_tables(code, workers):
+    def tamper(request, proceed):
+        full = request.operation == "CreateTable" and len(service.store.tables) >= 5
+        return error(code) if full else proceed(request)
+
+    limited, rules = fault("indexes-whole-items"), ["write.effect", "write.index-contents"]
+    limited.exchange = tamper
+    service = Service(fault=limited)
+    report = run(service, rule=rules, workers=workers)
+    assert ids(report) == ids(run(Service(fault=fault("indexes-whole-items")), rule=rules)) != []
+    assert report.exit_code == 1
+
+
+def test_items_that_cannot_be_arranged_are_stored_by_a_batch():
+    def is_spoiled(request):
+        return request.operation == "PutItem" and b'"w":' in request.body
+
+    service = answering(error("ValidationException"), is_spoiled)
+    service.conduct.write = fault("merges-puts").write
+    assert "2012-08-10/write.put-replaces/overwrite-altered" in ids(run(service, rule="write.put-replaces"))
+
+
+@pytest.mark.parametrize("difference", ["url", "start", "server"])
+def test_shards_of_different_targets_do_not_merge(difference):
+    def describe_less(request, proceed):
+        reply = proceed(request)
+        if request.operation == "DescribeTable" and difference == "server":
+            del reply.document["Table"]["ItemCount"]
+            return json_reply(200, reply.document)
+        return reply
+
+    rules = ["write.key-extra", "write.no-tables"]
+    one, two = run(rule=rules, shard=(1, 2)), run(Service(fault=Tampering(describe_less)), rule=rules, shard=(2, 2))
+    for shard, port in [(one, 8000), (two, 8000 + (difference == "url"))]:
+        shard.target.name, shard.target.arguments = f"localhost:{port}", [f"localhost:{port}"]
+    two.target.arguments += ["--start", "another"] * (difference == "start")
+    with pytest.raises(BadInput, match="different targets"):
+        merge_shards([one, two])
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_an_eventual_read_must_catch_up(api):
+    [finding] = run(Service(fault=fault("never-catches-up")), api=api, rule="get.items").findings
+    assert finding.severity == "data" and "eventual-read" in finding.id
+
+
+def test_so_must_one_that_is_cached_for_ever():
+    class Caches(Conduct):
+        seen = {}
+
+        def read(self, store, part, entry):
+            item = super().read(store, part, entry)
+            return item if part.consistent or not item else self.seen.setdefault((part.name, entry.key), item)
+
+    assert any("eventual-read" in id for id in ids(run(Service(fault=Caches()), rule="get.items")))
+
+
+def test_an_eventual_read_may_take_its_time():
+    class Lags(Conduct):
+        first_asked = {}
+
+        def read(self, store, part, entry):
+            item = super().read(store, part, entry)
+            asked = self.first_asked.setdefault(id(item), (time.monotonic(), item))[0]
+            return item if part.consistent or time.monotonic() > asked + 0.1 else None
+
+    assert run(Service(fault=Lags()), rule="get.items", settle=20).exit_code == 0
+
+
+def test_two_rows_with_one_key_after_a_race():
+    def tamper(request, proceed):
+        if request.operation != "BatchWriteItem":
+            reply = proceed(request)
+            if request.operation == "Scan" and overlaps:
+                return json_reply(200, {"Items": reply.document["Items"] + reply.document["Items"][:1]})
+            return reply
+        in_flight.append(request)
+        time.sleep(0.02)
+        overlaps.extend(in_flight[1:])
+        in_flight.remove(request)
+        return proceed(request)
+
+    in_flight, overlaps = [], []
+    assert "2012-08-10/write.atomic/corrupted" in ids(run(Service(fault=Tampering(tamper)), rule="write.atomic"))
+
+
+@pytest.mark.parametrize("operation", ["BatchWriteItem", "BatchGetItem", "PutItem", "Scan"])
+def test_a_table_may_not_be_found_just_after_it_turned_active(operation):
+    def is_first_use(request):
+        if request.operation != operation:
+            return False
+        body = body_of(request)
+        new = set(body.get("RequestItems") or [body.get("TableName")]) - used
+        used.update(new)
+        return bool(new)
+
+    used = set()
+    rules = ["write.effect", "get.items", "write.key-schema", "get.key-schema"]
+    assert run(answering(error("ResourceNotFoundException"), is_first_use), rule=rules).exit_code == 0
+
+
+def test_but_not_for_ever():
+    service = answering(error("ResourceNotFoundException"), lambda request: b"DeleteRequest" in request.body)
+    assert ids(run(service, rule="write.effect")) == ["2012-08-10/write.effect/delete-refused"]
