@@ -68,7 +68,7 @@ class Baseline(Record):
         return frozenset[str]().union(*(entry.failures for entry in self.known.values() if entry.case.api == api))
 
     def predates(self, rule: str) -> bool:
-        return Version(self.version) < Version(RULES[rule].since)
+        return Version(self.version) < Version(RULES[rule].widened or RULES[rule].since)
 
     def write(self, path: Path) -> None:
         sections = [_HEADER + tomli_w.dumps({"format": self.format, "version": self.version})]

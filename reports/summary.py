@@ -127,7 +127,7 @@ def labels(finding: Finding) -> list[str]:
     marks = [
         ("known", finding.known),
         ("regression", finding.regression),
-        ("rule added since the baseline", finding.new_rule),
+        ("rule added or widened since the baseline", finding.new_rule),
         ("intermittent", finding.intermittent),
         ("not fully reduced", not finding.minimal),
     ]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ...reference.documents import Json
 from ...reference.judge import Verdict, audit_index
-from ...reference.judge.audit import index_items
+from ...reference.judge.audit import index_items, unreadable_index
 from ...reference.tables import Index, Key
 from ...reference.values import canonical_item
 from .outcome import Unsupported
@@ -57,7 +57,12 @@ class Inspector:
     def audit_indexes(self, verdict: Verdict, lease: Lease, patient: bool) -> bool:
         """Add to the verdict how an index differs from its table. True if none does."""
         for index in lease.table.indexes:
-            deviation = self._poll(lease, index, partial(audit_index, verdict, lease.name, index), patient)
+            try:
+                deviation = self._poll(lease, index, partial(audit_index, verdict, lease.name, index), patient)
+            except StoreError as error:
+                if error.reply.status < 500:
+                    raise
+                deviation = unreadable_index(index, str(error))
             if deviation:
                 verdict.deviate(deviation)
                 return False

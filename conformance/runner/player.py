@@ -251,7 +251,7 @@ class Player:
             try:
                 observed = self.inspector.observe(lease, keys)
             except StoreError as error:
-                if error.reply.status < 500 or not written:
+                if error.reply.status < 500:
                     raise
                 verdict.deviate(
                     against(verdict, UNREADABLE, "leaves its table unreadable", {"afterwards": str(error)}, "data")

@@ -8,6 +8,7 @@ from ..model.batch import Stage, Trait, Traits, tags
 from ..numbers import normalise
 from ..tables import Index, Key, Table
 from ..values import Item, canonical_item, numbers_in
+from .symptoms import UNREADABLE
 from .verdict import Deviation, Verdict
 
 _KINDS_OF_FAULT = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: ""}
@@ -94,6 +95,11 @@ def _diagnose(verdict: Verdict, name: str, keys: list[Key], found: dict[Key, Ite
     if written.intersection(keys):
         return "write.effect", "altered", "The stored item is not what was written.", suspects
     return "write.effect", "collateral", "An item changed that the batch did not name.", suspects
+
+
+def unreadable_index(index: Index, problem: str) -> Deviation:
+    summary = "After the write, an index cannot be scanned."
+    return Deviation("write.index-contents", UNREADABLE, summary, {index.name: "its entries"}, problem)
 
 
 def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Json]) -> Deviation | None:

@@ -1,14 +1,17 @@
 """Every valid value and name of the palette, written and read back."""
 
+from ...reference.model.batch import Traits
 from ...reference.model.value_traits import value_traits
+from ...reference.rules import RULES
 from ...reference.values import Item, Value
 from ..build import nest, put, read, scenario, write
 from ..palette import BINARIES, EMPTIES, NAMES, NUMBERS, OTHERS, STRINGS
 from ..recipes import expand, text_of
-from .common import K0, Probes, Reach
+from ..tables import PROJECTED, index_keys, key
+from .common import K0, Probes, Reach, first_of_each
 
 
-def round_trips(reach: Reach) -> Probes:
+def _attributes() -> list[tuple[str, Item]]:
     plain: Value = {"S": "a"}
     values: list[tuple[str, Value]] = [
         *(
@@ -21,7 +24,7 @@ def round_trips(reach: Reach) -> Probes:
         *(("number.zero-exponent", {"N": text}) for text in ("0e125", "0.0e126")),
         ("number.unicode-digit", {"N": "\uff15"}),
     ]
-    attributes: list[tuple[str, Item]] = [
+    return [
         *((rule, {"v": value}) for rule, value in values),
         *(("value.round-trip", {name: plain}) for name in NAMES),
         *(
@@ -33,10 +36,25 @@ def round_trips(reach: Reach) -> Probes:
         ("value.round-trip", {f"v{serial}": plain for serial in range(40)}),
         *(("value.name-long", {text_of(65_535, character): plain}) for character in "xé"),
     ]
+
+
+def _traits(item: Item) -> Traits:
+    return frozenset(value_traits(expand(item)))
+
+
+def round_trips(reach: Reach) -> Probes:
     # An item is a variation if an earlier one is special in the same ways.
-    for rule, item in reach.few_of_each(attributes, kind=lambda item: frozenset(value_traits(expand(item)))):
+    for rule, item in reach.few_of_each(_attributes(), kind=_traits):
         selecting = [read(K0, ProjectionExpression="pk, v")] * (item.keys() == {"v"} and "S" not in item["v"])
         yield rule, scenario(write(put(K0 | item)), read(K0), *selecting)
 
 
-GENERATORS = (round_trips,)
+def projections(reach: Reach) -> Probes:
+    """An index may copy a value by another way than its table stores it."""
+    for rule, item in reach.few(first_of_each(_attributes(), 1, _traits), 0):
+        if item.keys() == {"v"} and RULES[rule].severity != "wording":
+            indexed = key(PROJECTED) | index_keys(PROJECTED) | item
+            yield "write.index-contents", scenario(write(put(indexed)), on=PROJECTED)
+
+
+GENERATORS = (round_trips, projections)

@@ -102,9 +102,9 @@ UNJUDGEABLE = {
     "not authorised": ("write.effect", error("AccessDeniedException"), lambda sent: b"DeleteRequest" in sent.body),
     "(pk S, sk S)": ("write.effect", error("InternalError", status=500), lambda sent: b'"RANGE"' in sent.body),
     "(pk B)": ("write.effect", error("ValidationException"), lambda sent: b'"AttributeType":"B"' in sent.body),
-    "Scan answered 500": (
+    "Scan was not authorised": (
         "write.index-contents",
-        error("InternalError", status=500),
+        error("AccessDeniedException"),
         lambda sent: sent.operation == "Scan" and b"IndexName" in sent.body,
     ),
 }
@@ -119,6 +119,13 @@ def test_what_could_not_be_judged_is_exit_3(cause, monkeypatch):
     assert report.exit_code == 3 and any(cause in problem for problem in report.problems)
     assert next(result.status for result in report.rules if result.id == rule) == "not-exercised"
     assert service.store.tables == {}
+
+
+def test_an_index_that_cannot_be_scanned_for_a_server_error_is_a_finding():
+    service = answering(
+        error("InternalError", status=500), lambda sent: b'"gsi"' in sent.body and sent.operation == "Scan"
+    )
+    assert ids(run(service, rule="write.index-contents")) == ["2012-08-10/write.index-contents/unreadable"]
 
 
 def test_a_denial_under_a_rule_that_is_left_out_leaves_nothing_unjudged():
