@@ -34,7 +34,7 @@ Limits = Annotated[str | None, _option("For API 2011-12-05: documented (the defa
 MaxTime = Annotated[float | None, _option("Start no scenario after this long.", "SECONDS")]
 Workers = Annotated[int | None, _option("Scenarios played at a time. [default: 1]", "N")]
 Timeout = Annotated[float | None, _option("For one whole HTTP exchange. [default: 20]", "SECONDS")]
-Settle = Annotated[float | None, _option("How long a global index may lag. [default: 5]", "SECONDS")]
+Settle = Annotated[float | None, _option("How long an index, an eventual read or a new table may lag. [default: 5]", "SECONDS")]
 
 Start = Annotated[
     str | None,
