@@ -12,7 +12,7 @@ import random
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -22,20 +22,24 @@ from dynacheck.conformance.engine import Run, check
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.conformance.updating import update_baseline
+from dynacheck.reference.operations.single import PUT_ITEM
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.conduct import Conduct
 from dynacheck.reference.server.faults import FAULTS
+from dynacheck.reference.server.hooks import Hooks
 
-RIGHT = Conduct()
+RIGHT = Hooks()
 
 
-class Both(Conduct):
+class Both(Hooks):
     """Where only one can have its way, the second gets it whenever the first does right."""
 
     def __init__(self, first, second):
         self.first, self.second = first, second
         self.threaded, self.keys = first.threaded or second.threaded, first.keys or second.keys
+
+    def affects(self, operation):
+        return self.first.affects(operation) or self.second.affects(operation)
 
     def exchange(self, request, proceed):
         return self.first.exchange(request, lambda request: self.second.exchange(request, proceed))
@@ -43,23 +47,24 @@ class Both(Conduct):
     def admits(self, size, limit):
         return self.first.admits(size, limit) or self.second.admits(size, limit)
 
-    def objections(self, batch, store):
-        left = self.first.objections(batch, store)
-        return self.second.objections(batch if left is batch.objections else replace(batch, objections=left), store)
+    def objections(self, exam, store):
+        left = copy(exam.objections)
+        left[:] = self.first.objections(exam, store)
+        return self.second.objections(replace(exam, objections=left), store)
 
     def defers(self, *arguments):
         return self.first.defers(*arguments) or self.second.defers(*arguments)
 
-    def page(self, batch):
-        return max(self.first.page(batch), self.second.page(batch))
+    def page(self, exam):
+        return max(self.first.page(exam), self.second.page(exam))
 
-    def write(self, table, entry):
+    def write(self, table, action, item):
         before, right = dict(table.items), replace(table, items=dict(table.items), past=None)
-        RIGHT.write(right, entry)
-        self.first.write(table, entry)
-        if table.items == right.items and type(self.second).write is not Conduct.write:
+        RIGHT.write(right, action, item)
+        self.first.write(table, action, item)
+        if table.items == right.items and type(self.second).write is not Hooks.write:
             table.items = before
-            self.second.write(table, entry)
+            self.second.write(table, action, item)
 
     def read(self, *arguments):
         return self._wrong_one("read", arguments)
@@ -134,8 +139,8 @@ def attempt(pair, effort):
 
 def kind_of(fault):
     """Faults that spoil the same thing tend to have the same symptom."""
-    hooks = tuple(hook for hook in vars(Conduct) if getattr(type(fault), hook) is not getattr(Conduct, hook))
-    return tuple(hook for hook in hooks if callable(getattr(Conduct, hook))), fault.rule.partition(".")[0]
+    hooks = tuple(hook for hook in vars(Hooks) if getattr(type(fault), hook) is not getattr(Hooks, hook))
+    return tuple(hook for hook in hooks if callable(getattr(Hooks, hook))), fault.rule.partition(".")[0]
 
 
 def draw(count, seed):
@@ -146,7 +151,8 @@ def draw(count, seed):
     while len(pairs) < count:
         first, second = chance.choices(faults, weights, k=2)
         apis = [api for api in first.apis if api in second.apis]
-        if apis and first is not second and (len(pairs) % 2 or kind_of(first) == kind_of(second)):
+        alike = first.affects(PUT_ITEM) == second.affects(PUT_ITEM)  # Both cannot tell their operations apart
+        if apis and alike and first is not second and (len(pairs) % 2 or kind_of(first) == kind_of(second)):
             pairs[first.name, second.name, chance.choice([apis[0], *apis])] = None
     return list(pairs)
 

@@ -14,11 +14,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dynacheck.conformance.runner.store import definition_of
+from dynacheck.conformance.runner.client import definition_of
 from dynacheck.conformance.settings import configure
 from dynacheck.conformance.target import Target
 from dynacheck.reference.dialects import dialect_of
-from dynacheck.strategies.build import keys, put
+from dynacheck.strategies.operations.batches import keys, put
 from dynacheck.strategies.tables import HASH, key
 
 HERE = Path(__file__).parent

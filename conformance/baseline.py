@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from ..reference.apis import Api
 from ..reference.documents import Json, load
+from ..reference.operations import Operation
 from ..reference.rules import RULES, Severity
 from ..reports.case import Case, FindingId, Signature
 from ..reports.document import VERSION
@@ -46,6 +47,7 @@ class Known(Record):
 class Baseline(Record):
     format: Literal[1, 2] = 2
     version: Annotated[str, AfterValidator(lambda text: str(Version(text)))] = VERSION
+    operations: dict[Api, list[str]] = {}  # those that the target had
     known: dict[FindingId, Known] = {}
     played: dict[Api, Probes] = {}
 
@@ -55,7 +57,8 @@ class Baseline(Record):
             id
             for id, entry in self.known.items()
             if entry.case.api in settings.api
-            and not settings.exclusion(entry.case.api, entry.case.rule)
+            and entry.case.operation.name in settings.scope.operations_in(entry.case.api)
+            and not settings.scope.exclusion(entry.case.api, entry.case.rule)
             and (settings.strict or entry.severity != "wording")
         ]
 
@@ -67,11 +70,24 @@ class Baseline(Record):
     def failures(self, api: Api) -> Probes:
         return frozenset[str]().union(*(entry.failures for entry in self.known.values() if entry.case.api == api))
 
-    def predates(self, rule: str) -> bool:
-        return Version(self.version) < Version(RULES[rule].widened or RULES[rule].since)
+    def predates(self, case: Case) -> bool:
+        """Whether the case's rule or operation was not yet judged when the baseline was made."""
+        rule = RULES[case.rule]
+        return Version(self.version) < max(Version(rule.widened or rule.since), Version(case.operation.since))
+
+    def had(self, api: Api, operation: Operation) -> bool:
+        """Format 1 lists no operations. To lack one was a finding then: the failure of its plainest request."""
+        if self.format > 1:
+            return operation.name in self.operations.get(api, ())
+        cases = [entry.case for entry in self.known.values() if entry.case.api == api]
+        plainest = [case.signature for case in cases if case.operation is operation and not case.signature.traits]
+        failed = any(found.context is None and found.symptom.is_fatal for found in plainest)
+        return Version(operation.since) <= Version(self.version) and not failed
 
     def write(self, path: Path) -> None:
         sections = [_HEADER + tomli_w.dumps({"format": self.format, "version": self.version})]
+        if self.operations:
+            sections.append(tomli_w.dumps({"operations": dict(sorted(self.operations.items()))}))
         sections += [_section(id, entry) for id, entry in sorted(self.known.items())]
         if self.played:
             played = {api: by_job(probes) for api, probes in sorted(self.played.items())}

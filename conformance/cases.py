@@ -4,22 +4,20 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..reference.apis import MB
-from ..reference.dialects.appsync import UNPROCESSED
-from ..reference.documents import Json, dump, is_object
-from ..reference.model.shapes import BATCHES
+from ..reference.dialects import dialect_of
+from ..reference.documents import Json, member
 from ..reference.rules import rules_of
 from ..reports.case import Case, CaseStep, Signature
 from ..reports.files import BadInput, read_document, validated
 from ..strategies import Names, Scenario, Step
 from ..strategies.distortions import DISTORTIONS
-from ..strategies.names import DEFINED, SYMBOL, TABLE_MEMBERS
+from ..strategies.names import DEFINED, SYMBOL
 from ..strategies.tables import HASH
 
 MAX_TABLES = 8
 MAX_EXPANDED_BYTES = 24 * MB
 
-_MEMBERS = {*BATCHES["BatchWriteItem"], "Unknown"}
-_RESOLVER_MEMBERS = {"operation", "tables", "version", "condition"}
+_UNKNOWN_RESOLVER = "NoSuchOperation"
 
 
 def case_of(id: str, scenario: Scenario, signature: Signature) -> Case:
@@ -68,6 +66,10 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _problem(case: Case) -> str:
+    if problem := next(filter(None, (_step_problem(step, case) for step in case.steps)), ""):
+        return problem
+    if case.signature.operation not in ("", *dialect_of(case.api).operations):
+        return f"its signature's operation is not one of API {case.api}"
     scenario = scenario_of(case)
     rules = {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)}
     if unknown := rules - {rule.id for rule in rules_of(case.api)}:
@@ -88,8 +90,6 @@ def _problem(case: Case) -> str:
             return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"
         if DEFINED.fullmatch(symbol) and symbol not in case.tables:
             return f"it does not define the table {symbol}"
-    if problem := next(filter(None, (_step_problem(step, case) for step in case.steps)), ""):
-        return problem
     if scenario.size > MAX_EXPANDED_BYTES:
         return f"its recipes expand to more than {MAX_EXPANDED_BYTES // MB} MiB"
     try:
@@ -100,20 +100,14 @@ def _problem(case: Case) -> str:
 
 
 def _step_problem(step: CaseStep, case: Case) -> str:
-    operations, members = (
-        ([*UNPROCESSED, "NoSuchOperation"], _RESOLVER_MEMBERS) if case.api == "appsync" else (BATCHES, _MEMBERS)
-    )
-    body = step.body if is_object(step.body) else {}
-    if step.operation not in operations or body.get("operation", step.operation) != step.operation:
+    dialect = dialect_of(case.api)
+    operations = [*dialect.operations, *([_UNKNOWN_RESOLVER] if case.api == "appsync" else [])]
+    if step.operation not in operations or member(step.body, "operation") not in (None, step.operation):
         return f"a step's operation is one of {', '.join(operations)}"
     if step.distortion is not None and (step.distortion not in DISTORTIONS or case.api == "appsync"):
         return f"{step.distortion!r} is no distortion of this API"
-    if foreign := body.keys() - members:
-        return f"a step's body cannot have the member {min(foreign)!r}"
-    # A lax server might find a table's name in whatever stands in place of the body or of its map of tables.
-    stand_ins = [found for found in (step.body, *map(body.get, TABLE_MEMBERS)) if not is_object(found)]
-    return (
-        "a step's body and its map of tables must be objects"
-        if any(len(dump(found)) > 4 for found in stand_ins)
-        else ""
-    )
+    try:
+        dialect.operation(step.operation).rename(step.body, str)
+    except ValueError as problem:
+        return str(problem)
+    return ""

@@ -13,14 +13,14 @@ from ..reference.judge.verdict import LAGGING
 from ..reference.model.precedence import lawful
 from ..reference.rules import RULES
 from ..reference.server import Service
-from ..reference.server.conduct import Conduct
+from ..reference.server.hooks import Hooks
 from ..reference.server.store import StoredTable
 from ..reports.case import Case, Signature
 from ..reports.files import BadInput
 from ..strategies import Names, Scenario, Step
 from ..strategies.recipes import condense
 from .cases import scenario_of
-from .runner.store import definition_of
+from .runner.client import definition_of
 
 # The test replaces it by a random name of the same length, on which a padded body's size depends.
 _PREFIX = "dynacheck-RUN-RUN-RUN-RUN-RUN"
@@ -126,7 +126,7 @@ def _right_answers(scenario: Scenario, names: Names) -> Object:
         "stored": {symbol: list(table.items.values()) for symbol, table in stored.items()},
         "indexes": {
             symbol: {
-                index.name: Conduct().index(table, index, table.items.values()) for index in table.definition.indexes
+                index.name: Hooks().index(table, index, table.items.values()) for index in table.definition.indexes
             }
             for symbol, table in stored.items()
         },

@@ -10,7 +10,8 @@ from pydantic import BeforeValidator, Field
 
 from ..reference.apis import APIS, Api, Era
 from ..reference.documents import Json, Object, is_array, is_object, member
-from ..reference.rules import RULES, Severity, matches, rules_of
+from ..reference.operations import OPERATIONS
+from ..reference.rules import Severity, matches, rules_of
 from ..reports.document import REFERENCE, Effort, Scope
 from ..reports.files import BadInput, Record, read_document, resolved, validated
 
@@ -37,6 +38,7 @@ class Settings(Record):
 
     effort: Effort = "standard"
     seed: int = 0
+    operation: Annotated[list[str], BeforeValidator(_listed)] = []
     rule: Annotated[list[str], BeforeValidator(_listed)] = []
     skip: Annotated[list[str], BeforeValidator(_listed)] = []
     strict: bool = False
@@ -66,6 +68,7 @@ class Settings(Record):
             apis=self.api,
             effort=self.effort,
             strict=self.strict,
+            operations=self.operation,
             rules=self.rule,
             skip=self.skip,
             fail_on=self.fail_on,
@@ -77,14 +80,6 @@ class Settings(Record):
     def varied(self) -> bool:
         """Whether the sweep comes with its variations."""
         return self.effort != "quick"
-
-    def exclusion(self, api: Api, rule: str) -> str:
-        """Why a rule is left out of this run, or nothing."""
-        if any(matches(glob, api, rule) for glob in self.skip):
-            return "left out by --skip"
-        if self.rule and not any(matches(glob, api, rule) for glob in self.rule):
-            return "not chosen by --rule"
-        return "judged only under --strict" if RULES[rule].severity == "wording" and not self.strict else ""
 
 
 def configure(target: str, config: Path | None = None, **flags: Any) -> Settings:
@@ -119,7 +114,11 @@ def check_scope(settings: Settings) -> None:
         for glob in globs:
             if not any(matches(glob, api, rule.id) for api in apis for rule in rules_of(api)):
                 raise BadInput(f"no rule matches {glob!r} in API {', '.join(apis)}; `dynacheck rules` lists them")
-    if all(settings.exclusion(api, rule.id) for api in settings.api for rule in rules_of(api)):
+    known = [name for api in settings.api for name in OPERATIONS[api]]
+    if unknown := [name for name in settings.operation if name not in known]:
+        apis, names = ", ".join(settings.api), ", ".join(dict.fromkeys(known))
+        raise BadInput(f"{unknown[0]!r} is no operation that is judged in API {apis}; those are {names}")
+    if all(settings.scope.exclusion(api, rule.id) for api in settings.api for rule in rules_of(api)):
         raise BadInput("these options leave no rule to check; see --api, --rule, --skip and --strict")
     if settings.shard and not 1 <= settings.shard[0] <= settings.shard[1]:
         raise BadInput("a shard is I/N, with I from 1 to N")

@@ -8,6 +8,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..reference.apis import Api
+from ..reference.operations import OPERATIONS
 from ..reports.document import BaselineChange, Finding, Report
 from ..reports.files import BadInput, resolved
 from ..reports.probes import Probes, within
@@ -46,11 +48,7 @@ def _current(path: Path) -> Baseline:
 
 
 def _narrowed(entry: Known) -> Known:
-    case = entry.case
-    if case.format > 1 or case.mode != "sequence":
-        return entry
-    signature = case.signature.model_copy(update={"operation": case.steps[-1].operation})
-    return entry.model_copy(update={"case": case.model_copy(update={"format": 2, "signature": signature})})
+    return entry.model_copy(update={"case": entry.case.narrowed})
 
 
 def _updated(old: Baseline, report: Report) -> Baseline:
@@ -72,13 +70,21 @@ def _updated(old: Baseline, report: Report) -> Baseline:
                 and (entry.case.id in findings or entry.severity == "data")
             ):
                 known[entry.case.id] = _with(entry, entry.failures - (within(entry.failures, probes) - seen))
-    new = Baseline(version=report.version, known=known, played=played)
+    new = Baseline(version=report.version, operations=_operations(old, report), known=known, played=played)
     for id, finding in findings.items():
         failures = finding.failures - new.failures(finding.api)
         if id in old.known and old.known[id].intermittent and not finding.regression:
             failures -= within(failures, old.played.get(finding.api, frozenset()))  # they differ from run to run
         new.known[id] = _with(new.known[id], new.known[id].failures | failures)
     return new
+
+
+def _operations(old: Baseline, report: Report) -> dict[Api, list[str]]:
+    had = dict(old.operations)
+    for api, found in report.operations.items():
+        before = {name for name, operation in OPERATIONS[api].items() if old.had(api, operation)}
+        had[api] = sorted((before | set(found)) - set(report.lacking.get(api, ())))
+    return had
 
 
 def _entry_for(finding: Finding, entry: Known | None, is_fixed: bool) -> Known:
@@ -113,7 +119,7 @@ def _differences(before: Known, after: Known) -> Iterator[str]:
     if before.severity != after.severity:
         yield f"now {after.severity}"
     if before.case != after.case:
-        yield "another case" if before.case.format == after.case.format else f"now in format {after.case.format}"
+        yield "now for its own operation alone" if before.case.narrowed == after.case else "another case"
     if more := after.failures - before.failures:
         yield f"{count(len(more), 'more failure')} in the sweep"
     if fewer := before.failures - after.failures:

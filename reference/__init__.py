@@ -1,1 +1,1 @@
-"""What is right: values, rules, the model, its judge, the three dialects and the bundled server."""
+"""What is right: the rules, the operations and their actions, the judge, the three dialects and the bundled server."""

@@ -18,6 +18,12 @@ SERIALIZATION = "SerializationException"
 NOT_FOUND = "ResourceNotFoundException"
 UNKNOWN_OPERATION = "UnknownOperationException"
 THROUGHPUT_EXCEEDED = "ProvisionedThroughputExceededException"
+NAMESPACES = {
+    VALIDATION: "com.amazon.coral.validate",
+    NOT_FOUND: "com.amazonaws.dynamodb.v20120810",
+    SERIALIZATION: "com.amazon.coral.service",
+    UNKNOWN_OPERATION: "com.amazon.coral.service",
+}
 THROTTLING_RULES = {
     THROUGHPUT_EXCEEDED: "wire.throttle-provisioned",
     "ThrottlingException": "wire.throttle-on-demand",
@@ -52,6 +58,7 @@ class Reply:
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict[str, str])
     compressed: bytes | None = None  # the body as it travelled, if that was compressed
+    timed_out: bool = False  # the server may still be at work on the request
 
     @cached_property
     def document(self) -> Json:
@@ -85,3 +92,16 @@ class Reply:
     def __str__(self) -> str:
         text = f"{self.code} {self.message}" if self.code else self.body[:300].decode(errors="replace")
         return " ".join(f"{self.status or ''} {text}".split())[:300]
+
+
+AnswerKind = Literal["success", "refusal", "throttle", "failure", "denial"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A reply without its dialect's envelope. A failure is a 5xx or no answer; a denial is an authorisation error."""
+
+    outcome: AnswerKind
+    document: Json = None
+    code: str = ""
+    message: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from .values import Item
+from .items.values import Item
 
 ARN_PREFIX = "arn:aws:dynamodb:us-east-1:000000000000:table/"  # where no target has said another
 INDEX_KINDS = ("GlobalSecondaryIndexes", "LocalSecondaryIndexes")
@@ -83,3 +83,11 @@ class Contents:
 
 
 State = Mapping[str, Contents]
+Changes = Mapping[tuple[str, Key], Item | None]  # by a table's name and a key
+
+
+def changed(state: State, changes: Changes) -> State:
+    tables: dict[str, dict[Key, Item | None]] = {}
+    for (name, key), item in changes.items():
+        tables.setdefault(name, {})[key] = item
+    return {**state, **{name: state[name].after(items) for name, items in tables.items()}}

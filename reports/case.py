@@ -1,41 +1,74 @@
 """A saved case: one scenario, and the deviation that it shows."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from ..reference.apis import Api, Era, Mode
+from ..reference.deviations import Deviation, Symptom
+from ..reference.dialects import dialect_of
 from ..reference.documents import Json, Object
-from ..reference.judge.symptoms import ECHOES
-from ..reference.model.batch import Trait
+from ..reference.judge import steadiness
+from ..reference.model.traits import GLOBAL_INDEX, LAGGING, Trait
+from ..reference.operations import BY_NAME, Operation
 from ..reference.rules import RULES, Evidence
 from ..reference.tables import Table
 from .files import Record
+from .migration import migrate_case
 
 _WORD = r"[a-z0-9][a-z0-9.-]*"
 FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_length=200)]
 
 
+class SavedTrait(NamedTuple):
+    tag: str
+    rule: str = ""
+
+
+def _saved(traits: Iterable[Trait]) -> tuple[SavedTrait, ...]:
+    return tuple(sorted({SavedTrait(trait.tag, trait.rule) for trait in traits}))
+
+
 class Signature(BaseModel, frozen=True, extra="forbid"):
     """What makes two deviations the same defect."""
 
-    operation: str = ""  # in format 1 there is none, and the signature stands for every operation
+    operation: str = ""  # a case of format 1 may have none, and then stands for every batch operation
     rule: str  # before any trait took the blame
-    symptom: str
-    traits: tuple[Trait, ...] = ()  # those without which it does not occur
-    context: tuple[Trait, ...] | None = None  # if the request is invalid, the traits of its valid parts
+    symptom: Symptom
+    traits: tuple[SavedTrait, ...] = ()  # those without which it does not occur
+    context: tuple[SavedTrait, ...] | None = None  # if the request is invalid, the traits of its valid parts
+
+    @classmethod
+    def of(cls, found: Deviation, operation: str) -> Self:
+        context = None if found.context is None else _saved(found.context)
+        traits = _saved(found.suspects)
+        return cls(operation=operation, rule=found.rule, symptom=found.symptom, traits=traits, context=context)
+
+    def has(self, trait: Trait) -> bool:
+        return any(own.tag == trait.tag for own in self.traits)
+
+    @property
+    def may_pass(self) -> bool:
+        """A correct server may do this now and then. It is a defect only if it happens every time."""
+        return self.symptom.may_pass or self.has(LAGGING) or self.has(GLOBAL_INDEX)
 
     def is_of_the_kind(self, other: "Signature") -> bool:
-        return self.operation in ("", other.operation) and (self.rule, self.symptom) == (other.rule, other.symptom)
+        return self._covers(other.operation) and (self.rule, self.symptom) == (other.rule, other.symptom)
 
     def explains(self, other: "Signature") -> bool:
         if self.is_of_the_kind(other):
             return set(self.traits) <= set(other.traits)
-        echoes = ECHOES.get(self.symptom.removeprefix("read-"), ())
-        if self.context is not None or other.context is None or other.symptom not in echoes:
+        if self.context is not None or other.context is None or other.symptom not in self.symptom.echoes:
             return False
-        both_read = (Trait("read") in other.context) == self.symptom.startswith("read-")
-        return self.operation in ("", other.operation) and both_read and set(self.traits) <= set(other.context)
+        if not (other.operation and self._covers(other.operation)):
+            return False
+        return self.rule == BY_NAME[other.operation].subjects.effect and set(self.traits) <= set(other.context)
+
+    def _covers(self, operation: str) -> bool:
+        if self.operation or not operation:
+            return operation == self.operation
+        return BY_NAME[operation].divisible
 
 
 class CaseStep(Record):
@@ -55,6 +88,25 @@ class Case(Record):
     steps: list[CaseStep] = Field(min_length=1, max_length=200)
     signature: Signature
 
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, document: Json) -> Json:
+        return migrate_case(document)
+
+    @property
+    def operation(self) -> Operation:
+        """The one that went wrong."""
+        return dialect_of(self.api).operation(self.signature.operation or self.steps[-1].operation)
+
+    @property
+    def narrowed(self) -> Self:
+        """Standing for its own operation alone, if it is one that stood for several."""
+        if self.signature.operation or self.mode != "sequence" or self.signature.rule == steadiness.RULE:
+            return self
+        return self.model_copy(
+            update={"signature": self.signature.model_copy(update={"operation": self.operation.name})}
+        )
+
     @property
     def rule(self) -> str:
         return self.id.split("/")[1]
@@ -63,9 +115,10 @@ class Case(Record):
     def evidence(self) -> Evidence:
         """What covers this very input."""
         tags = {trait.tag for trait in self.signature.traits} | {self.steps[-1].distortion or ""}
-        if self.steps[-1].operation == "BatchGetItem":
-            tags.add("get")
-        return RULES[self.rule].evidence_for(self.api, tags)
+        operation = self.operation
+        found = RULES[self.rule].evidence_for(self.api, tags | {operation.tag, operation.tag.partition("-")[0]})
+        is_borrowed = not operation.divisible and not self.rule.startswith(operation.areas)
+        return found.for_single(operation.name) if is_borrowed else found
 
     @property
     def filename(self) -> str:

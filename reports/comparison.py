@@ -8,7 +8,7 @@ from ..reference.documents import Json
 from ..reference.rules import SEVERITIES, Severity
 from .document import REFERENCE, VERSION, Finding, Report, RuleResult, Status
 from .files import Record
-from .probes import leeway, within
+from .probes import job_of, leeway, within
 from .summary import JUDGED, Score, scores
 
 
@@ -143,22 +143,37 @@ def _status(report: Report, api: Api, id: str) -> Status:
 
 
 def _change(before: Report, after: Report) -> Change:
-    def only_in(one: Report, other: Report) -> tuple[list[str], list[str]]:
-        missing = [finding for finding in one.findings if finding.id not in {f.id for f in other.findings}]
-        judged = [
-            f.id
-            for f in missing
-            if _status(other, f.api, f.rule) in JUDGED
-            and (f.severity != "wording" or other.scope.strict)
-            and other.verdict != "incomplete"
-        ]
-        return judged, [finding.id for finding in missing if finding.id not in judged]
+    old, new = ({finding.id for finding in report.findings} for report in (before, after))
+    gone, come = [f for f in before.findings if f.id not in new], [f for f in after.findings if f.id not in old]
+    fixed = [f.id for f in gone if _would_show(f, after) and _status(after, f.api, f.rule) in JUDGED]
+    regressed = [finding.id for finding in come if _would_show(finding, before)]
+    spread = [finding.id for finding in after.findings if finding.id in old and _spread(finding, before)]
+    unchecked = [finding.id for finding in gone + come if finding.id not in fixed + regressed]
+    return Change(fixed=fixed, regressed=regressed + spread + _lost(before, after), unchecked=unchecked)
 
-    (fixed, gone), (regressed, come) = only_in(before, after), only_in(after, before)
-    spread = [
-        finding.id for finding in after.findings if finding.id not in regressed + come and _spread(finding, before)
-    ]
-    return Change(fixed=fixed, regressed=regressed + spread, unchecked=gone + come)
+
+def _would_show(finding: Finding, report: Report) -> bool:
+    """Whether the report's run was looking for it. Some rules are exercised only by a target that breaks them."""
+    rule = next((rule for rule in report.rules if (rule.api, rule.id) == (finding.api, finding.rule)), None)
+    if not rule or rule.status == "unsupported" or report.verdict == "incomplete":
+        return False
+    if finding.severity == "wording" and not report.scope.strict:
+        return False
+    operation = finding.scenario.operation
+    had_it = (
+        operation.name in report.operations[finding.api] if finding.api in report.operations else operation.divisible
+    )
+    return had_it and (rule.status in JUDGED or not report.scope.exclusion(rule.api, rule.id))
+
+
+def _lost(before: Report, after: Report) -> list[str]:
+    """The jobs, as API/JOB, that need what only the first report's target had."""
+    probes = (
+        (api, probe)
+        for api, found in after.unsupported.items()
+        for probe in found & before.played.get(api, frozenset())
+    )
+    return sorted({f"{api}/{job_of(probe)} (no longer supported)" for api, probe in probes})
 
 
 def _spread(finding: Finding, before: Report) -> bool:

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from ..reference.apis import Api, Era
 from ..reference.documents import Json
-from ..reference.rules import RULES, SEVERITIES, Evidence, Severity
+from ..reference.operations import OPERATIONS
+from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import Case, FindingId
 from .files import Record
 from .probes import Probes
@@ -42,11 +43,26 @@ class Scope(Record):
     apis: list[Api]
     effort: Effort = "standard"
     strict: bool = False
+    operations: list[str] = []  # none stands for all that the target has
     rules: list[str] = []
     skip: list[str] = []
     fail_on: Severity = "wording"
     limits: Era = "documented"
     shard: tuple[int, int] | None = None
+
+    def exclusion(self, api: Api, rule: str) -> str:
+        """Why a rule is left out of the run, or nothing."""
+        if self.skips(api, rule):
+            return "left out by --skip"
+        if self.rules and not any(matches(glob, api, rule) for glob in self.rules):
+            return "not chosen by --rule"
+        return "judged only under --strict" if RULES[rule].severity == "wording" and not self.strict else ""
+
+    def skips(self, api: Api, rule: str) -> bool:
+        return any(matches(glob, api, rule) for glob in self.skip)
+
+    def operations_in(self, api: Api) -> list[str]:
+        return [name for name in OPERATIONS[api] if name in self.operations or not self.operations]
 
     def fails_on(self, severity: Severity) -> bool:
         return SEVERITIES.index(severity) <= SEVERITIES.index(self.fail_on)
@@ -89,7 +105,7 @@ class Finding(Record):
     intermittent: bool = False
     known: bool = False
     reason: str = ""  # from the baseline
-    new_rule: bool = False  # its rule is younger than the baseline
+    new_rule: bool = False  # its rule or its operation is younger than the baseline
     regression: bool = False  # it fails a request of the sweep that did not fail so when the baseline was made
     output: str = ""  # of a target that died, the end of what it had printed
     failures: Probes = frozenset()  # those of the sweep that it accounts for
@@ -124,6 +140,8 @@ class Report(Record):
     rules: list[RuleResult] = []
     findings: list[Finding] = []
     fixed: list[Fixed] = []
+    operations: dict[Api, list[str]] = {}  # those that were looked for and found
+    lacking: dict[Api, list[str]] = {}  # and those that were not found
     lost: list[str] = []  # what the target had when the baseline was made, and now lacks
     baseline_changes: list[BaselineChange] | None = None  # if the run updated the baseline
     played: dict[Api, Probes] = {}  # the sweep's requests that were judged
@@ -166,7 +184,7 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
     def explains(general: Finding, special: Finding) -> bool:
         if general.api != special.api or general.intermittent or special.known or special.regression:
             return False
-        return general.scenario.signature.explains(special.scenario.signature)
+        return general.scenario.signature.explains(special.scenario.narrowed.signature)
 
     kept: dict[str, Finding] = {}
     for finding in sorted(findings, key=precedence):

@@ -111,15 +111,16 @@ def _replaceable(folder: Path, names: Iterable[str]) -> list[Path]:
 
 
 def _untouched_cases(folder: Path) -> set[Path]:
-    """Those of the folder's report that are still exactly as they were written."""
+    """Those of the folder's report that still say what they did when they were written."""
     untouched: set[Path] = set()
     with suppress(BadInput):
         findings = member(read_document(folder / "report.json"), "findings")
         for finding in findings if is_array(findings) else []:
             case = validated(Case, member(finding, "scenario"), folder)
             path = folder / "cases" / case.filename
-            if _is_plain_file(path) and path.read_bytes() == _text_of(case).encode():
-                untouched.add(path)
+            with suppress(BadInput):
+                if _is_plain_file(path) and validated(Case, read_document(path), path) == case:
+                    untouched.add(path)
     return untouched
 
 

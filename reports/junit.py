@@ -4,7 +4,7 @@ from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
 from .document import Report, RuleResult
-from .summary import JUDGED, options, plain_finding, remarks, replay_command
+from .summary import JUDGED, lacks, options, plain_finding, remarks, replay_command
 from .text import one_line, visible
 
 
@@ -23,13 +23,16 @@ def junit(report: Report, folder: PurePath) -> str:
                     report,
                     folder,
                 )
-    if report.problems or report.fixed or report.lost:
+    if report.problems or report.fixed or report.lost or lacks(report):
         suite = xml.SubElement(root, "testsuite", name="dynacheck run")
         if report.problems:
             case = xml.SubElement(suite, "testcase", classname="dynacheck.run", name="complete")
             xml.SubElement(case, "error", message=one_line(report.problems[0])).text = visible(
                 "\n".join(report.problems)
             )
+        if lacking := lacks(report):
+            case = xml.SubElement(suite, "testcase", classname="dynacheck.run", name="operations")
+            xml.SubElement(case, "skipped", message=one_line("; ".join(lacking), 2000))
         for fixed in report.fixed:
             case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name=fixed.id)
             xml.SubElement(case, "failure", message="This known finding is fixed. Run again with --update-baseline.")

@@ -16,6 +16,7 @@ from .summary import (
     remarks,
     replay_command,
     scores,
+    sentence,
     warnings,
 )
 from .text import one_line
@@ -57,7 +58,7 @@ def markdown(report: Report, folder: PurePath) -> str:
     ]
     blocks = [
         f"## {MARKS[report.verdict]} dynacheck: {escape(report.target.name)}, {report.verdict}",
-        f"{escape(headline(report)).capitalize()}. {effort(report)}, with {escape(options(report))}.",
+        f"{escape(sentence(headline(report)))}. {effort(report)}, with {escape(options(report))}.",
         *(f"> {escape(text)}" for text in (warnings(report) + remarks(report))[:20]),
         table(["Rules passed/judged", *SEVERITIES], rows),
         *(f"**Fixed:** `{fixed.id}`. Run again with `--update-baseline`." for fixed in report.fixed[:100]),

@@ -56,6 +56,8 @@ def combine(parts: Sequence[Report]) -> Report:
             "fixed": list({fixed.id: fixed for part in parts for fixed in part.fixed}.values()),
             "format": max(part.format for part in parts),
             "lost": _once(text for part in parts for text in part.lost),
+            "operations": {api: names for part in parts for api, names in part.operations.items()},
+            "lacking": {api: names for part in parts for api, names in part.lacking.items()},
             "played": _united([part.played for part in parts]),
             "unsupported": _united([part.unsupported for part in parts]),
             "problems": _once(problem for part in parts for problem in part.problems if problem != NOTHING_CHECKED),

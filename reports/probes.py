@@ -35,6 +35,10 @@ Probes = Annotated[
 ]
 
 
+def job_of(name: str) -> str:
+    return name.partition(":")[0]
+
+
 def probe_of(failure: str) -> str:
     return failure.rpartition("-")[0]
 

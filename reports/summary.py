@@ -24,6 +24,7 @@ _AREAS = {
     "wire|sdk": "Wire protocol",
     "write": "Writes",
     "get": "Reads",
+    "item": "Single items",
     "value": "Values",
     "number": "Numbers",
     "size": "Item size",
@@ -84,7 +85,15 @@ def headline(report: Report) -> str:
         parts.append(f"{len(report.fixed)} fixed since the baseline")
     if report.lost:
         parts.append(f"{count(len(report.lost), 'feature')} lost since the baseline")
-    return "; ".join(parts)
+    return "; ".join([*parts, *lacks(report)])
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def lacks(report: Report) -> list[str]:
+    return [f"it lacks {', '.join(names)} in API {api}" for api, names in report.lacking.items() if names]
 
 
 def warnings(report: Report) -> list[str]:
@@ -106,6 +115,7 @@ def remarks(report: Report) -> list[str]:
 def options(report: Report) -> str:
     scope = report.scope
     words = [f"--api {api}" for api in scope.apis] + [f"--effort {scope.effort}", f"--seed {report.seed}"]
+    words += [f"--operation {name}" for name in scope.operations]
     words += [f"--rule {shlex.quote(glob)}" for glob in scope.rules] + [
         f"--skip {shlex.quote(glob)}" for glob in scope.skip
     ]
@@ -120,14 +130,14 @@ def options(report: Report) -> str:
 
 def effort(report: Report) -> str:
     totals = report.totals
-    return f"{count(totals.batch_requests, 'batch request')} judged in {totals.seconds:.1f} s"
+    return f"{count(totals.batch_requests, 'request')} judged in {totals.seconds:.1f} s"
 
 
 def labels(finding: Finding) -> list[str]:
     marks = [
         ("known", finding.known),
         ("regression", finding.regression),
-        ("rule added or widened since the baseline", finding.new_rule),
+        ("not yet judged when the baseline was made", finding.new_rule),
         ("intermittent", finding.intermittent),
         ("not fully reduced", not finding.minimal),
     ]
@@ -168,7 +178,7 @@ def story(case: Case, width: int = 100, brief: bool = True) -> list[tuple[str, s
 
 
 def passages(finding: Finding, width: int, command: str | None) -> list[tuple[str, str]]:
-    stored = " items" * (finding.about != "reply")
+    stored = "" if finding.about == "reply" else " items"
     return [
         ("Problem", one_line(finding.summary)),
         ("Rule", finding.requirement),

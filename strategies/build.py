@@ -1,53 +1,20 @@
 """Short ways to write scenarios. All are written for API 2012-08-10, and translated for the others."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..reference.apis import Api, Era
 from ..reference.dialects import dialect_of
-from ..reference.documents import Json, Object
-from ..reference.sizes import item_size
+from ..reference.documents import Json
+from ..reference.items.sizes import item_size
+from ..reference.items.values import Item, Value
 from ..reference.tables import Table
-from ..reference.values import Item, Value
+from .names import Names
 from .recipes import expand, text_of
 from .scenario import Scenario, Step
 from .tables import HASH
 
 SYMBOLS: tuple[str, ...] = ("@a", "@b", "@c")
-
-
-def put(item: Json) -> Object:
-    return {"PutRequest": {"Item": item}}
-
-
-def delete(key: Json) -> Object:
-    return {"DeleteRequest": {"Key": key}}
-
-
-def keys(*keys: Json, **options: Json) -> Object:
-    """A table's entry in a read. It is consistent, since any other may lawfully miss every item."""
-    return {"Keys": list(keys), "ConsistentRead": True, **options}
-
-
-def projection(expression: str, **names: Json) -> Object:
-    """The options of a read. `names` has the placeholders without their #."""
-    placeholders = {f"#{placeholder}": name for placeholder, name in names.items()}
-    return {"ProjectionExpression": expression} | ({"ExpressionAttributeNames": placeholders} if names else {})
-
-
-def write(*requests: Json, **options: Json) -> Step:
-    return write_to({"@a": list(requests)}, **options)
-
-
-def write_to(tables: Json, **options: Json) -> Step:
-    return Step("BatchWriteItem", {"RequestItems": tables, **options})
-
-
-def read(*wanted: Json, **options: Json) -> Step:
-    return read_from({"@a": keys(*wanted, **options)})
-
-
-def read_from(tables: Json, **options: Json) -> Step:
-    return Step("BatchGetItem", {"RequestItems": tables, **options})
 
 
 def scenario(*steps: Step, on: Table | tuple[Table, ...] = HASH, given: list[Item] | None = None) -> Scenario:
@@ -68,11 +35,15 @@ def filled(item: Item, size: int, character: str = "x") -> Item:
     return item | {"f": {"S": text_of(max(size - item_size(expand(item)).bytes - 1, 1), character)}}
 
 
-def unfolded(original: Scenario) -> Scenario:
-    """The scenario with its given items stored by steps of its own."""
-    puts = tuple(write_to({symbol: [put(item)]}) for symbol, items in original.given.items() for item in items)
-    storing = translate(replace(original, steps=puts), original.api, original.limits)
-    return replace(original, steps=storing.steps + original.steps, given={})
+def restricted(scenario: Scenario, operations: Collection[str]) -> Scenario:
+    """The scenario without the steps of other operations. What those store before the first that stays is given."""
+    kept = [step for step in scenario.steps if scenario.dialect.operation(step.operation).name in operations]
+    if len(kept) == len(scenario.steps):
+        return scenario
+    if not kept or kept[0] is scenario.steps[0]:
+        return replace(scenario, steps=tuple(kept))
+    before = replace(scenario, steps=scenario.steps[: scenario.steps.index(kept[0])])
+    return replace(scenario, steps=tuple(kept)).starting_from(before.end, Names.of(scenario.tables))
 
 
 def translate(modern: Scenario, api: Api, limits: Era = "documented") -> Scenario:
@@ -81,7 +52,7 @@ def translate(modern: Scenario, api: Api, limits: Era = "documented") -> Scenari
     steps: list[Step] = []
     for step in modern.steps:
         try:
-            operation, body = dialect.spell(step.operation, step.body, modern.tables)
+            operation, body = dialect.translate(step.operation, step.body, modern.tables)
         except ValueError:
             continue
         steps.append(Step(operation, body, step.distortion))

@@ -67,9 +67,7 @@ DISTORTIONS = {
     "trailing-point": _token("1."),
     "members-twice": _body("the body's members stand twice", lambda body: body[:-1] + b"," + body[1:]),
     "lone-minus": _token("-"),
-    "tables-twice": _body(
-        "the members of RequestItems stand twice", lambda body: body[:-2] + b"," + body.split(b"{", 2)[-1]
-    ),
+    "tables-twice": _body("its tables stand twice", lambda body: body[:-2] + b"," + body.split(b"{", 2)[-1]),
     "attribute-twice": _body(
         "the first attribute stands twice",
         lambda body: re.sub(rb'"pk":\{[^{}]*\}', rb"\g<0>,\g<0>", body, count=1),

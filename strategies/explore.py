@@ -12,10 +12,10 @@ from hypothesis.internal.conjecture.providers import HypothesisProvider
 
 from ..reference.apis import Api, Era
 from .build import translate
-from .invalid import invalid_read, invalid_write
+from .builder import ScenarioBuilder
+from .operations.invalid_batches import invalid_read, invalid_write
+from .operations.valid_batches import valid_read, valid_write
 from .scenario import Scenario, Step
-from .valid import valid_read, valid_write
-from .world import World
 
 T = TypeVar("T")
 _HEALTH_CHECKS: Any = list(hypothesis.HealthCheck)
@@ -30,23 +30,23 @@ def scenarios(
 
     With `invalid` False every step is valid; with True, the last step has a flaw; by default any step may.
     """
-    world = World(draw, api)
+    builder = ScenarioBuilder(draw, api)
     given = {
-        symbol: [world.item(symbol, key) for key in world.some(keys, 2)]
-        for symbol, keys in world.keys.items()
-        if world.rarely(3)
+        symbol: [builder.item(symbol, key) for key in builder.some(keys, 2)]
+        for symbol, keys in builder.keys.items()
+        if builder.rarely(3)
     }
-    kinds = [valid_write, valid_read, valid_read] * 2 + [valid_write, invalid_write, invalid_read, invalid_read] * (
-        invalid is None
-    )
+    kinds = [valid_write, valid_read, valid_read] * 2
+    if invalid is None:
+        kinds += [valid_write, invalid_write, invalid_read, invalid_read]
     steps: list[Step] = []
-    for _ in range(MAX_STEPS - world.number(MAX_STEPS)):
+    for _ in range(MAX_STEPS - builder.number(MAX_STEPS)):
         # The same request on another state shows what a server has cached, and is cheap to draw.
-        steps.append(world.pick(steps) if steps and world.rarely(4) else world.pick(kinds)(world))
+        steps.append(builder.pick(steps) if steps and builder.rarely(4) else builder.pick(kinds)(builder))
     # A target that accepts an invalid write ends the scenario, so most of them come last.
-    if invalid or (invalid is None and world.rarely(2)):
-        steps.append(world.pick([invalid_write, invalid_write, invalid_read])(world))
-    scenario = translate(Scenario("2012-08-10", world.tables, tuple(steps), given), api, limits)
+    if invalid or (invalid is None and builder.rarely(2)):
+        steps.append(builder.pick([invalid_write, invalid_write, invalid_read])(builder))
+    scenario = translate(Scenario("2012-08-10", builder.tables, tuple(steps), given), api, limits)
     hypothesis.assume(scenario.steps and not (invalid and not scenario.examine()[-1].invalid))
     return scenario
 

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 from ..reference.apis import MAX_KEY_BYTES
 from ..reference.documents import Json, Object
+from ..reference.items.values import Item, Value
 from ..reference.tables import Table
-from ..reference.values import Item, Value
-from .build import delete, nest, projection, put
+from .build import nest
+from .operations.batches import delete, projection, put
 from .recipes import binary_of, repeat, text_of
 from .tables import index_keys, key, scalar
 

@@ -6,7 +6,7 @@ from functools import cache
 from hypothesis import strategies as st
 
 from ..reference.apis import Api
-from ..reference.values import Item, Value
+from ..reference.items.values import Item, Value
 from .palette import NAMES, values_of
 
 _CHARACTERS = "abAB01 .#|\"\\'%\0\néß日🐢"

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ..reference.documents import Json, is_object
 from ..reference.tables import ARN_PREFIX
 
-TABLE_MEMBERS = ("RequestItems", "tables")
 DEFINED = re.compile(r"@[a-z]")
 MISSING = re.compile(r"@missing(-[0-9]{1,3})?")
 SYMBOL = re.compile(
@@ -48,12 +46,6 @@ class Names:
             "accented": f"{own}-é",
         }
         return self.tables.get(symbol) or odd.get(name, own)
-
-    def bind(self, body: Json) -> Json:
-        if not is_object(body):
-            return body
-        maps = (name for name in TABLE_MEMBERS if is_object(body.get(name)))
-        return body | {name: {self[symbol]: content for symbol, content in body[name].items()} for name in maps}
 
     def unbind(self, text: str) -> str:
         """Put the symbols back, so that what a target said reads the same in every run."""

@@ -3,9 +3,9 @@
 from functools import cache
 
 from ..reference.apis import Api
-from ..reference.dialects.typed import from_modern, map_leaves
+from ..reference.items.typed import from_modern, map_leaves
+from ..reference.items.values import Item, Value
 from ..reference.model.attributes import check_attributes
-from ..reference.values import Item, Value
 from .build import nest
 from .recipes import expand, repeat
 
@@ -156,7 +156,7 @@ JOINED = {
 }
 
 
-def speakable(item: Item, api: Api) -> bool:
+def is_valid_in(item: Item, api: Api) -> bool:
     """Whether the API surely takes these attributes."""
     try:
         if api == "appsync":
@@ -171,4 +171,4 @@ def values_of(api: Api) -> list[Value]:
     """The plainest first."""
     numbers = [number for group in NUMBERS.values() for number in group]
     scalars = [{kind: text} for kind, texts in [("S", STRINGS), ("N", numbers), ("B", BINARIES)] for text in texts]
-    return [value for value in [*scalars, *OTHERS, *EMPTIES] if speakable({"v": value}, api)]
+    return [value for value in [*scalars, *OTHERS, *EMPTIES] if is_valid_in({"v": value}, api)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 
 from ..reference.documents import Json, is_array, is_object
 
@@ -32,12 +32,12 @@ def expand(document: Json) -> Json:
 
 def condense(document: Json) -> Json:
     """The inverse of expand, for showing and saving."""
+    return map_strings(document, lambda text: _shortened(text) if len(text) > 80 else text)
 
-    @cache  # large items repeat their filler
-    def shorten(text: str) -> str:
-        return _RUN.sub(lambda run: repeat(run[1], len(run[0]) // len(run[1])), text) if len(text) > 80 else text
 
-    return map_strings(document, shorten)
+@lru_cache(maxsize=16)  # large items repeat their filler, and reduction its items
+def _shortened(text: str) -> str:
+    return _RUN.sub(lambda run: repeat(run[1], len(run[0]) // len(run[1])), text)
 
 
 def expanded_size(text: str) -> int:

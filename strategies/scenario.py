@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..reference.apis import Api, Era, Mode
 from ..reference.dialects import Dialect, dialect_of
-from ..reference.documents import Json, dump, is_object, member
+from ..reference.documents import Json, dump
 from ..reference.http import Request
-from ..reference.model.batch import Batch
+from ..reference.items.values import Item, canonical_item
+from ..reference.judge.claims import Possible
+from ..reference.operations.operation import Examination, Result
 from ..reference.tables import Contents, State, Table
-from ..reference.values import Item, canonical_item
 from .distortions import DISTORTIONS
-from .names import TABLE_MEMBERS, Names
-from .recipes import expand, expanded_size
+from .names import Names
+from .recipes import condense, expand, expanded_size
 
 # Each starts with a literal and looks behind, which is many times quicker to search for in a long body.
 _NULL = re.compile(rb'null(?<=[:,\[]null)(?<!"NULL":null)[,\]}]')
@@ -23,7 +24,7 @@ _HUGE_EXPONENT = re.compile(rb"[eE](?<=[0-9].)[+-]?[0-9]{7}")
 
 @dataclass(frozen=True)
 class Step:
-    """A batch request in the words of the scenario's API, with recipes, and symbols for its tables."""
+    """A request in the words of the scenario's API, with recipes, and symbols for its tables."""
 
     operation: str
     body: Json
@@ -31,7 +32,7 @@ class Step:
 
     def request(self, dialect: Dialect, names: Names) -> Request:
         body = expand(self.body) if b"${" in self.text else self.body
-        request = dialect.request(self.operation, names.bind(body))
+        request = dialect.request(self.operation, dialect.operation(self.operation).rename(body, names.__getitem__))
         return DISTORTIONS[self.distortion].apply(request, dialect.limits) if self.distortion else request
 
     @cached_property
@@ -71,9 +72,16 @@ class Scenario:
 
     @property
     def symbols(self) -> list[str]:
-        """How the steps name their tables."""
-        maps = (member(step.body, name) for step in self.steps for name in TABLE_MEMBERS)
-        return [symbol for tables in maps if is_object(tables) for symbol in tables]
+        """How the steps name their tables. Raises ValueError if one could hide a table's name elsewhere."""
+        found: list[str] = []
+
+        def note(symbol: str) -> str:
+            found.append(symbol)
+            return symbol
+
+        for step in self.steps:
+            self.dialect.operation(step.operation).rename(step.body, note)
+        return found
 
     @property
     def spare_tables(self) -> list[str]:
@@ -92,12 +100,25 @@ class Scenario:
     def state(self, names: Names) -> State:
         return {names.tables[symbol]: self.contents(symbol) for symbol in self.tables}
 
-    def examine(self) -> list[Batch]:
+    def starting_from(self, state: State, names: Names) -> "Scenario":
+        """The scenario with that state's items as its given ones."""
+        stored = {symbol: condense(list(state[names.tables[symbol]].items.values())) for symbol in self.tables}
+        return replace(self, given={symbol: items for symbol, items in stored.items() if items})
+
+    def examine(self) -> list[Examination]:
         """What the model makes of each step. No target is needed for that."""
-        names = Names.of(self.tables)
-        if any(symbol.startswith("arn:") for symbol in self.symbols):
-            state = self.state(names)  # a read by name and ARN is judged only if its items are stored
-        else:
-            # No other objection depends on the items, and large ones are slow to expand.
-            state = {names.tables[symbol]: Contents(table) for symbol, table in self.tables.items()}
-        return [self.dialect.examine(step.request(self.dialect, names), state) for step in self.steps]
+        return self._rehearse()[0]
+
+    @property
+    def end(self) -> State:
+        """What the tables hold once every valid step is done, under the names of `Names.of`."""
+        return self._rehearse()[1]
+
+    def _rehearse(self) -> tuple[list[Examination], State]:
+        names, exams = Names.of(self.tables), list[Examination]()
+        state = self.state(names)
+        for step in self.steps:
+            exams.append(exam := self.dialect.examine(step.request(self.dialect, names), state))
+            if not exam.objections:
+                state = Possible.after(state, exam.operation.claims(exam, Result.DONE)).certain
+        return exams, state

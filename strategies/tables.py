@@ -2,8 +2,8 @@
 
 from base64 import b64encode
 
+from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
-from ..reference.values import Item
 
 _PK, _SK = Attribute("pk", "S"), Attribute("sk", "S")
 
@@ -50,3 +50,8 @@ def key(table: Table, serial: int = 0) -> Item:
 def index_keys(table: Table, serial: int = 0) -> Item:
     attributes = (attribute for index in table.indexes for attribute in index.key if attribute not in table.key)
     return {name: scalar(kind, serial) for name, kind in attributes}
+
+
+K0, K1, K2 = (key(HASH, serial) for serial in range(3))
+OLD: Item = {"v": {"S": "old"}, "w": {"S": "old"}}
+NEW: Item = {"v": {"S": "new"}}

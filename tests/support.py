@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from pathlib import Path
 
 from dynacheck.conformance.engine import Run, check, plan
-from dynacheck.conformance.runner.store import definition_of
+from dynacheck.conformance.runner.client import definition_of
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.dialects import dialect_of
@@ -21,8 +21,8 @@ from dynacheck.reference.documents import dump
 from dynacheck.reference.http import Reply, Request
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.conduct import Conduct
 from dynacheck.reference.server.faults import FAULTS
+from dynacheck.reference.server.hooks import Hooks
 from dynacheck.strategies import sweep
 from dynacheck.strategies.tables import HASH
 
@@ -123,7 +123,7 @@ def read_report(folder="dynacheck-report"):
     return json.loads((Path(folder) / "report.json").read_text())
 
 
-class Tampering(Conduct):
+class Tampering(Hooks):
     """`tamper(request, proceed)` stands between every client and the service."""
 
     threaded = True

@@ -20,7 +20,7 @@ from ..settings import Settings, check_scope, configure, target_names
 from ..signals import interrupting
 from ..target import Target
 
-_QUESTIONS = {"api", "effort", "seed", "rule", "skip", "strict"}
+_QUESTIONS = {"api", "effort", "seed", "operation", "rule", "skip", "strict"}
 _HOST_AND_PORT = re.compile(r"[\w.-]+:\d+")
 
 out, err = Screen(highlight=False), Screen(highlight=False, stderr=True)
@@ -52,8 +52,8 @@ def settings_of(name: str, arguments: Mapping[str, Any], /, **overrides: Any) ->
 def target_of(settings: Settings) -> Target:
     """One that costs money says so."""
     target = Target(settings)
-    if target.bill:
-        warn(target.bill)
+    if target.budget:
+        warn(target.budget)
     return target
 
 
@@ -104,7 +104,7 @@ def watching() -> Generator[Callable[[Progress], None]]:
 
         def show(progress: Progress) -> None:
             nonlocal shown
-            so_far = f"{count(progress.batch_requests, 'batch request')}, {count(progress.findings, 'finding')}"
+            so_far = f"{count(progress.batch_requests, 'request')}, {count(progress.findings, 'finding')}"
             line = f"{progress.activity} ({progress.done}/{progress.total} jobs, {so_far})"
             if err.is_terminal:
                 status.update(Text(one_line(line)))

@@ -24,6 +24,9 @@ Effort = Annotated[
     _option("quick (the sweep), standard (the default: also variations and exploration) or thorough.", "LEVEL"),
 ]
 Seed = Annotated[str | None, _option("A number, or `random`. [default: 0]", "N")]
+Operation = Annotated[
+    list[str] | None, _option("Check only this operation. Repeatable. [default: all that the target has]", "NAME")
+]
 Rule = Annotated[list[str] | None, _option("Check only the rules that match. Repeatable.", "GLOB")]
 Skip = Annotated[list[str] | None, _option("Leave out the rules that match. Repeatable.", "GLOB")]
 Strict = Annotated[bool | None, Option("--strict/--no-strict", help="Also judge AWS's wording, headers and accidents.")]
@@ -34,7 +37,9 @@ Limits = Annotated[str | None, _option("For API 2011-12-05: documented (the defa
 MaxTime = Annotated[float | None, _option("Start no scenario after this long.", "SECONDS")]
 Workers = Annotated[int | None, _option("Scenarios played at a time. [default: 1]", "N")]
 Timeout = Annotated[float | None, _option("For one whole HTTP exchange. [default: 20]", "SECONDS")]
-Settle = Annotated[float | None, _option("How long an index, an eventual read or a new table may lag. [default: 5]", "SECONDS")]
+Settle = Annotated[
+    float | None, _option("How long an index, an eventual read or a new table may lag. [default: 5]", "SECONDS")
+]
 
 Start = Annotated[
     str | None,

@@ -59,9 +59,8 @@ def serve(
     try:
         server = Server(service, port, (tls_cert, tls_key or tls_cert) if tls_cert else None)
     except OSError as error:
-        raise BadInput(
-            f"cannot serve on port {port}{' with this certificate' * bool(tls_cert)}: {error.strerror}"
-        ) from None
+        where = f"port {port} with this certificate" if tls_cert else f"port {port}"
+        raise BadInput(f"cannot serve on {where}: {error.strerror}") from None
     print(server.url, flush=True)
     with suppress(KeyboardInterrupt):
         server.run()

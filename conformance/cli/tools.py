@@ -72,13 +72,12 @@ def cleanup(
     from ...reports.files import BadInput
     from ...reports.terminal import say
     from ...reports.text import count
-    from ..cleanup import Janitor
+    from ..cleanup import ages_of_tables, remove_table
     from ..target import Target
     from . import front
 
     with Target(front.settings_of(target, arguments)) as subject:
-        janitor = Janitor(subject)
-        ages = janitor.ages()
+        ages = ages_of_tables(subject)
         old = [name for name, age in ages.items() if age >= older_than]
         for name in old:
             say(front.out, f"{name}  ({ages[name]:,.0f} minutes old)")
@@ -89,7 +88,7 @@ def cleanup(
             )
         if old and not yes and not _confirmed(f"Delete {count(len(old), 'table')}?"):
             raise BadInput("nothing was deleted; --yes does not ask")
-        problems = {name: problem for name in old if (problem := janitor.remove(name))}
+        problems = {name: problem for name in old if (problem := remove_table(subject, name))}
     for name, problem in problems.items():
         say(front.out, f"{name} could not be removed: {problem}", "yellow")
     say(front.out, f"{count(len(old) - len(problems), 'table')} removed.")

@@ -6,15 +6,14 @@ from itertools import islice
 
 from ...reference.documents import Json, is_array, is_object
 from ...reference.judge.blame import blame
-from ...reference.model.batch import Traits
+from ...reference.model.traits import PARTIAL_ANSWER, Traits
 from ...reference.rules import RULES, Severity
-from ...reports.case import Signature
+from ...reports.case import Case, Signature
 from ...reports.document import Finding
 from ...strategies.distortions import DISTORTIONS
 from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
 from ..runner import Sighting
-from ..runner.outcome import signature_of
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to four concurrent clients.", "sdk": "The steps are sent by boto3."}
@@ -33,11 +32,17 @@ class Defect:
     def named(cls, sighting: Sighting, needed: Traits, minimal: bool, intermittent: bool = False) -> "Defect":
         if intermittent and sighting.deviation.context is None:
             # What provokes a deviation that comes and goes cannot be told, so no trait takes the blame for it.
-            needed = frozenset(trait for trait in needed if trait.tag == "partial-answer")
+            needed = frozenset(trait for trait in needed if trait.tag == PARTIAL_ANSWER.tag)
         found = replace(sighting.deviation, suspects=needed)
-        rule, variant = blame(sighting.operation, found.rule, found.symptom, needed)
-        signature = signature_of(found, sighting.operation)
+        rule, variant = blame(found, sighting.scenario.dialect.operations.get(sighting.operation))
+        signature = Signature.of(found, sighting.operation)
         return cls(f"{sighting.scenario.api}/{rule}/{variant}", signature, sighting, minimal, intermittent)
+
+    @classmethod
+    def recognised(cls, case: Case, sighting: Sighting, intermittent: bool) -> "Defect":
+        """A saved case's, under its own id. Format 1 also counted the traits of the actions that went right."""
+        traits = tuple(trait for trait in case.signature.traits if intermittent or trait in sighting.signature.traits)
+        return cls(case.id, case.signature.model_copy(update={"traits": traits}), sighting, intermittent=intermittent)
 
     @property
     def rule(self) -> str:
@@ -112,4 +117,4 @@ def _cut(document: Json, length: int | None, depth: int = 0) -> Json:
 
 
 def _more(number: int) -> list[Json]:
-    return [f"… ({number:,} more)"] * (number > 0)
+    return [f"… ({number:,} more)"] if number > 0 else []

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from ...reference.apis import Api
 from ...reference.judge import steadiness
-from ...reference.judge.symptoms import REFUSED
+from ...reference.rules import RULES
 from ...reports.case import Signature
 from ...reports.document import Finding
-from ...reports.probes import leeway
+from ...reports.probes import job_of, leeway
 from ..baseline import Baseline
 from ..runner import Session, Sighting
 from .defects import Defect
@@ -25,14 +25,17 @@ Investigate = Callable[[list[Investigation]], Iterable[Defect | None]]
 
 class Findings:
     def __init__(self, session: Session, baseline: Baseline) -> None:
-        self._session, self._settings, self._baseline = session, session.target.settings, baseline
+        self._session, self._scope, self._baseline = session, session.target.settings.scope, baseline
         self._api: Api = session.api
         self.ledger = Ledger(baseline.played.get(self._api, frozenset()), baseline.failures(self._api))
         self._usual, self._unexpected = Triage(), Triage()
+        self._in_the_way: set[Signature] = set()  # what kept the sweep of a chosen rule from being judged
         self.observed = 0
 
     def observe(self, sighting: Sighting, failure: str = "") -> None:
         """`failure` is its name, if it is of the sweep."""
+        if failure and self._is_chosen(job_of(failure)) and sighting.deviation.symptom.is_fatal:
+            self._in_the_way.add(sighting.signature)
         if not self.matters(sighting):
             return
         self.observed += 1
@@ -98,20 +101,32 @@ class Findings:
 
     def matters(self, sighting: Sighting) -> bool:
         found = sighting.deviation
-        if found.cosmetic and not self._settings.strict:
+        if found.cosmetic and not self._scope.strict:
             return False
-        # The refusal of a valid request is looked into whatever its rule, since it can explain other sightings.
-        if found.weight == "data" or found.symptom.endswith(REFUSED):
+        # The failure of a valid request is looked into whatever its rule, since it can explain other sightings.
+        if found.weight == "data" or (found.symptom.is_fatal and found.context is None):
             return True
         rules = {found.rule, *(trait.rule for trait in found.suspects if trait.rule)}
-        return not all(self._settings.exclusion(self._api, rule) for rule in rules)
+        return not all(self._scope.exclusion(self._api, rule) for rule in rules)
+
+    def _is_chosen(self, rule: str) -> bool:
+        return rule in RULES and not self._scope.exclusion(self._api, rule)
 
     def _counts(self, defect: Defect) -> bool:
-        """Leaving a rule out never discards lost or wrong data, or a crash."""
+        """Leaving a rule out never discards lost or wrong data, or a crash. Nor does --rule hide what is in its way."""
         if defect.severity == "data":
             return True
-        asked = not self._settings.exclusion(self._api, defect.rule) and defect.rule not in self._session.unsupported
-        return asked and (self._settings.strict or defect.severity != "wording")
+        if defect.rule in self._session.unsupported or (defect.severity == "wording" and not self._scope.strict):
+            return False
+        if self._is_chosen(defect.rule):
+            return True
+        own = defect.signature
+        blocks = (
+            own.symptom.is_fatal
+            and own.context is None
+            and (not own.traits or any(map(own.explains, self._in_the_way)))
+        )
+        return blocks and not self._scope.skips(self._api, defect.rule)
 
     @property
     def defects(self) -> list[Defect]:
@@ -140,7 +155,7 @@ class Findings:
 
     def _finding(self, defect: Defect, failures: frozenset[str]) -> Finding:
         finding, entry = defect.finding(self._session.target.redact), self._baseline.known.get(defect.id)
-        finding.failures, finding.new_rule = failures, not entry and self._baseline.predates(finding.rule)
+        finding.failures, finding.new_rule = failures, not entry and self._baseline.predates(finding.scenario)
         if entry:
             finding.intermittent |= entry.intermittent and not defect.regression
             finding.regression |= sum(map(self.ledger.is_unexpected, failures)) > leeway(entry.failures)

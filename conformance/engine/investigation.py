@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from ...reference.judge.symptoms import ACCEPTED, CRASH, HANG, SERVER_ERROR, TOO_LARGE, UNREADABLE
-from ...reference.judge.verdict import LAGGING
-from ...reference.model.batch import Trait
-from ...reports.case import Signature
+from ...reference.deviations import Symptom
+from ...reference.model.traits import LAGGING
 from ...strategies import Scenario
-from ..runner import Manner, Outcome, Session, Sighting
+from ...strategies.simplify import consistently
+from ..runner import Outcome, PlayOptions, Session, Sighting
 from .defects import Defect
-from .edits import consistently
 from .reducer import BUDGET, Reducer
 
 RECURRENCE_TRIES = 8
@@ -17,13 +15,11 @@ _REPEATS = 3
 # Beside an intermittent defect that could be the cause. One that shows in 4 tries of 5 passes for steady once in 800.
 _MANY_REPEATS = 30
 # One answer shows that such a limit is missing, and its megabytes are slow to send again.
-_SELF_EVIDENT = {("write.request-size", ACCEPTED), ("wire.request-size", ACCEPTED), ("get.response-size", TOO_LARGE)}
-
-
-def may_pass(signature: Signature) -> bool:
-    """A correct server may do this now and then. It is a defect only if it happens every time."""
-    lag = signature.rule == "write.index-contents" and Trait("global") in signature.traits
-    return lag or LAGGING in signature.traits or signature.symptom.endswith((SERVER_ERROR, HANG, UNREADABLE))
+_SELF_EVIDENT = {
+    ("write.request-size", Symptom.ACCEPTED),
+    ("wire.request-size", Symptom.ACCEPTED),
+    ("get.response-size", Symptom.TOO_LARGE),
+}
 
 
 @dataclass
@@ -37,19 +33,19 @@ class Investigation:
         """None if it was a passing failure."""
         if self.session.down:
             return None if self.only_steady else unreduced(self.sighting)
-        if LAGGING in self.sighting.signature.traits:
+        if self.sighting.signature.has(LAGGING):
             self.sighting = self._trial(consistently(self.sighting.scenario)) or self.sighting
         if self.only_steady:
             scenario = self.sighting.scenario
-            if self._is_costly(scenario) or scenario.mode == "race" or not self._recurs(scenario, RECURRENCE_TRIES):
+            if scenario.mode == "race" or not self._recurs(scenario, RECURRENCE_TRIES):
                 return None
             return self._as_steady(fresh=False)
         # A used table can hide a deviation behind its history, or cause one by what a defect left in it.
         steady = self._as_steady(fresh=False) or self._as_steady(fresh=True)
-        return steady or (None if may_pass(self.sighting.signature) else self._as_intermittent())
+        return steady or (None if self.sighting.signature.may_pass else self._as_intermittent())
 
     def _as_steady(self, fresh: bool) -> Defect | None:
-        found, scenario, lawful = self.sighting.deviation, self.sighting.scenario, may_pass(self.sighting.signature)
+        found, scenario, lawful = self.sighting.deviation, self.sighting.scenario, self.sighting.signature.may_pass
         if not self._is_costly(scenario) and not self._trial(scenario, patient=lawful, fresh=fresh):
             return None
         reducer = self._reduce(tries=1, fresh=fresh)
@@ -71,10 +67,10 @@ class Investigation:
 
     def _is_costly(self, scenario: Scenario) -> bool:
         padded = any(step.distortion and step.distortion.endswith("size-limit") for step in scenario.steps)
-        return padded or scenario.is_large or self.sighting.deviation.symptom.endswith((CRASH, HANG))
+        return padded or scenario.is_large or self.sighting.deviation.symptom.stops_the_server
 
     def _reduce(self, tries: int, fresh: bool) -> Reducer:
-        budget = BUDGET // 20 if self.sighting.deviation.symptom.endswith(HANG) else BUDGET // 3 if fresh else BUDGET
+        budget = BUDGET // 20 if self.sighting.deviation.symptom is Symptom.HANG else BUDGET // 3 if fresh else BUDGET
         reducer = Reducer(self.sighting, lambda candidate: self._trial(candidate, tries, fresh=fresh), budget)
         reducer.run()
         return reducer
@@ -84,10 +80,10 @@ class Investigation:
 
     def _trial(self, scenario: Scenario, tries: int = 1, patient: bool = False, fresh: bool = False) -> Sighting | None:
         for _ in range(tries):
-            outcome = self.session.play(scenario, Manner(patient=patient, fresh=fresh))
+            outcome = self.session.play(scenario, PlayOptions(patient=patient, fresh=fresh))
             shown = outcome.showing(self.sighting.signature)
             self.trials.batch_requests += outcome.batch_requests
-            others = (found for found in outcome.sightings if found not in shown and not may_pass(found.signature))
+            others = (found for found in outcome.sightings if found not in shown and not found.signature.may_pass)
             self.trials.sightings += [found for found in others if found.deviation.weight == "data"]
             if shown:
                 return shown[0]
@@ -96,4 +92,4 @@ class Investigation:
 
 def unreduced(sighting: Sighting) -> Defect | None:
     """When a run is cut short, what it has seen is still reported."""
-    return None if may_pass(sighting.signature) else Defect.named(sighting, sighting.deviation.suspects, minimal=False)
+    return None if sighting.signature.may_pass else Defect.named(sighting, sighting.deviation.suspects, minimal=False)

@@ -1,25 +1,29 @@
 """Reducing a sighting to a case from which nothing can be removed, within a budget.
 
-The model screens every candidate first, so that the target is asked only about those that could show the same thing.
+`best` always shows the deviation, and `needed` holds the traits that every scenario which showed it has had. A
+candidate may lose traits and faults. It may not gain any, since it could then be showing another defect. The model
+screens each candidate for that first, so that the target is asked only about the promising ones.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from ...reference.actions import Put, TableRef
+from ...reference.deviations import Symptom
 from ...reference.documents import walk
-from ...reference.judge.symptoms import REFUSED
-from ...reference.model.batch import Batch, Traits
-from ...reference.model.keys import check_index_keys, check_key
+from ...reference.model.checks import check_actions
+from ...reference.model.objections import Objections
+from ...reference.model.traits import ABSENT_ITEM, BY_PRODUCTS, PARTIAL_ANSWER, Traits
+from ...reference.operations import Examination
 from ...strategies import Scenario
-from ...strategies.palette import speakable
-from ...strategies.recipes import RECIPE, condense, expand, map_strings, repeat
+from ...strategies.names import SYMBOL
+from ...strategies.palette import is_valid_in
+from ...strategies.recipes import RECIPE, expand, map_strings, repeat
+from ...strategies.simplify import Edit, edits, with_absent_items_stored
 from ..runner import Sighting
-from .edits import data_of, edits, with_data
 
 BUDGET = 400
 _MAX_EDITED_BYTES = 4_000_000  # a larger scenario is one of the sweep's, and is that large for a reason
-# Removing something can add these traits. Gaining any other would be a slide towards another defect.
-_BY_PRODUCTS = frozenset(["absent-item", "nothing-selected", "dead-end", "absent-index-key", "eventual"])
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
 
 Trial = Callable[[Scenario], Sighting | None]
@@ -47,8 +51,15 @@ class Reducer:
         # First without by-products, while traits can still be lost for no other reason than that they are not needed.
         self._reduce()
         if self._deferred:
-            self._allowed, self._tried = _BY_PRODUCTS, self._tried - self._deferred
+            self._allowed, self._tried = BY_PRODUCTS, self._tried - self._deferred
             self._reduce()
+        self._acquit_absence()
+
+    def _acquit_absence(self) -> None:
+        """The smallest case has no stored item whether or not that matters, so only a larger one can tell."""
+        absence = {trait for trait in self.needed if trait.tag == ABSENT_ITEM.tag}
+        if absence and (sighting := self.trial(with_absent_items_stored(self.best.scenario))):
+            self.needed -= absence - sighting.deviation.suspects
 
     def _reduce(self) -> None:
         self._fold()
@@ -62,15 +73,12 @@ class Reducer:
         """Replace the earlier steps by the items that they left."""
         scenario, before, names = self.best.scenario, self.best.before, self.best.names
         if before and not self._accepts(replace(scenario, steps=scenario.steps[-1:], given={})):
-            stored = {symbol: condense(list(before[names.tables[symbol]].items.values())) for symbol in scenario.tables}
-            # Condensed alike, so that an edit finds a key in both.
-            last = replace(scenario.steps[-1], body=condense(scenario.steps[-1].body))
-            self._accepts(replace(scenario, steps=(last,), given={s: items for s, items in stored.items() if items}))
+            self._accepts(replace(scenario, steps=scenario.steps[-1:]).starting_from(before, names))
 
     def _apply_edits(self) -> bool:
         improved, position, pending = False, 0, list(edits(self.best.scenario))
         while position < len(pending) and self.budget > 0:
-            if self._accepts(pending[position]()):
+            if self._accepts_edit(pending[position]):
                 improved, pending = True, list(edits(self.best.scenario))
             else:
                 position += 1
@@ -80,12 +88,8 @@ class Reducer:
     def _shorten_recipes(self) -> bool:
         """Bisect each count, after a look at whether it is already the least."""
         improved = False
-        texts = (
-            text
-            for path, node in walk(data_of(self.best.scenario))
-            for text in (*path[-1:], node)
-            if isinstance(text, str)
-        )
+        data = [dict(self.best.scenario.given), *(step.body for step in self.best.scenario.steps)]
+        texts = (text for path, node in walk(data) for text in (*path[-1:], node) if isinstance(text, str))
         for unit, written in dict.fromkeys(recipe for text in texts for recipe in RECIPE.findall(text)):
             passes, fails = 0, int(written)
             count = fails - 1
@@ -100,6 +104,14 @@ class Reducer:
                     passes = count
                 count = (passes + fails) // 2
         return improved
+
+    def _accepts_edit(self, edit: Edit) -> bool:
+        try:
+            candidate = edit()
+            is_safe = all(map(SYMBOL.fullmatch, candidate.symbols))
+        except ValueError:
+            return False
+        return is_safe and self._accepts(candidate)  # a blind cut can put anything in a table's place
 
     def _accepts(self, candidate: Scenario) -> bool:
         identity = hash(repr(candidate))
@@ -118,11 +130,11 @@ class Reducer:
             return False
         found, before = sighting.deviation, self.best.deviation
         gained = {trait.tag for trait in found.suspects - self.needed}
-        # To trade a trait for a by-product may be to find another defect, but not if it gets the same code and words.
-        same_refusal = found.symptom.endswith(REFUSED) and "code" in found.actual and found.actual == before.actual
+        # A candidate that loses a trait and gains a by-product may show another defect, unless it is refused alike.
+        same_refusal = found.symptom is Symptom.REFUSED and "code" in found.actual and found.actual == before.actual
         traded = gained & self._allowed and self.needed - found.suspects and not same_refusal
-        if gained - self._allowed - {"partial-answer"} or traded:
-            if gained <= _BY_PRODUCTS:
+        if gained - self._allowed - {PARTIAL_ANSWER.tag} or traded:
+            if gained <= BY_PRODUCTS:
                 self._deferred.add(identity)
             return False
         self.best, self.needed = sighting, self.needed & found.suspects
@@ -133,21 +145,23 @@ class Reducer:
         # Undistorted first, since a body that is padded to megabytes is slow to examine.
         if not _is_arrangeable(candidate) or not _faults_beneath(candidate) <= self._faults[-1]:
             return False
-        batches, found = candidate.examine(), self.best.deviation
-        faults = _faults(candidate, batches)
+        exams, found = candidate.examine(), self.best.deviation
+        faults = _faults(candidate, exams)
         if not set[str]().union(*faults) <= set[str]().union(*self._faults) or not faults[-1] <= self._faults[-1]:
             return False
         if found.context is None:
             return bool(faults[-1]) == bool(self._faults[-1]) or found.rule.startswith("wire.")
         # Of an invalid request, the very same fault must remain, and not one of its siblings.
-        first = next((objection for objection in batches[-1].objections if objection.certain), None)
+        first = next((objection for objection in exams[-1].objections if objection.certain), None)
         own = found.rule in self._faults[-1]
         return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
 
 
-def _faults(scenario: Scenario, batches: list[Batch] | None = None) -> list[set[str]]:
+def _faults(scenario: Scenario, exams: list[Examination] | None = None) -> list[set[str]]:
     """Of each step, also those that a worse fault hides: a case with a second fault would mislead its reader."""
-    faults = [{found.rule for found in batch.objections + batch.shadowed} for batch in batches or scenario.examine()]
+    faults = [
+        {found.rule for found in exam.objections + exam.objections.shadowed} for exam in exams or scenario.examine()
+    ]
     faults[-1] |= _faults_beneath(scenario)
     return faults
 
@@ -159,16 +173,20 @@ def _faults_beneath(scenario: Scenario) -> set[str]:
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:
-    """Whether PutItem must take every given item."""
+    """Whether the target must take every given item."""
+    objections = Objections(scenario.api, scenario.dialect.limits)
     for symbol, items in scenario.given.items():
-        table = scenario.tables[symbol]
-        if not all(speakable(item, scenario.api) for item in items):
+        if not all(is_valid_in(item, scenario.api) for item in items):
             return False
-        if any([*check_key(item, table, "put"), *check_index_keys(item, table)] for item in expand(items)):
-            return False
-    return True
+        check_actions(
+            [Put(TableRef(symbol, symbol, scenario.tables[symbol]), item) for item in expand(items)], objections
+        )
+    return not objections
 
 
 def _recounted(scenario: Scenario, unit: str, old: int, new: int) -> Scenario:
-    shorter = unit * new if new < 8 else repeat(unit, new)
-    return with_data(scenario, map_strings(data_of(scenario), lambda text: text.replace(repeat(unit, old), shorter)))
+    def recount(text: str) -> str:
+        return text.replace(repeat(unit, old), unit * new if new < 8 else repeat(unit, new))
+
+    steps = tuple(replace(step, body=map_strings(step.body, recount)) for step in scenario.steps)
+    return replace(scenario, steps=steps, given=map_strings(dict(scenario.given), recount))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ...reference.apis import Api
-from ...reference.judge.symptoms import CRASH
+from ...reference.deviations import Symptom
 from ...reports.case import Case
 from ...reports.document import VERSION, Finding, Fixed, Report, Totals
 from ...strategies import Scenario
@@ -19,9 +19,9 @@ from ..runner.handshake import NotSpoken
 from ..runner.outcome import Fate, Inconclusive
 from ..runner.patience import Setback
 from ..target import NoVerdict, Stopped, Target
-from ..target.bill import OverBudget
+from ..target.budget import OverBudget
+from .api_run import ApiRun
 from .defects import Defect
-from .inquiry import Inquiry
 from .jobs import Job
 from .workers import Workers
 
@@ -48,9 +48,8 @@ class Run:
         self.activity, self.jobs_done, self.jobs_planned = "starting", 0, 0
         self._on_progress, self._started = on_progress, time.monotonic()
         self._workers, self._exits = Workers(self.settings.workers, "dynacheck-worker"), ExitStack()
-        self._inquiries = {
-            api: Inquiry(Session(target, api), self.baseline, self._workers, self._progress)
-            for api in self.settings.api
+        self._api_runs = {
+            api: ApiRun(Session(target, api), self.baseline, self._workers, self._progress) for api in self.settings.api
         }
         self._usable: dict[Api, bool] = {}  # of those that have been opened
         self._lost = False  # the target, for every API
@@ -77,17 +76,17 @@ class Run:
             self.problems.append("The run was interrupted.")
 
     @contextmanager
-    def inquiry(self, api: Api) -> Generator[Inquiry | None]:
-        """None if the target cannot be judged in this API. Whatever ends the inquiry becomes a problem of the run."""
-        inquiry = self._inquiries[api]
+    def api_run(self, api: Api) -> Generator[ApiRun | None]:
+        """None if the target cannot be judged in this API. Whatever ends its run becomes a problem of the run."""
+        api_run = self._api_runs[api]
         if api not in self._usable and not self._lost:
-            self._open(inquiry)
+            self._open(api_run)
         try:
-            yield inquiry if self.can_judge(api) else None
+            yield api_run if self.can_judge(api) else None
             if self.can_judge(api):
-                inquiry.raise_if_down()
+                api_run.raise_if_down()
         except (NoVerdict, OverBudget) as problem:
-            self._give_up(inquiry, str(problem))
+            self._give_up(api_run, str(problem))
 
     def can_judge(self, api: Api) -> bool:
         return self._usable.get(api, False) and not self._lost
@@ -95,16 +94,16 @@ class Run:
     def play(self, scenario: Scenario) -> Outcome:
         """Play a scenario once, and record nothing."""
         outcome = _unplayed()
-        with self.inquiry(scenario.api) as inquiry:
-            if inquiry:
-                outcome = inquiry.play(scenario)
+        with self.api_run(scenario.api) as api_run:
+            if api_run:
+                outcome = api_run.play(scenario)
         return outcome
 
     def recheck(self, case: Case) -> Outcome:
         """Replay a saved case. While it fails, it is a finding under its own id."""
-        with self.inquiry(case.api) as inquiry:
-            if inquiry:
-                return inquiry.recheck(case)
+        with self.api_run(case.api) as api_run:
+            if api_run:
+                return api_run.recheck(case)
         return _unplayed()
 
     def recheck_known(self, id: str) -> Fate:
@@ -116,29 +115,25 @@ class Run:
 
     def perform(self, job: Job) -> list[Finding]:
         """One job with its reduction. Returns the findings that it discovered or, for its rule, saw again."""
-        findings, again = self._inquiries[job.api].findings, list[Defect | None]()
+        findings, again = self._api_runs[job.api].findings, list[Defect | None]()
         before = findings.defects
-        with self.inquiry(job.api) as inquiry:
-            if inquiry:
-                seen = inquiry.collect((job.name, scenario) for scenario in job.scenarios())
-                inquiry.settle()
+        with self.api_run(job.api) as api_run:
+            if api_run:
+                seen = api_run.collect((job.name, scenario) for scenario in job.scenarios())
+                api_run.settle()
                 again += map(findings.explanation, seen)
         own = {defect.id for defect in again if defect and defect.rule == job.name}
         return findings.describe(defect for defect in findings.defects if defect not in before or defect.id in own)
 
     def why_unjudged(self, api: Api, rule: str) -> str:
         return next(
-            (
-                result.reason
-                for result in self._inquiries[api].rule_results()
-                if result.id == rule and not result.checks
-            ),
+            (result.reason for result in self._api_runs[api].rule_results() if result.id == rule and not result.checks),
             "",
         )
 
     @property
     def has_failed(self) -> bool:
-        return any(self._fails(defect) for inquiry in self._inquiries.values() for defect in inquiry.findings.defects)
+        return any(self._fails(defect) for api_run in self._api_runs.values() for defect in api_run.findings.defects)
 
     def _fails(self, defect: Defect) -> bool:
         new = defect.regression or defect.id not in self.baseline.known
@@ -146,12 +141,12 @@ class Run:
 
     def report(self, concluded: bool = True) -> Report:
         """Not `concluded`, it is a part that is to be combined with others."""
-        inquiries, problems, notes = self._inquiries.values(), list(self.problems), list(self.notes)
-        for inquiry in inquiries:
-            notes += inquiry.notes + (inquiry.findings.ledger.notes if self.baseline.known else [])
-            problems += [] if self._lost else inquiry.problems
-        setbacks = sum((inquiry.session.setbacks for inquiry in inquiries), Counter[Setback]())
-        fingerprints = [inquiry.session.fingerprint for inquiry in inquiries]
+        api_runs, problems, notes = self._api_runs.values(), list(self.problems), list(self.notes)
+        for api_run in api_runs:
+            notes += api_run.notes + (api_run.findings.ledger.notes if self.baseline.known else [])
+            problems += [] if self._lost else api_run.problems
+        setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
+        fingerprints = [api_run.session.fingerprint for api_run in api_runs]
         report = Report(
             format=2,
             version=VERSION,
@@ -159,7 +154,7 @@ class Run:
             target=self.target.subject.model_copy(update={"fingerprint": fingerprints[0]}),
             scope=self.settings.scope,
             totals=Totals(
-                batch_requests=sum(inquiry.batch_requests for inquiry in inquiries),
+                batch_requests=sum(api_run.coverage.batch_requests for api_run in api_runs),
                 http_requests=self.target.requests,
                 seconds=round(time.monotonic() - self._started, 2),
                 passing_errors=setbacks["error"] + setbacks["timeout"],
@@ -168,19 +163,21 @@ class Run:
             problems=list(map(self.target.redact, problems)),
             notes=notes,
             fixed=self._fixed,
-            lost=[text for inquiry in inquiries for text in inquiry.lost],
-            rules=[result for inquiry in inquiries for result in inquiry.rule_results()],
-            findings=[found for one in inquiries for found in one.findings.describe(one.findings.defects)],
-            played={one.session.api: frozenset(one.findings.ledger.played) for one in inquiries},
-            unsupported={one.session.api: frozenset(one.findings.ledger.unsupported) for one in inquiries},
+            operations={one.session.api: one.operations for one in api_runs if self._usable.get(one.session.api)},
+            lacking={one.session.api: one.session.lacking for one in api_runs if one.session.lacking},
+            lost=[text for api_run in api_runs for text in api_run.lost],
+            rules=[result for api_run in api_runs for result in api_run.rule_results()],
+            findings=[found for one in api_runs for found in one.findings.describe(one.findings.defects)],
+            played={one.session.api: frozenset(one.findings.ledger.played) for one in api_runs},
+            unsupported={one.session.api: frozenset(one.findings.ledger.unsupported) for one in api_runs},
             open_answers={
-                q: self.target.redact(answer) for inquiry in inquiries for q, answer in inquiry.open_answers.items()
+                q: self.target.redact(answer) for api_run in api_runs for q, answer in api_run.open_answers.items()
             },
         )
         return report.concluded() if concluded else report
 
-    def _open(self, inquiry: Inquiry) -> None:
-        session = inquiry.session
+    def _open(self, api_run: ApiRun) -> None:
+        session = api_run.session
         try:
             if not self._usable:
                 self._workers.do(self._exits.enter_context, self.target)
@@ -190,31 +187,39 @@ class Run:
         except (NoVerdict, OverBudget) as problem:
             self._lost = not isinstance(problem, NotSpoken)
             self.problems.append(session.pool.anonymise(str(problem)))
+            return
+        try:
+            api_run.find_operations()
+        except (NoVerdict, OverBudget) as problem:
+            self._give_up(api_run, str(problem))
 
-    def _give_up(self, inquiry: Inquiry, problem: str) -> None:
+    def _give_up(self, api_run: ApiRun, problem: str) -> None:
         """A new finding that killed the target is a verdict. Anything else that ends a run early is not."""
         if self._lost:
             return
         self._lost = True
-        inquiry.settle_without_target()
-        killed = any(d.signature.symptom.endswith(CRASH) and self._fails(d) for d in inquiry.findings.defects)
-        (self.notes if inquiry.session.down and killed else self.problems).append(problem)
+        api_run.settle_without_target()
+        killed = any(d.signature.symptom is Symptom.CRASH and self._fails(d) for d in api_run.findings.defects)
+        (self.notes if api_run.session.down and killed else self.problems).append(problem)
 
     def _clean_up(self) -> None:
         with self._exits:
             self._workers.shutdown(cancel_futures=True)
             for api in self._usable:
-                if left := self._inquiries[api].session.close():
+                if left := self._api_runs[api].session.close():
                     self.notes.append(
                         f"These tables could not be removed; `dynacheck cleanup` can try again: {', '.join(left)}"
                     )
-                self._inquiries[api].settle_without_target()
+                self._api_runs[api].settle_without_target()
 
     def _progress(self) -> None:
         if self._on_progress:
-            inquiries = self._inquiries.values()
-            requests, sightings = sum(i.batch_requests for i in inquiries), sum(i.findings.observed for i in inquiries)
-            findings = sum(i.findings.count for i in inquiries)
+            api_runs = self._api_runs.values()
+            requests, sightings = (
+                sum(i.coverage.batch_requests for i in api_runs),
+                sum(i.findings.observed for i in api_runs),
+            )
+            findings = sum(i.findings.count for i in api_runs)
             self._on_progress(Progress(self.activity, self.jobs_done, self.jobs_planned, requests, sightings, findings))
 
 

@@ -8,7 +8,7 @@ from ...strategies import Scenario
 from ...strategies.tables import HASH, PLAIN, WITH_INDEXES
 from ..baseline import Baseline
 from ..target import Target
-from .inquiry import Inquiry
+from .api_run import ApiRun
 from .jobs import Job, plan
 from .run import Progress, Run
 
@@ -31,32 +31,32 @@ class Schedule:
         jobs, apis = plan(self._settings), self._settings.api
         self._run.jobs_planned = len(jobs)
         for number, api in enumerate(apis, 1):
-            if not self._fails_fast():
-                with self._run.inquiry(api) as inquiry:
-                    if inquiry:
-                        self._check(inquiry, [job for job in jobs if job.api == api], number / len(apis))
+            if self._settings.scope.operations_in(api) and not self._fails_fast():
+                with self._run.api_run(api) as api_run:
+                    if api_run:
+                        self._check(api_run, [job for job in jobs if job.api == api], number / len(apis))
 
-    def _check(self, inquiry: Inquiry, jobs: Sequence[Job], share_of_time: float) -> None:
-        api = inquiry.session.api
+    def _check(self, api_run: ApiRun, jobs: Sequence[Job], share_of_time: float) -> None:
+        api = api_run.session.api
         if len(jobs) > len(PLAIN):
             spares = [HASH, HASH, *PLAIN, *(() if api == "2011-12-05" else WITH_INDEXES)]
-            inquiry.workers.do(inquiry.session.keep_spares, spares)
+            api_run.workers.do(api_run.session.keep_spares, spares)
         self._run.activity = f"{api}: known findings"
         for id in self._run.baseline.in_scope(self._settings):
             if id.startswith(api):
                 self._run.recheck_known(id)
         phases = [[job for job in jobs if job.explores == explores] for explores in (False, True)]
         for phase in [[job] for job in jobs] if self._settings.fail_fast else filter(None, phases):
-            self._phase(inquiry, "exploring" if phase[0].explores else "sweeping", self._work(phase, share_of_time))
-        self._phase(inquiry, "risky requests", iter(self._postponed))
+            self._phase(api_run, "exploring" if phase[0].explores else "sweeping", self._work(phase, share_of_time))
+        self._phase(api_run, "risky requests", iter(self._postponed))
         self._postponed = []
 
-    def _phase(self, inquiry: Inquiry, activity: str, work: Iterator[tuple[str, Scenario]]) -> None:
-        if not inquiry.session.down and not self._fails_fast():
-            self._run.activity = f"{inquiry.session.api}: {activity}"
-            inquiry.collect(work)
-            self._run.activity = f"{inquiry.session.api}: reducing"
-            inquiry.settle()
+    def _phase(self, api_run: ApiRun, activity: str, work: Iterator[tuple[str, Scenario]]) -> None:
+        if not api_run.session.down and not self._fails_fast():
+            self._run.activity = f"{api_run.session.api}: {activity}"
+            api_run.collect(work)
+            self._run.activity = f"{api_run.session.api}: reducing"
+            api_run.settle()
 
     def _work(self, jobs: Sequence[Job], share_of_time: float) -> Iterator[tuple[str, Scenario]]:
         # If a request kills a target that cannot be restarted, everything else should have been checked by then.

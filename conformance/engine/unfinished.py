@@ -4,16 +4,17 @@ One that cannot be finished then leaves the run without a verdict.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
-from ...reference.judge.verdict import LAGGING
+from ...reference.model.traits import LAGGING
 from ...reports.case import Signature
 from ...strategies import Scenario
-from ...strategies.build import unfolded
+from ...strategies.build import restricted
+from ...strategies.operations.batches import storing, unfolded
+from ...strategies.operations.singles import sent_singly
 from ..runner import Outcome
 from ..runner.outcome import Inconclusive, NotArranged
-from .investigation import may_pass
 
 REPLAYS = 3  # of one scenario, and in vain of those that stop for one reason
 _UNSTEADY = "an error or a lag stopped it, and passed only when it was looked into"
@@ -30,6 +31,7 @@ class _Stopped:
 @dataclass
 class Unfinished:
     is_explained: Callable[[Signature], bool]
+    operations: Collection[str]  # those that are judged
     _stopped: list[_Stopped] = field(default_factory=list[_Stopped])
     _in_vain: Counter[str] = field(default_factory=Counter[str])
 
@@ -38,11 +40,15 @@ class Unfinished:
         if isinstance(outcome.obstacle, Inconclusive):
             self._in_vain[obstacle] += replayed
             if isinstance(outcome.obstacle, NotArranged) and scenario.mode == "sequence":
+                # What could not be stored unjudged is stored by steps that are, in each way that there is.
+                singly = restricted(sent_singly(storing(scenario)), self.operations)
+                if singly.steps and scenario.api == "2012-08-10":
+                    self._stopped.append(_Stopped(job, singly, obstacle, []))
                 scenario = unfolded(scenario)
             self._stopped.append(_Stopped(job, scenario, obstacle, []))
             return
-        shown = [found.signature for found in outcome.sightings if LAGGING not in found.signature.traits]
-        suspects = [*outcome.skipped_for, *filter(may_pass, shown)]
+        shown = [found.signature for found in outcome.sightings]
+        suspects = [*outcome.skipped_for, *(found for found in shown if found.may_pass and not found.has(LAGGING))]
         if not all(map(self.is_explained, suspects)):
             self._stopped.append(_Stopped(job, scenario, _UNSTEADY, suspects))
 

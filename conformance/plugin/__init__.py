@@ -5,13 +5,10 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from .options import LISTS, SWITCHES, VALUES
+
 if TYPE_CHECKING:
     from ...reference.server import Server
-
-# Each is the command line's option of that name. Whatever else it takes can be set in dynacheck.toml.
-VALUES = ("effort", "seed", "baseline", "out", "start", "store", "fail-on", "limits", "timeout", "config")
-LISTS = ("api", "rule", "skip")
-SWITCHES = ("strict", "risky")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -4,31 +4,32 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pytest
 
 from ...reference.apis import Api
 from ...reports.summary import plain_finding
 from ...reports.text import visible
+from ..baseline import Baseline
 from ..engine import Job, Run, plan
-
-if TYPE_CHECKING:
-    from .suite import Suite
+from ..settings import Settings
 
 
 class Root(pytest.Collector):
     ID = "dynacheck"
-    suite: "Suite"
+    settings: Settings
+    baseline: Baseline
+    run: Callable[[], Run]  # the target is started only once a test needs it
 
     @classmethod
-    def of(cls, session: pytest.Session, suite: "Suite") -> Self:
+    def of(cls, session: pytest.Session, settings: Settings, baseline: Baseline, run: Callable[[], Run]) -> Self:
         root = cls.from_parent(session, name=cls.ID, nodeid=cls.ID)  # pyright: ignore[reportUnknownMemberType]
-        root.suite = suite
+        root.settings, root.baseline, root.run = settings, baseline, run
         return root
 
     def collect(self) -> Iterator[pytest.Item]:
-        settings, baseline = self.suite.settings, self.suite.baseline
+        settings, baseline = self.settings, self.baseline
         for id in baseline.in_scope(settings):
             known = baseline.known[id]
             test = self._test(f"known/{id}", partial(_recheck, id=id))
@@ -44,7 +45,7 @@ class Root(pytest.Collector):
 
     def _test(self, name: str, body: Callable[[Run], None]) -> "Test":
         test = Test.from_parent(self, name=name)  # pyright: ignore[reportUnknownMemberType]
-        test.body = lambda: body(self.suite.run)
+        test.body = lambda: body(self.run())
         return test
 
 

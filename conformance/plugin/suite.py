@@ -19,8 +19,8 @@ from ..engine import Run
 from ..settings import Settings, check_scope, configure
 from ..signals import interrupting
 from ..target import Target
-from . import LISTS, SWITCHES, VALUES
 from .items import Root
+from .options import LISTS, SWITCHES, VALUES
 
 
 class Suite:
@@ -50,12 +50,12 @@ class Suite:
         return Run(self._target, self.baseline)
 
     def pytest_sessionstart(self) -> None:
-        if self._target.bill and not hasattr(self._config, "workerinput"):
+        if self._target.budget and not hasattr(self._config, "workerinput"):
             if self._config.getoption("dist", "no") != "no":
                 raise pytest.UsageError(
                     "dynacheck: each xdist worker would have a budget of its own, so run on AWS without -n"
                 )
-            print(self._target.bill)
+            print(self._target.budget)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -67,7 +67,7 @@ class Suite:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
         if isinstance(collector, pytest.Session):
-            report.result.append(Root.of(collector, self))
+            report.result.append(Root.of(collector, self.settings, self.baseline, lambda: self.run))
         return report
 
     def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:

@@ -3,23 +3,21 @@
 from dataclasses import replace
 from itertools import product
 
+from ...reference.actions import TableRef
 from ...reference.dialects import AppSync, Dialect
-from ...reference.dialects.appsync import VERSION
-from ...reference.dialects.dialect import Answer
-from ...reference.http import UNKNOWN_OPERATION, Reply, Request
-from ...strategies.build import delete, keys, put
-from ...strategies.tables import HASH, key
+from ...reference.http import UNKNOWN_OPERATION, Answer, Reply, Request
+from ...reference.operations import Call, Operation
+from ...reference.operations.resolvers import RESOLVER_GET, VERSION
+from ...strategies.tables import HASH, K0
 from ..target import NoVerdict
-from ..target.transport import TIMED_OUT, Send
-from .inspector import Inspector
+from ..target.transport import Send
+from .client import TableClient, TableError, explain
 from .outcome import Inconclusive, Unsupported
 from .patience import Retries
 from .player import setback_in
 from .pool import CreationFailed, Lease, Pool
-from .store import Store, StoreError, explain
+from .reader import TableReader
 
-_KEY = key(HASH)
-_PROBES = [("BatchGetItem", keys(_KEY)), ("BatchWriteItem", [put(_KEY)]), ("BatchWriteItem", [delete(_KEY)])]
 _OF_VTL = ("appsync.version", "appsync.bad-document")
 _AUTHENTICATION = ("wire.auth-missing", "wire.auth-incomplete", "wire.auth-unknown-key", "wire.auth-signature")
 
@@ -28,87 +26,103 @@ class NotSpoken(NoVerdict):
     """The target is there, and may well speak another API."""
 
 
-def greet_store(store: Store, pool: Pool, inspector: Inspector) -> Lease:
+def greet_tables(client: TableClient, pool: Pool, reader: TableReader) -> Lease:
     """Make a table, fill it and read it, settling for the older ways where a target knows no others."""
-    _check_that_it_is_dynamodb(store)
+    _check_that_it_is_dynamodb(client)
     try:
-        lease = _first_table(store, pool)
-        lease.contents = lease.contents.after({HASH.key_of(_KEY): _KEY})
-        store.call("PutItem", {"TableName": lease.name, "Item": _KEY})
-        if not inspector.holds(lease):
-            raise Inconclusive("an item stored with PutItem cannot be read back with Scan and GetItem")
+        lease = _first_table(client, pool)
+        lease.contents = lease.contents.after({HASH.key_of(K0): K0})
+        try:
+            _store_and_read(client, reader, lease)
+        except Inconclusive as problem:
+            client.puts_singly = False  # which is then a finding of its own
+            try:
+                _store_and_read(client, reader, lease)
+            except Inconclusive:
+                raise problem from None
     except (Unsupported, Inconclusive) as problem:
-        if isinstance(problem, StoreError) and (problem.reply.denied or not problem.reply.status):
+        if isinstance(problem, TableError) and (problem.reply.denied or not problem.reply.status):
             raise
-        raise NotSpoken(f"The DynamoDB endpoint does not speak API {store.dialect.api}: {problem}") from None
+        raise NotSpoken(f"The DynamoDB endpoint does not speak API {client.dialect.api}: {problem}") from None
     return lease
 
 
-def _check_that_it_is_dynamodb(store: Store) -> None:
+def _store_and_read(client: TableClient, reader: TableReader, lease: Lease) -> None:
+    client.put(lease.name, K0)
+    if not reader.holds(lease):
+        raise Inconclusive("a stored item cannot be read back")
+
+
+def _check_that_it_is_dynamodb(client: TableClient) -> None:
     """An error in DynamoDB's own form will do: a role may be limited to its tables, and the API comes next."""
     try:
-        next(store.table_names(), None)
-    except StoreError as error:
+        next(client.table_names(), None)
+    except TableError as error:
         reply = error.reply
         if reply.status != 400 or not reply.code or (reply.denied and reply.code != "AccessDeniedException"):
             raise
 
 
-def _first_table(store: Store, pool: Pool) -> Lease:
+def _first_table(client: TableClient, pool: Pool) -> Lease:
     try:
         lease = pool.take(HASH)
     except CreationFailed:
-        store.on_demand = False
+        client.on_demand = False
         pool.forget()
         lease = pool.take(HASH)
     try:
-        store.scan(lease.name)
-    except StoreError:
-        store.consistent_scans = False
+        client.scan(lease.name)
+    except TableError:
+        client.consistent_scans = False
     return lease
 
 
-def greet_batches(dialect: Dialect, send: Send, lease: Lease) -> Dialect:
-    """The dialect in the form that the target takes. One batch operation that it knows is enough."""
+def greet_operations(dialect: Dialect, send: Send, lease: Lease, asked: list[str]) -> Dialect:
+    """The dialect in the form that the target takes. One batch that it knows, or one operation `asked` for, will do."""
     forms = [dialect, replace(dialect, versioned=True)] if isinstance(dialect, AppSync) else [dialect]
+    operations = [one for one in dialect.operations.values() if one.divisible or one.name in asked]
+    operations.sort(key=lambda operation: not operation.read_only)
     replies: list[Reply] = []
-    for (operation, content), form in product(_PROBES, forms):
-        spelled = form.spell(operation, {"RequestItems": {lease.name: content}}, {lease.name: HASH})
-        reply, answer = _ask(form, send, form.request(*spelled), lease)
+    for operation, form in product(operations, forms):
+        reply, answer = _ask(form, send, form.request_for(_plainest(operation, lease)), lease)
         refused_knowingly = (
             answer.outcome == "refusal" and reply.status == 400 and reply.code not in ("", UNKNOWN_OPERATION)
         )
         if answer.outcome == "success" or refused_knowingly:
             return form
         replies.append(reply)
-        if sum(reply.body.startswith(TIMED_OUT) for reply in replies) > 1:
+        if sum(reply.timed_out for reply in replies) > 1:
             break
-    raise NotSpoken(f"The target runs no batch operation of API {dialect.api}: BatchGetItem {explain(replies[0])}")
+    raise NotSpoken(f"The target runs no batch operation of API {dialect.api}: {operations[0]} {explain(replies[0])}")
 
 
-def unsupported_rules(dialect: Dialect, send: Send, store: Store, lease: Lease) -> dict[str, str]:
+def _plainest(operation: Operation, lease: Lease) -> Call:
+    return operation.plainest(TableRef(lease.name, lease.name, lease.table), K0)
+
+
+def unsupported_rules(dialect: Dialect, send: Send, client: TableClient, lease: Lease) -> dict[str, str]:
     if isinstance(dialect, AppSync):
-        runtime = store.target.settings.runtime
+        runtime = client.target.settings.runtime
         if runtime == "vtl" or (runtime is None and _reads_version(dialect, send, lease)):
             return {}
         return dict.fromkeys(_OF_VTL, "it holds for VTL resolvers only; if this is one, say --runtime vtl")
-    forged = replace(store.dialect.request("DescribeTable", {"TableName": lease.name}), signature="wrong")
-    if _ask(store.dialect, send, forged, lease)[0].denied:
+    forged = replace(client.dialect.request("DescribeTable", {"TableName": lease.name}), signature="wrong")
+    if _ask(client.dialect, send, forged, lease)[0].denied:
         return {}
     return dict.fromkeys(_AUTHENTICATION, "the target takes any signature")
 
 
 def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
-    operation, document = dialect.spell("BatchGetItem", {"RequestItems": {lease.name: keys(_KEY)}}, {})
-    requests = [dialect.request(operation, document | {"version": version}) for version in (VERSION, "none")]
+    document = dialect.encode(_plainest(RESOLVER_GET, lease))
+    requests = [dialect.request(RESOLVER_GET.name, document | {"version": version}) for version in (VERSION, "none")]
     outcomes = [_ask(dialect, send, request, lease)[1].outcome for request in requests]
     return dialect.versioned or outcomes == ["success", "refusal"]
 
 
 def _ask(dialect: Dialect, send: Send, request: Request, lease: Lease) -> tuple[Reply, Answer]:
-    batch = dialect.examine(request, {lease.name: lease.contents})
+    exam = dialect.examine(request, {lease.name: lease.contents})
     retries = Retries()
     while True:
-        answer = dialect.hear(reply := send(request), batch)
+        answer = dialect.decode_reply(reply := send(request), exam)
         if not retries.allow(setback_in(answer, reply)):
             return reply, answer

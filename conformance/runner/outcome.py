@@ -7,7 +7,6 @@ from typing import Literal
 
 from ...reference.documents import Json
 from ...reference.judge import Deviation
-from ...reference.judge.symptoms import FATAL
 from ...reference.tables import State
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
@@ -23,6 +22,11 @@ class Unsupported(Exception):
 class TooRisky(Unsupported):
     def __str__(self) -> str:
         return "requests known to kill servers go only to a target that --start started, or under --risky"
+
+
+class LacksOperation(Unsupported):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"it lacks {name}")
 
 
 class Inconclusive(Exception):
@@ -54,17 +58,7 @@ class Sighting:
 
     @cached_property
     def signature(self) -> Signature:
-        return signature_of(self.deviation, self.operation)
-
-
-def signature_of(found: Deviation, operation: str) -> Signature:
-    return Signature(
-        operation=operation,
-        rule=found.rule,
-        symptom=found.symptom,
-        traits=tuple(sorted(found.suspects)),
-        context=None if found.context is None else tuple(sorted(found.context)),
-    )
+        return Signature.of(self.deviation, self.operation)
 
 
 @dataclass
@@ -90,7 +84,10 @@ class Outcome:
             return "fails", own[0]
         for sighting in self.sightings:
             found = sighting.deviation
-            same_rule = found.rule == signature.rule and not found.cosmetic
-            if same_rule or found.weight == "data" or (found.symptom.endswith(FATAL) and not found.cosmetic):
+            # What is wrong with the HTTP around a reply does not keep the reply itself from being judged.
+            hides = signature.rule not in self.checked and not found.rule.startswith("wire.")
+            if found.weight == "data" or (
+                not found.cosmetic and (found.rule == signature.rule or found.symptom.is_fatal or hides)
+            ):
                 return "blocked", sighting
         return "unchecked" if self.obstacle or self.open_answer else "passes", None

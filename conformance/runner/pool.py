@@ -15,10 +15,11 @@ from ...reference.documents import is_array, member
 from ...reference.tables import Contents, Table
 from ...strategies.tables import HASH
 from ..target import NoVerdict
+from .client import TableClient, TableError, is_lacking, setback_of
 from .outcome import Inconclusive, TargetDown, Unsupported
-from .store import Store, StoreError, setback_of
 
 OWN_TABLE = re.compile(r"dynacheck-(?P<created>[0-9]{10})-[0-9a-f]{8}-[0-9]{4,}")
+_INDEX_RULE = "write.index-contents"
 _CREATION_SECONDS = 120
 _REMOVAL_SECONDS = 20
 _NOTICEABLE_SECONDS = 0.1
@@ -30,6 +31,8 @@ _MAX_BYTES = 8 * MB
 
 class CreationFailed(Inconclusive):
     """The target answered CreateTable with an error."""
+
+    crashed = False  # with a server error, which does not say that a feature is lacking
 
 
 @dataclass(eq=False)
@@ -51,12 +54,12 @@ class Lease:
 
 
 class Pool:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, client: TableClient) -> None:
         self.prefix = f"dynacheck-{int(time.time())}-{secrets.token_hex(4)}"
-        self._store, self._serials, self._lock = store, count(1), threading.Lock()
+        self._client, self._serials, self._lock = client, count(1), threading.Lock()
         self._idle: defaultdict[Table, list[Lease]] = defaultdict(list)
         self._created: set[str] = set()
-        self._refused: dict[Table, str] = {}  # why the target makes no table of this kind
+        self._refused: dict[Table, CreationFailed] = {}  # why the target makes no table of this kind
         self._spares, self._restocking = Counter[Table](), threading.Lock()
         self._longest_wait = 0.0  # for a new table
 
@@ -87,7 +90,7 @@ class Pool:
         """Remove the idle tables, since nobody knows what a restart has left of them."""
         leases = [lease for idle in self._idle.values() for lease in idle]
         self._idle.clear()
-        self._store.activated.clear()
+        self._client.activated.clear()
         with suppress(TargetDown):
             for lease in leases:
                 self.give_back(lease, reusable=False)
@@ -107,14 +110,14 @@ class Pool:
         deadline = time.monotonic() + patience
         with suppress(NoVerdict):
             with suppress(Inconclusive):  # a lax target makes a table of any name that it is sent
-                names = self._store.table_names() if self._created else ()
+                names = self._client.table_names() if self._created else ()
                 self._created.update(name for name in names if name.startswith(f"{self.prefix}-"))
             pending = sorted(self._created)
             while pending and time.monotonic() < deadline:
                 name = pending.pop(0)
                 try:
                     self._drop(name)
-                except StoreError as error:
+                except TableError as error:
                     if error.reply.code in ("ResourceInUseException", "LimitExceededException"):
                         pending.append(name)
                         time.sleep(0.1)
@@ -137,7 +140,7 @@ class Pool:
         self._idle[spare.table].insert(0, spare)
 
     def _drop(self, name: str) -> None:
-        self._store.drop(name)
+        self._client.drop(name)
         self._created.discard(name)
 
     def _create(self, table: Table) -> Lease:
@@ -150,7 +153,7 @@ class Pool:
         try:
             return self._new_within_limit(table)
         except CreationFailed as failure:
-            self._refused[table] = str(failure)
+            self._refused[table] = failure
             raise self._refusal(table) from None
 
     def _new_within_limit(self, table: Table) -> Lease:
@@ -166,7 +169,7 @@ class Pool:
                     raise
                 if (pause := next(pauses, None)) is None:
                     raise Inconclusive(f"it has no room for another table: {failure}") from None
-                self._store.target.raise_if_stopped()
+                self._client.target.raise_if_stopped()
                 time.sleep(pause)
 
     def _drop_an_idle_table(self) -> bool:
@@ -182,20 +185,25 @@ class Pool:
         name = f"{self.prefix}-{next(self._serials):04}"
         self._created.add(name)  # first, since it may come to exist whatever the answer
         try:
-            self._store.create(name, table)
-        except StoreError as error:
+            self._client.create(name, table)
+        except TableError as error:
             if 0 < error.reply.status < 500:
                 self._created.discard(name)
             if error.reply.denied or error.reply.status == 0 or setback_of(error.reply) == "throttle":
                 raise
-            raise CreationFailed(str(error)) from None
+            failure = CreationFailed(str(error))
+            failure.crashed = error.reply.status >= 500 and not is_lacking(str(error.reply))
+            raise failure from None
         return Lease(name, Contents(table))
 
     def _refusal(self, table: Table) -> Exception:
         """A target may lack indexes and provisioned throughput. It may not lack a kind of key."""
         problem = self._refused[table]
         if table.indexes:
-            return Unsupported(f"it cannot make a table with indexes: {problem}")
+            text = f"it cannot make a table with indexes: {problem}"
+            if not problem.crashed or self._client.target.settings.scope.skips(self._client.dialect.api, _INDEX_RULE):
+                return Unsupported(text)
+            return CreationFailed(f"{text}. If it has none, say --skip {_INDEX_RULE}")
         if table.throughput:
             return Unsupported(f"it cannot make a table of little throughput: {problem}")
         key = ", ".join(f"{name} {kind}" for name, kind in table.key)
@@ -203,21 +211,21 @@ class Pool:
 
     def _await(self, lease: Lease) -> None:
         started = time.monotonic()
-        while member(described := self._store.describe(lease.name), "TableStatus") != "ACTIVE":
+        while member(described := self._client.describe(lease.name), "TableStatus") != "ACTIVE":
             waited = time.monotonic() - started
             self._longest_wait = max(self._longest_wait, waited)
             if waited > (_CREATION_SECONDS if member(described, "TableStatus") == "CREATING" else 5):
                 raise Inconclusive("a new table never became ACTIVE")
-            self._store.target.raise_if_stopped()
+            self._client.target.raise_if_stopped()
             time.sleep(min(0.005 + waited / 4, 1))
         for index in lease.table.indexes:
             listed = member(described, index.kind)
             if not is_array(listed) or index.name not in [member(entry, "IndexName") for entry in listed]:
-                self._refused[lease.table] = "DescribeTable does not list them"
+                self._refused[lease.table] = CreationFailed("DescribeTable does not list them")
                 self.give_back(lease, reusable=False)
                 raise self._refusal(lease.table)
         arn = member(described, "TableArn")
         # What the target calls the ARN is sent back to it, so it must name our table and no other.
         own = isinstance(arn, str) and re.fullmatch(rf"arn:aws[a-z-]*:dynamodb:[\w-]+:\w+:table/{lease.name}", arn)
         lease.ready, lease.arn = True, arn if own else None
-        self._store.activated[lease.name] = time.monotonic()
+        self._client.activated[lease.name] = time.monotonic()

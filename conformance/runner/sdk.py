@@ -6,7 +6,6 @@ boto3 builds, signs, checks and parses. Its bytes travel by our transport, which
 import io
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -16,16 +15,19 @@ from boto3.dynamodb.table import BatchWriter
 from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 
-from ...reference.documents import Json, fingerprint, member
-from ...reference.http import THROTTLING_RULES, Request
-from ...reference.judge import Deviation
-from ...reference.judge.symptoms import SERVER_ERROR
-from ...reference.judge.verdict import write_request
-from ...reference.model.batch import Part
-from ...reference.values import canonical_item
+from ...reference.actions import Put, by_table
+from ...reference.deviations import Deviation, Symptom
+from ...reference.documents import Json, dump, member
+from ...reference.http import Reply, Request
+from ...reference.judge import Verdict, audit, judge
+from ...reference.judge.claims import Possible
+from ...reference.operations import Call
+from ...reference.operations.operation import Result
 from ..target import NoVerdict
-from ..target.bill import OverBudget
+from ..target.budget import OverBudget
+from .client import setback_of
 from .outcome import Inconclusive, TargetDown
+from .patience import Retries
 from .player import Player
 
 _RULE = "sdk.boto3"
@@ -41,56 +43,59 @@ def use_sdk(player: Player) -> None:
     client, player.in_step, player.position = _client(player), False, len(player.scenario.steps)
     player.outcome.judged.append(player.position)
     for step in player.scenario.steps:
-        batch = player.dialect.examine(step.request(player.dialect, player.names), player.state)
-        for part in batch.parts:
-            symptom, tool = ("client", "batch_get_item") if batch.reads else ("batch-writer", "batch_writer")
-            try:
-                expected, actual = (_read if batch.reads else _write)(client, part, player)
-            except (Inconclusive, TargetDown, NoVerdict, OverBudget):
-                raise
-            except Exception as error:  # whatever boto3 makes of a reply that it cannot use
-                response = getattr(error, "response", None)
-                if member(response, "Error", "Code") in THROTTLING_RULES:
-                    raise Inconclusive(f"boto3 was throttled every time: {error}") from None
-                if (member(response, "ResponseMetadata", "HTTPStatusCode") or 0) >= 500:
-                    symptom += f"-{SERVER_ERROR}"
-                expected, actual = "no exception", f"{type(error).__name__}: {error}"
-            player.outcome.checked[_RULE] += 1
-            if expected != actual:
-                summary = f"boto3's {tool} does not work with the target."
-                sighting = player.sighting(Deviation(_RULE, symptom, summary, expected, actual), None)
-                player.outcome.sightings.append(replace(sighting, operation=step.operation))
-                return
+        player.last = judge(player.state, step.request(player.dialect, player.names), Reply(0), player.dialect)
+        operation = player.last.exam.operation
+        by_writer = operation.divisible and not operation.read_only
+        symptom, tool = (Symptom.BATCH_WRITER, "batch_writer") if by_writer else (Symptom.CLIENT, operation.name)
+        try:
+            wrong = _write(client, player.last, player) if by_writer else _call(client, player.last.exam.call, player)
+            expected, actual = (wrong.expected, wrong.actual) if wrong else (None, None)
+        except (Inconclusive, TargetDown, NoVerdict, OverBudget):
+            raise
+        except Exception as error:  # whatever boto3 makes of a reply that it cannot use
+            if (member(getattr(error, "response", None), "ResponseMetadata", "HTTPStatusCode") or 0) >= 500:
+                symptom = Symptom.SERVER_ERROR
+            expected, actual = "no exception", f"{type(error).__name__}: {error}"
+        player.outcome.checked[_RULE] += 1
+        if expected != actual:
+            summary = f"boto3's {tool} does not work with the target."
+            player.record(Deviation(_RULE, symptom, summary, expected, actual), None)
+            return
 
 
-def _write(client: Any, part: Part, player: Player) -> tuple[Json, Json]:
-    writer: Any = BatchWriter(part.name, client)
-    with writer:
-        for request in map(write_request, part.entries):
-            (writer.put_item if "PutRequest" in request else writer.delete_item)(**next(iter(request.values())))
-    lease = next(lease for lease in player.leases if lease.name == part.name)
-    lease.contents = lease.contents.after({entry.key: entry.item for entry in part.entries})
-    return _comparable(list(lease.contents.items.values())), _comparable(
-        player.inspector.observe(lease, lease.contents.items)
-    )
+def _write(client: Any, verdict: Verdict, player: Player) -> Deviation | None:
+    for table, actions in by_table(verdict.exam.actions):
+        writer: Any = BatchWriter(table.name, client)
+        with writer:
+            for action in actions:
+                (writer.put_item if isinstance(action, Put) else writer.delete_item)(action.attributes)
+    verdict.claims = verdict.exam.operation.claims(verdict.exam, Result.DONE)
+    verdict.possible = Possible.after(player.state, verdict.claims)
+    return _wrong_data(verdict, player)
 
 
-def _read(client: Any, part: Part, player: Player) -> tuple[Json, Json]:
-    stored, items = player.state[part.name].items, list[Json]()
-    wanted: Json = {"Keys": [entry.sent for entry in part.entries], "ConsistentRead": True}
-    while wanted:
-        answer = client.batch_get_item(RequestItems={part.name: wanted})
-        items += answer["Responses"].get(part.name, [])
-        wanted = answer["UnprocessedKeys"].get(part.name)
-    return _comparable([stored[entry.key] for entry in part.entries if entry.key in stored]), _comparable(items)
+def _call(client: Any, call: Call | None, player: Player) -> Deviation | None:
+    """What boto3 makes of the reply is judged as if it were the reply."""
+    methods = {operation: method for method, operation in client.meta.method_to_api_mapping.items()}
+    while call:
+        parsed: Json = getattr(client, methods[call.operation.name])(**call.operation.encode(call))
+        del parsed["ResponseMetadata"]
+        verdict = judge(player.state, player.dialect.request_for(call), Reply(200, dump(parsed)), player.dialect)
+        if wrong := _wrong_data(verdict, player):
+            return wrong
+        call = verdict.remainder
+    return None
 
 
-def _comparable(items: list[Json]) -> list[Json]:
-    return sorted(map(canonical_item, items), key=fingerprint)
+def _wrong_data(verdict: Verdict, player: Player) -> Deviation | None:
+    if verdict.after and not verdict.exam.operation.read_only:
+        player.assume(verdict.after)
+        audit(verdict, {lease.name: player.reader.observe(lease, lease.contents.items) for lease in player.leases})
+    return next((found for found in verdict.deviations if found.weight == "data"), None)
 
 
 def _client(player: Player) -> Any:
-    target, serials = player.store.target, count()
+    target, serials = player.client.target, count()
 
     def send(request: Any, **_: object) -> Any:
         if next(serials) >= _MAX_REQUESTS:
@@ -99,8 +104,11 @@ def _client(player: Player) -> Any:
             name.lower(): value.decode() if isinstance(value, bytes) else value
             for name, value in request.headers.items()
         }
-        reply = player.send(Request(request.body, headers))
-        player.store.check_alive(reply)
+        retries = Retries()  # boto3 gives up at once on some throttles
+        while setback_of(reply := player.send(Request(request.body, headers))) == "throttle":
+            if not retries.allow("throttle"):
+                raise Inconclusive(f"boto3 was throttled every time: {reply}")
+        player.client.check_alive(reply)
         if reply.denied:
             raise Inconclusive(f"boto3 was not authorised: {reply}")
         player.outcome.batch_requests += 1

@@ -4,68 +4,88 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ...reference.actions import TableRef
 from ...reference.apis import Api, Mode
-from ...reference.dialects import V2012, dialect_of
+from ...reference.deviations import Symptom
+from ...reference.dialects import dialect_of
+from ...reference.judge import Verdict
 from ...reference.judge.steadiness import death
-from ...reference.judge.symptoms import CRASH, FATAL, HANG
+from ...reference.model.traits import GLOBAL_INDEX
+from ...reference.operations import Operation
 from ...reference.tables import Table
-from ...strategies import Names, Scenario
+from ...reports.case import Signature
+from ...strategies import Names, Scenario, Step
+from ...strategies.tables import HASH, K0
 from ..target import NoVerdict, Target
-from .gate import Gate
-from .handshake import greet_batches, greet_store, unsupported_rules
-from .inspector import Inspector
-from .keeper import Keeper
-from .outcome import Inconclusive, Outcome, Sighting, TargetDown, TooRisky, Unsupported
+from .client import TableClient, is_lacking
+from .handshake import greet_operations, greet_tables, unsupported_rules
+from .lock import SharedLock
+from .outcome import Inconclusive, LacksOperation, Outcome, Sighting, TargetDown, TooRisky, Unsupported
 from .patience import Lag
 from .player import Experience, Player
 from .pool import Lease, Pool
 from .race import race
-from .store import Store
+from .reader import TableReader
+from .setup import TableSetup
 
 
 @dataclass(frozen=True)
-class Manner:
-    insistent: bool = True  # even if its like has hung or killed the target
+class PlayOptions:
+    insistent: bool = True  # sent even if a similar request has hung or killed the target
     patient: bool = False  # failures and indexes get all their time
     fresh: bool = False  # on tables that have never held anything
 
 
-_NO_CHECKSUM = ("wire.crc32", "absent")
-ROUTINE = Manner(insistent=False)
+_NO_CHECKSUM = ("wire.crc32", Symptom.ABSENT)
+_MAX_WATCHED = 2
+ROUTINE = PlayOptions(insistent=False)
 
 
 class Session:
     def __init__(self, target: Target, api: Api) -> None:
         self.api: Api = api
         self.target, self.dialect = target, dialect_of(api, target.settings.limits)
-        store_dialect = dialect_of("2012-08-10" if api == "appsync" else api)
-        assert isinstance(store_dialect, V2012)
-        self._store = Store(target, store_dialect, consistent_scans=api != "2011-12-05", on_demand=True)
-        self._inspector, self._gate = Inspector(self._store, target.settings.settle), Gate()
+        self._client = TableClient(target, api)
+        self._reader, self._lock = TableReader(self._client, target.settings.settle), SharedLock()
         self.experience = Experience(Lag(target.settings.settle, target.raise_if_stopped, in_vain=True))
-        self.setbacks = self._store.setbacks
-        self.pool = Pool(self._store)
-        self._keeper = Keeper(self._store, self.pool, self._inspector)
+        self.setbacks = self._client.setbacks
+        self.pool = Pool(self._client)
+        self._setup = TableSetup(self._client, self.pool, self._reader)
         self.unsupported: dict[str, str] = {}
+        self.lacking: list[str] = []  # operations
         self.fingerprint = ""
         self.down = False  # for good
         self._life = 1  # one more with each restart
         self.deaths: dict[int, Sighting] = {}  # by the life that each ended, those that no request is blamed for
         self._latest: Scenario | None = None
+        self._watched: list[tuple[Sighting, Verdict, list[Lease]]] = []  # tables whose global index was out of step
 
     def open(self) -> None:
         """Raises NoVerdict if the target cannot be judged in this API."""
         self._send = self.target.graphql if self.api == "appsync" else self.target.dynamodb
         try:
-            lease = greet_store(self._store, self.pool, self._inspector)
-            self.fingerprint = self._store.fingerprint(lease.name)
-            self.dialect = greet_batches(self.dialect, self._send, lease)
-            self.unsupported = unsupported_rules(self.dialect, self._send, self._store, lease)
-            self._keeper.take_back(lease, known=False)
+            lease = greet_tables(self._client, self.pool, self._reader)
+            self.fingerprint = self._client.fingerprint(lease.name)
+            self.dialect = greet_operations(self.dialect, self._send, lease, self.target.settings.operation)
+            self.unsupported = unsupported_rules(self.dialect, self._send, self._client, lease)
+            self._setup.take_back(lease, known=False)
         except TargetDown as problem:
             raise NoVerdict(f"The target cannot be reached: {problem}") from None
         except Inconclusive as problem:
             raise NoVerdict(f"The target cannot be used: {problem}") from None
+
+    def probe(self, operation: Operation) -> tuple[Scenario, Outcome]:
+        """Play its plainest request, and note if the target says that it has no such operation."""
+        body = self.dialect.encode(operation.plainest(TableRef("@a", "@a", HASH), K0))
+        scenario = Scenario(self.api, {"@a": HASH}, (Step(operation.name, body),), limits=self.target.settings.limits)
+        outcome = self.play(scenario, PlayOptions())
+        if any(found.deviation.symptom.is_fatal for found in outcome.sightings) and is_lacking(str(outcome.reply)):
+            self.lacking.append(operation.name)
+        return scenario, outcome
+
+    def tidy(self, obstacle: object) -> str:
+        """In words that are the same in every run, and safe to show."""
+        return self.target.redact(self.pool.anonymise(str(obstacle))) if obstacle else ""
 
     def keep_spares(self, tables: Iterable[Table]) -> None:
         with suppress(TargetDown):
@@ -80,22 +100,24 @@ class Session:
                 self._note_death(self._latest)
         return self.pool.remaining
 
-    def play(self, scenario: Scenario, manner: Manner = ROUTINE) -> Outcome:
-        outcome = self._play_and_revive(scenario, manner)
+    def play(self, scenario: Scenario, options: PlayOptions = ROUTINE) -> Outcome:
+        outcome = self._play_and_revive(scenario, options)
         self._latest = scenario
-        if not manner.insistent:
-            fatal = [found.signature for found in outcome.sightings if found.deviation.symptom.endswith((CRASH, HANG))]
+        if not options.insistent:
+            fatal = [found.signature for found in outcome.sightings if found.deviation.symptom.stops_the_server]
             self.experience.fatal += fatal
         return outcome
 
-    def _play_and_revive(self, scenario: Scenario, manner: Manner) -> Outcome:
+    def _play_and_revive(self, scenario: Scenario, options: PlayOptions) -> Outcome:
+        if lacking := [step.operation for step in scenario.steps if step.operation in self.lacking]:
+            return Outcome(obstacle=LacksOperation(lacking[0]))
         risky = any(step.risky for step in scenario.steps)
         if risky and not self.target.takes_risks:
             return Outcome(obstacle=TooRisky())
         lost_life = None
         if not (risky and self.target.restartable):
-            with self._gate.shared():
-                life, outcome = self._life, self._attempt(scenario, manner)
+            with self._lock.shared():
+                life, outcome = self._life, self._attempt(scenario, options)
             if not isinstance(outcome.obstacle, TargetDown):
                 return outcome
             if not self.target.restartable:
@@ -103,13 +125,13 @@ class Session:
                 return outcome
             lost_life = life
         # Only with nothing else in flight is it sure which request killed the target.
-        with self._gate.alone():
+        with self._lock.alone():
             if lost_life == self._life or not self.target.answers():
                 self._revive(scenario)
-            life, outcome = self._life, self._attempt(scenario, manner)
+            life, outcome = self._life, self._attempt(scenario, options)
             if isinstance(outcome.obstacle, TargetDown):
                 self._revive(scenario)
-                if outcome.sightings and outcome.sightings[-1].deviation.symptom.endswith(CRASH):
+                if outcome.sightings and outcome.sightings[-1].deviation.symptom is Symptom.CRASH:
                     outcome.sightings[-1] = replace(outcome.sightings[-1], output=self.deaths.pop(life).output)
                     self.deaths.pop(lost_life or life, None)
             return outcome
@@ -123,55 +145,77 @@ class Session:
         self.target.raise_if_stopped()
         self._note_death(scenario)
         self.target.restart()
-        self._life += 1
+        self._life, self._watched = self._life + 1, []
         self.pool.forget()
 
     def _note_death(self, scenario: Scenario) -> None:
         scenario, names = replace(scenario, mode="sequence"), Names.of(scenario.tables)
         self.deaths[self._life] = Sighting(death(), scenario, names, None, "", 0, output=self.target.end())
 
-    def _attempt(self, scenario: Scenario, manner: Manner) -> Outcome:
+    def _attempt(self, scenario: Scenario, options: PlayOptions) -> Outcome:
         outcome = Outcome()
         if self.down:
             return Outcome(obstacle=TargetDown("it went down earlier"))
         try:
-            self._play(replace(scenario, mode="sequence"), Player.play, outcome, manner)
+            self._play(replace(scenario, mode="sequence"), Player.play, outcome, options)
             # What fails one request at a time, sent raw, is no fault of concurrency or of the SDK.
             if scenario.mode != "sequence" and not outcome.obstacle and not _is_spoiled(scenario.mode, outcome):
-                self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, manner)
+                self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, options)
         except (Unsupported, Inconclusive, TargetDown) as obstacle:
             outcome.obstacle = obstacle.with_traceback(None)
         return outcome
 
-    def _play(self, scenario: Scenario, play: Callable[[Player], None], outcome: Outcome, manner: Manner) -> None:
+    def _play(self, scenario: Scenario, play: Callable[[Player], None], outcome: Outcome, options: PlayOptions) -> None:
         leases: dict[str, Lease] = {}
         try:
             for symbol, table in scenario.tables.items():
-                leases[symbol] = self._keeper.lend(table, scenario.contents(symbol).items, manner.fresh)
+                leases[symbol] = self._setup.lend(table, scenario.contents(symbol).items, options.fresh)
             names = outcome.names = self._names(scenario, leases)
         except (Unsupported, Inconclusive):
             for lease in leases.values():
-                self._keeper.take_back(lease, known=True)
+                self._setup.take_back(lease, known=True)
             raise
         dialect = self.dialect if self.api == "appsync" else scenario.dialect
         player = Player(
-            scenario, dialect, names, list(leases.values()), self._send, self._store, self._inspector, outcome,
-            self.experience, manner.patient, manner.insistent,
+            scenario, dialect, names, list(leases.values()), self._send, self._client, self._reader, outcome,
+            self.experience, options.patient, options.insistent,
         )  # fmt: skip
         try:
             try:
                 play(player)
             except (Unsupported, Inconclusive) as obstacle:
                 player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
-            for lease in player.leases:
-                lease.bytes_written += scenario.size // len(leases)
-                if player.adrift:
-                    self.pool.give_back(lease, reusable=False)
-                else:
-                    self._keeper.take_back(lease, known=player.in_step)
+            self._take_back(player, routine=not options.insistent)
         except TargetDown as down:
             player.record_crash(str(down))
             raise
+
+    def _take_back(self, player: Player, routine: bool) -> None:
+        lagging = [found for found in player.outcome.sightings if found.signature.has(GLOBAL_INDEX)]
+        if routine and lagging and player.last and len(self._watched) < _MAX_WATCHED:
+            self._watched.append((lagging[0], player.last, player.leases))
+            return
+        # What is stored in another spelling may be under another key, too.
+        known = player.in_step and not any(found.deviation.stored for found in player.outcome.sightings)
+        for lease in player.leases:
+            lease.bytes_written += player.scenario.size // len(player.leases)
+            if player.unsettled:
+                self.pool.give_back(lease, reusable=False)
+            else:
+                self._setup.take_back(lease, known)
+
+    def lasting_lags(self, is_explained: Callable[[Signature], object]) -> list[Sighting]:
+        """Sightings of a global index that is still out of step, long after. Playing them again could not show that."""
+        watched, self._watched, lasting = self._watched, [], list[Sighting]()
+        for sighting, verdict, leases in watched:
+            written = [lease for lease in leases if verdict.exam.table(lease.name)]
+            with suppress(Unsupported, Inconclusive, TargetDown):
+                if not is_explained(sighting.signature):
+                    looks = (self._reader.audit_indexes(verdict, lease, patient=True) for lease in written)
+                    lasting += [sighting] if any(found and found.stored for found in looks) else []
+                for lease in leases:
+                    self.pool.give_back(lease, reusable=False)
+        return lasting
 
     def _names(self, scenario: Scenario, leases: dict[str, Lease]) -> Names:
         arns = {symbol: lease.arn for symbol, lease in leases.items() if lease.arn}
@@ -183,7 +227,7 @@ class Session:
 def _is_spoiled(mode: Mode, outcome: Outcome) -> bool:
     found = [sighting.deviation for sighting in outcome.sightings]
     if mode == "race":
-        return any(one.weight == "data" or one.symptom.endswith(FATAL) for one in found)
+        return any(one.weight == "data" or one.symptom.is_fatal for one in found)
     # An SDK does without a checksum, but may trip over anything else that is wrong.
     return any(one.weight in ("data", "behaviour") and (one.rule, one.symptom) != _NO_CHECKSUM for one in found)
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
 from ...reference.http import Request
-from ...reference.signatures import ALGORITHM, signature
+from ...reference.sigv4 import ALGORITHM, signature
 from ...reports.files import BadInput
-from .bill import CLEANING
+from .budget import CLEANING
 from .endings import NoVerdict
 from .secrets import Secrets
 

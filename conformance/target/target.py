@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from ...reference.apis import Era
-from ...reference.dialects import dialect_of
+from ...reference.dialects import dialect_of, version_of
 from ...reference.dialects.appsync import GRAPHQL_PATH
 from ...reference.documents import dump
 from ...reference.http import Reply, Request
@@ -15,12 +15,12 @@ from ...reports.document import REFERENCE, Subject
 from ...reports.files import BadInput
 from ..settings import Settings
 from .addresses import is_aws, normalise, password_of, region_of
-from .bill import CLEANING, Bill
+from .budget import CLEANING, AwsBudget
 from .endings import NoVerdict, Stopped
 from .process import Process, StartFailed, free_port
 from .secrets import Secrets
 from .signing import Keys, Signer, keys_from
-from .transport import Chore, Send, Transport
+from .transport import Send, Transport
 
 if TYPE_CHECKING:
     from ...reference.server import Service
@@ -50,7 +50,7 @@ class Target:
         on_aws = not self.embedded and (is_aws(self.url) or is_aws(self._graphql_url))
         if on_aws and not settings.allow_aws:
             raise BadInput("this is an AWS host, where a run creates tables and costs money; --allow-aws opts in")
-        self.bill = Bill(settings) if on_aws else None
+        self.budget = AwsBudget(settings) if on_aws else None
         keys = Keys(keys_from(settings.profile, settings.env_credentials), self._secrets)
         self.signer = Signer(keys, settings.region or region_of(self.url))
         if settings.ca_bundle:
@@ -170,12 +170,12 @@ class Target:
         )
         exits.callback(transport.close)
 
-        def send(request: Request, meanwhile: Chore | None = None) -> Reply:
-            if self.bill:
-                self.bill.charge(request)
+        def send(request: Request) -> Reply:
+            if self.budget:
+                self.budget.charge(request, dialect_of("appsync") if path == GRAPHQL_PATH else version_of(request))
             self.requests += 1
             if not service:
-                reply = self._secrets.blank_reply(transport(request, meanwhile))
+                reply = self._secrets.blank_reply(transport(request))
                 if request.operation in CLEANING and self.signer.keys.failure and reply.denied:
                     raise NoVerdict(f"{self.signer.keys.failure} The last ones no longer work.")
                 return reply

@@ -7,7 +7,7 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 
 import requests
 import urllib3
@@ -18,15 +18,8 @@ from ...reference.apis import MB
 from ...reference.http import Reply, Request
 
 MAX_REPLY_BYTES = 32 * MB  # twice the largest lawful answer to any scenario
-TIMED_OUT = b"no complete answer within"
 
-Chore = Callable[[], object]
-
-
-class Send(Protocol):
-    def __call__(self, request: Request, meanwhile: Chore | None = None) -> Reply:
-        """`meanwhile` may be called while the target works on the request."""
-        ...
+Send = Callable[[Request], Reply]
 
 
 class _Line(HTTPAdapter):
@@ -35,18 +28,8 @@ class _Line(HTTPAdapter):
     deadline: float | None = None
     cut = False  # the exchange was ended for taking too long
     sock: socket.socket | None = None
-    meanwhile: Chore | None = None
     _pool: Any = None
     _path = ""
-
-    def do_chore(self) -> None:
-        """With the clock stopped, since our own work is no slowness of the target."""
-        if self.meanwhile and self.deadline:
-            left, self.deadline = self.deadline - time.monotonic(), None
-            try:
-                self.meanwhile()
-            finally:
-                self.deadline = time.monotonic() + left
 
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
         """Looked up once. The pool's connections are where the socket of an unanswered request can be had."""
@@ -57,7 +40,6 @@ class _Line(HTTPAdapter):
                 def getresponse(self) -> Any:
                     connection: Any = super()
                     line.sock = self.sock
-                    line.do_chore()
                     return connection.getresponse()
 
             self._pool.ConnectionCls = Watched
@@ -94,13 +76,13 @@ class Transport:
         self._closed = threading.Event()
         threading.Thread(target=self._watch, name="dynacheck-watchdog", daemon=True).start()
 
-    def __call__(self, request: Request, meanwhile: Chore | None = None) -> Reply:
+    def __call__(self, request: Request) -> Reply:
         line = self._take()
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url, prepared.body = request.method, self._url, request.body
         headers = {**request.headers, **self._authorise(self._url, request), "content-length": str(len(request.body))}
         prepared.headers = CaseInsensitiveDict(headers)
-        line.deadline, line.meanwhile = time.monotonic() + self._timeout, meanwhile
+        line.deadline = time.monotonic() + self._timeout
         try:
             reply = self._exchange(line, prepared)
         except (OSError, ValueError, zlib.error, urllib3.exceptions.HTTPError) as error:
@@ -111,7 +93,7 @@ class Transport:
         if line.cut:
             self._lines.remove(line)
             line.close()
-            return Reply(0, TIMED_OUT + f" {self._timeout:g} s".encode())
+            return Reply(0, f"no complete answer within {self._timeout:g} s".encode(), timed_out=True)
         self._idle.append(line)
         return reply
 

@@ -3,25 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from ..apis import Api, Limits
 from ..documents import Json, Object
-from ..http import Reply, Request
-from ..model.batch import Batch
+from ..http import Answer, Reply, Request
+from ..operations import OPERATIONS, Call, Examination, Operation
 from ..tables import State, Table
-
-AnswerKind = Literal["success", "refusal", "throttle", "failure", "denial"]
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A reply without its envelope. A failure is a 5xx or no answer; a denial is an authorisation error."""
-
-    outcome: AnswerKind
-    document: Json = None
-    code: str = ""
-    message: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,18 +17,34 @@ class Dialect(ABC):
     api: ClassVar[Api]
     limits: Limits
 
+    @property
+    def operations(self) -> Mapping[str, Operation]:
+        """Those that are judged."""
+        return OPERATIONS[self.api]
+
+    def operation(self, name: str) -> Operation:
+        """A request for an unknown one is read as if it were for the first."""
+        return self.operations.get(name) or next(iter(self.operations.values()))
+
+    def encode(self, call: Call) -> Object:
+        """Raises ValueError if this dialect has no words for the call."""
+        return call.operation.encode(call)
+
     @abstractmethod
-    def spell(self, operation: str, body: Object, tables: Mapping[str, Table]) -> tuple[str, Object]:
+    def translate(self, operation: str, body: Object, tables: Mapping[str, Table]) -> tuple[str, Object]:
         """A well-typed modern request in this dialect's words. Raises ValueError if it has none for it."""
 
     @abstractmethod
     def request(self, operation: str, body: Json) -> Request:
         """Put a body of this dialect into its envelope."""
 
+    def request_for(self, call: Call) -> Request:
+        return self.request(call.operation.name, self.encode(call))
+
     @abstractmethod
-    def examine(self, request: Request, state: State) -> Batch:
+    def examine(self, request: Request, state: State) -> Examination:
         """Understand any request, however malformed."""
 
     @abstractmethod
-    def hear(self, reply: Reply, batch: Batch) -> Answer:
+    def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         """Understand any reply, however malformed."""

@@ -5,51 +5,49 @@ from typing import ClassVar
 
 from ..apis import Api
 from ..documents import Json, Object, dump
-from ..http import AMZ_JSON, THROTTLING_RULES, Reply, Request
-from ..model import shapes
-from ..model.batch import Batch, Stage
-from ..model.reads import examine_read
-from ..model.writes import examine_write
+from ..http import AMZ_JSON, THROTTLING_RULES, Answer, Reply, Request
+from ..items.values import Item
+from ..model.objections import Objections
+from ..operations import OPERATIONS, Call, Examination, Operation
+from ..operations.operation import Chooser
 from ..tables import State, Table
-from ..values import Item
-from .dialect import Answer, Dialect
+from .dialect import Dialect
 from .envelope import open_envelope
+
+SERVED = OPERATIONS["2012-08-10"]  # in both versions, although the older one is judged on fewer
 
 
 class V2012(Dialect):
     api: ClassVar[Api] = "2012-08-10"
     service: ClassVar[str] = "DynamoDB_20120810"
-    batches: ClassVar[dict[str, shapes.Structure]] = shapes.BATCHES
 
-    def spell(self, operation: str, body: Object, tables: Mapping[str, Table]) -> tuple[str, Object]:
+    def translate(self, operation: str, body: Object, tables: Mapping[str, Table]) -> tuple[str, Object]:
         return operation, body
 
-    def spell_key(self, key: Item, table: Table | None) -> Object:
+    def encode_key(self, key: Item, table: Table | None) -> Object:
         return key
 
-    def name_key(self, key: Json, table: Table | None) -> Json:
-        """The inverse of spell_key."""
+    def decode_key(self, key: Json, table: Table | None) -> Json:
         return key
 
     def request(self, operation: str, body: Json) -> Request:
         return Request(dump(body), {"content-type": AMZ_JSON, "x-amz-target": f"{self.service}.{operation}"})
 
-    def examine(self, request: Request, state: State) -> Batch:
-        batch = Batch(self.api, self.limits, request.operation)
-        body = open_envelope(request, [f"{self.service}.{operation}" for operation in self.batches], batch)
-        if body is not None and batch.operation in self.batches:
-            body = self._modernise(shapes.read(body, self.batches[batch.operation], batch), state, batch)
-            (examine_read if batch.reads else examine_write)(body, state, batch)
-            if any(objection.rule in ("wire.wrong-type", "wire.base64") for objection in batch.objections):
-                # What could not be read counts as null from there on, which is no fault of its own.
-                batch.shadowed = [o for o in batch.objections if o.stage > Stage.TYPES and o.stage != Stage.TABLE]
-                batch.objections = [o for o in batch.objections if o not in batch.shadowed]
-        return batch
+    def examine(self, request: Request, state: State) -> Examination:
+        operation = SERVED.get(request.operation) or self.operation(request.operation)
+        objections = Objections(self.api, self.limits, operation.subjects)
+        body = open_envelope(request, f"{self.service}.{operation.name}", objections)
+        if body is None or request.operation not in SERVED:
+            return Examination(Call(operation), objections)
+        exam = operation.examine(self._read(body, operation, state, objections), state, objections)
+        objections.shadow_echoes()
+        return exam
 
-    def _modernise(self, body: Object, state: State, batch: Batch) -> Object:
-        return body
+    def _read(self, body: Object, operation: Operation, state: State, objections: Objections) -> Object:
+        """The members that the operation has, in their modern shape."""
+        return operation.members(body, operation.shape, objections)
 
-    def hear(self, reply: Reply, batch: Batch) -> Answer:
+    def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         if reply.status == 200 and not reply.code:
             return Answer("success", reply.document)
         if reply.code in THROTTLING_RULES:
@@ -59,3 +57,7 @@ class V2012(Dialect):
         else:
             outcome = "denial" if reply.denied else "throttle" if reply.status == 429 else "refusal"
         return Answer(outcome, reply.document, reply.code, reply.message)
+
+    def encode_reply(self, body: Object, exam: Examination, choose: Chooser) -> Object:
+        """A modern success in this version's words."""
+        return body

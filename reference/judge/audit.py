@@ -1,17 +1,31 @@
-"""Holding what a table really stores against what the exchange should have left there."""
+"""Holding what tables really store against what an exchange may have left there."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint
-from ..model.batch import Stage, Trait, Traits, tags
-from ..numbers import normalise
-from ..tables import Index, Key, Table
-from ..values import Item, canonical_item, numbers_in
-from .symptoms import UNREADABLE
-from .verdict import Deviation, Verdict
+from ..items.numbers import normalise
+from ..items.values import Item, canonical_item, numbers_in
+from ..model import traits
+from ..model.objections import Stage
+from ..model.traits import Traits, tags
+from ..operations.operation import Result
+from ..tables import Index, Key, State, Table
+from .claims import Possible
+from .verdict import Verdict
 
 _KINDS_OF_FAULT = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: ""}
+_RULES = {"success": "write.effect", "refusal": "write.all-or-nothing", "throttle": "write.none-processed"}
+_AFFECTING_INDEXES = (traits.DELETE, traits.OVERWRITE, traits.ABSENT_INDEX_KEY, traits.SAME_WHEN_JOINED)
+
+
+class _Diagnosis(NamedTuple):
+    rule: str
+    symptom: Symptom
+    summary: str
+    suspects: Traits = frozenset()
 
 
 def index_items(table: Table, items: Sequence[Json]) -> dict[Key, Item]:
@@ -30,102 +44,96 @@ def judge_spelling(verdict: Verdict, items: Sequence[Item], canonical: Sequence[
         for text in numbers_in(item) if item != right else ():
             if text != normalise(text):
                 summary = "A number reads back as it was spelled, or in another form than AWS's."
-                verdict.deviate(
-                    Deviation(
-                        "number.normalise", "not-normalised", summary, {"N": normalise(text)}, {"N": text}, stored=True
-                    )
+                expected, actual = {"N": normalise(text)}, {"N": text}
+                verdict.deviations.add(
+                    Deviation("number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, stored=True)
                 )
                 return
 
 
-def audit(verdict: Verdict, name: str, observed: Sequence[Json]) -> bool:
-    """Add to the verdict how the table's items differ from those expected. True if they do not."""
-    if verdict.after is None:
+def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
+    """Settle which of the possible states the tables are in. If none, add how they differ and return False."""
+    if verdict.possible is None:
         return False
-    contents, outcome = verdict.after[name], verdict.answer.outcome
-    if not verdict.batch.reads:
-        verdict.check(
-            {"success": "write.effect", "refusal": "write.all-or-nothing"}.get(outcome, "write.none-processed")
-        )
-    try:
-        found = index_items(contents.table, observed)
-    except ValueError as problem:
-        expected, actual = list(contents.items.values()), list(observed)
-        rule, symptom, summary, suspects = _if_harmless(verdict) or (
-            "write.effect",
-            "corrupted",
-            f"After the write, a scan gives what no table can hold: {problem}.",
-            verdict.traits,
-        )
-    else:
-        judge_spelling(verdict, observed, list(found.values()))
-        keys = sorted(key for key in found.keys() | contents.items.keys() if found.get(key) != contents.items.get(key))
-        if not keys:
-            return True
-        expected, actual = ([items[key] for key in keys if key in items] for items in (contents.items, found))
-        rule, symptom, summary, suspects = _if_harmless(verdict) or _diagnose(verdict, name, keys, found)
-    verdict.deviate(Deviation(rule, symptom, summary, {name: expected}, {name: actual}, suspects, "data", stored=True))
-    return False
+    if not verdict.exam.operation.read_only:
+        verdict.deviations.check(_RULES.get(verdict.answer.outcome, ""))
+    found: dict[str, dict[Key, Item]] = {}
+    for name, items in observed.items():
+        contents = verdict.possible.certain[name]
+        try:
+            found[name] = index_items(contents.table, items)
+        except ValueError as problem:
+            summary = f"After the write, a scan gives what no table can hold: {problem}."
+            diagnosis = _if_harmless(verdict) or _Diagnosis("write.effect", Symptom.CORRUPTED, summary, verdict.traits)
+            _deviate(verdict, diagnosis, {name: list(contents.items.values())}, {name: list(items)})
+            return False
+        judge_spelling(verdict, items, list(found[name].values()))
+    state = verdict.possible.pick(lambda place: found[place[0]].get(place[1]))
+    verdict.possible = Possible(state)
+    for name, items in found.items():
+        right = state[name].items
+        if keys := sorted(key for key in items.keys() | right.keys() if items.get(key) != right.get(key)):
+            expected, actual = ({name: [some[key] for key in keys if key in some]} for some in (right, items))
+            _deviate(verdict, _if_harmless(verdict) or _diagnose(verdict, state, name, keys, items), expected, actual)
+            return False
+    return True
 
 
-def _if_harmless(verdict: Verdict) -> tuple[str, str, str, Traits] | None:
+def _deviate(verdict: Verdict, diagnosis: _Diagnosis, expected: Json, actual: Json) -> None:
+    rule, symptom, summary, suspects = diagnosis
+    verdict.deviations.add(Deviation(rule, symptom, summary, expected, actual, suspects, "data", stored=True))
+
+
+def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
     """The diagnosis, if the request should have changed nothing at all."""
-    if verdict.batch.reads:
-        return "get.items", "changes-the-table", "A read changed a stored item.", frozenset()
-    if verdict.answer.outcome == "success":
+    if verdict.exam.operation.read_only:
+        return _Diagnosis("get.items", Symptom.CHANGES_THE_TABLE, "A read changed a stored item.")
+    if verdict.claims:
         return None
     if verdict.answer.outcome == "throttle":
-        return "write.none-processed", "written", "A throttled batch changed the table.", frozenset()
-    first = next((objection for objection in verdict.batch.objections if objection.certain), None)
+        return _Diagnosis("write.none-processed", Symptom.WRITTEN, "A throttled request changed the table.")
+    first = verdict.exam.objections.first_certain
     kind = _KINDS_OF_FAULT.get(first.stage, "bad-shape") if first else "valid-request"
-    return "write.all-or-nothing", "half-applied", "A refused batch changed the table.", tags(kind)
+    return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, "A refused request changed the table.", tags(kind))
 
 
-def _diagnose(verdict: Verdict, name: str, keys: list[Key], found: dict[Key, Item]) -> tuple[str, str, str, Traits]:
+def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found: dict[Key, Item]) -> _Diagnosis:
     """One symptom for the table, since a mangled key, say, is both a lost item and a stray one."""
-    part = verdict.batch.part(name)
-    written = {entry.key for entry in part.entries} if part else set[Key]()
-    unprocessed = "appsync.unprocessed" if verdict.batch.api == "appsync" else "write.unprocessed"
-    suspects = verdict.traits | {Trait("partial-answer", unprocessed) for _ in verdict.unprocessed}
-    if any((name, key) in verdict.unprocessed for key in keys):
-        return unprocessed, "applied", "A request came back unprocessed, yet was carried out.", frozenset()
-    expected = (verdict.after or verdict.before)[name].items
-    if any(key in written and (key in found) != (key in expected) for key in keys):
-        return "write.effect", "not-applied", "An acknowledged put or delete had no effect.", suspects
-    if written.intersection(keys):
-        return "write.effect", "altered", "The stored item is not what was written.", suspects
-    return "write.effect", "collateral", "An item changed that the batch did not name.", suspects
+    places = {(name, key) for key in keys}
+    if any(action.place in places for action in verdict.actions(Result.SKIPPED)):
+        rule = verdict.exam.operation.subjects.unprocessed
+        return _Diagnosis(rule, Symptom.APPLIED, "A request came back unprocessed, yet was carried out.")
+    written = [action.place for action in verdict.exam.actions if action.place in places]
+    if lost := [(name, key) for name, key in written if (key in found) != (key in state[name].items)]:
+        summary = "An acknowledged put or delete had no effect."
+        return _Diagnosis("write.effect", Symptom.NOT_APPLIED, summary, verdict.suspects(lost))
+    if written:
+        summary = "The stored item is not what was written."
+        return _Diagnosis("write.effect", Symptom.ALTERED, summary, verdict.suspects(written))
+    summary = "An item changed that the request did not name."
+    return _Diagnosis("write.effect", Symptom.COLLATERAL, summary, verdict.suspects(()))
 
 
 def unreadable_index(index: Index, problem: str) -> Deviation:
     summary = "After the write, an index cannot be scanned."
-    return Deviation("write.index-contents", UNREADABLE, summary, {index.name: "its entries"}, problem)
+    return Deviation("write.index-contents", Symptom.UNREADABLE, summary, {index.name: "its entries"}, problem)
 
 
 def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Json]) -> Deviation | None:
     """How the index differs from the table. For a global index, the caller may ask again later."""
     contents = (verdict.after or verdict.before)[name]
-    verdict.check("write.index-contents")
-    expected = sorted(
+    verdict.deviations.check("write.index-contents")
+    entries = sorted(
         filter(None, (contents.table.entry(index, item) for item in contents.items.values())), key=fingerprint
     )
     try:
-        if Counter(fingerprint(canonical_item(item)) for item in observed) == Counter(map(fingerprint, expected)):
+        if Counter(fingerprint(canonical_item(item)) for item in observed) == Counter(map(fingerprint, entries)):
             return None
     except ValueError:
         pass
-    suspects = tags(
-        *(t.tag for t in verdict.traits if t.tag in ("delete", "overwrite", "absent-index-key", "same-when-joined"))
-    )
-    suspects |= tags("local" if index.local else "global")
+    present = {trait.tag for trait in verdict.traits}
+    suspects = tags(*(trait.tag for trait in _AFFECTING_INDEXES if trait.tag in present))
+    suspects |= {traits.LOCAL_INDEX if index.local else traits.GLOBAL_INDEX}
+    expected, actual = {index.name: entries}, {index.name: sorted(observed, key=fingerprint)}
     summary = "An index does not match its table."
-    actual = sorted(observed, key=fingerprint)
-    return Deviation(
-        "write.index-contents",
-        "out-of-step",
-        summary,
-        {index.name: expected},
-        {index.name: actual},
-        suspects,
-        stored=True,
-    )
+    return Deviation("write.index-contents", Symptom.OUT_OF_STEP, summary, expected, actual, suspects, stored=True)

@@ -2,44 +2,50 @@
 
 import zlib
 
+from ..deviations import Deviation, Symptom
 from ..http import AMZ_JSON, Reply, Request
-from .symptoms import SERVER_ERROR
-from .verdict import Deviation, Verdict
+from .verdict import Verdict
 
 
 def judge_headers(verdict: Verdict, request: Request, reply: Reply) -> None:
     # A front end answers other statuses, and nothing is on record about its headers.
-    if reply.status not in (200, 400) or reply.document is None or verdict.batch.unjudged:
+    if reply.status not in (200, 400) or reply.document is None or verdict.exam.unjudged:
         return
     if not reply.headers:
         return  # the caller has only the body
-    verdict.check("wire.response-type", "wire.request-id", "wire.crc32", "wire.gzip-response")
+    verdict.deviations.check("wire.response-type", "wire.request-id", "wire.crc32", "wire.gzip-response")
     content_type = reply.headers.get("content-type")
     if (content_type or "").partition(";")[0].strip() != AMZ_JSON:
         summary = "The reply has another content type than AWS's."
-        verdict.deviate(Deviation("wire.response-type", "other-type", summary, AMZ_JSON, content_type))
+        verdict.deviations.add(Deviation("wire.response-type", Symptom.OTHER_TYPE, summary, AMZ_JSON, content_type))
     if not reply.headers.get("x-amzn-requestid"):
-        verdict.deviate(
-            Deviation("wire.request-id", "absent", "The reply has no x-amzn-RequestId.", "a request id", None)
+        verdict.deviations.add(
+            Deviation("wire.request-id", Symptom.ABSENT, "The reply has no x-amzn-RequestId.", "a request id", None)
         )
     if reply.compressed is not None and "gzip" not in request.headers.get("accept-encoding", ""):
         summary = "The reply is compressed although the request did not allow that."
-        verdict.deviate(
-            Deviation("wire.gzip-response", "unasked", summary, None, reply.headers.get("content-encoding"))
+        verdict.deviations.add(
+            Deviation("wire.gzip-response", Symptom.UNASKED, summary, None, reply.headers.get("content-encoding"))
         )
     rule = "wire.crc32" if reply.compressed is None else "wire.crc32-gzip"
     right, found = str(zlib.crc32(reply.compressed or reply.body)), reply.headers.get("x-amz-crc32")
     if found is None:
-        verdict.deviate(Deviation("wire.crc32", "absent", "The reply has no x-amz-crc32.", "a checksum", None))
+        verdict.deviations.add(
+            Deviation("wire.crc32", Symptom.ABSENT, "The reply has no x-amz-crc32.", "a checksum", None)
+        )
         return
-    verdict.check(rule)
+    verdict.deviations.check(rule)
     if found != right:
-        verdict.deviate(Deviation(rule, "wrong", "x-amz-crc32 is wrong, so SDKs discard the reply.", right, found))
+        verdict.deviations.add(
+            Deviation(rule, Symptom.WRONG, "x-amz-crc32 is wrong, so SDKs discard the reply.", right, found)
+        )
 
 
 def judge_health(verdict: Verdict, reply: Reply) -> None:
-    verdict.check("wire.health")
+    verdict.deviations.check("wire.health")
     if reply.status != 200 or not reply.body.startswith(b"healthy: "):
         expected = "200 healthy: dynamodb.<region>.amazonaws.com"
-        symptom = SERVER_ERROR if verdict.answer.outcome == "failure" else "other-answer"  # the first is tried again
-        verdict.deviate(Deviation("wire.health", symptom, "GET / is not AWS's health check.", expected, str(reply)))
+        symptom = Symptom.SERVER_ERROR if verdict.answer.outcome == "failure" else Symptom.OTHER_ANSWER
+        verdict.deviations.add(
+            Deviation("wire.health", symptom, "GET / is not AWS's health check.", expected, str(reply))
+        )

@@ -1,21 +1,15 @@
 """Judging whether a request should have been refused, and how."""
 
+from ..deviations import Deviation, Symptom
 from ..documents import Json, Object, member
-from ..http import NOT_FOUND, SERIALIZATION, THROTTLING_RULES, UNKNOWN_OPERATION, VALIDATION, Reply
-from ..model.batch import Batch, Objection, Stage, tags
+from ..http import NAMESPACES, SERIALIZATION, THROTTLING_RULES, Reply
 from ..model.constraints import message_for
-from ..model.precedence import lawful, precedence
+from ..model.objections import Objection, Stage
+from ..model.precedence import precedence
+from ..operations import Examination
 from ..rules import RULES, Severity
-from .symptoms import ACCEPTED, REFUSED, SERVER_ERROR, WORDING, WRONG_CODE
-from .verdict import Deviation, Verdict
+from .verdict import Verdict
 
-NAMESPACES = {
-    VALIDATION: "com.amazon.coral.validate",
-    NOT_FOUND: "com.amazonaws.dynamodb.v20120810",
-    SERIALIZATION: "com.amazon.coral.service",
-    UNKNOWN_OPERATION: "com.amazon.coral.service",
-}
-_OF_BOTH_OPERATIONS = {"wire.wrong-type", "wire.base64", "wire.null-value", "wire.bad-json"}
 # The manual of API 2011-12-05 says that these are refused, and not with which code.
 _ANY_CODE_IN_2011 = {
     "write.neither-member",
@@ -27,68 +21,69 @@ _ANY_CODE_IN_2011 = {
 
 
 def judge_acceptance(verdict: Verdict, reply: Reply) -> None:
-    verdict.deviate(against(verdict, ACCEPTED, "was accepted", shown(reply)))
-    if not verdict.batch.reads:
-        verdict.after = None
+    verdict.deviations.add(request_deviation(verdict, Symptom.ACCEPTED, "was accepted", reply_summary(reply)))
 
 
 def judge_error(verdict: Verdict, reply: Reply) -> None:
-    batch, answer = verdict.batch, verdict.answer
-    matching = [objection for objection in batch.objections if _fits(objection, verdict, reply)]
+    exam, answer = verdict.exam, verdict.answer
+    matching = [objection for objection in exam.objections if _fits(objection, verdict, reply)]
+
+    def deviate(symptom: Symptom, event: str) -> None:
+        verdict.deviations.add(request_deviation(verdict, symptom, event, reply_summary(reply)))
+
     if matching and (answer.outcome == "refusal" or matching[0].stage in (Stage.SIZE, Stage.SIGNATURE)):
         _judge_choice(verdict, reply, matching)
-    elif answer.outcome == "failure":
-        # A passing failure is lawful. It is the runner's to find out whether this one passes.
-        verdict.deviate(against(verdict, SERVER_ERROR, "gets a server error every time", shown(reply)))
-        verdict.after = verdict.after if batch.reads else None
+    elif answer.outcome == "failure":  # lawful if it passes, which is the runner's to find out
+        if reply.timed_out:
+            deviate(Symptom.HANG, "is never answered")
+        else:
+            deviate(Symptom.SERVER_ERROR, "gets a server error every time")
     elif answer.outcome == "throttle":
         _judge_throttle(verdict, reply)
-    elif answer.outcome == "denial" and not any(objection.stage == Stage.SIGNATURE for objection in batch.objections):
+    elif answer.outcome == "denial" and not any(objection.stage == Stage.SIGNATURE for objection in exam.objections):
         return
-    elif not batch.invalid:
-        verdict.deviate(against(verdict, REFUSED, "was refused", shown(reply)))
-    elif not answer.code and reply.status == 400 and batch.objections[0].stage > Stage.ROUTE:
+    elif not exam.invalid:
+        deviate(Symptom.REFUSED, "was refused")
+    elif not answer.code and reply.status == 400 and exam.objections[0].stage > Stage.ROUTE:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
-        verdict.deviate(Deviation("wire.error-body", "no-code", summary, _expected(batch), shown(reply)))
+        verdict.deviations.add(
+            Deviation("wire.error-body", Symptom.NO_CODE, summary, _expected(exam), reply_summary(reply))
+        )
     else:
-        verdict.deviate(against(verdict, WRONG_CODE, f"was refused with {answer.code or reply.status}", shown(reply)))
+        deviate(Symptom.WRONG_CODE, f"was refused with {answer.code or reply.status}")
 
 
-def against(verdict: Verdict, symptom: str, event: str, actual: Json, severity: Severity | None = None) -> Deviation:
+def request_deviation(
+    verdict: Verdict, symptom: Symptom, event: str, actual: Json, severity: Severity | None = None
+) -> Deviation:
     """A deviation in how the request as a whole was treated: charged to its fault, or else to its traits."""
-    batch = verdict.batch
-    if not batch.invalid:
-        rule, symptom = ("get.items", f"read-{symptom}") if batch.reads else ("write.effect", symptom)
-        summary = f"A valid request {event}."
+    exam, first = verdict.exam, verdict.exam.objections.first_certain
+    if first is None:
+        rule, summary = exam.operation.subjects.effect, f"A valid request {event}."
         return Deviation(rule, symptom, summary, {"status": 200}, actual, verdict.traits, severity or "behaviour")
-    first = next(objection for objection in batch.objections if objection.certain)
-    traits = first.traits | tags("get" * (batch.reads and first.rule in _OF_BOTH_OPERATIONS))
-    reason = f' ("{first.message[:200]}")' if first.message and batch.api == "2012-08-10" else ""
+    reason = f' ("{first.message[:200]}")' if first.message and exam.api == "2012-08-10" else ""
     summary = f"A request that must be refused{reason} {event}."
-    return Deviation(first.rule, symptom, summary, _expected(batch), actual, traits, severity, context=verdict.traits)
+    return Deviation(
+        first.rule, symptom, summary, _expected(exam), actual, first.traits, severity, context=verdict.traits
+    )
 
 
-def shown(reply: Reply) -> Object:
+def reply_summary(reply: Reply) -> Object:
     if reply.status == 0:
         return {"no answer": str(reply)}
     if reply.code:
         return {"status": reply.status, "code": reply.code, "message": reply.message}
-    return {
-        "status": reply.status,
-        "body": reply.body[:300].decode(errors="replace") if reply.document is None else reply.document,
-    }
+    body = reply.body[:300].decode(errors="replace") if reply.document is None else reply.document
+    return {"status": reply.status, "body": body}
 
 
-def _expected(batch: Batch) -> Object:
-    if batch.api == "appsync":
+def _expected(exam: Examination) -> Object:
+    if exam.api == "appsync":
         return {"error": "ctx.error or a GraphQL error, of any type"}
-    certain = [objection for objection in batch.objections if objection.certain]
-    message = message_for(certain) if batch.api == "2012-08-10" else ""
-    return {
-        name: value
-        for name, value in [("status", certain[0].status), ("code", certain[0].code), ("message", message)]
-        if value
-    }
+    certain = [objection for objection in exam.objections if objection.certain]
+    message = message_for(certain) if exam.api == "2012-08-10" else ""
+    members = {"status": certain[0].status, "code": certain[0].code, "message": message}
+    return {name: value for name, value in members.items() if value}
 
 
 def _fits(objection: Objection, verdict: Verdict, reply: Reply) -> bool:
@@ -97,71 +92,87 @@ def _fits(objection: Objection, verdict: Verdict, reply: Reply) -> bool:
         return reply.status == 0 or (400 <= reply.status < 500 and verdict.answer.outcome == "refusal")
     if objection.stage == Stage.ROUTE:
         return reply.status == 404
-    if verdict.batch.api == "appsync":
+    if verdict.exam.api == "appsync":
         return True
-    if verdict.batch.api == "2011-12-05" and objection.rule in _ANY_CODE_IN_2011:
+    if verdict.exam.api == "2011-12-05" and objection.rule in _ANY_CODE_IN_2011:
         return reply.status == 400
     return reply.code == objection.code
 
 
 def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> None:
     """The reply has the code of one of the request's faults. Is it the right fault, in AWS's words?"""
-    batch, allowed = verdict.batch, lawful(verdict.batch)
-    first = next((objection for objection in batch.objections if objection.certain), matching[0])
-    verdict.check(first.rule, *(trait.rule for trait in first.traits))
-    if batch.api == "appsync" or matching[0].stage <= Stage.ROUTE:
+    exam, allowed = verdict.exam, verdict.exam.lawful
+    first = exam.objections.first_certain or matching[0]
+    verdict.deviations.check(first.rule, *(trait.rule for trait in first.traits))
+    if exam.api == "appsync":
+        _judge_resolver_error(verdict)
+    elif matching[0].stage > Stage.ROUTE:
+        _judge_error_body(verdict, reply)
+    if exam.api != "2012-08-10" or matching[0].stage <= Stage.ROUTE:
         return
-    _judge_error_body(verdict, reply)
-    if batch.api != "2012-08-10":
-        return
-    verdict.check(*(precedence(first, other, batch.reads) or "" for other in batch.objections))
+    verdict.deviations.check(*(precedence(first, other, exam.operation.order) or "" for other in exam.objections))
     worded = [objection for objection in matching if objection.worded_as(reply.message)]
     if not any(objection in allowed for objection in matching):
-        _out_of_order(verdict, reply, first, matching[0], WRONG_CODE, None)
+        _out_of_order(verdict, reply, first, matching[0], Symptom.WRONG_CODE)
     elif worded and not any(objection in allowed for objection in worded):
-        _out_of_order(verdict, reply, first, worded[0], WORDING, "wording")
-    elif not worded and batch.invalid:
-        verdict.deviate(against(verdict, WORDING, "was refused in other words", shown(reply), "wording"))
+        _out_of_order(verdict, reply, first, worded[0], Symptom.WORDING)
+    elif not worded and exam.invalid:
+        event = "was refused in other words"
+        verdict.deviations.add(request_deviation(verdict, Symptom.WORDING, event, reply_summary(reply), "wording"))
 
 
-def _out_of_order(
-    verdict: Verdict, reply: Reply, first: Objection, chosen: Objection, symptom: str, severity: Severity | None
-) -> None:
-    if first.stage == Stage.PRESENCE and symptom == WRONG_CODE:
+def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Objection, symptom: Symptom) -> None:
+    actual = reply_summary(reply)
+    if first.stage == Stage.PRESENCE and symptom is Symptom.WRONG_CODE:
         # So many tables cannot be made, so this request is the only test of the limit on them.
-        verdict.deviate(against(verdict, symptom, f"was refused with {reply.code}", shown(reply)))
-    elif rule := precedence(first, chosen, verdict.batch.reads):
+        verdict.deviations.add(request_deviation(verdict, symptom, f"was refused with {reply.code}", actual))
+    elif rule := precedence(first, chosen, verdict.exam.operation.order):
         summary = f"Of two faults, {chosen.rule} was reported although {first.rule} comes first."
-        severity = "wording" if RULES[first.rule].severity == "wording" else severity
-        expected = _expected(verdict.batch)
-        verdict.deviate(
-            Deviation(rule, symptom, summary, expected, shown(reply), severity=severity, context=verdict.traits)
+        severity = "wording" if symptom is Symptom.WORDING or RULES[first.rule].severity == "wording" else None
+        expected = _expected(verdict.exam)
+        verdict.deviations.add(
+            Deviation(rule, symptom, summary, expected, actual, severity=severity, context=verdict.traits)
         )
 
 
 def _judge_error_body(verdict: Verdict, reply: Reply) -> None:
-    verdict.check("wire.error-body")
+    def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json, severity: Severity | None) -> None:
+        verdict.deviations.add(Deviation("wire.error-body", symptom, summary, expected, actual, severity=severity))
+
+    verdict.deviations.check("wire.error-body")
     if reply.status != 400:
-        verdict.deviate(
-            Deviation("wire.error-body", "status", "An error has the right code but not status 400.", 400, reply.status)
-        )
-    if verdict.batch.api == "2012-08-10" and reply.code in NAMESPACES:
+        deviate(Symptom.STATUS, "An error has the right code but not status 400.", 400, reply.status, None)
+    if verdict.exam.api == "2012-08-10" and reply.code in NAMESPACES:
         right, found = f"{NAMESPACES[reply.code]}#{reply.code}", member(reply.document, "__type")
         text = "Message" if reply.code == SERIALIZATION else "message"
         if reply.message and not member(reply.document, text):
             summary = "An error's text is in a member of another letter case than AWS's."
-            verdict.deviate(
-                Deviation(
-                    "wire.error-body", "text-member", summary, text, text[0].swapcase() + text[1:], severity="wording"
-                )
-            )
+            deviate(Symptom.TEXT_MEMBER, summary, text, text[0].swapcase() + text[1:], "wording")
         if found != right:
-            summary = "An error's __type has another namespace than AWS's."
-            verdict.deviate(Deviation("wire.error-body", "namespace", summary, right, found, severity="wording"))
+            deviate(Symptom.NAMESPACE, "An error's __type has another namespace than AWS's.", right, found, "wording")
+
+
+def _judge_resolver_error(verdict: Verdict) -> None:
+    """The form of a refusal is open. Only AWS's wording for two kinds is on record."""
+    answer, first = verdict.answer, verdict.exam.objections.first_certain
+    if first and first.rule == "appsync.operation":
+        verdict.deviations.check("appsync.bad-document")
+        if answer.code != "MappingTemplate":
+            summary = "An unreadable document gets another error type than AWS's."
+            verdict.deviations.add(
+                Deviation("appsync.bad-document", Symptom.OTHER_TYPE, summary, "MappingTemplate", answer.code)
+            )
+    elif first and answer.code.startswith("DynamoDB:"):
+        verdict.deviations.check("appsync.message")
+        if "Status Code: 400" not in answer.message:
+            summary = "DynamoDB's message lacks AppSync's suffix."
+            expected = "… (Service: DynamoDb, Status Code: 400, Request ID: …)"
+            verdict.deviations.add(Deviation("appsync.message", Symptom.NO_SUFFIX, summary, expected, answer.message))
 
 
 def _judge_throttle(verdict: Verdict, reply: Reply) -> None:
     if rule := THROTTLING_RULES.get(reply.code):
-        verdict.check(rule)
+        verdict.deviations.check(rule)
         if reply.status != 400:
-            verdict.deviate(Deviation(rule, "status", f"{reply.code} does not have status 400.", 400, reply.status))
+            summary = f"{reply.code} does not have status 400."
+            verdict.deviations.add(Deviation(rule, Symptom.STATUS, summary, 400, reply.status))

@@ -2,10 +2,9 @@
 
 from math import sqrt
 
+from ..deviations import Deviation, Symptom
 from ..http import Reply
-from .refusals import shown
-from .symptoms import CRASH, FREQUENT
-from .verdict import Deviation
+from .refusals import reply_summary
 
 RULE = "wire.server-error"
 _TOLERATED_SHARE = 0.1
@@ -21,9 +20,13 @@ def is_too_frequent(errors: int, tries: int) -> bool:
 def passing_error(reply: Reply) -> Deviation:
     """A deviation only if it is too frequent."""
     summary = "More than one request in ten gets a server error, which passes when the request is sent again."
-    return Deviation(RULE, FREQUENT, summary, "a server error for at most one request in ten", shown(reply))
+    return Deviation(
+        RULE, Symptom.FREQUENT, summary, "a server error for at most one request in ten", reply_summary(reply)
+    )
 
 
 def death() -> Deviation:
     summary = "The server died during this scenario or next to it, and no request could be blamed."
-    return Deviation(RULE, CRASH, summary, "a server that stays up", "no answer to any request", severity="data")
+    return Deviation(
+        RULE, Symptom.CRASH, summary, "a server that stays up", "no answer to any request", severity="data"
+    )

@@ -1,107 +1,68 @@
 """What the judge says about one exchange."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..dialects import Answer
-from ..documents import Json, Object
-from ..model.batch import Batch, Entry, Part, Trait, Traits
-from ..rules import RULES, Severity, holds
-from ..tables import Key, State
-
-# A returned item of nothing but its key may be an earlier version, or one that lost its attributes. Reduction tells.
-BARE_EARLIER_VERSION = Trait("earlier-version", "get.consistent-read")
-LAGGING = Trait("eventual-read", "get.items")
-
-
-@dataclass(frozen=True)
-class Deviation:
-    """One way in which a reply or the stored state breaks a rule.
-
-    `suspects` are the traits that may be the cause. Once reduction has left only those that are, one that has a rule
-    of its own takes the blame in place of `rule`.
-    """
-
-    rule: str
-    symptom: str
-    summary: str
-    expected: Json
-    actual: Json
-    suspects: Traits = frozenset()
-    severity: Severity | None = None  # None: that of the blamed rule
-    stored: bool = False  # expected and actual are stored items, not the reply
-    context: Traits | None = None  # if the request is invalid, the traits of its valid parts
-
-    @property
-    def weight(self) -> Severity:
-        return self.severity or RULES[self.rule].severity
-
-    @property
-    def cosmetic(self) -> bool:
-        return self.weight == "wording"
-
-    def __str__(self) -> str:
-        return f"{self.rule}: {self.summary}"
+from ..actions import Action, Place, TableRef
+from ..deviations import Deviation, Deviations
+from ..http import Answer
+from ..model.traits import LAGGING, PARTIAL_ANSWER, Traits
+from ..operations.operation import Call, Claim, Examination, Result
+from ..tables import State
+from .claims import Possible
+from .traits import traits_of
 
 
 @dataclass
 class Verdict:
-    batch: Batch
+    exam: Examination
     answer: Answer
-    traits: Traits
+    traits: Traits  # of the whole request
     before: State
-    after: State | None  # what must be stored now; None if nobody can tell
-    deviations: list[Deviation] = field(default_factory=list[Deviation])
-    checked: set[str] = field(default_factory=set[str])
-    unprocessed: set[tuple[str, Key]] = field(default_factory=set[tuple[str, Key]])
-    # Keys that an eventually consistent read surely answered from the past, and what is wrong if that never ends.
-    stale_keys: set[tuple[str, Key]] = field(default_factory=set[tuple[str, Key]])
+    possible: Possible | None  # what may be stored now; None if nobody can tell
+    deviations: Deviations
+    claims: Sequence[Claim] = ()
+    returned: int = 0  # how many items a read gave
+    # Items that an eventually consistent read surely answered from the past, and what is wrong if that never ends.
+    stale: set[Place] = field(default_factory=set[Place])
     if_never_current: Deviation | None = None
 
-    def check(self, *rules: str) -> None:
-        self.checked.update(rule for rule in rules if rule and holds(rule, self.batch.api))
-
-    def deviate(self, deviation: Deviation) -> None:
-        """Keeps one deviation of a kind, and none under a rule that does not hold in this API."""
-        kind = (deviation.rule, deviation.symptom)
-        if holds(deviation.rule, self.batch.api) and all((d.rule, d.symptom) != kind for d in self.deviations):
-            self.deviations.append(deviation)
-            self.checked.add(deviation.rule)
-
-    def lag(self, deviation: Deviation, table: str, keys: Iterable[Key]) -> None:
-        """Note what would be a deviation of a consistent read."""
-        self.stale_keys.update((table, key) for key in keys)
-        summary = f"Without ConsistentRead, and however long after the write: {deviation.summary}"
-        self.if_never_current = replace(deviation, summary=summary, suspects=deviation.suspects | {LAGGING})
-
-    def processed(self, part: Part) -> list[Entry]:
-        return [entry for entry in part.entries if (part.name, entry.key) not in self.unprocessed]
-
-    def left(self, part: Part) -> list[Entry]:
-        return [entry for entry in part.entries if (part.name, entry.key) in self.unprocessed]
+    @property
+    def after(self) -> State | None:
+        """What must be stored now, if only one state is possible."""
+        return self.possible.certain if self.possible and not self.possible.undecided else None
 
     @property
-    def progressed(self) -> bool:
-        return self.answer.outcome == "success" and any(map(self.processed, self.batch.parts))
+    def checked(self) -> set[str]:
+        return self.deviations.checked
+
+    def actions(self, result: Result, table: TableRef | None = None) -> list[Action]:
+        actions = (action for claim in self.claims if claim.result is result for action in claim.actions)
+        return [action for action in actions if table is None or action.table.name == table.name]
+
+    def suspects(self, places: Collection[Place]) -> Traits:
+        """The traits of the actions on these items, or of all if the request has none on them."""
+        wrong = [action for action in self.exam.actions if action.place in places]
+        traits = traits_of(self.exam, self.before, wrong) if wrong else self.traits
+        if self.actions(Result.SKIPPED):
+            return traits | {PARTIAL_ANSWER.under(self.exam.operation.subjects.unprocessed)}
+        return traits
+
+    def lag(self, deviation: Deviation, places: Iterable[Place]) -> None:
+        """Note what would be a deviation of a consistent read."""
+        self.stale.update(places)
+        summary = f"Without ConsistentRead, and however long after the write: {deviation.summary}"
+        self.if_never_current = replace(deviation, summary=summary, suspects=deviation.suspects | {LAGGING})
 
     @property
     def throttled(self) -> bool:
         """In API 2011-12-05, a success that hands back every write is a way to say so."""
-        idle = (
-            bool(self.unprocessed) and not self.progressed and self.batch.api == "2011-12-05" and not self.batch.reads
-        )
-        return idle or self.answer.outcome == "throttle"
+        if self.exam.api == "2011-12-05" and self.actions(Result.SKIPPED) and not self.actions(Result.DONE):
+            return True
+        return self.answer.outcome == "throttle"
 
     @property
-    def remainder(self) -> Object | None:
-        """The unprocessed work as a modern request. It is built from our request, so a reply cannot steer it."""
-        tables: Object = {}
-        for part in self.batch.parts:
-            if left := self.left(part):
-                keys = {"Keys": [entry.sent for entry in left], **part.options}
-                tables[part.label] = keys if self.batch.reads else [write_request(entry) for entry in left]
-        return {"RequestItems": tables, **self.batch.options} if tables else None
-
-
-def write_request(entry: Entry) -> Object:
-    return {"DeleteRequest": {"Key": entry.sent}} if entry.item is None else {"PutRequest": {"Item": entry.sent}}
+    def remainder(self) -> Call | None:
+        """The unprocessed work, if some other was done. It is built from our request, so a reply cannot steer it."""
+        skipped = self.actions(Result.SKIPPED)
+        return replace(self.exam.call, actions=tuple(skipped)) if skipped and self.actions(Result.DONE) else None

@@ -1,4 +1,4 @@
-"""The model reads a batch request and says what is wrong with it, and what is special about it.
+"""The checks that operations share, and what they say of a request: its objections and its traits.
 
-It works on the shapes of API 2012-08-10; the other dialects translate into those. It is pure: no sockets or clocks.
+They work on the shapes of API 2012-08-10; the other dialects translate into those.
 """

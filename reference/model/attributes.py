@@ -7,10 +7,11 @@ from itertools import islice
 
 from ..apis import MAX_DEPTH, MAX_NAME_BYTES, Api
 from ..documents import Json, Object
-from ..numbers import MAX_DIGITS, OVERFLOW, UNDERFLOW, UNREADABLE, BadNumber, normalise, parse
-from ..sizes import utf8_length
-from ..values import SETS, TYPE_NAMES, is_plain
-from .batch import ENOUGH, Objection, tags
+from ..items.numbers import MAX_DIGITS, OVERFLOW, UNDERFLOW, UNREADABLE, BadNumber, normalise, parse
+from ..items.sizes import utf8_length
+from ..items.values import SETS, TYPE_NAMES, is_plain
+from .objections import ENOUGH, Objection
+from .traits import tags
 
 INVALID = "One or more parameter values were invalid: "
 SEVERAL_TYPES = (

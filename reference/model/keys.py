@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..actions import Action, Delete, Get, Put
 from ..apis import MAX_KEY_BYTES
-from ..sizes import scalar_bytes
-from ..tables import Index, Key, Table
-from ..values import TYPE_NAMES, Item, is_plain, unwrap
+from ..items.sizes import scalar_bytes
+from ..items.values import TYPE_NAMES, Item, unwrap
+from ..tables import Index, Table
 from .attributes import INVALID, multibyte
-from .batch import Objection, Stage, tags
+from .objections import Objection, Stage
+from .traits import tags
 
 DUPLICATES = "Provided list of item keys contains duplicates"
 MISMATCH = "The provided key element does not match the schema"
@@ -19,25 +21,17 @@ _TOO_LONG = (
 )
 
 
-def plain_key(attributes: Item, table: Table) -> Key | None:
-    """The key of a plain item that has one. Neither its attributes nor its key can then be wrong."""
-    try:
-        return table.key_of(attributes) if is_plain(attributes) else None
-    except KeyError:
-        return None
-
-
-def check_key(attributes: Item, table: Table, use: str) -> Iterator[Objection]:
-    """`use` is "put", "delete" or "get"."""
+def check_key(action: Action) -> Iterator[Objection]:
+    table, attributes, reads = action.table.definition, action.canonical, isinstance(action, Get)
     for position, (name, kind) in enumerate(table.key):
         text = attributes.get(name, {}).get(kind)
         if text is None or not 0 < scalar_bytes(kind, text) <= MAX_KEY_BYTES[position]:
-            objection = _bad_part(attributes, table, position, "get" if use == "get" else "write")
-            yield objection.tagged("delete" * (use == "delete"), "range-key" * position)
+            objection = _bad_part(attributes, table, position, "get" if reads else "write")
+            yield objection.tagged("delete" if isinstance(action, Delete) else "", "range-key" if position else "")
             if text is None:
                 return
-    if use != "put" and len(attributes) > len(table.key):
-        rule, tag = ("get.key-schema", "extra") if use == "get" else ("write.key-extra", "")
+    if not isinstance(action, Put) and len(attributes) > len(table.key):
+        rule, tag = ("get.key-schema", "extra") if reads else ("write.key-extra", "")
         yield Objection(rule, MISMATCH, Stage.KEYS, traits=tags(tag))
 
 

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from base64 import b64decode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from ..actions import Action, by_table
 from ..tables import Key, State, Table
-from .batch import Batch
+from .traits import SAME_KEY_IN_TWO_TABLES, SAME_KEY_PART, SAME_WHEN_JOINED, Kind, Trait
 
 
 def _fold(text: str) -> str:
@@ -14,7 +15,7 @@ def _fold(text: str) -> str:
 
 
 # Each blur is applied to the key parts of one type.
-BLURS: dict[str, tuple[str, Callable[[str], object]]] = {
+_BLURS: dict[str, tuple[str, Callable[[str], object]]] = {
     "same-but-case-or-accent": ("S", _fold),
     "same-but-spaces-or-nul": ("S", lambda text: text.partition("\0")[0].strip()),
     "same-prefix": ("S", lambda text: text[:128]),
@@ -25,25 +26,26 @@ BLURS: dict[str, tuple[str, Callable[[str], object]]] = {
 _SEPARATORS = re.compile(r"[\W_]")
 
 
-def likenesses(batch: Batch, state: State) -> Iterator[str]:
-    requested = [{entry.key for entry in part.entries} for part in batch.parts]
+def likenesses(actions: Sequence[Action], state: State) -> Iterator[Trait]:
+    groups = by_table(actions)
+    requested = [{action.key for action in group} for _, group in groups]
     if sum(map(len, requested)) > len(set[Key]().union(*requested)):
-        yield "same-key-in-two-tables"
-    for part, keys in zip(batch.parts, requested, strict=True):
-        yield from _within(part.table, keys | state[part.name].items.keys())
+        yield SAME_KEY_IN_TWO_TABLES
+    for (table, _), keys in zip(groups, requested, strict=True):
+        yield from _within(table.definition, keys | state[table.name].items.keys())
 
 
-def _within(table: Table, keys: set[Key]) -> Iterator[str]:
+def _within(table: Table, keys: set[Key]) -> Iterator[Trait]:
     if len(keys) < 2:
         return
     columns = [set(column) for column in zip(*keys, strict=True)]
-    for tag, (kind, blur) in BLURS.items():
+    for tag, (kind, blur) in _BLURS.items():
         texts = (column for column, attribute in zip(columns, table.key, strict=True) if attribute.type == kind)
         if any(len(set(map(blur, column))) < len(column) for column in texts):
-            yield tag
+            yield Trait(tag, kind=Kind.TRAP)
     if len(columns) == 2:
         if len({_SEPARATORS.sub("", "".join(key)) for key in keys}) < len(keys):
-            yield "same-when-joined"
-        for tag, column in zip(("same-hash-key", "same-range-key"), columns, strict=True):
+            yield SAME_WHEN_JOINED
+        for trait, column in zip(SAME_KEY_PART, columns, strict=True):
             if len(column) < len(keys):
-                yield tag
+                yield trait

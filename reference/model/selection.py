@@ -2,56 +2,55 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from ..actions import ReadOptions, TableRef
 from ..apis import MAX_NAME_BYTES
-from ..documents import Object, Path
-from ..projection import MAX_KNOWN_INDEX, PLACEHOLDER, BadProjection, parse
-from ..sizes import utf8_length
+from ..documents import Path
+from ..expressions.projection import MAX_KNOWN_INDEX, PLACEHOLDER, BadProjection, parse, resolve
+from ..items.sizes import utf8_length
 from ..tables import Table
 from .attributes import EMPTY_NAME, INVALID, LONG_NAME
-from .batch import ENOUGH, Objection, Stage, tags
 from .constraints import NOT_EMPTY, constraint
+from .objections import ENOUGH, Objection, Stage
+from .traits import tags
 
 _NAMES = "ExpressionAttributeNames"
 _MAX_PLACEHOLDER_BYTES = 255
 _UNRECORDED_SPELLING = re.compile(r"[\t\r\n]| [.\[\]]|[.\[] |\[0\d")
 
 
-def check_styles(entries: list[Object]) -> Iterator[Objection]:
-    legacy = [entry for entry in entries if "AttributesToGet" in entry]
-    if legacy and any("ProjectionExpression" in entry for entry in entries):
+def check_styles(all_options: list[ReadOptions]) -> Iterator[Objection]:
+    legacy = [options for options in all_options if options.attributes is not None]
+    if legacy and any(options.expression is not None for options in all_options):
         message = (
             "Can not use both expression and non-expression parameters in the same request: "
             "Non-expression parameters: {AttributesToGet} Expression parameters: {ProjectionExpression}"
         )
-        if any("ProjectionExpression" in entry for entry in legacy):
+        if any(options.expression is not None for options in legacy):
             yield Objection("get.mixed-styles", message)
         else:
             yield Objection("get.mixed-styles", message, traits=tags("across-tables"), wordings=("",))
 
 
-def read_selection(entry: Object, label: str) -> tuple[list[Path] | None, list[Objection]]:
-    """The selected paths, or None for the whole item."""
-    expression: str | None = entry.get("ProjectionExpression")
-    names: dict[str, str | None] | None = entry.get(_NAMES)
-    objections = list(islice(_check_names(names, expression), ENOUGH)) if names is not None else []
-    paths: list[Path] | None = None
-    if expression is not None:
+def check_selection(options: ReadOptions, table: TableRef, member: str) -> Iterator[Objection]:
+    """`member` is where the request has AttributesToGet, as AWS's messages call it."""
+    if options.names is not None:
+        yield from islice(_check_names(options.names, options.expression), ENOUGH)
+    if options.expression is not None:
         try:
-            paths = parse(expression, {placeholder: name or "" for placeholder, name in (names or {}).items()})
+            paths = resolve(parse(options.expression), options.names or {})
         except BadProjection as bad:
-            objections.append(_bad_expression(bad))
+            yield _bad_expression(bad)
         else:
-            objections += _check_usage(expression, names or {}, paths)
-    if "AttributesToGet" in entry:
-        objections += islice(_check_attributes(entry["AttributesToGet"], label), ENOUGH)
-        paths = paths or [(name,) for name in entry["AttributesToGet"]]
-    return paths, objections
+            yield from _check_usage(options.expression, options.names or {}, paths)
+            yield from _check_paths(paths, table.definition)
+    if options.attributes is not None:
+        yield from islice(_check_attributes(options.attributes, member), ENOUGH)
 
 
-def check_paths(paths: Iterable[Path], table: Table) -> Iterator[Objection]:
+def _check_paths(paths: Iterable[Path], table: Table) -> Iterator[Objection]:
     roles = {name: "IndexKey" for index in table.indexes for name, _ in index.key} | {n: "Key" for n, _ in table.key}
     for name, *rest in paths:
         if rest and name in roles:
@@ -59,7 +58,8 @@ def check_paths(paths: Iterable[Path], table: Table) -> Iterator[Objection]:
                 "Key attributes must be scalars; list random access '[]' and map lookup '.' are not allowed: "
                 f"{roles[name]}: {name}"
             )
-            yield Objection("get.projection-into-key", message, Stage.KEYS).tagged("index" * (roles[name] != "Key"))
+            traits = tags("" if roles[name] == "Key" else "index")
+            yield Objection("get.projection-into-key", message, Stage.KEYS, traits=traits)
 
 
 def _bad_expression(bad: BadProjection) -> Objection:
@@ -70,7 +70,7 @@ def _bad_expression(bad: BadProjection) -> Objection:
     return Objection(bad.rule, str(bad), traits=tags(bad.kind), wordings=wordings)
 
 
-def _check_names(names: dict[str, str | None], expression: str | None) -> Iterator[Objection]:
+def _check_names(names: Mapping[str, str | None], expression: str | None) -> Iterator[Objection]:
     if expression is None:
         yield Objection("get.names-without-expression", f"{_NAMES} can only be specified when using expressions")
     elif not names:
@@ -100,10 +100,9 @@ def _check_usage(expression: str, names: Iterable[str], paths: list[Path]) -> It
         yield Objection("get.projection-spacing", "Invalid ProjectionExpression: Syntax error;", certainty="unlikely")
 
 
-def _check_attributes(names: list[str | None], label: str) -> Iterator[Objection]:
+def _check_attributes(names: Sequence[str | None], member: str) -> Iterator[Objection]:
     if not names:
-        subject = f"'[]' at 'requestItems.{label}.member.attributesToGet'"
-        yield constraint("get.attributes-empty", subject, NOT_EMPTY, Stage.CONSTRAINTS)
+        yield constraint("get.attributes-empty", f"'[]' at '{member}'", NOT_EMPTY, Stage.CONSTRAINTS)
     for name, count in Counter(names).items():
         if name is None:
             yield Objection("wire.null-attribute-name", EMPTY_NAME)

@@ -7,8 +7,10 @@ from typing import Literal
 
 from ..documents import Json, Object, is_array, is_object
 from ..http import SERIALIZATION
-from ..values import is_plain
-from .batch import ENOUGH, Batch, Objection, Stage, Trait, tags
+from ..items.values import is_plain
+from ..rules import UNJUDGED
+from .objections import ENOUGH, Objection, Objections, Stage
+from .traits import NULL_MEMBER, STRING_FOR_BOOLEAN, UNKNOWN_MEMBER, tags
 
 
 @dataclass(frozen=True)
@@ -28,21 +30,11 @@ VALUE: Structure = {"S": "String", "N": "String", "B": "Binary", "BOOL": "Boolea
 ITEM = MapOf(VALUE)
 VALUE.update(SS=ListOf("String"), NS=ListOf("String"), BS=ListOf("Binary"), L=ListOf(VALUE), M=ITEM)
 
-CONDITIONS: Structure = {"ConditionExpression": "Any", "Expected": "Any", "ReturnValues": "Any"}
-WRITE_REQUEST: Structure = {"PutRequest": {"Item": ITEM, **CONDITIONS}, "DeleteRequest": {"Key": ITEM, **CONDITIONS}}
 SELECTION: Structure = {
     "ConsistentRead": "Boolean",
     "AttributesToGet": ListOf("String"),
     "ProjectionExpression": "String",
     "ExpressionAttributeNames": MapOf("String"),
-}
-BATCHES: dict[str, Structure] = {
-    "BatchWriteItem": {
-        "RequestItems": MapOf(ListOf(WRITE_REQUEST)),
-        "ReturnConsumedCapacity": "String",
-        "ReturnItemCollectionMetrics": "String",
-    },
-    "BatchGetItem": {"RequestItems": MapOf({"Keys": ListOf(ITEM), **SELECTION}), "ReturnConsumedCapacity": "String"},
 }
 
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
@@ -50,41 +42,41 @@ _SCALAR_TYPES: dict[str, Json] = {"String": str, "Boolean": bool, "Integer": int
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*=*")
 
 
-def read(document: Json, shape: Shape, batch: Batch, in_value: bool = False) -> Json:
+def read(document: Json, shape: Shape, objections: Objections, in_value: bool = False) -> Json:
     """The document without what AWS skips. What has the wrong type is objected to, and read as null."""
     if shape is ITEM and is_plain(document):
         return document
-    if document is None or (len(batch.objections) > ENOUGH and batch.objections[0].certain):
+    if document is None or (len(objections) > ENOUGH and objections[0].certain):
         return None
     if isinstance(shape, dict):
         if is_object(document):
-            return _read_members(document, shape, batch, in_value or shape is VALUE)
+            return _read_members(document, shape, objections, in_value or shape is VALUE)
     elif isinstance(shape, MapOf):
         if is_object(document):
-            return {name: read(element, shape.element, batch, in_value) for name, element in document.items()}
+            return {name: read(element, shape.element, objections, in_value) for name, element in document.items()}
     elif isinstance(shape, ListOf):
         if is_array(document):
-            return [read(element, shape.element, batch, in_value) for element in document]
+            return [read(element, shape.element, objections, in_value) for element in document]
     elif shape == "Any":
         return document
     elif type(document) is _SCALAR_TYPES[shape]:
-        return _read_base64(document, batch) if shape == "Binary" and isinstance(document, str) else document
+        return _read_base64(document, objections) if shape == "Binary" and isinstance(document, str) else document
     elif shape == "Boolean" and isinstance(document, str) and document.lower() in _BOOLEANS:
-        batch.traits.add(Trait("string-for-boolean", "wire.boolean"))
+        objections.spelling.add(STRING_FOR_BOOLEAN)
         return _BOOLEANS[document.lower()]
     kind = "in-value" if in_value or shape is VALUE else "in-request"
-    batch.object(_unreadable("wire.wrong-type", _mismatch(document, shape), kind))
+    objections.add(_unreadable("wire.wrong-type", _mismatch(document, shape), kind))
     return None
 
 
-def _read_members(document: Object, shape: Structure, batch: Batch, in_value: bool) -> Object:
+def _read_members(document: Object, shape: Structure, objections: Objections, in_value: bool) -> Object:
     members: Object = {}
     for name, found in document.items():
         if name not in shape:
-            batch.traits.add(Trait("unknown-member", "wire.unknown-member" if batch.reads else "write.unknown-member"))
+            objections.spelling.add(UNKNOWN_MEMBER.under(objections.subjects.unknown_member))
         elif found is None:
-            batch.traits.add(Trait("null-member", "wire.null-member"))
-        elif (value := read(found, shape[name], batch, in_value)) is not None:
+            objections.spelling.add(NULL_MEMBER)
+        elif (value := read(found, shape[name], objections, in_value)) is not None:
             members[name] = value
     return members
 
@@ -104,7 +96,7 @@ def _mismatch(found: Json, shape: Shape) -> str:
     return f"{token}_VALUE cannot be converted to {shape}"
 
 
-def _read_base64(text: str, batch: Batch) -> str | None:
+def _read_base64(text: str, objections: Objections) -> str | None:
     bare = text.rstrip("=")
     padded = bare + "=" * (-len(bare) % 4)
     bad_length = f"Base64 encoded length is expected a multiple of 4 bytes but found: {len(text)}"
@@ -113,15 +105,16 @@ def _read_base64(text: str, batch: Batch) -> str | None:
     elif not _BASE64.fullmatch(text) or len(bare) % 4 == 1:
         problem = bad_length if len(text) % 4 else ""
     elif len(text) > len(padded) or b64encode(b64decode(padded)).decode() != padded:
-        batch.object(_unreadable("wire.base64", "Invalid last non-pad Base64 character dectected", "bad-ending"))
+        objections.add(_unreadable("wire.base64", "Invalid last non-pad Base64 character dectected", "bad-ending"))
         return None
     else:
-        if text != padded and batch.operation == "BatchWriteItem":
-            batch.object(_unreadable("value.base64-padding", bad_length))
-        elif text != padded and not batch.objections:
-            batch.object(Objection("wire.unpadded-key", bad_length, Stage.TYPES, SERIALIZATION, certainty="unlikely"))
+        rule = objections.subjects.unpadded_base64
+        if text != padded and rule not in UNJUDGED:
+            objections.add(_unreadable(rule, bad_length))
+        elif text != padded and not objections:
+            objections.add(Objection(rule, bad_length, Stage.TYPES, SERIALIZATION, certainty="unlikely"))
         return padded
-    batch.object(_unreadable("wire.base64", problem))
+    objections.add(_unreadable("wire.base64", problem))
     return None
 
 

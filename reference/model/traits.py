@@ -1,149 +1,153 @@
-"""What is special about a request. Traits count a rule as exercised, and take the blame when a valid request fails."""
+"""Whatever sets a request apart from the plainest one, each declared once.
 
-import re
-from collections.abc import Iterator
+The traits that survive reduction name a finding, so a request with nothing special must have none. Saved cases hold
+their tags and rules.
+"""
 
-from ..apis import KB, MAX_KEY_BYTES, MAX_KEYS, MAX_WRITES
-from ..documents import Path
-from ..projection import PLACEHOLDER, project
-from ..sizes import item_size, scalar_bytes, utf8_length
-from ..tables import Contents, State
-from ..values import TYPE_NAMES, Item
-from .batch import Batch, Entry, Part, Trait, Traits, in_force
-from .lookalikes import likenesses
-from .value_traits import JAVASCRIPT_NAMES, LONG, size_traits, value_traits
+from collections.abc import Iterable
+from enum import IntEnum, auto
+from typing import NamedTuple
 
-_LARGE = 32 * KB
+from ..apis import Api
+from ..rules import holds
 
 
-def traits_of(batch: Batch, state: State) -> Traits:
-    found = batch.traits | set(_of_counts(batch))
-    distinct = "get.distinct-keys" if batch.reads else "write.distinct-keys"
-    found.update(Trait(likeness, distinct) for likeness in likenesses(batch, state))
-    for part in batch.parts:
-        contents = state[part.name]
-        found.update(_of_selection(part, contents) if batch.reads else _of_table(part))
-        for entry in part.entries:
-            found.update(_of_key(entry, part, "get" if batch.reads else "write"))
-            stored = contents.items.get(entry.key)
-            found.update(_of_read(stored) if batch.reads else _of_write(entry, stored, part))
-    return in_force(found, batch.api)
+class Kind(IntEnum):
+    """From the rarest in requests to the commonest."""
+
+    TRAP = auto()  # sent only to catch one shortcut
+    FORM = auto()  # how the request is put
+    LIMIT = auto()  # near one, or weighed in a way of its own
+    SELECTION = auto()
+    KEYS = auto()
+    HISTORY = auto()  # what the table held before
+    ODDITY = auto()  # of a value
+    VALUE = auto()
+    TYPE = auto()  # one that comes with more telling traits
+    CIRCUMSTANCE = auto()
+    COMMON = auto()
 
 
-def _of_counts(batch: Batch) -> Iterator[Trait]:
-    counts = [len(part.entries) for part in batch.parts]
-    limit, per_table, total = (
-        (MAX_KEYS, "get.max-keys-table", "get.max-keys-total")
-        if batch.reads
-        else (MAX_WRITES, "write.count-per-table", "write.count-total")
-    )
-    if sum(counts) >= limit:
-        yield Trait("full-batch", per_table if limit in counts else total)
-    if batch.reads and batch.invalid:
-        yield Trait("read")
-    if sum(counts) > 1:
-        yield Trait("several-items")
-    if len(counts) > 1:
-        yield Trait("several-tables", "appsync.scope")
-    if batch.capacity != "NONE" and batch.api == "2012-08-10":
-        yield Trait(f"asking-{batch.capacity.lower()}", "get.capacity-shape" if batch.reads else "capacity.shape")
-    if batch.options.get("ReturnItemCollectionMetrics") == "SIZE":
-        yield Trait("asking-size", "metrics.size")
+class Trait(NamedTuple):
+    tag: str
+    rule: str = ""  # the one that it exercises. A trait without a rule never takes the blame
+    kind: Kind = Kind.COMMON
+    implies: tuple[str, ...] = ()  # the tags of more general traits that come with it
+
+    def under(self, rule: str) -> "Trait":
+        """Where its rule depends on the operation, or on what is being judged."""
+        return Trait(self.tag, rule, self.kind, self.implies)
 
 
-def _of_table(part: Part) -> Iterator[Trait]:
-    for index in part.table.indexes:
-        yield Trait("indexed")
-        for item in filter(None, (entry.item for entry in part.entries)):
-            if part.table.entry(index, item) is None:
-                yield Trait("absent-index-key", "write.index-sparse")
-            elif index.local and item_size(item).bytes > _LARGE:
-                yield Trait("large-with-local-index", "size.lsi")
-            if any(
-                _is_long(item.get(name, {}).get(kind)) for name, kind in index.key if (name, kind) not in part.table.key
-            ):
-                yield Trait("long-index-key", "write.index-key-size")
+Traits = frozenset[Trait]
 
 
-def _is_long(text: str | None) -> bool:
-    return text is not None and len(text) > LONG
+def tags(*names: str) -> Traits:
+    """Traits that only tell variants of a rule apart."""
+    return frozenset(Trait(name) for name in names if name)
 
 
-def _of_key(entry: Entry, part: Part, area: str) -> Iterator[Trait]:
-    for position, (name, kind) in enumerate(part.table.key):
-        text = entry.sent[name][kind]
-        if position:
-            yield Trait("range-key")
-        if kind != "S":
-            yield Trait(f"{TYPE_NAMES[kind]}-key")
-        if kind == "N" and text != entry.key[position]:
-            yield Trait("respelled-key", f"{area}.number-key")
-        if scalar_bytes(kind, text) > MAX_KEY_BYTES[position] // 8:
-            yield Trait("long-key", f"{area}.key-size")
-    yield from value_traits({name: entry.sent[name] for name, _ in part.table.key}, keys=True)
+def in_force(traits: Iterable[Trait], api: Api) -> Traits:
+    """Where a trait's own rule does not hold, the trait still describes the request."""
+    return frozenset(trait if not trait.rule or holds(trait.rule, api) else Trait(trait.tag) for trait in traits)
 
 
-def _of_write(entry: Entry, stored: Item | None, part: Part) -> Iterator[Trait]:
-    if entry.item is None:
-        yield Trait("delete")
-        if stored is None:
-            yield Trait("absent-item", "write.delete-missing")
-        return
-    if stored is not None:
-        yield Trait("overwrite", "write.put-replaces")
-    keys = dict(part.table.key)
-    yield from value_traits({name: value for name, value in entry.sent.items() if name not in keys})
-    if item_size(entry.item).bytes > _LARGE:
-        yield Trait("large-item", "size.item-limit")
-        yield from size_traits(entry.item)
+def most_specific(traits: Traits) -> Trait | None:
+    implied = {tag for trait in traits if trait.rule for tag in trait.implies}
+    candidates = (trait for trait in traits if trait.rule and trait.tag not in implied)
+    return min(candidates, key=lambda trait: (trait.kind, trait.tag, trait.rule), default=None)
 
 
-def _of_read(stored: Item | None) -> Iterator[Trait]:
-    yield from value_traits(stored) if stored else [Trait("absent-item", "get.missing-item")]
+# How a request is put
+INDENTED = Trait("indented-and-escaped", "wire.request", Kind.FORM)
+GZIP = Trait("gzip", "wire.gzip-request", Kind.FORM)
+ACCEPTING_GZIP = Trait("accepting-gzip", "wire.gzip-response", Kind.FORM)
+LAX_NUMBER = Trait("lax-number", "wire.lax-json", Kind.FORM)
+STRING_FOR_BOOLEAN = Trait("string-for-boolean", "wire.boolean", Kind.FORM)
+NULL_MEMBER = Trait("null-member", "wire.null-member", Kind.FORM)
+UNKNOWN_MEMBER = Trait("unknown-member", kind=Kind.FORM)
+CONDITION = Trait("condition", "write.condition", Kind.FORM)
+ARN = Trait("arn", kind=Kind.FORM)
+ARN_AND_NAME = Trait("arn-and-name", "get.arn-and-name", Kind.FORM, ("arn",))
+TWO_SPELLINGS = Trait("two-spellings", "get.duplicate-number", Kind.FORM)
+ASKING_CAPACITY = {mode: Trait(f"asking-{mode.lower()}", kind=Kind.FORM) for mode in ("TOTAL", "INDEXES")}
+ASKING_SIZE = Trait("asking-size", "metrics.size", Kind.FORM)
+ASKING_OLD_ITEM = Trait("asking-old-item", "item.return-all", Kind.FORM)
+FOREIGN_CHARACTERS = Trait("foreign-characters", "appsync.base64", Kind.FORM)
 
+# Counts and sizes
+SEVERAL_ITEMS = Trait("several-items")
+SEVERAL_TABLES = Trait("several-tables", "appsync.scope", Kind.CIRCUMSTANCE)
+FULL_BATCH = Trait("full-batch", kind=Kind.LIMIT)
+LONGEST_TABLE_NAME = Trait("longest-name", kind=Kind.LIMIT)
+LARGE_BODY = Trait("large-body", kind=Kind.LIMIT)
+LARGE_ANSWER = Trait("large-answer", "get.response-size", Kind.KEYS)
+LARGE_ITEM = Trait("large-item", "size.item-limit", Kind.KEYS)
+SIZEABLE_ITEM = Trait("sizeable-item")
+LARGE_WITH_LOCAL_INDEX = Trait("large-with-local-index", "size.lsi", Kind.LIMIT, ("large-item",))
+LONG_KEY = Trait("long-key", kind=Kind.LIMIT)
+LONG_INDEX_KEY = Trait("long-index-key", "write.index-key-size", Kind.LIMIT)
+LONG_NAME = Trait("long-name", "value.name-long", Kind.LIMIT, ("large-item",))
 
-def _of_selection(part: Part, contents: Contents) -> Iterator[Trait]:
-    found = [contents.items[entry.key] for entry in part.entries if entry.key in contents.items]
-    if sum(item_size(item).bytes for item in found) > 512 * KB:
-        yield Trait("large-answer", "get.response-size")
-    if part.paths is None:
-        return
-    if any(not project(item, part.paths) for item in found):
-        yield Trait("nothing-selected", "get.projection-no-match")
-    if any(isinstance(step, str) and utf8_length(step) > 4 * KB for path in part.paths for step in path):
-        yield Trait("long-name", "get.name-size")
-    legacy = "ProjectionExpression" not in part.options
-    naming = "get.attributes-to-get" if legacy else "get.names-literal"
-    if any(step in JAVASCRIPT_NAMES for path in part.paths for step in path):
-        yield Trait("selecting-javascript-name", naming)
-    if any(isinstance(step, str) and re.search(r"[.\[]", step) for path in part.paths for step in path):
-        yield Trait("selecting-path-like-name", naming)
-    if legacy:
-        yield Trait("attributes-to-get", "get.attributes-to-get")
-        return
-    yield Trait("projection", "get.projection")
-    yield from _of_expression(part.options["ProjectionExpression"], part.paths)
-    if any(not project(item, [path]) for item in found for path in part.paths if len(path) > 1 and path[0] in item):
-        yield Trait("dead-end", "get.projection-no-match")
+# Keys and indexes
+RANGE_KEY = Trait("range-key")
+RESPELLED_KEY = Trait("respelled-key", kind=Kind.KEYS)
+SAME_KEY_IN_TWO_TABLES = Trait("same-key-in-two-tables", kind=Kind.KEYS)
+SAME_WHEN_JOINED = Trait("same-when-joined", "", Kind.KEYS, ("same-hash-key", "same-range-key"))
+SAME_KEY_PART = (Trait("same-hash-key", kind=Kind.KEYS), Trait("same-range-key", kind=Kind.KEYS))
+INDEXED = Trait("indexed")
+ABSENT_INDEX_KEY = Trait("absent-index-key", "write.index-sparse", Kind.CIRCUMSTANCE)
+GLOBAL_INDEX, LOCAL_INDEX = Trait("global"), Trait("local")
 
+# What an action meets, and what the server makes of it
+DELETE = Trait("delete")
+OVERWRITE = Trait("overwrite", "write.put-replaces", Kind.HISTORY)
+ABSENT_ITEM = Trait("absent-item")
+INDEX_ENTRY = Trait("index-entry", "capacity.index", Kind.HISTORY)
+INDEX_ENTRY_REPLACED = Trait("index-entry-replaced", "capacity.index-change", Kind.HISTORY, ("index-entry",))
+INDEX_ENTRY_UNCHANGED = Trait("index-entry-unchanged", "capacity.index-change", Kind.HISTORY, ("index-entry-replaced",))
+EVENTUAL = Trait("eventual")  # of a read's price
+LAGGING = Trait("eventual-read", "get.items", Kind.HISTORY)  # of a read that is only wrong if it never catches up
+# A returned item of nothing but its key may be an earlier version, or one that lost its attributes. Reduction tells.
+BARE_EARLIER_VERSION = Trait("earlier-version", "get.consistent-read")
+PARTIAL_ANSWER = Trait("partial-answer", kind=Kind.CIRCUMSTANCE)
+PARTLY_UNPROCESSED = Trait("partly-unprocessed", kind=Kind.HISTORY)
 
-def _of_expression(expression: str, paths: list[Path]) -> Iterator[Trait]:
-    if len(expression) > KB:
-        yield Trait("long-expression", "get.projection-size")
-    if re.search(r"^ | $| ,|  ", expression):
-        yield Trait("spaces", "get.projection-syntax")
-    for placeholder in PLACEHOLDER.findall(expression):
-        yield Trait("placeholder", "get.names-literal")
-        if len(placeholder) > LONG:
-            yield Trait("long-placeholder", "get.names-key-size")
-    for path in paths:
-        if len(path) > 8:
-            yield Trait("long-path", "get.projection-depth")
-        for step in path[1:]:
-            yield (
-                Trait("nested-path", "get.projection-nested")
-                if isinstance(step, str)
-                else Trait("list-index", "get.projection-list")
-            )
-            if isinstance(step, int) and step > 99:
-                yield Trait("high-index", "get.projection-index-range")
+# Selections
+ATTRIBUTES_TO_GET = Trait("attributes-to-get", "get.attributes-to-get", Kind.SELECTION)
+PROJECTION = Trait("projection", "get.projection", Kind.SELECTION)
+PLACEHOLDER = Trait("placeholder", "get.names-literal", Kind.SELECTION, ("projection",))
+NESTED_PATH = Trait("nested-path", "get.projection-nested", Kind.SELECTION, ("projection",))
+LIST_INDEX = Trait("list-index", "get.projection-list", Kind.SELECTION, ("projection",))
+DEAD_END = Trait("dead-end", "get.projection-no-match", Kind.SELECTION, ("nested-path", "list-index"))
+NOTHING_SELECTED = Trait("nothing-selected", DEAD_END.rule, Kind.SELECTION, ("attributes-to-get", *DEAD_END.implies))
+SPACES = Trait("spaces", "get.projection-syntax", Kind.FORM, ("projection",))
+LONG_SELECTED_NAME = LONG_NAME.under("get.name-size")
+LONG_EXPRESSION = Trait("long-expression", "get.projection-size", Kind.LIMIT)
+LONG_PLACEHOLDER = Trait("long-placeholder", "get.names-key-size", Kind.LIMIT)
+LONG_PATH = Trait("long-path", "get.projection-depth", Kind.LIMIT)
+HIGH_INDEX = Trait("high-index", "get.projection-index-range", Kind.LIMIT)
+SELECTING_JAVASCRIPT_NAME = Trait("selecting-javascript-name", "", Kind.TRAP, ("javascript-name",))
+SELECTING_PATH_LIKE_NAME = Trait("selecting-path-like-name", kind=Kind.TRAP)
+
+# Names and values. value_traits.py also derives one from each type, and from each kind of text.
+JAVASCRIPT_NAME = Trait("javascript-name", "value.round-trip", Kind.TRAP)
+TYPE_AS_NAME = Trait("type-as-name", "value.round-trip", Kind.VALUE)
+DEEP = Trait("deep", "value.depth", Kind.ODDITY)
+FALSE = Trait("false", "value.round-trip", Kind.VALUE)
+REPEATS_IN_LIST = Trait("repeats-in-list", "value.round-trip", Kind.VALUE)
+MULTIBYTE = Trait("multibyte", "size.string", Kind.LIMIT)
+FOREIGN_DIGIT = Trait("foreign-digit", "number.unicode-digit", Kind.ODDITY)
+ZERO_WITH_EXPONENT = Trait("zero-with-exponent", "number.zero-exponent", Kind.ODDITY)
+EXTREME_MAGNITUDE = Trait("extreme-magnitude", "number.range", Kind.ODDITY, ("exponent",))
+MANY_DIGITS = Trait("many-digits", "number.precision", Kind.ODDITY)
+PLUS_SIGN = Trait("plus-sign", "number.syntax", Kind.ODDITY)
+BARE_POINT = Trait("bare-point", "number.syntax", Kind.ODDITY)
+EXPONENT = Trait("exponent", "number.syntax", Kind.ODDITY)
+SPARE_ZEROS = Trait("spare-zeros", "number.normalise", Kind.ODDITY)
+NEGATIVE = Trait("negative", "value.round-trip", Kind.VALUE)
+FRACTION = Trait("fraction", "value.round-trip", Kind.VALUE)
+ZERO = Trait("zero", "value.round-trip", Kind.VALUE)
+
+# Removing something from a scenario can add these.
+BY_PRODUCTS = frozenset(trait.tag for trait in (ABSENT_ITEM, NOTHING_SELECTED, DEAD_END, ABSENT_INDEX_KEY, EVENTUAL))

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from ..documents import Json
-from ..numbers import normalise, parse
-from ..values import SETS, TYPE_NAMES, Item, descend
-from .batch import Trait, Traits
+from ..items.numbers import normalise, parse
+from ..items.values import SETS, TYPE_NAMES, Item, descend
+from . import traits
+from .traits import Kind, Trait, Traits
 
 LONG = 200
 JAVASCRIPT_NAMES = {"__proto__", "constructor", "toString", "hasOwnProperty", "valueOf", "length"}
@@ -21,6 +22,7 @@ _TEXTS = {
     "numeric": re.compile(r"\A[-+.0-9]+(e[0-9]+)?\Z"),
     "punctuated": re.compile(r"[^A-Za-z0-9]"),
 }
+_MANIFOLD = ("L", "M", "N", "BOOL")  # what these hold has traits of its own
 _SIZE_RULES = {
     "B": "size.binary", "N": "size.number", "BOOL": "size.bool-null", "NULL": "size.bool-null",
     "L": "size.list-map", "M": "size.list-map", "SS": "size.set", "NS": "size.set", "BS": "size.set",
@@ -32,10 +34,10 @@ def size_traits(item: Item) -> Traits:
     found: set[Trait] = set()
     for name, kind, content, _ in descend(item):
         if kind in _SIZE_RULES:
-            found.add(Trait(TYPE_NAMES[kind], _SIZE_RULES[kind]))
+            found.add(Trait(TYPE_NAMES[kind], _SIZE_RULES[kind], Kind.LIMIT))
         texts = content if kind == "SS" else [content] if kind == "S" else []
         if not all(text.isascii() for text in [name or "", *texts]):
-            found.add(Trait("multibyte", "size.string"))
+            found.add(traits.MULTIBYTE)
     return frozenset(found)
 
 
@@ -44,18 +46,18 @@ def value_traits(item: Item, keys: bool = False) -> Iterator[Trait]:
         if name is not None and (name in JAVASCRIPT_NAMES or name in TYPE_NAMES or not _PLAIN_TEXT.fullmatch(name)):
             yield _of_name(name)
         if name and len(name) > LONG:
-            yield Trait("long-name", "value.name-long")
+            yield traits.LONG_NAME
         if level > 8:
-            yield Trait("deep", "value.depth")
+            yield traits.DEEP
         if kind != "S" and not keys:
-            yield Trait(TYPE_NAMES[kind], "value.round-trip")
+            yield Trait(TYPE_NAMES[kind], "value.round-trip", Kind.TYPE if kind in _MANIFOLD else Kind.VALUE)
         yield from _of_content(kind, content)
 
 
 def _of_name(name: str) -> Trait:
     if name in JAVASCRIPT_NAMES or name in TYPE_NAMES:
-        return Trait("type-as-name" if name in TYPE_NAMES else "javascript-name", "value.round-trip")
-    return Trait(f"{_describe(name) or 'numeric'}-name", "value.round-trip")
+        return traits.TYPE_AS_NAME if name in TYPE_NAMES else traits.JAVASCRIPT_NAME
+    return Trait(f"{_describe(name) or 'numeric'}-name", "value.round-trip", Kind.VALUE)
 
 
 def _describe(text: str) -> str:
@@ -65,16 +67,16 @@ def _describe(text: str) -> str:
 def _of_content(kind: str, content: Json) -> Iterator[Trait]:
     if kind in ("BOOL", "NULL"):
         if not content:
-            yield Trait("false", "value.round-trip")
+            yield traits.FALSE
     elif not content:
-        yield Trait(f"empty-{TYPE_NAMES[kind]}", "value.empty-allowed")
+        yield Trait(f"empty-{TYPE_NAMES[kind]}", "value.empty-allowed", Kind.ODDITY)
     elif kind in SETS:
         for element in content:
             yield from _of_content(SETS[kind], element)
     elif kind == "L" and len(set(map(str, content))) < len(content):
-        yield Trait("repeats-in-list", "value.round-trip")
+        yield traits.REPEATS_IN_LIST
     elif kind == "S" and not _PLAIN_TEXT.fullmatch(content) and (tag := _describe(content)):
-        yield Trait(f"{tag}-text", "value.round-trip")
+        yield Trait(f"{tag}-text", "value.round-trip", Kind.VALUE)
     elif kind == "N":
         yield from _of_number(content)
 
@@ -82,22 +84,22 @@ def _of_content(kind: str, content: Json) -> Iterator[Trait]:
 def _of_number(text: str) -> Iterator[Trait]:
     number = parse(text)
     if not text.isascii():
-        yield Trait("foreign-digit", "number.unicode-digit")
+        yield traits.FOREIGN_DIGIT
     elif not number.digits and abs(Decimal(text).adjusted()) > 38:
-        yield Trait("zero-with-exponent", "number.zero-exponent")
+        yield traits.ZERO_WITH_EXPONENT
     elif text.startswith("+"):
-        yield Trait("plus-sign", "number.syntax")
+        yield traits.PLUS_SIGN
     elif re.search(r"(?<!\d)\.|\.(?!\d)", text):
-        yield Trait("bare-point", "number.syntax")
+        yield traits.BARE_POINT
     elif "e" in text.lower():
-        yield Trait("exponent", "number.syntax")
+        yield traits.EXPONENT
     elif text != normalise(text):
-        yield Trait("spare-zeros", "number.normalise")
+        yield traits.SPARE_ZEROS
     if len(number.digits) > 15:
-        yield Trait("many-digits", "number.precision")
+        yield traits.MANY_DIGITS
     if number.digits and abs(number.magnitude) > 38:
-        yield Trait("extreme-magnitude", "number.range")
+        yield traits.EXTREME_MAGNITUDE
     if number.digits and (number.negative or len(number.digits) > number.magnitude):
-        yield Trait("negative" if number.negative else "fraction", "value.round-trip")
+        yield traits.NEGATIVE if number.negative else traits.FRACTION
     if not number.digits:
-        yield Trait("zero", "value.round-trip")
+        yield traits.ZERO

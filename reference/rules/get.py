@@ -14,6 +14,7 @@ from .sources import (
     MODEL_2011,
     ROWS,
     TYPE_SYSTEM,
+    api_reference,
     aws,
     dynalite,
     dynoxide,
@@ -28,7 +29,7 @@ RULES = [
     rule("get.items", "data",
          "Each processed key that has an item returns that item once, unchanged, under its table. Nothing else is "
          "returned.",
-         GET_API, GET_2011, GET_RESOLVER),
+         GET_API, GET_2011, GET_RESOLVER, variants={"get-item": api_reference("GetItem")}),
     rule("get.response", "behaviour",
          "A successful read answers with an object whose Responses holds a list of items for tables of the "
          "request.",

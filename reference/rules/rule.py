@@ -1,7 +1,8 @@
 """What a rule is made of."""
 
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..apis import Api
@@ -17,6 +18,13 @@ class Evidence:
     grade: Grade
     source: str
     url: str
+
+    def for_single(self, operation: str) -> "Evidence":
+        """What a batch's evidence is worth for an operation on one item."""
+        if self.grade.startswith("observed"):
+            is_of_it = re.search(rf"(?<!batch){operation}", self.source.replace("_", ""), re.IGNORECASE)
+            return replace(self, grade="observed" if is_of_it else "observed on another operation")
+        return replace(self, grade="inferred") if "Batch" in self.source else self
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ class Rule:
     def evidence_for(self, api: Api, tags: Collection[str]) -> Evidence:
         """The evidence for one finding. Of several variants that it belongs to, the weakest counts.
 
-        `tags` has those of the finding's traits, "get" for a read, and the name of its distortion.
+        `tags` has those of the finding's traits and of its operation, and the name of its distortion.
         """
         found = [v.evidence for v in self.variants if v.api == api and any(tag in tags for tag in v.tags)]
         return max(found, key=lambda evidence: GRADES.index(evidence.grade), default=self.evidence[api])

@@ -52,6 +52,10 @@ def _document(title: str, page: str) -> Evidence:
     return Evidence("documented", title, f"https://docs.aws.amazon.com/{page}.html")
 
 
+def api_reference(operation: str) -> Evidence:
+    return _document(f"DynamoDB API Reference, {operation}", f"amazondynamodb/latest/APIReference/API_{operation}")
+
+
 def guide(page: str) -> Evidence:
     return _document(f"DynamoDB Developer Guide, {page}", f"amazondynamodb/latest/developerguide/{page}")
 
@@ -71,8 +75,8 @@ KEY_SIZES = aws("key_size_limits_on_batch_get_delete_update_and_binary_keys")
 EMPTY_KEYS = aws("empty_string_and_binary_base_table_keys_rejected")
 BAD_ARNS = extenddb("tests/python/test_nul_arn_shapes.py")
 
-WRITE_API = _document("DynamoDB API Reference, BatchWriteItem", "amazondynamodb/latest/APIReference/API_BatchWriteItem")
-GET_API = _document("DynamoDB API Reference, BatchGetItem", "amazondynamodb/latest/APIReference/API_BatchGetItem")
+WRITE_API = api_reference("BatchWriteItem")
+GET_API = api_reference("BatchGetItem")
 
 WRITE_2011 = guide("API_BatchWriteItem_v20111205")
 GET_2011 = guide("API_BatchGetItem_v20111205")

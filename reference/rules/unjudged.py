@@ -14,6 +14,8 @@ UNJUDGED = {
     "metrics.no-lsi": "ItemCollectionMetrics for a table without a local index, and for deletes of absent items.",
     "order.across-tables": "Which of two tables' faults is reported.",
     "order.among-keys": "Which of several key faults is reported, and whether a bad key beats an absent table.",
+    "item.member-absent": "The answer to PutItem, DeleteItem or GetItem without its table, item or key.",
+    "item.other-member": "Conditions, metrics and unknown members in PutItem, DeleteItem and GetItem.",
     "size.margin": "A few bytes for each list, map, string set and number set, one for numbers like 250 and 0.015, "
     "and the item limit under several local indexes.",
     "value.deep-empty": "An empty list or map at level 32.",
@@ -21,7 +23,7 @@ UNJUDGED = {
     "wire.enum-case": "Whether an enum value in lower case is refused.",
     "wire.non-object": "The answer to a body that is JSON but no object.",
     "wire.content-type-json": "Whether application/json is accepted.",
-    "wire.unpadded-key": "Whether a read accepts base64 that lacks its padding.",
+    "wire.unpadded-key": "Whether any operation but BatchWriteItem accepts base64 that lacks its padding.",
     "wire.null-attribute-name": "A null inside AttributesToGet.",
     "wire.passing-error": "A throttling error, or a rare 5xx, that passes when the request is sent again.",
     "value.new-types": "BOOL, NULL, L and M in API 2011-12-05.",

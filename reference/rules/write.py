@@ -15,6 +15,7 @@ from .sources import (
     WRITE_2011,
     WRITE_API,
     WRITE_ERRORS,
+    api_reference,
     aws,
     dynalite,
     elsewhere,
@@ -29,7 +30,8 @@ _LONG_INDEX_KEY = aws("batch_write_item_oversized_gsi_partition_key_value_reject
 RULES = [
     rule("write.effect", "data",
          "Every processed put stores its item, every processed delete removes its item, and no other item changes.",
-         WRITE_API, WRITE_2011, DELETE_RESOLVER),
+         WRITE_API, WRITE_2011, DELETE_RESOLVER,
+         variants={"put-item": api_reference("PutItem"), "delete-item": api_reference("DeleteItem")}),
     rule("write.count-per-table", "behaviour",
          "A table may have 25 write requests, and not 26. Puts and deletes count alike.",
          WRITE_ERRORS, WRITE_2011, DELETE_RESOLVER),

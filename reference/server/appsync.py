@@ -6,16 +6,14 @@ from typing import Any
 
 import graphql
 
+from ..actions import Effect
 from ..apis import MB
 from ..dialects import AppSync, dialect_of
-from ..dialects.appsync import UNPROCESSED
-from ..dialects.typed import plain
 from ..documents import Json, Object, dump, is_object, load, member
 from ..http import THROUGHPUT_EXCEEDED, VALIDATION, Reply, Request
-from ..model.batch import Batch, Stage
 from ..model.constraints import message_for
-from .batches import THROTTLED, Executor
-from .conduct import Result
+from ..model.objections import Stage
+from .executor import THROTTLED, Executor
 
 _MAX_BODY = 16 * MB
 _MAX_TOKENS = 1000
@@ -84,42 +82,26 @@ def _compile(query: str) -> graphql.DocumentNode:
 def _resolve(executor: Executor, document: str) -> Object:
     dialect, store = dialect_of("appsync"), executor.store
     assert isinstance(dialect, AppSync)
-    batch = dialect.examine_document(document, store.state)
-    if objections := executor.objections(batch):
+    exam = dialect.examine_document(document, store.state)
+    if objections := executor.objections(exam):
         first = objections[0]
         if first.rule == "write.empty-list":
             raise MappingTemplate(f"Items list for table '{first.table}' can't be empty at path $[tables]")
         if first.stage <= Stage.TYPES or first.rule in _UNREADABLE or store.picks_other_answer():
             raise MappingTemplate(first.message)
         invalid = "AmazonDynamoDBException" if store.picks_other_answer() else "DynamoDbException"
-        nulls = {"data": {part.label: [None] * len(part.entries) for part in batch.parts}}
+        nulls = {"data": {table.label: [None] * len(exam.on(table)) for table in exam.tables}}
         error = _error(invalid if first.code == VALIDATION else first.code, message_for(objections))
         return {"result": nulls if store.picks_other_answer() else None, "error": error}
     throttled = store.happens(store.chaos.throttle)
-    results = [Result(part, entry, False) for part, entry in batch.entries()] if throttled else executor.run(batch)
-    finished = all(result.processed for result in results)
+    effects = [Effect(action, done=False) for action in exam.actions] if throttled else executor.run(exam)
     answer = {
-        "result": _result(batch, results, executor),
-        "error": None if finished else _error(THROUGHPUT_EXCEEDED, THROTTLED),
+        "result": exam.operation.answer(exam, effects, store.picks_other_answer),
+        "error": None if all(effect.done for effect in effects) else _error(THROUGHPUT_EXCEEDED, THROTTLED),
     }
-    executor.conduct.amend(batch, results, answer)
+    executor.hooks_for(exam).amend(exam, effects, answer)
     return answer
 
 
 def _error(code: str, message: str) -> Object:
     return {"type": f"DynamoDB:{code}", "message": f"{message} (Service: DynamoDb, Status Code: 400, Request ID: 0)"}
-
-
-def _result(batch: Batch, results: list[Result], executor: Executor) -> Object:
-    data: dict[str, list[Any]] = {part.label: [] for part in batch.parts}
-    left: dict[str, list[Any]] = {part.label: [] for part in batch.parts}
-    for result in results:
-        sent = result.entry.item or result.part.table.attributes_of(result.entry.key)
-        returned = result.returned if batch.reads else sent
-        missed = batch.operation == "BatchDeleteItem" and result.stored is None and executor.store.picks_other_answer()
-        data[result.part.label].append(
-            plain({"M": returned}) if result.processed and returned is not None and not missed else None
-        )
-        if not result.processed:
-            left[result.part.label].append(plain({"M": sent}))
-    return {"data": data, UNPROCESSED.get(batch.operation, "unprocessedKeys"): left}

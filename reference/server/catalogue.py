@@ -3,12 +3,12 @@
 import time
 
 from ..documents import Json, Object, member
+from ..items.sizes import item_size
 from ..model.attributes import INVALID
 from ..model.constraints import TABLE_NAME
 from ..model.shapes import ListOf, Structure
-from ..sizes import item_size
 from ..tables import ARN_PREFIX, Attribute, Index, Table
-from .store import Allowance, Refusal, Storage, StoredTable
+from .store import Allowance, Refusal, Store, StoredTable
 
 THROUGHPUT: Structure = {"ReadCapacityUnits": "Integer", "WriteCapacityUnits": "Integer"}
 ATTRIBUTE: Structure = {"AttributeName": "String", "AttributeType": "String"}
@@ -37,7 +37,7 @@ def require(condition: object, problem: str) -> None:
         raise Refusal(INVALID + problem)
 
 
-def create_table(store: Storage, body: Object) -> Object:
+def create_table(store: Store, body: Object) -> Object:
     name = body.get("TableName", "")
     require(TABLE_NAME.fullmatch(name), "TableName must have 3 to 255 characters of [a-zA-Z0-9_.-]")
     definition = _definition(body)
@@ -58,11 +58,11 @@ def create_table(store: Storage, body: Object) -> Object:
     return {"TableDescription": _describe(table)}
 
 
-def describe_table(store: Storage, body: Object) -> Object:
+def describe_table(store: Store, body: Object) -> Object:
     return {"Table": _describe(store.find(body.get("TableName", "")))}
 
 
-def delete_table(store: Storage, body: Object) -> Object:
+def delete_table(store: Store, body: Object) -> Object:
     table = store.find(body.get("TableName", ""))
     if not table.active:
         raise Refusal(f"Attempt to change a resource which is still in use: {table.name}", "ResourceInUseException")
@@ -70,7 +70,7 @@ def delete_table(store: Storage, body: Object) -> Object:
     return {"TableDescription": _describe(table) | {"TableStatus": "DELETING"}}
 
 
-def list_tables(store: Storage, body: Object) -> Object:
+def list_tables(store: Store, body: Object) -> Object:
     limit = body.get("Limit", 100)
     require(1 <= limit <= 100, "Limit must be between 1 and 100")
     names = sorted(name for name in store.tables if name > body.get("ExclusiveStartTableName", ""))

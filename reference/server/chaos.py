@@ -1,6 +1,9 @@
 """What a correct server may do, and a client must therefore survive."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from ..documents import Json, is_array, is_object
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,18 @@ class Chaos:
     @classmethod
     def everything(cls, seed: int = 0) -> "Chaos":
         return cls(seed, 0.1, 0.03, 0.03, 0.3, shuffle=True, open_answers=True, create_seconds=0.2, throughput=True)
+
+
+def shuffled(document: Json, mix: Callable[[list[Json]], object], ordered: bool = False) -> Json:
+    """Reorder every object's members and every list whose order means nothing."""
+    if is_object(document):
+        keep = ("L", "SizeEstimateRangeGB", "AttributesToGet")
+        members = [(name, shuffled(value, mix, name in keep)) for name, value in document.items()]
+        mix(members)
+        return dict(members)
+    if is_array(document):
+        elements = [shuffled(element, mix) for element in document]
+        if not ordered:
+            mix(elements)
+        return elements
+    return document

@@ -5,17 +5,14 @@ import re
 from dataclasses import replace
 
 from ..apis import Era
-from ..dialects import V2011, V2012, dialect_of
-from ..dialects.envelope import open_envelope
+from ..dialects import V2011, V2012, version_of
+from ..dialects.v2012 import SERVED
 from ..documents import Object, dump
-from ..http import AMZ_JSON, AUTHENTICATION_CODES, SERIALIZATION, UNKNOWN_OPERATION, Reply, Request
-from ..judge.refusals import NAMESPACES
-from ..model.batch import Batch, Objection
-from ..model.constraints import message_for
-from .answers import answer, in_2011, shuffled
-from .batches import Executor, throttling
-from .operations import OPERATIONS, perform
-from .store import Refusal
+from ..http import AMZ_JSON, AUTHENTICATION_CODES, NAMESPACES, SERIALIZATION, UNKNOWN_OPERATION, Reply, Request
+from .chaos import shuffled
+from .executor import Executor, throttling
+from .store import Refusal, refuse_for
+from .unjudged import OPERATIONS, serve_unjudged
 
 _COMPRESSED_FROM = 4096
 _OTHER_OPERATIONS = re.compile(
@@ -26,53 +23,40 @@ _OTHER_OPERATIONS = re.compile(
 def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:
     if request.method == "GET":
         return Reply(200, b"healthy: dynamodb.us-east-1.amazonaws.com ")
-    older = request.headers.get("x-amz-target", "").startswith(V2011.service)
-    dialect = dialect_of("2011-12-05" if older else "2012-08-10", era)
-    assert isinstance(dialect, V2012)
+    dialect = version_of(request, era)
     try:
-        if not executor.conduct.admits(len(request.body), dialect.limits.request):
+        if not executor.hooks.admits(len(request.body), dialect.limits.request):
             raise Refusal("", "", 413)
-        body = (_other if request.operation in OPERATIONS else _batch)(executor, dialect, request)
+        body = (serve_unjudged if request.operation in OPERATIONS else _serve_call)(executor, dialect, request)
     except Refusal as refusal:
         return error_reply(refusal, request)
     return _reply(200, body, request)
 
 
-def _other(executor: Executor, dialect: V2012, request: Request) -> Object:
-    batch = Batch(dialect.api, dialect.limits, request.operation)
-    body = open_envelope(request, [f"{dialect.service}.{request.operation}"], batch)
-    _refuse([objection for objection in batch.objections if objection.certainty != "unlikely"])
-    return perform(executor, dialect, body or {}, batch)
-
-
-def _batch(executor: Executor, dialect: V2012, request: Request) -> Object:
+def _serve_call(executor: Executor, dialect: V2012, request: Request) -> Object:
     store = executor.store
-    if _OTHER_OPERATIONS.fullmatch(request.operation):
+    if request.operation not in SERVED and _OTHER_OPERATIONS.fullmatch(request.operation):
         raise Refusal(f"dynacheck's server does not implement {request.operation}", UNKNOWN_OPERATION)
-    batch = dialect.examine(request, store.state)
-    _refuse(executor.objections(batch))
+    exam = dialect.examine(request, store.state)
+    refuse_for(executor.objections(exam))
     if store.happens(store.chaos.throttle):
         raise throttling(store)
-    results = executor.run(batch)
-    idle_success = isinstance(dialect, V2011) and not batch.reads and store.picks_other_answer()
-    if results and not any(result.processed for result in results) and not idle_success:
-        raise throttling(store)
-    body = answer(batch, results, store)
-    executor.conduct.amend(batch, results, body)
-    if isinstance(dialect, V2011):
-        body = in_2011(body, batch, dialect, store)
+    effects, operation = executor.run(exam), exam.operation
+    if effects and not any(effect.done for effect in effects):
+        # API 2011-12-05 may also hand back every write of a batch.
+        may_hand_back = isinstance(dialect, V2011) and operation.divisible and not operation.read_only
+        if not (may_hand_back and store.picks_other_answer()):
+            raise throttling(store)
+    body = operation.answer(exam, effects, store.picks_other_answer)
+    executor.hooks_for(exam).amend(exam, effects, body)
+    body = dialect.encode_reply(body, exam, store.picks_other_answer)
     return shuffled(body, store.random.shuffle) if store.chaos.shuffle else body
-
-
-def _refuse(objections: list[Objection]) -> None:
-    if objections:
-        raise Refusal(message_for(objections), objections[0].code, objections[0].status)
 
 
 def error_reply(refusal: Refusal, request: Request) -> Reply:
     if not refusal.code:
         return Reply(refusal.status, b"<UnknownOperationException/>\n" if refusal.status == 404 else b"")
-    version = "v20111205" if request.headers.get("x-amz-target", "").startswith(V2011.service) else "v20120810"
+    version = "v20111205" if isinstance(version_of(request), V2011) else "v20120810"
     namespaces = NAMESPACES | dict.fromkeys(AUTHENTICATION_CODES.values(), "com.amazon.coral.service")
     namespace = (namespaces | {"ThrottlingException": "com.amazon.coral.availability"}).get(refusal.code, "")
     body = {"__type": f"{namespace if 'coral' in namespace else f'com.amazonaws.dynamodb.{version}'}#{refusal.code}"}

@@ -10,14 +10,14 @@ from random import Random
 from ..apis import Era
 from ..dialects.appsync import GRAPHQL_PATH
 from ..http import Reply, Request
-from ..values import Item, canonical_item
+from ..items.values import Item, canonical_item
 from .appsync import graphql_error, serve_graphql
 from .authentication import verify
-from .batches import Executor
 from .chaos import Chaos
-from .conduct import Conduct
 from .dynamodb import error_reply, serve_dynamodb
-from .store import Refusal, Storage
+from .executor import Executor
+from .hooks import Hooks
+from .store import Refusal, Store
 
 
 class Service:
@@ -26,16 +26,16 @@ class Service:
     def __init__(
         self,
         chaos: Chaos | None = None,
-        fault: Conduct | None = None,
+        fault: Hooks | None = None,
         limits: Era = "documented",
         keys: Mapping[str, str] | None = None,
         api_key: str | None = None,
     ) -> None:
-        self.store = Storage(chaos or Chaos())
-        self.conduct = fault or Conduct()
-        self._executor = Executor(self.store, self.conduct)
+        self.store = Store(chaos or Chaos())
+        self.hooks = fault or Hooks()
+        self._executor = Executor(self.store, self.hooks)
         self.limits: Era = limits
-        self._keys, self._api_key = keys or self.conduct.keys, api_key
+        self._keys, self._api_key = keys or self.hooks.keys, api_key
         self._lock, self._serials = threading.Lock(), count(1)
         self._polls = Random(self.store.chaos.seed)  # apart, since timing decides how many there are
 
@@ -46,7 +46,7 @@ class Service:
     def handle(self, request: Request, path: str = "/") -> Reply:
         if self._keys:
             request = replace(request, signature=verify(request, path, self._keys))
-        return self.conduct.exchange(request, lambda request: self._serve(request, path))
+        return self.hooks.exchange(request, lambda request: self._serve(request, path))
 
     @contextmanager
     def leaving_unprocessed(self, table: str, *keys: Item) -> Generator[None]:

@@ -4,11 +4,13 @@ import time
 from dataclasses import dataclass, field
 from random import Random
 
+from ..actions import Action, perform, table_name
 from ..documents import Object
 from ..http import NOT_FOUND, VALIDATION
-from ..model.constraints import table_name
+from ..items.values import Item
+from ..model.constraints import message_for
+from ..model.objections import Objection
 from ..tables import Contents, Key, State, Table
-from ..values import Item
 from .chaos import Chaos
 
 _BURST_SECONDS = 300  # for which DynamoDB keeps unused capacity
@@ -19,6 +21,11 @@ class Refusal(Exception):
     def __init__(self, message: str, code: str = VALIDATION, status: int = 400) -> None:
         super().__init__(message)
         self.code, self.status = code, status
+
+
+def refuse_for(objections: list[Objection]) -> None:
+    if objections:
+        raise Refusal(message_for(objections), objections[0].code, objections[0].status)
 
 
 class Allowance:
@@ -62,7 +69,7 @@ class StoredTable:
         return self.allowances is None or self.allowances[write].spend(units)
 
 
-class Storage:
+class Store:
     def __init__(self, chaos: Chaos) -> None:
         self.chaos, self.random = chaos, Random(chaos.seed)
         self.tables: dict[str, StoredTable] = {}
@@ -82,6 +89,10 @@ class Storage:
         if (name := table_name(label)) not in self.tables:
             raise Refusal(f"Requested resource not found: Table: {name} not found", NOT_FOUND)
         return self.tables[name]
+
+    def apply(self, action: Action) -> None:
+        table = self.tables[action.table.name]
+        table.write(action.key, perform(action, table.items.get(action.key)).after)
 
     def version(self, table: StoredTable, key: Key, consistent: bool) -> Item | None:
         if not consistent and table.past and key in table.past and self.happens(self.chaos.stale):

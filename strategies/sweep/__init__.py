@@ -1,19 +1,20 @@
 """The sweep visits both sides of every boundary and every kind of invalid request, so that no rule depends on luck.
 
 Each module has generators of (rule, scenario). A scenario holds one thing of interest, so a failure has one cause.
-Variations try the same thing with other key schemas, nestings and values. A generator marks them through its Reach.
+Variations try the same thing with other key schemas, nestings and values. A generator marks them
+through its SweepScope.
 """
 
-from collections.abc import Iterator
 from functools import cache
 
-from ...reference.apis import Api, Era, limits_of
+from ...reference.apis import MB, Api, Era, limits_of
 from ...reference.rules import UNJUDGED, holds
 from ..build import translate
-from ..palette import speakable
+from ..operations import resolvers, singles
+from ..palette import is_valid_in
 from ..scenario import Scenario
-from . import appsync, invalid, metering, questions, reads, sizes, values, wire, writes
-from .common import Reach
+from . import invalid, metering, questions, reads, sizes, values, wire, writes
+from .common import Probes, SweepScope
 
 _AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
 
@@ -27,18 +28,39 @@ def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = Tr
     return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
 
-def _scenarios(api: Api, limits: Era, varied: bool) -> Iterator[tuple[str, Scenario]]:
-    for area in _AREAS:
-        for generator in area.GENERATORS:
-            for rule, modern in generator(Reach(limits_of(api, limits), varied)):
-                if api == "2012-08-10" and (rule in UNJUDGED or holds(rule, api)):
-                    yield rule, modern
-                elif holds(rule, api) and _can_be_said(modern, api):
-                    scenario = translate(modern, api, limits)
-                    if scenario.steps and _is_on_record(rule, scenario):
-                        yield rule, scenario
+def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
+    scope = SweepScope(limits_of(api, limits), varied)
+    for generator in (generator for area in _AREAS for generator in area.GENERATORS):
+        modern = [(rule, one) for rule, one in generator(scope) if rule in UNJUDGED or holds(rule, api)]
+        if api == "2012-08-10":
+            yield from modern
+            yield from scope.few_of_each(_sent_singly(modern), 2, kind=_operations)
+        else:
+            yield from _translated(modern, api, limits)
+    if api == "2012-08-10":
+        yield from singles.scenarios()
     if api == "appsync":
-        yield from appsync.scenarios()
+        yield from resolvers.scenarios()
+
+
+def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
+    for rule, batch in batches:
+        if rule.startswith(singles.RULES_OF_ACTIONS) and rule not in UNJUDGED:
+            scenario = singles.sent_singly(batch)
+            if scenario.steps and scenario.size < MB and not scenario.examine()[-1].unjudged:
+                yield rule, scenario
+
+
+def _operations(scenario: Scenario) -> tuple[str, ...]:
+    return tuple(step.operation for step in scenario.steps)
+
+
+def _translated(probes: list[tuple[str, Scenario]], api: Api, limits: Era) -> Probes:
+    for rule, modern in probes:
+        if rule not in UNJUDGED and _can_be_said(modern, api):
+            scenario = translate(modern, api, limits)
+            if scenario.steps and _is_on_record(rule, scenario):
+                yield rule, scenario
 
 
 def _can_be_said(modern: Scenario, api: Api) -> bool:
@@ -48,11 +70,11 @@ def _can_be_said(modern: Scenario, api: Api) -> bool:
         return False
     if api == "appsync" and any(step.distortion for step in modern.steps):
         return False
-    return all(speakable(item, api) for items in modern.given.values() for item in items)
+    return all(is_valid_in(item, api) for items in modern.given.values() for item in items)
 
 
 def _is_on_record(rule: str, scenario: Scenario) -> bool:
-    batches = scenario.examine()
+    exams = scenario.examine()
     # In API 2011-12-05 a null key element is a missing one, and only a null value in an item has a documented code.
-    lost_in_translation = rule == "wire.null-value" and all(found.rule != rule for found in batches[-1].objections)
-    return not lost_in_translation and not any(batch.unjudged for batch in batches)
+    lost_in_translation = rule == "wire.null-value" and all(found.rule != rule for found in exams[-1].objections)
+    return not lost_in_translation and not any(exam.unjudged for exam in exams)

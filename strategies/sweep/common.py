@@ -6,16 +6,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ...reference.apis import Limits
-from ...reference.values import Item
 from ..scenario import Scenario
-from ..tables import HASH, key
 
 T = TypeVar("T")
 Probes = Iterator[tuple[str, Scenario]]
-
-K0, K1, K2 = (key(HASH, serial) for serial in range(3))
-OLD: Item = {"v": {"S": "old"}, "w": {"S": "old"}}
-NEW: Item = {"v": {"S": "new"}}
 
 
 def _any_kind(_: object) -> None:
@@ -23,7 +17,7 @@ def _any_kind(_: object) -> None:
 
 
 @dataclass(frozen=True)
-class Reach:
+class SweepScope:
     """How far a generator goes: to the limits of its API, and through the variations or not."""
 
     limits: Limits

@@ -2,12 +2,29 @@
 
 from ...reference.apis import MAX_KEYS, MAX_WRITES
 from ...reference.documents import Json, is_object
-from ...reference.model.batch import Traits
+from ...reference.model.traits import Traits
 from .. import flaws
-from ..build import delete, filled, keys, nest, put, read, read_from, scenario, write, write_to
-from ..scenario import Scenario, Step
-from ..tables import BINARIES, BINARY, HASH, INDEXED, NUMBER, NUMBERS, RANGE, WITH_INDEXES, index_keys, key
-from .common import K0, K1, K2, NEW, OLD, Probes, Reach, first_of_each
+from ..build import filled, nest, scenario
+from ..operations.batches import EMPTY_READ, EMPTY_WRITE, delete, keys, put, read, read_from, write, write_to
+from ..scenario import Scenario
+from ..tables import (
+    BINARIES,
+    BINARY,
+    HASH,
+    INDEXED,
+    K0,
+    K1,
+    K2,
+    NEW,
+    NUMBER,
+    NUMBERS,
+    OLD,
+    RANGE,
+    WITH_INDEXES,
+    index_keys,
+    key,
+)
+from .common import Probes, SweepScope, first_of_each
 
 _KEYED = (HASH, RANGE, NUMBERS, BINARIES, NUMBER, BINARY)  # the first four have every type in both parts of a key
 
@@ -17,15 +34,15 @@ def _traits_of_flaw(flawed: Scenario) -> Traits:
     return flawed.examine()[0].objections[0].traits
 
 
-def values(reach: Reach) -> Probes:
+def values(scope: SweepScope) -> Probes:
     # Most servers check a value in one place, so only the first flaws of a rule go everywhere.
-    everywhere = list(first_of_each(flaws.VALUES, 7 if reach.varied else 1))
+    everywhere = list(first_of_each(flaws.VALUES, 7 if scope.varied else 1))
     for rule, value in flaws.VALUES:
         for kinds in ("", "L", "M") if (rule, value) in everywhere and value is not None else ("",):
             yield rule, scenario(write(put(K1), put(K0 | {"v": nest(value, kinds)})))
     for table, kind in [(NUMBER, "N"), (BINARY, "B")]:
         keyed = [(rule, value) for rule, value in flaws.VALUES if is_object(value) and value.keys() == {kind}]
-        for rule, value in reach.few_of_each(keyed):
+        for rule, value in scope.few_of_each(keyed):
             for request in (put, delete) if rule != "value.empty-refused" else ():
                 yield rule, scenario(write(request({"pk": value})), on=table)
     for rule, value in [
@@ -38,15 +55,15 @@ def values(reach: Reach) -> Probes:
         yield rule, scenario(write(put(K1), put(K0 | attributes)))
 
 
-def writes(reach: Reach) -> Probes:
-    for table in (*reach.few(_KEYED, 4), *WITH_INDEXES):
+def writes(scope: SweepScope) -> Probes:
+    for table in (*scope.few(_KEYED, 4), *WITH_INDEXES):
         probes: list[tuple[str, Scenario]] = []
         for rule, request in flaws.bad_writes(table):
             if not table.indexes or "index" in rule:
                 before = put if "PutRequest" in request else delete
                 stored = [key(table, 1)] if before is delete and table is HASH else []
                 probes.append((rule, scenario(write(before(key(table, 1)), request), on=table, given=stored)))
-        yield from reach.few_of_each(probes, kind=_traits_of_flaw)
+        yield from scope.few_of_each(probes, kind=_traits_of_flaw)
     for rule, request in flaws.malformed_writes(HASH):
         yield rule, scenario(write(put(K1), request))
     for rule, label in [*((f"write.{rule}", label) for rule, label in flaws.LABELS), ("write.bad-arn", "arn:@spaced")]:
@@ -55,7 +72,7 @@ def writes(reach: Reach) -> Probes:
     yield "write.missing-table", scenario(write_to({"@a": [put(K0)], "@missing": [put(K1)]}))
     yield "write.missing-table", scenario(write_to({"@missing": [delete(K1)], "@a": [delete(K0)]}), given=[K0])
     yield "write.no-tables", scenario(write_to({}))
-    yield "write.no-request-items", scenario(Step("BatchWriteItem", {}))
+    yield "write.no-request-items", scenario(EMPTY_WRITE)
     yield "write.no-request-items", scenario(write_to(None))
     contents: list[tuple[str, Json]] = [
         ("write.empty-list", []), ("write.member-null", None), ("wire.wrong-type", {}), ("wire.wrong-type", "a"),
@@ -70,9 +87,9 @@ def writes(reach: Reach) -> Probes:
         yield "wire.wrong-type", scenario(write_to(tables), read_from(tables))
 
 
-def atomicity(reach: Reach) -> Probes:
+def atomicity(scope: SweepScope) -> Probes:
     """The flaw stands first, or in another table than the writes that must not happen."""
-    for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(filled(K1, reach.limits.item + 1))):
+    for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(filled(K1, scope.limits.item + 1))):
         yield "write.all-or-nothing", scenario(write(bad, put(K0)))
         yield "write.all-or-nothing", scenario(write(put(K0 | NEW), bad), given=[K0 | OLD])
         yield "write.all-or-nothing", scenario(write(delete(K0), bad), given=[K0])
@@ -81,28 +98,28 @@ def atomicity(reach: Reach) -> Probes:
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}), on=(HASH, HASH))
 
 
-def aftermath(reach: Reach) -> Probes:
+def aftermath(scope: SweepScope) -> Probes:
     """What a refused batch had staged must not be stored with the next."""
     for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(K0)):
         yield "write.all-or-nothing", scenario(write(put(K0), bad), write(put(K2)))
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@missing": [put(K1)]}), write(put(K2)))
 
 
-def overwrites(reach: Reach) -> Probes:
+def overwrites(scope: SweepScope) -> Probes:
     """Replacing an item is often another path than adding one, with checks of its own."""
-    for table in reach.few(WITH_INDEXES):
+    for table in scope.few(WITH_INDEXES):
         for rule, request in dict(reversed(list(flaws.bad_writes(table)))).items():
             if "index" in rule:
                 yield rule, scenario(write(request), on=table, given=[key(table, 99) | index_keys(table)])
     for rule, bad in [
         ("value.empty-set", K0 | {"v": {"SS": list[str]()}}),
-        ("size.item-limit", filled(K0, reach.limits.item + 1)),
+        ("size.item-limit", filled(K0, scope.limits.item + 1)),
     ]:
         yield rule, scenario(write(put(bad)), given=[K0 | OLD])
 
 
-def duplicates(reach: Reach) -> Probes:
-    for table in reach.few(_KEYED, 2):
+def duplicates(scope: SweepScope) -> Probes:
+    for table in scope.few(_KEYED, 2):
         one, other = key(table), key(table, 1)
         reordered = dict(reversed(one.items()))
         pairs = [
@@ -117,7 +134,7 @@ def duplicates(reach: Reach) -> Probes:
             (delete(one), delete(reordered)),
             (put(one), put(reordered)),
         ]:
-            between = [put(other) if "PutRequest" in first else delete(other)] * (table is RANGE)
+            between = [put(other) if "PutRequest" in first else delete(other)] if table is RANGE else []
             yield "write.duplicate-key", scenario(write(first, *between, second), on=table)
         yield "get.duplicate-key", scenario(read(one, one), read(one, other, reordered), on=table)
     yield "get.duplicate-key", scenario(read_from({"@a": keys(K0), "@b": keys(K1, K1)}), on=(HASH, HASH))
@@ -125,13 +142,13 @@ def duplicates(reach: Reach) -> Probes:
     yield "get.duplicate-key", scenario(read(*many, K0))
     yield "write.duplicate-key", scenario(write(*map(put, [*many[: MAX_WRITES - 1], K0])))
     for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
-        for spellings in reach.few([("1000", "1e3"), ("1", "1.0"), ("0", "-0")]):
+        for spellings in scope.few([("1000", "1e3"), ("1", "1.0"), ("0", "-0")]):
             first, second = (key(table) | {name: {"N": text}} for text in spellings)
             for request in (put, delete):
                 yield "write.duplicate-number-key", scenario(write(put(first), request(second)), on=table)
 
 
-def counts(reach: Reach) -> Probes:
+def counts(scope: SweepScope) -> Probes:
     many = [key(HASH, serial) for serial in range(MAX_KEYS + 1)]
     puts, deletes = ([request(one) for one in many[: MAX_WRITES + 1]] for request in (put, delete))
     for requests in (puts, deletes, puts[:13] + deletes[13:]):
@@ -146,11 +163,11 @@ def counts(reach: Reach) -> Probes:
     yield "get.max-tables", scenario(read_from({f"@missing-{n}": {"Keys": [K0]} for n in range(len(many))}), on=())
 
 
-def reads(reach: Reach) -> Probes:
-    for table in reach.few(_KEYED, 4):
+def reads(scope: SweepScope) -> Probes:
+    for table in scope.few(_KEYED, 4):
         probes = [(rule, scenario(read(key(table), bad), on=table)) for rule, bad in flaws.bad_read_keys(table)]
-        yield from reach.few_of_each(probes, kind=_traits_of_flaw)
-    for rule, options in reach.few_of_each(flaws.SELECTIONS, 5):
+        yield from scope.few_of_each(probes, kind=_traits_of_flaw)
+    for rule, options in scope.few_of_each(flaws.SELECTIONS, 5):
         # Some servers look at a selection only when there is an item to apply it to.
         yield rule, scenario(read(K0, **options), read(K1, **options), given=[K0 | OLD])
     mixed = {"@a": keys(K0, ProjectionExpression="v"), "@b": keys(K0, AttributesToGet=["v"])}
@@ -164,7 +181,7 @@ def reads(reach: Reach) -> Probes:
     for rule, label in [*((f"get.{rule}", label) for rule, label in flaws.LABELS), *invalid_arns]:
         yield rule, scenario(read_from({label: keys(K0)}), read_from({"@a": keys(K0), label: keys(K0)}))
     yield "get.request-items-empty", scenario(read_from({}))
-    yield "get.request-items-missing", scenario(Step("BatchGetItem", {}))
+    yield "get.request-items-missing", scenario(EMPTY_READ)
     yield "get.request-items-missing", scenario(read_from(None))
     entries: list[tuple[str, Json]] = [
         ("get.keys-empty", keys()), ("get.keys-missing", {}), ("get.keys-missing", {"keys": [K0]}),
@@ -177,7 +194,7 @@ def reads(reach: Reach) -> Probes:
         yield rule, scenario(read_from({"@a": keys(K0)}, ReturnConsumedCapacity=value))
 
 
-def order(reach: Reach) -> Probes:
+def order(scope: SweepScope) -> Probes:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
     bad_number, too_deep = put(K0 | {"v": {"N": "ten"}}), put(K1 | {"v": nest({"S": "a"}, "M" * 32)})
     too_many = [put(key(HASH, serial)) for serial in range(MAX_WRITES + 1)]
@@ -188,7 +205,7 @@ def order(reach: Reach) -> Probes:
         ("order.transport", [put(K0 | {"v": {"B": "YQ"}})]),
         *(
             ("order.values-before-table", [bad])
-            for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, reach.limits.item + 1)))
+            for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, scope.limits.item + 1)))
         ),
     ]
     for rule, requests in on_missing:

@@ -4,10 +4,11 @@ from itertools import permutations
 
 from ...reference.apis import KB
 from ...reference.documents import Object
-from ..build import delete, filled, keys, put, read_from, scenario, write, write_to
+from ..build import filled, scenario
+from ..operations.batches import delete, keys, put, read_from, write, write_to
 from ..scenario import Step
-from ..tables import HASH, INDEXED, WITH_INDEXES, index_keys, key
-from .common import K0, K1, K2, NEW, OLD, Probes, Reach
+from ..tables import HASH, INDEXED, K0, K1, K2, NEW, OLD, WITH_INDEXES, index_keys, key
+from .common import Probes, SweepScope
 from .sizes import WEIGHTS, around
 
 
@@ -19,7 +20,7 @@ def _read(entry: Object, mode: str = "TOTAL") -> Step:
     return read_from({"@a": entry}, ReturnConsumedCapacity=mode)
 
 
-def writes(reach: Reach) -> Probes:
+def writes(scope: SweepScope) -> Probes:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "capacity.shape", scenario(_write(put(K0), mode=mode))
         yield (
@@ -29,7 +30,7 @@ def writes(reach: Reach) -> Probes:
     yield "capacity.shape", scenario(write_to({"arn:@a": [put(K0)]}, ReturnConsumedCapacity="TOTAL"))
     yield "capacity.put", scenario(_write(put(K0), put(K1), put(K2)))
     yield "capacity.put", scenario(_write(put(filled(K0, 1100)), put(filled(K1, 2100))))
-    for rule, attributes in reach.few_of_each(WEIGHTS):
+    for rule, attributes in scope.few_of_each(WEIGHTS):
         for item in around(K0 | attributes, KB):
             yield "capacity.put" if rule == "size.item-limit" else rule, scenario(_write(put(item)))
     large = filled(K0, 4000)
@@ -37,10 +38,10 @@ def writes(reach: Reach) -> Probes:
         yield "capacity.replace", scenario(_write(put(new)), given=[old])
     for stored in ([], [K0], [filled(K0, 3 * KB)], [filled(K0, 3 * KB + 1)]):
         yield "capacity.delete", scenario(_write(delete(K0)), given=stored)
-    for table in reach.few(reversed(WITH_INDEXES)):
+    for table in scope.few(reversed(WITH_INDEXES)):
         bare = key(table) | OLD
         item = bare | index_keys(table)
-        for mode in reach.few(["INDEXES", "TOTAL"]):
+        for mode in scope.few(["INDEXES", "TOTAL"]):
             for new in (item, bare, filled(item, 1500)):
                 yield "capacity.index", scenario(_write(put(new), mode=mode), on=table)
             for request in (delete(key(table)), put(bare)):
@@ -50,7 +51,7 @@ def writes(reach: Reach) -> Probes:
                 yield "capacity.index-change", scenario(_write(put(new), mode=mode), on=table, given=[item])
 
 
-def reads(reach: Reach) -> Probes:
+def reads(scope: SweepScope) -> Probes:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "get.capacity-shape", scenario(_read(keys(K0), mode), given=[K0])
         both = read_from(
@@ -76,7 +77,7 @@ def reads(reach: Reach) -> Probes:
         yield "get.capacity-projection", scenario(_read(keys(K0, **options)), given=[filled(K0, 9000)])
 
 
-def metrics(reach: Reach) -> Probes:
+def metrics(scope: SweepScope) -> Probes:
     item = key(INDEXED) | index_keys(INDEXED)
     sibling, stranger = item | {"sk": {"S": "k1"}}, item | key(INDEXED, 2)
     for requests in ([put(item)], [put(key(INDEXED))], [put(item), put(sibling), put(stranger)]):

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from ..build import keys, nest, put, read, read_from, scenario, write, write_to
-from ..scenario import Step
-from ..tables import BINARY, INDEXED, key
-from .common import K0, K1, Probes, Reach
+from ..build import nest, scenario
+from ..operations.batches import EMPTY_READ, keys, put, read, read_from, write, write_to
+from ..tables import BINARY, INDEXED, K0, K1, key
+from .common import Probes, SweepScope
 
 
-def questions(reach: Reach) -> Probes:
+def questions(scope: SweepScope) -> Probes:
     yield "wire.enum-case", scenario(write(put(K0), ReturnConsumedCapacity="total"))
-    yield "wire.non-object", scenario(Step("BatchGetItem", []))
+    yield "wire.non-object", scenario(replace(EMPTY_READ, body=[]))
     yield "wire.content-type-json", scenario(replace(read(K0), distortion="plain-json"))
     yield "wire.unpadded-key", scenario(read({"pk": {"B": "YQ"}}), on=BINARY)
     yield "get.projection-spacing", scenario(read(K0, ProjectionExpression="v [0] . w"))

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from ...reference.apis import KB, MAX_KEYS
-from ...reference.values import Item, Value
-from ..build import delete, filled, keys, nest, projection, put, read, read_from, scenario, write, write_to
+from ...reference.items.values import Item, Value
+from ..build import filled, nest, scenario
 from ..flaws import paths_of
+from ..operations.batches import delete, keys, projection, put, read, read_from, write, write_to
 from ..palette import EMPTIES
 from ..recipes import repeat, text_of
-from ..tables import HASH, PLAIN, RANGE, SLOW_READS, key
-from .common import K0, K1, K2, NEW, OLD, Probes, Reach
+from ..tables import HASH, K0, K1, K2, NEW, OLD, PLAIN, RANGE, SLOW_READS, key
+from .common import Probes, SweepScope
 
 
 def _strings(*texts: str) -> list[Value]:
@@ -44,7 +45,7 @@ _EXPRESSIONS: list[tuple[str, Item, str]] = [
 ]  # fmt: skip
 
 
-def lookups(reach: Reach) -> Probes:
+def lookups(scope: SweepScope) -> Probes:
     for table in PLAIN:
         yield "get.items", scenario(read(key(table)), on=table, given=[key(table) | OLD, key(table, 1) | NEW])
     stored = [K0 | OLD, K1 | NEW, K2]
@@ -92,15 +93,15 @@ def lookups(reach: Reach) -> Probes:
     )
 
 
-def selections(reach: Reach) -> Probes:
+def selections(scope: SweepScope) -> Probes:
     dead_ends = [(value, text) for value in _LEAVES for text in ("x[0]", "x.y")]
     for rule, attributes, text in [
         *_EXPRESSIONS,
-        *(("get.projection-no-match", {"x": value} | NEW, f"v, {text}") for value, text in reach.few(dead_ends, 2)),
+        *(("get.projection-no-match", {"x": value} | NEW, f"v, {text}") for value, text in scope.few(dead_ends, 2)),
     ]:
         # AppSync is judged only where the key is selected.
         keyed = [f"pk, {text}"] * (rule in ("get.projection-nested", "get.projection-list") or text == "v")
-        for expression in reach.few([*keyed, text]):
+        for expression in scope.few([*keyed, text]):
             yield rule, scenario(read(K0, **projection(expression)), given=[K0 | attributes])
     yield "get.projection", scenario(read(K0, **projection("v")), read(K0), given=[K0 | OLD])
     yield "get.projection-nested", scenario(read(K0, **projection("m.v")), read(K0), given=[K0 | _MAP])
@@ -111,14 +112,14 @@ def selections(reach: Reach) -> Probes:
     renamed = [read(K0, **projection("pk, #cached", cached=name)) for name in "vw"]
     yield "get.names-literal", scenario(*renamed, given=[K0 | OLD])
     yield "get.projection-size", scenario(read(K0, **projection("v," + paths_of(4094))), given=[K0 | OLD])
-    for name in reach.few(["v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"], 3):
+    for name in scope.few(["v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"], 3):
         stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
         yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=stored)
         yield (
             "get.attributes-to-get",
             scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}]),
         )
-    for name in reach.few(["l", "a.b", "a[0]"]):
+    for name in scope.few(["l", "a.b", "a[0]"]):
         for text, stored in [
             ("#n[0]", {name: _LIST["l"]}),
             ("#n.v", {name: {"M": OLD}}),
@@ -128,7 +129,7 @@ def selections(reach: Reach) -> Probes:
                 "get.names-literal",
                 scenario(read(K0, **projection(f"pk, {text}", n=name)), given=[K0 | stored]),
             )
-    for name in reach.few(["__proto__", "constructor"]):  # every JavaScript object seems to have these
+    for name in scope.few(["__proto__", "constructor"]):  # every JavaScript object seems to have these
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["pk", name]), given=[K0])
         yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=[K0])
         yield "get.names-literal", scenario(read(K0, **projection("pk, m.#n", n=name)), given=[K0 | _MAP])
@@ -153,10 +154,10 @@ def selections(reach: Reach) -> Probes:
             )
 
 
-def pages(reach: Reach) -> Probes:
-    size = reach.limits.item * 125 // 128  # 400,000 bytes: clear of the item limit, which some servers set too low
+def pages(scope: SweepScope) -> Probes:
+    size = scope.limits.item * 125 // 128  # 400,000 bytes: clear of the item limit, which some servers set too low
     # Some servers end a page early, and a small scenario is quicker to reduce.
-    for count in sorted({min(5, reach.limits.response // size + 1), reach.limits.response // size + 1}):
+    for count in sorted({min(5, scope.limits.response // size + 1), scope.limits.response // size + 1}):
         wanted = [key(HASH, serial) for serial in range(count)]
         shares = {"@a": wanted[::2], "@b": wanted[1::2]}  # the limit is on the answer, not on each table
         selections = [{"ConsistentRead": True}, projection("pk, #f", f="f"), {"AttributesToGet": ["pk", "f"]}]
@@ -166,7 +167,7 @@ def pages(reach: Reach) -> Probes:
         ]
         steps[-1].body["ReturnConsumedCapacity"] = "TOTAL"
         given = {symbol: [filled(one, size) for one in share] for symbol, share in shares.items()}
-        rule = "get.response-size" if count * size > reach.limits.response else "get.unprocessed-shape"
+        rule = "get.response-size" if count * size > scope.limits.response else "get.unprocessed-shape"
         yield rule, replace(scenario(*steps, on=(HASH, HASH)), given=given)
     # 360 units, where one a second has saved up 300.
     wanted = [key(HASH, serial) for serial in range(24)]

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from ...reference.apis import KB
-from ...reference.sizes import item_size
-from ...reference.values import Item
-from ..build import filled, put, read, read_from, scenario, write
+from ...reference.items.sizes import item_size
+from ...reference.items.values import Item
+from ..build import filled, scenario
+from ..operations.batches import put, read, read_from, write
 from ..recipes import binary_of, expand, text_of
-from ..tables import HASH, INDEXED, RANGE, key
-from .common import K0, K1, Probes, Reach
+from ..tables import HASH, INDEXED, K0, K1, RANGE, key
+from .common import Probes, SweepScope
 
 # Enough of each that a wrong weight shows beyond the margin that the records leave.
 WEIGHTS: list[tuple[str, Item]] = [
@@ -35,25 +36,25 @@ def around(attributes: Item, boundary: int) -> tuple[Item, Item]:
     return filled(attributes, boundary - margin), filled(attributes, boundary + margin + 1)
 
 
-def items(reach: Reach) -> Probes:
-    for rule, attributes in reach.few_of_each(WEIGHTS):
-        within, over = around(K0 | attributes, reach.limits.item)
+def items(scope: SweepScope) -> Probes:
+    for rule, attributes in scope.few_of_each(WEIGHTS):
+        within, over = around(K0 | attributes, scope.limits.item)
         yield rule, scenario(write(put(within)))
         yield rule, scenario(write(put(K1), put(over)))
-    for item in around(key(RANGE), reach.limits.item):
+    for item in around(key(RANGE), scope.limits.item):
         yield "size.item-limit", scenario(write(put(item)), on=RANGE)
-    yield "size.string", scenario(write(put(filled(K0, reach.limits.item * 5 // 4, "é"))))
-    yield "size.item-limit", scenario(write(put(filled(K0, reach.limits.item * 5 // 4))))
+    yield "size.string", scenario(write(put(filled(K0, scope.limits.item * 5 // 4, "é"))))
+    yield "size.item-limit", scenario(write(put(filled(K0, scope.limits.item * 5 // 4))))
     yield (
         "size.item-limit",
-        scenario(write(*(put(filled(one, reach.limits.item * 3 // 4)) for one in (K0, K1))), read(K0, K1)),
+        scenario(write(*(put(filled(one, scope.limits.item * 3 // 4)) for one in (K0, K1))), read(K0, K1)),
     )
-    for item in around(key(INDEXED) | {"lsk": {"S": "a"}}, reach.limits.item // 2):
+    for item in around(key(INDEXED) | {"lsk": {"S": "a"}}, scope.limits.item // 2):
         yield "size.lsi", scenario(write(put(item)), on=INDEXED)
-    yield "size.lsi", scenario(write(put(filled(key(INDEXED), reach.limits.item * 3 // 4))), on=INDEXED)
+    yield "size.lsi", scenario(write(put(filled(key(INDEXED), scope.limits.item * 3 // 4))), on=INDEXED)
 
 
-def bodies(reach: Reach) -> Probes:
+def bodies(scope: SweepScope) -> Probes:
     for distortion in ("at-size-limit", "over-size-limit"):
         yield "write.request-size", scenario(replace(write(put(K0)), distortion=distortion))
     yield "wire.request-size", scenario(replace(read_from({"@a": {"Keys": [K0]}}), distortion="over-size-limit"))

@@ -1,14 +1,15 @@
 """Every valid value and name of the palette, written and read back."""
 
-from ...reference.model.batch import Traits
+from ...reference.items.values import Item, Value
+from ...reference.model.traits import Traits
 from ...reference.model.value_traits import value_traits
 from ...reference.rules import RULES
-from ...reference.values import Item, Value
-from ..build import nest, put, read, scenario, write
+from ..build import nest, scenario
+from ..operations.batches import put, read, write
 from ..palette import BINARIES, EMPTIES, NAMES, NUMBERS, OTHERS, STRINGS
 from ..recipes import expand, text_of
-from ..tables import PROJECTED, index_keys, key
-from .common import K0, Probes, Reach, first_of_each
+from ..tables import K0, PROJECTED, index_keys, key
+from .common import Probes, SweepScope, first_of_each
 
 
 def _attributes() -> list[tuple[str, Item]]:
@@ -42,16 +43,16 @@ def _traits(item: Item) -> Traits:
     return frozenset(value_traits(expand(item)))
 
 
-def round_trips(reach: Reach) -> Probes:
+def round_trips(scope: SweepScope) -> Probes:
     # An item is a variation if an earlier one is special in the same ways.
-    for rule, item in reach.few_of_each(_attributes(), kind=_traits):
-        selecting = [read(K0, ProjectionExpression="pk, v")] * (item.keys() == {"v"} and "S" not in item["v"])
+    for rule, item in scope.few_of_each(_attributes(), kind=_traits):
+        selecting = [read(K0, ProjectionExpression="pk, v")] if item.keys() == {"v"} and "S" not in item["v"] else []
         yield rule, scenario(write(put(K0 | item)), read(K0), *selecting)
 
 
-def projections(reach: Reach) -> Probes:
+def projections(scope: SweepScope) -> Probes:
     """An index may copy a value by another way than its table stores it."""
-    for rule, item in reach.few(first_of_each(_attributes(), 1, _traits), 0):
+    for rule, item in scope.few(first_of_each(_attributes(), 1, _traits), 0):
         if item.keys() == {"v"} and RULES[rule].severity != "wording":
             indexed = key(PROJECTED) | index_keys(PROJECTED) | item
             yield "write.index-contents", scenario(write(put(indexed)), on=PROJECTED)

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from ...reference.apis import KB
-from ...reference.values import Item
-from ..build import delete, filled, keys, put, read, read_from, scenario, write
-from ..tables import HASH, key
-from .common import K0, K1, Probes, Reach
+from ...reference.items.values import Item
+from ..build import filled, scenario
+from ..operations.batches import delete, keys, put, read, read_from, write
+from ..tables import HASH, K0, K1, key
+from .common import Probes, SweepScope
 
 _DISTORTIONS = {
     "wire.request": ["indented"],
@@ -32,7 +33,7 @@ _DISTORTIONS = {
 }
 
 
-def envelopes(reach: Reach) -> Probes:
+def envelopes(scope: SweepScope) -> Probes:
     for rule, distortions in _DISTORTIONS.items():
         for distortion in distortions:
             for step in (write(put(K0)), read(K0)):
@@ -44,7 +45,7 @@ def envelopes(reach: Reach) -> Probes:
     yield "wire.crc32", scenario(read(K0), given=[K0 | {"v": {"S": "é"}}])
 
 
-def members(reach: Reach) -> Probes:
+def members(scope: SweepScope) -> Probes:
     for step in (
         write(put(K0), Unknown=[1]),
         write(put(K0) | {"Unknown": {}}),
@@ -58,7 +59,7 @@ def members(reach: Reach) -> Probes:
     yield "wire.boolean", scenario(write(put(K0 | {"v": {"BOOL": "no"}})))
 
 
-def sdk(reach: Reach) -> Probes:
+def sdk(scope: SweepScope) -> Probes:
     attributes: Item = {
         "s": {"S": "é"},
         "n": {"N": "1.5"},

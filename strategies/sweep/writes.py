@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES
+from ...reference.items.values import Item, Value
 from ...reference.tables import Table
-from ...reference.values import Item, Value
-from ..build import delete, filled, keys, put, read, read_from, scenario, write, write_to
+from ..build import filled, scenario
 from ..flaws import sized
+from ..operations.batches import delete, keys, put, read, read_from, write, write_to
 from ..palette import JOINED, KEY_FAMILIES, TWINS
 from ..scenario import Step
 from ..tables import (
@@ -14,16 +15,21 @@ from ..tables import (
     BINARY,
     HASH,
     INDEXED,
+    K0,
+    K1,
+    K2,
+    NEW,
     NUMBER,
     NUMBERS,
+    OLD,
     PLAIN,
     RANGE,
     SLOW_WRITES,
     WITH_INDEXES,
     index_keys,
     key,
-)  # fmt: skip
-from .common import K0, K1, K2, NEW, OLD, Probes, Reach
+)
+from .common import Probes, SweepScope
 
 _KINDS_OF_VALUE: list[Value] = [
     {"N": "1.5"}, {"B": "/w=="}, {"BOOL": False}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["/w=="]},
@@ -31,7 +37,7 @@ _KINDS_OF_VALUE: list[Value] = [
 ]  # fmt: skip
 
 
-def effects(reach: Reach) -> Probes:
+def effects(scope: SweepScope) -> Probes:
     for table in PLAIN:
         first, second = key(table), key(table, 1)
         yield "write.effect", scenario(write(put(first | NEW)), on=table)
@@ -51,7 +57,7 @@ def effects(reach: Reach) -> Probes:
     yield "write.put-replaces", scenario(write(put(K0)), given=[K0 | OLD])
     yield "write.put-replaces", scenario(write(put(K0 | {"v": {"M": NEW}})), given=[K0 | {"v": {"M": OLD}}])
     yield "write.put-replaces", scenario(write(put(K0 | {"v": {"SS": ["a"]}})), given=[K0 | {"v": {"SS": ["b"]}}])
-    for old, new in reach.few(TWINS, 2):
+    for old, new in scope.few(TWINS, 2):
         yield "write.put-replaces", scenario(write(put(K0 | {"v": new})), given=[K0 | {"v": old}])
     yield "write.delete-missing", scenario(write(delete(K0)))
     yield "write.delete-missing", scenario(write(delete(K0), delete(K1)), given=[K1])
@@ -66,7 +72,7 @@ def effects(reach: Reach) -> Probes:
         yield "write.condition", scenario(write({"PutRequest": {"Item": K0 | NEW, **condition}}), given=[K0])
 
 
-def counts(reach: Reach) -> Probes:
+def counts(scope: SweepScope) -> Probes:
     items = [key(HASH, serial) for serial in range(MAX_WRITES)]
     for request in (put, delete):
         requests = [request(item) for item in items]
@@ -78,18 +84,18 @@ def counts(reach: Reach) -> Probes:
         )
 
 
-def lookalikes(reach: Reach) -> Probes:
+def lookalikes(scope: SweepScope) -> Probes:
     """Both operations, since each may have its own idea of when two keys are one."""
     groups: list[tuple[Table, list[Item]]] = []
     for table, kind in [(HASH, "S"), (NUMBER, "N"), (BINARY, "B")]:
-        for family in reach.few(KEY_FAMILIES[kind][1:], 3):
+        for family in scope.few(KEY_FAMILIES[kind][1:], 3):
             groups.append((table, [{"pk": {kind: text}} for text in family]))
     for table, kind in [(RANGE, "S"), (NUMBERS, "N"), (BINARIES, "B")]:
-        for pairs in reach.few(JOINED[kind], 2 if table is RANGE else 1):
+        for pairs in scope.few(JOINED[kind], 2 if table is RANGE else 1):
             groups.append((table, list(map(table.attributes_of, pairs))))
         for part in ("sk", "pk"):
             groups.append((table, [key(table), key(table) | {part: key(table, 1)[part]}]))
-        for family in reach.few(KEY_FAMILIES[kind][1:], 2 if table is RANGE else 0):
+        for family in scope.few(KEY_FAMILIES[kind][1:], 2 if table is RANGE else 0):
             groups.append((table, [key(table) | {"sk": {kind: text}} for text in family]))
     for table, group in groups:
         items = [attributes | {"v": {"S": f"v{serial}"}} for serial, attributes in enumerate(group)]
@@ -106,10 +112,10 @@ def lookalikes(reach: Reach) -> Probes:
     yield "write.distinct-keys", scenario(write_to({"@b": [delete(K0)]}), on=(HASH, HASH), given=[K0])
 
 
-def key_forms(reach: Reach) -> Probes:
+def key_forms(scope: SweepScope) -> Probes:
     for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
         stored = key(table) | {name: {"N": "1000"}}
-        for spelling in reach.few(["1e3", "1000.0", "01000"]):
+        for spelling in scope.few(["1e3", "1000.0", "01000"]):
             other = stored | {name: {"N": spelling}}
             yield "write.number-key", scenario(write(delete(other)), on=table, given=[stored])
             yield "write.number-key", scenario(write(put(other | NEW)), on=table, given=[stored])
@@ -124,8 +130,8 @@ def key_forms(reach: Reach) -> Probes:
                 yield "get.key-size", scenario(read(longest), on=table, given=[longest])
 
 
-def indexes(reach: Reach) -> Probes:
-    for table in reach.few(reversed(WITH_INDEXES)):
+def indexes(scope: SweepScope) -> Probes:
+    for table in scope.few(reversed(WITH_INDEXES)):
         bare = key(table) | OLD
         item = bare | index_keys(table)
         yield "write.index-contents", scenario(write(put(item)), on=table)
@@ -141,8 +147,8 @@ def indexes(reach: Reach) -> Probes:
             yield "write.index-sparse", scenario(write(put(bare | {name: item[name]})), on=table)
 
 
-def index_key_sizes(reach: Reach) -> Probes:
-    for table in reach.few(reversed(WITH_INDEXES), 2):
+def index_key_sizes(scope: SweepScope) -> Probes:
+    for table in scope.few(reversed(WITH_INDEXES), 2):
         item = key(table) | OLD | index_keys(table)
         for index in table.indexes:
             for position, (name, kind) in enumerate(index.key):
@@ -150,14 +156,14 @@ def index_key_sizes(reach: Reach) -> Probes:
                     yield "write.index-key-size", scenario(write(put(item | {name: value})), on=table)
 
 
-def index_ties(reach: Reach) -> Probes:
+def index_ties(scope: SweepScope) -> Probes:
     """An index needs the table's key to tell equal index keys apart, and may join its parts."""
-    for pairs in reach.few(JOINED["S"][:3]):
+    for pairs in scope.few(JOINED["S"][:3]):
         items = [INDEXED.attributes_of(pair) | index_keys(INDEXED) for pair in pairs]
         yield "write.index-contents", scenario(write(*map(put, items)), on=INDEXED)
 
 
-def pressure(reach: Reach) -> Probes:
+def pressure(scope: SweepScope) -> Probes:
     # 400 units, where one a second has saved up 300.
     heavy = [put(filled(key(HASH, serial), 16 * KB)) for serial in range(MAX_WRITES)]
     for rule in ("write.unprocessed", "appsync.unprocessed"):
@@ -180,10 +186,10 @@ def pressure(reach: Reach) -> Probes:
         )
 
 
-def race(reach: Reach) -> Probes:
+def race(scope: SweepScope) -> Probes:
     """Two clients overwrite the same items and add their own, while two others read."""
     steps: list[Step] = []
-    for serial in reach.few(range(40), 10):
+    for serial in scope.few(range(40), 10):
         version: Item = {name: {"S": f"v{serial}"} for name in "abcdef"}
         steps.append(write(*(put(shared | version) for shared in (K0, K1, K2)), put(key(HASH, 10 + serial))))
         steps += [read(K0, K1, K2)] * 2 * (serial % 2)

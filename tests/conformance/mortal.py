@@ -5,7 +5,7 @@ import sys
 from itertools import count
 
 from dynacheck.reference.server import Server, Service
-from dynacheck.reference.server.conduct import Conduct
+from dynacheck.reference.server.hooks import Hooks
 
 requests = count(1)
 DEATHS = {
@@ -17,7 +17,7 @@ DEATHS = {
 death = sys.argv[2] if sys.argv[2:] else "a null"
 
 
-class Mortal(Conduct):
+class Mortal(Hooks):
     def exchange(self, request, proceed):
         if DEATHS[death](request):
             print(f"fatal: {death}", flush=True)

@@ -15,7 +15,7 @@ from dynacheck.conformance.engine.ledger import probes_of
 from dynacheck.conformance.updating import load_for_update, update_baseline
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.server import Server, Service
-from dynacheck.reference.server.conduct import Conduct
+from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.comparison import compare
 from dynacheck.strategies import sweep
 from support import ROOT, Tampering, dynacheck, error, fault, ids, run, run_jobs
@@ -38,7 +38,7 @@ def failing(report):
     return [finding for finding in report.findings if report.fails(finding)]
 
 
-class Loses(Conduct):
+class Loses(Hooks):
     def __init__(self, loses):
         self.loses = loses
 
@@ -60,7 +60,7 @@ def one_put_in(number):
     return Loses(lambda table, entry: entry.item and entry.key not in table.items and next(puts) % number == 0)
 
 
-class Accepts(Conduct):
+class Accepts(Hooks):
     def __init__(self, rule, *operations):
         self.rule, self.operations = rule, operations
 

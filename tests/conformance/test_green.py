@@ -10,7 +10,7 @@ import pytest
 
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.server import Chaos, Server, Service
-from dynacheck.reference.server.conduct import Conduct
+from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.merge import merge_shards
 from dynacheck.reports.summary import remarks, scores
@@ -45,7 +45,7 @@ def test_a_death_on_a_request_that_only_the_reducer_sent_is_a_finding():
     assert "fatal: of-a-lone-bad-delete" in findings["2012-08-10/write.key-extra/crash"]["output"]
 
 
-class LosesMeteredPuts(Conduct):
+class LosesMeteredPuts(Hooks):
     def settle(self, batch, results, store):
         for result in results if batch.capacity != "NONE" and not batch.reads else ():
             store.tables[result.part.name].write(result.entry.key, result.stored)
@@ -185,7 +185,7 @@ def test_an_eventual_read_must_catch_up(api):
 
 
 def test_so_must_one_that_is_cached_for_ever():
-    class Caches(Conduct):
+    class Caches(Hooks):
         seen = {}
 
         def read(self, store, part, entry):
@@ -196,7 +196,7 @@ def test_so_must_one_that_is_cached_for_ever():
 
 
 def test_an_eventual_read_may_take_its_time():
-    class Lags(Conduct):
+    class Lags(Hooks):
         first_asked = {}
 
         def read(self, store, part, entry):

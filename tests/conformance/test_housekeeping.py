@@ -4,11 +4,12 @@ from itertools import cycle, repeat
 
 import pytest
 
-from dynacheck.conformance.runner import Manner, Session
+from dynacheck.conformance.runner import PlayOptions, Session
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Service
-from dynacheck.strategies.build import put, read, scenario, write
+from dynacheck.strategies.build import scenario
+from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.tables import HASH, RANGE, key
 from support import Tampering, body_of, error, json_reply
 
@@ -40,7 +41,7 @@ def test_a_fresh_table_was_created_before_it_is_asked_for_also_after_a_restart(o
 
     def is_ready_made(table):
         before = list(created)
-        outcome = session.play(scenario(write(put(key(table))), on=table), Manner(fresh=True))
+        outcome = session.play(scenario(write(put(key(table))), on=table), PlayOptions(fresh=True))
         return outcome.names.tables["@a"] in before
 
     session = open_session(tamper, create_seconds=0.2)
@@ -61,7 +62,7 @@ def test_spares_are_given_up_once_one_cannot_be_made(open_session):
 
     session = open_session(tamper, create_seconds=0.2)
     session.keep_spares([HASH, RANGE])
-    outcomes = [session.play(scenario(write(put(K0))), Manner(fresh=True)) for _ in range(2)]
+    outcomes = [session.play(scenario(write(put(K0))), PlayOptions(fresh=True)) for _ in range(2)]
     assert len(refusals) == 1 and not any(outcome.obstacle for outcome in outcomes)
 
 

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.conduct import Conduct
+from dynacheck.reference.server.hooks import Hooks
 from support import Tampering, body_of, error, fault, hunt, ids, json_reply, run, run_jobs
 
 RULES = ["write.count-total", "write.index-*", "write.table-arn", "write.missing-table", "value.round-trip"]
@@ -157,7 +157,7 @@ def test_an_item_that_a_scan_finds_and_its_key_does_not_is_a_finding():
 
 
 def test_a_write_that_also_reaches_a_table_that_it_does_not_name_is_a_finding():
-    class SharesKeys(Conduct):
+    class SharesKeys(Hooks):
         def write(self, table, entry):
             for other in service.store.tables.values() if entry.item is None else [table]:
                 other.write(entry.key, entry.item)

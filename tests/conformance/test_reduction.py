@@ -11,7 +11,8 @@ from dynacheck.reference.model.batch import Objection
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
-from dynacheck.strategies.build import projection, put, read, scenario, translate, write
+from dynacheck.strategies.build import scenario, translate
+from dynacheck.strategies.operations.batches import projection, put, read, write
 from dynacheck.strategies.tables import GLOBAL, HASH, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, run
 

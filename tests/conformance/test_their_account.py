@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 from dynacheck.conformance.engine import check
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target, addresses
-from dynacheck.conformance.target.bill import Bill
+from dynacheck.conformance.target.budget import AwsBudget
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.files import BadInput
 from support import Tampering, dynacheck, error, raw_server, read_report, respond
@@ -172,22 +172,22 @@ def test_the_guard_knows_every_partition_that_botocore_does(offline, monkeypatch
     for domain in ("amazonaws.com", "api.aws", "c2s.ic.gov", "api.amazonwebservices.com.cn"):
         with pytest.raises(BadInput, match="--allow-aws"):
             Target(Settings(url=f"dynamodb.{domain}"))
-    assert Target(Settings(url="notamazonaws.com")).bill is None
+    assert Target(Settings(url="notamazonaws.com")).budget is None
 
 
 def test_with_the_opt_in_the_bill_is_known_before_anything_is_sent(offline):
     target = Target(Settings(url="https://dynamodb.eu-west-2.amazonaws.com", allow_aws=True))
-    assert all(what in str(target.bill) for what in ("tables", "requests", "write units", "read units"))
+    assert all(what in str(target.budget) for what in ("tables", "requests", "write units", "read units"))
     assert target.signer.region == "eu-west-2"
-    assert Target(Settings(url="http://amazonaws.com.localhost")).bill is None
+    assert Target(Settings(url="http://amazonaws.com.localhost")).budget is None
 
 
 @pytest.mark.parametrize("what", ["tables", "requests", "write units", "read units"])
 def test_a_run_keeps_to_its_bill_and_still_cleans_up(what):
     with Server() as server:
         target = Target(Settings(url=server.url, effort="quick"))
-        target.bill = Bill(target.settings)
-        target.bill.most[what] = {"tables": 3, "requests": 60, "write units": 300, "read units": 20_000}[what]
+        target.budget = AwsBudget(target.settings)
+        target.budget.most[what] = {"tables": 3, "requests": 60, "write units": 300, "read units": 20_000}[what]
         report = check(target)
-    assert report.exit_code == 3 and f"limit of {target.bill.most[what]:,} {what}" in report.problems[0]
+    assert report.exit_code == 3 and f"limit of {target.budget.most[what]:,} {what}" in report.problems[0]
     assert server.service.store.tables == {}

@@ -11,7 +11,7 @@ import pytest
 from dynacheck.conformance.cases import read_case
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.files import BadInput
-from dynacheck.strategies.build import delete, put
+from dynacheck.strategies.operations.batches import delete, put
 from dynacheck.strategies.tables import HASH, key
 from support import DYNACHECK, ROOT, Client, Tampering, dynacheck, error, json_reply, read_report, running, wait_until
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mutation import mutated
 
-from dynacheck.conformance.runner.store import definition_of
+from dynacheck.conformance.runner.client import definition_of
 from dynacheck.reference.apis import APIS, MB
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.documents import dump

@@ -7,7 +7,8 @@ from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.judge import judge
 from dynacheck.reference.tables import Contents
 from dynacheck.strategies import sweep
-from dynacheck.strategies.build import delete, keys, put, scenario, translate, write
+from dynacheck.strategies.build import scenario, translate
+from dynacheck.strategies.operations.batches import delete, keys, put, write
 from dynacheck.strategies.tables import HASH, NUMBER
 from support import error, json_reply
 

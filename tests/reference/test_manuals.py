@@ -3,7 +3,8 @@
 import pytest
 
 from dynacheck.reference.tables import Attribute, Table
-from dynacheck.strategies.build import delete, filled, put
+from dynacheck.strategies.build import filled
+from dynacheck.strategies.operations.batches import delete, put
 from dynacheck.strategies.recipes import expand
 from dynacheck.strategies.tables import HASH, key
 from support import Client

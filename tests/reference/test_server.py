@@ -7,7 +7,8 @@ from botocore.exceptions import ClientError
 
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.server import Chaos, Service
-from dynacheck.strategies.build import filled, keys, put
+from dynacheck.strategies.build import filled
+from dynacheck.strategies.operations.batches import keys, put
 from dynacheck.strategies.recipes import expand
 from dynacheck.strategies.tables import HASH, PROJECTED, SLOW_WRITES, index_keys, key
 from support import Client

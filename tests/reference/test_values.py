@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dynacheck.reference.numbers import BadNumber, normalise
-from dynacheck.reference.projection import BadProjection, parse, project
-from dynacheck.reference.sizes import item_size
+from dynacheck.reference.expressions.projection import BadProjection, parse, project
+from dynacheck.reference.items.numbers import BadNumber, normalise
+from dynacheck.reference.items.sizes import item_size
 
 
 @pytest.mark.parametrize(

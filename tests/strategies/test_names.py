@@ -1,8 +1,9 @@
 """A malformed ARN must be wrong in its table part alone."""
 
 from dynacheck.strategies import sweep
-from dynacheck.strategies.build import put, scenario, write_to
+from dynacheck.strategies.build import scenario
 from dynacheck.strategies.names import Names
+from dynacheck.strategies.operations.batches import put, write_to
 from dynacheck.strategies.tables import HASH, key
 
 OWN = "arn:aws-cn:dynamodb:cn-north-1:123456789012:table/"

@@ -2,10 +2,11 @@ import pytest
 
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.documents import walk
+from dynacheck.reference.items.sizes import item_size
 from dynacheck.reference.rules import RULES, UNJUDGED, holds
-from dynacheck.reference.sizes import item_size
 from dynacheck.strategies import flaws, sweep
-from dynacheck.strategies.build import put, read, scenario, write
+from dynacheck.strategies.build import scenario
+from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.recipes import condense, expand, text_of
 from dynacheck.strategies.tables import PLAIN, WITH_INDEXES, key
 

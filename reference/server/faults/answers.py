@@ -1,10 +1,10 @@
 """Faults in the shape of a success, and in its capacity and metrics."""
 
-from ...capacity import index_cost, read_cost, write_cost
+from ...actions import Effect
 from ...documents import Object
-from ...model.batch import Batch
-from ...sizes import item_size
-from ..conduct import Result
+from ...items.capacity import cost, index_cost, write_cost
+from ...items.sizes import item_size
+from ...operations import Examination
 from .fault import Deferring, Fault
 
 
@@ -13,9 +13,9 @@ class ReturnsOldItems(Fault):
 
     rule = "write.response"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         if "UnprocessedItems" in answer:
-            answer["Attributes"] = [result.stored for result in results if result.stored]
+            answer["Attributes"] = [effect.before for effect in effects if effect.before]
 
 
 class WrapsItems(Fault):
@@ -23,7 +23,7 @@ class WrapsItems(Fault):
 
     rule = "get.response"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         if "Responses" in answer:
             answer["Responses"] = {label: {"Items": items} for label, items in answer["Responses"].items()}
 
@@ -33,7 +33,7 @@ class OmitsEmptyTables(Fault):
 
     rule = "get.empty-table-listed"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         if "Responses" in answer:
             answer["Responses"] = {label: items for label, items in answer["Responses"].items() if items}
 
@@ -43,7 +43,7 @@ class OmitsUnprocessedKeys(Fault):
 
     rule = "get.unprocessed-present"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         if answer.get("UnprocessedKeys") == {}:
             del answer["UnprocessedKeys"]
 
@@ -53,8 +53,8 @@ class MetersFirstTableOnly(Fault):
 
     rule = "capacity.shape"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        if "ConsumedCapacity" in answer and not batch.reads:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if "ConsumedCapacity" in answer and not exam.operation.read_only:
             del answer["ConsumedCapacity"][1:]
 
 
@@ -63,19 +63,21 @@ class NeverMetersReads(Fault):
 
     rule = "get.capacity-shape"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        if batch.reads:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if exam.operation.read_only:
             answer.pop("ConsumedCapacity", None)
 
 
 class _Miscounts(Fault):
-    def error(self, result: Result) -> float:
-        """How much too much is charged for one entry."""
+    def error(self, effect: Effect) -> float:
+        """How much too much is charged for one action."""
         raise NotImplementedError
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for entry in answer.get("ConsumedCapacity", ()) if batch.reads == self.rule.startswith("get.") else ():
-            error = sum(self.error(result) for result in results if result.part.label == entry["TableName"])
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if "ConsumedCapacity" not in answer or exam.operation.read_only != self.rule.startswith("get."):
+            return
+        for entry in answer["ConsumedCapacity"] if exam.operation.divisible else [answer["ConsumedCapacity"]]:
+            error = sum(self.error(effect) for effect in effects if effect.action.table.label == entry["TableName"])
             for share in filter(None, [entry, entry.get("Table")]):
                 share["CapacityUnits"] += error
 
@@ -85,9 +87,9 @@ class ChargesByThousands(_Miscounts):
 
     rule = "capacity.put"
 
-    def error(self, result: Result) -> float:
-        sizes = [item_size(item).bytes for item in (result.stored, result.entry.item) if item]
-        return -(-max(sizes, default=1) // 1000) - write_cost(result.stored, result.entry.item).charged
+    def error(self, effect: Effect) -> float:
+        sizes = [item_size(item).bytes for item in (effect.before, effect.after) if item]
+        return -(-max(sizes, default=1) // 1000) - write_cost(effect.before, effect.after).charged
 
 
 class ChargesNewImageOnly(_Miscounts):
@@ -95,9 +97,9 @@ class ChargesNewImageOnly(_Miscounts):
 
     rule = "capacity.replace"
 
-    def error(self, result: Result) -> float:
-        new = result.entry.item
-        return write_cost(None, new).charged - write_cost(result.stored, new).charged if new else 0
+    def error(self, effect: Effect) -> float:
+        new = effect.after
+        return write_cost(None, new).charged - write_cost(effect.before, new).charged if new else 0
 
 
 class ChargesOneForDeletes(_Miscounts):
@@ -105,8 +107,8 @@ class ChargesOneForDeletes(_Miscounts):
 
     rule = "capacity.delete"
 
-    def error(self, result: Result) -> float:
-        return 0 if result.entry.item else 1 - write_cost(result.stored, None).charged
+    def error(self, effect: Effect) -> float:
+        return 0 if effect.after else 1 - write_cost(effect.before, None).charged
 
 
 class ChargesIndexesTwice(_Miscounts):
@@ -114,9 +116,9 @@ class ChargesIndexesTwice(_Miscounts):
 
     rule = "capacity.index"
 
-    def error(self, result: Result) -> float:
-        table = result.part.table
-        return sum(index_cost(table, index, result.stored, result.entry.item).charged for index in table.indexes)
+    def error(self, effect: Effect) -> float:
+        table = effect.action.table.definition
+        return sum(index_cost(table, index, effect.before, effect.after).charged for index in table.indexes)
 
 
 class ChargesUnchangedIndexes(_Miscounts):
@@ -124,9 +126,9 @@ class ChargesUnchangedIndexes(_Miscounts):
 
     rule = "capacity.index-change"
 
-    def error(self, result: Result) -> float:
-        table = result.part.table
-        entries = [[table.entry(index, item) for item in (result.stored, result.entry.item)] for index in table.indexes]
+    def error(self, effect: Effect) -> float:
+        table = effect.action.table.definition
+        entries = [[table.entry(index, item) for item in (effect.before, effect.after)] for index in table.indexes]
         return sum(bool(old) and old == new for old, new in entries)
 
 
@@ -135,12 +137,8 @@ class ChargesOneForReads(_Miscounts):
 
     rule = "get.capacity"
 
-    def error(self, result: Result) -> float:
-        return (
-            read_cost(None, result.part.consistent).charged - read_cost(result.stored, result.part.consistent).charged
-            if result.processed
-            else 0
-        )
+    def error(self, effect: Effect) -> float:
+        return cost(Effect(effect.action)).charged - cost(effect).charged
 
 
 class ChargesNothingForMisses(_Miscounts):
@@ -148,8 +146,8 @@ class ChargesNothingForMisses(_Miscounts):
 
     rule = "get.capacity-missing"
 
-    def error(self, result: Result) -> float:
-        return -read_cost(None, result.part.consistent).charged if result.processed and not result.stored else 0
+    def error(self, effect: Effect) -> float:
+        return -cost(effect).charged if effect.done and not effect.before else 0
 
 
 class ChargesWhatIsSelected(_Miscounts):
@@ -157,11 +155,8 @@ class ChargesWhatIsSelected(_Miscounts):
 
     rule = "get.capacity-projection"
 
-    def error(self, result: Result) -> float:
-        return (
-            read_cost(result.returned, result.part.consistent).charged
-            - read_cost(result.stored, result.part.consistent).charged
-        )
+    def error(self, effect: Effect) -> float:
+        return cost(Effect(effect.action, effect.returned)).charged - cost(effect).charged
 
 
 class ChargesUnprocessedKeys(Deferring, _Miscounts):
@@ -169,8 +164,8 @@ class ChargesUnprocessedKeys(Deferring, _Miscounts):
 
     rule = "get.capacity-unprocessed"
 
-    def error(self, result: Result) -> float:
-        return 0 if result.processed else 101
+    def error(self, effect: Effect) -> float:
+        return 0 if effect.done else 101
 
 
 class ListsCollectionPerRequest(Fault):
@@ -178,10 +173,10 @@ class ListsCollectionPerRequest(Fault):
 
     rule = "metrics.size"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for part in batch.parts:
-            if collections := answer.get("ItemCollectionMetrics", {}).get(part.label):
-                collections += collections[:1] * (len(part.entries) - len(collections))
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for table in exam.tables:
+            if collections := answer.get("ItemCollectionMetrics", {}).get(table.label):
+                collections += collections[:1] * (len(exam.on(table)) - len(collections))
 
 
 class AlwaysSendsMetrics(Fault):
@@ -189,6 +184,6 @@ class AlwaysSendsMetrics(Fault):
 
     rule = "metrics.none"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        if "UnprocessedItems" in answer and batch.api == "2012-08-10":
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if "UnprocessedItems" in answer and exam.api == "2012-08-10":
             answer.setdefault("ItemCollectionMetrics", {})

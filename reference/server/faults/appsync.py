@@ -3,27 +3,25 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...dialects.appsync import UNPROCESSED
-from ...dialects.typed import plain
+from ...actions import Effect
 from ...documents import Object, dump, member
 from ...http import Reply, Request
-from ...model.batch import Batch
-from ..conduct import Result
-from ..store import Storage
+from ...items.typed import plain
+from ...operations import Examination
+from ...operations.resolvers import Resolver
+from ..store import Store
 from .fault import Deferring, Fault
 
 
 class _Reshapes(Fault):
     only = ("appsync",)
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
         raise NotImplementedError
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        if batch.api == "appsync":
-            self.reshape(
-                batch, results, answer, answer["result"]["data"], answer["result"][UNPROCESSED[batch.operation]]
-            )
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if isinstance(exam.operation, Resolver):
+            self.reshape(exam, effects, answer, answer["result"]["data"], answer["result"][exam.operation.block])
 
 
 class ReturnsDeletedItems(_Reshapes):
@@ -31,10 +29,12 @@ class ReturnsDeletedItems(_Reshapes):
 
     rule = "appsync.key-only"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
-        for result in results if batch.operation == "BatchDeleteItem" else ():
-            if result.stored:
-                data[result.part.label][result.part.entries.index(result.entry)] = plain({"M": result.stored})
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
+        for effect in effects if exam.operation.name == "BatchDeleteItem" else ():
+            if effect.before:
+                data[effect.action.table.label][exam.on(effect.action.table).index(effect.action)] = plain(
+                    {"M": effect.before}
+                )
 
 
 class EchoesKeysOnly(_Reshapes):
@@ -42,9 +42,11 @@ class EchoesKeysOnly(_Reshapes):
 
     rule = "appsync.echo"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
-        for part in batch.parts if batch.operation == "BatchPutItem" else ():
-            data[part.label] = [item and {name: item[name] for name, _ in part.table.key} for item in data[part.label]]
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
+        for table in exam.tables if exam.operation.name == "BatchPutItem" else ():
+            data[table.label] = [
+                item and {name: item[name] for name, _ in table.definition.key} for item in data[table.label]
+            ]
 
 
 class ReversesResults(_Reshapes):
@@ -52,7 +54,7 @@ class ReversesResults(_Reshapes):
 
     rule = "appsync.order"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
         for items in data.values():
             items.reverse()
 
@@ -62,9 +64,13 @@ class DropsMisses(_Reshapes):
 
     rule = "get.missing-item"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
         data.update(
-            {label: [item for item in items if item is not None] for label, items in data.items() if batch.reads}
+            {
+                label: [item for item in items if item is not None]
+                for label, items in data.items()
+                if exam.operation.read_only
+            }
         )
 
 
@@ -73,7 +79,7 @@ class OmitsFinishedTables(_Reshapes):
 
     rule = "appsync.present"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
         for label in [label for label, entries in left.items() if not entries]:
             del left[label]
 
@@ -83,8 +89,8 @@ class NestsUnprocessedInData(_Reshapes):
 
     rule = "appsync.sibling"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
-        data[UNPROCESSED[batch.operation]] = answer["result"].pop(UNPROCESSED[batch.operation])
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
+        data.update({name: answer["result"].pop(name) for name in list(answer["result"]) if name != "data"})
 
 
 class EchoesUnprocessed(Deferring, _Reshapes):
@@ -92,9 +98,9 @@ class EchoesUnprocessed(Deferring, _Reshapes):
 
     rule = "appsync.null"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
         for label, entries in left.items():
-            data[label][-1:] = entries if entries and not batch.reads else data[label][-1:]
+            data[label][-1:] = entries if entries and not exam.operation.read_only else data[label][-1:]
 
 
 class ResolvesUnprocessedAnyway(Deferring):
@@ -102,9 +108,10 @@ class ResolvesUnprocessedAnyway(Deferring):
 
     rule = "appsync.unprocessed"
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        for result in results if batch.api == "appsync" and not batch.reads else ():
-            store.tables[result.part.name].write(result.entry.key, result.entry.item)
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        if exam.api == "appsync" and not exam.operation.read_only:
+            for effect in effects:
+                store.apply(effect.action)
 
 
 class NeverSetsError(Deferring, _Reshapes):
@@ -112,7 +119,7 @@ class NeverSetsError(Deferring, _Reshapes):
 
     rule = "appsync.error"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
         answer["error"] = None
 
 
@@ -121,7 +128,7 @@ class TypesErrorsItsOwnWay(Deferring, _Reshapes):
 
     rule = "appsync.error-type"
 
-    def reshape(self, batch: Batch, results: list[Result], answer: Object, data: Object, left: Object) -> None:
+    def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
         answer["error"] = answer["error"] and answer["error"] | {"type": "PartialResult"}
 
 

@@ -1,8 +1,9 @@
 """Faults in validation: a check that is missing, or one too many."""
 
-from ...model.batch import Batch, Objection
-from ...model.traits import traits_of
-from ..store import Storage
+from ...judge.traits import traits_of
+from ...model.objections import Objection
+from ...operations import Examination
+from ..store import Store
 from .fault import Fault
 
 OVERSTRICT = (
@@ -28,22 +29,22 @@ class Lenient(_OfRule):
     def admits(self, size: int, limit: int) -> bool:
         return size <= limit or self.rule.endswith("request-size")
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        return [objection for objection in batch.objections if objection.rule != self.rule]
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        return [objection for objection in exam.objections if objection.rule != self.rule]
 
 
 class Fussy(_OfRule):
     """What the rule allows is refused."""
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        refused = any(trait.rule == self.rule for trait in traits_of(batch, store.state))
-        return batch.objections + [Objection(self.rule, "Not supported")] * refused
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        refused = any(trait.rule == self.rule for trait in traits_of(exam, store.state))
+        return [*exam.objections, Objection(self.rule, "Not supported")] if refused else exam.objections
 
 
 class Underweighs(_OfRule):
     """Such values count for too little, so an item just over the limit passes."""
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
         return [
-            objection for objection in batch.objections if all(trait.rule != self.rule for trait in objection.traits)
+            objection for objection in exam.objections if all(trait.rule != self.rule for trait in objection.traits)
         ]

@@ -1,31 +1,47 @@
-"""A planted fault is the server's conduct with one thing wrong. Its docstring says what, and `rule` who must notice."""
+"""A planted fault is the server's hooks with one thing wrong. Its docstring says what, and `rule` who must notice."""
 
 import re
-from typing import TypeGuard
+from copy import deepcopy
+from typing import Self, TypeGuard
 
+from ...actions import Action
 from ...apis import Api
-from ...model.batch import Batch, Entry, Part
+from ...operations import Examination, Operation
 from ...rules import RULES
-from ..conduct import Conduct
+from ..hooks import Hooks
 
 
-class Fault(Conduct):
+class Fault(Hooks):
     rule = ""
     related: tuple[str, ...] = ()  # other rules that the same mistake truly breaks
     only: tuple[Api, ...] = ()  # if it cannot show in every API of its rule
     wording = False  # it shows only under --strict, although its rule is about more
+    _singly = False
 
     @property
     def name(self) -> str:
-        return re.sub(r"(?<!^)(?=[A-Z])", "-", type(self).__name__).lower()
+        words = re.sub(r"(?<!^)(?=[A-Z])", "-", type(self).__name__).lower()
+        return f"singly-{words}" if self._singly else words
 
     @property
     def description(self) -> str:
-        return type(self).__doc__ or ""
+        text = type(self).__doc__ or ""
+        return f"In PutItem, DeleteItem or GetItem, and in no batch: {text}" if self._singly else text
 
     @property
     def apis(self) -> tuple[Api, ...]:
         return self.only or tuple(RULES[self.rule].evidence)
+
+    def affects(self, operation: Operation) -> bool:
+        in_singles = self._singly or self.rule.startswith("item.")
+        return operation.divisible != in_singles
+
+    def singly(self) -> Self:
+        """The same mistake in the operations on one item."""
+        other = deepcopy(self)
+        other._singly = True
+        other.only = ("2012-08-10",)
+        return other
 
     @staticmethod
     def is_concrete(kind: object) -> TypeGuard[type["Fault"]]:
@@ -33,8 +49,7 @@ class Fault(Conduct):
 
 
 class Deferring(Fault):
-    """Leaves the last of several entries unprocessed, which is lawful, so as to get something wrong about it."""
+    """Leaves the last of several actions unprocessed, which is lawful, so as to get something wrong about it."""
 
-    def defers(self, batch: Batch, part: Part, entry: Entry) -> bool:
-        entries = [found for _, found in batch.entries()]
-        return len(entries) > 1 and entry is entries[-1]
+    def defers(self, exam: Examination, action: Action) -> bool:
+        return len(exam.actions) > 1 and action is exam.actions[-1]

@@ -1,7 +1,8 @@
 """Faults in which of two errors is reported."""
 
-from ...model.batch import Batch, Objection, Stage
-from ..store import Storage
+from ...model.objections import Objection, Stage
+from ...operations import Examination
+from ..store import Store
 from .fault import Fault
 
 
@@ -12,13 +13,11 @@ class _Ranks(Fault):
     beats: Stage | str
     reads: bool | None = False  # None: in both operations
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        if batch.objections and self.reads in (None, batch.reads) and self._is_beaten(batch.objections[0]):
-            winners = [
-                objection for objection in batch.objections if objection.certain and objection.stage == self.wins
-            ]
-            return winners or batch.objections
-        return batch.objections
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if exam.objections and self.reads in (None, exam.operation.read_only) and self._is_beaten(exam.objections[0]):
+            winners = [objection for objection in exam.objections if objection.certain and objection.stage == self.wins]
+            return winners or exam.objections
+        return exam.objections
 
     def _is_beaten(self, right: Objection) -> bool:
         return right.rule.startswith(self.beats) if isinstance(self.beats, str) else right.stage == self.beats
@@ -71,6 +70,6 @@ class ChecksBackwards(Fault):
 
     rule = "order.request-order"
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        among_values = all(objection.certain and objection.stage == Stage.VALUES for objection in batch.objections)
-        return batch.objections[-1:] if among_values else batch.objections
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        among_values = all(objection.certain and objection.stage == Stage.VALUES for objection in exam.objections)
+        return exam.objections[-1:] if among_values else exam.objections

@@ -1,14 +1,14 @@
 """Faults in what a read returns."""
 
-from dataclasses import replace
-
+from ...actions import Action, Effect, Get, table_name
 from ...documents import Object, Path
-from ...model.batch import Batch, Entry, Objection, Part
-from ...projection import project
+from ...expressions.projection import project
+from ...items.values import Item
+from ...model.objections import Objection
+from ...model.traits import ARN_AND_NAME
+from ...operations import Examination
 from ...tables import ARN_PREFIX
-from ...values import Item
-from ..conduct import Result
-from ..store import Storage, StoredTable
+from ..store import Store, StoredTable
 from .fault import Deferring, Fault
 
 
@@ -17,8 +17,9 @@ class SkipsLastKey(Fault):
 
     rule = "get.items"
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        return None if part.entries[1:] and entry is part.entries[-1] else super().read(store, part, entry)
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        *others, last = exam.on(get.table)
+        return None if others and get is last else super().read(store, exam, get)
 
 
 class NeverCatchesUp(Fault):
@@ -26,8 +27,8 @@ class NeverCatchesUp(Fault):
 
     rule = "get.items"
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        return super().read(store, part, entry) if part.consistent else None
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        return super().read(store, exam, get) if get.options.consistent else None
 
 
 class ReadsOldVersions(Fault):
@@ -35,14 +36,14 @@ class ReadsOldVersions(Fault):
 
     rule = "get.consistent-read"
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         table.past = table.past or {}
-        table.write(entry.key, entry.item)
+        table.write(action.key, item)
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        table = store.tables[part.name]
-        current, previous = table.items.get(entry.key), (table.past or {}).get(entry.key, [None])[-1]
-        return current and ((part.paths is None and previous) or current)
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        table = store.tables[get.table.name]
+        current, previous = table.items.get(get.key), (table.past or {}).get(get.key, [None])[-1]
+        return current and ((get.options.paths is None and previous) or current)
 
 
 class ReadsWithoutCase(Fault):
@@ -50,14 +51,10 @@ class ReadsWithoutCase(Fault):
 
     rule = "get.distinct-keys"
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        items = store.tables[part.name].items
-        alike = sorted(
-            key
-            for key in items
-            if part.table.key[0].type == "S" and (key[0].lower(), key[1:]) == (entry.key[0].lower(), entry.key[1:])
-        )
-        return items.get(alike[0] if alike else entry.key)
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        items, folded = store.tables[get.table.name].items, (get.key[0].lower(), *get.key[1:])
+        alike = sorted(key for key in items if (key[0].lower(), *key[1:]) == folded)
+        return items.get(alike[0] if alike and get.table.definition.key[0].type == "S" else get.key)
 
 
 class ReadsByText(Fault):
@@ -65,8 +62,8 @@ class ReadsByText(Fault):
 
     rule, related = "get.number-key", ("get.duplicate-number",)
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        return store.tables[part.name].items.get(part.table.key_of(entry.sent))
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        return store.tables[get.table.name].items.get(get.table.definition.key_of(get.attributes))
 
 
 class ReturnsBothSpellings(Fault):
@@ -74,10 +71,10 @@ class ReturnsBothSpellings(Fault):
 
     rule = "get.duplicate-number"
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        for part in batch.parts if any(objection.rule == self.rule for objection in batch.objections) else ():
-            part.entries = part.entries * 2
-        return batch.objections
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if any(objection.rule == self.rule for objection in exam.objections):
+            exam.actions = exam.actions * 2
+        return exam.objections
 
 
 class ReturnsPlaceholders(Fault):
@@ -85,18 +82,19 @@ class ReturnsPlaceholders(Fault):
 
     rule = "get.missing-item"
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        return super().read(store, part, entry) or (part.table.attributes_of(entry.key) if part.paths is None else None)
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        return super().read(store, exam, get) or (get.canonical if get.options.paths is None else None)
 
 
 class _Reselects(Fault):
     style = "ProjectionExpression"
 
-    def paths(self, part: Part, paths: list[Path]) -> list[Path]:
+    def paths(self, get: Get, paths: list[Path]) -> list[Path]:
         raise NotImplementedError
 
-    def select(self, item: Item, part: Part) -> Item:
-        return project(item, self.paths(part, part.paths) if part.paths and self.style in part.options else part.paths)
+    def select(self, item: Item, get: Get) -> Item | None:
+        paths = get.options.paths
+        return project(item, self.paths(get, paths) if paths and self.style in get.options.encode() else paths)
 
 
 class IgnoresProjections(_Reselects):
@@ -104,7 +102,7 @@ class IgnoresProjections(_Reselects):
 
     rule = "get.projection"
 
-    def paths(self, part: Part, paths: list[Path]) -> list[Path]:
+    def paths(self, get: Get, paths: list[Path]) -> list[Path]:
         return [()]
 
 
@@ -113,8 +111,8 @@ class AddsKeysToAttributes(_Reselects):
 
     rule, style = "get.attributes-to-get", "AttributesToGet"
 
-    def paths(self, part: Part, paths: list[Path]) -> list[Path]:
-        return [*paths, *((name,) for name, _ in part.table.key)]
+    def paths(self, get: Get, paths: list[Path]) -> list[Path]:
+        return [*paths, *((name,) for name, _ in get.table.definition.key)]
 
 
 class ProjectsWholeMaps(_Reselects):
@@ -122,7 +120,7 @@ class ProjectsWholeMaps(_Reselects):
 
     rule, related = "get.projection-nested", ("get.projection-no-match",)
 
-    def paths(self, part: Part, paths: list[Path]) -> list[Path]:
+    def paths(self, get: Get, paths: list[Path]) -> list[Path]:
         return [path[:1] if path[1:] and isinstance(path[1], str) else path for path in paths]
 
 
@@ -131,7 +129,7 @@ class KeepsLastListPath(_Reselects):
 
     rule = "get.projection-list"
 
-    def paths(self, part: Part, paths: list[Path]) -> list[Path]:
+    def paths(self, get: Get, paths: list[Path]) -> list[Path]:
         return list({path[0] if path[1:] and isinstance(path[1], int) else path: path for path in paths}.values())
 
 
@@ -140,7 +138,7 @@ class SplitsPlaceholders(_Reselects):
 
     rule = "get.names-literal"
 
-    def paths(self, part: Part, paths: list[Path]) -> list[Path]:
+    def paths(self, get: Get, paths: list[Path]) -> list[Path]:
         return [
             tuple(piece for step in path for piece in (step.split(".") if isinstance(step, str) else [step]))
             for path in paths
@@ -152,9 +150,9 @@ class DropsEmptyItems(Fault):
 
     rule = "get.projection-no-match"
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        for result in results:
-            result.returned = result.returned or None
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            effect.returned = effect.returned or None
 
 
 class NeverPages(Fault):
@@ -162,8 +160,8 @@ class NeverPages(Fault):
 
     rule = "get.response-size"
 
-    def page(self, batch: Batch) -> int:
-        return batch.limits.page * 100
+    def page(self, exam: Examination) -> int:
+        return exam.objections.limits.page * 100
 
 
 class ForgetsOptions(Deferring):
@@ -171,7 +169,7 @@ class ForgetsOptions(Deferring):
 
     rule = "get.unprocessed-shape"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         for label, entry in answer.get("UnprocessedKeys", {}).items():
             answer["UnprocessedKeys"][label] = {"Keys": entry["Keys"]}
 
@@ -181,15 +179,15 @@ class ReturnsUnprocessedToo(Deferring):
 
     rule, related = "get.unprocessed-shape", ("get.response-size",)
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        for result in results if batch.reads else ():
-            if not result.processed and (item := self.read(store, result.part, result.entry)):
-                result.returned = self.select(item, result.part)
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            if isinstance(get := effect.action, Get) and not effect.done and (item := self.read(store, exam, get)):
+                effect.returned = self.select(item, get)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for result in results if "Responses" in answer else ():
-            if not result.processed and result.returned is not None:
-                answer["Responses"][result.part.label].append(result.returned)
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for effect in effects:
+            if "Responses" in answer and not effect.done and effect.returned is not None:
+                answer["Responses"][effect.action.table.label].append(effect.returned)
 
 
 class SucceedsWithoutReading(Fault):
@@ -197,12 +195,10 @@ class SucceedsWithoutReading(Fault):
 
     rule = "get.progress"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        if "Responses" in answer and len(results) == 100:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if "Responses" in answer and len(effects) == 100:
             answer["Responses"] = {}
-            answer["UnprocessedKeys"] = {
-                p.label: {"Keys": [entry.sent for entry in p.entries], **p.options} for p in batch.parts
-            }
+            answer["UnprocessedKeys"] = exam.operation.encode(exam.call)["RequestItems"]
 
 
 class ResolvesArnsInAnswers(Fault):
@@ -210,9 +206,9 @@ class ResolvesArnsInAnswers(Fault):
 
     rule = "get.arn"
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        batch.parts = [replace(part, label=part.name) if batch.reads else part for part in batch.parts]
-        return batch.objections
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if "Responses" in answer:
+            answer["Responses"] = {table_name(label): items for label, items in answer["Responses"].items()}
 
 
 class AnswersNameAndArn(Fault):
@@ -220,6 +216,8 @@ class AnswersNameAndArn(Fault):
 
     rule = "get.arn-and-name"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for part in batch.parts if any(trait.rule == self.rule for trait in batch.traits) else ():
-            answer["Responses"] |= dict.fromkeys([part.name, ARN_PREFIX + part.name], answer["Responses"][part.label])
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if ARN_AND_NAME in exam.objections.spelling:
+            for table in exam.tables:
+                items = answer["Responses"][table.label]
+                answer["Responses"] |= {table.name: items, ARN_PREFIX + table.name: items}

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
+from ...actions import Action, Effect, Get, ReadOptions, by_table, perform
 from ...apis import MAX_KEY_BYTES
-from ...capacity import index_cost, read_cost, write_cost
-from ...dialects.typed import plain
 from ...documents import Json, Object, Path, fingerprint, member
+from ...expressions.projection import project
 from ...http import Reply, Request
-from ...model.batch import Batch, Entry, Objection, Part, Stage
+from ...items.capacity import index_cost, read_cost, write_cost
+from ...items.sizes import item_size
+from ...items.typed import plain
+from ...items.values import SETS, Item, Value, unwrap
 from ...model.keys import DUPLICATES
-from ...projection import project
-from ...sizes import item_size
+from ...model.objections import Objection, Stage
+from ...operations import Examination
 from ...tables import Index, Key
-from ...values import SETS, Item, Value, unwrap
-from ..conduct import Result
-from ..store import Storage, StoredTable
+from ..store import Store, StoredTable
 from .fault import Deferring, Fault
 
 _Identity = tuple[str, float]
@@ -36,11 +37,11 @@ class DeletesByRangePrefix(Fault):
     rule, related = "write.distinct-keys", ("write.effect", "capacity.index")
     only = ("2012-08-10",)
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        if not entry.item and entry.key[1:] and table.definition.key[1].type == "S":
-            for key in [key for key in table.items if key[0] == entry.key[0] and key[1].startswith(entry.key[1])]:
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if not item and action.key[1:] and table.definition.key[1].type == "S":
+            for key in [key for key in table.items if key[0] == action.key[0] and key[1].startswith(action.key[1])]:
                 table.write(key, None)
-        super().write(table, entry)
+        super().write(table, action, item)
 
 
 class FindsDuplicatesAsDoubles(Fault):
@@ -49,15 +50,18 @@ class FindsDuplicatesAsDoubles(Fault):
     rule, related = "write.distinct-keys", ("number.precision",)
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        for part in () if batch.reads or batch.invalid else batch.parts:
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if exam.operation.read_only or exam.invalid:
+            return exam.objections
+        for table, actions in by_table(exam.actions):
+            kinds = [kind for _, kind in table.definition.key]
             keys = {
-                tuple(float(text) if kind == "N" else text for (_, kind), text in zip(part.table.key, key, strict=True))
-                for key in (entry.key for entry in part.entries)
+                tuple(float(text) if kind == "N" else text for kind, text in zip(kinds, action.key, strict=True))
+                for action in actions
             }
-            if len(keys) < len(part.entries):
+            if len(keys) < len(actions):
                 return [Objection("write.duplicate-key", DUPLICATES, Stage.KEYS)]
-        return batch.objections
+        return exam.objections
 
 
 class SkipsPutsThatOnlyRetype(Fault):
@@ -66,13 +70,13 @@ class SkipsPutsThatOnlyRetype(Fault):
     rule, related = "write.put-replaces", ("write.effect", "value.round-trip")
     only = ("2012-08-10",)
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         old, new = (
-            {name: unwrap(value)[1] for name, value in (item or {}).items()}
-            for item in (table.items.get(entry.key), entry.item)
+            {name: unwrap(value)[1] for name, value in (version or {}).items()}
+            for version in (table.items.get(action.key), item)
         )
         if not new or old != new:
-            super().write(table, entry)
+            super().write(table, action, item)
 
 
 class FlushesRefusedWritesLater(Fault):
@@ -82,17 +86,18 @@ class FlushesRefusedWritesLater(Fault):
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
-        self._staged: dict[_Identity, list[Entry]] = {}
+        self._staged: dict[_Identity, Action] = {}
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        first = next(iter(batch.objections), None)
-        if first and first.rule == "write.duplicate-key" and (part := batch.part(first.table)):
-            self._staged[_identity(store.tables[part.name])] = part.entries[:1] * (len(batch.objections) == 1)
-        return batch.objections
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        rules = [objection.rule for objection in exam.objections]
+        if rules == ["write.duplicate-key"] and (table := exam.table(exam.objections[0].table)):
+            self._staged[_identity(store.tables[table.name])] = exam.on(table)[0]
+        return exam.objections
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        for staged in [*self._staged.pop(_identity(table), ()), entry]:
-            super().write(table, staged)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if staged := self._staged.pop(_identity(table), None):
+            table.write(staged.key, perform(staged, None).after)
+        super().write(table, action, item)
 
 
 class KeepsSpellingInNestedSets(Fault):
@@ -101,9 +106,9 @@ class KeepsSpellingInNestedSets(Fault):
     rule = "number.normalise"
     only = ("2012-08-10",)
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        item = entry.item and {name: self._value(value, entry.sent[name], 1) for name, value in entry.item.items()}
-        table.write(entry.key, item)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        item = item and {name: self._value(value, action.attributes[name], 1) for name, value in item.items()}
+        table.write(action.key, item)
 
     def _value(self, value: Value, sent: Value, level: int) -> Value:
         kind, content = unwrap(value)
@@ -120,9 +125,9 @@ class LosesProtoMembers(Fault):
     rule = "value.round-trip"
     only = ("2012-08-10",)
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        key = table.definition.attributes_of(entry.key)
-        table.write(entry.key, entry.item and self._value({"M": entry.item})["M"] | key)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        key = table.definition.attributes_of(action.key)
+        table.write(action.key, item and self._value({"M": item})["M"] | key)
 
     def _value(self, value: Value) -> Value:
         kind, content = unwrap(value)
@@ -140,13 +145,15 @@ class WeighsSurrogatesInKeys(Fault):
     rule, related = "write.key-size", ("size.string",)
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        for part, entry in () if batch.reads or batch.invalid else batch.entries():
-            for (name, kind), text, limit in zip(part.table.key, entry.key, MAX_KEY_BYTES, strict=False):
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if exam.operation.read_only or exam.invalid:
+            return exam.objections
+        for action in exam.actions:
+            for (name, kind), text, limit in zip(action.table.definition.key, action.key, MAX_KEY_BYTES, strict=False):
                 size = len(text.encode(errors="surrogatepass")) + 2 * sum(letter > "\uffff" for letter in text)
                 if kind == "S" and size > limit:
                     return [Objection(self.rule, f"Size of key {name} has exceeded {limit} bytes", Stage.KEYS)]
-        return batch.objections
+        return exam.objections
 
 
 class ChecksIndexKeysOnInsertOnly(Fault):
@@ -155,14 +162,13 @@ class ChecksIndexKeysOnInsertOnly(Fault):
     rule = "write.index-key-type"
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
         def overwrites(objection: Objection) -> bool:
-            part = batch.part(objection.table)
-            entries = part.entries[objection.position :] if part else []
-            return bool(part and entries and entries[0].key in store.tables[part.name].items)
+            action = exam.call.actions[objection.position]
+            return action in exam.actions and action.key in store.tables[action.table.name].items
 
-        waived = all(objection.rule == self.rule and overwrites(objection) for objection in batch.objections)
-        return [] if waived else batch.objections
+        waived = all(objection.rule == self.rule and overwrites(objection) for objection in exam.objections)
+        return [] if waived else exam.objections
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
         return super().index(table, index, (i for i in items if all(kind in i.get(n, {}) for n, kind in index.key)))
@@ -180,8 +186,8 @@ class FindsDuplicateKeysPerChunk(Fault):
         self._body = request.body
         return proceed(request)
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        return [objection for objection in batch.objections if objection.rule != self.rule or self._seen(objection)]
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        return [objection for objection in exam.objections if objection.rule != self.rule or self._seen(objection)]
 
     def _seen(self, objection: Objection) -> bool:
         keys = member(Reply(200, self._body).document, "RequestItems", objection.table, "Keys")
@@ -194,14 +200,14 @@ class FindsOverlapsByText(Fault):
     rule, related = "get.projection-nested", ("get.projection-overlap", "get.projection")
     only = ("2012-08-10",)
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        for part in () if batch.invalid else batch.parts:
-            nested = [path for path in part.paths or () if path[1:]]
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        for get in [action for action in exam.actions if isinstance(action, Get) and not exam.invalid]:
+            nested = [path for path in get.options.paths or () if path[1:]]
             texts = sorted("".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in path) for path in nested)
             if any(longer.startswith(shorter) for shorter, longer in pairwise(texts)):
                 message = "Invalid ProjectionExpression: Two document paths overlap with each other;"
                 return [Objection("get.projection-overlap", message)]
-        return batch.objections
+        return exam.objections
 
 
 # API 2012-08-10: indexes
@@ -216,14 +222,14 @@ class KeepsEntryOfDroppedIndexKey(Fault):
     def __init__(self) -> None:
         self._stale: dict[tuple[_Identity, str], dict[Key, Item]] = {}
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         for index in (index for index in table.definition.indexes if not index.local):
             stale = self._stale.setdefault((_identity(table), index.name), {})
-            old, new = (table.definition.entry(index, item) for item in (table.items.get(entry.key), entry.item))
-            stale.pop(entry.key, None)
-            if old and not new and entry.item and index.key[0].name in entry.item:
-                stale[entry.key] = old
-        super().write(table, entry)
+            old, new = (table.definition.entry(index, version) for version in (table.items.get(action.key), item))
+            stale.pop(action.key, None)
+            if old and not new and item and index.key[0].name in item:
+                stale[action.key] = old
+        super().write(table, action, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
         stale = self._stale.get((_identity(table), index.name), {})
@@ -252,15 +258,15 @@ class CachesProjectionsByText(Fault):
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
-        self._last: dict[_Identity, tuple[str, list[Path]]] = {}
+        self._last: dict[_Identity, ReadOptions] = {}
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        table = _identity(store.tables[part.name])
-        if part.paths and (text := part.options.get("ProjectionExpression")):
-            if table not in self._last or self._last[table][0] != text:
-                self._last[table] = text, part.paths
-            part.paths = self._last[table][1]
-        return super().read(store, part, entry)
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            if isinstance(get := effect.action, Get) and get.options.expression and effect.done:
+                table = _identity(store.tables[get.table.name])
+                if table not in self._last or self._last[table].expression != get.options.expression:
+                    self._last[table] = get.options
+                effect.returned = effect.before and project(effect.before, self._last[table].paths)
 
 
 class OrdersListIndexesAsText(Fault):
@@ -269,10 +275,10 @@ class OrdersListIndexesAsText(Fault):
     rule = "get.projection-list"
     only = ("2012-08-10",)
 
-    def select(self, item: Item, part: Part) -> Item:
-        selected = dict(super().select(item, part))
-        for name, value in selected.items() if part.paths else ():
-            paths = [path for path in part.paths or () if path[0] == name and path[1:]]
+    def select(self, item: Item, get: Get) -> Item | None:
+        selected = dict(project(item, get.options.paths))
+        for name, value in selected.items():
+            paths = [path for path in get.options.paths or () if path[0] == name and path[1:]]
             if "L" in value and paths:
                 groups = ([path for path in paths if path[1] == at] for at in sorted({p[1] for p in paths}, key=str))
                 chosen = [project(item, group) for group in groups]
@@ -286,11 +292,11 @@ class PrunesStoredMaps(Fault):
     rule, related = "get.items", ("get.consistent-read", "value.round-trip", "write.effect")
     only = ("2012-08-10",)
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        for result in results:
-            if result.stored and result.returned:
-                maps = {name: value for name, value in result.returned.items() if "M" in value}
-                store.tables[result.part.name].items[result.entry.key] = result.stored | maps
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            if effect.before and effect.returned:
+                maps = {name: value for name, value in effect.returned.items() if "M" in value}
+                store.tables[effect.action.table.name].items[effect.action.key] = effect.before | maps
 
 
 class RemembersMissesOfLaterTables(Fault):
@@ -303,20 +309,20 @@ class RemembersMissesOfLaterTables(Fault):
         self._missed: set[tuple[_Identity, Key]] = set()
         self._hidden: dict[tuple[_Identity, Key], Item | None] = {}
 
-    def read(self, store: Storage, part: Part, entry: Entry) -> Item | None:
-        item, slot = super().read(store, part, entry), (_identity(store.tables[part.name]), entry.key)
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        item, slot = super().read(store, exam, get), (_identity(store.tables[get.table.name]), get.key)
         if item is None:
             self._missed.add(slot)
         return None if item is self._hidden.get(slot) else item
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        for result in (result for result in results if result.processed and not batch.reads):
-            table = store.tables[result.part.name]
-            slot = _identity(table), result.entry.key
-            if result.part is batch.parts[0]:
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for action in (effect.action for effect in effects if effect.done and not exam.operation.read_only):
+            table = store.tables[action.table.name]
+            slot = _identity(table), action.key
+            if action.table == exam.tables[0]:
                 self._missed.discard(slot)
             elif slot in self._missed:
-                self._hidden[slot] = table.items.get(result.entry.key)
+                self._hidden[slot] = table.items.get(action.key)
 
 
 class PrunesSelectedEmptyContainers(Fault):
@@ -325,8 +331,9 @@ class PrunesSelectedEmptyContainers(Fault):
     rule, related = "get.projection-nested", ("get.projection-list", "get.projection")
     only = ("2012-08-10",)
 
-    def select(self, item: Item, part: Part) -> Item:
-        return project(item, part.paths and [path for path in part.paths if not (path[1:] and self._empty(item, path))])
+    def select(self, item: Item, get: Get) -> Item | None:
+        paths = get.options.paths
+        return project(item, paths and [path for path in paths if not (path[1:] and self._empty(item, path))])
 
     def _empty(self, item: Item, path: Path) -> bool:
         value: Json = {"M": project(item, [path])}
@@ -344,7 +351,7 @@ class OmitsFalseConsistentRead(Deferring):
     rule = "get.unprocessed-shape"
     only = ("2012-08-10",)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         for entry in answer.get("UnprocessedKeys", {}).values():
             if entry.get("ConsistentRead") is False:
                 del entry["ConsistentRead"]
@@ -356,7 +363,7 @@ class OmitsEmptyValuesFromUnprocessed(Deferring):
     rule = "write.unprocessed"
     only = ("2012-08-10",)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         empty: list[Value] = [{"B": ""}, {"L": []}, {"M": {}}]
         for requests in answer.get("UnprocessedItems", {}).values():
             for put in filter(None, (request.get("PutRequest") for request in requests)):
@@ -369,14 +376,15 @@ class CarriesConsistentPriceOver(Fault):
     rule, related = "get.capacity", ("get.capacity-missing", "get.capacity-projection")
     only = ("2012-08-10",)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        consistent = False
-        for part in batch.parts if batch.reads else ():
-            consistent = part.options.get("ConsistentRead", consistent)
-            done = [result for result in results if result.part is part and result.processed]
-            for entry in answer.get("ConsumedCapacity", ()) if consistent != part.consistent else ():
-                for share in filter(None, [entry, entry.get("Table")]) if entry["TableName"] == part.label else ():
-                    share["CapacityUnits"] = sum(read_cost(result.stored, True).charged for result in done)
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        entries, consistent = {entry["TableName"]: entry for entry in answer.get("ConsumedCapacity", ())}, False
+        for table, gets in by_table(action for action in exam.actions if isinstance(action, Get)):
+            if gets[0].options.consistent is not None:
+                consistent = gets[0].options.consistent
+            elif consistent and (entry := entries.get(table.label)):
+                done = [effect for effect in effects if effect.action.table == table and effect.done]
+                for share in filter(None, [entry, entry.get("Table")]):
+                    share["CapacityUnits"] = sum(read_cost(effect.before, True).charged for effect in done)
 
 
 class ChargesMovedLocalEntriesOnce(Fault):
@@ -385,10 +393,10 @@ class ChargesMovedLocalEntriesOnce(Fault):
     rule, related = "capacity.index-change", ("capacity.index",)
     only = ("2012-08-10",)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for entry in () if batch.reads else answer.get("ConsumedCapacity", ()):
-            for result in (r for r in results if r.processed and r.part is batch.part(entry["TableName"])):
-                table, old, new = result.part.table, result.stored, result.entry.item
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for entry in answer.get("ConsumedCapacity", ()):
+            for effect in (one for one in effects if one.action.table == exam.table(entry["TableName"])):
+                table, old, new = effect.action.table.definition, effect.before, effect.after
                 for index in (index for index in table.indexes if index.local):
                     once = write_cost(table.entry(index, old), table.entry(index, new)).charged
                     saved = max(index_cost(table, index, old, new).charged - once, 0)
@@ -405,14 +413,14 @@ class OmitsEmptiedCollections(Fault):
     def __init__(self) -> None:
         self._emptied: list[tuple[str, Item]] = []
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        self._emptied = [
-            (r.part.label, {r.part.table.key[0].name: r.stored[r.part.table.key[0].name]})
-            for r in (results if batch.options.get("ReturnItemCollectionMetrics") == "SIZE" else ())
-            if r.stored and all(key[0] != r.entry.key[0] for key in store.tables[r.part.name].items)
-        ]
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        self._emptied = []
+        for action in (effect.action for effect in effects if effect.before and exam.call.asks_for_metrics):
+            if all(key[0] != action.key[0] for key in store.tables[action.table.name].items):
+                name = action.table.definition.key[0].name
+                self._emptied.append((action.table.label, {name: action.canonical[name]}))
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         for label, collections in answer.get("ItemCollectionMetrics", {}).items():
             collections[:] = [c for c in collections if (label, c["ItemCollectionKey"]) not in self._emptied]
 
@@ -426,15 +434,16 @@ class PagesEachTableByItself(Fault):
     rule = "get.response-size"
     only = ("2011-12-05",)
 
-    def page(self, batch: Batch) -> int:
-        return batch.limits.page * len(batch.parts)
+    def page(self, exam: Examination) -> int:
+        return super().page(exam) * len(exam.tables)
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        room = {part.label: batch.limits.page for part in batch.parts}
-        for result in results if batch.reads else ():
-            room[result.part.label] -= item_size(result.stored).bytes if result.stored else 0
-            if room[result.part.label] < 0:
-                result.processed, result.stored, result.returned = False, None, None
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        room = {table.label: exam.objections.limits.page for table in exam.tables}
+        for effect in effects:
+            if effect.before and exam.operation.read_only:
+                room[effect.action.table.label] -= item_size(effect.before).bytes
+            if room[effect.action.table.label] < 0:
+                effect.done, effect.before, effect.returned = False, None, None
 
 
 class SortsUnprocessedKeyElements(Deferring):
@@ -443,10 +452,10 @@ class SortsUnprocessedKeyElements(Deferring):
     rule = "write.unprocessed"
     only = ("2011-12-05",)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for part in batch.parts:
-            names = [name for name, _ in part.table.key]
-            for request in member(answer, "UnprocessedItems", part.label) or ():
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for table in exam.tables:
+            names = [name for name, _ in table.definition.key]
+            for request in member(answer, "UnprocessedItems", table.label) or ():
                 if key := member(request, "DeleteRequest", "Key"):
                     request["DeleteRequest"]["Key"] = {n: key[o] for n, o in zip(names, sorted(names), strict=True)}
 
@@ -457,16 +466,17 @@ class LeavesRangeKeyOutOfSize(Fault):
     rule, related = "size.item-limit", ("size.string", "size.binary")
     only = ("2011-12-05",)
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
         def fits(objection: Objection) -> bool:
-            part = batch.part(objection.table)
-            if not part or not part.entries[objection.position :]:
-                return False
-            item, skipped = part.entries[objection.position].item or {}, dict(part.table.key[1:])
-            return item_size({n: value for n, value in item.items() if n not in skipped}).bytes <= batch.limits.item
+            action = exam.call.actions[objection.position]
+            item, skipped = action.canonical, dict(action.table.definition.key[1:])
+            return (
+                item_size({n: value for n, value in item.items() if n not in skipped}).bytes
+                <= exam.objections.limits.item
+            )
 
-        waived = all(objection.rule == self.rule and fits(objection) for objection in batch.objections)
-        return [] if waived else batch.objections
+        waived = all(objection.rule == self.rule and fits(objection) for objection in exam.objections)
+        return [] if waived else exam.objections
 
 
 class FoldsCaseOfAttributesToGet(Fault):
@@ -475,9 +485,9 @@ class FoldsCaseOfAttributesToGet(Fault):
     rule = "get.attributes-to-get"
     only = ("2011-12-05",)
 
-    def select(self, item: Item, part: Part) -> Item:
-        wanted = {name.lower() for name in part.options.get("AttributesToGet", ())}
-        return {n: value for n, value in item.items() if n.lower() in wanted} if wanted else super().select(item, part)
+    def select(self, item: Item, get: Get) -> Item | None:
+        wanted = {name.lower() for name in get.options.attributes or ()}
+        return {n: value for n, value in item.items() if n.lower() in wanted} if wanted else super().select(item, get)
 
 
 # AppSync
@@ -489,14 +499,14 @@ class MatchesResultsByHashKey(Fault):
     rule, related = "appsync.order", ("get.items", "get.distinct-keys")
     only = ("appsync",)
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        groups: dict[tuple[str, str], list[Result]] = {}
-        for result in (result for result in results if batch.api == "appsync" and result.returned):
-            groups.setdefault((result.part.label, result.entry.key[0]), []).append(result)
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        groups: dict[tuple[str, str], list[Effect]] = {}
+        for effect in (effect for effect in effects if exam.api == "appsync" and effect.returned):
+            groups.setdefault((effect.action.table.label, effect.action.key[0]), []).append(effect)
         for group in groups.values():
-            items = [result.returned for result in sorted(group, key=lambda result: result.entry.key)]
-            for result, item in zip(group, items, strict=True):
-                result.returned = item
+            items = [effect.returned for effect in sorted(group, key=lambda effect: effect.action.key)]
+            for effect, item in zip(group, items, strict=True):
+                effect.returned = item
 
 
 class LeavesSetsInListsTyped(Fault):
@@ -505,10 +515,10 @@ class LeavesSetsInListsTyped(Fault):
     rule, related = "value.round-trip", ("appsync.echo",)
     only = ("appsync",)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for part in batch.parts if batch.operation == "BatchPutItem" else ():
-            echoes = zip(answer["result"]["data"][part.label], part.entries, strict=True)
-            answer["result"]["data"][part.label] = [echo and self._plain({"M": entry.item}) for echo, entry in echoes]
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for table in exam.tables if exam.operation.name == "BatchPutItem" else ():
+            echoes = zip(answer["result"]["data"][table.label], exam.on(table), strict=True)
+            answer["result"]["data"][table.label] = [echo and self._plain({"M": put.canonical}) for echo, put in echoes]
 
     def _plain(self, value: Value, listed: bool = False) -> Json:
         kind, content = unwrap(value)
@@ -525,8 +535,8 @@ class SetsErrorForFirstTableOnly(Deferring):
     rule = "appsync.error"
     only = ("appsync",)
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        if batch.api == "appsync" and all(result.processed for result in results if result.part is batch.parts[0]):
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if exam.api == "appsync" and all(effect.done for effect in effects if effect.action.table == exam.tables[0]):
             answer["error"] = None
 
 
@@ -536,10 +546,11 @@ class MovesUnprocessedNullsLast(Fault):
     rule, related = "appsync.order", ("appsync.null",)
     only = ("appsync",)
 
-    def defers(self, batch: Batch, part: Part, entry: Entry) -> bool:
-        return not batch.reads and len(part.entries) > 4 and entry is part.entries[3]
+    def defers(self, exam: Examination, action: Action) -> bool:
+        siblings = exam.on(action.table)
+        return not exam.operation.read_only and len(siblings) > 4 and action is siblings[3]
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for part in batch.parts if batch.api == "appsync" and not batch.reads else ():
-            data: list[Json] = answer["result"]["data"][part.label]
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for table in exam.tables if exam.api == "appsync" and not exam.operation.read_only else ():
+            data: list[Json] = answer["result"]["data"][table.label]
             data.sort(key=lambda echo: echo is None)

@@ -4,14 +4,16 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from ...actions import Action, Effect
 from ...documents import Json, Object, dump, member
 from ...http import Reply, Request
-from ...model.batch import Batch, Entry, Objection, Part, Trait
-from ...numbers import normalise
-from ...tables import Index
-from ...values import Item
-from ..conduct import Result
-from ..store import Storage, StoredTable
+from ...items.numbers import normalise
+from ...items.values import Item
+from ...model.objections import Objection
+from ...model.traits import CONDITION
+from ...operations import Examination
+from ...tables import Index, Key
+from ..store import Store, StoredTable
 from .fault import Deferring, Fault
 
 
@@ -20,9 +22,9 @@ class IgnoresDeletes(Fault):
 
     rule = "write.effect"
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        if entry.item:
-            table.write(entry.key, entry.item)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if item:
+            table.write(action.key, item)
 
 
 class MergesPuts(Fault):
@@ -30,8 +32,8 @@ class MergesPuts(Fault):
 
     rule = "write.put-replaces"
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        table.write(entry.key, entry.item and table.items.get(entry.key, {}) | entry.item)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        table.write(action.key, item and table.items.get(action.key, {}) | item)
 
 
 class WritesWhileValidating(Fault):
@@ -39,12 +41,13 @@ class WritesWhileValidating(Fault):
 
     rule = "write.all-or-nothing"
 
-    def objections(self, batch: Batch, store: Storage) -> list[Objection]:
-        first = next(iter(batch.objections), None)
-        if first and first.rule == "write.key-schema" and (part := batch.part(first.table)):
-            for entry in part.entries[: first.position]:
-                store.tables[part.name].write(entry.key, entry.item)
-        return batch.objections
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        first = next(iter(exam.objections), None)
+        if first and first.rule == "write.key-schema":
+            for action in exam.call.actions[: first.position]:
+                if action.table.label == first.table and action in exam.actions:
+                    store.apply(action)
+        return exam.objections
 
 
 class JoinsKeys(Fault):
@@ -52,10 +55,10 @@ class JoinsKeys(Fault):
 
     rule = "write.distinct-keys"
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        for key in [key for key in table.items if "#".join(key) == "#".join(entry.key)]:
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        for key in [key for key in table.items if "#".join(key) == "#".join(action.key)]:
             table.write(key, None)
-        table.write(entry.key, entry.item)
+        table.write(action.key, item)
 
 
 class DeletesByText(Fault):
@@ -63,9 +66,9 @@ class DeletesByText(Fault):
 
     rule = "write.number-key"
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        if entry.item or table.definition.key_of(entry.sent) == entry.key:
-            table.write(entry.key, entry.item)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if item or table.definition.key_of(action.attributes) == action.key:
+            table.write(action.key, item)
 
 
 class EvaluatesConditions(Fault):
@@ -73,10 +76,10 @@ class EvaluatesConditions(Fault):
 
     rule = "write.condition"
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        for result in results if Trait("condition", self.rule) in batch.traits and not batch.reads else ():
-            if result.stored:
-                store.tables[result.part.name].write(result.entry.key, result.stored)
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            if effect.before and CONDITION in exam.objections.spelling:
+                store.tables[effect.action.table.name].write(effect.action.key, effect.before)
 
 
 class IndexesWholeItems(Fault):
@@ -92,11 +95,11 @@ class _Mangles(Fault):
     def mangle(self, kind: str, content: Json) -> Json:
         raise NotImplementedError
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         keys = dict(
             table.definition.key + tuple(attribute for index in table.definition.indexes for attribute in index.key)
         )
-        table.write(entry.key, entry.item and {n: v if n in keys else self._value(v) for n, v in entry.item.items()})
+        table.write(action.key, item and {n: v if n in keys else self._value(v) for n, v in item.items()})
 
     def _value(self, value: Object) -> Object:
         ((kind, content),) = value.items()
@@ -138,8 +141,8 @@ class KeepsSpelling(Fault):
 
     rule = "number.normalise"
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        table.write(entry.key, entry.item and entry.sent | table.definition.attributes_of(entry.key))
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        table.write(action.key, item and action.attributes | table.definition.attributes_of(action.key))
 
 
 class AppliesUnprocessed(Deferring):
@@ -147,10 +150,10 @@ class AppliesUnprocessed(Deferring):
 
     rule = "write.unprocessed"
 
-    def settle(self, batch: Batch, results: list[Result], store: Storage) -> None:
-        for result in results if not batch.reads else ():
-            if not result.processed:
-                store.tables[result.part.name].write(result.entry.key, result.entry.item)
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            if not effect.done and not exam.operation.read_only:
+                store.apply(effect.action)
 
 
 class StripsUnprocessedItems(Deferring):
@@ -158,12 +161,11 @@ class StripsUnprocessedItems(Deferring):
 
     rule = "write.unprocessed"
 
-    def amend(self, batch: Batch, results: list[Result], answer: Object) -> None:
-        for part in batch.parts:
-            for put in filter(
-                None, (r.get("PutRequest") for r in member(answer, "UnprocessedItems", part.label) or ())
-            ):
-                put["Item"] = {name: put["Item"][name] for name, _ in part.table.key}
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for table in exam.tables:
+            for request in member(answer, "UnprocessedItems", table.label) or ():
+                if put := request.get("PutRequest"):
+                    put["Item"] = {name: put["Item"][name] for name, _ in table.definition.key}
 
 
 class SucceedsWithoutWriting(Fault):
@@ -178,8 +180,8 @@ class SucceedsWithoutWriting(Fault):
         body = dump({"UnprocessedItems": Reply(200, request.body).document["RequestItems"]})
         return Reply(200, body, reply.headers).checksummed()
 
-    def defers(self, batch: Batch, part: Part, entry: Entry) -> bool:
-        return not batch.reads and len(part.entries) == 25
+    def defers(self, exam: Examination, action: Action) -> bool:
+        return not exam.operation.read_only and len(exam.on(action.table)) == 25
 
 
 class TearsWrites(Fault):
@@ -188,18 +190,19 @@ class TearsWrites(Fault):
     rule, threaded = "write.atomic", True
 
     def __init__(self) -> None:
-        self._rest: list[tuple[StoredTable, Entry]] = []
+        self._rest: list[tuple[StoredTable, Key, Item]] = []
 
-    def write(self, table: StoredTable, entry: Entry) -> None:
-        old, new = table.items.get(entry.key), entry.item
-        table.write(entry.key, old | dict(list(new.items())[::2]) if old and new else new)
-        self._rest += [(table, entry)] * bool(old and new)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        old, new = table.items.get(action.key), item
+        table.write(action.key, old | dict(list(new.items())[::2]) if old and new else new)
+        if old and new:
+            self._rest.append((table, action.key, new))
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         reply = proceed(request)
         if self._rest and b"BatchGetItem" not in request.body[:120] and request.operation != "BatchGetItem":
             rest, self._rest = self._rest, []
             time.sleep(0.003)
-            for table, entry in rest:
-                table.items[entry.key] = entry.item or {}
+            for table, key, item in rest:
+                table.items[key] = item
         return reply

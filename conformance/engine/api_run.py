@@ -1,0 +1,224 @@
+"""Everything that a run learns about one API of its target."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ...reference.deviations import Symptom
+from ...reference.judge import steadiness
+from ...reference.rules import RULES, UNJUDGED, holds
+from ...reports.case import Case, Signature
+from ...reports.document import RuleResult
+from ...reports.text import count
+from ...strategies import Scenario
+from ...strategies.build import restricted
+from ..baseline import Baseline
+from ..cases import scenario_of
+from ..runner import Outcome, PlayOptions, Session, Sighting
+from ..runner.outcome import Inconclusive, LacksOperation, TargetDown, Unsupported
+from ..target import NoVerdict
+from .coverage import Coverage
+from .defects import Defect
+from .findings import Findings
+from .investigation import RECURRENCE_TRIES, Investigation, unreduced
+from .ledger import failure_of, probes_of
+from .unfinished import REPLAYS, Unfinished
+from .workers import Workers
+
+_MAX_INCONCLUSIVE_IN_A_ROW = 100
+_MAX_WAITING = 5000  # signatures. More than a sweep has, and few enough to keep a long exploration's memory flat
+_TRIES_FOR_A_RATE = 1000
+
+
+class ApiRun:
+    def __init__(self, session: Session, baseline: Baseline, workers: Workers, on_progress: Callable[[], None]) -> None:
+        self.session, self.workers, self.findings = session, workers, Findings(session, baseline)
+        self._settings, self._baseline, self._on_progress = session.target.settings, baseline, on_progress
+        self.coverage = Coverage(session)
+        self.operations: list[str] = []  # those that were asked for, and that the target has
+        self.open_answers: dict[str, str] = {}
+        self._tries, self._errors = Counter[str](), Counter[str]()
+        self._plainest_errors: dict[str, Sighting] = {}  # these three are by operation
+        self._unfinished = Unfinished(lambda found: self.findings.explanation(found) is not None, self.operations)
+        self._rechecked: set[str] = set()
+        self._in_a_row = 0
+
+    def find_operations(self) -> None:
+        for name in self._settings.scope.operations_in(self.session.api):
+            scenario, outcome = self.workers.do(self.session.probe, self.session.dialect.operation(name))
+            if name not in self.session.lacking:
+                self.operations.append(name)
+            if isinstance(outcome.obstacle, TargetDown):  # whatever else it shows, the sweep shows again
+                self._note("operations", scenario, outcome)
+
+    def play(self, scenario: Scenario, fresh: bool = False) -> Outcome:
+        """Patiently, and with nothing else in flight."""
+        outcome = self.workers.do(partial(self.session.play, options=PlayOptions(patient=True, fresh=fresh)), scenario)
+        outcome.sightings += self.session.take_deaths()
+        return outcome
+
+    def recheck(self, case: Case) -> Outcome:
+        """Replay a saved case. While it fails, it is a finding under its own id."""
+        self._rechecked.add(case.id)
+        if reason := self.session.unsupported.get(case.rule):
+            return Outcome(obstacle=Unsupported(reason))
+        outcome = self._measure_errors(case) if case.signature.symptom is Symptom.FREQUENT else self._provoke(case)
+        if shown := outcome.showing(case.signature):
+            entry = self._baseline.known.get(case.id)
+            intermittent = bool(entry and entry.intermittent)
+            self.findings.add(Defect.recognised(case, shown[0], intermittent))
+        blocker = outcome.result_for(case.signature)[1]
+        for sighting in outcome.sightings:
+            if sighting not in shown and (sighting is blocker or sighting.deviation.weight == "data"):
+                self.findings.observe(sighting)
+        if not shown:
+            self._note_stop("known findings", scenario_of(case), outcome)
+        return outcome
+
+    def _provoke(self, case: Case) -> Outcome:
+        scenario, outcome = scenario_of(case), Outcome()
+        for attempt in range(1 if scenario.is_large else RECURRENCE_TRIES):
+            self.coverage.tally(outcome := self.play(scenario, fresh=attempt == 1))
+            fate = outcome.result_for(case.signature)[0]
+            if fate in ("fails", "blocked") or isinstance(outcome.obstacle, Unsupported):
+                break
+            if fate == "passes" and case.signature.may_pass:
+                break
+        return outcome
+
+    def _measure_errors(self, case: Case) -> Outcome:
+        tries, errors = 0, list[Sighting]()
+        while True:
+            self.coverage.tally(outcome := self.play(scenario_of(case)))
+            tries += outcome.tries[case.signature.operation]
+            errors += [found for found in outcome.passing_errors if case.signature.explains(found.signature)]
+            if steadiness.is_too_frequent(len(errors), tries):
+                outcome.sightings.append(errors[0])
+                return outcome
+            if tries >= _TRIES_FOR_A_RATE or not outcome.tries[case.signature.operation]:
+                return outcome
+
+    def collect(self, work: Iterable[tuple[str, Scenario]]) -> set[Signature]:
+        """Play scenarios, each with the name of its job, and note what they show."""
+        seen: set[Signature] = set()
+        possible = ((job, self._without_lacking(scenario)) for job, scenario in work)
+        for (job, scenario), outcome in self.workers.each(self._play_routinely, possible):
+            self._note(job, scenario, outcome)
+            if len(seen) < 1000:
+                seen.update(sighting.signature for sighting in outcome.sightings)
+            if outcome.sightings and len(self.findings.waiting) > _MAX_WAITING:
+                self.findings.settle(self._investigate)
+        self.raise_if_down()
+        return seen
+
+    def _without_lacking(self, scenario: Scenario) -> Scenario:
+        """One of which nothing would be left stays whole, and comes out as unsupported."""
+        kept = restricted(scenario, self.operations) if self.session.lacking else scenario
+        return kept if kept.steps else scenario
+
+    def _play_routinely(self, work: tuple[str, Scenario]) -> Outcome:
+        job, scenario = work
+        if reason := self.session.unsupported.get(job):
+            return Outcome(obstacle=Unsupported(reason))
+        return self.session.play(scenario)
+
+    def raise_if_down(self) -> None:
+        if self.session.down:
+            advice = "With --start, a run restarts it and goes on."
+            if self._settings.workers > 1:
+                advice += " Several requests were in flight, so only --workers 1 is sure which it was."
+            raise NoVerdict(f"The target stopped answering. {advice}")
+
+    def settle(self) -> None:
+        """Turn what has been seen into findings, and finish the scenarios that were stopped by none of those."""
+        self._explain()
+        for attempt in range(REPLAYS):
+            for job, scenario in self._unfinished.to_replay():
+                self._note(job, scenario, self.play(scenario, fresh=attempt == 1), replayed=True)
+            self._explain()
+
+    def settle_without_target(self) -> None:
+        self._observe_unsteadiness()
+        self.findings.settle(lambda investigations: [unreduced(one.sighting) for one in investigations])
+
+    def _explain(self) -> None:
+        # An entry that this run was not asked about, or that is another process's to replay, may still be the cause.
+        for signature in self.findings.waiting:
+            for entry in self._baseline.explaining(self.session.api, signature):
+                if entry.case.id not in self._rechecked:
+                    self.recheck(entry.case)
+        self.findings.settle(self._investigate)
+        for sighting in self.workers.do(self.session.lasting_lags, self.findings.explanation):
+            self.findings.add(Defect.named(sighting, frozenset(), minimal=False, intermittent=True))
+        self._observe_unsteadiness()
+        experience = self.session.experience
+        experience.fatal = [signature for signature in experience.fatal if self.findings.explanation(signature)]
+
+    def _investigate(self, investigations: list[Investigation]) -> Iterator[Defect | None]:
+        for investigation, defect in self.workers.each(Investigation.run, investigations):
+            self.coverage.batch_requests += investigation.trials.batch_requests
+            for sighting in investigation.trials.sightings:
+                self.findings.observe(sighting)
+            self._on_progress()
+            yield defect
+
+    def _observe_unsteadiness(self) -> None:
+        for death in self.session.take_deaths():
+            self.findings.observe(death)
+        for operation, sighting in self._plainest_errors.items():
+            if steadiness.is_too_frequent(self._errors[operation], self._tries[operation]):
+                self.findings.observe(sighting)
+
+    def _note(self, job: str, scenario: Scenario, outcome: Outcome, replayed: bool = False) -> None:
+        self.coverage.tally(outcome)
+        self.coverage.note(job, outcome.obstacle)
+        if job in UNJUDGED and outcome.open_answer:
+            self.open_answers[job] = outcome.open_answer
+        probes = probes_of(job, scenario) if job in RULES or job in UNJUDGED else None
+        if probes:
+            self.findings.ledger.record(probes, outcome)
+        for sighting in outcome.sightings:
+            self.findings.observe(sighting, failure_of(probes, sighting) if probes else "")
+        self._tries.update(outcome.tries)
+        for error in outcome.passing_errors:
+            self._errors[error.operation] += 1
+            plainest = self._plainest_errors.get(error.operation, error)
+            self._plainest_errors[error.operation] = min(plainest, error, key=lambda found: found.scenario.size)
+        self._note_stop(job, scenario, outcome, replayed)
+        self._on_progress()
+
+    def _note_stop(self, job: str, scenario: Scenario, outcome: Outcome, replayed: bool = False) -> None:
+        obstacle, api = outcome.obstacle, self.session.api
+        if isinstance(obstacle, TargetDown):
+            self.raise_if_down()
+        rule = obstacle.rule if isinstance(obstacle, Inconclusive) else ""
+        unasked = job in UNJUDGED or (rule and (not holds(rule, api) or self._settings.scope.exclusion(api, rule)))
+        if not unasked:
+            asked = replace(outcome, sightings=list(filter(self.findings.matters, outcome.sightings)))
+            self._unfinished.note(job, scenario, asked, self.session.tidy(obstacle), replayed)
+        self._in_a_row = self._in_a_row + 1 if isinstance(obstacle, Inconclusive | TargetDown) else 0
+        if self._in_a_row >= _MAX_INCONCLUSIVE_IN_A_ROW:
+            raise NoVerdict(f"No scenario can be played any more: {self.session.tidy(obstacle)}")
+
+    @property
+    def notes(self) -> list[str]:
+        return self._of_scenarios(self.coverage.unsupported, "not judged")
+
+    @property
+    def problems(self) -> list[str]:
+        asked = [name for name in self.session.lacking if name in self._settings.operation]
+        lacks = [f"{self.session.api}: --operation asks for {name}, which the target lacks." for name in asked]
+        return lacks + self._of_scenarios(Counter(why for _, why in self._unfinished.reasons), "could not be judged")
+
+    @property
+    def lost(self) -> list[str]:
+        api, operations = self.session.api, map(self.session.dialect.operation, self.session.lacking)
+        lacks = {str(LacksOperation(one.name)) for one in operations if self._baseline.had(api, one)}
+        return sorted({f"{api}: {self.session.tidy(reason)}" for reason in self.findings.ledger.lost | lacks})
+
+    def _of_scenarios(self, reasons: Counter[str], fate: str) -> list[str]:
+        return [f"{self.session.api}: {count(n, 'scenario')} {fate}: {why}" for why, n in reasons.most_common(5)]
+
+    def rule_results(self) -> list[RuleResult]:
+        return self.coverage.results(dict(self._unfinished.reasons))

@@ -1,0 +1,231 @@
+"""The requests through which the runner arranges and inspects a target's tables. Their replies are not judged."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+
+from ...reference.apis import MAX_WRITES, Api
+from ...reference.dialects import V2011, V2012, dialect_of
+from ...reference.dialects.v2011 import ELEMENTS
+from ...reference.documents import Json, Object, dump, fingerprint, is_array, is_object, member
+from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply, Request
+from ...reference.items.values import Item
+from ...reference.tables import Attribute, Table
+from ...strategies.operations.batches import delete, put
+from ..target import Target
+from ..target.budget import PROVISIONED_UNITS
+from ..target.transport import MAX_REPLY_BYTES
+from .outcome import Inconclusive, TargetDown
+from .patience import Lag, Retries, Setback
+
+_LACKING = re.compile(
+    r"(^|status.: )501\b|not ?(yet )?(been )?implemented|unimplemented"
+    r"|(unknown|unsupported|invalid) ?(operation|action)|operation\b.{0,60} not supported",
+    re.IGNORECASE,
+)
+_MAX_PAGES = 300
+# AWS is on record as not finding a table just after it turned ACTIVE: scalar-labs/scalardb#2769.
+_NEW_SECONDS = 10
+
+
+class TableError(Inconclusive):
+    def __init__(self, operation: str, reply: Reply, problem: str = "") -> None:
+        super().__init__(f"{operation} {problem or explain(reply)}")
+        self.reply = reply
+
+    @property
+    def is_refusal(self) -> bool:
+        """The target says that it will not do this, and not just that it failed to."""
+        return self.reply.status in (400, 501) and not self.reply.denied and setback_of(self.reply) != "throttle"
+
+
+def explain(reply: Reply) -> str:
+    if reply.status == 0:
+        return f"failed: {reply}"
+    if 300 <= reply.status < 400:
+        return f"was redirected ({reply.status}), and dynacheck follows no redirect"
+    if reply.denied:
+        return f"was not authorised: {reply}"
+    if reply.document is None and reply.status < 500:
+        return f"answered something that is not JSON, or is nested too deeply: {str(reply)[:120]}"
+    return f"answered {reply}"
+
+
+def is_lacking(said: str) -> bool:
+    """Whether a reply, as text, says that the target has no such feature."""
+    return bool(_LACKING.search(said))
+
+
+def setback_of(reply: Reply) -> Setback | None:
+    if reply.code in THROTTLING_RULES or reply.status == 429:
+        return "throttle"
+    if reply.timed_out:
+        return "timeout"
+    return "error" if reply.status == 0 or reply.status >= 500 else None
+
+
+class TableClient:
+    """It starts with the best ways that the API has. The handshake settles for others where a target needs that."""
+
+    def __init__(self, target: Target, api: Api) -> None:
+        dialect = dialect_of("2012-08-10" if api == "appsync" else api)
+        assert isinstance(dialect, V2012)
+        self.target, self.dialect = target, dialect
+        self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True
+        self.setbacks = Counter[Setback]()  # of any request, that a retry overcame
+        self.activated: dict[str, float] = {}  # when each table was first seen ACTIVE
+        self.new_tables = Lag(target.settings.settle, target.raise_if_stopped)
+
+    def is_new(self, name: str) -> bool:
+        return name in self.activated and time.monotonic() - self.activated[name] < _NEW_SECONDS
+
+    def call(self, operation: str, body: Object) -> Object:
+        def is_premature(reply: Reply) -> bool:
+            return reply.code == NOT_FOUND and any(
+                map(self.is_new, [body.get("TableName", ""), *body.get("RequestItems", ())])
+            )
+
+        request = self.dialect.request(operation, body)
+        reply = self.new_tables.wait(lambda: self._send(request), is_premature)
+        if reply.status != 200 or not is_object(reply.document):
+            raise TableError(operation, reply)
+        return reply.document
+
+    def _send(self, request: Request) -> Reply:
+        retries = Retries()
+        while True:
+            reply = self.target.dynamodb(request)
+            self.check_alive(reply)
+            setback = setback_of(reply)
+            if setback is None:
+                self.setbacks.update(retries.setbacks)
+            if not retries.allow(setback):
+                return reply
+
+    def check_alive(self, reply: Reply) -> None:
+        if reply.status == 0 and not self.target.answers() and not self.target.answers():
+            raise TargetDown(str(reply))
+
+    def table_names(self) -> Iterator[str]:
+        start: Object = {}
+        for _ in range(_MAX_PAGES):
+            page = self.call("ListTables", start)
+            if not is_array(names := page.get("TableNames")):
+                raise Inconclusive(
+                    f"ListTables answered without TableNames, so this is not DynamoDB: {fingerprint(page)[:120]}"
+                )
+            yield from map(str, names)
+            if (
+                not page.get("LastEvaluatedTableName")
+                or start.get("ExclusiveStartTableName") == page["LastEvaluatedTableName"]
+            ):
+                return
+            start = {"ExclusiveStartTableName": page["LastEvaluatedTableName"]}
+
+    def create(self, name: str, table: Table) -> None:
+        try:
+            self.call(
+                "CreateTable",
+                {"TableName": name} | definition_of(table, isinstance(self.dialect, V2011), self.on_demand),
+            )
+        except TableError as error:
+            if error.reply.code != "ResourceInUseException":  # a try that seemed to fail has made it
+                raise
+
+    def drop(self, name: str) -> None:
+        self.activated.pop(name, None)
+        try:
+            self.call("DeleteTable", {"TableName": name})
+        except TableError as error:
+            if error.reply.code != NOT_FOUND:
+                raise
+
+    def put(self, name: str, item: Item) -> None:
+        if self.puts_singly:
+            self.call("PutItem", {"TableName": name, "Item": item})
+        else:
+            self.call("BatchWriteItem", {"RequestItems": {name: [put(item)]}})
+
+    def get_in_batch(self, name: str, table: Table, key: Item) -> Json:
+        entry = {"Keys": [self.dialect.encode_key(key, table)], "ConsistentRead": True}
+        items = member(self.call("BatchGetItem", {"RequestItems": {name: entry}}), "Responses", name)
+        return items[0] if items and is_array(items) else None
+
+    def get(self, name: str, table: Table, key: Item) -> Json:
+        try:
+            body = {"TableName": name, "Key": self.dialect.encode_key(key, table), "ConsistentRead": True}
+            return self.call("GetItem", body).get("Item") or None
+        except TableError as error:
+            if error.reply.status != 404:  # some servers say so of an absent item
+                raise
+            return None
+
+    def delete(self, name: str, table: Table, key: Item) -> None:
+        self.call("DeleteItem", {"TableName": name, "Key": self.dialect.encode_key(key, table)})
+
+    def delete_in_batches(self, name: str, table: Table, keys: Sequence[Item]) -> None:
+        """The answers are not read, since the caller looks at the table."""
+        requests = [delete(self.dialect.encode_key(key, table)) for key in keys]
+        for start in range(0, len(requests), MAX_WRITES):
+            body = {"RequestItems": {name: requests[start : start + MAX_WRITES]}}
+            self.target.dynamodb(self.dialect.request("BatchWriteItem", body))
+
+    def scan(self, name: str, index: str | None = None, consistent: bool = True) -> list[Json]:
+        body: Object = {"TableName": name} | ({"IndexName": index} if index else {})
+        body |= {"ConsistentRead": True} if consistent and self.consistent_scans else {}
+        items: list[Json] = []
+        starts: set[str] = set()
+        size = 0
+        while len(starts) < _MAX_PAGES and size < MAX_REPLY_BYTES:
+            page = self.call("Scan", body)
+            if not is_array(page.get("Items")):
+                raise TableError("Scan", Reply(200), "answered without Items")
+            items += page["Items"]
+            if not (start := page.get("LastEvaluatedKey")):
+                return items
+            if fingerprint(start) in starts:
+                break
+            starts.add(fingerprint(start))
+            body["ExclusiveStartKey"], size = start, size + len(dump(page))
+        raise Inconclusive("Scan never came to the last page")
+
+    def fingerprint(self, name: str) -> str:
+        """Which members a table's description has."""
+        described = self.describe(name)
+        return sha256(dump(sorted(described) if is_object(described) else None)).hexdigest()[:8]
+
+    def describe(self, name: str) -> Json:
+        """None while the table is not yet visible."""
+        try:
+            return member(self.call("DescribeTable", {"TableName": name}), "Table")
+        except TableError as error:
+            if error.reply.code != NOT_FOUND:
+                raise
+            return None
+
+
+def definition_of(table: Table, older: bool, on_demand: bool) -> Object:
+    read, write = table.throughput or (PROVISIONED_UNITS, PROVISIONED_UNITS)
+    provisioned = {"ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write}}
+    if older:
+        return {"KeySchema": dict(zip(ELEMENTS, map(_declaration, table.key), strict=False))} | provisioned
+    on_demand = on_demand and not table.throughput
+    attributes = dict.fromkeys([*table.key, *(attribute for index in table.indexes for attribute in index.key)])
+    definition: Object = {"KeySchema": _schema(table.key), "AttributeDefinitions": list(map(_declaration, attributes))}
+    for index in table.indexes:
+        projection: Object = {"ProjectionType": "ALL" if index.projected is None else "KEYS_ONLY"}
+        if index.projected:
+            projection = {"ProjectionType": "INCLUDE", "NonKeyAttributes": list(index.projected)}
+        entry = {"IndexName": index.name, "KeySchema": _schema(index.key), "Projection": projection}
+        definition.setdefault(index.kind, []).append(entry | ({} if index.local or on_demand else provisioned))
+    return definition | ({"BillingMode": "PAY_PER_REQUEST"} if on_demand else provisioned)
+
+
+def _declaration(attribute: Attribute) -> Object:
+    return {"AttributeName": attribute.name, "AttributeType": attribute.type}
+
+
+def _schema(key: Sequence[Attribute]) -> list[Object]:
+    return [{"AttributeName": name, "KeyType": role} for (name, _), role in zip(key, ("HASH", "RANGE"), strict=False)]

@@ -1,0 +1,103 @@
+"""Finding out what a table really holds, without trusting any one operation."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from ...reference.documents import Json
+from ...reference.items.values import canonical_item
+from ...reference.judge import Deviation, Verdict, audit_index
+from ...reference.judge.audit import index_items, unreadable_index
+from ...reference.tables import Index, Key
+from .client import TableClient, TableError
+from .outcome import Unsupported
+from .patience import Lag
+from .pool import Lease
+
+T = TypeVar("T")
+
+
+class TableReader:
+    def __init__(self, client: TableClient, settle: float) -> None:
+        self._client, self._index_lag = client, Lag(settle, client.target.raise_if_stopped)
+        self._scanned: set[Index] = set()  # to refuse one of these later is no mere lack of a feature
+
+    def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
+        """The table's items: a scan, corrected by consistent reads of the keys in question."""
+        scanned, wanted = self._client.scan(lease.name), list(keys)
+        if self._client.consistent_scans and not wanted:
+            return scanned
+        try:
+            found = dict(zip(index_items(lease.table, scanned), scanned, strict=True))
+        except ValueError:
+            return scanned
+        if self._client.consistent_scans:
+            key = wanted[-1]  # one is enough to show an item that scans find and its key does not
+            found[key] = self._read_twice(lease, key, found.get(key))
+        else:
+            expected = lease.contents.items
+            doubtful = [
+                key
+                for key in found.keys() | expected.keys()
+                if key not in found or canonical_item(found[key]) != expected.get(key)
+            ]
+            found |= {key: self._get(lease, key) for key in sorted({*wanted, *doubtful})}
+        return [item for item in found.values() if item is not None]
+
+    def holds(self, lease: Lease, keys: Iterable[Key] = ()) -> bool:
+        """Whether the table holds exactly the lease's contents."""
+        with suppress(ValueError):
+            return index_items(lease.table, self.observe(lease, keys)) == lease.contents.items
+        return False
+
+    def _read_twice(self, lease: Lease, key: Key, scanned: Json) -> Json:
+        """A write is blamed only if both kinds of read contradict the scan, since either could be what is broken."""
+        with suppress(TableError):
+            single = self._get(lease, key)
+            if _same(single, scanned):
+                return scanned
+            if not _same(self._client.get_in_batch(lease.name, lease.table, lease.table.attributes_of(key)), scanned):
+                return single
+        return scanned
+
+    def _get(self, lease: Lease, key: Key) -> Json:
+        return self._client.get(lease.name, lease.table, lease.table.attributes_of(key))
+
+    def audit_indexes(self, verdict: Verdict, lease: Lease, patient: bool) -> Deviation | None:
+        """How an index differs from its table, if one does."""
+        for index in lease.table.indexes:
+            try:
+                if deviation := self._poll(lease, index, partial(audit_index, verdict, lease.name, index), patient):
+                    return deviation
+            except TableError as error:
+                if error.reply.status < 500 and not error.is_refusal:
+                    raise
+                return unreadable_index(index, str(error))
+        return None
+
+    def has_empty_indexes(self, lease: Lease) -> bool:
+        with suppress(Unsupported):
+            return not any(self._poll(lease, index, bool) for index in lease.table.indexes)
+        return True
+
+    def _poll(self, lease: Lease, index: Index, complaint: Callable[[list[Json]], T], patient: bool = False) -> T:
+        def look() -> T:
+            try:
+                entries = self._client.scan(lease.name, index.name, consistent=index.local)
+            except TableError as error:
+                if error.is_refusal and index not in self._scanned:
+                    raise Unsupported(f"it cannot scan an index: {error}") from None
+                raise
+            self._scanned.add(index)
+            return complaint(entries)
+
+        if index.local and self._client.consistent_scans:
+            return look()
+        return self._index_lag.wait(look, patient=patient)
+
+
+def _same(one: Json, other: Json) -> bool:
+    with suppress(ValueError):
+        return one == other or canonical_item(one) == canonical_item(other)
+    return False

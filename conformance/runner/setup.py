@@ -1,0 +1,80 @@
+"""Lending a table that is seen to hold exactly what a scenario starts with, and taking it back."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from ...reference.documents import Json, is_object
+from ...reference.items.values import Item
+from ...reference.judge.audit import index_items
+from ...reference.tables import Key, Table
+from .client import TableClient
+from .outcome import Inconclusive, NotArranged
+from .pool import Lease, Pool
+from .reader import TableReader
+
+
+class TableSetup:
+    """What a scenario leaves stays until the next one, so that one scan shows the old items gone and the new there."""
+
+    def __init__(self, client: TableClient, pool: Pool, reader: TableReader) -> None:
+        self._client, self._pool, self._reader = client, pool, reader
+
+    def lend(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
+        while True:
+            lease = self._pool.take(table, fresh)
+            old = lease.contents.items
+            try:
+                self._arrange(lease, items)
+                return lease
+            except Inconclusive as problem:
+                lease.contents = lease.contents.after(old)  # they may still be there, whatever a stale scan says
+                self.take_back(lease, known=False)
+                if not old:
+                    raise NotArranged(str(problem)) from None
+
+    def take_back(self, lease: Lease, known: bool) -> None:
+        """`known`: the lease's contents are right. An index can lag, so it is seen to empty before it is used again."""
+        may_stay = known and not (lease.table.indexes and lease.contents.items)
+        self._pool.give_back(lease, reusable=not lease.worn and (may_stay or self._empties(lease, known)))
+
+    def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
+        old = lease.contents.items
+        if old != items:
+            lease.contents = lease.contents.after(dict.fromkeys(old)).after(items)
+            self._delete(lease, old.values(), singly=False)
+            for item in items.values():
+                self._client.put(lease.name, item)
+        if (old or items) and not self._reader.holds(lease, self._unsure_of(old)):
+            raise Inconclusive("an item that the scenario starts with was not stored as it was sent")
+
+    def _empties(self, lease: Lease, known: bool) -> bool:
+        """Remove every item, and say whether that is seen to have worked."""
+        expected = lease.contents.items
+        try:
+            items: list[Json] = list(expected.values()) if known else self._reader.observe(lease, expected)
+            for singly in (False, True):
+                if not items:
+                    break
+                with suppress(ValueError):  # remembered for stale reads
+                    lease.contents = lease.contents if known else lease.contents.after(index_items(lease.table, items))
+                self._delete(lease, filter(is_object, items), singly)
+                items = self._reader.observe(lease, self._unsure_of(lease.contents.items))
+            lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))
+            return not items and self._reader.has_empty_indexes(lease)
+        except Inconclusive:
+            return False
+
+    def _unsure_of(self, deleted: Iterable[Key]) -> Iterable[Key]:
+        """A stale scan may lack an item that is still there."""
+        return () if self._client.consistent_scans else deleted
+
+    def _delete(self, lease: Lease, items: Iterable[Item], singly: bool) -> None:
+        """A batch is quicker, but a broken one could leave an index entry behind."""
+        table, batched = lease.table, list[Item]()
+        for item in items:
+            key = {name: item[name] for name, _ in table.key if item.get(name)}
+            if singly or any(table.entry(index, item) for index in table.indexes):
+                self._client.delete(lease.name, table, key)
+            else:
+                batched.append(key)
+        self._client.delete_in_batches(lease.name, table, batched)

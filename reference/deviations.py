@@ -1,0 +1,153 @@
+"""The ways in which a reply, or what a server has stored, can break a rule."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from .apis import Api
+from .documents import Json
+from .model.traits import Traits
+from .rules import RULES, Severity, holds
+
+
+class Symptom(StrEnum):
+    """How a rule was broken. Findings' ids end in these words, and saved cases hold them."""
+
+    # Of the request as a whole
+    ACCEPTED = "accepted"
+    REFUSED = "refused"
+    WRONG_CODE = "wrong-code"
+    WORDING = "wording"
+    SERVER_ERROR = "server-error"
+    CRASH = "crash"
+    HANG = "hang"
+    FREQUENT = "frequent"
+    # Of what is stored
+    NOT_APPLIED = "not-applied"
+    ALTERED = "altered"
+    COLLATERAL = "collateral"
+    CORRUPTED = "corrupted"
+    HALF_APPLIED = "half-applied"
+    APPLIED = "applied"
+    WRITTEN = "written"
+    CHANGES_THE_TABLE = "changes-the-table"
+    UNREADABLE = "unreadable"
+    OUT_OF_STEP = "out-of-step"
+    NOT_NORMALISED = "not-normalised"
+    # Of the items in a reply
+    MISREAD = "misread"
+    NOT_RETURNED = "not-returned"
+    SURPLUS = "surplus"
+    STALE = "stale"
+    TOO_LARGE = "too-large"
+    ALSO_RETURNED = "also-returned"
+    WRONG_ECHO = "wrong-echo"
+    NOT_THE_KEY = "not-the-key"
+    REORDERED = "reordered"
+    NO_NULL = "no-null"
+    NOT_NULL = "not-null"
+    # Of the rest of a reply
+    ABSENT = "absent"
+    UNASKED = "unasked"
+    WRONG = "wrong"
+    MALFORMED = "malformed"
+    MISCOUNTED = "miscounted"
+    MISPLACED = "misplaced"
+    NEEDLESS = "needless"
+    RAISED = "raised"
+    FOREIGN = "foreign"
+    REPEATED = "repeated"
+    NOT_REPEATED = "not-repeated"
+    EMPTY_LIST = "empty-list"
+    EXTRA_MEMBER = "extra-member"
+    NO_PROGRESS = "no-progress"
+    NO_UNPROCESSED_ITEMS = "no-unprocessed-items"
+    DATA_INCOMPLETE = "data-incomplete"
+    UNPROCESSED_INCOMPLETE = "unprocessed-incomplete"
+    TWO_ENTRIES = "two-entries"
+    OTHER_SPELLING = "other-spelling"
+    WRONG_TABLES = "wrong-tables"
+    NO_TABLE_SHARE = "no-table-share"
+    STATUS = "status"
+    NO_CODE = "no-code"
+    NAMESPACE = "namespace"
+    TEXT_MEMBER = "text-member"
+    NO_SUFFIX = "no-suffix"
+    OTHER_TYPE = "other-type"
+    OTHER_ANSWER = "other-answer"
+    # Of concurrent clients, and of an SDK
+    TORN = "torn"
+    GARBLED = "garbled"
+    LOST = "lost"
+    REJECTED = "rejected"
+    CLIENT = "client"
+    BATCH_WRITER = "batch-writer"
+
+    @property
+    def may_pass(self) -> bool:
+        """A correct server may do this now and then. It is a defect only if it happens every time."""
+        return self in (Symptom.SERVER_ERROR, Symptom.HANG, Symptom.UNREADABLE)
+
+    @property
+    def is_fatal(self) -> bool:
+        """It leaves nothing else about the request to be judged."""
+        return self in (Symptom.REFUSED, Symptom.SERVER_ERROR) or self.stops_the_server
+
+    @property
+    def stops_the_server(self) -> bool:
+        return self in (Symptom.CRASH, Symptom.HANG)
+
+    @property
+    def echoes(self) -> tuple["Symptom", ...]:
+        """How a defect with this symptom shows when the feature that provokes it is in an invalid request."""
+        if self is Symptom.REFUSED:
+            return Symptom.WRONG_CODE, Symptom.WORDING
+        return (self,) if self.is_fatal else ()
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """One way in which a reply or the stored state breaks a rule.
+
+    `suspects` are the traits that may be the cause. Once reduction has left only those that are, one that has a rule
+    of its own takes the blame in place of `rule`.
+    """
+
+    rule: str
+    symptom: Symptom
+    summary: str
+    expected: Json
+    actual: Json
+    suspects: Traits = frozenset()
+    severity: Severity | None = None  # None: that of the blamed rule
+    stored: bool = False  # expected and actual are stored items, not the reply
+    context: Traits | None = None  # if the request is invalid, the traits of its valid parts
+
+    @property
+    def weight(self) -> Severity:
+        return self.severity or RULES[self.rule].severity
+
+    @property
+    def cosmetic(self) -> bool:
+        return self.weight == "wording"
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {self.summary}"
+
+
+class Deviations(list[Deviation]):
+    """Those of one exchange, with the rules that it was held to. Rules that do not hold in its API are ignored."""
+
+    def __init__(self, api: Api) -> None:
+        super().__init__()
+        self._api: Api = api
+        self.checked: set[str] = set()
+
+    def check(self, *rules: str) -> None:
+        self.checked.update(rule for rule in rules if rule and holds(rule, self._api))
+
+    def add(self, deviation: Deviation) -> None:
+        """One of a kind is enough."""
+        kind = (deviation.rule, deviation.symptom)
+        if holds(deviation.rule, self._api) and all((other.rule, other.symptom) != kind for other in self):
+            self.append(deviation)
+            self.checked.add(deviation.rule)

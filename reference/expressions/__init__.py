@@ -1,0 +1,1 @@
+"""Expressions as trees: their grammars, their checks and their meaning."""

@@ -1,0 +1,1 @@
+"""What an item is made of, what it weighs and what it costs."""

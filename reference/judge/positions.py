@@ -1,0 +1,104 @@
+"""Judging results that answer a table's actions one by one, as plain JSON."""
+
+from collections.abc import Mapping, Sequence
+from typing import assert_never
+
+from ..actions import Action, Delete, Get, Place, Put, TableRef, perform
+from ..deviations import Deviation, Symptom
+from ..documents import Json
+from ..items.typed import is_plain_form, plain_item
+from ..items.values import Item
+from ..model.traits import BARE_EARLIER_VERSION, FOREIGN_CHARACTERS, Trait, Traits
+from ..operations.operation import Result
+from ..tables import Contents
+from .matching import match
+from .verdict import Verdict
+
+_RULES = {Put: "appsync.echo", Delete: "appsync.key-only", Get: "get.items"}
+
+
+def judge_positions(verdict: Verdict, results: Mapping[str, list[Json]]) -> None:
+    if FOREIGN_CHARACTERS not in verdict.traits:  # whether the echo keeps them is not documented
+        for table in verdict.exam.tables:
+            if table.name in results:
+                _judge_table(verdict, table, results[table.name])
+
+
+def _lawful(action: Action, contents: Contents) -> list[Item | None]:
+    """What may stand at the position of an action that was done, the likeliest first."""
+    match action:
+        case Put():
+            return [action.canonical]
+        case Delete():
+            return [action.canonical] if action.key in contents.items else [action.canonical, None]
+        case Get():
+            versions = contents.versions(action.key)[: 1 if action.options.consistent else None]
+            return [perform(action, item).returned for item in versions]
+        case _:
+            assert_never(action)
+
+
+def _among(choices: Sequence[Item | None], found: Json) -> bool:
+    return any(is_plain_form(item, found) for item in choices)
+
+
+def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None:
+    actions, contents = verdict.exam.on(table), verdict.before[table.name]
+    first, done = actions[0], {action.key for action in verdict.actions(Result.DONE, table)}
+    lawful = [_lawful(action, contents) if action.key in done else [None] for action in actions]
+    consistent = isinstance(first, Get) and first.options.consistent
+    verdict.deviations.check(_RULES[type(first)], "appsync.order" if actions[1:] else "")
+    verdict.deviations.check("get.consistent-read" if consistent else "")
+    stale: list[Place] = []
+    if len(results) == len(lawful) and all(map(_among, lawful, results)):
+        lawful = [choices[:1] for choices in lawful] if isinstance(first, Get) else lawful
+        stale = [
+            one.place
+            for one, choices, found in zip(actions, lawful, results, strict=True)
+            if not _among(choices, found)
+        ]
+        if not stale:
+            return
+
+    def deviate(rule: str, symptom: Symptom, summary: str, suspects: Traits = frozenset()) -> None:
+        expected = {table.label: [plain_item(choices[0]) for choices in lawful]}
+        severity = "data" if symptom in (Symptom.MISREAD, Symptom.STALE) else "behaviour"
+        deviation = Deviation(rule, symptom, summary, expected, {table.label: results}, suspects, severity)
+        if stale:
+            verdict.lag(deviation, stale)
+        else:
+            verdict.deviations.add(deviation)
+
+    present = [found for found in results if found is not None]
+    owners = match([[n for n, choices in enumerate(lawful) if _among(choices, one)] for one in present[: len(lawful)]])
+    if len(owners) == len(present) and all(n in owners or None in choices for n, choices in enumerate(lawful)):
+        # The right results, so their order or the nulls between them must be wrong.
+        if len(results) == len(lawful) or sorted(owners, key=owners.__getitem__) != sorted(owners):
+            deviate("appsync.order", Symptom.REORDERED, "The results are not in the order of the request.")
+        if len(results) != len(lawful):
+            rule = "get.missing-item" if isinstance(first, Get) and len(done) == len(actions) else "appsync.null"
+            deviate(rule, Symptom.NO_NULL, "A position without a result is not held by a null.")
+        return
+    answers = zip(actions, lawful, results, strict=False)
+    wrong = [(action, found) for action, choices, found in answers if not _among(choices, found)]
+    suspects = verdict.suspects([action.place for action, _ in wrong])
+    if wrong and all(action.key not in done for action, _ in wrong):
+        deviate("appsync.null", Symptom.NOT_NULL, "What is listed as unprocessed is not null in data.")
+    elif isinstance(first, Delete):
+        deviate(_RULES[Delete], Symptom.NOT_THE_KEY, "A deleted item is not returned as the key that was passed.")
+    elif isinstance(first, Put):
+        deviate(_RULES[Put], Symptom.WRONG_ECHO, "A stored item is not returned in full, as plain JSON.", suspects)
+    else:
+        may_be_stale = (consistent or stale) and not first.options.paths and wrong
+        earlier = may_be_stale and all(found and is_plain_form(contents.previous(a.key), found) for a, found in wrong)
+        if earlier and all(len(found) > len(action.key) for action, found in wrong):
+            deviate("get.consistent-read", Symptom.STALE, "A read returned an earlier version.")
+        else:
+            overwritten = earlier and all(action.key in contents.items for action, _ in wrong)
+            suspects |= {BARE_EARLIER_VERSION} if overwritten else set[Trait]()
+            deviate(
+                _RULES[Get],
+                Symptom.MISREAD,
+                "A result is not the stored item, as selected and as plain JSON.",
+                suspects,
+            )

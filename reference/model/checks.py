@@ -1,0 +1,90 @@
+"""What can be wrong with one action, whichever operation carries it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import assert_never
+
+from ..actions import Action, Delete, Get, Put
+from ..apis import Api
+from ..items.sizes import Size, item_size, total
+from ..items.values import Item, canonical_item
+from ..tables import Table
+from .attributes import check_attributes
+from .keys import MISMATCH, check_index_keys, check_key
+from .objections import Objection, Objections, Stage
+from .traits import tags
+from .value_traits import size_traits
+
+_MOST_COPIES = 8  # more than an item and its entries in five local indexes
+_TOO_LARGE = "Item size has exceeded the maximum allowed size"
+
+
+def check_actions(actions: Iterable[Action], objections: Objections) -> list[Action]:
+    """Object to each. Returns the sound ones: those that name an item of a table, whatever else is wrong."""
+    sound: list[Action] = []
+    for position, action in enumerate(actions):
+        found = _value_faults(action, objections.api)
+        if not (found and _is_unreadable(action, found)):
+            misfits = list(check_key(action)) if action.table.exists else []
+            found += _item_faults(action, misfits, objections.limits.item)
+            if action.table.exists and not misfits:
+                sound.append(action)
+        elif not isinstance(action, Get) and any(n not in action.attributes for n, _ in action.table.definition.key):
+            found.append(Objection("write.key-schema", MISMATCH, Stage.KEYS))
+        if found:
+            objections.add(*found, table=action.table.label, position=position)
+    return sound
+
+
+def _value_faults(action: Action, api: Api) -> list[Objection]:
+    faults = check_attributes(action.attributes, api)
+    match action:
+        case Put():
+            return faults
+        case Delete():
+            return [fault.tagged("delete") for fault in faults]
+        case Get():
+            return list(map(_in_a_read, faults))
+        case _:
+            assert_never(action)
+
+
+def _in_a_read(fault: Objection) -> Objection:
+    if fault.rule == "value.name-empty":
+        return replace(fault, rule="get.empty-attribute-name", traits=tags("in-key"))
+    if fault.rule == "wire.null-value" or not fault.certain:
+        return fault
+    # For an empty number, a read keeps the colon that a write leaves out.
+    message = f"{fault.message}: " if fault.message.endswith("numeric value") else fault.message
+    kind = "bad-number" if fault.rule.startswith("number.") else "malformed"
+    return replace(fault, rule="get.key-value", message=message, traits=tags(kind))
+
+
+def _is_unreadable(action: Action, faults: list[Objection]) -> bool:
+    if isinstance(action, Get):
+        return any(fault.certain for fault in faults)
+    try:
+        canonical_item(action.attributes)
+    except ValueError:
+        return True
+    return False
+
+
+def _item_faults(action: Action, misfits: list[Objection], limit: int) -> list[Objection]:
+    if not isinstance(action, Put):
+        return misfits
+    item, table = action.canonical, action.table.definition
+    size = item_size(item)
+    too_large = _too_large(item, size, table, limit) if size.most >= limit // _MOST_COPIES else ()
+    return [*too_large, *misfits, *(check_index_keys(item, table) if table.indexes else ())]
+
+
+def _too_large(item: Item, own: Size, table: Table, limit: int) -> Iterator[Objection]:
+    entries = [item_size(entry) for index in table.indexes if index.local and (entry := table.entry(index, item))]
+    heaviest = total([own, max(entries, default=Size(0))])
+    if own.least > limit:
+        yield Objection("size.item-limit", _TOO_LARGE, traits=size_traits(item))
+    elif heaviest.least > limit:
+        yield Objection("size.lsi", _TOO_LARGE, Stage.KEYS)
+    elif total([own, *entries]).most > limit:
+        yield Objection("size.margin", _TOO_LARGE, certainty="likely" if heaviest.bytes > limit else "unlikely")

@@ -1,0 +1,95 @@
+"""Reasons to refuse a request. The model lists them all, and a server reports one."""
+
+from bisect import insort
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from typing import Literal
+
+from ..apis import Api, Limits
+from ..http import VALIDATION
+from ..rules import holds
+from ..rules.subjects import WRITING, Subjects
+from .traits import Trait, Traits, in_force, tags
+
+# A request with more faults, tables or actions than this is refused whatever the rest holds, so the rest is not read.
+ENOUGH = 250
+
+
+class Stage(IntEnum):
+    """The order in which AWS examines a request."""
+
+    SIZE = auto()
+    ROUTE = auto()
+    SYNTAX = auto()
+    OPERATION = auto()
+    SIGNATURE = auto()
+    TYPES = auto()
+    PRESENCE = auto()
+    LENGTHS = auto()
+    CONSTRAINTS = auto()
+    TOTAL = auto()
+    NULLS = auto()
+    VALUES = auto()
+    TABLE = auto()
+    KEYS = auto()
+
+
+@dataclass(frozen=True)
+class Objection:
+    """A reason to refuse a request.
+
+    A target must act on a certain one. It may act on the others; the bundled server does so on the likely ones.
+    """
+
+    rule: str
+    message: str
+    stage: Stage = Stage.VALUES
+    code: str = VALIDATION
+    traits: Traits = frozenset()
+    wordings: tuple[str, ...] = ()  # AWS's message contains one of these; by default, `message`
+    certainty: Literal["certain", "likely", "unlikely"] = "certain"
+    table: str = ""  # as the request names it
+    position: int = 0  # among the actions
+
+    @property
+    def certain(self) -> bool:
+        return self.certainty == "certain"
+
+    @property
+    def status(self) -> int:
+        return {Stage.SIZE: 413, Stage.ROUTE: 404}.get(self.stage, 400)
+
+    def tagged(self, *names: str) -> "Objection":
+        return replace(self, traits=self.traits | tags(*names))
+
+    def worded_as(self, message: str) -> bool:
+        return any(wording in message for wording in self.wordings or [self.message])
+
+
+class Objections(list[Objection]):
+    """Those to one request, by stage. One under a rule that has no evidence in the request's API is uncertain."""
+
+    def __init__(self, api: Api, limits: Limits, subjects: Subjects = WRITING) -> None:
+        super().__init__()
+        self.api: Api = api
+        self.limits, self.subjects = limits, subjects
+        self.spelling: set[Trait] = set()  # what is special, and not wrong, in how the request is put
+        self.shadowed: list[Objection] = []  # perhaps only the echo of an unreadable member
+
+    @property
+    def first_certain(self) -> Objection | None:
+        return next((objection for objection in self if objection.certain), None)
+
+    def add(self, *objections: Objection, table: str = "", position: int = 0) -> None:
+        for objection in objections:
+            doubtful = objection.certain and not holds(objection.rule, self.api)
+            certainty = "likely" if doubtful else objection.certainty
+            traits = in_force(objection.traits, self.api)
+            placed = replace(objection, traits=traits, table=table, position=position, certainty=certainty)
+            insort(self, placed, key=lambda objection: objection.stage)
+
+    def shadow_echoes(self) -> None:
+        """What could not be read counts as null from there on, which is no fault of its own."""
+        if any(objection.rule in ("wire.wrong-type", "wire.base64") for objection in self):
+            self.shadowed = [one for one in self if one.stage > Stage.TYPES and one.stage != Stage.TABLE]
+            self[:] = [objection for objection in self if objection not in self.shadowed]

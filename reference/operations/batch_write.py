@@ -1,0 +1,238 @@
+"""BatchWriteItem."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ..actions import Action, Delete, Effect, Place, Put, TableRef, by_table
+from ..apis import MAX_WRITES
+from ..deviations import Deviation, Deviations, Symptom
+from ..documents import Json, Object, fingerprint, is_array, is_object, member
+from ..http import Answer
+from ..items.values import canonical_item
+from ..model import shapes
+from ..model.attributes import SEVERAL_TYPES
+from ..model.constraints import NOT_NULL, constraint, look_up
+from ..model.keys import DUPLICATES
+from ..model.objections import ENOUGH, Objection, Objections, Stage
+from ..model.traits import CONDITION, tags
+from ..rules.subjects import WRITING
+from ..tables import State
+from .batches import NAMED_TWICE, TABLES, Batch, done_by_table, options_in
+from .operation import Call, Chooser, Examination, Reading, Result
+
+CONDITIONS: shapes.Structure = {"ConditionExpression": "Any", "Expected": "Any", "ReturnValues": "Any"}
+WRITE_REQUEST: shapes.Structure = {
+    "PutRequest": {"Item": shapes.ITEM, **CONDITIONS},
+    "DeleteRequest": {"Key": shapes.ITEM, **CONDITIONS},
+}
+_KINDS = {"PutRequest": (Put, "Item"), "DeleteRequest": (Delete, "Key")}
+_NULL_LIST = "The batch write request list for a table cannot be null or empty"
+_REPLY_MEMBERS = {"UnprocessedItems", "ConsumedCapacity", "ItemCollectionMetrics"}
+
+
+class BatchWriteItem(Batch):
+    name, tag, kind, read_only = "BatchWriteItem", "", Put, False
+    shape: shapes.Structure = {
+        TABLES: shapes.MapOf(shapes.ListOf(WRITE_REQUEST)),
+        "ReturnConsumedCapacity": "String",
+        "ReturnItemCollectionMetrics": "String",
+    }
+    subjects = replace(WRITING, unpadded_base64="value.base64-padding")
+    areas = ("write.", "capacity.", "metrics.", "order.")
+    limit = MAX_WRITES
+    table_rules = ("write.no-request-items", "write.no-tables", "write.count-tables")
+    count_rules = ("write.empty-list", "write.count-per-table", "write.count-total")
+
+    def decode(self, body: Object, state: State, objections: Objections) -> Call:
+        tables, actions = self.tables_in(body, objections), list[Action]()
+        counts = {label: len(requests) for label, requests in tables.items() if requests is not None}
+        self.check_counts(counts, "member", objections)
+        for label, requests in tables.items():
+            table = look_up(label, requests, state, objections, "requestItems")
+            if requests is None:
+                null = Objection("write.member-null", f"{_NULL_LIST}: {label}", Stage.NULLS, traits=tags("null"))
+                objections.add(null, table=label)
+            elif objections and objections[0].stage < Stage.VALUES:
+                requests = requests[: ENOUGH // len(tables)]
+            for number, request in enumerate(requests or (), 1):
+                for found in _decode_request(request, table, number):
+                    if isinstance(found, Objection):
+                        objections.add(found, table=label, position=len(actions))
+                        objections.spelling.update([CONDITION] if found.rule == CONDITION.rule else [])
+                    else:
+                        actions.append(found)
+        return Call(self, tuple(actions), options_in(body))
+
+    def encode(self, call: Call) -> Object:
+        return {TABLES: _lists(call.actions), **call.options}
+
+    def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
+        sound = super().check(call, state, objections)
+        for table, actions in by_table(sound):
+            objections.add(*_duplicates(actions), table=table.label)
+        groups = by_table(call.actions)
+        for table, actions in groups:
+            if not table.exists and _has_bad_keys(actions):
+                objections.add(Objection("write.key-schema", DUPLICATES, Stage.KEYS), table=table.label)
+        names = [table.name for table, _ in groups if table.exists]
+        if len(set(names)) < len(names):
+            objections.add(Objection("write.name-and-arn", NAMED_TWICE))
+        return sound
+
+    def order(self, first: Objection, second: Objection) -> str | None:
+        if first.stage == second.stage:
+            in_turn = first.position < second.position and _is_bad_value(first) and _is_bad_value(second)
+            return "order.request-order" if in_turn else None
+        if second.stage == Stage.TABLE:
+            return "order.values-before-table" if first.stage == Stage.VALUES else "order.constraints-first"
+        if first.stage == Stage.TABLE:
+            return "order.table-before-keys"
+        return "order.values-before-keys" if second.stage == Stage.KEYS and first.rule.startswith("number.") else None
+
+    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+        document, skipped = answer.document, set[Place]()
+        deviations.check("write.response")
+        left = member(document, "UnprocessedItems")
+        if not is_object(left):
+            symptom = Symptom.NO_UNPROCESSED_ITEMS if is_object(document) and left is None else Symptom.MALFORMED
+            summary = "The reply is not an object with UnprocessedItems."
+            deviations.add(Deviation("write.response", symptom, summary, {"UnprocessedItems": {}}, document))
+            if symptom is Symptom.MALFORMED:
+                return None
+        elif extra := {
+            name: found for name, found in document.items() if name not in _REPLY_MEMBERS and found is not None
+        }:
+            summary = "The reply has a member that AWS's lacks."
+            deviations.add(Deviation("write.response", Symptom.EXTRA_MEMBER, summary, {}, extra))
+        lists: Object = left or {}
+        understood = [_note_unprocessed(exam, label, found, skipped, deviations) for label, found in lists.items()]
+        if skipped:
+            deviations.check("write.unprocessed", "write.none-processed")
+        if len(skipped) == len(exam.actions):
+            summary = "A success hands back every request. With nothing processed, AWS answers with a throttling error."
+            deviations.add(
+                Deviation("write.none-processed", Symptom.NO_PROGRESS, summary, "a throttling error", document)
+            )
+        if not all(understood):
+            return None
+        claims = self.claims(exam, Result.DONE, skipped)
+        return Reading(claims, capacity=document.get("ConsumedCapacity"), metrics=document.get("ItemCollectionMetrics"))
+
+    def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
+        answered = done_by_table(effects, choose)
+        body = {"UnprocessedItems": _lists([effect.action for effect in effects if not effect.done])}
+        body |= self.capacity(exam, answered, choose)
+        if exam.call.asks_for_metrics:
+            indexed = [(table, done) for table, done in answered if table.definition.has_local_index and done]
+            if indexed or choose():
+                body["ItemCollectionMetrics"] = {table.label: _collections(table, done) for table, done in indexed}
+        return body
+
+
+BATCH_WRITE = BatchWriteItem()
+
+
+def _decode_request(request: Object | None, table: TableRef, number: int) -> Iterator[Action | Objection]:
+    if request is None:
+        yield Objection("write.member-null", _NULL_LIST, Stage.NULLS, traits=tags("null"))
+        return
+    if len(request) != 1:
+        yield Objection("write.both-members" if request else "write.neither-member", SEVERAL_TYPES)
+    for kind, content in request.items():
+        action, name = _KINDS[kind]
+        if not content.keys().isdisjoint(CONDITIONS):
+            yield Objection(CONDITION.rule, "A batch cannot have conditions", wordings=("",), certainty="unlikely")
+        if name in content:
+            yield action(table, content[name])
+        else:
+            path = f"requestItems.{table.label}.member.{number}.member.{kind[0].lower()}{kind[1:]}.{name.lower()}"
+            yield constraint("write.member-null", f"null at '{path}'", NOT_NULL, Stage.CONSTRAINTS)
+
+
+def write_request(action: Action) -> Object:
+    if isinstance(action, Put):
+        return {"PutRequest": {"Item": action.attributes}}
+    return {"DeleteRequest": {"Key": action.attributes}}
+
+
+def _lists(actions: Sequence[Action]) -> Object:
+    return {table.label: list(map(write_request, group)) for table, group in by_table(actions)}
+
+
+def _duplicates(actions: list[Action]) -> Iterator[Objection]:
+    seen: dict[tuple[str, ...], Action] = {}
+    for action in actions:
+        first, table = seen.setdefault(action.key, action), action.table.definition
+        if first is action:
+            continue
+        puts = isinstance(first, Put) + isinstance(action, Put)
+        if table.key_of(first.attributes) == table.key_of(action.attributes) == action.key:
+            differing = puts != 1 and list(first.attributes.items()) != list(action.attributes.items())
+            traits = tags(("two-deletes", "put-and-delete", "two-puts")[puts], "differing" if differing else "")
+            yield Objection("write.duplicate-key", DUPLICATES, Stage.KEYS, traits=traits)
+        else:
+            traits = tags("delete" if puts < 2 else "")
+            yield Objection("write.duplicate-number-key", DUPLICATES, Stage.KEYS, traits=traits)
+
+
+def _has_bad_keys(actions: list[Action]) -> bool:
+    """Whatever the schema, an empty item has no key and a request that stands twice repeats one."""
+    distinct = {fingerprint(write_request(action)) for action in actions}
+    return len(distinct) < len(actions) or any(not action.attributes for action in actions)
+
+
+def _is_bad_value(objection: Objection) -> bool:
+    return objection.rule.startswith("number.") or objection.rule == "value.depth"
+
+
+def _note_unprocessed(
+    exam: Examination, label: str, requests: Json, skipped: set[Place], deviations: Deviations
+) -> bool:
+    """Add one table's unprocessed requests to `skipped`. False if they cannot be told."""
+
+    def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json) -> None:
+        severity = "behaviour" if symptom is Symptom.EMPTY_LIST else None
+        deviations.add(Deviation("write.unprocessed", symptom, summary, expected, actual, severity=severity))
+
+    if requests == []:
+        summary = "UnprocessedItems lists a table without requests, which cannot be resent."
+        deviate(Symptom.EMPTY_LIST, summary, {}, {label: []})
+        return True
+    table = exam.table(label)
+    actions = [_identify(request, table, exam) for request in requests] if table and is_array(requests) else [None]
+    if None in actions:
+        deviate(
+            Symptom.FOREIGN,
+            "UnprocessedItems holds what the batch did not.",
+            "requests of the batch",
+            {label: requests},
+        )
+        return False
+    for action, request in zip(filter(None, actions), requests, strict=True):
+        if action.place in skipped:
+            deviate(
+                Symptom.REPEATED, "UnprocessedItems holds a request twice.", [write_request(action)], [request, request]
+            )
+        skipped.add(action.place)
+        item = member(request, "PutRequest", "Item")
+        if (item and canonical_item(item)) != (action.canonical if isinstance(action, Put) else None):
+            deviate(
+                Symptom.ALTERED, "An unprocessed request differs from the one sent.", write_request(action), request
+            )
+    return True
+
+
+def _identify(request: Json, table: TableRef, exam: Examination) -> Action | None:
+    item, key = member(request, "PutRequest", "Item"), member(request, "DeleteRequest", "Key")
+    with suppress(ValueError, KeyError):
+        if (item is None) != (key is None) and (item or len(canonical_item(key)) == len(table.definition.key)):
+            found = table.definition.key_of(canonical_item(item or key))
+            return next((action for action in exam.on(table) if action.key == found), None)
+    return None
+
+
+def _collections(table: TableRef, done: list[Effect]) -> list[Object]:
+    name, kind = table.definition.key[0]
+    hash_keys = dict.fromkeys(effect.action.key[0] for effect in done)
+    return [{"ItemCollectionKey": {name: {kind: text}}, "SizeEstimateRangeGB": [0.0, 1.0]} for text in hash_keys]

@@ -1,0 +1,40 @@
+"""Finding every table that a body names. Bodies come from case files too, and none may reach a real table."""
+
+from collections.abc import Callable, Iterable
+
+from ..documents import Json, dump, is_object
+
+Bind = Callable[[str], str]
+
+
+def rename_string(body: Json, member: str, allowed: Iterable[str], bind: Bind) -> Json:
+    """For a body that names its one table in a member."""
+    label = _own_member(body, member, allowed)
+    if isinstance(label, str):
+        return body | {member: bind(label)}
+    _refuse_unless_tiny(label)
+    return body
+
+
+def rename_map(body: Json, member: str, allowed: Iterable[str], bind: Bind) -> Json:
+    """For a body whose tables are the keys of one member."""
+    tables = _own_member(body, member, allowed)
+    if is_object(tables):
+        return body | {member: {bind(label): content for label, content in tables.items()}}
+    _refuse_unless_tiny(tables)
+    return body
+
+
+def _own_member(body: Json, member: str, allowed: Iterable[str]) -> Json:
+    """A lax server might find a table's name in another member, or in whatever stands in place of the body."""
+    if not is_object(body):
+        _refuse_unless_tiny(body)
+        return None
+    if foreign := body.keys() - {*allowed, "Unknown"}:
+        raise ValueError(f"a step's body cannot have the member {min(foreign)!r}")
+    return body.get(member)
+
+
+def _refuse_unless_tiny(stand_in: Json) -> None:
+    if len(dump(stand_in)) > len('"ab"'):  # no table has a name this short
+        raise ValueError("a step's body, and the member that names its tables, must have their usual form")

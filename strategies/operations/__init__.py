@@ -1,0 +1,1 @@
+"""How each operation's requests are written and drawn."""

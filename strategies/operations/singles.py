@@ -1,0 +1,71 @@
+"""PutItem, DeleteItem and GetItem. Most of their requests are a batch's last action, sent by itself."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...reference.documents import Json, is_array, is_object, member
+from ..build import scenario
+from ..scenario import Scenario, Step
+from ..tables import K0, K1, NEW, OLD
+
+_WRITES = {"PutRequest": ("PutItem", "Item"), "DeleteRequest": ("DeleteItem", "Key")}
+# The rules on one action, which hold whichever operation carries it.
+RULES_OF_ACTIONS = (
+    "value.", "number.", "size.", "write.effect", "write.put-replaces", "write.delete-missing", "write.key-",
+    "write.number-key", "write.index-", "write.missing-table", "get.items", "get.missing-", "get.key-",
+    "get.number-key", "get.consistent-read", "capacity.put", "capacity.replace", "capacity.delete", "get.capacity",
+)  # fmt: skip
+
+
+def singly(batch: Step) -> Step | None:
+    """None if the batch is malformed, or has what these operations are not judged on."""
+    tables = member(batch.body, "RequestItems")
+    if batch.distortion or not tables or not is_object(tables):
+        return None
+    options = {name: value for name, value in batch.body.items() if name != "RequestItems"}
+    symbol, content = list(tables.items())[-1]
+    found = _last_write(content) if is_array(content) else _last_read(content)
+    if found is None or options.keys() - {"ReturnConsumedCapacity"}:
+        return None
+    return Step(found.operation, {"TableName": symbol, **found.body, **options})
+
+
+def _last_write(requests: list[Json]) -> Step | None:
+    for kind, (operation, name) in _WRITES.items():
+        attributes = member(requests[-1], kind, name) if requests else None
+        if is_object(attributes) and requests[-1] == {kind: {name: attributes}}:
+            return Step(operation, {name: attributes})
+    return None
+
+
+def _last_read(entry: Json) -> Step | None:
+    keys = member(entry, "Keys")
+    if not keys or not is_array(keys) or not is_object(keys[-1]) or entry.keys() - {"Keys", "ConsistentRead"}:
+        return None
+    return Step("GetItem", {"Key": keys[-1]} | {name: value for name, value in entry.items() if name != "Keys"})
+
+
+def sent_singly(batches: Scenario) -> Scenario:
+    """The scenario without the steps that cannot be."""
+    return replace(batches, steps=tuple(filter(None, map(singly, batches.steps))))
+
+
+def mixed(batches: Scenario) -> Scenario:
+    """With two steps in three sent singly, so that the operations meet each other's items."""
+    steps = ((singly(step) or step) if number % 3 else step for number, step in enumerate(batches.steps, 1))
+    return replace(batches, steps=tuple(steps))
+
+
+def scenarios() -> Iterator[tuple[str, Scenario]]:
+    """What no batch can say."""
+    for operation, members in [("PutItem", {"Item": K0 | NEW}), ("DeleteItem", {"Key": K0})]:
+        body = {"TableName": "@a", **members}
+        for value in ("ALL_OLD", "NONE"):
+            for given in ([K0 | OLD], [K1 | OLD]):
+                yield "item.return-all", scenario(Step(operation, body | {"ReturnValues": value}), given=given)
+        for value in ("ALL_NEW", "UPDATED_OLD", "UPDATED_NEW", "EVERYTHING"):
+            yield "item.return-enum", scenario(Step(operation, body | {"ReturnValues": value}), given=[K0 | OLD])
+    for operation, name in [("PutItem", "Item"), ("DeleteItem", "Key"), ("GetItem", "Key")]:
+        for mode in ("NONE", "TOTAL", "INDEXES"):
+            step = Step(operation, {"TableName": "@a", name: K0, "ReturnConsumedCapacity": mode})
+            yield "item.capacity", scenario(step, given=[K0])

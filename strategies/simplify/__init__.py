@@ -1,0 +1,8 @@
+"""Ways to make a scenario smaller or plainer, the boldest first. An edit need not keep the scenario meaningful.
+
+A step is decoded into a call, edited as a tree, and encoded. Only a step that is too malformed for that is cut blindly.
+"""
+
+from .scenarios import Edit, consistently, edits, with_absent_items_stored
+
+__all__ = ["Edit", "consistently", "edits", "with_absent_items_stored"]

@@ -1,0 +1,58 @@
+"""Smaller lists and maps, whatever they hold."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ...reference.documents import Json, is_array, is_object
+
+_LONG = 8
+
+
+def smaller(container: Json) -> Iterator[Json]:
+    """Without a half, a quarter, and then a single element or member."""
+    size = len(container)
+    for width in dict.fromkeys([size // 2, size // 4]):
+        if width > 1:
+            yield from (_without(container, start, start + width) for start in range(0, size, width))
+    # Of similar elements (k1, k2, …), only two at each end are tried, since one may be special by its digits.
+    for position in sorted({position for group in _similar(container) for position in group[:2] + group[-2:]}):
+        yield _without(container, position, position + 1)
+
+
+def with_one_changed(container: Json, simpler: Callable[[Json], Iterator[Json]]) -> Iterator[Json]:
+    """With one child replaced by a simpler one. Of similar children, only the first is."""
+    steps: list[Json] = list(container if is_object(container) else range(len(container)))
+    for position, *_ in _similar(container):
+        for child in simpler(container[steps[position]]):
+            copy = container.copy()
+            copy[steps[position]] = child
+            yield copy
+
+
+def cut_blindly(node: Json) -> Iterator[Json]:
+    """For JSON of no known form: without a part, or with a part of it in place of the whole."""
+    if is_object(node) or is_array(node):
+        yield from smaller(node)
+        yield from (
+            grandchild for child in children(node) for grandchild in children(child)[:2] if is_object(grandchild)
+        )
+        yield from with_one_changed(node, cut_blindly)
+
+
+def children(node: Json) -> list[Json]:
+    return list(node.values()) if is_object(node) else node if is_array(node) else []
+
+
+def _similar(container: Json) -> list[list[int]]:
+    """The positions of its children, in groups. In a long container, those that differ only in digits share one."""
+    groups: dict[object, list[int]] = {}
+    for position, child in enumerate(container.items() if is_object(container) else container):
+        shape = re.sub(r"[0-9]", "", str(child)) if len(container) > _LONG else position
+        groups.setdefault(shape, []).append(position)
+    return list(groups.values())
+
+
+def _without(container: Json, start: int, end: int) -> Json:
+    if is_object(container):
+        return {name: container[name] for name in _without(list(container), start, end)}
+    return container[:start] + container[end:]

@@ -1,0 +1,60 @@
+"""A scenario as trees, and the way back."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from ...reference.actions import Action, TableRef
+from ...reference.items.values import Item
+from ...reference.operations import Call
+from ..names import Names
+from ..recipes import condense, expand
+from ..scenario import Scenario, Step
+
+
+class Draft:
+    """Its items and calls have no recipes. Its methods raise ValueError if the API has no words for the result."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, names = scenario, Names.of(scenario.tables)
+        self._symbols = {names[symbol]: symbol for symbol in [*scenario.symbols, *scenario.tables]}
+        self.given: dict[str, list[Item]] = expand(dict(scenario.given))
+        plain = replace(scenario, steps=tuple(replace(step, distortion=None) for step in scenario.steps))
+        # By position, of the steps that lose nothing on the way to a call and back.
+        self.calls: dict[int, Call] = {}
+        for position, exam in enumerate(plain.examine()):
+            with suppress(ValueError):
+                if expand(self._step(position, exam.call).body) == expand(scenario.steps[position].body):
+                    self.calls[position] = exam.call
+
+    def symbol(self, table: TableRef) -> str:
+        return self._symbols.get(table.name, "")
+
+    def with_calls(self, calls: dict[int, Call]) -> Scenario:
+        steps = list(self.scenario.steps)
+        for position, call in calls.items():
+            if call != self.calls[position]:
+                steps[position] = self._step(position, call)
+        return replace(self.scenario, steps=tuple(steps))
+
+    def with_given(self, symbol: str, items: list[Item]) -> Scenario:
+        given = {**self.scenario.given, symbol: condense(items)}
+        return replace(self.scenario, given={symbol: items for symbol, items in given.items() if items})
+
+    def with_actions(self, change: Callable[[Action], Action]) -> Scenario:
+        calls = {at: replace(call, actions=tuple(map(change, call.actions))) for at, call in self.calls.items()}
+        return self.with_calls(calls)
+
+    def with_items(
+        self, change: Callable[[str, Item], Item], also: Callable[[Action], Action] = lambda action: action
+    ) -> Scenario:
+        """Change every item and key, given or sent. `change` is told its table's symbol."""
+        sent = self.with_actions(
+            lambda one: also(replace(one, attributes=change(self.symbol(one.table), one.attributes)))
+        )
+        given = {symbol: [change(symbol, item) for item in items] for symbol, items in self.given.items()}
+        return replace(sent, given=condense(given))
+
+    def _step(self, position: int, call: Call) -> Step:
+        body = call.operation.rename(self.scenario.dialect.encode(call), self._symbols.__getitem__)
+        return replace(self.scenario.steps[position], body=condense(body))

@@ -1,0 +1,184 @@
+"""Simpler scenarios: fewer steps, actions and items, and plainer tables and values."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ...reference.actions import Action, Get, Put, ReadOptions, by_table
+from ...reference.documents import fingerprint
+from ...reference.items.values import Item, Value
+from ...reference.operations import Call
+from ...reference.tables import Table, changed
+from ..names import Names
+from ..recipes import map_strings
+from ..scenario import Scenario
+from ..tables import HASH, RANGE
+from .containers import cut_blindly, smaller, with_one_changed
+from .draft import Draft
+from .selections import simpler_options, with_name
+from .values import odd_names, plainer_items, plainer_values, renamed, smaller_items
+
+Edit = Callable[[], Scenario]  # raises ValueError if the API has no words for the result
+_FEW = 8  # of many, so many are tried in one round
+Simpler = Callable[[Item], Iterator[Item]]
+
+
+def edits(scenario: Scenario) -> Iterator[Edit]:
+    draft = Draft(scenario)
+    actions = [action for call in draft.calls.values() for action in call.actions]
+    selects = any(isinstance(action, Get) and action.options.expression for action in actions)
+    yield from _of_outline(scenario)
+    if selects:
+        yield partial(_with_spare_attribute, partial(draft.with_actions, _selecting_the_key))
+    for position, call in draft.calls.items():
+        yield from (partial(draft.with_calls, {position: simpler}) for simpler in _simpler_calls(call))
+    yield from _of_malformed_steps(draft)
+    for symbol, items in draft.given.items():
+        yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
+    yield from _of_one_item(draft, smaller_items)
+    yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in _of_tables(draft))
+    yield from _of_all_items(draft, [*(one.attributes for one in actions), *sum(draft.given.values(), list[Item]())])
+    yield from _of_one_item(draft, plainer_items)
+
+
+def consistently(scenario: Scenario) -> Scenario:
+    """With every read a consistent one."""
+    return Draft(scenario).with_actions(partial(_with_options, lambda options: replace(options, consistent=True)))
+
+
+def with_absent_items_stored(scenario: Scenario) -> Scenario:
+    """The scenario with an item under each key that its last step reads or deletes."""
+    names = Names.of(scenario.tables)
+    state, actions = scenario.state(names), scenario.examine()[-1].actions
+    absent = [one for one in actions if not isinstance(one, Put) and one.key not in state[one.table.name].items]
+    return scenario.starting_from(changed(state, {one.place: one.canonical for one in absent}), names)
+
+
+def _of_outline(scenario: Scenario) -> Iterator[Edit]:
+    steps = scenario.steps
+    for position in range(len(steps) - 1):
+        yield partial(replace, scenario, steps=steps[:position] + steps[position + 1 :])
+    for symbol in scenario.spare_tables:
+        tables = {other: table for other, table in scenario.tables.items() if other != symbol}
+        given = {other: items for other, items in scenario.given.items() if other != symbol}
+        yield partial(replace, scenario, tables=tables, given=given)
+    for old, new in zip(sorted(scenario.tables), ("@a", "@b"), strict=False):
+        if new not in scenario.tables:
+            yield partial(_with_symbols, scenario, {old: new, f"arn:{old}": f"arn:{new}"})
+    for symbol in scenario.tables:
+        yield partial(_with_symbols, scenario, {f"arn:{symbol}": symbol})
+    if steps[-1].distortion:
+        yield partial(replace, scenario, steps=(*steps[:-1], replace(steps[-1], distortion=None)))
+
+
+def _with_symbols(scenario: Scenario, symbols: dict[str, str]) -> Scenario:
+    def new(symbol: str) -> str:
+        return symbols.get(symbol, symbol)
+
+    steps = tuple(replace(step, body=map_strings(step.body, new)) for step in scenario.steps)
+    tables = {new(symbol): table for symbol, table in scenario.tables.items()}
+    return replace(scenario, steps=steps, tables=tables, given={new(s): items for s, items in scenario.given.items()})
+
+
+def _simpler_calls(call: Call) -> Iterator[Call]:
+    groups = by_table(call.actions)
+    for table, _ in groups[:_FEW]:
+        yield replace(call, actions=tuple(action for action in call.actions if action.table != table))
+    yield from (replace(call, actions=tuple(fewer)) for fewer in smaller(list(call.actions)))
+    yield from (replace(call, options=fewer) for fewer in smaller(dict(call.options)))
+    for table, (first, *_) in groups[:_FEW]:
+        if isinstance(first, Get):
+            for options in simpler_options(first.options):
+                actions = (replace(one, options=options) if one.table == table else one for one in call.actions)
+                yield replace(call, actions=tuple(actions))
+
+
+def _of_malformed_steps(draft: Draft) -> Iterator[Edit]:
+    steps = draft.scenario.steps
+    for position in sorted(set(range(len(steps))) - draft.calls.keys()):
+        for body in cut_blindly(steps[position].body):
+            cut = (*steps[:position], replace(steps[position], body=body), *steps[position + 1 :])
+            yield partial(replace, draft.scenario, steps=cut)
+
+
+def _of_one_item(draft: Draft, simpler: Simpler) -> Iterator[Edit]:
+    for position, call in draft.calls.items():
+        for items in with_one_changed([action.attributes for action in call.actions], simpler):
+            yield partial(_with_attributes, draft, position, items)
+    for symbol, given in draft.given.items():
+        yield from (partial(draft.with_given, symbol, items) for items in with_one_changed(given, simpler))
+
+
+def _with_attributes(draft: Draft, position: int, items: list[Item]) -> Scenario:
+    call = draft.calls[position]
+    actions = tuple(replace(action, attributes=item) for action, item in zip(call.actions, items, strict=True))
+    return draft.with_calls({position: replace(call, actions=actions)})
+
+
+def _of_all_items(draft: Draft, items: list[Item]) -> Iterator[Edit]:
+    """A key must change wherever it stands, and a name wherever it is selected."""
+    values = {
+        fingerprint(value): value for item in items[:_FEW] + items[-_FEW:] for value in list(item.values())[:_FEW]
+    }
+    for old in values.values():
+        yield from (partial(draft.with_items, partial(_with_value, old, new)) for new in plainer_values(old))
+    taken = {name for item in items for name in item}
+    new = next((name for name in "vyz" if name not in taken), "u")
+    for name in list(dict.fromkeys(name for item in items for name in odd_names(item)))[:_FEW]:
+        selecting = partial(_with_options, partial(with_name, old=name, new=new))
+        yield partial(draft.with_items, lambda _, item, old=name: renamed(item, old, new), selecting)
+
+
+def _with_value(old: Value, new: Value, _symbol: str, item: Item) -> Item:
+    return {name: new if value == old else value for name, value in item.items()}
+
+
+def _of_tables(draft: Draft) -> Iterator[Edit]:
+    for symbol, table in draft.scenario.tables.items():
+        plainer = [HASH, *([RANGE] if len(table.key) == 2 else []), Table(table.key)]
+        for other in plainer[: plainer.index(table)] if table in plainer else plainer:
+            yield partial(_with_table, draft, symbol, other)
+
+
+def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
+    """Move a table's items and requests onto another key schema."""
+    old = draft.scenario.tables[symbol].key
+    names = dict(zip([name for name, _ in old], [*(name for name, _ in table.key), None], strict=False))
+    serials: dict[str, int] = {}
+
+    def as_string(value: Value) -> Value:
+        if table.key == old or not value or "S" in value:
+            return value
+        return {"S": f"k{serials.setdefault(fingerprint(value), len(serials))}"}
+
+    def rekey(owner: str, item: Item) -> Item:
+        if owner != symbol:
+            return item
+        key = {new: as_string(item[name]) for name, new in names.items() if name in item and new}
+        return key | {name: value for name, value in item.items() if name not in names}
+
+    def move(action: Action) -> Action:
+        is_own = draft.symbol(action.table) == symbol
+        return replace(action, table=replace(action.table, definition=table)) if is_own else action
+
+    return replace(draft.with_items(rekey, move), tables={**draft.scenario.tables, symbol: table})
+
+
+def _with_options(change: Callable[[ReadOptions], ReadOptions], action: Action) -> Action:
+    return replace(action, options=change(action.options)) if isinstance(action, Get) else action
+
+
+def _selecting_the_key(action: Action) -> Action:
+    def change(options: ReadOptions) -> ReadOptions:
+        return replace(options, expression=HASH.key[0].name, names=None) if options.expression else options
+
+    return _with_options(change, action)
+
+
+def _with_spare_attribute(edit: Edit) -> Scenario:
+    """So that a selection of the key has something to leave out."""
+    scenario = edit()
+    given = {
+        symbol: [item | {"v": item.get("v", {"S": "a"})} for item in items] for symbol, items in scenario.given.items()
+    }
+    return replace(scenario, given=given)

@@ -1,0 +1,47 @@
+"""Simpler options of a read, and above all simpler projections."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...reference.actions import ReadOptions
+from ...reference.documents import Path
+from ...reference.expressions.projection import PLACEHOLDER, BadProjection, parse, render
+from .containers import smaller
+
+
+def simpler_options(options: ReadOptions) -> Iterator[ReadOptions]:
+    yield ReadOptions(options.consistent)
+    for name in ("consistent", "attributes", "expression", "names"):
+        yield replace(options, **{name: None})
+    yield from (replace(options, attributes=fewer) for fewer in smaller(options.attributes or []))
+    yield from (replace(options, names=fewer) for fewer in smaller(options.names or {}))
+    if options.expression is not None:
+        for text in _simpler_expressions(options.expression, options.names or {}):
+            used = {mark: name for mark, name in (options.names or {}).items() if mark in PLACEHOLDER.findall(text)}
+            yield replace(options, expression=text, names=used or None)
+
+
+def _simpler_expressions(expression: str, names: dict[str, str]) -> Iterator[str]:
+    try:
+        paths = list(parse(expression))
+    except BadProjection:
+        yield from (",".join(pieces).strip() for pieces in smaller(expression.split(",")) if pieces)
+        return
+    yield from (render(fewer) for fewer in smaller(paths) if fewer)
+    yield from (render([*paths[:n], path[:-1], *paths[n + 1 :]]) for n, path in enumerate(paths) if path[1:])
+    yield from (render(_with_step(paths, mark, name)) for mark, name in names.items() if name)
+    yield render(paths)
+
+
+def with_name(options: ReadOptions, old: str, new: str) -> ReadOptions:
+    """Selecting another attribute in place of one."""
+    attributes = options.attributes and [new if name == old else name for name in options.attributes]
+    names = options.names and {mark: new if name == old else name for mark, name in options.names.items()}
+    expression = options.expression
+    if expression and options.paths and any(old in path for path in parse(expression)):
+        expression = render(_with_step(list(parse(expression)), old, new))
+    return ReadOptions(options.consistent, attributes, expression, names)
+
+
+def _with_step(paths: list[Path], old: str, new: str) -> list[Path]:
+    return [tuple(new if step == old else step for step in path) for path in paths]
