@@ -23,8 +23,8 @@ against AWS by this project.
 | inferred | The source lacks the input, and the answer follows from what it says of others |
 
 Evidence "with" some tags is for findings that have one of them: a trait that provokes the finding, its operation (`get`
-for a read), or the distortion of its request. If several apply, a finding cites the weakest. In PutItem, DeleteItem and
-GetItem, a record counts as observed only if it is of that operation, and a batch's manual as inferred.
+for a read), or the distortion of its request. If several apply, a finding cites the weakest. In an operation on one
+item, a record counts as observed only if it is of that operation, and a batch's manual as inferred.
 
 "Refused" means status 400 with `ValidationException` and nothing written; in AppSync, any error and nothing written.
 

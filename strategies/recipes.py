@@ -32,7 +32,7 @@ def expand(document: Json) -> Json:
 
 def condense(document: Json) -> Json:
     """The inverse of expand, for showing and saving."""
-    return map_strings(document, lambda text: _shortened(text) if len(text) > 80 else text)
+    return map_strings(document, lambda text: _shortened(text) if len(text) > 60 else text)
 
 
 @lru_cache(maxsize=16)  # large items repeat their filler, and reduction its items

@@ -71,6 +71,9 @@ def run_jobs(service, names, **settings):
     return session.report()
 
 
+BATCHES = ["BatchWriteItem", "BatchGetItem"]
+
+
 def ids(report):
     return [finding.id for finding in report.findings]
 
@@ -121,6 +124,11 @@ def running(*arguments, **options):
 
 def read_report(folder="dynacheck-report"):
     return json.loads((Path(folder) / "report.json").read_text())
+
+
+class InBatches(Hooks):
+    def affects(self, operation):
+        return operation.divisible
 
 
 class Tampering(Hooks):

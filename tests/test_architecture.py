@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from dynacheck.reference.operations import BY_NAME
 from support import ROOT
 
 LAYERS = {
@@ -30,6 +31,7 @@ PURE_LIBRARIES = {
     "importlib",
     "itertools",
     "json",
+    "lark",
     "math",
     "re",
     "typing",
@@ -81,3 +83,11 @@ def test_no_source_knows_an_emulator_by_name():
         for path in (ROOT / layer).rglob("*.py"):
             if "rules" not in path.parts:  # the evidence cites dynalite's records of AWS
                 assert not re.search(r"moto|ministack|dynalite|conduit", path.read_text(), re.IGNORECASE), path
+
+
+def test_only_a_few_places_know_an_operation_by_name():
+    knowing = ("/operations/", "/dialects/", "/faults/", "/rules/", "runner/client.py")  # the rules, in prose
+    names = re.compile("|".join([*BY_NAME, "RequestItems"]))
+    sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    naming = [path.relative_to(ROOT).as_posix() for path in sources if names.search(path.read_text())]
+    assert [path for path in naming if not any(place in path for place in knowing)] == []

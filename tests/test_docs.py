@@ -35,6 +35,15 @@ def only_parsed(line):
     return "https://" in line or " serve " in line
 
 
+def exit_code_of(line):
+    """The server at localhost:N accepts 26 requests over two tables. Every other one is right."""
+    sees_it = re.search(r"localhost:\d|dynacheck report ", line) and re.match(
+        "dynacheck (run|replay|compare|report) ", line
+    )
+    looks_away = re.search(r"--rule|--shard 2/2|compare before=|--operation [PDG]", line)
+    return int(bool(sees_it and not looks_away))
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if not all(map(only_parsed, commands([page])))], ids=lambda page: page.name
 )
@@ -53,7 +62,7 @@ def test_commands_run(page, monkeypatch):
                 local.startswith("dynacheck run") and "--out" not in local and "#" not in local
             )
             done = subprocess.run(local, shell=True, capture_output=True, text=True)
-            assert done.returncode in (0, 1) and "Traceback" not in done.stderr, (line, done.stdout, done.stderr)
+            assert done.returncode == exit_code_of(line), (line, done.stdout, done.stderr)
 
 
 @pytest.mark.parametrize("line", list(filter(only_parsed, commands())))

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from ...reference.model.traits import LAGGING
 from ...reports.case import Signature
 from ...strategies import Scenario
-from ...strategies.build import restricted
 from ...strategies.operations.batches import storing, unfolded
 from ...strategies.operations.singles import sent_singly
 from ..runner import Outcome
 from ..runner.outcome import Inconclusive, NotArranged
 
 REPLAYS = 3  # of one scenario, and in vain of those that stop for one reason
+_FOLLOW_UP, _MAX_FOLLOW_UPS = "follow-up", 50
 _UNSTEADY = "an error or a lag stopped it, and passed only when it was looked into"
 
 
@@ -34,16 +34,16 @@ class Unfinished:
     operations: Collection[str]  # those that are judged
     _stopped: list[_Stopped] = field(default_factory=list[_Stopped])
     _in_vain: Counter[str] = field(default_factory=Counter[str])
+    _follow_ups: int = 0
 
     def note(self, job: str, scenario: Scenario, outcome: Outcome, obstacle: str, replayed: bool) -> None:
         """`obstacle` is the outcome's in words."""
+        if outcome.follow_up and not replayed:
+            self._follow_up(outcome.follow_up)
         if isinstance(outcome.obstacle, Inconclusive):
             self._in_vain[obstacle] += replayed
             if isinstance(outcome.obstacle, NotArranged) and scenario.mode == "sequence":
-                # What could not be stored unjudged is stored by steps that are, in each way that there is.
-                singly = restricted(sent_singly(storing(scenario)), self.operations)
-                if singly.steps and scenario.api == "2012-08-10":
-                    self._stopped.append(_Stopped(job, singly, obstacle, []))
+                self._follow_up(sent_singly(storing(scenario)))
                 scenario = unfolded(scenario)
             self._stopped.append(_Stopped(job, scenario, obstacle, []))
             return
@@ -51,6 +51,13 @@ class Unfinished:
         suspects = [*outcome.skipped_for, *(found for found in shown if found.may_pass and not found.has(LAGGING))]
         if not all(map(self.is_explained, suspects)):
             self._stopped.append(_Stopped(job, scenario, _UNSTEADY, suspects))
+
+    def _follow_up(self, scenario: Scenario) -> None:
+        """Have a request judged that went wrong when the runner used it to arrange or read a table."""
+        is_judged = scenario.steps and scenario.steps[-1].operation in self.operations
+        if is_judged and self._follow_ups < _MAX_FOLLOW_UPS:
+            self._follow_ups += 1
+            self._stopped.append(_Stopped(_FOLLOW_UP, scenario, _UNSTEADY, []))
 
     def to_replay(self) -> Iterator[tuple[str, Scenario]]:
         """Each is taken off the list, and is to be noted again."""

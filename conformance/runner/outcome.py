@@ -73,6 +73,7 @@ class Outcome:
     reply: Json = None  # the last one
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
+    follow_up: Scenario | None = None  # it judges a request that went wrong when the runner used it unjudged
     obstacle: Unsupported | Inconclusive | TargetDown | None = None
 
     def showing(self, signature: Signature) -> list[Sighting]:

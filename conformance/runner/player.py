@@ -20,6 +20,7 @@ from ...reference.operations import Examination
 from ...reference.tables import Key, State
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
+from ...strategies.operations.singles import get_item
 from ..target.transport import Send
 from .client import TableClient, TableError
 from .outcome import Inconclusive, Outcome, Sighting, Unsupported
@@ -146,7 +147,8 @@ class Player:
 
     def _round(self, request: Request) -> Verdict:
         """Send one request until it is neither throttled nor failed, within a bound."""
-        used_up = self._has_progressed and any(lease.table.throughput for lease in self.leases)
+        has_used = self._has_progressed or bool(self.scenario.given)
+        used_up = has_used and any(lease.table.throughput for lease in self.leases)
         hopeless = used_up or (self.experience.throttles_for_ever and not self.patient)
         retries = Retries(PATIENT if self.patient else HASTY, HASTY if hopeless else THROTTLED)
         while True:
@@ -254,6 +256,10 @@ class Player:
             event, actual = "leaves its table unreadable", {"afterwards": str(error)}
             verdict.deviations.add(request_deviation(verdict, Symptom.UNREADABLE, event, actual, "data"))
             return False
+        for symbol, name in self.names.tables.items():
+            if key := self.reader.misread.pop(name, None):
+                steps = (*self.scenario.steps[: self.position + 1], get_item(symbol, key))
+                self.outcome.follow_up = replace(self.scenario, steps=steps)
         return audit(verdict, observed)
 
     def _keys_to_read(self, verdict: Verdict, lease: Lease, written: set[str]) -> list[Key]:

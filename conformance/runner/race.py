@@ -82,8 +82,8 @@ def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | 
         if found.symptom is Symptom.MISREAD:
             summary = "Among concurrent writes, a read returned an item that no client wrote."
             return Deviation(_RULE, Symptom.TORN, summary, "one client's version of each item", found.actual)
-        is_grave = found.weight in ("data", "behaviour") and verdict.answer.outcome == "success"
-        if is_grave and not verdict.actions(Result.SKIPPED) and (found.rule, found.symptom) not in alone:
+        is_unreadable = found.symptom in (Symptom.MALFORMED, Symptom.WRONG) and not found.cosmetic
+        if is_unreadable and (found.rule, found.symptom) not in alone:
             summary = f"Only among concurrent clients: {found.summary}"
             return Deviation(_RULE, Symptom.GARBLED, summary, found.expected, found.actual, severity=found.weight)
     return None

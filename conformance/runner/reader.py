@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from ...reference.documents import Json
-from ...reference.items.values import canonical_item
+from ...reference.items.values import Item, canonical_item
 from ...reference.judge import Deviation, Verdict, audit_index
 from ...reference.judge.audit import index_items, unreadable_index
 from ...reference.tables import Index, Key
@@ -21,6 +21,7 @@ T = TypeVar("T")
 class TableReader:
     def __init__(self, client: TableClient, settle: float) -> None:
         self._client, self._index_lag = client, Lag(settle, client.target.raise_if_stopped)
+        self.misread: dict[str, Item] = {}  # by table, a key that only a read by itself got wrong
         self._scanned: set[Index] = set()  # to refuse one of these later is no mere lack of a feature
 
     def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
@@ -59,6 +60,7 @@ class TableReader:
                 return scanned
             if not _same(self._client.get_in_batch(lease.name, lease.table, lease.table.attributes_of(key)), scanned):
                 return single
+            self.misread[lease.name] = lease.table.attributes_of(key)
         return scanned
 
     def _get(self, lease: Lease, key: Key) -> Json:

@@ -94,7 +94,8 @@ def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
         return _Diagnosis("write.none-processed", Symptom.WRITTEN, "A throttled request changed the table.")
     first = verdict.exam.objections.first_certain
     kind = _KINDS_OF_FAULT.get(first.stage, "bad-shape") if first else "valid-request"
-    return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, "A refused request changed the table.", tags(kind))
+    summary = f"{'A refused' if verdict.answer.outcome == 'refusal' else 'An invalid'} request changed the table."
+    return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags(kind))
 
 
 def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found: dict[Key, Item]) -> _Diagnosis:

@@ -81,7 +81,7 @@ def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None
         return
     answers = zip(actions, lawful, results, strict=False)
     wrong = [(action, found) for action, choices, found in answers if not _among(choices, found)]
-    suspects = verdict.suspects([action.place for action, _ in wrong])
+    suspects = verdict.suspects([action.place for action, _ in wrong] if len(results) == len(lawful) else ())
     if wrong and all(action.key not in done for action, _ in wrong):
         deviate("appsync.null", Symptom.NOT_NULL, "What is listed as unprocessed is not null in data.")
     elif isinstance(first, Delete):

@@ -36,7 +36,7 @@ class BatchGetItem(Batch):
         "ReturnConsumedCapacity": "String",
     }
     subjects = READING
-    areas = ("get.", READING.request_size)
+    areas = ("get.", "wire.null-name", READING.request_size)
     limit = MAX_KEYS
     table_rules = ("get.request-items-missing", "get.request-items-empty", "get.max-tables")
     count_rules = ("get.keys-empty", "get.max-keys-table", "get.max-keys-total")

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...reference.documents import Json, is_array, is_object, member
+from ...reference.items.values import Item
 from ..build import scenario
+from ..recipes import condense
 from ..scenario import Scenario, Step
 from ..tables import K0, K1, NEW, OLD
 
@@ -15,6 +17,10 @@ RULES_OF_ACTIONS = (
     "write.number-key", "write.index-", "write.missing-table", "get.items", "get.missing-", "get.key-",
     "get.number-key", "get.consistent-read", "capacity.put", "capacity.replace", "capacity.delete", "get.capacity",
 )  # fmt: skip
+
+
+def get_item(symbol: str, key: Item) -> Step:
+    return Step("GetItem", {"TableName": symbol, "Key": condense(key), "ConsistentRead": True})
 
 
 def singly(batch: Step) -> Step | None:

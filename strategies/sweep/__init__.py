@@ -34,7 +34,7 @@ def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
         modern = [(rule, one) for rule, one in generator(scope) if rule in UNJUDGED or holds(rule, api)]
         if api == "2012-08-10":
             yield from modern
-            yield from scope.few_of_each(_sent_singly(modern), 2, kind=_operations)
+            yield from _sent_singly(modern)
         else:
             yield from _translated(modern, api, limits)
     if api == "2012-08-10":
@@ -49,10 +49,6 @@ def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
             scenario = singles.sent_singly(batch)
             if scenario.steps and scenario.size < MB and not scenario.examine()[-1].unjudged:
                 yield rule, scenario
-
-
-def _operations(scenario: Scenario) -> tuple[str, ...]:
-    return tuple(step.operation for step in scenario.steps)
 
 
 def _translated(probes: list[tuple[str, Scenario]], api: Api, limits: Era) -> Probes:

@@ -24,8 +24,8 @@ class Mortal(Hooks):
             os._exit(1)
         return proceed(request)
 
-    def objections(self, batch, store):
-        return [objection for objection in batch.objections if objection.rule != "write.key-extra"]
+    def objections(self, exam, store):
+        return [objection for objection in exam.objections if objection.rule != "write.key-extra"]
 
 
 Server(Service(fault=Mortal()), int(sys.argv[1])).run()

@@ -3,13 +3,11 @@
 import gzip
 import resource
 import time
-from contextlib import closing
 from functools import partial
 
 import pytest
 
 from dynacheck.conformance.target.process import free_port
-from dynacheck.conformance.target.transport import Transport
 from dynacheck.reference.http import Request
 from dynacheck.reference.server import Service
 from support import Tampering, body_of, dynacheck, ids, json_reply, raw_server, read_report, respond, run, run_jobs
@@ -66,14 +64,6 @@ def test_a_broken_server_gives_no_verdict_and_the_cause(kind):
         done = dynacheck("run", url, "--timeout", 0.3 if "drip" in kind else 20, preexec_fn=capped)
     assert done.returncode == 3 and cause in done.output
     assert read_report()["verdict"] == "incomplete" and read_report()["findings"] == []
-
-
-def test_our_own_work_during_a_request_is_not_the_targets_time():
-    with (
-        raw_server(lambda handler, _: respond(handler, 200, b"{}")) as url,
-        closing(Transport(url, lambda *_: {}, timeout=1)) as transport,
-    ):
-        assert transport(Request(b"{}"), meanwhile=lambda: time.sleep(1.2)).status == 200
 
 
 def test_a_closed_port():

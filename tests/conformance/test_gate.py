@@ -14,23 +14,24 @@ from dynacheck.conformance.engine.jobs import EXPLORATIONS
 from dynacheck.conformance.engine.ledger import probes_of
 from dynacheck.conformance.updating import load_for_update, update_baseline
 from dynacheck.reference.apis import APIS
+from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.comparison import compare
 from dynacheck.strategies import sweep
-from support import ROOT, Tampering, dynacheck, error, fault, ids, run, run_jobs
+from support import ROOT, InBatches, Tampering, dynacheck, error, fault, ids, run, run_jobs
 
 FILE = Path("known.toml")
 
 
-def accept(conduct, **settings):
-    report = update_baseline(FILE, run(Service(fault=conduct), load_for_update(FILE), **settings))
+def accept(hooks, **settings):
+    report = update_baseline(FILE, run(Service(fault=hooks), load_for_update(FILE), **settings))
     assert report.exit_code == 0
     return report
 
 
-def gate(conduct, **settings):
-    return run(Service(fault=conduct), load_baseline(FILE), **settings)
+def gate(hooks, **settings):
+    return run(Service(fault=hooks), load_baseline(FILE), **settings)
 
 
 def failing(report):
@@ -38,34 +39,34 @@ def failing(report):
     return [finding for finding in report.findings if report.fails(finding)]
 
 
-class Loses(Hooks):
+class Loses(InBatches):
     def __init__(self, loses):
         self.loses = loses
 
-    def write(self, table, entry):
-        if not self.loses(table, entry):
-            super().write(table, entry)
+    def write(self, table, action, item):
+        if not self.loses(table, action, item):
+            super().write(table, action, item)
 
 
-def respelled(table, entry):
-    return table.definition.key_of(entry.sent) != entry.key
+def respelled(table, action, item):
+    return table.definition.key_of(action.attributes) != action.key
 
 
-def respelled_delete(table, entry):
-    return respelled(table, entry) and not entry.item
+def respelled_delete(table, action, item):
+    return respelled(table, action, item) and not item
 
 
 def one_put_in(number):
     puts = count(1)
-    return Loses(lambda table, entry: entry.item and entry.key not in table.items and next(puts) % number == 0)
+    return Loses(lambda table, action, item: item and action.key not in table.items and next(puts) % number == 0)
 
 
 class Accepts(Hooks):
     def __init__(self, rule, *operations):
         self.rule, self.operations = rule, operations
 
-    def objections(self, batch, store):
-        return [one for one in batch.objections if one.rule != self.rule or batch.operation not in self.operations]
+    def objections(self, exam, store):
+        return [one for one in exam.objections if one.rule != self.rule or exam.operation.name not in self.operations]
 
 
 def repairing(*flaws):
@@ -93,9 +94,10 @@ def test_the_same_defect_in_another_operation():
     assert {one.scenario.signature.operation for one in new} == {"BatchGetItem"}
 
 
-def test_a_defect_of_two_operations_is_two_findings():
+def test_a_defect_of_several_operations_is_a_finding_in_each():
     report = run_jobs(Service(fault=fault("omits-checksum")), ["write.effect", "get.items"])
-    assert ids(report) == ["2012-08-10/wire.crc32/absent", "2012-08-10/wire.crc32/get-absent"]
+    assert {one.scenario.signature.operation for one in report.findings} == set(OPERATIONS["2012-08-10"])
+    assert len(report.findings) == len(OPERATIONS["2012-08-10"])
 
 
 @pytest.mark.parametrize(("now", "exit_code"), [(179, 0), (3, 1), (1, 1)])
@@ -108,9 +110,22 @@ def test_an_intermittent_defect_may_move_but_not_grow(now, exit_code):
 
 def test_an_intermittent_defect_does_not_hide_a_steady_one_of_its_kind():
     flaky = one_put_in(40).loses
-    both = Loses(lambda table, entry: flaky(table, entry) or respelled_delete(table, entry))
+    both = Loses(lambda table, action, item: flaky(table, action, item) or respelled_delete(table, action, item))
     found = run(Service(fault=both), rule=["write.effect", "write.number-key", "write.count-*"]).findings
     assert {(one.rule, one.intermittent) for one in found} == {("write.effect", True), ("write.number-key", False)}
+
+
+def test_nor_one_of_large_items():
+    rules = ["write.effect", "write.count-*", "size.item-limit"]
+    assert all(one.intermittent for one in accept(one_put_in(40), rule=rules).findings)
+    large = Loses(lambda table, action, item: len(str(item)) > 300_000)
+    assert {one.rule for one in failing(gate(large, rule=rules))} == {"size.item-limit"}
+
+
+def test_a_comparison_fails_on_a_rule_that_only_a_broken_target_exercises():
+    rules = ["write.count-per-table", "write.none-processed"]
+    before, after = (run(Service(fault=one), rule=rules) for one in (None, fault("succeeds-without-writing")))
+    assert compare({"before": before, "after": after}, {}).change.regressed == ids(after) != []
 
 
 def test_a_part_that_was_fixed_cannot_come_back():

@@ -3,18 +3,40 @@
 import sys
 import time
 from collections import Counter
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import pytest
 
+from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
 from dynacheck.reference.apis import APIS
+from dynacheck.reference.http import Reply
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.merge import merge_shards
 from dynacheck.reports.summary import remarks, scores
-from support import Tampering, body_of, dynacheck, error, fault, ids, json_reply, read_report, run, run_jobs
+from dynacheck.strategies.build import filled, scenario
+from dynacheck.strategies.operations.batches import read
+from dynacheck.strategies.tables import K0
+from support import (
+    BATCHES,
+    InBatches,
+    Tampering,
+    body_of,
+    dynacheck,
+    error,
+    fault,
+    hunt,
+    ids,
+    json_reply,
+    read_report,
+    run,
+    run_jobs,
+)
 
 MORTAL = f"{sys.executable} {Path(__file__).parent / 'mortal.py'} {{port}}"
 
@@ -40,15 +62,15 @@ def test_a_death_that_no_request_explains_is_a_finding_with_the_last_output(deat
 
 
 def test_a_death_on_a_request_that_only_the_reducer_sent_is_a_finding():
-    _, findings = started("of-a-lone-bad-delete", "--rule", "write.key-extra")
+    _, findings = started("of-a-lone-bad-delete", "--rule", "write.key-extra", "--operation", "BatchWriteItem")
     assert findings.keys() == {"2012-08-10/write.key-extra/accepted", "2012-08-10/write.key-extra/crash"}
     assert "fatal: of-a-lone-bad-delete" in findings["2012-08-10/write.key-extra/crash"]["output"]
 
 
 class LosesMeteredPuts(Hooks):
-    def settle(self, batch, results, store):
-        for result in results if batch.capacity != "NONE" and not batch.reads else ():
-            store.tables[result.part.name].write(result.entry.key, result.stored)
+    def settle(self, exam, effects, store):
+        for effect in effects if exam.call.capacity != "NONE" and not exam.operation.read_only else ():
+            store.tables[effect.action.table.name].write(effect.action.key, effect.before)
 
 
 def test_skipping_a_rule_discards_no_lost_data():
@@ -125,7 +147,9 @@ def test_an_index_that_cannot_be_scanned_for_a_server_error_is_a_finding():
     service = answering(
         error("InternalError", status=500), lambda sent: b'"gsi"' in sent.body and sent.operation == "Scan"
     )
-    assert ids(run(service, rule="write.index-contents")) == ["2012-08-10/write.index-contents/unreadable"]
+    assert ids(run(service, rule="write.index-contents", operation=BATCHES)) == [
+        "2012-08-10/write.index-contents/unreadable"
+    ]
 
 
 def test_a_denial_under_a_rule_that_is_left_out_leaves_nothing_unjudged():
@@ -156,7 +180,7 @@ def test_items_that_cannot_be_arranged_are_stored_by_a_batch():
         return request.operation == "PutItem" and b'"w":' in request.body
 
     service = answering(error("ValidationException"), is_spoiled)
-    service.conduct.write = fault("merges-puts").write
+    service.hooks.write = fault("merges-puts").write
     assert "2012-08-10/write.put-replaces/overwrite-altered" in ids(run(service, rule="write.put-replaces"))
 
 
@@ -188,9 +212,9 @@ def test_so_must_one_that_is_cached_for_ever():
     class Caches(Hooks):
         seen = {}
 
-        def read(self, store, part, entry):
-            item = super().read(store, part, entry)
-            return item if part.consistent or not item else self.seen.setdefault((part.name, entry.key), item)
+        def read(self, store, exam, get):
+            item = super().read(store, exam, get)
+            return item if get.options.consistent or not item else self.seen.setdefault(get.place, item)
 
     assert any("eventual-read" in id for id in ids(run(Service(fault=Caches()), rule="get.items")))
 
@@ -199,10 +223,10 @@ def test_an_eventual_read_may_take_its_time():
     class Lags(Hooks):
         first_asked = {}
 
-        def read(self, store, part, entry):
-            item = super().read(store, part, entry)
+        def read(self, store, exam, get):
+            item = super().read(store, exam, get)
             asked = self.first_asked.setdefault(id(item), (time.monotonic(), item))[0]
-            return item if part.consistent or time.monotonic() > asked + 0.1 else None
+            return item if get.options.consistent or time.monotonic() > asked + 0.1 else None
 
     assert run(Service(fault=Lags()), rule="get.items", settle=20).exit_code == 0
 
@@ -242,3 +266,111 @@ def test_a_table_may_not_be_found_just_after_it_turned_active(operation):
 def test_but_not_for_ever():
     service = answering(error("ResourceNotFoundException"), lambda request: b"DeleteRequest" in request.body)
     assert ids(run(service, rule="write.effect")) == ["2012-08-10/write.effect/delete-refused"]
+
+
+@pytest.mark.parametrize(("operation", "rule"), [("BatchGetItem", "get.projection*"), ("BatchWriteItem", "number.*")])
+def test_what_keeps_a_chosen_rule_from_being_judged_is_reported(operation, rule):
+    service = answering(error("InternalError", status=500), lambda request: request.operation == operation)
+    assert run(service, rule=rule).exit_code == 1
+
+
+def test_also_if_it_takes_a_feature_of_that_rules_requests():
+    service = answering(error("ValidationException"), lambda request: b'"INDEXES"' in request.body)
+    assert run(service, rule=["capacity.index", "capacity.put"]).exit_code == 1
+
+
+def test_a_write_that_fails_may_not_damage_an_item():
+    writes = count()
+
+    def tamper(request, proceed):
+        if request.operation != "BatchWriteItem" or b"new" not in request.body or next(writes) % 2:
+            return proceed(request)
+        proceed(replace(request, body=request.body.replace(b"new", b"odd")))
+        return error("InternalError", status=500)
+
+    assert any(id.endswith("altered") for id in ids(run(Service(fault=Tampering(tamper)), rule="write.put-replaces")))
+
+
+def test_a_write_that_timed_out_is_not_sent_to_its_table_again():
+    def tamper(request, proceed):
+        if request.operation == "BatchWriteItem" and b"new" in request.body:
+            sent[request.body] += 1
+            return Reply(0, b"no answer in time", timed_out=True)
+        return proceed(request)
+
+    sent = Counter()
+    assert any(id.endswith("hang") for id in ids(run(Service(fault=Tampering(tamper)), rule="write.put-replaces")))
+    assert set(sent.values()) == {1}
+
+
+def test_a_global_index_that_loses_one_update_for_good():
+    class LosesOneEntry(Hooks):
+        lost = None
+
+        def index(self, table, index, items):
+            entries = super().index(table, index, items)
+            if entries and not index.local and self.lost is None:
+                self.lost = table.items[table.definition.key_of(entries[0])]
+            return super().index(table, index, [item for item in items if item is not self.lost or index.local])
+
+    [finding] = run(Service(fault=LosesOneEntry()), rule="write.index-contents").findings
+    assert finding.rule == "write.index-contents" and finding.intermittent
+
+
+def test_an_index_that_is_refused_after_it_could_be_scanned():
+    scans = count()
+    service = answering(error("ValidationException"), lambda sent: b'"IndexName":"gsi"}' in sent.body and next(scans))
+    assert any(id.endswith("unreadable") for id in ids(run(service, rule="write.index-contents")))
+
+
+def test_an_eventual_read_of_a_large_item_must_catch_up_too():
+    class MissesLargeItems(InBatches):
+        def read(self, store, exam, get):
+            item = super().read(store, exam, get)
+            return item if get.options.consistent or len(str(item)) < 100_000 else None
+
+    large = scenario(read(K0, ConsistentRead=False), given=[filled(K0, 200_000)])
+    with Run(Target(Settings(url="reference", settle=0.05), Service(fault=MissesLargeItems()))) as session:
+        assert session.perform(Job("2012-08-10", "explore-01", lambda: [large]))
+
+
+def test_a_provisioned_table_that_throttles_from_the_start(monkeypatch):
+    monkeypatch.setattr("dynacheck.conformance.runner.patience.time.sleep", lambda _: None)
+
+    class Starves(Hooks):
+        def defers(self, exam, action):
+            return (
+                service.store.tables[action.table.name].description["ProvisionedThroughput"]["WriteCapacityUnits"] == 1
+            )
+
+    service = Service(fault=Starves())
+    assert run(service, rule=["write.unprocessed", "write.key-extra"]).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("operation", "reply", "symptom"),
+    [
+        ("BatchWriteItem", Reply(200, b'{"Unproc').checksummed(), "garbled"),
+        ("BatchGetItem", json_reply(200, {"Responses": {}, "UnprocessedKeys": {}}), "not-returned"),
+    ],
+    ids=["cut-off", "empty"],
+)
+def test_a_reply_that_is_wrong_only_among_concurrent_clients(operation, reply, symptom):
+    def tamper(request, proceed):
+        if not is_batch(request):
+            return proceed(request)
+        in_flight.append(request)
+        time.sleep(0.02)
+        overlaps, right = len(in_flight) > 1, proceed(request)
+        in_flight.remove(request)
+        return reply if overlaps and request.operation == operation else right
+
+    in_flight = []
+    assert f"2012-08-10/write.atomic/{symptom}" in ids(run(Service(fault=Tampering(tamper)), rule="write.atomic"))
+
+
+def test_a_case_does_not_pass_on_a_reply_that_cannot_be_judged():
+    case = hunt("ignores-projections").findings[0].scenario
+    service = answering(json_reply(200, {}), lambda request: request.operation == "BatchGetItem")
+    with Run(Target(Settings(url="reference"), service)) as session:
+        assert session.recheck(case).result_for(case.signature)[0] == "blocked"

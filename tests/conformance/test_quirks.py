@@ -58,12 +58,19 @@ def test_harmless_quirks(tamper):
 
 @pytest.mark.parametrize(
     "tamper",
-    [refusing(b"SecondaryIndexes"), refusing(b"SecondaryIndexes", 500), without(b"SecondaryIndexes")],
-    ids=["refused", "failed", "ignored"],
+    [refusing(b"SecondaryIndexes"), without(b"SecondaryIndexes")],
+    ids=["refused", "ignored"],
 )
 def test_no_indexes(tamper):
     report = run_with(tamper)
     assert ids(report) == [PLANTED] and {"write.index-key-type", "write.index-contents"} <= unsupported(report)
+
+
+def test_a_server_error_does_not_say_that_indexes_are_lacking():
+    service, rules = Service(fault=Tampering(refusing(b"SecondaryIndexes", 500))), ["write.index-*", "write.key-extra"]
+    report = run(service, rule=rules)
+    assert report.exit_code == 3 and "--skip write.index-contents" in report.problems[0]
+    assert run(service, rule=rules, skip="write.index-contents").exit_code == 0
 
 
 @pytest.mark.parametrize("failures", [20, 100])
@@ -104,7 +111,11 @@ def test_a_table_that_a_binary_value_makes_unreadable():
             else reply
         )
 
-    assert ids(run_with(tamper)) == ["2012-08-10/value.round-trip/binary-unreadable", PLANTED]
+    assert ids(run_with(tamper)) == [
+        "2012-08-10/value.round-trip/binary-unreadable",
+        "2012-08-10/value.round-trip/put-item-binary-unreadable",
+        PLANTED,
+    ]
 
 
 def test_a_write_to_an_unknown_table_that_comes_back_for_ever():
@@ -148,19 +159,30 @@ def test_a_resolver_without_batch_operations_is_said_once():
     assert report.exit_code == 3 and not report.findings and "no batch operation" in report.problems[0]
 
 
-def test_an_item_that_a_scan_finds_and_its_key_does_not_is_a_finding():
-    def tamper(request, proceed):
-        return json_reply(200, {}) if request.operation == "GetItem" and b'"N":' in request.body else proceed(request)
+class MissesNumberKeys(Hooks):
+    def __init__(self, *operations):
+        self.affects = lambda operation: operation.name in operations
 
-    [finding] = run(Service(fault=Tampering(tamper)), rule="write.effect").findings
+    def read(self, store, exam, get):
+        return None if get.table.definition.key[0].type == "N" else super().read(store, exam, get)
+
+
+def test_an_item_that_a_scan_finds_and_its_key_does_not_is_a_finding():
+    service = Service(fault=MissesNumberKeys("GetItem", "BatchGetItem"))
+    [finding] = run(service, rule="write.effect", operation="BatchWriteItem").findings
     assert finding.id.endswith("not-applied") and "number-key" in finding.summary
+
+
+def test_a_write_is_not_blamed_for_a_broken_get_item():
+    found = run(Service(fault=MissesNumberKeys("GetItem")), rule="write.effect").findings
+    assert {finding.scenario.signature.operation for finding in found} == {"GetItem"}
 
 
 def test_a_write_that_also_reaches_a_table_that_it_does_not_name_is_a_finding():
     class SharesKeys(Hooks):
-        def write(self, table, entry):
-            for other in service.store.tables.values() if entry.item is None else [table]:
-                other.write(entry.key, entry.item)
+        def write(self, table, action, item):
+            for other in service.store.tables.values() if item is None else [table]:
+                other.write(action.key, item)
 
     service = Service(fault=SharesKeys())
     assert "collateral" in run_jobs(service, ["write.distinct-keys"]).findings[0].id

@@ -7,7 +7,7 @@ from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.documents import dump
-from dynacheck.reference.model.batch import Objection
+from dynacheck.reference.model.objections import Objection
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
@@ -69,9 +69,9 @@ def test_nothing_can_be_removed_from_a_count():
 
 def test_a_size_is_bisected_to_the_threshold():
     class LowLimit(Fault):
-        def objections(self, batch, store):
-            large = any(len(entry.sent.get("f", {}).get("S", "")) > 100_000 for _, entry in batch.entries())
-            return batch.objections + [Objection("size.item-limit", "too large")] * large
+        def objections(self, exam, store):
+            large = any(len(action.attributes.get("f", {}).get("S", "")) > 100_000 for action in exam.actions)
+            return exam.objections + [Objection("size.item-limit", "too large")] * large
 
     [finding] = run(Service(fault=LowLimit()), rule="size.item-limit").findings
     assert finding.id == "2012-08-10/size.item-limit/large-item-refused"
@@ -100,12 +100,12 @@ def test_two_defects_under_one_rule_have_two_ids():
 
 def test_a_write_that_has_no_effect_is_not_also_blamed_for_costing_less():
     class SkipsDeletes(Fault):
-        def write(self, table, entry):
-            table.write(entry.key, entry.item or table.items.get(entry.key))
+        def write(self, table, action, item):
+            table.write(action.key, item or table.items.get(action.key))
 
-        def settle(self, batch, results, store):
-            for result in results:
-                result.stored = result.stored if result.entry.item else None
+        def settle(self, exam, effects, store):
+            for effect in effects:
+                effect.before = effect.before if effect.after else None
 
     report = run(Service(fault=SkipsDeletes()), rule=["write.effect", "capacity.delete"])
     assert ids(report) == ["2012-08-10/write.effect/delete-not-applied"]
@@ -120,9 +120,9 @@ def test_a_finding_that_does_not_recur_is_intermittent_and_not_dropped():
     class LosesOnePut(Fault):
         puts = count()
 
-        def write(self, table, entry):
-            if not entry.item or next(self.puts) != 5:
-                table.write(entry.key, entry.item)
+        def write(self, table, action, item):
+            if not item or next(self.puts) != 5:
+                table.write(action.key, item)
 
     [finding] = run(Service(fault=LosesOnePut()), rule="write.effect").findings
     assert (finding.id, finding.intermittent) == ("2012-08-10/write.effect/not-applied", True)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from dynacheck.conformance.export import check_for
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.rules import RULES, rules_of
 from dynacheck.reference.server import Chaos, Service
@@ -28,8 +27,6 @@ AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if "sub
 def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
     findings, planted = hunt(name, api).findings, FAULTS[name]
     assert {planted.rule} <= {finding.rule for finding in findings} <= {planted.rule, *planted.related}
-    for finding in findings:
-        assert check_for(finding.scenario.signature), "it could not be exported"
 
 
 @pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from dynacheck.reference.model.traits import traits_of
+from dynacheck.reference.judge.traits import traits_of
+from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.rules import RULES
 from dynacheck.reports.rulebook import listing
 from dynacheck.strategies import sweep
@@ -49,12 +50,12 @@ def test_a_variant_stays_in_its_api():
 
 
 def test_every_tag_of_a_variant_can_occur():
-    known = {"get", "consistent-read", "sizeable-item", *DISTORTIONS}  # the model gives none of these
+    known = {*(operation.tag for operation in BY_NAME.values()), "consistent-read", "sizeable-item", *DISTORTIONS}
     for one in (one for scenarios in sweep().values() for one in scenarios):
         state = one.state(Names.of(one.tables))
-        for batch in one.examine():
-            known.update(trait.tag for trait in traits_of(batch, state))
-            known.update(trait.tag for objection in batch.objections for trait in objection.traits)
+        for exam in one.examine():
+            known.update(trait.tag for trait in traits_of(exam, state))
+            known.update(trait.tag for objection in exam.objections for trait in objection.traits)
     assert {tag for rule in RULES.values() for variant in rule.variants for tag in variant.tags} - known == set()
 
 

@@ -48,14 +48,11 @@ def test_the_judge_survives_any_reply(drawn, data):
     spoiled = Reply(data.draw(st.sampled_from([reply.status] * 4 + [200, 400, 500])), dump(mutated(data, document)))
 
     verdict = judge(scenario.state(names), request, spoiled, scenario.api)
-    for name, table in service.store.tables.items():
-        found = mutated(data, list(table.items.values()))
-        audit(verdict, name, found if isinstance(found, list) else [found])
+    scans = {name: mutated(data, list(table.items.values())) for name, table in service.store.tables.items()}
+    audit(verdict, {name: found if isinstance(found, list) else [found] for name, found in scans.items()})
 
     assert all(deviation.summary for deviation in verdict.deviations)
-    assert verdict.remainder is None or verdict.remainder["RequestItems"].keys() <= {
-        part.label for part in verdict.batch.parts
-    }
+    assert verdict.remainder is None or all(action in verdict.exam.actions for action in verdict.remainder.actions)
 
 
 def assert_no_failure(reply):
@@ -68,9 +65,8 @@ def test_the_server_survives_any_batch(drawn, data):
     scenario = data.draw(st.sampled_from(drawn))
     names, service, path = arranged(scenario)
     step = data.draw(st.sampled_from(scenario.steps))
-    assert_no_failure(
-        service.handle(scenario.dialect.request(step.operation, mutated(data, names.bind(step.body))), path)
-    )
+    body = scenario.dialect.operation(step.operation).rename(step.body, names.__getitem__)
+    assert_no_failure(service.handle(scenario.dialect.request(step.operation, mutated(data, body)), path))
 
 
 ITEM = key(PROJECTED) | index_keys(PROJECTED)

@@ -22,7 +22,7 @@ VALIDATION, NOT_FOUND = error("ValidationException"), error("ResourceNotFoundExc
 def broken(tables, reply, api="2012-08-10"):
     operation = "BatchGetItem" if isinstance(next(iter(tables.values())), dict) else "BatchWriteItem"
     dialect = dialect_of(api)
-    request = dialect.request(*dialect.spell(operation, {"RequestItems": tables}, {"tbl": HASH}))
+    request = dialect.request(*dialect.translate(operation, {"RequestItems": tables}, {"tbl": HASH}))
     verdict = judge(STATE, request, json_reply(200, reply) if isinstance(reply, dict) else reply, api)
     return [deviation.rule for deviation in verdict.deviations if not deviation.cosmetic]
 
@@ -73,7 +73,7 @@ def test_what_one_api_forbids_another_may_leave_open():
 @pytest.mark.parametrize("api", ["2012-08-10", "appsync"])
 def test_an_authorisation_error_is_no_correct_rejection(denial, api):
     request = dialect_of(api).request(
-        *dialect_of(api).spell("BatchWriteItem", {"RequestItems": {"tbl": [put(A), put(A)]}}, {})
+        *dialect_of(api).translate("BatchWriteItem", {"RequestItems": {"tbl": [put(A), put(A)]}}, {})
     )
     verdict = judge(STATE, request, denial, api)
     assert verdict.answer.outcome == "denial" and "write.duplicate-key" not in verdict.checked
@@ -86,6 +86,6 @@ def test_the_short_way_for_plain_items_changes_nothing(api, monkeypatch):
     fixed = [one for group in sweep(api).values() for one in group if not one.is_large]
     everything = [*fixed, *(translate(one, api) for one in edges)]
     short = [one.examine() for one in everything]
-    for module in ("values", "model.shapes", "model.attributes", "model.keys"):
+    for module in ("items.values", "model.shapes", "model.attributes"):
         monkeypatch.setattr(f"dynacheck.reference.{module}.is_plain", lambda _: False)
     assert [one.examine() for one in everything] == short

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dynacheck.reference.expressions.projection import BadProjection, parse, project
+from dynacheck.reference.expressions.projection import BadProjection, parse, project, render, resolve
 from dynacheck.reference.items.numbers import BadNumber, normalise
 from dynacheck.reference.items.sizes import item_size
 
@@ -90,7 +90,7 @@ def test_item_size():
 def test_projection_merges_closes_up_and_leaves_no_empty_parent():
     a, b = {"S": "a"}, {"S": "b"}
     item = {"l": {"L": [a, {"M": {"x": a, "y": b, "z": a}}, b]}, "m": {"M": {"x": a}}}
-    assert project(item, parse("l[2], l[1].y, l[1].x, l[9], m.#n", {"#n": "x.y"})) == {
+    assert project(item, resolve(parse("l[2], l[1].y, l[1].x, l[9], m.#n"), {"#n": "x.y"})) == {
         "l": {"L": [{"M": {"x": a, "y": b}}, b]}
     }
 
@@ -98,8 +98,17 @@ def test_projection_merges_closes_up_and_leaves_no_empty_parent():
 @given(st.text("ab#_.[], 01-:(\n\0é", max_size=30))
 def test_the_projection_parser_gives_paths_or_a_reason(expression):
     try:
-        paths = parse(expression, {"#a": "x"})
+        paths = resolve(parse(expression), {"#a": "x"})
     except BadProjection as refusal:
         assert refusal.rule.startswith("get.")
     else:
         assert len(paths) == expression.count(",") + 1 and all(isinstance(path[0], str) for path in paths)
+
+
+NAMES = st.from_regex(r"#?[a-zA-Z][a-zA-Z0-9_]{0,4}", fullmatch=True)
+
+
+@given(st.lists(st.tuples(NAMES, st.lists(NAMES | st.integers(0, 999), max_size=4)), min_size=1, max_size=4))
+def test_a_projection_is_parsed_as_it_was_rendered(paths):
+    tree = tuple((first, *rest) for first, rest in paths)
+    assert parse(render(tree)) == parse(render(tree, ",")) == tree

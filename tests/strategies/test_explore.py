@@ -7,8 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dynacheck.reference.apis import APIS
-from dynacheck.reference.model.traits import traits_of
-from dynacheck.strategies import Names, invalid_scenarios, sample, scenarios, valid_scenarios
+from dynacheck.reference.judge.traits import traits_of
+from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
+from dynacheck.strategies.build import translate
+from dynacheck.strategies.builder import ScenarioBuilder
+from dynacheck.strategies.operations.invalid_batches import invalid_read, invalid_write
 from support import ROOT
 
 
@@ -16,9 +19,21 @@ from support import ROOT
 @settings(max_examples=25)
 @given(data=st.data())
 def test_generator_and_model_agree_on_what_is_valid(api, data):
-    assert [batch.objections for batch in data.draw(valid_scenarios(api)).examine() if batch.objections] == []
-    *before, last = data.draw(invalid_scenarios(api)).examine()
-    assert last.invalid and not any(batch.objections for batch in before)
+    assert [exam.objections for exam in data.draw(valid_scenarios(api)).examine() if exam.objections] == []
+    assert not any(exam.objections for exam in data.draw(invalid_scenarios(api)).examine()[:-1])
+
+
+@st.composite
+def flawed(draw, api):
+    builder = ScenarioBuilder(draw, api)
+    step = builder.pick([invalid_write, invalid_read])(builder)
+    return translate(Scenario("2012-08-10", builder.tables, (step,)), api)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_the_model_objects_to_every_planted_flaw(api):
+    exams = [exam for scenario in sample(flawed(api), 200, seed=0) for exam in scenario.examine()]
+    assert len(exams) > 150 and [exam.call for exam in exams if not exam.invalid] == []
 
 
 @cache
@@ -30,7 +45,7 @@ def test_exploration_reaches_the_shortcuts_that_emulators_take():
     reached = set()
     for scenario in explored():
         state = scenario.state(Names.of(scenario.tables))
-        reached.update(trait.tag for batch in scenario.examine() for trait in traits_of(batch, state))
+        reached.update(trait.tag for exam in scenario.examine() for trait in traits_of(exam, state))
     assert reached >= {
         "same-when-joined",
         "same-as-floats",
@@ -61,10 +76,10 @@ def test_exploration_reaches_the_shortcuts_that_emulators_take():
 
 
 def test_flaws_stand_anywhere_and_are_never_risky():
-    flaws = [(batch, objection) for s in explored() for batch in s.examine() for objection in batch.objections[:1]]
+    flaws = [(exam, objection) for s in explored() for exam in s.examine() for objection in exam.objections[:1]]
     assert len({objection.rule for _, objection in flaws}) > 30
     assert any(objection.position > 1 for _, objection in flaws)
-    assert any(batch.parts[1:] and objection.table == batch.parts[-1].label for batch, objection in flaws)
+    assert any(exam.tables[1:] and objection.table == exam.tables[-1].label for exam, objection in flaws)
     assert not any(step.risky for scenario in explored() for step in scenario.steps)
 
 

@@ -4,6 +4,7 @@ from dynacheck.reference.apis import APIS
 from dynacheck.reference.documents import walk
 from dynacheck.reference.items.sizes import item_size
 from dynacheck.reference.rules import RULES, UNJUDGED, holds
+from dynacheck.reference.server.faults import FAULTS
 from dynacheck.strategies import flaws, sweep
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.operations.batches import put, read, write
@@ -11,19 +12,17 @@ from dynacheck.strategies.recipes import condense, expand, text_of
 from dynacheck.strategies.tables import PLAIN, WITH_INDEXES, key
 
 
-def first_fault(batch):
-    return next((objection.rule for objection in batch.objections if objection.certain), None)
+def first_fault(exam):
+    return next((objection.rule for objection in exam.objections if objection.certain), None)
 
 
 def test_the_model_finds_the_flaw_that_was_planted():
+    of_others = ("size.", "order.", "write.all-or-nothing", "wire.order", "wire.health", "get.error-order")
     for rule, scenarios in sweep().items():
-        if (
-            rule in RULES
-            and not rule.startswith(("size.", "order."))
-            and rule not in ("write.all-or-nothing", "wire.order", "wire.health", "get.error-order")
-        ):
-            for one in scenarios:
-                assert first_fault(one.examine()[-1]) in (rule, None), one
+        if rule in RULES and not rule.startswith(of_others):
+            found = {first_fault(one.examine()[-1]) for one in scenarios}
+            # A rule whose planted fault is to leave its check out must have a request that the check refuses.
+            assert found <= {rule, None} and (rule in found or f"lenient-{rule}" not in FAULTS), rule
 
 
 @pytest.mark.parametrize("table", [*PLAIN, *WITH_INDEXES])
@@ -42,16 +41,16 @@ def test_the_model_misses_no_flaw(table):
 
 @pytest.mark.parametrize("api", APIS)
 def test_only_a_rule_of_the_api_can_take_the_blame(api):
-    batches = [batch for scenarios in sweep(api).values() for one in scenarios for batch in one.examine()]
-    blamed = {trait.rule for batch in batches for objection in batch.objections for trait in objection.traits}
+    exams = [exam for scenarios in sweep(api).values() for one in scenarios for exam in one.examine()]
+    blamed = {trait.rule for exam in exams for objection in exam.objections for trait in objection.traits}
     assert [rule for rule in blamed if rule and not holds(rule, api)] == []
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_only_questions_ask_what_is_open(api):
     for rule, scenarios in sweep(api).items():
-        for batch in (batch for one in scenarios for batch in one.examine()):
-            assert batch.invalid or bool(batch.unjudged) == (rule in UNJUDGED), (rule, batch.objections)
+        for exam in (exam for one in scenarios for exam in one.examine()):
+            assert exam.invalid or bool(exam.unjudged) == (rule in UNJUDGED), (rule, exam.objections)
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -65,8 +64,8 @@ def test_only_questions_ask_what_is_open(api):
     ],
 )
 def test_both_sides_of_each_count(api, rule, limit):
-    batches = [one.examine()[-1] for one in sweep(api, varied=False)[rule]]
-    assert {(len(list(batch.entries())), batch.invalid) for batch in batches} == {(limit, False), (limit + 1, True)}
+    exams = [one.examine()[-1] for one in sweep(api, varied=False)[rule]]
+    assert {(len(exam.call.actions), exam.invalid) for exam in exams} == {(limit, False), (limit + 1, True)}
 
 
 @pytest.mark.parametrize(
@@ -74,8 +73,8 @@ def test_both_sides_of_each_count(api, rule, limit):
     [("2012-08-10", "documented", 409_600), ("2011-12-05", "documented", 65_536), ("2011-12-05", "later", 409_600)],
 )
 def test_both_sides_of_the_item_limit(api, limits, limit):
-    batches = [one.examine()[0] for one in sweep(api, limits, varied=False)["size.item-limit"]]
-    sizes = {(item_size(batch.parts[0].entries[-1].item).bytes, batch.invalid) for batch in batches}
+    exams = [one.examine()[0] for one in sweep(api, limits, varied=False)["size.item-limit"]]
+    sizes = {(item_size(exam.call.actions[-1].canonical).bytes, exam.invalid) for exam in exams}
     assert {(limit, False), (limit + 1, True)} <= sizes
 
 
