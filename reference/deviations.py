@@ -1,9 +1,10 @@
 """The ways in which a reply, or what a server has stored, can break a rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from .apis import Api
+from .assertions import Assertion
 from .documents import Json
 from .model.traits import Traits
 from .rules import RULES, Severity, holds
@@ -109,7 +110,7 @@ class Deviation:
     """One way in which a reply or the stored state breaks a rule.
 
     `suspects` are the traits that may be the cause. Once reduction has left only those that are, one that has a rule
-    of its own takes the blame in place of `rule`.
+    of its own takes the blame in place of `rule`. `expected` and `actual` stand at the path of its assertion.
     """
 
     rule: str
@@ -121,6 +122,15 @@ class Deviation:
     severity: Severity | None = None  # None: that of the blamed rule
     stored: bool = False  # expected and actual are stored items, not the reply
     context: Traits | None = None  # if the request is invalid, the traits of its valid parts
+    assertion: Assertion | None = None  # None: the one that was last stated for its rule, once it is added
+
+    @property
+    def sides(self) -> tuple[Json, Json]:
+        """What is expected and what was found, each inside its path."""
+        expected, actual = self.expected, self.actual
+        for name in reversed(self.assertion.path if self.assertion else ()):
+            expected, actual = {name: expected}, {name: actual}
+        return expected, actual
 
     @property
     def weight(self) -> Severity:
@@ -141,6 +151,19 @@ class Deviations(list[Deviation]):
         super().__init__()
         self._api: Api = api
         self.checked: set[str] = set()
+        self._stated: dict[str, list[Assertion]] = {}
+
+    def expect(self, assertion: Assertion, *subjects: str) -> None:
+        """State what must hold, whether or not it does. A subject is a rule, or "rule/symptom"."""
+        for subject in subjects:
+            self._stated.setdefault(subject, []).append(assertion)
+
+    def assertions_for(self, rule: str, symptom: Symptom) -> list[Assertion]:
+        return self._stated.get(f"{rule}/{symptom}") or self._stated.get(rule, [])
+
+    def with_assertion(self, deviation: Deviation) -> Deviation:
+        stated = self.assertions_for(deviation.rule, deviation.symptom)
+        return replace(deviation, assertion=stated[-1]) if stated and not deviation.assertion else deviation
 
     def check(self, *rules: str) -> None:
         self.checked.update(rule for rule in rules if rule and holds(rule, self._api))
@@ -149,5 +172,5 @@ class Deviations(list[Deviation]):
         """One of a kind is enough."""
         kind = (deviation.rule, deviation.symptom)
         if holds(deviation.rule, self._api) and all((other.rule, other.symptom) != kind for other in self):
-            self.append(deviation)
+            self.append(self.with_assertion(deviation))
             self.checked.add(deviation.rule)

@@ -64,6 +64,7 @@ class Defect:
         def shown(document: Json) -> Json:
             return presentable(document, lambda text: redact(self.sighting.names.unbind(text)))
 
+        expected, actual = found.sides
         case = case_of(self.id, scenario, self.signature)
         causes = ", ".join(trait.tag for trait in self.signature.traits if not self.intermittent and self.minimal)
         remarks = [
@@ -82,8 +83,8 @@ class Defect:
             requirement=rule.requirement,
             evidence=case.evidence,
             about="stored items" if found.stored else "reply",
-            expected=shown(found.expected),
-            actual=shown(found.actual),
+            expected=shown(expected),
+            actual=shown(actual),
             reply=shown(self.sighting.reply),
             remarks=remarks + ([_MODES[scenario.mode]] if scenario.mode in _MODES else []),
             minimal=self.minimal,

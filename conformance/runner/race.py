@@ -81,11 +81,26 @@ def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | 
     for found in verdict.deviations:
         if found.symptom is Symptom.MISREAD:
             summary = "Among concurrent writes, a read returned an item that no client wrote."
-            return Deviation(_RULE, Symptom.TORN, summary, "one client's version of each item", found.actual)
+            return Deviation(
+                _RULE,
+                Symptom.TORN,
+                summary,
+                "one client's version of each item",
+                found.actual,
+                assertion=found.assertion,
+            )
         is_grave = found.weight in ("data", "behaviour") and verdict.answer.outcome == "success"
         if is_grave and not verdict.actions(Result.SKIPPED) and (found.rule, found.symptom) not in alone:
             summary = f"Only among concurrent clients: {found.summary}"
-            return Deviation(_RULE, Symptom.GARBLED, summary, found.expected, found.actual, severity=found.weight)
+            return Deviation(
+                _RULE,
+                Symptom.GARBLED,
+                summary,
+                found.expected,
+                found.actual,
+                severity=found.weight,
+                assertion=found.assertion,
+            )
     return None
 
 
@@ -111,10 +126,18 @@ def _wrong_end(player: Player, start: State, versions: Versions, verdicts: list[
             found = index_items(lease.table, observed)
         except ValueError as problem:
             summary = f"After concurrent batches, a scan gives what no table can hold: {problem}."
-            return Deviation(_RULE, Symptom.CORRUPTED, summary, "one item for each key", observed, stored=True)
+            return Deviation(
+                _RULE,
+                Symptom.CORRUPTED,
+                summary,
+                {lease.name: "one item for each key"},
+                {lease.name: observed},
+                stored=True,
+            )
         for key in sorted(found.keys() | keys):
             untouched = [] if (lease.name, key) in acknowledged else [start[lease.name].items.get(key)]
             if found.get(key) not in (lawful := versions.get((lease.name, key), []) + untouched):
                 summary = "After concurrent batches, an acknowledged write has vanished or is mixed with another."
-                return Deviation(_RULE, Symptom.LOST, summary, lawful[-1], found.get(key), stored=True)
+                expected, actual = ({lease.name: [item] if item else []} for item in (lawful[-1], found.get(key)))
+                return Deviation(_RULE, Symptom.LOST, summary, expected, actual, stored=True)
     return None

@@ -49,7 +49,7 @@ def use_sdk(player: Player) -> None:
         symptom, tool = (Symptom.BATCH_WRITER, "batch_writer") if by_writer else (Symptom.CLIENT, operation.name)
         try:
             wrong = _write(client, player.last, player) if by_writer else _call(client, player.last.exam.call, player)
-            expected, actual = (wrong.expected, wrong.actual) if wrong else (None, None)
+            expected, actual = wrong.sides if wrong else (None, None)
         except (Inconclusive, TargetDown, NoVerdict, OverBudget):
             raise
         except Exception as error:  # whatever boto3 makes of a reply that it cannot use

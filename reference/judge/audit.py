@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ..assertions import PlainNumbers, Stores
 from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint
 from ..items.numbers import normalise
@@ -18,6 +20,7 @@ from .verdict import Verdict
 
 _KINDS_OF_FAULT = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: ""}
 _RULES = {"success": "write.effect", "refusal": "write.all-or-nothing", "throttle": "write.none-processed"}
+_ABOUT_STORAGE = (*_RULES.values(), "get.items/changes-the-table")
 _AFFECTING_INDEXES = (traits.DELETE, traits.OVERWRITE, traits.ABSENT_INDEX_KEY, traits.SAME_WHEN_JOINED)
 
 
@@ -40,6 +43,7 @@ def index_items(table: Table, items: Sequence[Json]) -> dict[Key, Item]:
 
 
 def judge_spelling(verdict: Verdict, items: Sequence[Item], canonical: Sequence[Item]) -> None:
+    verdict.deviations.expect(PlainNumbers(), "number.normalise")
     for item, right in zip(items, canonical, strict=True):
         for text in numbers_in(item) if item != right else ():
             if text != normalise(text):
@@ -60,6 +64,7 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
     found: dict[str, dict[Key, Item]] = {}
     for name, items in observed.items():
         contents = verdict.possible.certain[name]
+        verdict.deviations.expect(Stores((), name, list(contents.items.values())), *_ABOUT_STORAGE)
         try:
             found[name] = index_items(contents.table, items)
         except ValueError as problem:
@@ -81,7 +86,9 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
 
 def _deviate(verdict: Verdict, diagnosis: _Diagnosis, expected: Json, actual: Json) -> None:
     rule, symptom, summary, suspects = diagnosis
-    verdict.deviations.add(Deviation(rule, symptom, summary, expected, actual, suspects, "data", stored=True))
+    [(name, items)] = expected.items()
+    deviation = Deviation(rule, symptom, summary, expected, actual, suspects, "data", stored=True)
+    verdict.deviations.add(replace(deviation, assertion=Stores((), name, items)))
 
 
 def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
@@ -116,7 +123,9 @@ def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found:
 
 def unreadable_index(index: Index, problem: str) -> Deviation:
     summary = "After the write, an index cannot be scanned."
-    return Deviation("write.index-contents", Symptom.UNREADABLE, summary, {index.name: "its entries"}, problem)
+    return Deviation(
+        "write.index-contents", Symptom.UNREADABLE, summary, {index.name: "its entries"}, {index.name: problem}
+    )
 
 
 def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Json]) -> Deviation | None:
@@ -126,6 +135,7 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
     entries = sorted(
         filter(None, (contents.table.entry(index, item) for item in contents.items.values())), key=fingerprint
     )
+    verdict.deviations.expect(Stores((), name, entries, index.name), "write.index-contents")
     try:
         if Counter(fingerprint(canonical_item(item)) for item in observed) == Counter(map(fingerprint, entries)):
             return None
@@ -136,4 +146,5 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
     suspects |= {traits.LOCAL_INDEX if index.local else traits.GLOBAL_INDEX}
     expected, actual = {index.name: entries}, {index.name: sorted(observed, key=fingerprint)}
     summary = "An index does not match its table."
-    return Deviation("write.index-contents", Symptom.OUT_OF_STEP, summary, expected, actual, suspects, stored=True)
+    deviation = Deviation("write.index-contents", Symptom.OUT_OF_STEP, summary, expected, actual, suspects, stored=True)
+    return verdict.deviations.with_assertion(deviation)

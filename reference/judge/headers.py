@@ -2,12 +2,23 @@
 
 import zlib
 
+from ..assertions import Checksummed, Has, Text
 from ..deviations import Deviation, Symptom
-from ..http import AMZ_JSON, Reply, Request
+from ..http import AMZ_JSON, THROTTLING_RULES, Reply, Request
 from .verdict import Verdict
+
+_ASSERTIONS = {
+    "wire.response-type": Has(("headers", "content-type"), Text(f"^{AMZ_JSON} *(;|$)")),
+    "wire.request-id": Has(("headers", "x-amzn-requestid"), Text(".")),
+    "wire.gzip-response": Has(("headers", "content-encoding"), None),
+    **dict.fromkeys(["wire.crc32", "wire.crc32-gzip"], Checksummed(("headers", "x-amz-crc32"))),
+    **dict.fromkeys(THROTTLING_RULES.values(), Has(("status",), 400, "throttled")),
+}
 
 
 def judge_headers(verdict: Verdict, request: Request, reply: Reply) -> None:
+    for rule, assertion in _ASSERTIONS.items():
+        verdict.deviations.expect(assertion, rule)
     # A front end answers other statuses, and nothing is on record about its headers.
     if reply.status not in (200, 400) or reply.document is None or verdict.exam.unjudged:
         return
@@ -43,6 +54,8 @@ def judge_headers(verdict: Verdict, request: Request, reply: Reply) -> None:
 
 def judge_health(verdict: Verdict, reply: Reply) -> None:
     verdict.deviations.check("wire.health")
+    verdict.deviations.expect(Has(("status",), 200), "wire.health")
+    verdict.deviations.expect(Has(("text",), Text("^healthy: ")), "wire.health")
     if reply.status != 200 or not reply.body.startswith(b"healthy: "):
         expected = "200 healthy: dynamodb.<region>.amazonaws.com"
         symptom = Symptom.SERVER_ERROR if verdict.answer.outcome == "failure" else Symptom.OTHER_ANSWER

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ..actions import Action, Get, Place, TableRef, perform
+from ..assertions import Fits, Returns
 from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint
 from ..items.sizes import item_size
@@ -14,6 +15,8 @@ from .audit import judge_spelling
 from .matching import match
 from .verdict import Verdict
 
+_ABOUT_ITEMS = ("get.items", "get.consistent-read", "get.unprocessed-shape/also-returned")
+
 
 def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
     """False if they are not what the keys should give."""
@@ -23,8 +26,10 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
             found[name] = [canonical_item(item) for item in items]
         except ValueError:
             summary = "A returned item is not a map of attribute values."
+            table = next(table for table in verdict.exam.tables if table.name == name)
+            expected, actual = (_as_sent(verdict, some) for some in (_expect_items(verdict, table), items))
             verdict.deviations.add(
-                Deviation("get.items", Symptom.MISREAD, summary, "items", items, verdict.traits, "data")
+                Deviation("get.items", Symptom.MISREAD, summary, expected, actual, verdict.traits, "data")
             )
             return False
         judge_spelling(verdict, items, found[name])
@@ -32,6 +37,7 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
         sum(item_size(item).least for items in found.values() for item in items),
         verdict.exam.objections.limits.response,
     )
+    verdict.deviations.expect(Fits((), limit), "get.response-size")
     if size > limit:
         summary, expected = "An answer is over the limit.", {"bytes of items, at most": limit}
         verdict.deviations.add(
@@ -42,10 +48,24 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
     return all(right)
 
 
+def _expect_items(verdict: Verdict, table: TableRef) -> list[Item]:
+    """What the table's keys give in the end, whichever of them this reply has left unprocessed."""
+    stored, older = verdict.before[table.name].items, verdict.exam.api == "2011-12-05"
+    found = (perform(get, stored.get(get.key)).returned for get in verdict.exam.on(table))
+    items = [item for item in found if item or (item is not None and not older)]
+    verdict.deviations.expect(Returns(verdict.exam.operation.items_at(table), items), *_ABOUT_ITEMS)
+    return items
+
+
+def _as_sent(verdict: Verdict, items: list[Json]) -> Json:
+    return items if verdict.exam.operation.divisible else next(iter(items), None)
+
+
 def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> bool:
     contents, gets, first = verdict.before[table.name], verdict.actions(Result.DONE, table), verdict.exam.on(table)[0]
     assert isinstance(first, Get)
     verdict.deviations.check("get.items", "get.consistent-read" if first.options.consistent else "")
+    _expect_items(verdict, table)
     # In API 2011-12-05, an item of which nothing is selected may be {} or left out.
     omits_empty = verdict.exam.api == "2011-12-05" and first.options.paths is not None
 
@@ -89,7 +109,7 @@ def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> boo
         suspects |= {BARE_EARLIER_VERSION} if earlier else suspects
     if rule == "get.items":
         suspects |= verdict.suspects([get.place for get in gets if lacking.keys() & map(fingerprint, current([get]))])
-    wanted, got = ({table.label: sorted(items, key=fingerprint)} for items in (right, returned))
+    wanted, got = (_as_sent(verdict, sorted(items, key=fingerprint)) for items in (right, returned))
     deviation = Deviation(rule, symptom, summary, wanted, got, suspects, "data")
     if stale is None:
         verdict.deviations.add(deviation)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ..actions import Put, TableRef
+from ..assertions import AnyOf, Has
 from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint, is_array, is_object, member
 from ..items.values import canonical_item
@@ -15,6 +16,7 @@ def judge_metrics(verdict: Verdict, metrics: Json) -> None:
         return
     if not verdict.exam.call.asks_for_metrics:
         verdict.deviations.check("metrics.none")
+        verdict.deviations.expect(Has(("ItemCollectionMetrics",), None), "metrics.none")
         if metrics is not None:
             summary = "ItemCollectionMetrics is returned unasked."
             verdict.deviations.add(Deviation("metrics.none", Symptom.UNASKED, summary, None, metrics))
@@ -28,6 +30,10 @@ def _judge_collections(verdict: Verdict, table: TableRef, collections: Json) -> 
     (name, kind), stored, actions = table.definition.key[0], verdict.before[table.name].items, verdict.exam.on(table)
     allowed = {fingerprint(key): key for key in ({name: {kind: action.key[0]}} for action in actions)}
     due = {fingerprint({name: {kind: one.key[0]}}) for one in actions if isinstance(one, Put) or one.key in stored}
+    entries = {key: {"ItemCollectionKey": allowed[key], "SizeEstimateRangeGB": [0.0, 1.0]} for key in sorted(allowed)}
+    pattern = [entry if key in due else AnyOf([entry, None]) for key, entry in entries.items()]
+    path = ("ItemCollectionMetrics", table.label)
+    verdict.deviations.expect(Has(path, pattern if due else AnyOf([pattern, None]), "finished"), "metrics.size")
     with suppress(ValueError):
         listed = collections if is_array(collections) else []
         found = [fingerprint(canonical_item(member(entry, "ItemCollectionKey"))) for entry in listed]
@@ -36,5 +42,5 @@ def _judge_collections(verdict: Verdict, table: TableRef, collections: Json) -> 
             return
     symptom = Symptom.WRONG if collections else Symptom.ABSENT
     summary = "The item collections are wrong." if collections else "No item collection is reported."
-    expected = [{"ItemCollectionKey": allowed[key], "SizeEstimateRangeGB": [0.0, 1.0]} for key in sorted(due)]
+    expected = [entries[key] for key in sorted(due)]
     verdict.deviations.add(Deviation("metrics.size", symptom, summary, expected, collections))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import assert_never
 
 from ..actions import Action, Delete, Get, Place, Put, TableRef, perform
+from ..assertions import Answers
 from ..deviations import Deviation, Symptom
 from ..documents import Json
 from ..items.typed import is_plain_form, plain_item
@@ -15,6 +16,7 @@ from .matching import match
 from .verdict import Verdict
 
 _RULES = {Put: "appsync.echo", Delete: "appsync.key-only", Get: "get.items"}
+_ABOUT_POSITIONS = ("appsync.order", "appsync.null", "get.missing-item", "get.consistent-read")
 
 
 def judge_positions(verdict: Verdict, results: Mapping[str, list[Json]]) -> None:
@@ -49,6 +51,9 @@ def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None
     consistent = isinstance(first, Get) and first.options.consistent
     verdict.deviations.check(_RULES[type(first)], "appsync.order" if actions[1:] else "")
     verdict.deviations.check("get.consistent-read" if consistent else "")
+    current = [_lawful(action, contents)[: 1 if isinstance(action, Get) else None] for action in actions]
+    answers_to = Answers(verdict.exam.operation.items_at(table), [list(map(plain_item, one)) for one in current])
+    verdict.deviations.expect(answers_to, *_RULES.values(), *_ABOUT_POSITIONS)
     stale: list[Place] = []
     if len(results) == len(lawful) and all(map(_among, lawful, results)):
         lawful = [choices[:1] for choices in lawful] if isinstance(first, Get) else lawful
@@ -61,9 +66,9 @@ def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None
             return
 
     def deviate(rule: str, symptom: Symptom, summary: str, suspects: Traits = frozenset()) -> None:
-        expected = {table.label: [plain_item(choices[0]) for choices in lawful]}
+        expected = [plain_item(choices[0]) for choices in lawful]
         severity = "data" if symptom in (Symptom.MISREAD, Symptom.STALE) else "behaviour"
-        deviation = Deviation(rule, symptom, summary, expected, {table.label: results}, suspects, severity)
+        deviation = Deviation(rule, symptom, summary, expected, results, suspects, severity)
         if stale:
             verdict.lag(deviation, stale)
         else:

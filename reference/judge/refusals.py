@@ -1,5 +1,6 @@
 """Judging whether a request should have been refused, and how."""
 
+from ..assertions import Assertion, Has, Refused, Succeeds, Text
 from ..deviations import Deviation, Symptom
 from ..documents import Json, Object, member
 from ..http import NAMESPACES, SERIALIZATION, THROTTLING_RULES, Reply
@@ -31,6 +32,7 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
     def deviate(symptom: Symptom, event: str) -> None:
         verdict.deviations.add(request_deviation(verdict, symptom, event, reply_summary(reply)))
 
+    verdict.deviations.expect(outcome_of(exam, Symptom.NO_CODE), "wire.error-body/no-code")
     if matching and (answer.outcome == "refusal" or matching[0].stage in (Stage.SIZE, Stage.SIGNATURE)):
         _judge_choice(verdict, reply, matching)
     elif answer.outcome == "failure":  # lawful if it passes, which is the runner's to find out
@@ -53,18 +55,42 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
         deviate(Symptom.WRONG_CODE, f"was refused with {answer.code or reply.status}")
 
 
+def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
+    """How the request as a whole must be treated."""
+    if not exam.invalid:
+        return Succeeds()
+    if exam.api == "appsync":
+        return Refused()
+    lawful, older = exam.lawful, exam.api == "2011-12-05"
+    any_code = [one.stage in (Stage.SIZE, Stage.ROUTE) or (older and one.rule in _ANY_CODE_IN_2011) for one in lawful]
+    errors = {(one.status, "" if is_open else one.code) for one, is_open in zip(lawful, any_code, strict=True)}
+    wordings = {text for one in lawful for text in one.wordings or [one.message]}
+    return Refused((), sorted(errors), sorted(wordings) if symptom is Symptom.WORDING else ())
+
+
 def request_deviation(
     verdict: Verdict, symptom: Symptom, event: str, actual: Json, severity: Severity | None = None
 ) -> Deviation:
     """A deviation in how the request as a whole was treated: charged to its fault, or else to its traits."""
     exam, first = verdict.exam, verdict.exam.objections.first_certain
+    outcome = outcome_of(exam, symptom)
     if first is None:
         rule, summary = exam.operation.subjects.effect, f"A valid request {event}."
-        return Deviation(rule, symptom, summary, {"status": 200}, actual, verdict.traits, severity or "behaviour")
+        return Deviation(
+            rule, symptom, summary, {"status": 200}, actual, verdict.traits, severity or "behaviour", assertion=outcome
+        )
     reason = f' ("{first.message[:200]}")' if first.message and exam.api == "2012-08-10" else ""
     summary = f"A request that must be refused{reason} {event}."
     return Deviation(
-        first.rule, symptom, summary, _expected(exam), actual, first.traits, severity, context=verdict.traits
+        first.rule,
+        symptom,
+        summary,
+        _expected(exam),
+        actual,
+        first.traits,
+        severity,
+        context=verdict.traits,
+        assertion=outcome,
     )
 
 
@@ -130,6 +156,7 @@ def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Obje
         summary = f"Of two faults, {chosen.rule} was reported although {first.rule} comes first."
         severity = "wording" if symptom is Symptom.WORDING or RULES[first.rule].severity == "wording" else None
         expected = _expected(verdict.exam)
+        verdict.deviations.expect(outcome_of(verdict.exam, symptom), rule)
         verdict.deviations.add(
             Deviation(rule, symptom, summary, expected, actual, severity=severity, context=verdict.traits)
         )
@@ -140,14 +167,18 @@ def _judge_error_body(verdict: Verdict, reply: Reply) -> None:
         verdict.deviations.add(Deviation("wire.error-body", symptom, summary, expected, actual, severity=severity))
 
     verdict.deviations.check("wire.error-body")
+    verdict.deviations.expect(Has(("status",), 400), "wire.error-body/status")
     if reply.status != 400:
         deviate(Symptom.STATUS, "An error has the right code but not status 400.", 400, reply.status, None)
     if verdict.exam.api == "2012-08-10" and reply.code in NAMESPACES:
         right, found = f"{NAMESPACES[reply.code]}#{reply.code}", member(reply.document, "__type")
         text = "Message" if reply.code == SERIALIZATION else "message"
+        verdict.deviations.expect(Has((), {text: Text("")}), "wire.error-body/text-member")
+        verdict.deviations.expect(Has(("__type",), right), "wire.error-body/namespace")
         if reply.message and not member(reply.document, text):
             summary = "An error's text is in a member of another letter case than AWS's."
-            deviate(Symptom.TEXT_MEMBER, summary, text, text[0].swapcase() + text[1:], "wording")
+            other = text[0].swapcase() + text[1:]
+            deviate(Symptom.TEXT_MEMBER, summary, {text: reply.message}, {other: reply.message}, "wording")
         if found != right:
             deviate(Symptom.NAMESPACE, "An error's __type has another namespace than AWS's.", right, found, "wording")
 
@@ -157,6 +188,7 @@ def _judge_resolver_error(verdict: Verdict) -> None:
     answer, first = verdict.answer, verdict.exam.objections.first_certain
     if first and first.rule == "appsync.operation":
         verdict.deviations.check("appsync.bad-document")
+        verdict.deviations.expect(Has(("error code",), "MappingTemplate"), "appsync.bad-document")
         if answer.code != "MappingTemplate":
             summary = "An unreadable document gets another error type than AWS's."
             verdict.deviations.add(
@@ -164,6 +196,7 @@ def _judge_resolver_error(verdict: Verdict) -> None:
             )
     elif first and answer.code.startswith("DynamoDB:"):
         verdict.deviations.check("appsync.message")
+        verdict.deviations.expect(Has(("error message",), Text("Status Code: 400")), "appsync.message")
         if "Status Code: 400" not in answer.message:
             summary = "DynamoDB's message lacks AppSync's suffix."
             expected = "… (Service: DynamoDb, Status Code: 400, Request ID: …)"

@@ -2,6 +2,7 @@
 
 from math import sqrt
 
+from ..assertions import Steady
 from ..deviations import Deviation, Symptom
 from ..http import Reply
 from .refusals import reply_summary
@@ -21,12 +22,23 @@ def passing_error(reply: Reply) -> Deviation:
     """A deviation only if it is too frequent."""
     summary = "More than one request in ten gets a server error, which passes when the request is sent again."
     return Deviation(
-        RULE, Symptom.FREQUENT, summary, "a server error for at most one request in ten", reply_summary(reply)
+        RULE,
+        Symptom.FREQUENT,
+        summary,
+        "a server error for at most one request in ten",
+        reply_summary(reply),
+        assertion=Steady(),
     )
 
 
 def death() -> Deviation:
     summary = "The server died during this scenario or next to it, and no request could be blamed."
     return Deviation(
-        RULE, Symptom.CRASH, summary, "a server that stays up", "no answer to any request", severity="data"
+        RULE,
+        Symptom.CRASH,
+        summary,
+        "a server that stays up",
+        "no answer to any request",
+        severity="data",
+        assertion=Steady(),
     )

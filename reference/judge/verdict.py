@@ -51,6 +51,7 @@ class Verdict:
     def lag(self, deviation: Deviation, places: Iterable[Place]) -> None:
         """Note what would be a deviation of a consistent read."""
         self.stale.update(places)
+        deviation = self.deviations.with_assertion(deviation)
         summary = f"Without ConsistentRead, and however long after the write: {deviation.summary}"
         self.if_never_current = replace(deviation, summary=summary, suspects=deviation.suspects | {LAGGING})
 

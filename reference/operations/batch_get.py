@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ..actions import Action, Effect, Get, Place, ReadOptions, TableRef, by_table, table_name
 from ..apis import MAX_KEYS
+from ..assertions import AnyOf, Between, HandsBack, Has, Some
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, fingerprint, is_array, is_object, member
 from ..http import Answer
@@ -38,6 +39,7 @@ class BatchGetItem(Batch):
     subjects = READING
     areas = ("get.", READING.request_size)
     limit = MAX_KEYS
+    unprocessed = ("UnprocessedKeys",)
     table_rules = ("get.request-items-missing", "get.request-items-empty", "get.max-tables")
     count_rules = ("get.keys-empty", "get.max-keys-table", "get.max-keys-total")
 
@@ -83,18 +85,22 @@ class BatchGetItem(Batch):
         among_counts = Stage.TOTAL in (first.stage, second.stage) and second.stage < Stage.TABLE
         return None if first.stage == second.stage or among_counts else "get.error-order"
 
+    def items_at(self, table: TableRef) -> tuple[str, ...]:
+        return "Responses", table.label
+
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         document, skipped = answer.document, set[Place]()
         deviations.check("get.response", "get.unprocessed-present")
+        deviations.expect(Has(self.unprocessed, {}), "get.unprocessed-present")
+        deviations.expect(HandsBack(self.unprocessed), "get.unprocessed-shape", "get.progress")
+        _expect_responses(exam, deviations)
         if not is_object(document):
             deviations.add(_malformed(exam, document))
             return None
         left = document.get("UnprocessedKeys")
         if not is_object(left):
-            summary, expected = "The reply has no UnprocessedKeys object.", {"UnprocessedKeys": Object()}
-            deviations.add(
-                Deviation("get.unprocessed-present", Symptom.ABSENT, summary, expected, {"UnprocessedKeys": left})
-            )
+            summary = "The reply has no UnprocessedKeys object."
+            deviations.add(Deviation("get.unprocessed-present", Symptom.ABSENT, summary, {}, left))
         else:
             understood = [_note_unprocessed(exam, label, entry, skipped, deviations) for label, entry in left.items()]
             # Of two spellings of a key, one may have been processed and the other not.
@@ -104,7 +110,9 @@ class BatchGetItem(Batch):
             deviations.check("get.unprocessed-shape", "get.progress")
         if len(skipped) == len(exam.actions):
             summary = "A success has processed no key. AWS then answers with a throttling error."
-            deviations.add(Deviation("get.progress", Symptom.NO_PROGRESS, summary, "a throttling error", document))
+            deviations.add(
+                Deviation("get.progress", Symptom.NO_PROGRESS, summary, "fewer keys, or else a throttling error", left)
+            )
             return None
         items = _responses(exam, document.get("Responses"), deviations)
         if items is None:
@@ -160,6 +168,14 @@ def _entries(actions: Sequence[Action]) -> Object:
     }
 
 
+def _expect_responses(exam: Examination, deviations: Deviations) -> None:
+    lists = {table.label: Some("list") for table in exam.tables}
+    spellings = {name: AnyOf([Some("list"), None]) for table in exam.tables for name in (table.label, table.name)}
+    deviations.expect(Has((), {"Responses": spellings | {"*": None}}), "get.response")
+    deviations.expect(Has(("Responses",), lists, "finished"), "get.arn", "get.empty-table-listed")
+    deviations.expect(Has(("Responses",), Between(0, len(lists))), "get.arn-and-name")
+
+
 def _malformed(exam: Examination, actual: Json) -> Deviation:
     summary = "Responses is not a map from the request's tables to lists of items."
     expected = {"Responses": {table.label: "a list of items" for table in exam.tables}}
@@ -181,10 +197,10 @@ def _responses(exam: Examination, responses: Json, deviations: Deviations) -> di
             continue
         if table.name in found and merged:
             summary = "A table named both ways is in Responses twice."
-            deviations.add(Deviation("get.arn-and-name", Symptom.TWO_ENTRIES, summary, [table.label], list(responses)))
+            deviations.add(Deviation("get.arn-and-name", Symptom.TWO_ENTRIES, summary, {table.label: items}, responses))
         elif label != table.label and not merged:
             summary = "Responses does not spell a table as the request did."
-            deviations.add(Deviation("get.arn", Symptom.OTHER_SPELLING, summary, table.label, label))
+            deviations.add(Deviation("get.arn", Symptom.OTHER_SPELLING, summary, {table.label: items}, {label: items}))
         found[table.name] = items
     return found
 
@@ -208,13 +224,18 @@ def _note_unprocessed(exam: Examination, label: str, entry: Json, skipped: set[P
             left = [requested[fingerprint(canonical_item(key))] for key in keys]
             skipped.update(left)
             if len(set(left)) < len(left) and not exam.objections:
-                deviate(Symptom.REPEATED, "UnprocessedKeys holds a key twice.", "each key once", keys)
+                deviate(
+                    Symptom.REPEATED,
+                    "UnprocessedKeys holds a key twice.",
+                    {label: {"Keys": "each key once"}},
+                    {label: {"Keys": keys}},
+                )
             sent, echoed = _options_of(exam.on(table)[0]), ReadOptions.decode(entry).encode()
             if echoed.get("ConsistentRead") is False and "ConsistentRead" not in sent:
                 del echoed["ConsistentRead"]  # the default may be spelled out
             if changed := [tag for name, tag in _OPTION_TAGS.items() if echoed.get(name) != sent.get(name)]:
                 summary = "UnprocessedKeys does not repeat its table's options, so a retry reads differently."
-                deviate(Symptom.NOT_REPEATED, summary, sent, echoed, *changed)
+                deviate(Symptom.NOT_REPEATED, summary, {label: sent}, {label: echoed}, *changed)
             return True
     deviate(Symptom.FOREIGN, "UnprocessedKeys holds what the request did not.", "keys of the request", {label: entry})
     return False

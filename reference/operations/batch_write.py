@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..actions import Action, Delete, Effect, Place, Put, TableRef, by_table
 from ..apis import MAX_WRITES
+from ..assertions import HandsBack, Has, Some
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, fingerprint, is_array, is_object, member
 from ..http import Answer
@@ -29,6 +30,7 @@ WRITE_REQUEST: shapes.Structure = {
 _KINDS = {"PutRequest": (Put, "Item"), "DeleteRequest": (Delete, "Key")}
 _NULL_LIST = "The batch write request list for a table cannot be null or empty"
 _REPLY_MEMBERS = {"UnprocessedItems", "ConsumedCapacity", "ItemCollectionMetrics"}
+_NO_OTHER_MEMBER = Has((), dict.fromkeys(sorted(_REPLY_MEMBERS), Some("value")) | {"*": None})
 
 
 class BatchWriteItem(Batch):
@@ -41,6 +43,7 @@ class BatchWriteItem(Batch):
     subjects = replace(WRITING, unpadded_base64="value.base64-padding")
     areas = ("write.", "capacity.", "metrics.", "order.")
     limit = MAX_WRITES
+    unprocessed = ("UnprocessedItems",)
     table_rules = ("write.no-request-items", "write.no-tables", "write.count-tables")
     count_rules = ("write.empty-list", "write.count-per-table", "write.count-total")
 
@@ -93,6 +96,9 @@ class BatchWriteItem(Batch):
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         document, skipped = answer.document, set[Place]()
         deviations.check("write.response")
+        deviations.expect(Has((), {"UnprocessedItems": {}}), "write.response")
+        deviations.expect(_NO_OTHER_MEMBER, "write.response/extra-member")
+        deviations.expect(HandsBack(self.unprocessed), "write.unprocessed", "write.none-processed/no-progress")
         left = member(document, "UnprocessedItems")
         if not is_object(left):
             symptom = Symptom.NO_UNPROCESSED_ITEMS if is_object(document) and left is None else Symptom.MALFORMED
@@ -104,7 +110,7 @@ class BatchWriteItem(Batch):
             name: found for name, found in document.items() if name not in _REPLY_MEMBERS and found is not None
         }:
             summary = "The reply has a member that AWS's lacks."
-            deviations.add(Deviation("write.response", Symptom.EXTRA_MEMBER, summary, {}, extra))
+            deviations.add(Deviation("write.response", Symptom.EXTRA_MEMBER, summary, dict.fromkeys(extra), extra))
         lists: Object = left or {}
         understood = [_note_unprocessed(exam, label, found, skipped, deviations) for label, found in lists.items()]
         if skipped:
@@ -112,7 +118,13 @@ class BatchWriteItem(Batch):
         if len(skipped) == len(exam.actions):
             summary = "A success hands back every request. With nothing processed, AWS answers with a throttling error."
             deviations.add(
-                Deviation("write.none-processed", Symptom.NO_PROGRESS, summary, "a throttling error", document)
+                Deviation(
+                    "write.none-processed",
+                    Symptom.NO_PROGRESS,
+                    summary,
+                    "fewer requests, or else a throttling error",
+                    left,
+                )
             )
         if not all(understood):
             return None
@@ -212,13 +224,19 @@ def _note_unprocessed(
     for action, request in zip(filter(None, actions), requests, strict=True):
         if action.place in skipped:
             deviate(
-                Symptom.REPEATED, "UnprocessedItems holds a request twice.", [write_request(action)], [request, request]
+                Symptom.REPEATED,
+                "UnprocessedItems holds a request twice.",
+                {label: [write_request(action)]},
+                {label: [request, request]},
             )
         skipped.add(action.place)
         item = member(request, "PutRequest", "Item")
         if (item and canonical_item(item)) != (action.canonical if isinstance(action, Put) else None):
             deviate(
-                Symptom.ALTERED, "An unprocessed request differs from the one sent.", write_request(action), request
+                Symptom.ALTERED,
+                "An unprocessed request differs from the one sent.",
+                {label: [write_request(action)]},
+                {label: [request]},
             )
     return True
 

@@ -121,6 +121,11 @@ class Operation(ABC):
     divisible: bool  # a server may leave some of its actions unprocessed
     since = "0.1.0"  # the release that first judged it
     metered = True  # its reply reports capacity and metrics
+    unprocessed: tuple[str, ...] = ()  # where its reply hands work back
+
+    def items_at(self, table: TableRef) -> tuple[str, ...]:
+        """Where its reply has a table's items or results."""
+        return ()
 
     def members(self, body: Object, shape: Structure, objections: Objections) -> Object:
         """The body as AWS's deserialiser sees it. `shape` is its own, or that of an older version."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..actions import Action, Delete, Effect, Get, Place, Put, TableRef
+from ..assertions import HandsBack, Has, Some, Text
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, is_array, is_object, member
 from ..http import Answer
@@ -34,6 +35,7 @@ class Resolver(Operation):
     def __init__(self, name: str, tag: str, kind: type[Action], batch: Batch, areas: tuple[str, ...]) -> None:
         self.name, self.tag, self.kind, self._batch, self.areas = name, tag, kind, batch, areas
         self.read_only, self.block = batch.read_only, _BLOCKS[0 if kind is Put else 1]
+        self.unprocessed = ("result", self.block)
         self.subjects = batch.subjects if kind is Get else replace(WRITING, unprocessed="appsync.unprocessed")
 
     def decode(self, body: Object, state: State, objections: Objections) -> Call:
@@ -121,8 +123,12 @@ class Resolver(Operation):
     def traits(self, exam: Examination) -> Iterable[Trait]:
         return self._batch.traits(exam)
 
+    def items_at(self, table: TableRef) -> tuple[str, ...]:
+        return "result", "data", table.label
+
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         result, skipped = answer.document["result"], set[Place]()
+        deviations.expect(HandsBack(self.unprocessed), "appsync.unprocessed")
         data, block = member(result, "data"), self._find_block(exam, result, deviations)
         if not all(_note_unprocessed(exam, t, member(block, t.label) or [], skipped, deviations) for t in exam.tables):
             return None
@@ -139,6 +145,8 @@ class Resolver(Operation):
         deviations.check("appsync.present", "appsync.sibling")
         skeleton = {table.label: list[Json]() for table in exam.tables}
         data, block = member(result, "data"), member(result, self.block)
+        lists = dict.fromkeys(skeleton, Some("list"))
+        deviations.expect(Has(("result",), {"data": lists, self.block: lists}), "appsync.present", "appsync.sibling")
         strays = [found for place in (result, data) for name in _BLOCKS if (found := member(place, name)) is not None]
         required = [(Symptom.DATA_INCOMPLETE, "data", data)]
         if block is None and strays:
@@ -188,7 +196,11 @@ def _note_unprocessed(
         if action is None or not is_plain_form(action.canonical, found):
             summary = "The unprocessed block holds something other than a request's key or whole item, as plain JSON."
             expected = plain_item(action and action.canonical)
-            deviations.add(Deviation("appsync.unprocessed", Symptom.ALTERED, summary, expected, found))
+            deviations.add(
+                Deviation(
+                    "appsync.unprocessed", Symptom.ALTERED, summary, {table.label: [expected]}, {table.label: [found]}
+                )
+            )
         if action is None:
             return False
         skipped.add(action.place)
@@ -199,10 +211,15 @@ def _judge_error(document: Object, unfinished: bool, deviations: Deviations) -> 
     error, errors = document["error"], document["errors"]
     kind = member(error, "type")
     deviations.check("appsync.error")
+    deviations.expect(Has((), {"error": None, "errors": None}, "finished"), "appsync.error/needless")
+    deviations.expect(Has(("error",), {"type": Text(""), "message": Text("")}, "unfinished"), "appsync.error")
+    deviations.expect(Has(("error", "type"), Text("^DynamoDB:"), "unfinished"), "appsync.error-type")
+    deviations.expect(Has(("errors",), None, "unfinished"), "appsync.swallow")
     if not unfinished:
         if error or errors:
             summary = "A finished batch has an error."
-            deviations.add(Deviation("appsync.error", Symptom.NEEDLESS, summary, None, error or errors))
+            actual = {"error": error, "errors": errors}
+            deviations.add(Deviation("appsync.error", Symptom.NEEDLESS, summary, dict.fromkeys(actual), actual))
         return
     deviations.check("appsync.unprocessed", "appsync.null", "appsync.error-type", "appsync.swallow")
     if not (isinstance(kind, str) and isinstance(member(error, "message"), str)):

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..actions import Action, Delete, Effect, Get, Put, ReadOptions
+from ..actions import Action, Delete, Effect, Get, Put, ReadOptions, TableRef
+from ..assertions import Has, Returns
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, is_object
 from ..http import Answer
@@ -70,20 +71,25 @@ class Single(Operation):
                 objections[number] = replace(objection, message=_misfit(call.actions[0]))
         return sound
 
+    def items_at(self, table: TableRef) -> tuple[str, ...]:
+        return ("Item",)
+
     def traits(self, exam: Examination) -> Iterable[Trait]:
         return [ASKING_OLD_ITEM] if _asks_for_old_item(exam.call) else []
 
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         document, [action] = answer.document, exam.actions
         deviations.check("item.return-all")
+        deviations.expect(Has((), {}), "item.return-all/malformed")
         if not is_object(document):
             deviations.add(Deviation("item.return-all", Symptom.MALFORMED, "The reply is not an object.", {}, document))
             return None
         old = state[action.table.name].items.get(action.key) if _asks_for_old_item(exam.call) else None
+        deviations.expect(Returns(("Attributes",), [old] if old else []), "item.return-all")
         if not _is_item(found := document.get("Attributes"), old):
             symptom = Symptom.WRONG if old and found else Symptom.ABSENT if old else Symptom.UNASKED
             summary = "Attributes is not the replaced item if there is one and it was asked for, and absent otherwise."
-            deviations.add(Deviation("item.return-all", symptom, summary, {"Attributes": old}, {"Attributes": found}))
+            deviations.add(Deviation("item.return-all", symptom, summary, old, found))
         item, capacity = document.get("Item"), document.get("ConsumedCapacity")
         return Reading(
             self.claims(exam, Result.DONE),

@@ -1,17 +1,20 @@
 """An exported test fails on the server that has the defect, and passes on the reference."""
 
 import ast
+import json
 import sys
-from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
+from dynacheck.conformance.cases import read_case
 from dynacheck.conformance.export import export
 from dynacheck.conformance.runner.pool import OWN_TABLE
 from dynacheck.reference.server import Server, Service
+from dynacheck.reference.server.chaos import Chaos
 from support import ROOT, dynacheck, fault, hunt
 
-# One for each kind of assertion that the template has.
+# One for each kind of assertion and pattern.
 SAMPLES = {
     "2012-08-10": [
         "lenient-write.count-total",
@@ -36,6 +39,12 @@ SAMPLES = {
         "refuses-sdk-headers",
         "tears-writes",
         "charges-unprocessed-keys",
+        "returns-empty-attributes",
+        "lists-capacity-of-one-item",
+        "singly-merges-puts",
+        "singly-reads-by-text",
+        "singly-charges-one-for-reads",
+        "singly-lenient-number.range",
     ],
     "2011-12-05": [
         "lenient-value.empty-refused",
@@ -54,44 +63,59 @@ SAMPLES = {
 }
 
 
-def passes(source, server, monkeypatch):
-    monkeypatch.setenv("DYNAMODB_ENDPOINT", server.url)
-    monkeypatch.setenv("APPSYNC_ENDPOINT", server.graphql_url)
+def run(source, service, monkeypatch):
     module = {}
-    exec(source.replace("@pytest.fixture\n", ""), module)
-    with contextmanager(module["names"])() as names:
-        assert all(map(OWN_TABLE.fullmatch, server.service.store.tables)), "cleanup would not find them"
-        try:
-            next(test for name, test in module.items() if name.startswith("test_"))(names)
-        except NameError:
-            raise
-        except Exception:
-            return False
-    return True
+    exec(source, module)
+    created, create = [], service.handle
 
+    def handle(request, path="/"):
+        created.extend(service.store.tables)
+        return create(request, path)
 
-@pytest.fixture(scope="module")
-def reference():
-    with Server() as server:
-        yield server
+    service.handle = handle
+    with Server(service) as server:
+        monkeypatch.setenv("DYNAMODB_ENDPOINT", server.url)
+        monkeypatch.setenv("APPSYNC_ENDPOINT", server.graphql_url)
+        next(test for name, test in module.items() if name.startswith("test_"))()
+    assert all(map(OWN_TABLE.fullmatch, created)), "cleanup would not find them"
+    assert service.store.tables == {}
 
 
 @pytest.mark.parametrize(("name", "api"), [(name, api) for api, names in SAMPLES.items() for name in names])
-def test_exported_test(name, api, reference, monkeypatch):
+def test_exported_test(name, api, monkeypatch):
     source = export(hunt(name, api).findings[0].scenario)
     modules = {
         (getattr(node, "module", None) or node.names[0].name).split(".")[0]
         for node in ast.walk(ast.parse(source))
         if isinstance(node, ast.Import | ast.ImportFrom)
     }
-    assert modules - sys.stdlib_module_names <= {"pytest", "boto3"}
-    assert passes(source, reference, monkeypatch)
-    with Server(Service(fault=fault(name))) as faulty:
-        assert not passes(source, faulty, monkeypatch)
-    assert reference.service.store.tables == {}
+    assert modules - sys.stdlib_module_names <= {"boto3"}
+    run(source, Service(), monkeypatch)
+    run(source, Service(replace(Chaos.everything(), create_seconds=0)), monkeypatch)
+    with pytest.raises(AssertionError) as failure:
+        run(source, Service(fault=fault(name)), monkeypatch)
+    assert failure.traceback[-1].name == "play", "it failed in arranging or inspecting, and not in its check"
 
 
-def test_the_command_prints_a_file_that_pytest_runs(pytester, reference, monkeypatch):
+def test_the_text_of_a_case_stays_data(monkeypatch):
+    document = json.loads((ROOT / "tests/samples/case-1.json").read_text())
+    text = "\"\"\"'''\n{api}\\\u2028\x0c\nraise SystemExit #"
+    table = next(iter(document["tables"]))
+    key = {name: {kind: "1111"} for name, kind in document["tables"][table]["key"]}
+    document["given"] = {table: [key | {text: {"S": text}}]}
+    source = export(read_case(document, "the case"))
+    assert text in [node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
+    run(source, Service(), monkeypatch)
+
+
+def test_what_is_expected_has_its_path():
+    finding = hunt("always-sends-metrics").findings[0]
+    assert finding.expected == {"ItemCollectionMetrics": None}
+    assert list(finding.actual) == ["ItemCollectionMetrics"]
+
+
+def test_the_command_prints_a_file_that_pytest_runs(pytester, monkeypatch):
     pytester.makepyfile(dynacheck("export", ROOT / "tests/samples/case-1.json").stdout)
-    monkeypatch.setenv("DYNAMODB_ENDPOINT", reference.url)
-    pytester.runpytest_subprocess("-p", "no:dynacheck").assert_outcomes(passed=1)
+    with Server(Service(Chaos.everything())) as server:
+        monkeypatch.setenv("DYNAMODB_ENDPOINT", server.url)
+        pytester.runpytest_subprocess("-p", "no:dynacheck").assert_outcomes(passed=1)

@@ -1,0 +1,210 @@
+"""A saved case as a standalone pytest test: the case's data, then the source of the modules that play it.
+
+The judge states its assertions whether or not they hold. So they are taken from its verdict on the bundled server's
+reply, and a case need not store them.
+"""
+
+import ast
+import gzip
+import inspect
+import pprint
+import re
+import textwrap
+from dataclasses import replace
+from types import ModuleType
+from typing import cast
+
+from ...reference import assertions
+from ...reference.actions import Get, Put
+from ...reference.assertions import Assertion, HandsBack, Has, Steady, Stores, Succeeds
+from ...reference.deviations import Symptom
+from ...reference.dialects.appsync import GRAPHQL_PATH
+from ...reference.documents import Json, is_object
+from ...reference.items.typed import plain_item
+from ...reference.judge import Verdict, audit, audit_index, judge, steadiness
+from ...reference.judge.refusals import outcome_of
+from ...reference.model.traits import PARTIAL_ANSWER
+from ...reference.operations import Examination
+from ...reference.rules import RULES
+from ...reference.server import Service
+from ...reference.server.store import StoredTable
+from ...reports.case import Case, Signature
+from ...strategies import Names, Scenario
+from ...strategies.recipes import condense
+from ..cases import scenario_of
+from ..runner.client import definition_of
+from . import client, play, race, sdk, sequence, values
+
+_TEST = '''"""{id}
+
+{requirement}
+Evidence ({evidence.grade}): {evidence.url}
+
+Written by dynacheck; it needs only {needs}. Run it against your server, with dummy keys:
+
+    DYNAMODB_ENDPOINT=http://127.0.0.1:8000 {appsync}pytest THIS_FILE
+"""
+
+{imports}
+
+
+def test_{name}():
+    # "@a" stands for a table that the test creates, and "${{x*3}}" for "xxx".
+{data}
+    for attempt in range(10):
+        client = Client({api!r}, names)
+        with client.tables(tables, given):
+            if check.play(client, last_chance=attempt == 9):
+                break
+
+
+# The rest is plumbing.
+
+{plumbing}
+'''
+
+
+def export(case: Case) -> str:
+    scenario, prefix = scenario_of(case), client.PLACEHOLDER
+    # Named like a run's, so that `dynacheck cleanup` finds what a killed test leaves.
+    tables = {symbol: f"{prefix}-{number:04}" for number, symbol in enumerate(scenario.tables, 1)}
+    names = Names(prefix, tables, {symbol: Names(prefix, tables)[f"arn:{symbol}"] for symbol in tables})
+    # The ARNs of its own tables are for the test to ask the server.
+    symbols = [symbol for symbol in [*tables, *scenario.symbols] if symbol.partition(":")[2] not in tables]
+    older, verdicts = case.api == "2011-12-05", _rehearse(scenario, names)
+    steps = [_step(scenario, position, verdict.exam, names) for position, verdict in enumerate(verdicts)]
+    if case.mode == "race":
+        mode, check = race, _race(steps, verdicts)
+    elif case.mode == "sdk":
+        mode, check = sdk, sdk.Sdk(steps, {one.table: list(one.items) for one in _stored(verdicts[-1])})
+    else:
+        mode, check = sequence, _check(steps, verdicts[-1], case.signature)
+    data = {
+        "tables": {symbol: definition_of(table, older, on_demand=False) for symbol, table in scenario.tables.items()},
+        "given": case.given,
+        "check": replace(_symbolic(replace(check, steps=[]), names), steps=steps),
+        "names": condense({symbol: names[symbol].replace(prefix, "RUN") for symbol in symbols}),
+    }
+    lines = (f"{name} = {pprint.pformat(value, width=110, sort_dicts=False)}" for name, value in data.items())
+    imports, plumbing = _source_of(assertions, values, client, play, mode)
+    return _TEST.format(
+        id=case.id,
+        requirement=textwrap.fill(RULES[case.rule].requirement.replace("\\", "\\\\"), 110),
+        evidence=case.evidence,
+        needs="pytest and boto3" if mode is sdk else "pytest",
+        appsync="APPSYNC_ENDPOINT=http://127.0.0.1:8000/graphql " if case.api == "appsync" else "",
+        imports=imports,
+        name=re.sub(r"\W", "_", case.id.partition("/")[2]),
+        data=textwrap.indent("\n".join(lines), "    "),
+        api=case.api,
+        plumbing=plumbing,
+    )
+
+
+def _rehearse(scenario: Scenario, names: Names) -> list[Verdict]:
+    service, state, verdicts = Service(limits=scenario.limits), scenario.state(names), list[Verdict]()
+    for name, contents in state.items():
+        service.store.tables[name] = StoredTable(name, contents.table, {}, 0, items=dict(contents.items))
+    for step in scenario.steps:
+        request = step.request(scenario.dialect, names)
+        reply = service.handle(request, GRAPHQL_PATH if scenario.api == "appsync" else "/")
+        verdicts.append(verdict := judge(state, request, reply, scenario.dialect))
+        state = verdict.after or state
+    audit(last := verdicts[-1], {name: list(contents.items.values()) for name, contents in state.items()})
+    for name, contents in state.items():
+        for index in contents.table.indexes:
+            audit_index(last, name, index, [])
+    return verdicts
+
+
+def _stored(verdict: Verdict) -> list[Stores]:
+    state = verdict.after or verdict.before
+    return [Stores((), name, list(contents.items.values())) for name, contents in state.items()]
+
+
+def _step(scenario: Scenario, position: int, exam: Examination, names: Names) -> play.Step:
+    step, raw = scenario.steps[position], None
+    if step.distortion:
+        request = step.request(scenario.dialect, names)
+        body = gzip.decompress(request.body) if "content-encoding" in request.headers else request.body
+        raw = {"text": condense(body.decode()), "headers": dict(request.headers)}
+        raw |= {"method": request.method, "signature": request.signature}
+    operation = scenario.dialect.operation(step.operation)
+    renamed = operation.rename(step.body, names.__getitem__)
+    tables = next((name for name in renamed if renamed[name] != step.body[name]), "") if is_object(renamed) else ""
+    unprocessed = operation.unprocessed if tables and not exam.invalid else ()
+    return play.Step(step.operation, step.body, tables, operation.read_only, unprocessed, raw)
+
+
+def _check(steps: list[play.Step], verdict: Verdict, signature: Signature) -> sequence.Check:
+    exam, symptom = verdict.exam, signature.symptom
+    stated: list[Assertion] = []
+    if signature.rule == steadiness.RULE:
+        stated = [Steady()]
+    elif signature.context is None and not symptom.is_fatal:
+        stated = verdict.deviations.assertions_for(signature.rule, symptom)
+    if symptom is Symptom.UNREADABLE:
+        stated = [*stated, *_stored(verdict)]
+    outcome = outcome_of(exam, symptom)
+    if not stated or (outcome == Succeeds() and not steps[-1].raw):
+        stated = [outcome, *stated]
+    hands_back = any(isinstance(one, HandsBack) for one in stated)
+    before = {name: list[Json]() for name in verdict.before}
+    for action in exam.actions if hands_back else ():
+        contents = verdict.before[action.table.name]
+        before[action.table.name].append([contents.table.attributes_of(action.key), contents.items.get(action.key)])
+    return sequence.Check(
+        steps,
+        stated,
+        before,
+        may_lag=any(isinstance(get, Get) and not get.options.consistent for get in exam.actions)
+        or any(isinstance(one, Stores) and (one.index or exam.api == "2011-12-05") for one in stated),
+        may_refuse=bool(exam.objections) and not exam.invalid and symptom is not Symptom.REFUSED,
+        repeats=hands_back
+        or signature.has(PARTIAL_ANSWER)
+        or any(isinstance(one, Has) and one.when in ("unfinished", "throttled") for one in stated),
+    )
+
+
+def _race(steps: list[play.Step], verdicts: list[Verdict]) -> race.Race:
+    exams, start = [verdict.exam for verdict in verdicts], verdicts[0].before
+    writes = [action for exam in exams for action in exam.actions if not isinstance(action, Get)]
+    deleted = {action.place for action in writes if not isinstance(action, Put)}
+    versions = [item for contents in start.values() for item in contents.items.values()]
+    versions += [action.canonical for action in writes if isinstance(action, Put)]
+    if exams[0].api == "appsync":
+        versions += list(map(plain_item, versions))
+    lasting = {name: list[Json]() for name in start}
+    for name, key in sorted({action.place for action in writes} - deleted):
+        lasting[name].append(start[name].table.attributes_of(key))
+    reads = [exam for exam in exams if exam.operation.read_only]
+    paths = {exam.operation.items_at(table) for exam in reads for table in exam.tables}
+    return race.Race(steps, list(map(list, sorted(paths))), versions, lasting)
+
+
+def _symbolic(data: Json, names: Names) -> Json:
+    """With symbols for tables, and recipes for long strings."""
+    if isinstance(data, str):
+        return condense(names.unbind(data))
+    if is_object(data):
+        return {_symbolic(name, names): _symbolic(value, names) for name, value in data.items()}
+    kind = cast(Json, type(data))
+    if kind in (list, tuple):
+        return kind(_symbolic(element, names) for element in data)
+    return kind(**_symbolic(vars(data), names)) if hasattr(data, "__dataclass_fields__") else data
+
+
+def _source_of(*modules: ModuleType) -> tuple[str, str]:
+    """Their imports, but for those of one another, and their code."""
+    imports: dict[str, set[str]] = {}
+    code: list[str] = []
+    for source in map(inspect.getsource, modules):
+        nodes = [node for node in ast.parse(source).body if isinstance(node, ast.Import | ast.ImportFrom)]
+        for node in nodes:
+            if isinstance(node, ast.Import):
+                imports[ast.unparse(node)] = set()
+            elif not node.level:
+                imports.setdefault(f"from {node.module} import ", set()).update(alias.name for alias in node.names)
+        code.append("\n".join(source.split("\n")[nodes[-1].end_lineno :]).strip())
+    lines = sorted(start + ", ".join(sorted(found)) for start, found in imports.items())
+    return "\n".join(sorted(lines, key=lambda line: line.startswith("from"))), "\n\n\n".join(code)

@@ -1,0 +1,144 @@
+"""Talking to the server."""
+
+import gzip
+import http.client
+import json
+import os
+import re
+import time
+import uuid
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from .values import expand, find, is_map
+
+PLACEHOLDER = "dynacheck-RUN-RUN-RUN-RUN-RUN"  # as long as what replaces it, on which a padded body's size depends
+SIGNED = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/dynamodb/aws4_request, SignedHeaders=host, Signature=0"
+SIGNATURES = {"missing": "", "incomplete": "AWS4-HMAC-SHA256 x", "unknown-key": SIGNED.replace("dummy", "unknown")}
+QUERY = "mutation($d: String!) { run(document: $d) }"
+
+
+@dataclass
+class Reply:
+    status: int  # 0 stands for no answer
+    raw: bytes
+    headers: dict[str, str] = field(default_factory=dict[str, str])
+    text: str = ""
+    body: Any = None
+    code: str = ""
+    message: str = ""
+
+    @property
+    def throttled(self) -> bool:
+        return self.status == 429 or bool(re.search("ThroughputExceeded|Throttl|RequestLimitExceeded", self.code))
+
+    @property
+    def failed(self) -> bool:
+        return self.status >= 500 or bool(re.search("InternalServerError|InternalFailure|Unavailable", self.code))
+
+    def __str__(self) -> str:
+        return f"{self.status} {self.text[:300]}"
+
+
+class Client:
+    def __init__(self, api: str, names: dict[str, str]) -> None:
+        self.api, self.run = api, f"dynacheck-{int(time.time())}-{uuid.uuid4().hex[:8]}"
+        self.names = {symbol: name.replace("RUN", self.run) for symbol, name in expand(names).items()}
+
+    def http(self, body: bytes, headers: dict[str, str], method: str = "POST", url: str = "") -> Reply:
+        address = urlsplit(url or os.environ["DYNAMODB_ENDPOINT"])
+        connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+        connection = connect(address.netloc, timeout=30)
+        try:
+            connection.request(
+                method, address.path or "/", body, {name: text for name, text in headers.items() if text}
+            )
+            got = connection.getresponse()
+            reply = Reply(got.status, got.read(), {name.lower(): text for name, text in got.getheaders()})
+        except (OSError, http.client.HTTPException) as error:
+            reply = Reply(0, repr(error).encode())
+        finally:
+            connection.close()
+        zipped = reply.raw.startswith(b"\x1f\x8b")
+        reply.text = (gzip.decompress(reply.raw) if zipped else reply.raw).decode(errors="replace")
+        for symbol, name in sorted(self.names.items(), key=lambda pair: -len(pair[1])):
+            if self.run in name:
+                reply.text = reply.text.replace(name, symbol)
+        reply.body = parse(reply.text)
+        reply.code = str(find(reply.body, "__type") or "").rpartition("#")[2]
+        reply.message = str(find(reply.body, "message") or find(reply.body, "Message") or "")
+        return reply
+
+    def raw(self, text: str, headers: dict[str, str], method: str = "POST", signature: str = "valid") -> Reply:
+        body = text.replace(PLACEHOLDER, self.run).encode(errors="backslashreplace")
+        headers = headers | {"x-amz-date": "20260101T000000Z", "authorization": SIGNATURES.get(signature, SIGNED)}
+        return self.http(gzip.compress(body) if "content-encoding" in headers else body, headers, method)
+
+    def dynamodb(self, operation: str, body: Any) -> Reply:
+        target = f"DynamoDB_{'20111205' if self.api == '2011-12-05' else '20120810'}.{operation}"
+        headers = {"content-type": "application/x-amz-json-1.0", "x-amz-target": target}
+        return self.raw(json.dumps(body, ensure_ascii=False, separators=(",", ":")), headers)
+
+    def appsync(self, document: Any) -> Reply:
+        if is_map(document):
+            document = {"version": "2018-05-29"} | document  # for a JavaScript resolver, leave the version out
+        request = json.dumps({"query": QUERY, "variables": {"d": json.dumps(document)}})
+        headers = {"content-type": "application/json", "x-api-key": os.environ.get("APPSYNC_API_KEY", "da2-dummy")}
+        reply = self.http(request.encode(), headers, url=os.environ["APPSYNC_ENDPOINT"])
+        run, errors = parse(find(reply.body, "data", "run")), find(reply.body, "errors")
+        reply.body = {"result": find(run, "result"), "error": find(run, "error"), "errors": errors}
+        cause = find(run, "error") or (errors[0] if errors else None)
+        reply.code = str(find(cause, "type") or find(cause, "errorType") or ("error" if cause or not run else ""))
+        reply.message = str(find(cause, "message") or "")
+        return reply
+
+    def call(self, operation: str, symbol: str, **members: Any) -> Any:
+        """To arrange or inspect a table."""
+        tries = 0
+        while True:
+            reply, tries = self.dynamodb(operation, {"TableName": self.names[symbol], **members}), tries + 1
+            if tries > (60 if reply.throttled else 8 if reply.failed else 0):
+                break
+            time.sleep(min(0.01 * 2**tries, 1))
+        # A try that seemed to fail may have made the table, and a table to delete may never have been made.
+        harmless = operation == "DeleteTable" or (tries > 1 and reply.code == "ResourceInUseException")
+        assert reply.status == 200 or harmless, f"{operation}: {reply}"
+        return reply.body
+
+    def scan(self, symbol: str, index: str = "") -> list[Any]:
+        options: dict[str, Any] = {"IndexName": index} if index else {}
+        if not index and self.api != "2011-12-05":
+            options["ConsistentRead"] = True
+        pages = [self.call("Scan", symbol, **options)]
+        while start := pages[-1].get("LastEvaluatedKey"):
+            pages.append(self.call("Scan", symbol, **options, ExclusiveStartKey=start))
+        return [item for page in pages for item in page["Items"]]
+
+    @contextmanager
+    def tables(self, definitions: dict[str, Any], given: dict[str, Any]) -> Generator[None]:
+        try:
+            for symbol, definition in definitions.items():
+                self.call("CreateTable", symbol, **expand(definition))
+                for _ in range(600):
+                    if (table := self.call("DescribeTable", symbol)["Table"])["TableStatus"] == "ACTIVE":
+                        arn = table.get("TableArn", "none").replace(symbol, self.names[symbol])
+                        self.names |= {f"arn:{symbol}": arn, f"index-arn:{symbol}": f"{arn}/index/any"}
+                        self.names["arn:@spaced"] = f"{arn} name"
+                        break
+                    time.sleep(0.1)
+                for item in expand(given.get(symbol, [])):
+                    self.call("PutItem", symbol, Item=item)
+            yield
+        finally:
+            for symbol in definitions:
+                self.call("DeleteTable", symbol)
+
+
+def parse(text: Any) -> Any:
+    try:
+        return json.loads(text) if isinstance(text, str) else text
+    except ValueError:
+        return None

@@ -1,0 +1,95 @@
+"""Sending the steps, and following their unprocessed work."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .client import Client, Reply
+from .values import canonical, expand, find, is_list, is_map, plain
+
+
+@dataclass(frozen=True)
+class Step:
+    operation: str
+    body: Any
+    tables: str = ""  # the member that names them
+    reads: bool = False
+    unprocessed: Sequence[str] = ()  # where a reply hands work back
+    raw: Any = None  # the HTTP request, if no body can say it
+
+    def bound(self, client: Client) -> Any:
+        body = expand(self.body)
+        if not self.tables:
+            return body
+        named = body[self.tables]
+        bound = {client.names[symbol]: one for symbol, one in named.items()} if is_map(named) else client.names[named]
+        return body | {self.tables: bound}
+
+
+def send(client: Client, step: Step) -> Reply:
+    if client.api == "appsync":
+        return client.appsync(step.bound(client))
+    reply = client.raw(**expand(step.raw)) if step.raw else client.dynamodb(step.operation, step.bound(client))
+    if client.api == "2011-12-05" and is_map(responses := find(reply.body, "Responses")):
+        units = {table: find(entry, "ConsumedCapacityUnits") for table, entry in responses.items()}
+        reply.body["ConsumedCapacity"] = [{"TableName": table, "CapacityUnits": units[table]} for table in units]
+        for table, entry in responses.items():
+            items = find(entry, "Items")
+            responses[table] = [item for item in items if item] if is_list(items) else None
+        if not step.reads and not any(responses.values()):
+            del reply.body["Responses"]
+            reply.body.setdefault("UnprocessedItems", {})
+    return reply
+
+
+def work_in(content: Any) -> list[Any]:
+    """A table's writes are a list. Its keys stand beside their options."""
+    work = find(content, "Keys") or find(content, "keys") if is_map(content) else content
+    return work if is_list(work) else []
+
+
+def left_by(client: Client, step: Step, reply: Reply) -> dict[str, list[int]]:
+    """The positions of the unprocessed work, by table."""
+    left: dict[str, list[int]] = {}
+    for table, content in expand(step.body)[step.tables].items() if step.unprocessed else ():
+        if listed := set(map(canonical, work_in(find(reply.body, *step.unprocessed, table)))):
+            sent = map(plain, work_in(content)) if client.api == "appsync" else work_in(content)
+            left[table] = [position for position, one in enumerate(sent) if canonical(one) in listed]
+    return left
+
+
+def remainder(client: Client, step: Step, reply: Reply) -> Step | None:
+    """It is cut from our own request, so that a reply cannot steer it."""
+    tables: dict[str, Any] = {}
+    for table, positions in left_by(client, step, reply).items():
+        content = expand(step.body[step.tables][table])
+        work = work_in(content)
+        work[:] = [work[position] for position in positions]
+        if work:
+            tables[table] = content
+    return replace(step, body=step.body | {step.tables: tables}, raw=None) if tables else None
+
+
+def insist(client: Client, step: Step, resend: bool = True) -> list[Reply]:
+    """Every reply, until the request is no longer held off. `resend`: after a server error too."""
+    replies: list[Reply] = []
+    while len(replies) < 60 and sum(reply.failed for reply in replies) < 8:
+        replies.append(reply := send(client, step))
+        rest = remainder(client, step, reply)
+        if rest and canonical(rest.body) == canonical(expand(step.body)):
+            held_off = client.api != "2012-08-10"  # the others may say so by handing everything back
+        else:
+            held_off = not rest and (reply.throttled or (reply.failed and resend))
+        if not held_off:
+            break
+        time.sleep(min(0.01 * 2 ** len(replies), 1))
+    return replies
+
+
+def finish(client: Client, step: Step, first: Reply) -> list[Reply]:
+    replies = [first]
+    while len(replies) <= 100 and (rest := remainder(client, step, replies[-1])):
+        step = rest
+        replies.append(insist(client, step)[-1])
+    return replies

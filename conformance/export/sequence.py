@@ -1,0 +1,160 @@
+"""Holding the last step to its assertions."""
+
+import json
+import re
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ...reference.assertions import (
+    Answers,
+    Assertion,
+    Checksummed,
+    Fits,
+    HandsBack,
+    Has,
+    PlainNumbers,
+    Refused,
+    Returns,
+    Steady,
+    Stores,
+    Succeeds,
+)
+from .client import Client, Reply
+from .play import Step, finish, insist, left_by, send, work_in
+from .values import canonical, expand, find, is_list, is_map, matches
+
+Problems = Iterator[tuple[str, object]]  # what is wrong, and what was found
+
+
+@dataclass
+class Trial:
+    client: Client
+    step: Step
+    tries: list[Reply]
+    before: dict[str, list[Any]]  # for each write of the step, its key and its item until then
+
+    @cached_property
+    def replies(self) -> list[Reply]:
+        return finish(self.client, self.step, self.tries[-1])
+
+    def problems(self, assertion: Assertion) -> Problems:
+        client, reply, path = self.client, self.tries[-1], assertion.path
+        left, found = left_by(client, self.step, reply), at(reply, path)
+        match assertion:
+            case Succeeds() if reply.status != 200 or (reply.code and not left):
+                yield "the request must succeed", reply
+            case Refused(_, errors, wordings):
+                fitting = (reply.status == status and code in ("", reply.code) for status, code in errors)
+                too_large = (413, "") in errors and (reply.status == 0 or 400 <= reply.status < 500)
+                if not (too_large or any(fitting) if errors else reply.code and reply.status and not reply.failed):
+                    yield f"the request must be refused {errors or ''}", reply
+                elif wordings and not any(wording in reply.message for wording in expand(wordings)):
+                    yield f"the message must have one of {wordings}", reply.message
+            case Has(_, pattern, when):
+                held = [one for one in self.tries if one.throttled] if when == "throttled" else [reply]
+                for one in held if when != ("finished" if left else "unfinished") else ():
+                    if not matches(expand(pattern), at(one, path)):
+                        yield f"{'.'.join(path) or 'the reply'} must be {pattern}", at(one, path)
+            case Returns(_, items):
+                parts = [part for one in self.replies if (part := at(one, path)) is not None]
+                yield from differences(items, [one for part in parts for one in (part if is_list(part) else [part])])
+            case Answers(_, choices) if not is_list(found) or len(found) != len(choices):
+                yield f"there must be {len(choices)} results", found
+            case Answers(_, choices):
+                for position, lawful in enumerate(choices):
+                    lawful = [None] if position in left.get(path[-1], ()) else lawful
+                    if canonical(found[position]) not in map(canonical, expand(lawful)):
+                        yield f"result {position} must be among {lawful}", found[position]
+            case Stores(_, table, items, index):
+                assert self.replies[-1].status, reply
+                yield from differences(items, client.scan(table, index))
+            case HandsBack() if is_map(found) and found:
+                yield from self.handed_back(found, left)
+            case Fits(_, size) if sum(map(len, re.findall(r'"S": "([^"\\]*)', json.dumps(found)))) > size:
+                yield f"the items must have at most {size} bytes", "more"
+            case PlainNumbers():
+                seen = [*(one.body for one in self.replies), *(client.scan(table) for table in self.before)]
+                for number in re.findall(r'"([^"]*)"', "".join(re.findall(NUMBERS, json.dumps(seen)))):
+                    if not re.fullmatch(r"0|-?(0(?=\.)|[1-9]\d*)(\.\d*[1-9])?", number):
+                        yield "a number must be a plain decimal", number
+            case Checksummed() if found != str(zlib.crc32(reply.raw)):
+                yield "the checksum must be that of the body", found
+            case Steady():
+                failed = [not 0 < send(client, self.step).status < 500 for _ in range(1000)]
+                if all(failed[-10:]) or sum(failed) > 138:  # four standard deviations over one in ten
+                    yield "few of 1000 requests may fail", sum(failed)
+            case _:
+                pass
+
+    def handed_back(self, found: dict[str, Any], left: dict[str, list[int]]) -> Problems:
+        sent, resolver = expand(self.step.body)[self.step.tables], self.client.api == "appsync"
+        if all(len(left.get(table, ())) == len(work_in(content)) for table, content in sent.items()):
+            yield "a success must process something", found
+        for table, content in found.items():
+            if len(work_in(content)) != len(left.get(table, ())) or not (resolver or work_in(content)):
+                yield "unprocessed work must be work of the request", content
+            elif is_map(content):
+                options = [{"ConsistentRead": False} | one | {"Keys": None} for one in (content, find(sent, table))]
+                if canonical(options[0]) != canonical(options[1]):
+                    yield "a table's options must be repeated", content
+        for table in left if not (self.step.reads or self.tries[-1].failed) else ():
+            stored = self.client.scan(table.removeprefix("arn:"))
+            for key, item in (expand(find(self.before, table)[position]) for position in left[table]):
+                now = [one for one in stored if canonical({name: one.get(name) for name in key}) == canonical(key)]
+                if canonical(now) != canonical([item] if item else []):
+                    yield "unprocessed work must not be carried out", now
+
+
+NUMBERS = r'"NS?": (\[[^]]*]|"[^"]*")'
+
+
+def at(reply: Reply, path: Sequence[str]) -> Any:
+    http = {"status": reply.status, "headers": reply.headers, "text": reply.text}
+    http |= {"error code": reply.code, "error message": reply.message}
+    return find(http if path and path[0] in http else reply.body, *path)
+
+
+def differences(expected: Sequence[Any], found: Sequence[Any]) -> Problems:
+    wanted, got = Counter(map(canonical, expand(expected))), Counter(map(canonical, found))
+    yield from ((f"missing: {item}", found) for item in wanted - got)
+    yield from ((f"unexpected: {item}", found) for item in got - wanted)
+
+
+@dataclass
+class Check:
+    steps: list[Step]
+    assertions: list[Assertion]
+    before: dict[str, list[Any]] = field(default_factory=dict[str, list[Any]])
+    may_lag: bool = False  # it reads what is only eventually consistent
+    may_refuse: bool = False  # whether the request is valid is not on record
+    repeats: bool = False  # it is about what a server does only now and then
+
+    def play(self, client: Client, last_chance: bool) -> bool:
+        """False if it should be played again, on new tables."""
+        *earlier, step = self.steps
+        for one in earlier:
+            finish(client, one, insist(client, one)[-1])
+        trial = Trial(client, step, insist(client, step, resend=step.reads), self.before)
+        reply = trial.tries[-1]
+        if reply.failed and not (step.reads or last_chance):
+            return False  # the write may or may not have happened
+        if self.may_refuse and reply.code and not (reply.failed or reply.throttled):
+            return True
+        lasting, deadline = self.problems(trial), time.monotonic() + 5
+        while lasting and self.may_lag and time.monotonic() < deadline:
+            time.sleep(0.05)
+            again = self.problems(Trial(client, step, insist(client, step), self.before) if step.reads else trial)
+            lasting = {problem: again[problem] for problem in lasting if problem in again}
+        assert not lasting, "\n".join(
+            f"{problem[:500]}; found {str(found)[:500]}" for problem, found in lasting.items()
+        )
+        waits = any(isinstance(one, Has) and one.when == "finished" for one in self.assertions)
+        return not (self.repeats or (waits and left_by(client, step, reply)))
+
+    def problems(self, trial: Trial) -> dict[str, object]:
+        return dict(problem for assertion in self.assertions for problem in trial.problems(assertion))
