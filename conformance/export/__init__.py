@@ -16,7 +16,7 @@ from typing import cast
 
 from ...reference import assertions
 from ...reference.actions import Get, Put
-from ...reference.assertions import Assertion, HandsBack, Has, Steady, Stores, Succeeds
+from ...reference.assertions import Answers, Assertion, HandsBack, Has, Returns, Steady, Stores, Succeeds
 from ...reference.deviations import Symptom
 from ...reference.dialects.appsync import GRAPHQL_PATH
 from ...reference.documents import Json, is_object
@@ -157,13 +157,26 @@ def _check(steps: list[play.Step], verdict: Verdict, signature: Signature) -> se
         steps,
         stated,
         before,
-        may_lag=any(isinstance(get, Get) and not get.options.consistent for get in exam.actions)
-        or any(isinstance(one, Stores) and (one.index or exam.api == "2011-12-05") for one in stated),
+        may_lag=any(_may_lag(one, exam) for one in stated),
         may_refuse=bool(exam.objections) and not exam.invalid and symptom is not Symptom.REFUSED,
         repeats=hands_back
         or signature.has(PARTIAL_ANSWER)
         or any(isinstance(one, Has) and one.when in ("unfinished", "throttled") for one in stated),
     )
+
+
+def _may_lag(assertion: Assertion, exam: Examination) -> bool:
+    """Only what may be stale is looked at again, since a second look would excuse a defect that comes and goes."""
+    older = exam.api == "2011-12-05"  # it has no consistent scan
+    match assertion:
+        case Stores():
+            return older or bool(assertion.index)
+        case HandsBack():
+            return older and not exam.operation.read_only
+        case Returns() | Answers() | Has(when="finished"):
+            return any(isinstance(get, Get) and not get.options.consistent for get in exam.actions)
+        case _:
+            return False
 
 
 def _race(steps: list[play.Step], verdicts: list[Verdict]) -> race.Race:
@@ -179,7 +192,10 @@ def _race(steps: list[play.Step], verdicts: list[Verdict]) -> race.Race:
         lasting[name].append(start[name].table.attributes_of(key))
     reads = [exam for exam in exams if exam.operation.read_only]
     paths = {exam.operation.items_at(table) for exam in reads for table in exam.tables}
-    return race.Race(steps, list(map(list, sorted(paths))), versions, lasting)
+    there = {(name, key) for name, contents in start.items() for key in contents.items} - deleted
+    consistent = [[get for get in exam.actions if isinstance(get, Get) and get.options.consistent] for exam in exams]
+    least = [sum(get.place in there for get in gets) for gets in consistent]
+    return race.Race(steps, list(map(list, sorted(paths))), versions, lasting, least)
 
 
 def _symbolic(data: Json, names: Names) -> Json:
@@ -190,7 +206,7 @@ def _symbolic(data: Json, names: Names) -> Json:
         return {_symbolic(name, names): _symbolic(value, names) for name, value in data.items()}
     kind = cast(Json, type(data))
     if kind in (list, tuple):
-        return kind(_symbolic(element, names) for element in data)
+        return cast(Json, kind(_symbolic(element, names) for element in data))
     return kind(**_symbolic(vars(data), names)) if hasattr(data, "__dataclass_fields__") else data
 
 

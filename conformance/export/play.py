@@ -78,7 +78,8 @@ def insist(client: Client, step: Step, resend: bool = True) -> list[Reply]:
         replies.append(reply := send(client, step))
         rest = remainder(client, step, reply)
         if rest and canonical(rest.body) == canonical(expand(step.body)):
-            held_off = client.api != "2012-08-10"  # the others may say so by handing everything back
+            # The older API throttles a write by handing all of it back.
+            held_off = bool(reply.code) or (client.api == "2011-12-05" and not step.reads)
         else:
             held_off = not rest and (reply.throttled or (reply.failed and resend))
         if not held_off:

@@ -28,6 +28,7 @@ from .client import Client, Reply
 from .play import Step, finish, insist, left_by, send, work_in
 from .values import canonical, expand, find, is_list, is_map, matches
 
+NUMBERS = r'"NS?": (\[[^]]*]|"[^"]*")'
 Problems = Iterator[tuple[str, object]]  # what is wrong, and what was found
 
 
@@ -35,7 +36,7 @@ Problems = Iterator[tuple[str, object]]  # what is wrong, and what was found
 class Trial:
     client: Client
     step: Step
-    tries: list[Reply]
+    tries: list[Reply]  # of every step; the last is the reply to be judged
     before: dict[str, list[Any]]  # for each write of the step, its key and its item until then
 
     @cached_property
@@ -56,8 +57,9 @@ class Trial:
                 elif wordings and not any(wording in reply.message for wording in expand(wordings)):
                     yield f"the message must have one of {wordings}", reply.message
             case Has(_, pattern, when):
-                held = [one for one in self.tries if one.throttled] if when == "throttled" else [reply]
-                for one in held if when != ("finished" if left else "unfinished") else ():
+                held = {"always": [reply], "throttled": [one for one in self.tries if one.throttled]}
+                held["unfinished" if left else "finished"] = [reply]
+                for one in held.get(when, ()):
                     if not matches(expand(pattern), at(one, path)):
                         yield f"{'.'.join(path) or 'the reply'} must be {pattern}", at(one, path)
             case Returns(_, items):
@@ -110,9 +112,6 @@ class Trial:
                     yield "unprocessed work must not be carried out", now
 
 
-NUMBERS = r'"NS?": (\[[^]]*]|"[^"]*")'
-
-
 def at(reply: Reply, path: Sequence[str]) -> Any:
     http = {"status": reply.status, "headers": reply.headers, "text": reply.text}
     http |= {"error code": reply.code, "error message": reply.message}
@@ -137,9 +136,11 @@ class Check:
     def play(self, client: Client, last_chance: bool) -> bool:
         """False if it should be played again, on new tables."""
         *earlier, step = self.steps
+        tries: list[Reply] = []
         for one in earlier:
-            finish(client, one, insist(client, one)[-1])
-        trial = Trial(client, step, insist(client, step, resend=step.reads), self.before)
+            tries += insist(client, one)
+            finish(client, one, tries[-1])
+        trial = Trial(client, step, tries + insist(client, step, resend=step.reads), self.before)
         reply = trial.tries[-1]
         if reply.failed and not (step.reads or last_chance):
             return False  # the write may or may not have happened

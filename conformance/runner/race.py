@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ...reference.actions import Get, Place, perform
+from ...reference.assertions import Returns, Stores, Succeeds
 from ...reference.deviations import Deviation, Symptom
 from ...reference.http import Reply, Request
 from ...reference.items.values import Item
@@ -76,7 +77,15 @@ def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | 
     """What is wrong with one client at a time, too, is left to its own rule."""
     if verdict.answer.outcome == "refusal":
         summary = "A valid request was refused, although it is accepted from one client at a time."
-        return Deviation(_RULE, Symptom.REJECTED, summary, {"status": 200}, reply_summary(reply), severity="behaviour")
+        return Deviation(
+            _RULE,
+            Symptom.REJECTED,
+            summary,
+            {"status": 200},
+            reply_summary(reply),
+            severity="behaviour",
+            assertion=Succeeds(),
+        )
     alone = {(sighting.deviation.rule, sighting.deviation.symptom) for sighting in player.outcome.sightings}
     for found in verdict.deviations:
         if found.symptom is Symptom.MISREAD:
@@ -111,9 +120,9 @@ def _vanished(exam: Examination, verdict: Verdict, start: State, versions: Versi
     if verdict.returned >= len(lasting):
         return None
     summary = "Among concurrent writes, a consistent read missed an item that was there throughout."
-    return Deviation(
-        _RULE, Symptom.NOT_RETURNED, summary, {"items, at least": len(lasting)}, {"items": verdict.returned}
-    )
+    expected, actual = {"items, at least": len(lasting)}, {"items": verdict.returned}
+    assertion = Returns((), [start[name].items[key] for name, key in lasting])
+    return Deviation(_RULE, Symptom.NOT_RETURNED, summary, expected, actual, assertion=assertion)
 
 
 def _wrong_end(player: Player, start: State, versions: Versions, verdicts: list[Verdict]) -> Deviation | None:
@@ -122,6 +131,7 @@ def _wrong_end(player: Player, start: State, versions: Versions, verdicts: list[
     for lease in player.leases:
         keys = [key for name, key in versions if name == lease.name]
         observed = player.reader.observe(lease, keys)
+        stores = Stores((), lease.name, list(lease.contents.items.values()))  # one of the lawful ends
         try:
             found = index_items(lease.table, observed)
         except ValueError as problem:
@@ -133,11 +143,12 @@ def _wrong_end(player: Player, start: State, versions: Versions, verdicts: list[
                 {lease.name: "one item for each key"},
                 {lease.name: observed},
                 stored=True,
+                assertion=stores,
             )
         for key in sorted(found.keys() | keys):
             untouched = [] if (lease.name, key) in acknowledged else [start[lease.name].items.get(key)]
             if found.get(key) not in (lawful := versions.get((lease.name, key), []) + untouched):
                 summary = "After concurrent batches, an acknowledged write has vanished or is mixed with another."
                 expected, actual = ({lease.name: [item] if item else []} for item in (lawful[-1], found.get(key)))
-                return Deviation(_RULE, Symptom.LOST, summary, expected, actual, stored=True)
+                return Deviation(_RULE, Symptom.LOST, summary, expected, actual, stored=True, assertion=stores)
     return None

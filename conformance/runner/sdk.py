@@ -16,6 +16,7 @@ from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 
 from ...reference.actions import Put, by_table
+from ...reference.assertions import Succeeds
 from ...reference.deviations import Deviation, Symptom
 from ...reference.documents import Json, dump, member
 from ...reference.http import Reply, Request
@@ -59,7 +60,7 @@ def use_sdk(player: Player) -> None:
         player.outcome.checked[_RULE] += 1
         if expected != actual:
             summary = f"boto3's {tool} does not work with the target."
-            player.record(Deviation(_RULE, symptom, summary, expected, actual), None)
+            player.record(Deviation(_RULE, symptom, summary, expected, actual, assertion=Succeeds()), None)
             return
 
 

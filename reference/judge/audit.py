@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..assertions import PlainNumbers, Stores
+from ..assertions import PlainNumbers, Stores, Succeeds
 from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint
 from ..items.numbers import normalise
@@ -124,7 +124,12 @@ def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found:
 def unreadable_index(index: Index, problem: str) -> Deviation:
     summary = "After the write, an index cannot be scanned."
     return Deviation(
-        "write.index-contents", Symptom.UNREADABLE, summary, {index.name: "its entries"}, {index.name: problem}
+        "write.index-contents",
+        Symptom.UNREADABLE,
+        summary,
+        {index.name: "its entries"},
+        {index.name: problem},
+        assertion=Succeeds(),
     )
 
 

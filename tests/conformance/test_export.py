@@ -43,7 +43,7 @@ SAMPLES = {
         "lists-capacity-of-one-item",
         "singly-merges-puts",
         "singly-reads-by-text",
-        "singly-charges-one-for-reads",
+        "status-429-wire.throttle-provisioned",
         "singly-lenient-number.range",
     ],
     "2011-12-05": [
@@ -52,6 +52,7 @@ SAMPLES = {
         "charges-one-for-deletes",
         "never-pages",
         "skips-last-key",
+        "succeeds-without-reading",
     ],
     "appsync": [
         "lenient-get.key-schema",
@@ -66,11 +67,11 @@ SAMPLES = {
 def run(source, service, monkeypatch):
     module = {}
     exec(source, module)
-    created, create = [], service.handle
+    created, proceed = [], service.handle
 
     def handle(request, path="/"):
         created.extend(service.store.tables)
-        return create(request, path)
+        return proceed(request, path)
 
     service.handle = handle
     with Server(service) as server:
