@@ -5,6 +5,7 @@ candidate may lose traits and faults. It may not gain any, since it could then b
 screens each candidate for that first, so that the target is asked only about the promising ones.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -147,7 +148,7 @@ class Reducer:
             return False
         exams, found = candidate.examine(), self.best.deviation
         faults = _faults(candidate, exams)
-        if not set[str]().union(*faults) <= set[str]().union(*self._faults) or not faults[-1] <= self._faults[-1]:
+        if not sum(faults, Counter[str]()) <= sum(self._faults, Counter[str]()) or not faults[-1] <= self._faults[-1]:
             return False
         if found.context is None:
             return bool(faults[-1]) == bool(self._faults[-1]) or found.rule.startswith("wire.")
@@ -157,19 +158,18 @@ class Reducer:
         return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
 
 
-def _faults(scenario: Scenario, exams: list[Examination] | None = None) -> list[set[str]]:
+def _faults(scenario: Scenario, exams: list[Examination] | None = None) -> list[Counter[str]]:
     """Of each step, also those that a worse fault hides: a case with a second fault would mislead its reader."""
-    faults = [
-        {found.rule for found in exam.objections + exam.objections.shadowed} for exam in exams or scenario.examine()
-    ]
+    objections = (exam.objections for exam in exams or scenario.examine())
+    faults = [Counter(found.rule for found in [*own, *own.shadowed]) for own in objections]
     faults[-1] |= _faults_beneath(scenario)
     return faults
 
 
-def _faults_beneath(scenario: Scenario) -> set[str]:
+def _faults_beneath(scenario: Scenario) -> Counter[str]:
     """Those of the last step's body, if a distortion can hide them."""
     last = scenario.steps[-1]
-    return _faults(replace(scenario, steps=(replace(last, distortion=None),)))[0] if last.distortion else set()
+    return _faults(replace(scenario, steps=(replace(last, distortion=None),)))[0] if last.distortion else Counter()
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ...reference.actions import Get, Place, perform
+from ...reference.assertions import Returns, Stores, Succeeds
 from ...reference.deviations import Deviation, Symptom
 from ...reference.http import Reply, Request
 from ...reference.items.values import Item
@@ -76,7 +77,15 @@ def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | 
     """What is wrong with one client at a time, too, is left to its own rule."""
     if verdict.answer.outcome == "refusal":
         summary = "A valid request was refused, although it is accepted from one client at a time."
-        return Deviation(_RULE, Symptom.REJECTED, summary, {"status": 200}, reply_summary(reply), severity="behaviour")
+        return Deviation(
+            _RULE,
+            Symptom.REJECTED,
+            summary,
+            {"status": 200},
+            reply_summary(reply),
+            severity="behaviour",
+            assertion=Succeeds(),
+        )
     alone = {(sighting.deviation.rule, sighting.deviation.symptom) for sighting in player.outcome.sightings}
     for found in verdict.deviations:
         if found.symptom is Symptom.MISREAD:
@@ -85,7 +94,7 @@ def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | 
         is_unreadable = found.symptom in (Symptom.MALFORMED, Symptom.WRONG) and not found.cosmetic
         if is_unreadable and (found.rule, found.symptom) not in alone:
             summary = f"Only among concurrent clients: {found.summary}"
-            return Deviation(_RULE, Symptom.GARBLED, summary, found.expected, found.actual, severity=found.weight)
+            return replace(found, rule=_RULE, symptom=Symptom.GARBLED, summary=summary, severity=found.weight)
     return None
 
 
@@ -96,9 +105,9 @@ def _vanished(exam: Examination, verdict: Verdict, start: State, versions: Versi
     if verdict.returned >= len(lasting):
         return None
     summary = "Among concurrent writes, a consistent read missed an item that was there throughout."
-    return Deviation(
-        _RULE, Symptom.NOT_RETURNED, summary, {"items, at least": len(lasting)}, {"items": verdict.returned}
-    )
+    expected, actual = {"items, at least": len(lasting)}, {"items": verdict.returned}
+    assertion = Returns((), [start[name].items[key] for name, key in lasting])
+    return Deviation(_RULE, Symptom.NOT_RETURNED, summary, expected, actual, assertion=assertion)
 
 
 def _wrong_end(player: Player, start: State, versions: Versions, verdicts: list[Verdict]) -> Deviation | None:
@@ -107,14 +116,24 @@ def _wrong_end(player: Player, start: State, versions: Versions, verdicts: list[
     for lease in player.leases:
         keys = [key for name, key in versions if name == lease.name]
         observed = player.reader.observe(lease, keys)
+        stores = Stores((), lease.name, list(lease.contents.items.values()))  # one of the lawful ends
         try:
             found = index_items(lease.table, observed)
         except ValueError as problem:
             summary = f"After concurrent batches, a scan gives what no table can hold: {problem}."
-            return Deviation(_RULE, Symptom.CORRUPTED, summary, "one item for each key", observed, stored=True)
+            return Deviation(
+                _RULE,
+                Symptom.CORRUPTED,
+                summary,
+                {lease.name: "one item for each key"},
+                {lease.name: observed},
+                stored=True,
+                assertion=stores,
+            )
         for key in sorted(found.keys() | keys):
             untouched = [] if (lease.name, key) in acknowledged else [start[lease.name].items.get(key)]
             if found.get(key) not in (lawful := versions.get((lease.name, key), []) + untouched):
                 summary = "After concurrent batches, an acknowledged write has vanished or is mixed with another."
-                return Deviation(_RULE, Symptom.LOST, summary, lawful[-1], found.get(key), stored=True)
+                expected, actual = ({lease.name: [item] if item else []} for item in (lawful[-1], found.get(key)))
+                return Deviation(_RULE, Symptom.LOST, summary, expected, actual, stored=True, assertion=stores)
     return None

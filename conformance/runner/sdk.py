@@ -16,6 +16,7 @@ from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 
 from ...reference.actions import Put, by_table
+from ...reference.assertions import Succeeds
 from ...reference.deviations import Deviation, Symptom
 from ...reference.documents import Json, dump, member
 from ...reference.http import Reply, Request
@@ -49,7 +50,7 @@ def use_sdk(player: Player) -> None:
         symptom, tool = (Symptom.BATCH_WRITER, "batch_writer") if by_writer else (Symptom.CLIENT, operation.name)
         try:
             wrong = _write(client, player.last, player) if by_writer else _call(client, player.last.exam.call, player)
-            expected, actual = (wrong.expected, wrong.actual) if wrong else (None, None)
+            expected, actual = wrong.sides if wrong else (None, None)
         except (Inconclusive, TargetDown, NoVerdict, OverBudget):
             raise
         except Exception as error:  # whatever boto3 makes of a reply that it cannot use
@@ -59,7 +60,7 @@ def use_sdk(player: Player) -> None:
         player.outcome.checked[_RULE] += 1
         if expected != actual:
             summary = f"boto3's {tool} does not work with the target."
-            player.record(Deviation(_RULE, symptom, summary, expected, actual), None)
+            player.record(Deviation(_RULE, symptom, summary, expected, actual, assertion=Succeeds()), None)
             return
 
 

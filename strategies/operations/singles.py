@@ -1,5 +1,6 @@
 """PutItem, DeleteItem and GetItem. Most of their requests are a batch's last action, sent by itself."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,11 +13,11 @@ from ..tables import K0, K1, NEW, OLD
 
 _WRITES = {"PutRequest": ("PutItem", "Item"), "DeleteRequest": ("DeleteItem", "Key")}
 # The rules on one action, which hold whichever operation carries it.
-RULES_OF_ACTIONS = (
-    "value.", "number.", "size.", "write.effect", "write.put-replaces", "write.delete-missing", "write.key-",
-    "write.number-key", "write.index-", "write.missing-table", "get.items", "get.missing-", "get.key-",
-    "get.number-key", "get.consistent-read", "capacity.put", "capacity.replace", "capacity.delete", "get.capacity",
-)  # fmt: skip
+RULES_OF_ACTIONS = re.compile(
+    r"(value|number|size)\..*|capacity\.(?!shape).*|wire\.(wrong-type|base64|null-value)"
+    r"|(write|get)\.(key-.*|missing-.*|number-key|distinct-keys|table-name|empty-attribute-name)"
+    r"|write\.(effect|put-replaces|delete-missing|index-.*|table-arn)|get\.(items|consistent-read|arn|capacity.*)"
+)
 
 
 def get_item(symbol: str, key: Item) -> Step:

@@ -45,7 +45,7 @@ def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
 
 def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
     for rule, batch in batches:
-        if rule.startswith(singles.RULES_OF_ACTIONS) and rule not in UNJUDGED:
+        if singles.RULES_OF_ACTIONS.fullmatch(rule) and rule not in UNJUDGED:
             scenario = singles.sent_singly(batch)
             if scenario.steps and scenario.size < MB and not scenario.examine()[-1].unjudged:
                 yield rule, scenario
