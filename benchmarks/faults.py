@@ -1,6 +1,6 @@
 """Does a default run catch every planted fault, under its own rule and no unrelated one, and how soon?
 
-python benchmarks/faults.py [--effort LEVEL] [--subtle] [--table FILE] [GLOB...]
+python benchmarks/faults.py [--effort LEVEL] [--phase NAME] [--subtle] [--table FILE] [GLOB...]
 """
 
 import argparse
@@ -26,11 +26,11 @@ SEEDS = 10
 jobs.exploration = cache(jobs.exploration)
 
 
-def run(name, api, effort, seed):
-    """The report, the batch requests sent up to the first deviation, and whether the sweep had sent them all."""
+def run(name, api, options, seed):
+    """The report, the judged requests sent up to the first deviation, and whether the sweep had sent them all."""
     fault, first = deepcopy(FAULTS[name]), []
     strict = fault.wording or RULES[fault.rule].severity == "wording"
-    settings = Settings(url="reference", api=api, effort=effort, seed=seed, strict=strict, settle=0.1)
+    settings = Settings(url="reference", api=api, seed=seed, strict=strict, settle=0.1, **options)
 
     def note(progress):
         if progress.sightings and not first:
@@ -40,11 +40,11 @@ def run(name, api, effort, seed):
     return (report, first[0].batch_requests, "sweeping" in first[0].activity) if first else (report, math.inf, False)
 
 
-def hunt(name, api, effort, seeds):
+def hunt(name, api, options, seeds):
     fault = FAULTS[name]
-    report, requests, swept = run(name, api, effort, seed=0)
+    report, requests, swept = run(name, api, options, seed=0)
     # The sweep comes first and is the same for every seed, so only what it misses needs the other seeds.
-    counts = [requests, *(() if swept else (run(name, api, effort, seed)[1] for seed in range(1, seeds)))]
+    counts = [requests, *(() if swept else (run(name, api, options, seed)[1] for seed in range(1, seeds)))]
     named = {finding.rule for finding in report.findings}
     right = fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems
     problem = (
@@ -57,6 +57,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("globs", nargs="*", default=["*"])
     parser.add_argument("--effort", default="standard")
+    parser.add_argument("--phase")
     parser.add_argument("--subtle", action="store_true", help="only those written without sight of the strategies")
     parser.add_argument("--table", type=Path, help="write each fault's counts over ten seeds here")
     options = parser.parse_args()
@@ -65,7 +66,10 @@ def main():
     pairs = [(name, api) for name in names for api in FAULTS[name].apis]
     rows, failed, seeds = [], 0, SEEDS if options.table else 1
     with ProcessPoolExecutor() as pool:
-        results = pool.map(partial(hunt, effort=options.effort, seeds=seeds), *zip(*pairs, strict=True))
+        results = pool.map(
+            partial(hunt, options={"effort": options.effort, "phase": options.phase}, seeds=seeds),
+            *zip(*pairs, strict=True),
+        )
         for pair, (problem, median, worst, swept) in zip(pairs, results, strict=True):
             rows.append((*pair, median, worst, "sweep" if swept else "exploration"))
             if problem:
@@ -74,9 +78,7 @@ def main():
     if options.table:
         lines = [("fault", "api", "median", "worst", "phase"), *rows]
         options.table.write_text("".join("\t".join(map(str, line)) + "\n" for line in lines))
-    print(
-        f"Batch requests to the first deviation: median {statistics.median(row[2] for row in rows):g}, worst", end=" "
-    )
+    print(f"Requests to the first deviation: median {statistics.median(row[2] for row in rows):g}, worst", end=" ")
     print("{3:g} ({0} in {1})".format(*max(rows, key=lambda row: row[3])))
     print(f"faults: {len(pairs) - failed} passed, {failed} failed")
     return bool(failed)

@@ -12,7 +12,7 @@ from ..reference.apis import APIS, Api, Era
 from ..reference.documents import Json, Object, is_array, is_object, member
 from ..reference.operations import OPERATIONS
 from ..reference.rules import Severity, matches, rules_of
-from ..reports.document import REFERENCE, Effort, Scope
+from ..reports.document import REFERENCE, Effort, Phase, Scope
 from ..reports.files import BadInput, Record, read_document, resolved, validated
 
 _PATHS = ("baseline", "ca_bundle", "out")
@@ -37,6 +37,7 @@ class Settings(Record):
     runtime: Literal["js", "vtl"] | None = None
 
     effort: Effort = "standard"
+    phase: Phase | None = None
     seed: int = 0
     operation: Annotated[list[str], BeforeValidator(_listed)] = []
     rule: Annotated[list[str], BeforeValidator(_listed)] = []
@@ -67,6 +68,7 @@ class Settings(Record):
         return Scope(
             apis=self.api,
             effort=self.effort,
+            phase=self.phase,
             strict=self.strict,
             operations=self.operation,
             rules=self.rule,

@@ -157,6 +157,8 @@ def _would_show(finding: Finding, report: Report) -> bool:
     rule = next((rule for rule in report.rules if (rule.api, rule.id) == (finding.api, finding.rule)), None)
     if not rule or rule.status == "unsupported" or report.verdict == "incomplete":
         return False
+    if report.scope.phase == "explore" and rule.status not in JUDGED:
+        return False
     if finding.severity == "wording" and not report.scope.strict:
         return False
     operation = finding.scenario.operation

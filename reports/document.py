@@ -20,6 +20,7 @@ REFERENCE = "reference"  # as a target: the bundled server
 NOTHING_CHECKED = "No rule could be checked."
 
 Effort = Literal["quick", "standard", "thorough"]
+Phase = Literal["sweep", "explore"]
 Status = Literal["passed", "failed", "known", "not-exercised", "unsupported"]
 
 
@@ -42,6 +43,7 @@ class Scope(Record):
 
     apis: list[Api]
     effort: Effort = "standard"
+    phase: Phase | None = None
     strict: bool = False
     operations: list[str] = []  # none stands for all that the target has
     rules: list[str] = []

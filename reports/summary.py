@@ -120,6 +120,7 @@ def options(report: Report) -> str:
         f"--skip {shlex.quote(glob)}" for glob in scope.skip
     ]
     optional = [
+        (f"--phase {scope.phase}", scope.phase),
         ("--strict", scope.strict),
         (f"--fail-on {scope.fail_on}", scope.fail_on != "wording"),
         (f"--limits {scope.limits}", scope.limits != "documented"),

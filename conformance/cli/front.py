@@ -20,7 +20,7 @@ from ..settings import Settings, check_scope, configure, target_names
 from ..signals import interrupting
 from ..target import Target
 
-_QUESTIONS = {"api", "effort", "seed", "operation", "rule", "skip", "strict"}
+_QUESTIONS = {"api", "effort", "phase", "seed", "operation", "rule", "skip", "strict"}
 _HOST_AND_PORT = re.compile(r"[\w.-]+:\d+")
 
 out, err = Screen(highlight=False), Screen(highlight=False, stderr=True)

@@ -23,6 +23,9 @@ Effort = Annotated[
     str | None,
     _option("quick (the sweep), standard (the default: also variations and exploration) or thorough.", "LEVEL"),
 ]
+Phase = Annotated[
+    str | None, _option("Run only this phase. With --max-time, explore goes on until then.", "sweep|explore")
+]
 Seed = Annotated[str | None, _option("A number, or `random`. [default: 0]", "N")]
 Operation = Annotated[
     list[str] | None, _option("Check only this operation. Repeatable. [default: all that the target has]", "NAME")

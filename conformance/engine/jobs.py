@@ -1,7 +1,8 @@
 """A run's work in named pieces, which shards and pytest's workers can share out."""
 
+import itertools
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...reference.apis import Api, Era
@@ -35,26 +36,39 @@ def plan(settings: Settings) -> list[Job]:
 
 
 def _jobs(api: Api, settings: Settings) -> list[Job]:
-    scope, operations = settings.scope, settings.scope.operations_in(api)
-    whole = sweep(api, settings.limits, settings.varied)
-    chosen = {rule.id for rule in rules_of(api) if not scope.exclusion(api, rule.id)}
-    if not chosen or not operations:
+    chosen = {rule.id for rule in rules_of(api) if not settings.scope.exclusion(api, rule.id)}
+    if not chosen or not settings.scope.operations_in(api):
         return []
+    count = EXPLORATIONS[settings.effort]
+    if settings.phase:
+        count = 0 if settings.phase == "sweep" else count or EXPLORATIONS["standard"]
+    sweeping = [] if settings.phase == "explore" else _sweeping(api, settings, chosen)
+    return sweeping + [_exploring(api, settings, number) for number in range(1, count + 1)]
+
+
+def hunt(api: Api, settings: Settings) -> Iterator[Job]:
+    """Explorations without end, and in each shard others."""
+    return (_exploring(api, settings, number) for number in itertools.count(*settings.shard or (1, 1)))
+
+
+def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> list[Job]:
+    whole = sweep(api, settings.limits, settings.varied)
     if settings.rule and chosen - whole.keys():
         # A rule without scenarios of its own is judged on the replies to the others.
-        chosen |= {name for name in whole if name in RULES and RULES[name].severity != "wording"}
+        chosen = chosen | {name for name in whole if name in RULES and RULES[name].severity != "wording"}
     names = [name for name in whole if name in chosen or (name not in RULES and not settings.rule)]
-    jobs = [Job(api, name, own.copy) for name in names if (own := _of_operations(whole[name], operations))]
-    for name in (f"explore-{number + 1:02}" for number in range(EXPLORATIONS[settings.effort])):
-        seed = zlib.crc32(f"{settings.seed}/{api}/{name}".encode())
-        jobs.append(
-            Job(api, name, lambda seed=seed: _of_operations(exploration(api, settings.limits, seed), operations))
-        )
-    return jobs
+    return [Job(api, name, own.copy) for name in names if (own := _of_operations(whole[name], settings))]
 
 
-def _of_operations(scenarios: list[Scenario], operations: list[str]) -> list[Scenario]:
-    return [kept for scenario in scenarios if (kept := restricted(scenario, operations)).steps]
+def _exploring(api: Api, settings: Settings, number: int) -> Job:
+    name = f"explore-{number:02}"
+    seed = zlib.crc32(f"{settings.seed}/{api}/{name}".encode())
+    return Job(api, name, lambda: _of_operations(exploration(api, settings.limits, seed), settings))
+
+
+def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenario]:
+    scope = settings.scope
+    return [kept for one in scenarios if (kept := restricted(one, scope.operations_in(one.api))).steps]
 
 
 def exploration(api: Api, limits: Era, seed: int) -> list[Scenario]:

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from ...reference.apis import Api
 from ...reports.document import Report
 from ...strategies import Scenario
 from ...strategies.tables import HASH, PLAIN, WITH_INDEXES
 from ..baseline import Baseline
 from ..target import Target
 from .api_run import ApiRun
-from .jobs import Job, plan
+from .jobs import Job, hunt, plan
 from .run import Progress, Run
 
 
@@ -26,6 +27,7 @@ class Schedule:
     def __init__(self, run: Run) -> None:
         self._run, self._settings, self._started = run, run.settings, time.monotonic()
         self._postponed: list[tuple[str, Scenario]] = []
+        self._is_hunt = self._settings.phase == "explore" and bool(self._settings.max_time)
 
     def follow(self) -> None:
         jobs, apis = plan(self._settings), self._settings.api
@@ -45,11 +47,21 @@ class Schedule:
         for id in self._run.baseline.in_scope(self._settings):
             if id.startswith(api):
                 self._run.recheck_known(id)
-        phases = [[job for job in jobs if job.explores == explores] for explores in (False, True)]
-        for phase in [[job] for job in jobs] if self._settings.fail_fast else filter(None, phases):
+        for phase in self._phases(api, jobs, share_of_time):
             self._phase(api_run, "exploring" if phase[0].explores else "sweeping", self._work(phase, share_of_time))
         self._phase(api_run, "risky requests", iter(self._postponed))
         self._postponed = []
+
+    def _phases(self, api: Api, jobs: Sequence[Job], share_of_time: float) -> Iterator[list[Job]]:
+        """The deviations of each are reduced before the next begins."""
+        if self._is_hunt and jobs:
+            more = hunt(api, self._settings)
+            while not self._is_late(jobs[0], share_of_time) and not self._fails_fast():
+                yield [next(more)]
+        elif self._settings.fail_fast:
+            yield from ([job] for job in jobs)
+        else:
+            yield from filter(None, ([job for job in jobs if job.explores == explores] for explores in (False, True)))
 
     def _phase(self, api_run: ApiRun, activity: str, work: Iterator[tuple[str, Scenario]]) -> None:
         if not api_run.session.down and not self._fails_fast():
@@ -70,14 +82,17 @@ class Schedule:
                 else:
                     yield job.name, scenario
             self._run.jobs_done += 1
+            self._run.jobs_planned = max(self._run.jobs_planned, self._run.jobs_done)
 
     def _is_late(self, job: Job, share_of_time: float) -> bool:
         """Exploration may end early, and leaves later APIs their share. A sweep that ends early is incomplete."""
         allowed = self._settings.max_time
         if not allowed or time.monotonic() - self._started < allowed * (share_of_time if job.explores else 1):
             return False
-        said = self._run.notes if job.explores else self._run.problems
-        _say_once(said, f"--max-time ended the {'exploration' if job.explores else 'sweep'} of API {job.api} early.")
+        if not job.explores:
+            _say_once(self._run.problems, f"--max-time ended the sweep of API {job.api} early.")
+        elif not self._is_hunt:
+            _say_once(self._run.notes, f"--max-time ended the exploration of API {job.api} early.")
         return True
 
     def _fails_fast(self) -> bool:

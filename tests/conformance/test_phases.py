@@ -1,0 +1,34 @@
+from itertools import islice
+
+from dynacheck.conformance.engine import jobs, plan
+from dynacheck.conformance.settings import Settings
+from dynacheck.reference.server import Service
+from support import fault, ids, run
+
+
+def names(**settings):
+    return [job.name for job in plan(Settings(url="reference", **settings))]
+
+
+def test_the_two_phases_make_a_whole_run():
+    assert names(phase="sweep") + names(phase="explore") == names()
+    assert names(phase="explore", effort="quick") == [f"explore-0{number}" for number in range(1, 9)]
+
+
+def test_a_hunt_goes_on_until_the_time_is_up(monkeypatch):
+    drawn, draw = [], jobs.exploration
+
+    def one_scenario(api, limits, seed):
+        drawn.append(seed)
+        return first
+
+    first = draw("2012-08-10", "documented", 0)[:1]
+    monkeypatch.setattr(jobs, "exploration", one_scenario)
+    monkeypatch.setattr("dynacheck.conformance.engine.schedule.Schedule._is_late", lambda *_: len(drawn) > 20)
+    report = run(Service(fault=fault("omits-checksum")), phase="explore", max_time=3600)
+    assert len(set(drawn)) == 21 and ids(report) and not report.problems
+
+
+def test_shards_of_a_hunt_share_no_exploration():
+    one, two = (jobs.hunt("2012-08-10", Settings(url="reference", shard=(number, 2))) for number in (1, 2))
+    assert sorted(job.name for shard in (one, two) for job in islice(shard, 4)) == names(phase="explore")
