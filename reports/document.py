@@ -4,7 +4,7 @@ import re
 from importlib.metadata import version
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ..reference.apis import Api, Era
 from ..reference.documents import Json
@@ -149,6 +149,12 @@ class Report(Record):
     played: dict[Api, Probes] = {}  # the sweep's requests that were judged
     unsupported: dict[Api, Probes] = {}  # and those that need what the target lacks
     open_answers: dict[str, str] = {}  # what the target does where the records leave it open
+
+    @field_validator("format")
+    @classmethod
+    def _migrate(cls, _: int) -> int:
+        """Format 2 only adds members, and each case migrates itself."""
+        return 2
 
     def fails(self, finding: Finding) -> bool:
         """Whether a finding fails the run."""

@@ -54,7 +54,6 @@ def combine(parts: Sequence[Report]) -> Report:
             "rules": list(rules.values()),
             "findings": [finding for part in parts for finding in part.findings],
             "fixed": list({fixed.id: fixed for part in parts for fixed in part.fixed}.values()),
-            "format": max(part.format for part in parts),
             "lost": _once(text for part in parts for text in part.lost),
             "operations": {api: names for part in parts for api, names in part.operations.items()},
             "lacking": {api: names for part in parts for api, names in part.lacking.items()},

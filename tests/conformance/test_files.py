@@ -1,6 +1,7 @@
 """The files that users keep: settings, cases, baselines and reports."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,9 @@ READERS = {
     "case-1.json": lambda path: load_cases([path])[0],
     "baseline-1.toml": load_baseline,
     "report-1.json": read_report,
+    "case-2.json": lambda path: load_cases([path])[0],
+    "baseline-2.toml": load_baseline,
+    "report-2.json": read_report,
 }
 
 
@@ -80,7 +84,7 @@ def test_bad_settings_name_the_cause(old, new, cause):
 
 
 @pytest.mark.parametrize("name", READERS)
-def test_format_1_opens_whole_also_from_windows(name):
+def test_every_format_opens_whole_also_from_windows(name):
     Path(name).write_text(sample(name), encoding="utf-8-sig", newline="\r\n")
     assert READERS[name](Path(name)) == READERS[name](ROOT / "tests/samples" / name)
     assert "write.count-total/accepted" in READERS[name](Path(name)).model_dump_json()
@@ -91,7 +95,7 @@ def test_format_1_opens_whole_also_from_windows(name):
     ("spoil", "cause"),
     [
         (
-            lambda text: text.replace('"format": 1', '"format": 3', 1).replace("format = 1", "format = 3").encode(),
+            lambda text: re.sub(r'(format"?(:| =) )[12]', r"\g<1>3", text, count=1).encode(),
             "format 3 is newer",
         ),
         (lambda text: text.encode("utf-16"), "not UTF-8"),
