@@ -96,6 +96,8 @@ def _problem(case: Case) -> str:
         scenario.state(Names.of(scenario.tables))
     except (KeyError, ValueError):
         return "a given item is malformed, or does not fit its table's key"
+    if case.mode != "sequence" and any(exam.objections for exam in scenario.examine()):
+        return f"in mode {case.mode}, every step must be a valid request"
     return ""
 
 

@@ -59,17 +59,18 @@ def _updated(old: Baseline, report: Report) -> Baseline:
     for id, finding in findings.items():
         known[id] = _entry_for(finding, known.get(id), id in fixed)
     played = dict(old.played)
-    for api, probes in report.played.items() if complete else ():
-        played[api] = (played.get(api, frozenset()) | probes) - report.unsupported.get(api, frozenset())
-        seen = frozenset[str]().union(*(one.failures for one in findings.values() if one.api == api))
-        for entry in known.values():
-            # Lost data is looked for even under a rule that is left out.
-            if (
-                entry.case.api == api
-                and not entry.intermittent
-                and (entry.case.id in findings or entry.severity == "data")
-            ):
-                known[entry.case.id] = _with(entry, entry.failures - (within(entry.failures, probes) - seen))
+    if complete:
+        for api, probes in report.played.items():
+            played[api] = (played.get(api, frozenset()) | probes) - report.unsupported.get(api, frozenset())
+            seen = frozenset[str]().union(*(one.failures for one in findings.values() if one.api == api))
+            for entry in known.values():
+                # Lost data is looked for even under a rule that is left out.
+                if (
+                    entry.case.api == api
+                    and not entry.intermittent
+                    and (entry.case.id in findings or entry.severity == "data")
+                ):
+                    known[entry.case.id] = _with(entry, entry.failures - (within(entry.failures, probes) - seen))
     new = Baseline(version=report.version, operations=_operations(old, report), known=known, played=played)
     for id, finding in findings.items():
         failures = finding.failures - new.failures(finding.api)

@@ -84,7 +84,7 @@ class Symptom(StrEnum):
     BATCH_WRITER = "batch-writer"
 
     @property
-    def may_pass(self) -> bool:
+    def may_be_transient(self) -> bool:
         """A correct server may do this now and then. It is a defect only if it happens every time."""
         return self in (Symptom.SERVER_ERROR, Symptom.HANG, Symptom.UNREADABLE)
 
@@ -122,7 +122,7 @@ class Deviation:
     severity: Severity | None = None  # None: that of the blamed rule
     stored: bool = False  # expected and actual are stored items, not the reply
     context: Traits | None = None  # if the request is invalid, the traits of its valid parts
-    assertion: Assertion | None = None  # None: the one that was last stated for its rule, once it is added
+    assertion: Assertion | None = None  # if None, `Deviations.add` fills in its rule's latest
 
     @property
     def sides(self) -> tuple[Json, Json]:
@@ -169,7 +169,7 @@ class Deviations(list[Deviation]):
         self.checked.update(rule for rule in rules if rule and holds(rule, self._api))
 
     def add(self, deviation: Deviation) -> None:
-        """One of a kind is enough."""
+        """Only the first is kept for each rule and symptom."""
         kind = (deviation.rule, deviation.symptom)
         if holds(deviation.rule, self._api) and all((other.rule, other.symptom) != kind for other in self):
             self.append(self.with_assertion(deviation))

@@ -85,3 +85,7 @@ def _brackets(text: bytes | str) -> int:
 
 def _refuse_constant(name: str) -> Json:
     raise ValueError(f"{name} is not JSON")
+
+
+def children(node: Json) -> list[Json]:
+    return list(node.values()) if is_object(node) else node if is_array(node) else []

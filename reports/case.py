@@ -49,9 +49,9 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         return any(own.tag == trait.tag for own in self.traits)
 
     @property
-    def may_pass(self) -> bool:
+    def may_be_transient(self) -> bool:
         """A correct server may do this now and then. It is a defect only if it happens every time."""
-        return self.symptom.may_pass or self.has(LAGGING) or self.has(GLOBAL_INDEX)
+        return self.symptom.may_be_transient or self.has(LAGGING) or self.has(GLOBAL_INDEX)
 
     def is_of_the_kind(self, other: "Signature") -> bool:
         return self._covers(other.operation) and (self.rule, self.symptom) == (other.rule, other.symptom)
@@ -100,7 +100,7 @@ class Case(Record):
 
     @property
     def narrowed(self) -> Self:
-        """Standing for its own operation alone, if it is one that stood for several."""
+        """A case from format 1 that stood for several operations, tied to its last step's."""
         if self.signature.operation or self.mode != "sequence" or self.signature.rule == steadiness.RULE:
             return self
         return self.model_copy(

@@ -52,7 +52,7 @@ def _score_rows(comparison: Comparison) -> list[list[str]]:
 
 def _rule_row(row: Row, several_apis: bool) -> list[str]:
     return [
-        f"{row.api}/" * several_apis + row.id + " †" * row.all_disagree,
+        (f"{row.api}/{row.id}" if several_apis else row.id) + (" †" if row.all_disagree else ""),
         *(CELLS[status] for status in row.statuses.values()),
     ]
 

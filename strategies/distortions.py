@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..reference.apis import Limits
+from ..reference.documents import children, is_object
 from ..reference.http import Request, Signing
 
 
@@ -43,6 +44,14 @@ def _signed(signature: Signing, description: str) -> Distortion:
     return Distortion(description, lambda request, _: replace(request, signature=signature))
 
 
+def _tables_twice(body: bytes) -> bytes:
+    """Only where the map of tables is the body's one member, or another's content could turn into a table."""
+    members = children(json.loads(body))
+    if len(members) != 1 or not members[0] or not is_object(members[0]):
+        return body
+    return body[:-2] + b"," + body.split(b"{", 2)[-1]
+
+
 def _gzip(request: Request, _: Limits) -> Request:
     return replace(
         request, body=gzip.compress(request.body, mtime=0), headers={**request.headers, "content-encoding": "gzip"}
@@ -67,7 +76,7 @@ DISTORTIONS = {
     "trailing-point": _token("1."),
     "members-twice": _body("the body's members stand twice", lambda body: body[:-1] + b"," + body[1:]),
     "lone-minus": _token("-"),
-    "tables-twice": _body("its tables stand twice", lambda body: body[:-2] + b"," + body.split(b"{", 2)[-1]),
+    "tables-twice": _body("its tables stand twice", _tables_twice),
     "attribute-twice": _body(
         "the first attribute stands twice",
         lambda body: re.sub(rb'"pk":\{[^{}]*\}', rb"\g<0>,\g<0>", body, count=1),

@@ -81,9 +81,11 @@ class ApiRun:
         for attempt in range(1 if scenario.is_large else RECURRENCE_TRIES):
             self.coverage.tally(outcome := self.play(scenario, fresh=attempt == 1))
             fate = outcome.result_for(case.signature)[0]
+            if fate == "fails" and outcome.unrepeated:
+                continue  # that is no failure unless it happens every time
             if fate in ("fails", "blocked") or isinstance(outcome.obstacle, Unsupported):
                 break
-            if fate == "passes" and case.signature.may_pass:
+            if fate == "passes" and case.signature.may_be_transient:
                 break
         return outcome
 
@@ -178,7 +180,7 @@ class ApiRun:
         probes = probes_of(job, scenario) if job in RULES or job in UNJUDGED else None
         if probes:
             self.findings.ledger.record(probes, outcome)
-        for sighting in outcome.sightings:
+        for sighting in outcome.sightings + outcome.unrepeated:
             self.findings.observe(sighting, failure_of(probes, sighting) if probes else "")
         self._tries.update(outcome.tries)
         for error in outcome.passing_errors:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ...reference.documents import Json, is_array, is_object
-from ...reference.judge.blame import blame
 from ...reference.model.traits import PARTIAL_ANSWER, Traits
 from ...reference.rules import RULES, Severity
 from ...reports.case import Case, Signature
@@ -14,6 +13,7 @@ from ...strategies.distortions import DISTORTIONS
 from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
 from ..runner import Sighting
+from .blame import blame
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to four concurrent clients.", "sdk": "The steps are sent by boto3."}

@@ -28,9 +28,10 @@ class Investigation:
     session: Session
     only_steady: bool = False  # an intermittent defect already accounts for it otherwise
     trials: Outcome = field(default_factory=Outcome)  # their requests, and the lost data and crashes that they met
+    _is_unrepeated: bool = False  # a trial showed it on a single try, which patience could not repeat
 
     def run(self) -> Defect | None:
-        """None if it was a passing failure."""
+        """None if it was transient."""
         if self.session.down:
             return None if self.only_steady else unreduced(self.sighting)
         if self.sighting.signature.has(LAGGING):
@@ -42,10 +43,14 @@ class Investigation:
             return self._as_steady(fresh=False)
         # A used table can hide a deviation behind its history, or cause one by what a defect left in it.
         steady = self._as_steady(fresh=False) or self._as_steady(fresh=True)
-        return steady or (None if self.sighting.signature.may_pass else self._as_intermittent())
+        return steady or (None if self.sighting.signature.may_be_transient else self._as_intermittent())
 
     def _as_steady(self, fresh: bool) -> Defect | None:
-        found, scenario, lawful = self.sighting.deviation, self.sighting.scenario, self.sighting.signature.may_pass
+        found, scenario, lawful = (
+            self.sighting.deviation,
+            self.sighting.scenario,
+            self.sighting.signature.may_be_transient,
+        )
         if not self._is_costly(scenario) and not self._trial(scenario, patient=lawful, fresh=fresh):
             return None
         reducer = self._reduce(tries=1, fresh=fresh)
@@ -53,6 +58,8 @@ class Investigation:
         about_data = found.context is None and found.weight == "data"
         evident = (found.rule, found.symptom) in _SELF_EVIDENT
         if not evident and not self._trial(small, patient=True, fresh=fresh or about_data):
+            return None
+        if self._is_unrepeated and not self._recurs(small, RECURRENCE_TRIES, fresh):
             return None
         repeats = _MANY_REPEATS if self.only_steady else _REPEATS
         if not (lawful or self._is_costly(small) or self._recurs(small, repeats, fresh)):
@@ -83,13 +90,20 @@ class Investigation:
             outcome = self.session.play(scenario, PlayOptions(patient=patient, fresh=fresh))
             shown = outcome.showing(self.sighting.signature)
             self.trials.batch_requests += outcome.batch_requests
-            others = (found for found in outcome.sightings if found not in shown and not found.signature.may_pass)
+            others = (
+                found for found in outcome.sightings if found not in shown and not found.signature.may_be_transient
+            )
             self.trials.sightings += [found for found in others if found.deviation.weight == "data"]
             if shown:
+                self._is_unrepeated |= shown[0] in outcome.unrepeated
                 return shown[0]
         return None
 
 
 def unreduced(sighting: Sighting) -> Defect | None:
     """When a run is cut short, what it has seen is still reported."""
-    return None if sighting.signature.may_pass else Defect.named(sighting, sighting.deviation.suspects, minimal=False)
+    return (
+        None
+        if sighting.signature.may_be_transient
+        else Defect.named(sighting, sighting.deviation.suspects, minimal=False)
+    )

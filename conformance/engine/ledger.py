@@ -56,7 +56,7 @@ class Ledger:
             self.unsupported.add(probes[-1])
             if probes[-1] in self.played_before:
                 self.lost.add(str(outcome.obstacle))
-        for sighting in outcome.sightings + outcome.passing_errors:
+        for sighting in outcome.sightings + outcome.unrepeated + outcome.passing_errors:
             self.failures[failure_of(probes, sighting)] = sighting.signature
 
     def is_unexpected(self, failure: str) -> bool:

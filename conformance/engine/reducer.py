@@ -1,7 +1,7 @@
 """Reducing a sighting to a case from which nothing can be removed, within a budget.
 
 `best` always shows the deviation, and `needed` holds the traits that every scenario which showed it has had. A
-candidate may lose traits and faults. It may not gain any, since it could then be showing another defect. The model
+candidate may lose traits and flaws. It may not gain any, since it could then be showing another defect. The model
 screens each candidate for that first, so that the target is asked only about the promising ones.
 """
 
@@ -44,7 +44,7 @@ class Reducer:
 
     def __post_init__(self) -> None:
         self.needed: Traits = self.best.deviation.suspects  # what every failing candidate has had
-        self._faults = _faults(self.best.scenario)
+        self._flaws = _flaws(self.best.scenario)
 
     def run(self) -> None:
         if self.best.scenario.mode != "sequence":
@@ -139,37 +139,37 @@ class Reducer:
                 self._deferred.add(identity)
             return False
         self.best, self.needed = sighting, self.needed & found.suspects
-        self._faults = _faults(sighting.scenario)
+        self._flaws = _flaws(sighting.scenario)
         return True
 
     def _is_promising(self, candidate: Scenario) -> bool:
         # Undistorted first, since a body that is padded to megabytes is slow to examine.
-        if not _is_arrangeable(candidate) or not _faults_beneath(candidate) <= self._faults[-1]:
+        if not _is_arrangeable(candidate) or not _flaws_beneath(candidate) <= self._flaws[-1]:
             return False
         exams, found = candidate.examine(), self.best.deviation
-        faults = _faults(candidate, exams)
-        if not sum(faults, Counter[str]()) <= sum(self._faults, Counter[str]()) or not faults[-1] <= self._faults[-1]:
+        flaws = _flaws(candidate, exams)
+        if not sum(flaws, Counter[str]()) <= sum(self._flaws, Counter[str]()) or not flaws[-1] <= self._flaws[-1]:
             return False
         if found.context is None:
-            return bool(faults[-1]) == bool(self._faults[-1]) or found.rule.startswith("wire.")
-        # Of an invalid request, the very same fault must remain, and not one of its siblings.
+            return bool(flaws[-1]) == bool(self._flaws[-1]) or found.rule.startswith("wire.")
+        # Of an invalid request, the very same flaw must remain, and not one of its siblings.
         first = next((objection for objection in exams[-1].objections if objection.certain), None)
-        own = found.rule in self._faults[-1]
+        own = found.rule in self._flaws[-1]
         return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
 
 
-def _faults(scenario: Scenario, exams: list[Examination] | None = None) -> list[Counter[str]]:
-    """Of each step, also those that a worse fault hides: a case with a second fault would mislead its reader."""
+def _flaws(scenario: Scenario, exams: list[Examination] | None = None) -> list[Counter[str]]:
+    """Of each step, also those that a worse flaw hides: a case with a second flaw would mislead its reader."""
     objections = (exam.objections for exam in exams or scenario.examine())
-    faults = [Counter(found.rule for found in [*own, *own.shadowed]) for own in objections]
-    faults[-1] |= _faults_beneath(scenario)
-    return faults
+    flaws = [Counter(found.rule for found in [*own, *own.shadowed]) for own in objections]
+    flaws[-1] |= _flaws_beneath(scenario)
+    return flaws
 
 
-def _faults_beneath(scenario: Scenario) -> Counter[str]:
+def _flaws_beneath(scenario: Scenario) -> Counter[str]:
     """Those of the last step's body, if a distortion can hide them."""
     last = scenario.steps[-1]
-    return _faults(replace(scenario, steps=(replace(last, distortion=None),)))[0] if last.distortion else Counter()
+    return _flaws(replace(scenario, steps=(replace(last, distortion=None),)))[0] if last.distortion else Counter()
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:

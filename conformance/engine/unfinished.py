@@ -48,7 +48,10 @@ class Unfinished:
             self._stopped.append(_Stopped(job, scenario, obstacle, []))
             return
         shown = [found.signature for found in outcome.sightings]
-        suspects = [*outcome.skipped_for, *(found for found in shown if found.may_pass and not found.has(LAGGING))]
+        suspects = [
+            *outcome.skipped_for,
+            *(found for found in shown if found.may_be_transient and not found.has(LAGGING)),
+        ]
         if not all(map(self.is_explained, suspects)):
             self._stopped.append(_Stopped(job, scenario, _UNSTEADY, suspects))
 

@@ -150,9 +150,10 @@ def _check(steps: list[play.Step], verdict: Verdict, signature: Signature) -> se
         stated = [outcome, *stated]
     hands_back = any(isinstance(one, HandsBack) for one in stated)
     before = {name: list[Json]() for name in verdict.before}
-    for action in exam.actions if hands_back else ():
-        contents = verdict.before[action.table.name]
-        before[action.table.name].append([contents.table.attributes_of(action.key), contents.items.get(action.key)])
+    if hands_back:
+        for action in exam.actions:
+            contents = verdict.before[action.table.name]
+            before[action.table.name].append([contents.table.attributes_of(action.key), contents.items.get(action.key)])
     return sequence.Check(
         steps,
         stated,

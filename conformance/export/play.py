@@ -52,10 +52,11 @@ def work_in(content: Any) -> list[Any]:
 def left_by(client: Client, step: Step, reply: Reply) -> dict[str, list[int]]:
     """The positions of the unprocessed work, by table."""
     left: dict[str, list[int]] = {}
-    for table, content in expand(step.body)[step.tables].items() if step.unprocessed else ():
-        if listed := set(map(canonical, work_in(find(reply.body, *step.unprocessed, table)))):
-            sent = map(plain, work_in(content)) if client.api == "appsync" else work_in(content)
-            left[table] = [position for position, one in enumerate(sent) if canonical(one) in listed]
+    if step.unprocessed:
+        for table, content in expand(step.body)[step.tables].items():
+            if listed := set(map(canonical, work_in(find(reply.body, *step.unprocessed, table)))):
+                sent = map(plain, work_in(content)) if client.api == "appsync" else work_in(content)
+                left[table] = [position for position, one in enumerate(sent) if canonical(one) in listed]
     return left
 
 

@@ -104,12 +104,13 @@ class Trial:
                 options = [{"ConsistentRead": False} | one | {"Keys": None} for one in (content, find(sent, table))]
                 if canonical(options[0]) != canonical(options[1]):
                     yield "a table's options must be repeated", content
-        for table in left if not (self.step.reads or self.tries[-1].failed) else ():
-            stored = self.client.scan(table.removeprefix("arn:"))
-            for key, item in (expand(find(self.before, table)[position]) for position in left[table]):
-                now = [one for one in stored if canonical({name: one.get(name) for name in key}) == canonical(key)]
-                if canonical(now) != canonical([item] if item else []):
-                    yield "unprocessed work must not be carried out", now
+        if not (self.step.reads or self.tries[-1].failed):
+            for table in left:
+                stored = self.client.scan(table.removeprefix("arn:"))
+                for key, item in (expand(find(self.before, table)[position]) for position in left[table]):
+                    now = [one for one in stored if canonical({name: one.get(name) for name in key}) == canonical(key)]
+                    if canonical(now) != canonical([item] if item else []):
+                        yield "unprocessed work must not be carried out", now
 
 
 def at(reply: Reply, path: Sequence[str]) -> Any:

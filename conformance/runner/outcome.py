@@ -66,10 +66,12 @@ class Outcome:
     sightings: list[Sighting] = field(default_factory=list[Sighting])
     checked: Counter[str] = field(default_factory=Counter[str])
     batch_requests: int = 0
-    judged: list[int] = field(default_factory=list[int])  # the positions of the steps that were
+    judged: list[int] = field(default_factory=list[int])  # the positions of the judged steps
     skipped_for: list[Signature] = field(default_factory=list[Signature])  # a crash or hang that a step would repeat
     tries: Counter[str] = field(default_factory=Counter[str])  # by operation, of requests that were answered in the end
     passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # among those tries
+    # Server errors of writes that took effect. The retry met another state, so its success says nothing of these.
+    unrepeated: list[Sighting] = field(default_factory=list[Sighting])
     reply: Json = None  # the last one
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
@@ -77,7 +79,7 @@ class Outcome:
     obstacle: Unsupported | Inconclusive | TargetDown | None = None
 
     def showing(self, signature: Signature) -> list[Sighting]:
-        return [found for found in self.sightings if signature.is_of_the_kind(found.signature)]
+        return [found for found in self.sightings + self.unrepeated if signature.is_of_the_kind(found.signature)]
 
     def result_for(self, signature: Signature) -> tuple[Fate, Sighting | None]:
         """Of the case with this signature, and the sighting that keeps it from passing."""

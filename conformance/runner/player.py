@@ -14,7 +14,7 @@ from ...reference.documents import Json
 from ...reference.http import NOT_FOUND, Answer, Reply, Request
 from ...reference.judge import Verdict, audit, judge
 from ...reference.judge.refusals import reply_summary, request_deviation
-from ...reference.judge.steadiness import passing_error
+from ...reference.judge.steadiness import transient_error
 from ...reference.model.objections import Stage
 from ...reference.operations import Examination
 from ...reference.tables import Key, State
@@ -171,6 +171,7 @@ class Player:
                 if not verdict.throttled:
                     self._count_tries(verdict, [reply for reply, _ in failures])
                     self.client.setbacks.update(retries.setbacks)
+                    self._note_unrepeated(failures[:1])
                 break
             failures.append((reply, verdict))
             if not self.in_step:
@@ -181,10 +182,18 @@ class Player:
         self._conclude(verdict, reply)
         return verdict
 
+    def _note_unrepeated(self, failures: list[tuple[Reply, Verdict]]) -> None:
+        for reply, verdict in failures:
+            if any(verdict.before[name].items != contents.items for name, contents in (verdict.after or {}).items()):
+                errors = (found for found in verdict.deviations if found.symptom is Symptom.SERVER_ERROR)
+                self.outcome.unrepeated += [self._sighting(found, reply_summary(reply)) for found in errors]
+
     def _count_tries(self, verdict: Verdict, errors: list[Reply]) -> None:
         """Of a request that was answered in the end."""
         self.outcome.tries[verdict.exam.operation.name] += len(errors) + 1
-        self.outcome.passing_errors += [self._sighting(passing_error(reply), reply_summary(reply)) for reply in errors]
+        self.outcome.passing_errors += [
+            self._sighting(transient_error(reply), reply_summary(reply)) for reply in errors
+        ]
 
     def _is_early(self, exchange: tuple[Reply, Verdict]) -> bool:
         """Whether a table was not found although it exists, and is so new that this may pass."""
@@ -213,7 +222,7 @@ class Player:
         if verdict.exam.unjudged:
             accepted = verdict.answer.outcome == "success"
             self.outcome.open_answer = "accepted" if accepted else verdict.answer.code[:60] or f"status {reply.status}"
-        self.outcome.checked.update(verdict.checked)
+        self.outcome.checked.update(verdict.deviations.checked)
         if not verdict.throttled:
             self.outcome.judged.append(self.position)
         for deviation in verdict.deviations:

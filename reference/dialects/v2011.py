@@ -97,8 +97,9 @@ class V2011(V2012):
         if not exam.operation.divisible:
             return older | {UNITS: member(body, "ConsumedCapacity", "CapacityUnits")}
         responses: Object = {label: {"Items": items} for label, items in body.get("Responses", {}).items()}
-        for entry in responses.values() if choose() else ():
-            entry["Items"] = [item for item in entry["Items"] if item]
+        if choose():
+            for entry in responses.values():
+                entry["Items"] = [item for item in entry["Items"] if item]
         for entry in body.get("ConsumedCapacity", ()):
             responses.setdefault(entry["TableName"], {})[UNITS] = entry["CapacityUnits"]
         tables = {table.label: table.definition for table in exam.tables}

@@ -32,7 +32,7 @@ class Number(NamedTuple):
             return "0"
         whole = self.digits[: max(self.magnitude, 0)].ljust(self.magnitude, "0") or "0"
         fraction = "0" * -self.magnitude + self.digits[max(self.magnitude, 0) :]
-        return "-" * self.negative + whole + (f".{fraction}" if fraction else "")
+        return ("-" if self.negative else "") + whole + (f".{fraction}" if fraction else "")
 
 
 def parse(text: str) -> Number:

@@ -47,14 +47,15 @@ def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]]) -> None
     """Each as it was received, and in canonical form."""
     verdict.deviations.expect(PlainNumbers(), "number.normalise")
     for item, right in items:
-        for text in numbers_in(item) if item != right else ():
-            if text != normalise(text):
-                summary = "A number reads back as it was spelled, or in another form than AWS's."
-                expected, actual = {"N": normalise(text)}, {"N": text}
-                verdict.deviations.add(
-                    Deviation("number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, stored=True)
-                )
-                return
+        if item != right:
+            for text in numbers_in(item):
+                if text != normalise(text):
+                    summary = "A number reads back as it was spelled, or in another form than AWS's."
+                    expected, actual = {"N": normalise(text)}, {"N": text}
+                    verdict.deviations.add(
+                        Deviation("number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, stored=True)
+                    )
+                    return
 
 
 def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:

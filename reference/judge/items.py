@@ -106,7 +106,8 @@ def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> boo
         symptom, summary = Symptom.SURPLUS, "The answer has an item too many."
     else:
         symptom, summary = Symptom.MISREAD, "A returned item is not what is stored, as selected."
-        suspects |= {BARE_EARLIER_VERSION} if earlier else suspects
+        if earlier:
+            suspects |= {BARE_EARLIER_VERSION}
     if rule == "get.items":
         suspects |= verdict.suspects([get.place for get in gets if lacking.keys() & map(fingerprint, current([get]))])
     wanted, got = (_as_sent(verdict, sorted(items, key=fingerprint)) for items in (right, returned))

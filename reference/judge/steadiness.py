@@ -18,7 +18,7 @@ def is_too_frequent(errors: int, tries: int) -> bool:
     return tries >= _FEWEST_TRIES and errors > tries * _TOLERATED_SHARE + _MARGIN * deviation
 
 
-def passing_error(reply: Reply) -> Deviation:
+def transient_error(reply: Reply) -> Deviation:
     """A deviation only if it is too frequent."""
     summary = "More than one request in ten gets a server error, which passes when the request is sent again."
     return Deviation(

@@ -32,10 +32,6 @@ class Verdict:
         """What must be stored now, if only one state is possible."""
         return self.possible.certain if self.possible and not self.possible.undecided else None
 
-    @property
-    def checked(self) -> set[str]:
-        return self.deviations.checked
-
     def actions(self, result: Result, table: TableRef | None = None) -> list[Action]:
         actions = (action for claim in self.claims if claim.result is result for action in claim.actions)
         return [action for action in actions if table is None or action.table.name == table.name]

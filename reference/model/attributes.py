@@ -46,7 +46,7 @@ def _members(attributes: Object, level: int, api: Api) -> Iterator[Objection]:
         if not name:
             yield Objection("value.name-empty" if level == 1 else "value.map-key-empty", EMPTY_NAME)
         elif utf8_length(name) > MAX_NAME_BYTES:
-            yield Objection("value.name-long", LONG_NAME, traits=tags(multibyte(name), "nested" * (level > 1)))
+            yield Objection("value.name-long", LONG_NAME, traits=tags(multibyte(name), "nested" if level > 1 else ""))
         yield from _value(name, value, level, api)
 
 
@@ -57,7 +57,7 @@ def _value(name: str, value: Object | None, level: int, api: Api) -> Iterator[Ob
     if level > MAX_DEPTH:
         yield Objection("value.depth", TOO_DEEP)
         return
-    nested = "nested" * (level > 1)
+    nested = "nested" if level > 1 else ""
     for kind, content in value.items():
         if api == "2011-12-05" and kind in ("L", "M", "BOOL", "NULL"):
             yield Objection("value.new-types", _NO_TYPE)
@@ -117,8 +117,8 @@ def _set(kind: str, members: list[str | None], api: Api) -> Iterator[Objection]:
     elif faults := [objection for member in present for objection in _leaf(SETS[kind], member, api)]:
         yield from (objection.tagged("in-set") for objection in faults)
     elif kind == "NS" and len(set(map(normalise, present))) < len(present):
-        respelled = tags("respelled" * (len(set(present)) == len(present)))
+        respelled = tags("respelled" if len(set(present)) == len(present) else "")
         yield Objection("value.set-duplicate", "Input collection contains duplicates", traits=which | respelled)
     elif len(set(present)) < len(present):
-        collection = f"Input collection [{', '.join(present)}]{'of type BS' * (kind == 'BS')}"
+        collection = f"Input collection [{', '.join(present)}]{'of type BS' if kind == 'BS' else ''}"
         yield Objection("value.set-duplicate", f"{INVALID}{collection} contains duplicates.", traits=which)

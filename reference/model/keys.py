@@ -37,7 +37,7 @@ def check_key(action: Action) -> Iterator[Objection]:
 
 def _bad_part(attributes: Item, table: Table, position: int, area: str) -> Objection:
     name, kind = table.key[position]
-    text, binary = attributes.get(name, {}).get(kind), "binary" * (kind == "B")
+    text, binary = attributes.get(name, {}).get(kind), _binary(kind)
     if text is None:
         problem = "wrong-type" if name in attributes else "missing"
         return Objection(f"{area}.key-schema", MISMATCH, Stage.KEYS).tagged(problem)
@@ -59,17 +59,17 @@ def check_index_keys(item: Item, table: Table) -> Iterator[Objection]:
 def _index_key(item: Item, index: Index, position: int) -> Iterator[Objection]:
     name, kind = index.key[position]
     found, text = unwrap(item[name])
-    traits = tags("local" if index.local else "range-key" * position)
+    traits = tags("local" if index.local else "range-key" if position else "")
     if found != kind:
         message = f"Type mismatch for Index Key {name} Expected: {kind} Actual: {found} IndexName: {index.name}"
         objection = Objection("write.index-key-type", INVALID + message, Stage.KEYS, traits=traits)
-        yield objection.tagged("null" * (found == "NULL"))
+        yield objection.tagged("null" if found == "NULL" else "")
     elif not text:
         message = (
             f"{_NOT_VALID}A value specified for a secondary index key is not supported. "
             f"{_empty(kind)} IndexName: {index.name}, IndexKey: {name}"
         )
-        yield Objection("write.index-key-empty", message, Stage.KEYS, traits=traits).tagged("binary" * (kind == "B"))
+        yield Objection("write.index-key-empty", message, Stage.KEYS, traits=traits).tagged(_binary(kind))
     elif (size := scalar_bytes(kind, text)) > MAX_KEY_BYTES[position]:
         message = (
             f"{INVALID}Size limit exceeded for Index Key {name} Actual Size: {size} bytes "
@@ -77,8 +77,12 @@ def _index_key(item: Item, index: Index, position: int) -> Iterator[Objection]:
         )
         wordings = ("",) if position else ()  # the wording for a range key is not on record
         objection = Objection("write.index-key-size", message, Stage.KEYS, traits=traits, wordings=wordings)
-        yield objection.tagged("binary" * (kind == "B"), multibyte(text))
+        yield objection.tagged(_binary(kind), multibyte(text))
 
 
 def _empty(kind: str) -> str:
     return f"The AttributeValue for a key attribute cannot contain an empty {TYPE_NAMES[kind]} value."
+
+
+def _binary(kind: str) -> str:
+    return "binary" if kind == "B" else ""

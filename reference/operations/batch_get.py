@@ -67,16 +67,17 @@ class BatchGetItem(Batch):
     def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
         sound = super().check(call, state, objections)
         distinct = {action.place: action for action in sound}
-        for table, actions in by_table(call.actions) if len(distinct) < len(call.actions) else ():
-            keys = [action.attributes for action in actions]
-            if not table.exists and {} in keys:
-                objections.add(Objection("get.key-schema", MISMATCH, Stage.KEYS), table=table.label)
-            if len(set(map(fingerprint, keys))) < len(keys):
-                traits = tags("reordered" if len(set(map(str, keys))) == len(keys) else "")
-                objections.add(Objection("get.duplicate-key", DUPLICATES, traits=traits), table=table.label)
-            elif any(action.table is table and distinct[action.place] is not action for action in sound):
-                objections.spelling.add(TWO_SPELLINGS)
-                objections.add(Objection(TWO_SPELLINGS.rule, DUPLICATES, certainty="unlikely"), table=table.label)
+        if len(distinct) < len(call.actions):
+            for table, actions in by_table(call.actions):
+                keys = [action.attributes for action in actions]
+                if not table.exists and {} in keys:
+                    objections.add(Objection("get.key-schema", MISMATCH, Stage.KEYS), table=table.label)
+                if len(set(map(fingerprint, keys))) < len(keys):
+                    traits = tags("reordered" if len(set(map(str, keys))) == len(keys) else "")
+                    objections.add(Objection("get.duplicate-key", DUPLICATES, traits=traits), table=table.label)
+                elif any(action.table is table and distinct[action.place] is not action for action in sound):
+                    objections.spelling.add(TWO_SPELLINGS)
+                    objections.add(Objection(TWO_SPELLINGS.rule, DUPLICATES, certainty="unlikely"), table=table.label)
         if ARN_AND_NAME in objections.spelling and any(key not in state[name].items for name, key in distinct):
             objections.add(Objection("get.arn-and-name-miss", NAMED_TWICE, certainty="unlikely"))
         return list(distinct.values())

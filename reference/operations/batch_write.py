@@ -178,13 +178,14 @@ def _duplicates(actions: list[Action]) -> Iterator[Objection]:
         first, table = seen.setdefault(action.key, action), action.table.definition
         if first is action:
             continue
-        puts = isinstance(first, Put) + isinstance(action, Put)
+        kinds = {type(first), type(action)}
         if table.key_of(first.attributes) == table.key_of(action.attributes) == action.key:
-            differing = puts != 1 and list(first.attributes.items()) != list(action.attributes.items())
-            traits = tags(("two-deletes", "put-and-delete", "two-puts")[puts], "differing" if differing else "")
+            pair = "put-and-delete" if len(kinds) > 1 else "two-puts" if Put in kinds else "two-deletes"
+            differing = len(kinds) == 1 and list(first.attributes.items()) != list(action.attributes.items())
+            traits = tags(pair, "differing" if differing else "")
             yield Objection("write.duplicate-key", DUPLICATES, Stage.KEYS, traits=traits)
         else:
-            traits = tags("delete" if puts < 2 else "")
+            traits = tags("delete" if Delete in kinds else "")
             yield Objection("write.duplicate-number-key", DUPLICATES, Stage.KEYS, traits=traits)
 
 

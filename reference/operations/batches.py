@@ -10,7 +10,7 @@ from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.traits import FULL_BATCH, Trait
 from .metering import consumed
 from .operation import Chooser, Examination, Operation
-from .renaming import Bind, rename_map
+from .table_guard import Bind, rename_map
 
 TABLES = "RequestItems"
 NAMED_TWICE = "A table is named both by name and by ARN"

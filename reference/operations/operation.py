@@ -20,7 +20,7 @@ from ..model.traits import Trait
 from ..rules import holds
 from ..rules.subjects import Subjects
 from ..tables import State
-from .renaming import Bind
+from .table_guard import Bind
 
 Chooser = Callable[[], bool]  # whether to give the other answer, where the records leave two open
 
@@ -113,10 +113,10 @@ class Reading:
 class Operation(ABC):
     name: str
     tag: str  # in the id of a finding whose rule does not say which operation it is about
-    kind: type[Action]  # of its actions, or of the commonest
+    kind: type[Action]  # of the action that `plainest` sends
     shape: Structure
     subjects: Subjects
-    areas: tuple[str, ...] = ()  # how the ids start of the rules that are about no other operation
+    areas: tuple[str, ...] = ()  # id prefixes of the rules that only this operation has
     read_only: bool
     divisible: bool  # a server may leave some of its actions unprocessed
     since = "0.1.0"  # the release that first judged it

@@ -19,7 +19,7 @@ from .batch_get import BATCH_GET
 from .batch_write import BATCH_WRITE
 from .batches import TABLES, Batch
 from .operation import Call, Chooser, Examination, Operation, Reading, Result
-from .renaming import Bind, rename_map
+from .table_guard import Bind, rename_map
 
 VERSION = "2018-05-29"
 FAILURE = re.compile(r"InternalServerError|InternalFailure|ServiceUnavailable|Status Code: 5")

@@ -21,7 +21,7 @@ from ..rules.subjects import READING, WRITING, Subjects
 from ..tables import State
 from .metering import consumed
 from .operation import Call, Chooser, Examination, Operation, Reading, Result
-from .renaming import Bind, rename_string
+from .table_guard import Bind, rename_string
 
 _OPTIONS = ("ReturnConsumedCapacity", "ReturnValues")
 _RETURN_VALUES = ("ALL_NEW", "UPDATED_OLD", "ALL_OLD", "NONE", "UPDATED_NEW")
@@ -121,7 +121,6 @@ class Single(Operation):
 PUT_ITEM = Single("PutItem", Put, "Item", WRITING, {"ReturnValues": "String"})
 DELETE_ITEM = Single("DeleteItem", Delete, "Key", WRITING, {"ReturnValues": "String"})
 GET_ITEM = Single("GetItem", Get, "Key", READING, shapes.SELECTION)
-SINGLES = {single.kind: single for single in (PUT_ITEM, DELETE_ITEM, GET_ITEM)}
 
 
 def _check_return_values(value: str) -> list[Objection]:

@@ -53,7 +53,7 @@ def _last_read(entry: Json) -> Step | None:
 
 
 def sent_singly(batches: Scenario) -> Scenario:
-    """The scenario without the steps that cannot be."""
+    """Each batch as a single request. Steps that have no such form are dropped."""
     return replace(batches, steps=tuple(filter(None, map(singly, batches.steps))))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from ...reference.documents import Json, is_array, is_object
+from ...reference.documents import Json, children, is_array, is_object
 
 _LONG = 8
 
@@ -37,10 +37,6 @@ def cut_blindly(node: Json) -> Iterator[Json]:
             grandchild for child in children(node) for grandchild in children(child)[:2] if is_object(grandchild)
         )
         yield from with_one_changed(node, cut_blindly)
-
-
-def children(node: Json) -> list[Json]:
-    return list(node.values()) if is_object(node) else node if is_array(node) else []
 
 
 def _similar(container: Json) -> list[list[int]]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ...reference.documents import Json, is_array, is_object
+from ...reference.documents import Json, children, is_array, is_object
 from ...reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
-from .containers import children, smaller, with_one_changed
+from .containers import smaller, with_one_changed
 
 _PLAIN = {"S": ["a", "b"], "N": ["1", "2"], "B": ["YQ==", "Yg=="]}
 _PLAIN_WORD = re.compile(r"[a-z]{1,3}[0-9]{0,3}")

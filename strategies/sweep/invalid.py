@@ -43,8 +43,9 @@ def values(scope: SweepScope) -> Probes:
     for table, kind in [(NUMBER, "N"), (BINARY, "B")]:
         keyed = [(rule, value) for rule, value in flaws.VALUES if is_object(value) and value.keys() == {kind}]
         for rule, value in scope.few_of_each(keyed):
-            for request in (put, delete) if rule != "value.empty-refused" else ():
-                yield rule, scenario(write(request({"pk": value})), on=table)
+            if rule != "value.empty-refused":
+                for request in (put, delete):
+                    yield rule, scenario(write(request({"pk": value})), on=table)
     for rule, value in [
         ("value.no-type", {}),
         ("value.several-types", {"S": "k0", "N": "1"}),

@@ -152,8 +152,9 @@ def index_key_sizes(scope: SweepScope) -> Probes:
         item = key(table) | OLD | index_keys(table)
         for index in table.indexes:
             for position, (name, kind) in enumerate(index.key):
-                for value in sized(kind, MAX_KEY_BYTES[position])[:2] if name in index_keys(table) else ():
-                    yield "write.index-key-size", scenario(write(put(item | {name: value})), on=table)
+                if name in index_keys(table):
+                    for value in sized(kind, MAX_KEY_BYTES[position])[:2]:
+                        yield "write.index-key-size", scenario(write(put(item | {name: value})), on=table)
 
 
 def index_ties(scope: SweepScope) -> Probes:

@@ -374,3 +374,13 @@ def test_a_case_does_not_pass_on_a_reply_that_cannot_be_judged():
     service = answering(json_reply(200, {}), lambda request: request.operation == "BatchGetItem")
     with Run(Target(Settings(url="reference"), service)) as session:
         assert session.recheck(case).result_for(case.signature)[0] == "blocked"
+
+
+def test_a_write_that_fails_only_after_it_has_changed_something():
+    def tamper(request, proceed):
+        reply = proceed(request)
+        fails = request.operation == "DeleteItem" and b"Attributes" in reply.body
+        return error("InternalError", status=500) if fails else reply
+
+    [finding] = run(Service(fault=Tampering(tamper)), rule="item.return-all").findings
+    assert finding.id == "2012-08-10/item.return-all/delete-item-asking-old-item-server-error"

@@ -144,3 +144,9 @@ def test_what_could_not_be_removed_is_named_and_cleanup_removes_it():
         assert server.service.store.tables.keys() == left | set(PRECIOUS[:-1])
         assert dynacheck("cleanup", server.url, "--older-than", 0, "--yes").returncode == 0
     assert server.service.store.tables.keys() == set(PRECIOUS[:-1])
+
+
+@pytest.mark.parametrize("mode", ["race", "sdk"])
+def test_an_invalid_request_cannot_be_held_against_concurrency_or_an_sdk(mode):
+    with pytest.raises(BadInput, match="valid request"):
+        read_case(SAMPLE | {"mode": mode}, "the case")

@@ -76,7 +76,7 @@ def test_an_authorisation_error_is_no_correct_rejection(denial, api):
         *dialect_of(api).translate("BatchWriteItem", {"RequestItems": {"tbl": [put(A), put(A)]}}, {})
     )
     verdict = judge(STATE, request, denial, api)
-    assert verdict.answer.outcome == "denial" and "write.duplicate-key" not in verdict.checked
+    assert verdict.answer.outcome == "denial" and "write.duplicate-key" not in verdict.deviations.checked
 
 
 @pytest.mark.parametrize("api", APIS)

@@ -11,7 +11,9 @@ from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.tables import Attribute, Table
 from dynacheck.reports.files import BadInput
-from dynacheck.strategies import Names, sample, sweep, valid_scenarios
+from dynacheck.strategies import Names, Step, sample, sweep, valid_scenarios
+from dynacheck.strategies.distortions import DISTORTIONS
+from dynacheck.strategies.operations.batches import delete
 from dynacheck.strategies.operations.singles import mixed
 from dynacheck.strategies.tables import HASH, K0
 from support import Client
@@ -81,3 +83,13 @@ def test_the_budget_charges_for_actions_whatever_their_keys_are_called(api, oper
     budget.charge(dialect.request_for(call), dialect)
     with pytest.raises(OverBudget, match=units):
         budget.charge(dialect.request_for(call), dialect)
+
+
+@pytest.mark.parametrize("distortion", sorted(DISTORTIONS.keys() - {"at-size-limit", "over-size-limit", "gzip"}))
+def test_no_distortion_moves_a_name_to_where_tables_stand(distortion):
+    hidden = {REAL: [delete(K0)], "TableName": REAL}
+    step = Step("BatchWriteItem", {"ReturnConsumedCapacity": hidden, "RequestItems": {"@a": [delete(K0)]}}, distortion)
+    body = step.request(dialect_of("2012-08-10"), Names.of(["@a"])).body
+    assert all(
+        REAL.encode() not in part.partition(b"ReturnConsumedCapacity")[0] for part in body.split(b"RequestItems")[1:]
+    )

@@ -30,11 +30,12 @@ class ReturnsDeletedItems(_Reshapes):
     rule = "appsync.key-only"
 
     def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
-        for effect in effects if exam.operation.name == "BatchDeleteItem" else ():
-            if effect.before:
-                data[effect.action.table.label][exam.on(effect.action.table).index(effect.action)] = plain(
-                    {"M": effect.before}
-                )
+        if exam.operation.name == "BatchDeleteItem":
+            for effect in effects:
+                if effect.before:
+                    data[effect.action.table.label][exam.on(effect.action.table).index(effect.action)] = plain(
+                        {"M": effect.before}
+                    )
 
 
 class EchoesKeysOnly(_Reshapes):
@@ -43,10 +44,11 @@ class EchoesKeysOnly(_Reshapes):
     rule = "appsync.echo"
 
     def reshape(self, exam: Examination, effects: list[Effect], answer: Object, data: Object, left: Object) -> None:
-        for table in exam.tables if exam.operation.name == "BatchPutItem" else ():
-            data[table.label] = [
-                item and {name: item[name] for name, _ in table.definition.key} for item in data[table.label]
-            ]
+        if exam.operation.name == "BatchPutItem":
+            for table in exam.tables:
+                data[table.label] = [
+                    item and {name: item[name] for name, _ in table.definition.key} for item in data[table.label]
+                ]
 
 
 class ReversesResults(_Reshapes):

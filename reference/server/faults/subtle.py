@@ -516,9 +516,12 @@ class LeavesSetsInListsTyped(Fault):
     only = ("appsync",)
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for table in exam.tables if exam.operation.name == "BatchPutItem" else ():
-            echoes = zip(answer["result"]["data"][table.label], exam.on(table), strict=True)
-            answer["result"]["data"][table.label] = [echo and self._plain({"M": put.canonical}) for echo, put in echoes]
+        if exam.operation.name == "BatchPutItem":
+            for table in exam.tables:
+                echoes = zip(answer["result"]["data"][table.label], exam.on(table), strict=True)
+                answer["result"]["data"][table.label] = [
+                    echo and self._plain({"M": put.canonical}) for echo, put in echoes
+                ]
 
     def _plain(self, value: Value, listed: bool = False) -> Json:
         kind, content = unwrap(value)
@@ -551,6 +554,7 @@ class MovesUnprocessedNullsLast(Fault):
         return not exam.operation.read_only and len(siblings) > 4 and action is siblings[3]
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for table in exam.tables if exam.api == "appsync" and not exam.operation.read_only else ():
-            data: list[Json] = answer["result"]["data"][table.label]
-            data.sort(key=lambda echo: echo is None)
+        if exam.api == "appsync" and not exam.operation.read_only:
+            for table in exam.tables:
+                data: list[Json] = answer["result"]["data"][table.label]
+                data.sort(key=lambda echo: echo is None)

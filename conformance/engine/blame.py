@@ -1,8 +1,8 @@
 """Naming a finding: which rule takes the blame for a reduced deviation, and under which variant."""
 
-from ..deviations import Deviation, Symptom
-from ..model.traits import most_specific
-from ..operations import Operation
+from ...reference.deviations import Deviation, Symptom
+from ...reference.model.traits import most_specific
+from ...reference.operations import Operation
 
 
 def blame(deviation: Deviation, operation: Operation | None) -> tuple[str, str]:
