@@ -12,7 +12,7 @@ from ..reports.files import BadInput, read_document, validated
 from ..strategies import Names, Scenario, Step
 from ..strategies.distortions import DISTORTIONS
 from ..strategies.names import DEFINED, SYMBOL
-from ..strategies.tables import HASH
+from ..strategies.tables import HASH, MAX_INDEXES
 
 MAX_TABLES = 8
 MAX_EXPANDED_BYTES = 24 * MB
@@ -83,8 +83,8 @@ def _problem(case: Case) -> str:
     ):
         return f"a case defines at most {MAX_TABLES} tables, named @a to @z, and gives items only to those"
     for table in case.tables.values():
-        if not 1 <= len(table.key) <= 2 or len(table.indexes) > 2 or max(table.throughput or [0]) > 1000:
-            return "a table has one or two key attributes, at most two indexes, and at most 1000 units of throughput"
+        if not 1 <= len(table.key) <= 2 or len(table.indexes) > MAX_INDEXES or max(table.throughput or [0]) > 1000:
+            return f"a table has one or two key attributes, up to {MAX_INDEXES} indexes and 1000 units of throughput"
     for symbol in scenario.symbols:
         if not SYMBOL.fullmatch(symbol):
             return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"

@@ -1,4 +1,8 @@
-"""The tables and keys of one explored scenario. Its steps share a few keys, so that they meet each other's items."""
+"""The tables and keys of one explored scenario. Its steps share a few keys, so that they meet each other's items.
+
+Each scenario has a random half of the features, and leaves the others out altogether. That is swarm testing: the
+features that it has can then be common, so rare combinations meet.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,16 +12,20 @@ from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from ..reference.apis import KB, Api
+from ..reference.apis import KB, Api, Limits
+from ..reference.documents import fingerprint
 from ..reference.items.values import Item, Value
 from ..reference.tables import Table
 from .build import SYMBOLS, filled
-from .items import attributes
+from .items import attributes, large_values, scalars, sizes, values, wide
 from .palette import JOINED, KEY_FAMILIES, TWINS, is_valid_in
-from .tables import HASH, PLAIN, RANGE, WITH_INDEXES, index_keys
+from .recipes import binary_of, expand, repeat
+from .tables import index_keys, key, scalar
 
 T = TypeVar("T")
-_SIZES = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 9000]
+_NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
+_MOST_ATTRIBUTES, _MOST_STORED, _MOST_KEY_BYTES = 300, 130, 1000
+_FIRST_FILLER = 100
 
 
 @cache
@@ -29,16 +37,30 @@ def _below(count: int) -> st.SearchStrategy[int]:
 class ScenarioBuilder:
     draw: st.DrawFn
     api: Api
+    limits: Limits
+    shapes: Sequence[Table]
     tables: dict[str, Table] = field(default_factory=dict[str, Table])
     keys: dict[str, list[Item]] = field(default_factory=dict[str, list[Item]])
     items: list[Item] = field(default_factory=list[Item])  # all drawn so far, for projections to aim at
+    _features: dict[str, bool] = field(default_factory=dict[str, bool])
 
     def __post_init__(self) -> None:
-        shapes = [*PLAIN, HASH, RANGE, *(() if self.api == "2011-12-05" else WITH_INDEXES)]
-        for symbol, table in zip(SYMBOLS, self.some(shapes, len(SYMBOLS)), strict=False):
+        for symbol, table in zip(SYMBOLS, self.some(self.shapes, len(SYMBOLS)), strict=False):
             self.tables[symbol] = table
             twin = next((self.keys[other] for other in self.keys if self.tables[other].key == table.key), None)
-            self.keys[symbol] = twin or self.pick(_key_groups(table, self.api))
+            self.keys[symbol] = twin or self._draw_keys(table)
+
+    def has(self, feature: str) -> bool:
+        if feature not in self._features:
+            self._features[feature] = self.rarely(2)
+        return self._features[feature]
+
+    def uses(self, feature: str, one_in: int) -> bool:
+        """Never, or so often, as the scenario has the feature."""
+        return self.has(feature) and self.rarely(one_in)
+
+    def size(self, most: int) -> int:
+        return self.draw(sizes(most))
 
     def number(self, count: int) -> int:
         return self.draw(_below(count)) if count > 1 else 0
@@ -55,20 +77,64 @@ class ScenarioBuilder:
         return [left.pop(self.number(len(left))) for _ in range(1 + self.number(min(most, len(left))))]
 
     def item(self, symbol: str, key: Item) -> Item:
-        item = key | self.draw(attributes(self.api))
-        if self.rarely(8):
+        table, item = self.tables[symbol], self.draw(attributes(self.api))
+        if self.uses("twins", 4):
             item["v"] = self.pick(_twins(self.api))
-        if self.tables[symbol].indexes and not self.rarely(4):
-            item |= dict(self.some(list(index_keys(self.tables[symbol], self.number(2)).items()), 3))
-        if self.rarely(6):
-            item = filled(item, self.pick(_SIZES), self.pick("xxé"))
+        if self.uses("large values", 8):
+            item[self.pick("vw")] = self.draw(large_values(self.api))
+        if self.uses("many attributes", 16):
+            item |= wide([self.draw(values(self.api))], self.size(_MOST_ATTRIBUTES))
+        reserved = {name for name, _ in table.key} | index_keys(table).keys()
+        item = key | {name: value for name, value in item.items() if name not in reserved} | self._index_keys(table)
+        if self.uses("sizes near a unit", 4):
+            item = filled(item, self.pick(_NEAR_A_UNIT), self.pick("xxé"))
+        elif self.uses("large items", 20):
+            item = filled(item, self.size(self.limits.item // 6))  # small enough beside its entries in every index
         self.items.append(item)
         return item
+
+    def fillers(self, symbol: str, count: int, first: int = _FIRST_FILLER) -> list[Item]:
+        """Unremarkable keys, the same whenever they are asked for."""
+        table, serials = self.tables[symbol], range(first, first + count + len(self.keys[symbol]))
+        shared = {name: scalar(kind, 0) for name, kind in table.key[:-1]} if self.has("one partition") else {}
+        return [one for serial in serials if (one := key(table, serial) | shared) not in self.keys[symbol]][:count]
+
+    def stored(self, symbol: str) -> list[Item]:
+        """What a table starts with."""
+        items = [self.item(symbol, one) for one in self.some(self.keys[symbol], 3)] if self.rarely(3) else []
+        if self.uses("many items", 12):
+            like = index_keys(self.tables[symbol]) | {"v": self.draw(values(self.api))}
+            items += [one | like for one in self.fillers(symbol, self.size(_MOST_STORED))]
+        return items
+
+    def _index_keys(self, table: Table) -> Item:
+        own = list(index_keys(table, self.number(2)).items()) if table.indexes else []
+        if not own or self.rarely(5):
+            return {}
+        chosen = dict(self.some(own, len(own)) if self.rarely(2) else own)
+        if self.uses("drawn index keys", 3):
+            name = self.pick(list(chosen))
+            chosen[name] = {kind: self.draw(scalars(self.api, kind)) for kind in chosen[name]}
+        return chosen
+
+    def _draw_keys(self, table: Table) -> list[Item]:
+        if not self.uses("drawn keys", 2):
+            return self.pick(_key_groups(table, self.api))
+        parts = [[self._key_part(kind) for _ in range(3)] for _, kind in table.key]
+        keys = map(table.attributes_of, product(*parts))
+        return list({fingerprint(expand(one)): one for one in keys}.values())[:6]
+
+    def _key_part(self, kind: str) -> str:
+        text = self.draw(scalars(self.api, kind))
+        if kind == "N" or not self.uses("long keys", 2):
+            return text
+        size = self.size(_MOST_KEY_BYTES)
+        return repeat("x", size) + text if kind == "S" else binary_of(size // 3 * 3 + 3) + text
 
     def spelling(self, key: Item) -> Item:
         """The key, now and then with its numbers spelled another way and its members reversed."""
         has_others = len(key) > 1 or any("N" in value for value in key.values())
-        if self.api != "2012-08-10" or not has_others or not self.rarely(8):
+        if self.api != "2012-08-10" or not has_others or not self.uses("respelled keys", 4):
             return key
         return {name: {"N": f"{value['N']}e0"} if "N" in value else value for name, value in reversed(key.items())}
 

@@ -171,4 +171,5 @@ def values_of(api: Api) -> list[Value]:
     """The plainest first."""
     numbers = [number for group in NUMBERS.values() for number in group]
     scalars = [{kind: text} for kind, texts in [("S", STRINGS), ("N", numbers), ("B", BINARIES)] for text in texts]
-    return [value for value in [*scalars, *OTHERS, *EMPTIES] if is_valid_in({"v": value}, api)]
+    values = [*scalars, *OTHERS, *EMPTIES]
+    return values if api == "2012-08-10" else [value for value in values if is_valid_in({"v": value}, api)]

@@ -1,9 +1,11 @@
-"""The tables that scenarios use. They are few, so that a run can create each once and reuse it."""
+"""The sweep's tables. They are few, so that a run can create each once and reuse it."""
 
 from base64 import b64encode
 
 from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
+
+MAX_INDEXES = 4  # of any table, drawn or in a case file. The AWS budget counts on it
 
 _PK, _SK = Attribute("pk", "S"), Attribute("sk", "S")
 
@@ -35,6 +37,7 @@ SLOW_READS = Table((_PK,), throughput=(1, 1000))
 
 PLAIN = (HASH, RANGE, NUMBER, NUMBERS, BINARY, BINARIES, MIXED)
 WITH_INDEXES = (GLOBAL, INDEXED, PROJECTED)
+FIXED = (*PLAIN, *WITH_INDEXES, SLOW_WRITES, SLOW_READS)
 
 
 def scalar(kind: str, serial: int) -> dict[str, str]:

@@ -4,9 +4,11 @@ import itertools
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from ...reference.apis import Api, Era
 from ...reference.rules import RULES, rules_of
+from ...reference.tables import Table
 from ...strategies import Scenario, sweep
 from ...strategies.build import restricted
 from ...strategies.operations.singles import mixed
@@ -15,6 +17,7 @@ from ..settings import Settings
 EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
 SCENARIOS_PER_EXPLORATION = 50
 _MIXED_ONE_IN = 8
+_DRAWN_TABLES = 10  # for a whole run, since creating one can take long
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> list[Job]:
 def _exploring(api: Api, settings: Settings, number: int) -> Job:
     name = f"explore-{number:02}"
     seed = zlib.crc32(f"{settings.seed}/{api}/{name}".encode())
-    return Job(api, name, lambda: _of_operations(exploration(api, settings.limits, seed), settings))
+    return Job(api, name, lambda: _of_operations(exploration(api, settings.limits, seed, settings.seed), settings))
 
 
 def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenario]:
@@ -71,8 +74,16 @@ def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenar
     return [kept for one in scenarios if (kept := restricted(one, scope.operations_in(one.api))).steps]
 
 
-def exploration(api: Api, limits: Era, seed: int) -> list[Scenario]:
+def exploration(api: Api, limits: Era, seed: int, seed_of_tables: int = 0) -> list[Scenario]:
     from ...strategies import sample, scenarios  # Hypothesis takes long to import
 
-    batches = sample(scenarios(api, limits), SCENARIOS_PER_EXPLORATION, seed)
+    batches = sample(scenarios(api, limits, tables=_drawn_tables(api, seed_of_tables)), SCENARIOS_PER_EXPLORATION, seed)
     return batches + [mixed(scenario) for scenario in batches[::_MIXED_ONE_IN] if api == "2012-08-10"]
+
+
+@cache
+def _drawn_tables(api: Api, seed: int) -> list[Table]:
+    from ...strategies import sample
+    from ...strategies.schemas import tables
+
+    return sample(tables(api), _DRAWN_TABLES, seed)

@@ -13,7 +13,7 @@ from itertools import count
 from ...reference.apis import MB
 from ...reference.documents import is_array, member
 from ...reference.tables import Contents, Table
-from ...strategies.tables import HASH
+from ...strategies.tables import FIXED, HASH
 from ..target import NoVerdict
 from .client import TableClient, TableError, is_lacking, setback_of
 from .outcome import Inconclusive, TargetDown, Unsupported
@@ -199,6 +199,8 @@ class Pool:
     def _refusal(self, table: Table) -> Exception:
         """A target may lack indexes and provisioned throughput. It may not lack a kind of key."""
         problem = self._refused[table]
+        if table not in FIXED:  # the sweep has every kind of key and of index, and is not let off so easily
+            return Unsupported(f"it cannot make one of the drawn tables: {problem}")
         if table.indexes:
             text = f"it cannot make a table with indexes: {problem}"
             if not problem.crashed or self._client.target.settings.scope.skips(self._client.dialect.api, _INDEX_RULE):

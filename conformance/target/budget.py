@@ -9,14 +9,15 @@ from ...reference.dialects import Dialect
 from ...reference.documents import dump
 from ...reference.http import Request
 from ...reference.items.capacity import READ_UNIT
+from ...strategies.tables import MAX_INDEXES
 from ..settings import Settings
 
 PROVISIONED_UNITS = 1000  # for a table where on-demand billing is not offered
 CLEANING = ("DeleteTable", "ListTables")
 _SCALE = {"quick": 1, "standard": 2, "thorough": 20}
-_PER_API = {"requests": 25_000, "write units": 2_000_000, "read units": 6_000_000}
-# An item is paid for when it is written and when it goes, in its table and in two indexes.
-_WRITE_FACTOR = 6
+_PER_API = {"requests": 25_000, "write units": 4_000_000, "read units": 6_000_000}
+# An item is paid for when it is written and when it goes, in its table and in each index.
+_WRITE_FACTOR = 2 * (1 + MAX_INDEXES)
 _LARGEST_ITEM = 400 * KB
 
 
@@ -28,7 +29,7 @@ class AwsBudget:
     def __init__(self, settings: Settings) -> None:
         scale = _SCALE[settings.effort] * len(settings.api)
         # Each API and each worker needs tables of every shape, and a longer run wears more of them out.
-        tables = 50 * len(settings.api) + 20 * (settings.workers - 1) + 10 * scale
+        tables = 80 * len(settings.api) + 35 * (settings.workers - 1) + 10 * scale
         self.most = {"tables": tables} | {what: amount * scale for what, amount in _PER_API.items()}
         self._used, self._lock = Counter[str](), threading.Lock()
 

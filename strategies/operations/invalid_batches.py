@@ -8,12 +8,15 @@ from ...reference.documents import Json, Object
 from ...reference.rules import RULES, holds
 from ...reference.tables import Table
 from .. import flaws
-from ..build import nest, scenario, translate
+from ..build import filled, nest, scenario, translate
 from ..builder import ScenarioBuilder
 from ..scenario import Step
 from ..tables import HASH, key
 from .batches import delete, keys, put, read, write
-from .valid_batches import fresh_keys, valid_read, valid_write
+from .valid_batches import valid_read, valid_write
+
+_NEVER_STORED = 500
+_BEYOND_ANY_MARGIN = 2000
 
 
 def invalid_write(builder: ScenarioBuilder) -> Step:
@@ -22,7 +25,16 @@ def invalid_write(builder: ScenarioBuilder) -> Step:
     symbol = builder.pick(list(tables))
     table, requests = builder.tables[symbol], tables[symbol]
     like = put if "PutRequest" in requests[0] else delete
-    match builder.pick(["key", "key", "value", "value", "value", "duplicate", "count", "table"]):
+    match builder.pick(["key", "key", "value", "value", "value", "duplicate", "count", "table", "item", "list"]):
+        case "item" if like is put:
+            spoiled = requests[0]["PutRequest"]
+            rule, flaw = builder.pick(flaws.ATTRIBUTES)
+            too_large = filled(spoiled["Item"], builder.limits.item + _BEYOND_ANY_MARGIN)
+            spoiled["Item"] = (
+                spoiled["Item"] | flaw if holds(rule, builder.api) and not builder.rarely(4) else too_large
+            )
+        case "list" if builder.api != "appsync":
+            requests.clear()
         case "key":
             _insert(builder, requests, builder.pick(_bad_writes(table, builder.api)))
         case "value":
@@ -41,7 +53,7 @@ def invalid_write(builder: ScenarioBuilder) -> Step:
             _insert(builder, requests, again({name: attributes[name] for name, _ in table.key}))
         case "count":
             excess = MAX_WRITES + 1 + builder.number(2) - sum(map(len, tables.values()))
-            requests += map(like, fresh_keys(builder, symbol, excess))
+            requests += map(like, builder.fillers(symbol, excess))
         case _:
             _add_table(builder, tables, [like(key(table))])
     return step
@@ -61,19 +73,19 @@ def invalid_read(builder: ScenarioBuilder) -> Step:
         case "key":
             _insert(builder, entry["Keys"], builder.pick(_bad_read_keys(table, builder.api)))
         case "duplicate":
-            entry["Keys"] += [*fresh_keys(builder, symbol, builder.pick([0, 0, 0, 30])), builder.pick(entry["Keys"])]
+            entry["Keys"] += [*builder.fillers(symbol, builder.pick([0, 0, 0, 30])), builder.pick(entry["Keys"])]
         case "selection":
             # On absent items, so that trouble with an awkward value is not put down to the flaw.
-            entry |= {"Keys": fresh_keys(builder, symbol, 2)} | builder.pick(_bad_selections())
+            entry |= {"Keys": builder.fillers(symbol, 2, _NEVER_STORED)} | builder.pick(_bad_selections())
         case "reserved":
             spell: Callable[[str], str] = builder.pick([str.lower, str.upper, str.title])
             entry |= {
-                "Keys": fresh_keys(builder, symbol, 2),
+                "Keys": builder.fillers(symbol, 2, _NEVER_STORED),
                 "ProjectionExpression": spell(builder.pick(flaws.RESERVED)),
             }
         case "count":
             excess = MAX_KEYS + 1 + builder.number(2) - sum(len(other["Keys"]) for other in tables.values())
-            entry["Keys"] += fresh_keys(builder, symbol, excess)
+            entry["Keys"] += builder.fillers(symbol, excess)
         case _:
             _add_table(builder, tables, keys(key(table)))
     return step
@@ -92,13 +104,14 @@ def _add_table(builder: ScenarioBuilder, tables: Object, content: Json) -> None:
 
 
 def _usable(flaws: Iterable[tuple[str, Json]], alone: Callable[[Json], Step], table: Table, api: Api) -> list[Json]:
-    """Those that the API surely refuses. Risky ones, and those that only --strict judges, are left to the sweep."""
+    """Those that the API can say and has a rule for. Risky ones, and those of --strict, are left to the sweep."""
 
     def is_usable(rule: str, flaw: Json) -> bool:
         minimal = translate(scenario(alone(flaw), on=table), api)
         if not minimal.steps or minimal.steps[0].risky or not holds(rule, api) or RULES[rule].severity == "wording":
             return False
-        return not minimal.examine()[0].unjudged
+        # Translation can turn a flaw into something that the other APIs leave open.
+        return api == "2012-08-10" or not minimal.examine()[0].unjudged
 
     return [flaw for rule, flaw in flaws if is_usable(rule, flaw)]
 

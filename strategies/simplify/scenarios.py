@@ -12,7 +12,7 @@ from ...reference.tables import Table, changed
 from ..names import Names
 from ..recipes import map_strings
 from ..scenario import Scenario
-from ..tables import HASH, RANGE
+from ..tables import FIXED, HASH, RANGE
 from .containers import cut_blindly, smaller, with_one_changed
 from .draft import Draft
 from .selections import simpler_options, with_name
@@ -138,6 +138,9 @@ def _of_tables(draft: Draft) -> Iterator[Edit]:
         plainer = [HASH, *([RANGE] if len(table.key) == 2 else []), Table(table.key)]
         for other in plainer[: plainer.index(table)] if table in plainer else plainer:
             yield partial(_with_table, draft, symbol, other)
+        if table not in FIXED:
+            for fewer in smaller(table.indexes):
+                yield partial(_with_table, draft, symbol, replace(table, indexes=fewer))
 
 
 def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:

@@ -18,7 +18,7 @@ def test_the_two_phases_make_a_whole_run():
 def test_a_hunt_goes_on_until_the_time_is_up(monkeypatch):
     drawn, draw = [], jobs.exploration
 
-    def one_scenario(api, limits, seed):
+    def one_scenario(api, limits, seed, seed_of_tables):
         drawn.append(seed)
         return first
 

@@ -1,18 +1,22 @@
 import subprocess
 import sys
+from collections import Counter
 from functools import cache
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
-from dynacheck.reference.apis import APIS
+from dynacheck.reference.apis import APIS, limits_of
+from dynacheck.reference.documents import walk
 from dynacheck.reference.judge.traits import traits_of
 from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
 from dynacheck.strategies.build import translate
 from dynacheck.strategies.builder import ScenarioBuilder
 from dynacheck.strategies.operations.invalid_batches import invalid_read, invalid_write
-from support import ROOT
+from dynacheck.strategies.schemas import tables
+from dynacheck.strategies.tables import PLAIN
+from support import ROOT, Client
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -25,7 +29,7 @@ def test_generator_and_model_agree_on_what_is_valid(api, data):
 
 @st.composite
 def flawed(draw, api):
-    builder = ScenarioBuilder(draw, api)
+    builder = ScenarioBuilder(draw, api, limits_of(api, "documented"), [*PLAIN, draw(tables(api))])
     step = builder.pick([invalid_write, invalid_read])(builder)
     return translate(Scenario("2012-08-10", builder.tables, (step,)), api)
 
@@ -88,7 +92,7 @@ def test_reads_are_sent_again_after_a_write():
         writes = [n for n, step in enumerate(steps) if step.operation == "BatchWriteItem"]
         return any(step.operation == "BatchGetItem" and step in steps[:n] for n in writes for step in steps[n:])
 
-    assert sum(rereads(scenario.steps) for scenario in explored()) > len(explored()) / 2
+    assert sum(rereads(scenario.steps) for scenario in explored()) > len(explored()) / 3
 
 
 def test_another_seed_sends_other_requests():
@@ -107,3 +111,36 @@ def test_a_seed_gives_the_same_scenarios_whatever_else_is_imported(tmp_path):
     ]
     assert outputs[0] == outputs[1]
     assert not (tmp_path / ".hypothesis").exists()
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_the_server_makes_every_drawn_table_and_valid_batches_on_them_are_valid(api):
+    drawn = sample(tables(api), 30, seed=0)
+    for number, table in enumerate(drawn):
+        Client().create(f"table-{number}", table)
+    for scenario in sample(scenarios(api, invalid=False, tables=drawn * 3), 60, seed=0):
+        assert [exam.objections for exam in scenario.examine() if exam.objections] == []
+
+
+def test_drawn_tables_share_attributes_with_their_indexes():
+    drawn = sample(tables(), 30, seed=0)
+    assert any(index.key[0] == table.key[-1] != table.key[0] for table in drawn for index in table.indexes)
+    assert {index.projected for table in drawn for index in table.indexes} >= {None, (), ("v",)}
+
+
+def test_sizes_have_no_small_ceiling():
+    largest = Counter()
+    for scenario in explored():
+        largest["stored"] = max([largest["stored"], *map(len, scenario.given.values())])
+        for path, node in walk([step.body for step in scenario.steps]):
+            if path and path[-1] in ("SS", "NS", "L", "M", "Item") and isinstance(node, list | dict):
+                largest[path[-1]] = max(largest[path[-1]], len(node))
+    assert len(largest) == 6 and min(largest.values()) > 30, largest
+
+
+def test_a_users_property_shrinks_to_one_step():
+    def deletes(scenario):
+        return any(b"DeleteRequest" in step.text for step in scenario.steps)
+
+    least = find(valid_scenarios(), deletes, settings=settings(derandomize=True, database=None))
+    assert (len(least.steps), len(least.tables), least.given) == (1, 1, {})

@@ -1,0 +1,29 @@
+"""A strategy for table definitions."""
+
+from hypothesis import strategies as st
+
+from ..reference.apis import Api
+from ..reference.tables import Attribute, Index, Table
+from .tables import MAX_INDEXES
+
+# None is a name that items or flaws use for an attribute of their own.
+_NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", "n" * 255]
+_PROJECTIONS: list[tuple[str, ...] | None] = [None, (), ("v",), ("w", "v", "f")]
+
+
+@st.composite
+def tables(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
+    """Its indexes share attributes with its key and with each other."""
+    names = draw(st.lists(st.sampled_from(_NAMES), min_size=5, max_size=5, unique=True))
+    attributes = [Attribute(name, draw(st.sampled_from(["S", "N", "B"]))) for name in names]
+    key = tuple(attributes[: draw(st.sampled_from([1, 2, 2]))])
+    indexes: dict[tuple[Attribute, ...], Index] = {}
+    for serial in range(0 if api == "2011-12-05" else draw(st.integers(0, MAX_INDEXES))):
+        local = len(key) == 2 and draw(st.sampled_from([False, False, True]))
+        if local:
+            own = key[0], draw(st.sampled_from(attributes[2:]))
+        else:
+            own = tuple(draw(st.lists(st.sampled_from(attributes), min_size=1, max_size=2, unique=True)))
+        indexes.setdefault(own, Index(f"ix{serial}", own, local, draw(st.sampled_from(_PROJECTIONS))))
+    indexes.pop(key, None)
+    return Table(key, tuple(indexes.values()))
