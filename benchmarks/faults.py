@@ -37,7 +37,9 @@ def run(name, api, options, seed):
             first.append(progress)
 
     report = check(Target(settings, Service(fault=fault)), on_progress=note)
-    return (report, first[0].batch_requests, "sweeping" in first[0].activity) if first else (report, math.inf, False)
+    if not first:  # a rate of errors shows only once a phase has ended
+        return report, report.totals.batch_requests if report.findings else math.inf, bool(report.findings)
+    return report, first[0].batch_requests, "sweeping" in first[0].activity
 
 
 def hunt(name, api, options, seeds):

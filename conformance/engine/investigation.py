@@ -51,7 +51,8 @@ class Investigation:
             self.sighting.scenario,
             self.sighting.signature.may_be_transient,
         )
-        if not self._is_costly(scenario) and not self._trial(scenario, patient=lawful, fresh=fresh):
+        try_first = found.symptom is Symptom.SERVER_ERROR or not self._is_costly(scenario)
+        if try_first and not (self._trial(scenario, patient=lawful, fresh=fresh) and self._is_sure(scenario, fresh)):
             return None
         reducer = self._reduce(tries=1, fresh=fresh)
         small = reducer.best.scenario
@@ -59,12 +60,15 @@ class Investigation:
         evident = (found.rule, found.symptom) in _SELF_EVIDENT
         if not evident and not self._trial(small, patient=True, fresh=fresh or about_data):
             return None
-        if self._is_unrepeated and not self._recurs(small, RECURRENCE_TRIES, fresh):
+        if not self._is_sure(small, fresh):
             return None
         repeats = _MANY_REPEATS if self.only_steady else _REPEATS
         if not (lawful or self._is_costly(small) or self._recurs(small, repeats, fresh)):
             return None
         return Defect.named(reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race")
+
+    def _is_sure(self, scenario: Scenario, fresh: bool) -> bool:
+        return not self._is_unrepeated or self._recurs(scenario, RECURRENCE_TRIES, fresh)
 
     def _as_intermittent(self) -> Defect:
         if self._is_costly(self.sighting.scenario) or not self._trial(self.sighting.scenario, RECURRENCE_TRIES):
@@ -88,6 +92,8 @@ class Investigation:
     def _trial(self, scenario: Scenario, tries: int = 1, patient: bool = False, fresh: bool = False) -> Sighting | None:
         for _ in range(tries):
             outcome = self.session.play(scenario, PlayOptions(patient=patient, fresh=fresh))
+            # Among many steps, some other may well fail once.
+            outcome.unrepeated = [found for found in outcome.unrepeated if found.position == len(scenario.steps) - 1]
             shown = outcome.showing(self.sighting.signature)
             self.trials.batch_requests += outcome.batch_requests
             others = (
