@@ -82,9 +82,13 @@ def values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
 def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     """Long, wide or deep, and none over about 20 KB."""
     counts, few = sizes(_MOST_ELEMENTS), st.lists(st.sampled_from(values_of(api)), min_size=1, max_size=3)
-    choices = [
+    long = st.one_of(
         st.builds(_long_string, texts(), st.sampled_from("xé🐢"), sizes(_MOST_CHARACTERS)),
         sizes(_MOST_CHARACTERS).map(lambda size: {"B": binary_of(size + 2)}),
+    )
+    choices = [
+        long,
+        long.map(lambda value: {f"{kind}S": [text] for kind, text in value.items()}),
         st.builds(_wide_set, st.sampled_from("SNB"), counts),
     ]
     if api != "2011-12-05":
@@ -92,7 +96,7 @@ def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
         choices += [
             st.builds(wide, few, counts).map(lambda members: {"L": list(members.values())}),
             st.builds(wide, few, counts).map(lambda members: {"M": members}),
-            st.builds(_deep, st.sampled_from(values_of(api)), st.sampled_from(["L", "M", "LM", "MML"]), levels),
+            st.builds(_deep, st.sampled_from(values_of(api)) | long, st.sampled_from(["L", "M", "LM", "MML"]), levels),
         ]
     return st.one_of(choices)
 

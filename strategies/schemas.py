@@ -8,7 +8,6 @@ from .tables import MAX_INDEXES
 
 # None is a name that items or flaws use for an attribute of their own.
 _NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", "n" * 255]
-_PROJECTIONS: list[tuple[str, ...] | None] = [None, (), ("v",), ("w", "v", "f")]
 
 
 @st.composite
@@ -24,6 +23,9 @@ def tables(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
             own = key[0], draw(st.sampled_from(attributes[2:]))
         else:
             own = tuple(draw(st.lists(st.sampled_from(attributes), min_size=1, max_size=2, unique=True)))
-        indexes.setdefault(own, Index(f"ix{serial}", own, local, draw(st.sampled_from(_PROJECTIONS))))
+        others = ["v", "w", "x", "f", *(other.name for other in attributes if other not in key + own)]
+        included = st.lists(st.sampled_from(others), min_size=1, max_size=3, unique=True).map(tuple)
+        projected = draw(st.one_of(st.none(), st.just(()), included, included))
+        indexes.setdefault(own, Index(f"ix{serial}", own, local, projected))
     indexes.pop(key, None)
     return Table(key, tuple(indexes.values()))

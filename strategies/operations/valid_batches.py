@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...reference.apis import MAX_KEYS, MAX_WRITES
 from ...reference.documents import Object, Path
-from ...reference.expressions.projection import MAX_KNOWN_INDEX, RESERVED_WORDS
+from ...reference.expressions.projection import RESERVED_WORDS
 from ...reference.items.values import Item, Value
 from ..builder import ScenarioBuilder
 from ..scenario import Step
@@ -83,7 +83,7 @@ def _paths(value: Value, path: Path) -> Iterator[Path]:
     for step, child in children[:3] + children[3:][-3:]:
         yield from _paths(child, (*path, step))
     if "M" in value or "L" in value:
-        yield from [(*path, "absent"), (*path, MAX_KNOWN_INDEX)]
+        yield from [(*path, "absent"), (*path, len(elements))]
 
 
 def _aims(builder: ScenarioBuilder) -> list[Path]:

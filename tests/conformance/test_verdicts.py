@@ -19,8 +19,9 @@ def test_released_rules_stay_and_later_ones_say_since_when():
     assert sorted(rule.id for rule in RULES.values() if rule.since == "0.1.0") == released
 
 
-# The subtle ones are not tied to a part of the sweep, so CI gives them whole runs.
-AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if "subtle" not in type(one).__module__]
+# These are not tied to a part of the sweep, so CI gives them whole runs.
+UNSEEN = ("subtle", "combined")
+AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if not type(one).__module__.endswith(UNSEEN)]
 
 
 @pytest.mark.parametrize(("name", "api"), AIMED)

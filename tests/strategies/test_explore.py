@@ -125,7 +125,7 @@ def test_the_server_makes_every_drawn_table_and_valid_batches_on_them_are_valid(
 def test_drawn_tables_share_attributes_with_their_indexes():
     drawn = sample(tables(), 30, seed=0)
     assert any(index.key[0] == table.key[-1] != table.key[0] for table in drawn for index in table.indexes)
-    assert {index.projected for table in drawn for index in table.indexes} >= {None, (), ("v",)}
+    assert {index.projected and len(index.projected) for table in drawn for index in table.indexes} >= {None, (), 1, 2}
 
 
 def test_sizes_have_no_small_ceiling():

@@ -3,7 +3,7 @@
 from types import ModuleType
 
 from ...rules import RULES
-from . import answers, appsync, order, reads, singles, subtle, wire, writes
+from . import answers, appsync, combined, order, reads, singles, subtle, wire, writes
 from .checks import OVERSTRICT, UNDERWEIGHED, Fussy, Lenient, Underweighs
 from .fault import Fault
 
@@ -19,7 +19,7 @@ def _catalogue() -> dict[str, Fault]:
     faults += [*map(Fussy, OVERSTRICT), *map(Underweighs, UNDERWEIGHED)]
     # Whatever has no fault of its own is a check, and its fault is to be left out.
     covered = {fault.rule for fault in faults if not fault.wording}
-    faults += [*(Lenient(rule) for rule in RULES if rule not in covered), *_written_in(subtle)]
+    faults += [*(Lenient(rule) for rule in RULES if rule not in covered), *_written_in(subtle, combined)]
     faults += singles.VARIANTS
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: list(RULES).index(fault.rule))}
 
