@@ -8,6 +8,7 @@ from .tables import MAX_INDEXES
 
 # None is a name that items or flaws use for an attribute of their own.
 _NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", "n" * 255]
+_INDEX_COUNTS = [0, 1, 2, 3, MAX_INDEXES, MAX_INDEXES]  # the sweep has tables with few
 
 
 @st.composite
@@ -17,7 +18,7 @@ def tables(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
     attributes = [Attribute(name, draw(st.sampled_from(["S", "N", "B"]))) for name in names]
     key = tuple(attributes[: draw(st.sampled_from([1, 2, 2]))])
     indexes: dict[tuple[Attribute, ...], Index] = {}
-    for serial in range(0 if api == "2011-12-05" else draw(st.integers(0, MAX_INDEXES))):
+    for serial in range(0 if api == "2011-12-05" else draw(st.sampled_from(_INDEX_COUNTS))):
         local = len(key) == 2 and draw(st.sampled_from([False, False, True]))
         if local:
             own = key[0], draw(st.sampled_from(attributes[2:]))

@@ -135,7 +135,8 @@ def _with_value(old: Value, new: Value, _symbol: str, item: Item) -> Item:
 
 def _of_tables(draft: Draft) -> Iterator[Edit]:
     for symbol, table in draft.scenario.tables.items():
-        plainer = [HASH, *([RANGE] if len(table.key) == 2 else []), Table(table.key)]
+        plainly_named = tuple(plain._replace(type=own.type) for plain, own in zip(RANGE.key, table.key, strict=False))
+        plainer = [HASH, *([RANGE] if len(table.key) == 2 else []), Table(plainly_named), Table(table.key)]
         for other in plainer[: plainer.index(table)] if table in plainer else plainer:
             yield partial(_with_table, draft, symbol, other)
         if table not in FIXED:
@@ -149,8 +150,10 @@ def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
     names = dict(zip([name for name, _ in old], [*(name for name, _ in table.key), None], strict=False))
     serials: dict[str, int] = {}
 
+    keeps_types = [kind for _, kind in table.key] == [kind for _, kind in old]
+
     def as_string(value: Value) -> Value:
-        if table.key == old or not value or "S" in value:
+        if keeps_types or not value or "S" in value:
             return value
         return {"S": f"k{serials.setdefault(fingerprint(value), len(serials))}"}
 

@@ -66,6 +66,7 @@ def effects(scope: SweepScope) -> Probes:
         scenario(write(delete(key(RANGE) | {"sk": {"S": "other"}})), on=RANGE, given=[key(RANGE)]),
     )
     yield "write.table-arn", scenario(write_to({"arn:@a": [put(K0)]}))
+    yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)]}), given=[K0])
     yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)], "@b": [put(K1)]}), on=(HASH, HASH), given=[K0])
     never = {"ConditionExpression": "attribute_not_exists(pk)"}, {"Expected": {"pk": {"Exists": False}}}
     for condition in never:
