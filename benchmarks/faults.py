@@ -27,11 +27,17 @@ UNSEEN = ("subtle", "combined")
 jobs.exploration = cache(jobs.exploration)
 
 
+def is_combined(fault):
+    """Several features are to blame for such a fault, so its first finding will do, under any rule."""
+    return type(fault).__module__.endswith("combined")
+
+
 def run(name, api, options, seed):
     """The report, the judged requests sent up to the first deviation, and whether the sweep had sent them all."""
     fault, first = deepcopy(FAULTS[name]), []
     strict = fault.wording or RULES[fault.rule].severity == "wording"
     settings = Settings(url="reference", api=api, seed=seed, strict=strict, settle=0.1, **options)
+    settings.fail_fast = is_combined(fault)
 
     def note(progress):
         if progress.sightings and not first:
@@ -50,7 +56,7 @@ def hunt(name, api, options, seeds):
     counts = [requests, *(() if swept else (run(name, api, options, seed)[1] for seed in range(1, seeds)))]
     named = {finding.rule for finding in report.findings}
     right = fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems
-    if type(fault).__module__.endswith("combined"):  # several features are to blame for these, so any rule will do
+    if is_combined(fault):
         right = bool(named)
     problem = (
         f"{name} in {api}: wanted {fault.rule}, got {[finding.id for finding in report.findings]} {report.problems}"
