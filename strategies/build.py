@@ -32,7 +32,8 @@ def nest(leaf: Json, kinds: str) -> Value:
 
 def filled(item: Item, size: int, character: str = "x") -> Item:
     """The item with an attribute that brings it to exactly `size` bytes."""
-    return item | {"f": {"S": text_of(max(size - item_size(expand(item)).bytes - 1, 1), character)}}
+    rest = {name: value for name, value in item.items() if name != "f"}
+    return rest | {"f": {"S": text_of(max(size - item_size(expand(rest)).bytes - 1, 1), character)}}
 
 
 def restricted(scenario: Scenario, operations: Collection[str]) -> Scenario:

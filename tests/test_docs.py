@@ -38,7 +38,7 @@ def only_parsed(line):
 def exit_code_of(line):
     """The server at localhost:N accepts 26 requests over two tables. Every other one is right."""
     sees_it = re.search(r"localhost:\d|dynacheck report ", line) and re.match(
-        "dynacheck (run|replay|compare|report) ", line
+        "pytest|dynacheck (run|replay|compare|report) ", line
     )
     looks_away = re.search(r"--rule|--shard 2/2|compare before=|--operation [PDG]", line)
     return int(bool(sees_it and not looks_away))

@@ -186,7 +186,7 @@ class ApiRun:
         for error in outcome.passing_errors:
             self._errors[error.operation] += 1
             plainest = self._plainest_errors.get(error.operation, error)
-            self._plainest_errors[error.operation] = min(plainest, error, key=lambda found: found.scenario.size)
+            self._plainest_errors[error.operation] = min(plainest, error, key=_hardship)
         self._note_stop(job, scenario, outcome, replayed)
         self._on_progress()
 
@@ -224,3 +224,8 @@ class ApiRun:
 
     def rule_results(self) -> list[RuleResult]:
         return self.coverage.results(dict(self._unfinished.reasons))
+
+
+def _hardship(sighting: Sighting) -> tuple[bool, int]:
+    """Of replaying it. A risky request is not sent to every target."""
+    return any(step.risky for step in sighting.scenario.steps), sighting.scenario.size

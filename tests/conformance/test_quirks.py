@@ -7,7 +7,7 @@ import pytest
 
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.hooks import Hooks
-from support import Tampering, body_of, error, fault, hunt, ids, json_reply, run, run_jobs
+from support import BATCHES, Tampering, body_of, error, fault, hunt, ids, json_reply, run, run_jobs
 
 RULES = ["write.count-total", "write.index-*", "write.table-arn", "write.missing-table", "value.round-trip"]
 PLANTED = "2012-08-10/write.count-total/accepted"
@@ -131,7 +131,7 @@ def test_a_500_that_one_feature_provokes_is_charged_to_that_feature():
     def tamper(request, proceed):
         return error("InternalError", status=500) if b'"arn:' in request.body else proceed(request)
 
-    assert ids(run(Service(fault=Tampering(tamper)), rule="write.table-arn")) == [
+    assert ids(run(Service(fault=Tampering(tamper)), rule="write.table-arn", operation=BATCHES)) == [
         "2012-08-10/write.table-arn/arn-server-error"
     ]
 
