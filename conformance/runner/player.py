@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from ...reference.actions import Get
+from ...reference.apis import MB
 from ...reference.deviations import Deviation, Symptom
 from ...reference.dialects import Dialect
 from ...reference.documents import Json
@@ -254,7 +255,8 @@ class Player:
             return not exam.tables or any(table.definition.key == lease.table.key for table in exam.tables)
         # A projection is the one read that gives a server reason to cut into an item, and it may be the stored one.
         gets = [get for get in exam.actions if isinstance(get, Get) and get.table.name == lease.name]
-        return any(get.options.paths and get.key in lease.contents.items for get in gets) and not self.scenario.is_large
+        cuts = any(get.options.paths and get.key in lease.contents.items for get in gets)
+        return cuts and self.scenario.size < MB  # megabytes are slow to scan after every read
 
     def _audit_tables(self, verdict: Verdict, leases: list[Lease], written: set[str]) -> bool:
         try:
