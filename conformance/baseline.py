@@ -19,7 +19,7 @@ from ..reference.operations import Operation
 from ..reference.rules import RULES, Severity
 from ..reports.case import Case, FindingId, Signature
 from ..reports.document import VERSION
-from ..reports.files import BadInput, Record, read_document, resolved, validated, write_atomically
+from ..reports.files import FORMAT, BadInput, Record, read_document, resolved, validated, write_atomically
 from ..reports.probes import Probes, by_job
 from .cases import check_case
 from .settings import Settings
@@ -45,7 +45,7 @@ class Known(Record):
 
 
 class Baseline(Record):
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = FORMAT
     version: Annotated[str, AfterValidator(lambda text: str(Version(text)))] = VERSION
     operations: dict[Api, list[str]] = {}  # those that the target had
     known: dict[FindingId, Known] = {}

@@ -8,7 +8,7 @@ from ..reference.dialects import dialect_of
 from ..reference.documents import Json, member
 from ..reference.rules import rules_of
 from ..reports.case import Case, CaseStep, Signature
-from ..reports.files import BadInput, read_document, validated
+from ..reports.files import FORMAT, BadInput, read_document, validated
 from ..strategies import Names, Scenario, Step
 from ..strategies.distortions import DISTORTIONS
 from ..strategies.names import DEFINED, SYMBOL
@@ -23,7 +23,7 @@ _UNKNOWN_RESOLVER = "NoSuchOperation"
 def case_of(id: str, scenario: Scenario, signature: Signature) -> Case:
     steps = [CaseStep(**asdict(step)) for step in scenario.steps]
     return Case(
-        format=2,
+        format=FORMAT,
         id=id,
         api=scenario.api,
         limits=scenario.limits,

@@ -106,6 +106,17 @@ class Symptom(StrEnum):
 
 
 @dataclass(frozen=True)
+class Moment:
+    """One exchange of a concurrent client. Times are in milliseconds since the first of its timeline was sent."""
+
+    client: int
+    sent: float
+    answered: float
+    request: str  # in a few words, like the answer
+    answer: str
+
+
+@dataclass(frozen=True)
 class Deviation:
     """One way in which a reply or the stored state breaks a rule.
 
@@ -123,6 +134,7 @@ class Deviation:
     stored: bool = False  # expected and actual are stored items, not the reply
     context: Traits | None = None  # if the request is invalid, the traits of its valid parts
     assertion: Assertion | None = None  # if None, `Deviations.add` fills in its rule's latest
+    timeline: tuple[Moment, ...] = ()
 
     @property
     def sides(self) -> tuple[Json, Json]:

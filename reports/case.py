@@ -78,7 +78,7 @@ class CaseStep(Record):
 
 
 class Case(Record):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     id: FindingId
     api: Api
     limits: Era = "documented"

@@ -7,11 +7,12 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from ..reference.apis import Api, Era
+from ..reference.deviations import Moment
 from ..reference.documents import Json
 from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import Case, FindingId
-from .files import Record
+from .files import FORMAT, Record
 from .probes import Probes
 
 VERSION = version("dynacheck")
@@ -110,6 +111,7 @@ class Finding(Record):
     new_rule: bool = False  # its rule or its operation is younger than the baseline
     regression: bool = False  # it fails a request of the sweep that did not fail so when the baseline was made
     output: str = ""  # of a target that died, the end of what it had printed
+    timeline: list[Moment] = []  # of concurrent clients, the exchanges that cannot be put in any order
     failures: Probes = frozenset()  # those of the sweep that it accounts for
     scenario: Case
 
@@ -130,7 +132,7 @@ class BaselineChange(Record):
 
 
 class Report(Record):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     version: str
     seed: int
     verdict: Literal["conforms", "deviates", "incomplete"] = "incomplete"
@@ -153,8 +155,8 @@ class Report(Record):
     @field_validator("format")
     @classmethod
     def _migrate(cls, _: int) -> int:
-        """Format 2 only adds members, and each case migrates itself."""
-        return 2
+        """Later formats only add members, and each case migrates itself."""
+        return FORMAT
 
     def fails(self, finding: Finding) -> bool:
         """Whether a finding fails the run."""

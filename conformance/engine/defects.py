@@ -91,6 +91,7 @@ class Defect:
             intermittent=self.intermittent,
             regression=self.regression,
             output=self.sighting.output,
+            timeline=[replace(one, request=shown(one.request), answer=shown(one.answer)) for one in found.timeline],
         )
 
 

@@ -12,6 +12,7 @@ from ...reference.apis import Api
 from ...reference.deviations import Symptom
 from ...reports.case import Case
 from ...reports.document import VERSION, Finding, Fixed, Report, Totals
+from ...reports.files import FORMAT
 from ...strategies import Scenario
 from ..baseline import Baseline
 from ..runner import Outcome, Session
@@ -148,7 +149,7 @@ class Run:
         setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
         fingerprints = [api_run.session.fingerprint for api_run in api_runs]
         report = Report(
-            format=2,
+            format=FORMAT,
             version=VERSION,
             seed=self.settings.seed,
             target=self.target.subject.model_copy(update={"fingerprint": fingerprints[0]}),

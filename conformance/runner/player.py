@@ -96,7 +96,9 @@ class Player:
     def record_crash(self, cause: str) -> None:
         if self.last:
             actual = {"no answer": f"{cause}, and none to any later request"}
-            self.record(request_deviation(self.last, Symptom.CRASH, "brings the server down", actual, "data"), actual)
+            self.record(
+                request_deviation(self.last, Symptom.CRASH, "brings the server down with {}", actual, "data"), actual
+            )
 
     def _sighting(self, deviation: Deviation, reply: Json) -> Sighting:
         assert self.last
@@ -264,7 +266,7 @@ class Player:
         except TableError as error:
             if error.reply.status < 500:
                 raise
-            event, actual = "leaves its table unreadable", {"afterwards": str(error)}
+            event, actual = "leaves its table unreadable after {}", {"afterwards": str(error)}
             verdict.deviations.add(request_deviation(verdict, Symptom.UNREADABLE, event, actual, "data"))
             return False
         for symbol, name in self.names.tables.items():

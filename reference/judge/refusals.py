@@ -1,5 +1,7 @@
 """Judging whether a request should have been refused, and how."""
 
+from dataclasses import replace
+
 from ..assertions import Assertion, Has, Refused, Succeeds, Text
 from ..deviations import Deviation, Symptom
 from ..documents import Json, Object, member
@@ -22,7 +24,7 @@ _ANY_CODE_IN_2011 = {
 
 
 def judge_acceptance(verdict: Verdict, reply: Reply) -> None:
-    verdict.deviations.add(request_deviation(verdict, Symptom.ACCEPTED, "was accepted", reply_summary(reply)))
+    verdict.deviations.add(request_deviation(verdict, Symptom.ACCEPTED, "accepts {}", reply_summary(reply)))
 
 
 def judge_error(verdict: Verdict, reply: Reply) -> None:
@@ -37,22 +39,22 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
         _judge_choice(verdict, reply, matching)
     elif answer.outcome == "failure":  # lawful if it passes, which is the runner's to find out
         if reply.timed_out:
-            deviate(Symptom.HANG, "is never answered")
+            deviate(Symptom.HANG, "never answers {}")
         else:
-            deviate(Symptom.SERVER_ERROR, "gets a server error every time")
+            deviate(Symptom.SERVER_ERROR, "answers {} with a server error")
     elif answer.outcome == "throttle":
         _judge_throttle(verdict, reply)
     elif answer.outcome == "denial" and not any(objection.stage == Stage.SIGNATURE for objection in exam.objections):
         return
     elif not exam.invalid:
-        deviate(Symptom.REFUSED, "was refused")
+        deviate(Symptom.REFUSED, "refuses {}")
     elif not answer.code and reply.status == 400 and exam.objections[0].stage > Stage.ROUTE:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
         verdict.deviations.add(
             Deviation("wire.error-body", Symptom.NO_CODE, summary, _expected(exam), reply_summary(reply))
         )
     else:
-        deviate(Symptom.WRONG_CODE, f"was refused with {answer.code or reply.status}")
+        deviate(Symptom.WRONG_CODE, f"refuses {{}} with the wrong error, {answer.code or reply.status}")
 
 
 def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
@@ -71,27 +73,19 @@ def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
 def request_deviation(
     verdict: Verdict, symptom: Symptom, event: str, actual: Json, severity: Severity | None = None
 ) -> Deviation:
-    """A deviation in how the request as a whole was treated: charged to its fault, or else to its traits."""
+    """A deviation in how the request as a whole was treated: charged to its fault, or else to its traits.
+
+    `event` is what the operation does, with {} for the request: "accepts {}".
+    """
     exam, first = verdict.exam, verdict.exam.objections.first_certain
     outcome = outcome_of(exam, symptom)
+    flaw = "a valid request" if first is None else RULES[first.rule].flaw or "an invalid request"
+    summary = f"{exam.operation} {event.replace('{}', flaw, 1)}."
     if first is None:
-        rule, summary = exam.operation.subjects.effect, f"A valid request {event}."
-        return Deviation(
-            rule, symptom, summary, {"status": 200}, actual, verdict.traits, severity or "behaviour", assertion=outcome
-        )
-    reason = f' ("{first.message[:200]}")' if first.message and exam.api == "2012-08-10" else ""
-    summary = f"A request that must be refused{reason} {event}."
-    return Deviation(
-        first.rule,
-        symptom,
-        summary,
-        _expected(exam),
-        actual,
-        first.traits,
-        severity,
-        context=verdict.traits,
-        assertion=outcome,
-    )
+        rule, severity = exam.operation.subjects.effect, severity or "behaviour"
+        return Deviation(rule, symptom, summary, {"status": 200}, actual, verdict.traits, severity, assertion=outcome)
+    found = Deviation(first.rule, symptom, summary, _expected(exam), actual, first.traits, severity)
+    return replace(found, context=verdict.traits, assertion=outcome)
 
 
 def reply_summary(reply: Reply) -> Object:
@@ -143,7 +137,7 @@ def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> 
     elif worded and not any(objection in allowed for objection in worded):
         _out_of_order(verdict, reply, first, worded[0], Symptom.WORDING)
     elif not worded and exam.invalid:
-        event = "was refused in other words"
+        event = "refuses {} in other words than AWS"
         verdict.deviations.add(request_deviation(verdict, Symptom.WORDING, event, reply_summary(reply), "wording"))
 
 
@@ -151,7 +145,9 @@ def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Obje
     actual = reply_summary(reply)
     if first.stage == Stage.PRESENCE and symptom is Symptom.WRONG_CODE:
         # So many tables cannot be made, so this request is the only test of the limit on them.
-        verdict.deviations.add(request_deviation(verdict, symptom, f"was refused with {reply.code}", actual))
+        verdict.deviations.add(
+            request_deviation(verdict, symptom, f"refuses {{}} with the wrong error, {reply.code}", actual)
+        )
     elif rule := precedence(first, chosen, verdict.exam.operation.order):
         summary = f"Of two faults, {chosen.rule} was reported although {first.rule} comes first."
         severity = "wording" if symptom is Symptom.WORDING or RULES[first.rule].severity == "wording" else None

@@ -47,6 +47,7 @@ class Rule:
     since: str  # the release that added it, so that a baseline can tell a new rule from a regression
     variants: tuple[Variant, ...] = ()
     widened: str = ""  # the release since which a default run judges more of it
+    flaw: str = ""  # what it has a server refuse, in words that can follow "accepts"
 
     def evidence_for(self, api: Api, tags: Collection[str]) -> Evidence:
         """The evidence for one finding. Of several variants that it belongs to, the weakest counts.
@@ -67,10 +68,10 @@ def rule(
     since: str = "0.1.0",
     variants: Mapping[str, Evidence] | None = None,
     widened: str = "",
+    flaw: str = "",
 ) -> Rule:
     """`variants` maps tags, between spaces, to their evidence in API 2012-08-10. The other APIs have few records."""
     evidence: dict[Api, Evidence | None] = {"2012-08-10": v2012, "2011-12-05": v2011, "appsync": appsync}
     special = tuple(Variant("2012-08-10", tuple(tags.split()), found) for tags, found in (variants or {}).items())
-    return Rule(
-        id, severity, requirement, {api: found for api, found in evidence.items() if found}, since, special, widened
-    )
+    known: dict[Api, Evidence] = {api: found for api, found in evidence.items() if found}
+    return Rule(id, severity, requirement, known, since, special, widened, flaw)
