@@ -85,6 +85,8 @@ def _problem(case: Case) -> str:
     for table in case.tables.values():
         if not 1 <= len(table.key) <= 2 or len(table.indexes) > MAX_INDEXES or max(table.throughput or [0]) > 1000:
             return f"a table has one or two key attributes, up to {MAX_INDEXES} indexes and 1000 units of throughput"
+        if any(index.late and index.local for index in table.indexes):
+            return "only a global index can be added late"
     for symbol in scenario.symbols:
         if not SYMBOL.fullmatch(symbol):
             return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"

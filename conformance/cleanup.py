@@ -2,9 +2,9 @@
 
 import time
 
+from ..strategies.names import OWN_TABLE
 from .runner.client import TableClient
 from .runner.outcome import Inconclusive, TargetDown
-from .runner.pool import OWN_TABLE
 from .target import NoVerdict, Target
 
 

@@ -13,6 +13,11 @@ AMZ_JSON = "application/x-amz-json-1.0"
 # The runner signs a request as this says; the server says what it found the signature to be.
 Signing = Literal["valid", "missing", "incomplete", "unknown-key", "wrong"]
 
+# How its headers go on the wire. SDKs differ in these ways.
+Spelling = Literal[
+    "usual", "capitalised-headers", "upper-case-headers", "reversed-headers", "tight-authorization", "sdk-headers"
+]
+
 VALIDATION = "ValidationException"
 SERIALIZATION = "SerializationException"
 NOT_FOUND = "ResourceNotFoundException"
@@ -44,6 +49,7 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict[str, str])
     method: str = "POST"
     signature: Signing = "valid"
+    spelling: Spelling = "usual"
 
     @property
     def operation(self) -> str:

@@ -1,7 +1,7 @@
 """Table definitions, and the immutable state that the model reasons about."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from .items.values import Item
@@ -23,6 +23,7 @@ class Index:
     key: tuple[Attribute, ...]
     local: bool = False
     projected: tuple[str, ...] | None = None  # attributes beside the keys; None projects all
+    late: bool = False  # UpdateTable adds it once the table has its first items
 
     @property
     def kind(self) -> str:
@@ -35,6 +36,22 @@ class Table:
     key: tuple[Attribute, ...]
     indexes: tuple[Index, ...] = ()
     throughput: tuple[int, int] | None = None  # read and write units; None is as much as a run needs
+    naming: Literal["usual", "punctuated", "longest", "bare"] = "usual"  # a bare name needs no quotes in a statement
+    # Whether a table was filled and deleted under its name before, and whether that one had the same key.
+    predecessor: Literal["none", "same", "other"] = "none"
+
+    @property
+    def is_slow(self) -> bool:
+        """It has so little throughput that one request can use it up."""
+        return self.throughput is not None and min(self.throughput) < 100
+
+    @property
+    def has_history(self) -> bool:
+        return self.predecessor != "none" or any(index.late for index in self.indexes)
+
+    @property
+    def as_created(self) -> "Table":
+        return replace(self, indexes=tuple(index for index in self.indexes if not index.late))
 
     @property
     def has_local_index(self) -> bool:
@@ -48,8 +65,8 @@ class Table:
         return {name: {kind: text} for (name, kind), text in zip(self.key, key, strict=True)}
 
     def entry(self, index: Index, item: Item | None) -> Item | None:
-        """What the index holds for an item; None if the item lacks one of its keys."""
-        if item is None or any(name not in item for name, _ in index.key):
+        """What the index holds for an item; None if the item lacks one of its keys, or has it in another type."""
+        if item is None or any(kind not in item.get(name, ()) for name, kind in index.key):
             return None
         if index.projected is None:
             return item

@@ -5,10 +5,11 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 from ..reference.apis import Limits
 from ..reference.documents import children, is_object
-from ..reference.http import Request, Signing
+from ..reference.http import Request, Signing, Spelling
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,20 @@ def _signed(signature: Signing, description: str) -> Distortion:
     return Distortion(description, lambda request, _: replace(request, signature=signature))
 
 
+def _spelled(spelling: Spelling, description: str) -> Distortion:
+    return Distortion(description, lambda request, _: replace(request, spelling=spelling))
+
+
+def _with_sdk_headers(request: Request, _: Limits) -> Request:
+    headers = {
+        "amz-sdk-invocation-id": "00000000-0000-4000-8000-000000000000",
+        "amz-sdk-request": "attempt=1; max=3",
+        "x-amz-user-agent": "aws-sdk-js/3.0.0",
+        "x-amz-content-sha256": sha256(request.body).hexdigest(),
+    }
+    return replace(request, headers={**request.headers, **headers}, spelling="sdk-headers")
+
+
 def _tables_twice(body: bytes) -> bytes:
     """Only where the map of tables is the body's one member, or another's content could turn into a table."""
     members = children(json.loads(body))
@@ -58,7 +73,16 @@ def _gzip(request: Request, _: Limits) -> Request:
     )
 
 
+# These leave any request as valid as it was.
+SPELLINGS = {
+    "capitalised-headers": _spelled("capitalised-headers", "the headers' names are capitalised"),
+    "upper-case-headers": _spelled("upper-case-headers", "the headers' names are in upper case"),
+    "reversed-headers": _spelled("reversed-headers", "the headers are in reverse order"),
+    "tight-authorization": _spelled("tight-authorization", "Authorization has no space after its commas"),
+    "sdk-headers": Distortion("it has the headers that the SDK for JavaScript adds", _with_sdk_headers),
+}
 DISTORTIONS = {
+    **SPELLINGS,
     "at-size-limit": _padded(0, "the body is padded with spaces to exactly the size limit"),
     "over-size-limit": _padded(1, "the body is padded with spaces to one byte over the size limit"),
     "indented": _body(

@@ -4,13 +4,23 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ..reference.tables import ARN_PREFIX
+from ..reference.tables import ARN_PREFIX, Table
 
 DEFINED = re.compile(r"@[a-z]")
 MISSING = re.compile(r"@missing(-[0-9]{1,3})?")
 SYMBOL = re.compile(
     rf"(arn:|index-arn:)?{DEFINED.pattern}|{MISSING.pattern}|@longest|@too-long|@too-short|@spaced|@accented|arn:@spaced"
 )
+
+
+OWN_TABLE = re.compile(r"dynacheck[-_](?P<created>[0-9]{10})[-_][0-9a-f]{8}[-_][0-9]{4,}(\.Odd_name-|x{200,})?")
+
+
+def own_name(prefix: str, serial: int, table: Table) -> str:
+    """A name of the form OWN_TABLE, if the prefix is a run's."""
+    name = f"{prefix}-{serial:04}"
+    names = {"punctuated": f"{name}.Odd_name-", "longest": name.ljust(255, "x"), "bare": name.replace("-", "_")}
+    return names.get(table.naming, name)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,17 @@ def key(table: Table, serial: int = 0) -> Item:
     return {name: scalar(kind, serial) for name, kind in table.key}
 
 
+def predecessor_of(table: Table) -> Table:
+    """The table that had its name before."""
+    if table.predecessor == "same":
+        return Table(table.key, table.as_created.indexes, naming=table.naming)
+    return Table(table.key[:1] if table.key[1:] else (*table.key, Attribute("former", "N")), naming=table.naming)
+
+
+def former_items(table: Table) -> list[Item]:
+    return [key(table, serial) | index_keys(table) | OLD for serial in range(3)]
+
+
 def index_keys(table: Table, serial: int = 0) -> Item:
     attributes = (attribute for index in table.indexes for attribute in index.key if attribute not in table.key)
     return {name: scalar(kind, serial) for name, kind in attributes}

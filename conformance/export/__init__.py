@@ -30,9 +30,10 @@ from ...reference.server import Service
 from ...reference.server.store import StoredTable
 from ...reports.case import Case, Signature
 from ...strategies import Names, Scenario
+from ...strategies.names import own_name
 from ...strategies.recipes import condense
 from ..cases import scenario_of
-from ..runner.client import definition_of
+from ..runner.client import setup_of
 from . import client, play, race, sdk, sequence, values
 
 _TEST = '''"""{id}
@@ -53,7 +54,7 @@ def test_{name}():
 {data}
     for attempt in range(10):
         client = Client({api!r}, names)
-        with client.tables(tables, given):
+        with client.tables(setup):
             if check.play(client, last_chance=attempt == 9):
                 break
 
@@ -67,11 +68,11 @@ def test_{name}():
 def export(case: Case) -> str:
     scenario, prefix = scenario_of(case), client.PLACEHOLDER
     # Named like a run's, so that `dynacheck cleanup` finds what a killed test leaves.
-    tables = {symbol: f"{prefix}-{number:04}" for number, symbol in enumerate(scenario.tables, 1)}
+    tables = {symbol: own_name(prefix, n, table) for n, (symbol, table) in enumerate(scenario.tables.items(), 1)}
     names = Names(prefix, tables, {symbol: Names(prefix, tables)[f"arn:{symbol}"] for symbol in tables})
     # The ARNs of its own tables are for the test to ask the server.
     symbols = [symbol for symbol in [*tables, *scenario.symbols] if symbol.partition(":")[2] not in tables]
-    older, verdicts = case.api == "2011-12-05", _rehearse(scenario, names)
+    verdicts = _rehearse(scenario, names)
     steps = [_step(scenario, position, verdict.exam, names) for position, verdict in enumerate(verdicts)]
     if case.mode == "race":
         mode, check = race, _race(steps, verdicts)
@@ -80,10 +81,9 @@ def export(case: Case) -> str:
     else:
         mode, check = sequence, _check(steps, verdicts[-1], case.signature)
     data = {
-        "tables": {symbol: definition_of(table, older, on_demand=False) for symbol, table in scenario.tables.items()},
-        "given": case.given,
+        "setup": [request for symbol in tables for request in setup_of(scenario, symbol)],
         "check": replace(_symbolic(replace(check, steps=[]), names), steps=steps),
-        "names": condense({symbol: names[symbol].replace(prefix, "RUN") for symbol in symbols}),
+        "names": condense({symbol: names[symbol] for symbol in symbols}),
     }
     lines = (f"{name} = {pprint.pformat(value, width=110, sort_dicts=False)}" for name, value in data.items())
     imports, plumbing = _source_of(assertions, values, client, play, mode)
@@ -128,7 +128,7 @@ def _step(scenario: Scenario, position: int, exam: Examination, names: Names) ->
         request = step.request(scenario.dialect, names)
         body = gzip.decompress(request.body) if "content-encoding" in request.headers else request.body
         raw = {"text": condense(body.decode()), "headers": dict(request.headers)}
-        raw |= {"method": request.method, "signature": request.signature}
+        raw |= {"method": request.method, "signature": request.signature, "spelling": request.spelling}
     operation = scenario.dialect.operation(step.operation)
     renamed = operation.rename(step.body, names.__getitem__)
     tables = next((name for name in renamed if renamed[name] != step.body[name]), "") if is_object(renamed) else ""

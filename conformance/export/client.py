@@ -1,6 +1,7 @@
 """Talking to the server."""
 
 import gzip
+import hashlib
 import http.client
 import json
 import os
@@ -46,7 +47,10 @@ class Reply:
 class Client:
     def __init__(self, api: str, names: dict[str, str]) -> None:
         self.api, self.run = api, f"dynacheck-{int(time.time())}-{uuid.uuid4().hex[:8]}"
-        self.names = {symbol: name.replace("RUN", self.run) for symbol, name in expand(names).items()}
+        self.names = {symbol: self.own(name) for symbol, name in expand(names).items()}
+
+    def own(self, text: str) -> str:
+        return text.replace(PLACEHOLDER, self.run).replace(PLACEHOLDER.replace("-", "_"), self.run.replace("-", "_"))
 
     def http(self, body: bytes, headers: dict[str, str], method: str = "POST", url: str = "") -> Reply:
         address = urlsplit(url or os.environ["DYNAMODB_ENDPOINT"])
@@ -65,17 +69,29 @@ class Client:
         zipped = reply.raw.startswith(b"\x1f\x8b")
         reply.text = (gzip.decompress(reply.raw) if zipped else reply.raw).decode(errors="replace")
         for symbol, name in sorted(self.names.items(), key=lambda pair: -len(pair[1])):
-            if self.run in name:
+            if self.run[-8:] in name:
                 reply.text = reply.text.replace(name, symbol)
         reply.body = parse(reply.text)
         reply.code = str(find(reply.body, "__type") or "").rpartition("#")[2]
         reply.message = str(find(reply.body, "message") or find(reply.body, "Message") or "")
         return reply
 
-    def raw(self, text: str, headers: dict[str, str], method: str = "POST", signature: str = "valid") -> Reply:
-        body = text.replace(PLACEHOLDER, self.run).encode(errors="backslashreplace")
+    def raw(
+        self, text: str, headers: dict[str, str], method: str = "POST", signature: str = "valid", spelling: str = ""
+    ) -> Reply:
+        body = self.own(text).encode(errors="backslashreplace")
         headers = headers | {"x-amz-date": "20260101T000000Z", "authorization": SIGNATURES.get(signature, SIGNED)}
-        return self.http(gzip.compress(body) if "content-encoding" in headers else body, headers, method)
+        if "x-amz-content-sha256" in headers:
+            headers["x-amz-content-sha256"] = hashlib.sha256(body).hexdigest()
+        spelled = {
+            "capitalised-headers": {name.title(): text for name, text in headers.items()},
+            "upper-case-headers": {name.upper(): text for name, text in headers.items()},
+            "reversed-headers": dict(reversed(headers.items())),
+            "tight-authorization": headers | {"authorization": SIGNED.replace(", ", ",")},
+        }
+        return self.http(
+            gzip.compress(body) if "content-encoding" in headers else body, spelled.get(spelling, headers), method
+        )
 
     def dynamodb(self, operation: str, body: Any) -> Reply:
         target = f"DynamoDB_{'20111205' if self.api == '2011-12-05' else '20120810'}.{operation}"
@@ -104,7 +120,9 @@ class Client:
                 break
             time.sleep(min(0.01 * 2**tries, 1))
         # A try that seemed to fail may have made the table, and a table to delete may never have been made.
-        harmless = operation == "DeleteTable" or (tries > 1 and reply.code == "ResourceInUseException")
+        harmless = operation == "DeleteTable" or (
+            tries > 1 and (reply.code == "ResourceInUseException" or "exists" in reply.message)
+        )
         assert reply.status == 200 or harmless, f"{operation}: {reply}"
         return reply.body
 
@@ -118,23 +136,32 @@ class Client:
         return [item for page in pages for item in page["Items"]]
 
     @contextmanager
-    def tables(self, definitions: dict[str, Any], given: dict[str, Any]) -> Generator[None]:
+    def tables(self, setup: list[tuple[str, str, Any]]) -> Generator[None]:
+        """Each request of the setup is an operation, a table and the other members."""
         try:
-            for symbol, definition in definitions.items():
-                self.call("CreateTable", symbol, **expand(definition))
-                for _ in range(600):
-                    if (table := self.call("DescribeTable", symbol)["Table"])["TableStatus"] == "ACTIVE":
-                        arn = table.get("TableArn", "none").replace(symbol, self.names[symbol])
-                        self.names |= {f"arn:{symbol}": arn, f"index-arn:{symbol}": f"{arn}/index/any"}
-                        self.names["arn:@spaced"] = f"{arn} name"
-                        break
-                    time.sleep(0.1)
-                for item in expand(given.get(symbol, [])):
-                    self.call("PutItem", symbol, Item=item)
+            for operation, symbol, members in setup:
+                self.call(operation, symbol, **expand(members))
+                if operation.endswith("Table"):
+                    self.settle(symbol, gone=operation == "DeleteTable")
             yield
         finally:
-            for symbol in definitions:
+            for symbol in {symbol for _, symbol, _ in setup}:
                 self.call("DeleteTable", symbol)
+
+    def settle(self, symbol: str, gone: bool) -> None:
+        for _ in range(600):
+            reply = self.dynamodb("DescribeTable", {"TableName": self.names[symbol]})
+            if gone and reply.code == "ResourceNotFoundException":
+                return
+            if not gone and reply.status == 200 and not re.search("CREATING|UPDATING", reply.text):
+                arn = reply.body["Table"].get("TableArn", "none").replace(symbol, self.names[symbol])
+                self.names |= {
+                    f"arn:{symbol}": arn,
+                    f"index-arn:{symbol}": f"{arn}/index/any",
+                    "arn:@spaced": f"{arn} name",
+                }
+                return
+            time.sleep(0.1)
 
 
 def parse(text: Any) -> Any:

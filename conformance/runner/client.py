@@ -3,21 +3,24 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from hashlib import sha256
 
 from ...reference.apis import MAX_WRITES, Api
 from ...reference.dialects import V2011, V2012, dialect_of
 from ...reference.dialects.v2011 import ELEMENTS
-from ...reference.documents import Json, Object, dump, fingerprint, is_array, is_object, member
+from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, member
 from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply, Request
 from ...reference.items.values import Item
-from ...reference.tables import Attribute, Table
+from ...reference.tables import Attribute, Index, Table
+from ...strategies import Scenario
 from ...strategies.operations.batches import delete, put
+from ...strategies.tables import former_items, predecessor_of
 from ..target import Target
 from ..target.budget import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES
-from .outcome import Inconclusive, TargetDown
+from .outcome import Inconclusive, TargetDown, Unsupported
 from .patience import Lag, Retries, Setback
 
 _LACKING = re.compile(
@@ -28,6 +31,7 @@ _LACKING = re.compile(
 _MAX_PAGES = 300
 # AWS is on record as not finding a table just after it turned ACTIVE: scalar-labs/scalardb#2769.
 _NEW_SECONDS = 10
+_CHANGE_SECONDS = 30  # for a table to go, or for an index to come
 
 
 class TableError(Inconclusive):
@@ -76,6 +80,7 @@ class TableClient:
         self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True
         self.setbacks = Counter[Setback]()  # of any request, that a retry overcame
         self.activated: dict[str, float] = {}  # when each table was first seen ACTIVE
+        self._too_slow: set[str] = set()
         self.new_tables = Lag(target.settings.settle, target.raise_if_stopped)
 
     def is_new(self, name: str) -> bool:
@@ -142,6 +147,36 @@ class TableClient:
             if error.reply.code != NOT_FOUND:
                 raise
 
+    def await_removal(self, name: str) -> None:
+        self._await_change(name, lambda described: described is None, "delete a table")
+
+    def add_index(self, name: str, table: Table, index: Index) -> None:
+        try:
+            self.call("UpdateTable", {"TableName": name} | _addition_of(index, table, self.on_demand))
+        except TableError as error:
+            if not (error.reply.status == 400 and "already exists" in error.reply.message):  # a failed try added it
+                raise Unsupported(f"it cannot add an index: {error}") from None
+
+        def is_added(described: Json) -> bool:
+            statuses = {
+                member(one, "IndexName"): member(one, "IndexStatus") for one in children(member(described, index.kind))
+            }
+            if member(described, "TableStatus") == "ACTIVE" and index.name not in statuses:
+                raise Unsupported("it cannot add an index: DescribeTable does not list it")
+            return member(described, "TableStatus") == "ACTIVE" and statuses[index.name] in ("ACTIVE", None)
+
+        self._await_change(name, is_added, "add an index")
+
+    def _await_change(self, name: str, is_done: Callable[[Json], bool], change: str) -> None:
+        started = time.monotonic()
+        while change not in self._too_slow and not is_done(self.describe(name)):
+            if (waited := time.monotonic() - started) > _CHANGE_SECONDS:
+                self._too_slow.add(change)
+            self.target.raise_if_stopped()
+            time.sleep(min(0.005 + waited / 4, 1))
+        if change in self._too_slow:
+            raise Unsupported(f"it takes more than {_CHANGE_SECONDS} s to {change}")
+
     def put(self, name: str, item: Item) -> None:
         if self.puts_singly:
             self.call("PutItem", {"TableName": name, "Item": item})
@@ -204,6 +239,25 @@ class TableClient:
             if error.reply.code != NOT_FOUND:
                 raise
             return None
+
+
+def setup_of(scenario: Scenario, symbol: str) -> Iterator[tuple[str, str, Object]]:
+    """For an exported test, the requests that give a table its history and its items."""
+    table, older = scenario.tables[symbol], scenario.api == "2011-12-05"
+    if table.predecessor != "none":
+        former = predecessor_of(table)
+        yield "CreateTable", symbol, definition_of(former, older, on_demand=False)
+        yield from (("PutItem", symbol, {"Item": item}) for item in former_items(former))
+        yield "DeleteTable", symbol, {}
+    yield "CreateTable", symbol, definition_of(table.as_created, older, on_demand=False)
+    yield from (("PutItem", symbol, {"Item": item}) for item in scenario.given.get(symbol, ()))
+    yield from (("UpdateTable", symbol, _addition_of(one, table, on_demand=False)) for one in table.indexes if one.late)
+
+
+def _addition_of(index: Index, table: Table, on_demand: bool) -> Object:
+    whole = definition_of(replace(table, indexes=(index,)), older=False, on_demand=on_demand)
+    updates = [{"Create": whole[index.kind][0]}]
+    return {"AttributeDefinitions": whole["AttributeDefinitions"], "GlobalSecondaryIndexUpdates": updates}
 
 
 def definition_of(table: Table, older: bool, on_demand: bool) -> Object:

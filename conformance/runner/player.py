@@ -151,7 +151,7 @@ class Player:
     def _round(self, request: Request) -> Verdict:
         """Send one request until it is neither throttled nor failed, within a bound."""
         has_used = self._has_progressed or bool(self.scenario.given)
-        used_up = has_used and any(lease.table.throughput for lease in self.leases)
+        used_up = has_used and any(lease.table.is_slow for lease in self.leases)
         hopeless = used_up or (self.experience.throttles_for_ever and not self.patient)
         retries = Retries(PATIENT if self.patient else HASTY, HASTY if hopeless else THROTTLED)
         while True:

@@ -7,18 +7,18 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from ...reference.apis import MB
 from ...reference.documents import is_array, member
 from ...reference.tables import Contents, Table
+from ...strategies.names import own_name
 from ...strategies.tables import FIXED, HASH
 from ..target import NoVerdict
 from .client import TableClient, TableError, is_lacking, setback_of
 from .outcome import Inconclusive, TargetDown, Unsupported
 
-OWN_TABLE = re.compile(r"dynacheck-(?P<created>[0-9]{10})-[0-9a-f]{8}-[0-9]{4,}")
 _INDEX_RULE = "write.index-contents"
 _CREATION_SECONDS = 120
 _REMOVAL_SECONDS = 20
@@ -50,12 +50,14 @@ class Lease:
     @property
     def worn(self) -> bool:
         versions = sum(map(len, self.contents.past.values()))
-        return bool(self.table.throughput) or versions > _MAX_VERSIONS or self.bytes_written > _MAX_BYTES
+        is_single_use = self.table.is_slow or self.table.has_history
+        return is_single_use or versions > _MAX_VERSIONS or self.bytes_written > _MAX_BYTES
 
 
 class Pool:
     def __init__(self, client: TableClient) -> None:
         self.prefix = f"dynacheck-{int(time.time())}-{secrets.token_hex(4)}"
+        self._own = f"{self.prefix}-".replace("-", "[-_]")  # how every name of this run starts, as a pattern
         self._client, self._serials, self._lock = client, count(1), threading.Lock()
         self._idle: defaultdict[Table, list[Lease]] = defaultdict(list)
         self._created: set[str] = set()
@@ -79,6 +81,17 @@ class Pool:
             self._await(lease)
         return lease
 
+    def recreate(self, old: Lease, table: Table) -> Lease:
+        """Delete a table, and make another under its name."""
+        self._client.drop(old.name)
+        self._client.await_removal(old.name)
+        try:
+            lease = self._new(table, old.name)
+        except CreationFailed as failure:
+            raise Unsupported(f"it cannot make one of the drawn tables: {failure}") from None
+        self._await(lease)
+        return lease
+
     def give_back(self, lease: Lease, reusable: bool) -> None:
         if reusable:
             self._idle[lease.table].append(lease)
@@ -98,7 +111,7 @@ class Pool:
 
     def anonymise(self, text: str) -> str:
         """Without our tables' names, so that the same problem reads the same."""
-        return re.sub(rf"{self.prefix}[\w-]*", "<table>", text)
+        return re.sub(rf"{self._own}[\w-]*(\.Odd_name-)?", "<table>", text)
 
     @property
     def remaining(self) -> list[str]:
@@ -111,7 +124,7 @@ class Pool:
         with suppress(NoVerdict):
             with suppress(Inconclusive):  # a lax target makes a table of any name that it is sent
                 names = self._client.table_names() if self._created else ()
-                self._created.update(name for name in names if name.startswith(f"{self.prefix}-"))
+                self._created.update(name for name in names if re.match(self._own, name))
             pending = sorted(self._created)
             while pending and time.monotonic() < deadline:
                 name = pending.pop(0)
@@ -181,11 +194,11 @@ class Pool:
             self.give_back(lease, reusable=False)
         return lease is not None
 
-    def _new(self, table: Table) -> Lease:
-        name = f"{self.prefix}-{next(self._serials):04}"
+    def _new(self, table: Table, name: str = "") -> Lease:
+        name = name or own_name(self.prefix, next(self._serials), table)
         self._created.add(name)  # first, since it may come to exist whatever the answer
         try:
-            self._client.create(name, table)
+            self._client.create(name, table.as_created)
         except TableError as error:
             if 0 < error.reply.status < 500:
                 self._created.discard(name)
@@ -199,7 +212,8 @@ class Pool:
     def _refusal(self, table: Table) -> Exception:
         """A target may lack indexes and provisioned throughput. It may not lack a kind of key."""
         problem = self._refused[table]
-        if table not in FIXED:  # the sweep has every kind of key and of index, and is not let off so easily
+        # The sweep has every kind of key and of index, and is not let off so easily.
+        if table.naming not in ("usual", "bare") or replace(table, naming="usual") not in FIXED:
             return Unsupported(f"it cannot make one of the drawn tables: {problem}")
         if table.indexes:
             text = f"it cannot make a table with indexes: {problem}"
@@ -220,7 +234,7 @@ class Pool:
                 raise Inconclusive("a new table never became ACTIVE")
             self._client.target.raise_if_stopped()
             time.sleep(min(0.005 + waited / 4, 1))
-        for index in lease.table.indexes:
+        for index in lease.table.as_created.indexes:
             listed = member(described, index.kind)
             if not is_array(listed) or index.name not in [member(entry, "IndexName") for entry in listed]:
                 self._refused[lease.table] = CreationFailed("DescribeTable does not list them")

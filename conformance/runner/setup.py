@@ -7,8 +7,9 @@ from ...reference.documents import Json, is_object
 from ...reference.items.values import Item
 from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
+from ...strategies.tables import former_items, predecessor_of
 from .client import TableClient
-from .outcome import Inconclusive, NotArranged
+from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
 from .reader import TableReader
 
@@ -21,16 +22,31 @@ class TableSetup:
 
     def lend(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
         while True:
-            lease = self._pool.take(table, fresh)
+            lease = self._pool.take(table, fresh) if table.predecessor == "none" else self._successor(table)
             old = lease.contents.items
             try:
                 self._arrange(lease, items)
+                for index in table.indexes:
+                    if index.late:
+                        self._client.add_index(lease.name, table, index)
                 return lease
+            except Unsupported:
+                self._pool.give_back(lease, reusable=False)
+                raise
             except Inconclusive as problem:
                 lease.contents = lease.contents.after(old)  # they may still be there, whatever a stale scan says
                 self.take_back(lease, known=False)
                 if not old:
                     raise NotArranged(str(problem)) from None
+
+    def _successor(self, table: Table) -> Lease:
+        former = predecessor_of(table)
+        lease = self._pool.take(former, fresh=True)
+        for item in former_items(former):  # written and read, for whatever the server keeps of either
+            self._client.put(lease.name, item)
+            with suppress(Inconclusive):
+                self._client.get_in_batch(lease.name, former, former.attributes_of(former.key_of(item)))
+        return self._pool.recreate(lease, table)
 
     def take_back(self, lease: Lease, known: bool) -> None:
         """`known`: the lease's contents are right. An index can lag, so it is seen to empty before it is used again."""
@@ -72,9 +88,9 @@ class TableSetup:
         """A batch is quicker, but a broken one could leave an index entry behind."""
         table, batched = lease.table, list[Item]()
         for item in items:
-            key = {name: item[name] for name, _ in table.key if item.get(name)}
+            own = {name: item[name] for name, _ in table.key if item.get(name)}
             if singly or any(table.entry(index, item) for index in table.indexes):
-                self._client.delete(lease.name, table, key)
+                self._client.delete(lease.name, table, own)
             else:
-                batched.append(key)
+                batched.append(own)
         self._client.delete_in_batches(lease.name, table, batched)

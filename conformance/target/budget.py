@@ -29,7 +29,7 @@ class AwsBudget:
     def __init__(self, settings: Settings) -> None:
         scale = _SCALE[settings.effort] * len(settings.api)
         # Each API and each worker needs tables of every shape, and a longer run wears more of them out.
-        tables = 80 * len(settings.api) + 35 * (settings.workers - 1) + 10 * scale
+        tables = 80 * len(settings.api) + 35 * (settings.workers - 1) + 30 * scale
         self.most = {"tables": tables} | {what: amount * scale for what, amount in _PER_API.items()}
         self._used, self._lock = Counter[str](), threading.Lock()
 
@@ -37,8 +37,8 @@ class AwsBudget:
         amounts = ", ".join(f"{amount:,} {what}" for what, amount in self.most.items())
         return (
             f"This run is billed to your AWS account. It will use at most {amounts}, and stops if it reaches one of "
-            f"these. Tables are named dynacheck-* and removed at the end. They are on-demand, except in API 2011-12-05 "
-            f"and where throttling is provoked: those have up to {PROVISIONED_UNITS:,} read and write units each."
+            f"these. Tables are named dynacheck-* or dynacheck_*, and removed at the end. They are on-demand, except "
+            f"in API 2011-12-05 and a few others, which have up to {PROVISIONED_UNITS:,} read and write units each."
         )
 
     def charge(self, request: Request, dialect: Dialect) -> None:

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
@@ -106,8 +106,9 @@ class Signer:
         added = {"host": address.netloc, "x-amz-date": now}
         if keys.token:
             added["x-amz-security-token"] = keys.token
-        request = Request(request.body, {**request.headers, **added}, request.method)
+        request = replace(request, headers={**request.headers, **added})
         signed, scope = sorted(request.headers), f"{now[:8]}/{self.region}/dynamodb/aws4_request"
         proof = signature(request, quote(address.path), signed, scope, keys.secret_key)
-        fields = f"Credential={keys.access_key}/{scope}, SignedHeaders={';'.join(signed)}, Signature={proof}"
-        return added | {"authorization": f"{ALGORITHM} {fields}"}
+        fields = [f"Credential={keys.access_key}/{scope}", f"SignedHeaders={';'.join(signed)}", f"Signature={proof}"]
+        comma = "," if request.spelling == "tight-authorization" else ", "
+        return added | {"authorization": f"{ALGORITHM} {comma.join(fields)}"}

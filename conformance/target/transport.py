@@ -15,7 +15,7 @@ from requests.adapters import HTTPAdapter
 from requests.structures import CaseInsensitiveDict
 
 from ...reference.apis import MB
-from ...reference.http import Reply, Request
+from ...reference.http import Reply, Request, Spelling
 
 MAX_REPLY_BYTES = 32 * MB  # twice the largest lawful answer to any scenario
 
@@ -81,7 +81,7 @@ class Transport:
         prepared = requests.PreparedRequest()
         prepared.method, prepared.url, prepared.body = request.method, self._url, request.body
         headers = {**request.headers, **self._authorise(self._url, request), "content-length": str(len(request.body))}
-        prepared.headers = CaseInsensitiveDict(headers)
+        prepared.headers = CaseInsensitiveDict(_spelled(headers, request.spelling))
         line.deadline = time.monotonic() + self._timeout
         try:
             reply = self._exchange(line, prepared)
@@ -130,6 +130,18 @@ class Transport:
                     line.cut = True
                     with suppress(OSError):
                         socket.socket.shutdown(line.sock, socket.SHUT_RDWR)
+
+
+def _spelled(headers: dict[str, str], spelling: Spelling) -> dict[str, str]:
+    match spelling:
+        case "capitalised-headers":
+            return {name.title(): value for name, value in headers.items()}
+        case "upper-case-headers":
+            return {name.upper(): value for name, value in headers.items()}
+        case "reversed-headers":
+            return dict(reversed(headers.items()))
+        case _:
+            return headers
 
 
 def _cause(error: BaseException) -> str:

@@ -42,6 +42,8 @@ def open_envelope(request: Request, right_target: str, objections: Objections) -
         objections.add(
             Objection(rule, message, Stage.SIGNATURE, AUTHENTICATION_CODES[request.signature], wordings=wordings)
         )
+    if request.spelling != "usual":
+        objections.spelling.add(traits.SPELLED_HEADERS._replace(tag=request.spelling))
     if "gzip" in request.headers.get("accept-encoding", ""):
         objections.spelling.add(traits.ACCEPTING_GZIP)
     try:

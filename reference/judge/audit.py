@@ -22,7 +22,14 @@ from .verdict import Verdict
 _KINDS_OF_FAULT = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: ""}
 _RULES = {"success": "write.effect", "refusal": "write.all-or-nothing", "throttle": "write.none-processed"}
 _ABOUT_STORAGE = (*_RULES.values(), "get.items/changes-the-table")
-_AFFECTING_INDEXES = (traits.DELETE, traits.OVERWRITE, traits.ABSENT_INDEX_KEY, traits.SAME_WHEN_JOINED)
+_AFFECTING_INDEXES = (
+    traits.DELETE,
+    traits.OVERWRITE,
+    traits.ABSENT_INDEX_KEY,
+    traits.SAME_WHEN_JOINED,
+    traits.LATE_INDEX,
+    traits.RECREATED_TABLE,
+)
 
 
 class _Diagnosis(NamedTuple):

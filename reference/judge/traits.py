@@ -15,7 +15,7 @@ from ..model.lookalikes import likenesses
 from ..model.traits import Trait, Traits, in_force
 from ..model.value_traits import JAVASCRIPT_NAMES, LONG, size_traits, value_traits
 from ..operations import Examination
-from ..tables import State
+from ..tables import State, Table
 
 _LARGE = 32 * KB
 
@@ -25,6 +25,7 @@ def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None 
     found = {*exam.objections.spelling, *exam.operation.traits(exam), *_of_call(exam, state)}
     for table, group in by_table(exam.actions if actions is None else actions):
         stored = state[table.name].items
+        found.update(_of_table(table.definition))
         if isinstance(first := group[0], Get):
             found.update(_of_selection(first.options, [stored[one.key] for one in group if one.key in stored]))
         for action in group:
@@ -43,6 +44,17 @@ def _of_call(exam: Examination, state: State) -> Iterator[Trait]:
         yield traits.ASKING_CAPACITY[call.capacity].under(subjects.capacity)
     if call.asks_for_metrics:
         yield traits.ASKING_SIZE
+
+
+def _of_table(table: Table) -> Iterator[Trait]:
+    if any(index.late for index in table.indexes):
+        yield traits.LATE_INDEX
+    if table.predecessor != "none":
+        yield traits.RECREATED_TABLE
+    if table.naming in ("punctuated", "longest"):
+        yield traits.ODD_TABLE_NAME
+    if table.throughput and not table.is_slow:
+        yield traits.PROVISIONED
 
 
 def _of_key(action: Action) -> Iterator[Trait]:

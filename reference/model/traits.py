@@ -60,6 +60,7 @@ def most_specific(traits: Traits) -> Trait | None:
 
 # How a request is put
 INDENTED = Trait("indented-and-escaped", "wire.request", Kind.FORM)
+SPELLED_HEADERS = Trait("spelled-headers", "wire.request", Kind.FORM)  # the request's spelling replaces this tag
 GZIP = Trait("gzip", "wire.gzip-request", Kind.FORM)
 ACCEPTING_GZIP = Trait("accepting-gzip", "wire.gzip-response", Kind.FORM)
 LAX_NUMBER = Trait("lax-number", "wire.lax-json", Kind.FORM)
@@ -97,6 +98,8 @@ SAME_WHEN_JOINED = Trait("same-when-joined", "", Kind.KEYS, ("same-hash-key", "s
 SAME_KEY_PART = (Trait("same-hash-key", kind=Kind.KEYS), Trait("same-range-key", kind=Kind.KEYS))
 INDEXED = Trait("indexed")
 ABSENT_INDEX_KEY = Trait("absent-index-key", "write.index-sparse", Kind.CIRCUMSTANCE)
+LATE_INDEX, RECREATED_TABLE = Trait("added-index"), Trait("recreated-table")
+ODD_TABLE_NAME, PROVISIONED = Trait("odd-table-name"), Trait("provisioned")
 GLOBAL_INDEX, LOCAL_INDEX = Trait("global"), Trait("local")
 
 # What an action meets, and what the server makes of it

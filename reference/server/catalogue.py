@@ -1,8 +1,10 @@
-"""CreateTable, DescribeTable, DeleteTable and ListTables, in the shapes of API 2012-08-10."""
+"""CreateTable, UpdateTable, DescribeTable, DeleteTable and ListTables, in the shapes of API 2012-08-10."""
 
 import time
+from dataclasses import replace
 
 from ..documents import Json, Object, member
+from ..http import NOT_FOUND
 from ..items.sizes import item_size
 from ..model.attributes import INVALID
 from ..model.constraints import TABLE_NAME
@@ -13,22 +15,28 @@ from .store import Allowance, Refusal, Store, StoredTable
 THROUGHPUT: Structure = {"ReadCapacityUnits": "Integer", "WriteCapacityUnits": "Integer"}
 ATTRIBUTE: Structure = {"AttributeName": "String", "AttributeType": "String"}
 _KEY_SCHEMA = ListOf({"AttributeName": "String", "KeyType": "String"})
-_INDEXES = ListOf(
-    {
-        "IndexName": "String",
-        "KeySchema": _KEY_SCHEMA,
-        "Projection": {"ProjectionType": "String", "NonKeyAttributes": ListOf("String")},
-        "ProvisionedThroughput": THROUGHPUT,
-    }
-)
+_INDEX: Structure = {
+    "IndexName": "String",
+    "KeySchema": _KEY_SCHEMA,
+    "Projection": {"ProjectionType": "String", "NonKeyAttributes": ListOf("String")},
+    "ProvisionedThroughput": THROUGHPUT,
+}
+_GLOBAL = "GlobalSecondaryIndexes"
+_WITHOUT_EFFECT: Structure = {"Tags": "Any", "SSESpecification": "Any"}
 CREATE: Structure = {
     "TableName": "String",
     "AttributeDefinitions": ListOf(ATTRIBUTE),
     "KeySchema": _KEY_SCHEMA,
-    "LocalSecondaryIndexes": _INDEXES,
-    "GlobalSecondaryIndexes": _INDEXES,
+    "LocalSecondaryIndexes": ListOf(_INDEX),
+    _GLOBAL: ListOf(_INDEX),
     "BillingMode": "String",
     "ProvisionedThroughput": THROUGHPUT,
+    **_WITHOUT_EFFECT,
+}
+UPDATE: Structure = {
+    "TableName": "String",
+    "AttributeDefinitions": ListOf(ATTRIBUTE),
+    "GlobalSecondaryIndexUpdates": ListOf({"Create": _INDEX, "Delete": {"IndexName": "String"}, "Update": "Any"}),
 }
 
 
@@ -44,7 +52,7 @@ def create_table(store: Store, body: Object) -> Object:
     if name in store.tables:
         raise Refusal(f"Table already exists: {name}", "ResourceInUseException")
     read, write = definition.throughput or (0, 0)
-    description = {member: value for member, value in body.items() if member != "BillingMode"} | {
+    description = {member: body[member] for member in body if member not in ("BillingMode", *_WITHOUT_EFFECT)} | {
         "TableArn": ARN_PREFIX + name,
         "CreationDateTime": round(time.time(), 3),
         "ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write, "NumberOfDecreasesToday": 0},
@@ -55,6 +63,30 @@ def create_table(store: Store, body: Object) -> Object:
     )
     table.allowances = (Allowance(read), Allowance(write)) if store.chaos.throughput and definition.throughput else None
     table.past = {} if store.chaos.stale else None
+    return {"TableDescription": _describe(table)}
+
+
+def update_table(store: Store, body: Object) -> Object:
+    """Add or delete a global index, at once."""
+    table, updates = store.find(body.get("TableName", "")), body.get("GlobalSecondaryIndexUpdates", ())
+    require(len(updates) == 1 and list(updates[0] or ()) in (["Create"], ["Delete"]), "create or delete one index")
+    [(verb, entry)], old = updates[0].items(), table.description
+    entries = [one for one in old.get(_GLOBAL, ()) if one["IndexName"] != entry.get("IndexName")]
+    exists = len(entries) < len(old.get(_GLOBAL, ()))
+    if verb == "Create":
+        require(not exists, "Attempting to create an index which already exists")
+        entries.append(entry)
+    elif not exists:
+        raise Refusal(f"Requested resource not found: Index {entry.get('IndexName')}", NOT_FOUND)
+    keyed = [old, *entries, *old.get("LocalSecondaryIndexes", ())]
+    used = [member(element, "AttributeName") for one in keyed for element in one.get("KeySchema", ())]
+    declared = {
+        member(one, "AttributeName"): one for one in body.get("AttributeDefinitions", []) + old["AttributeDefinitions"]
+    }
+    new = old | {_GLOBAL: entries, "AttributeDefinitions": [one for name, one in declared.items() if name in used]}
+    indexes = _definition(new | {"ProvisionedThroughput": None, "BillingMode": "PAY_PER_REQUEST"}).indexes
+    table.definition = replace(table.definition, indexes=indexes)
+    table.description = {name: value for name, value in new.items() if value != []}
     return {"TableDescription": _describe(table)}
 
 

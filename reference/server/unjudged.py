@@ -55,6 +55,7 @@ _CREATE_2011: shapes.Structure = {
 
 OPERATIONS = {
     "CreateTable": Unjudged(_on_store(catalogue.create_table), catalogue.CREATE, _CREATE_2011),
+    "UpdateTable": Unjudged(_on_store(catalogue.update_table), catalogue.UPDATE, {}),
     "DescribeTable": Unjudged(_on_store(catalogue.describe_table), _NAME, _NAME),
     "DeleteTable": Unjudged(_on_store(catalogue.delete_table), _NAME, _NAME),
     "ListTables": Unjudged(_on_store(catalogue.list_tables), _LIST, _LIST),

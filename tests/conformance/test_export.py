@@ -9,9 +9,9 @@ import pytest
 
 from dynacheck.conformance.cases import read_case
 from dynacheck.conformance.export import export
-from dynacheck.conformance.runner.pool import OWN_TABLE
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.chaos import Chaos
+from dynacheck.strategies.names import OWN_TABLE
 from support import ROOT, dynacheck, fault, hunt
 
 # One for each kind of assertion and pattern.
