@@ -6,7 +6,8 @@ from .sources import dynalite, scylla
 RULES = [
     rule("item.return-enum", "behaviour",
          "PutItem and DeleteItem refuse any ReturnValues but NONE and ALL_OLD.",
-         dynalite("putItem"), since="0.2.0", variants={"delete-item": dynalite("deleteItem")}),
+         dynalite("putItem"), since="0.2.0", variants={"delete-item": dynalite("deleteItem")},
+         flaw="a ReturnValues that it does not offer"),
     rule("item.return-all", "behaviour",
          "ALL_OLD returns the whole replaced or deleted item in Attributes. With nothing to return, the member is "
          "absent.",
