@@ -62,9 +62,8 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             deviations.add(Deviation(rule, Symptom.EXTRA_MEMBER, summary, expected, entry))
         if detailed and not _is_number(member(entry, "Table", "CapacityUnits")):
             summary, detailed = "Under INDEXES, a capacity entry lacks the table's own share.", False
-            deviations.add(
-                Deviation(rule, Symptom.NO_TABLE_SHARE, summary, {"Table": {"CapacityUnits": "a number"}}, entry)
-            )
+            expected = entry | {"Table": {"CapacityUnits": "a number"}}
+            deviations.add(Deviation(rule, Symptom.NO_TABLE_SHARE, summary, expected, entry))
         if not reads:
             _judge_write_units(verdict, table, entry, detailed)
         elif not exam.objections:
