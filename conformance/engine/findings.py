@@ -31,6 +31,7 @@ class Findings:
         self._usual, self._unexpected = Triage(), Triage()
         self._in_the_way: set[Signature] = set()  # what kept the sweep of a chosen rule from being judged
         self.observed = 0
+        self.suspected: dict[str, str] = {}  # summaries of what no finding explained when it was seen, to safe ones
 
     def observe(self, sighting: Sighting, failure: str = "") -> None:
         """`failure` is its name, if it is of the sweep."""
@@ -39,6 +40,9 @@ class Findings:
         if not self.matters(sighting):
             return
         self.observed += 1
+        summary, signature = sighting.deviation.summary, sighting.signature
+        if not (summary in self.suspected or signature.may_be_transient or self.explanation(signature)):
+            self.suspected[summary] = self._session.tidy(summary)
         if sighting.deviation.rule == steadiness.RULE:  # it has no case to confirm or reduce
             if not self.explanation(sighting.signature):
                 self.add(Defect.named(sighting, frozenset(), minimal=False, intermittent=True))
