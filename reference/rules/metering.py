@@ -61,5 +61,6 @@ RULES = [
          aws("batch_get_item_consumed_capacity_itemizes_per_table_and_charges_absent_keys"), GET_2011),
     rule("get.capacity-enum", "behaviour",
          "An unknown ReturnConsumedCapacity in a read is refused.",
-         ORDERING),
+         ORDERING,
+         flaw="an unknown ReturnConsumedCapacity"),
 ]  # fmt: skip
