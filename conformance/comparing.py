@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 
-from ..reports.comparison import CaseResult, Comparison, compare
+from ..reports.comparison import CaseResult, Comparison, compare, distinct_cases
 from ..reports.document import Finding, Report
 from .cases import scenario_of
 from .engine import Run, Schedule
 from .engine.defects import Defect, presentable
 from .engine.run import Progress
+from .engine.sendable import is_sendable
 from .target import Target
 
 
@@ -24,25 +25,44 @@ def compare_targets(
             if isinstance(subject, Target):
                 runs[name] = exits.enter_context(Run(subject, on_progress=on_progress))
                 Schedule(runs[name]).follow()
-            reports[name] = subject if isinstance(subject, Report) else runs[name].report()
-        findings = {finding.id: finding for report in reversed(reports.values()) for finding in report.findings}
-        replays = {name: {id: _answer(run, finding) for id, finding in findings.items()} for name, run in runs.items()}
+            reports[name] = _completed(subject) if isinstance(subject, Report) else runs[name].report()
+        cases = distinct_cases(reports.values())
+        replays = {name: {key: _answer(run, finding) for key, finding in cases.items()} for name, run in runs.items()}
     for name, run in runs.items():
         reports[name].notes += [note for note in run.notes if note not in reports[name].notes]  # tables left behind
     return compare(reports, replays)
 
 
+def _completed(report: Report) -> Report:
+    """Formats 1 and 2 do not say what an SDK can send."""
+    for finding in report.findings:
+        if finding.sendable is None:
+            finding.sendable = is_sendable(scenario_of(finding.scenario))
+    return report
+
+
 def _answer(run: Run, finding: Finding) -> CaseResult:
     """A target that fails the request in another way does not agree with the model either."""
     if finding.api not in run.settings.api:
-        return CaseResult(result="unchecked")
+        return CaseResult(result="unchecked", replayed=False, note=f"It was not checked in API {finding.api}.")
     outcome = run.play(replace(scenario_of(finding.scenario), limits=run.settings.limits))
     own = finding.scenario.signature
     result, sighting = outcome.result_for(own)
+    if sighting and sighting.deviation.rule == own.rule:  # the matrix is one of rules
+        shown = Defect(finding.id, own, sighting, minimal=False).finding(run.target.redact)
+        return CaseResult.showing(shown, "fails", replayed=True)
     if sighting:
-        shown = Defect(finding.id, own, sighting).finding(run.target.redact)
-        same_rule = sighting.deviation.rule == own.rule  # the matrix is one of rules
-        return CaseResult(result="fails" if same_rule else "blocked", reply=shown.reply, actual=shown.actual)
-    names, exercised = outcome.names, outcome.checked.keys() & {finding.rule, own.rule}
-    reply = presentable(outcome.reply, lambda text: run.target.redact(names.unbind(text) if names else text))
-    return CaseResult(result=result if exercised else "unchecked", reply=reply)
+        other = Defect.named(sighting, sighting.deviation.suspects, minimal=False).finding(run.target.redact)
+        return CaseResult.showing(other, "blocked", replayed=True)
+
+    def clean(text: str) -> str:
+        return run.target.redact(outcome.names.unbind(text) if outcome.names else text)
+
+    note = ""
+    if outcome.obstacle:
+        note = f"The case could not be played: {clean(str(outcome.obstacle))}"
+    elif outcome.open_answer:
+        note = "The records leave the answer to this request open."
+    elif outcome.checked.keys().isdisjoint([finding.rule, own.rule]):
+        note = "Its answer is lawful, although it does not put this rule to the test."
+    return CaseResult(result=result, reply=presentable(outcome.reply, clean), note=note)

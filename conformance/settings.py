@@ -4,9 +4,9 @@ import os
 import secrets
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PrivateAttr
 
 from ..reference.apis import APIS, Api, Era
 from ..reference.documents import Json, Object, is_array, is_object, member
@@ -14,6 +14,7 @@ from ..reference.operations import OPERATIONS
 from ..reference.rules import Severity, matches, rules_of
 from ..reports.document import REFERENCE, Effort, Phase, Scope
 from ..reports.files import BadInput, Record, read_document, resolved, validated
+from ..reports.handles import DEFAULT_FOLDER, without_variant
 
 _PATHS = ("baseline", "ca_bundle", "out")
 
@@ -27,10 +28,24 @@ def _apis(value: Json) -> Json:
     return list(APIS) if "all" in value else list(dict.fromkeys(value))
 
 
+def _rules(value: Json) -> Json:
+    """A finding's id stands for its rule."""
+    value = _listed(value)
+    return [without_variant(glob) if isinstance(glob, str) else glob for glob in value] if is_array(value) else value
+
+
+class Naming(NamedTuple):
+    """How the command line named a target of the configuration."""
+
+    words: list[str]  # the name, and the file if that was given
+    overridden: list[str]  # the settings that flags gave
+
+
 class Settings(Record):
     url: str = Field(min_length=1)
     name: str = ""
     start: str | None = None
+    start_timeout: float = Field(60, gt=0, le=86_400)
     store: str | None = None
     api: Annotated[list[Api], BeforeValidator(_apis), Field(min_length=1)] = ["2012-08-10"]
     limits: Era = "documented"
@@ -40,7 +55,7 @@ class Settings(Record):
     phase: Phase | None = None
     seed: int = 0
     operation: Annotated[list[str], BeforeValidator(_listed)] = []
-    rule: Annotated[list[str], BeforeValidator(_listed)] = []
+    rule: Annotated[list[str], BeforeValidator(_rules)] = []
     skip: Annotated[list[str], BeforeValidator(_listed)] = []
     strict: bool = False
     risky: bool = False
@@ -53,7 +68,7 @@ class Settings(Record):
     fail_fast: bool = False
     fail_on: Severity = "wording"
     baseline: Path | None = None
-    out: Path = Path("dynacheck-report")
+    out: Path = Path(DEFAULT_FOLDER)
 
     api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
     profile: str | None = None
@@ -62,6 +77,16 @@ class Settings(Record):
     ca_bundle: Path | None = None
     proxy: str | None = Field(None, repr=False)
     allow_aws: bool = False
+
+    _naming: Naming | None = PrivateAttr(None)
+
+    @property
+    def naming(self) -> Naming | None:
+        return self._naming
+
+    @naming.setter
+    def naming(self, naming: Naming) -> None:
+        self._naming = naming
 
     @property
     def scope(self) -> Scope:
@@ -100,9 +125,31 @@ def configure(target: str, config: Path | None = None, **flags: Any) -> Settings
     if given.get("seed") == "random":
         given["seed"] = secrets.randbelow(2**31)
     settings = validated(Settings, environment | shared | own | given, "the command line")
+    if target in targets:
+        settings.naming = Naming([target, *(["--config", str(config)] if config else [])], list(given))
+    if given.get("rule"):
+        _narrow_to_rules(settings)
     if settings.baseline:
         resolved(settings.baseline)  # refuses a symlink loop, which would otherwise pass for an absent file
     return settings
+
+
+def _narrow_to_rules(settings: Settings) -> None:
+    """Rules that are named one by one get a quick answer, in their own API, unless other settings say otherwise."""
+    said = settings.model_fields_set
+    if any(mark in glob for glob in settings.rule for mark in "*?["):
+        return
+    if said.isdisjoint(["effort", "phase", "seed", "max_time"]):
+        settings.phase = "sweep"
+    prefixes = {glob.partition("/")[0] for glob in settings.rule}
+    if "api" not in said and prefixes <= set(APIS):
+        settings.api = [api for api in APIS if api in prefixes]
+
+
+def report_folders(config: Path | None) -> list[Path]:
+    """Wherever a run with this configuration writes, unless it is told otherwise."""
+    _, shared, targets = _read_config(config)
+    return [Path(DEFAULT_FOLDER), *(section["out"] for section in [shared, *targets.values()] if "out" in section)]
 
 
 def target_names(config: Path | None) -> list[str]:

@@ -1,24 +1,44 @@
 """Several reports side by side: comparison.json, from which the other forms are rendered."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from ..reference.apis import Api
-from ..reference.documents import Json
-from ..reference.rules import SEVERITIES, Severity
-from .document import REFERENCE, VERSION, Finding, Report, RuleResult, Status
+from ..reference.deviations import Moment
+from ..reference.documents import Json, fingerprint
+from ..reference.operations import OPERATIONS
+from ..reference.rules import RULES, SEVERITIES, Severity
+from .areas import area_of
+from .changes import Change, change_between
+from .document import REFERENCE, VERSION, About, Finding, Report, RuleResult, Status
+from .effects import EFFECTS, Effect, effect_of
 from .files import Record
-from .probes import job_of, leeway, within
-from .summary import JUDGED, Score, scores
+from .summary import JUDGED, Score
+from .text import count
+
+_MAIN_EFFECTS = 5
 
 
 class CaseResult(Record):
     """What one target did with one finding's case."""
 
     result: Literal["fails", "passes", "blocked", "unchecked"]  # blocked: another of its defects is in the way
-    reply: Json = None
-    actual: Json = None  # what deviates, if it fails
     replayed: bool = True  # False if this is only what its own saved report says
+    note: str = ""
+    reply: Json = None
+    # The rest describes its own deviation, if it has one.
+    severity: Severity | None = None
+    about: About = "reply"
+    expected: Json = None
+    actual: Json = None
+    output: str = ""
+    timeline: list[Moment] = []
+
+    @classmethod
+    def showing(cls, finding: Finding, result: Literal["fails", "blocked"], replayed: bool) -> "CaseResult":
+        own = {name: getattr(finding, name) for name in cls.model_fields.keys() & Finding.model_fields.keys()}
+        return cls(result=result, replayed=replayed, note=finding.summary, **own)
 
 
 class Exhibit(Record):
@@ -31,23 +51,31 @@ class Exhibit(Record):
 class Row(Record):
     api: Api
     id: str
-    severity: Severity
+    severity: Severity  # the worst with which any target fails it, or else its own
     requirement: str
     statuses: dict[str, Status]
+    severities: dict[str, Severity]  # of each target that fails it, the worst of its own
+    reasons: dict[str, str]  # of each target on which it was not judged
     cases: list[Exhibit]
     all_disagree: bool  # with the model, so the evidence is worth a second look
 
     @property
     def failing(self) -> bool:
-        return any(status in ("failed", "known") for status in self.statuses.values())
+        return bool(self.severities)
 
+    def cell(self, name: str) -> str:
+        """How a target fared: the severity of its failure, or else its status."""
+        return self.severities.get(name) or self.statuses[name]
 
-class Change(Record):
-    """Between two reports of one target."""
-
-    fixed: list[str]
-    regressed: list[str]
-    unchecked: list[str]  # findings of one report under a rule that the other did not judge
+    def for_sdks(self) -> "Row":
+        """Without the cases that no SDK can send. A target that fails only those passes."""
+        cases = [case for case in self.cases if case.finding.sendable is not False]
+        severities = _severities(cases)
+        statuses = self.statuses | dict.fromkeys(self.severities.keys() - severities.keys(), "passed")
+        all_disagree = self.all_disagree and severities.keys() == self.severities.keys()
+        return self.model_copy(
+            update={"cases": cases, "severities": severities, "statuses": statuses, "all_disagree": all_disagree}
+        )
 
 
 class Comparison(Record):
@@ -58,9 +86,51 @@ class Comparison(Record):
     rules: list[Row]
     open_differences: dict[str, dict[str, str]]
     change: Change | None
+    sdk_only: bool = False  # the findings that no SDK can provoke are left out
 
-    def scores(self, name: str) -> dict[Severity, Score]:
-        return scores(self.targets[name].rules)
+    def operations(self) -> dict[str, list[str]]:
+        """For each operation that some run was asked about, what each target makes of it."""
+        reports = self.targets.values()
+        apis: list[Api] = list(dict.fromkeys(api for report in reports for api in report.scope.apis))
+        return {
+            name if len(apis) == 1 else f"{name} ({api})": [_support(report, api, name) for report in reports]
+            for api in apis
+            for name in OPERATIONS[api]
+            if any(api in report.scope.apis and name in report.scope.operations_in(api) for report in reports)
+        }
+
+    def effects(self) -> dict[Effect, list[int]]:
+        """How many of each target's own findings have each effect. The lesser effects count only if they occur."""
+        counts = [Counter(map(effect_of, report.findings)) for report in self.targets.values()]
+        rows: dict[Effect, list[int]] = {effect: [found[effect] for found in counts] for effect in EFFECTS}
+        return {effect: row for rank, (effect, row) in enumerate(rows.items()) if rank < _MAIN_EFFECTS or any(row)}
+
+    def tally(self) -> dict[str, list[int]]:
+        """The cells of the matrix, counted for each target. So every column adds up to the same rules."""
+        counts = [Counter(row.cell(name) for row in self.rules) for name in self.targets]
+        rows = {"passed": [found["passed"] for found in counts]}
+        for severity in SEVERITIES:
+            if severity != "wording" or any(found[severity] for found in counts):
+                rows[f"failed: {severity}"] = [found[severity] for found in counts]
+        return rows | {"not judged": [found["not-exercised"] + found["unsupported"] for found in counts]}
+
+    def areas(self) -> dict[str, list[Score]]:
+        rows: dict[str, list[Row]] = {}
+        for row in self.rules:
+            rows.setdefault(area_of(row.id), []).append(row)
+        return {
+            area: [Score.of(row.statuses[name] for row in own) for name in self.targets] for area, own in rows.items()
+        }
+
+    def for_sdks(self) -> "Comparison":
+        """Without the findings that no SDK can provoke."""
+        targets = {
+            name: report.model_copy(update={"findings": [f for f in report.findings if f.sendable is not False]})
+            for name, report in self.targets.items()
+        }
+        change = self.change and change_between(*targets.values())
+        rules = [row.for_sdks() for row in self.rules]
+        return self.model_copy(update={"targets": targets, "rules": rules, "change": change, "sdk_only": True})
 
     @property
     def exit_code(self) -> int:
@@ -71,18 +141,31 @@ class Comparison(Record):
         )
 
 
-def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, CaseResult]]) -> Comparison:
-    """`replays` has, for each live target, its answer to each finding's case."""
+def distinct_cases(reports: Iterable[Report]) -> dict[str, Finding]:
+    """By `case_key`. Two targets can have one finding, and yet need different requests to show it."""
     findings: dict[str, Finding] = {}
-    for report in reports.values():
-        findings = {finding.id: finding for finding in report.findings} | findings
+    for report in reports:
+        findings = {case_key(finding): finding for finding in report.findings} | findings
+    return dict(sorted(findings.items()))
+
+
+def case_key(finding: Finding) -> str:
+    return f"{finding.id} {fingerprint(finding.scenario.model_dump(mode='json', exclude={'format', 'signature'}))}"
+
+
+def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, CaseResult]]) -> Comparison:
+    """`replays` has, for each live target, its answer to each of the distinct cases."""
+    recorded = {name: distinct_cases([report]) for name, report in reports.items()}
     cases = [
-        Exhibit(finding=f, answers={n: replays.get(n, {}).get(id) or _recorded(r, f) for n, r in reports.items()})
-        for id, f in sorted(findings.items())
+        Exhibit(
+            finding=finding,
+            answers={name: _answer(recorded[name].get(key), replays.get(name, {}).get(key)) for name in reports},
+        )
+        for key, finding in distinct_cases(reports.values()).items()
     ]
     # Two live targets on one host are two implementations, however alike their names.
     history = len(reports) == 2 > len(replays) and len({report.target.identity for report in reports.values()}) == 1
-    rules = {(rule.api, rule.id): rule for report in reports.values() for rule in report.rules}
+    rules = {(rule.api, rule.id): rule for report in reports.values() for rule in _asked_about(report)}
     rows = [_row(rule, cases, reports, history) for rule in rules.values()]
     questions = sorted({question for report in reports.values() for question in report.open_answers})
     answers = {
@@ -91,100 +174,74 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
     }
     return Comparison(
         version=VERSION,
-        targets={name: _with_statuses(name, report, rows) for name, report in reports.items()},
+        targets=dict(reports),
         rules=rows,
         warnings=_warnings(reports),
         open_differences={question: given for question, given in answers.items() if len(set(given.values())) > 1},
-        change=_change(*reports.values()) if history else None,
+        change=change_between(*reports.values()) if history else None,
     )
+
+
+def _answer(own: Finding | None, replay: CaseResult | None) -> CaseResult:
+    """A target's own finding stands even if it did not show again, since it may be intermittent."""
+    if replay and (replay.result == "fails" or not own):
+        return replay
+    if own:
+        return CaseResult.showing(own, "fails", replayed=False)
+    return CaseResult(result="unchecked", replayed=False, note="Its saved report does not have this case.")
+
+
+def _asked_about(report: Report) -> list[RuleResult]:
+    return [
+        rule
+        for rule in report.rules
+        if rule.status in JUDGED or (rule.id in RULES and not report.scope.exclusion(rule.api, rule.id))
+    ]
 
 
 def _row(rule: RuleResult, cases: Sequence[Exhibit], reports: Mapping[str, Report], history: bool) -> Row:
+    """Another target's case may fail a rule that a target's own run passed."""
     own = [case for case in cases if (case.finding.api, case.finding.rule) == (rule.api, rule.id)]
-    statuses: dict[str, Status] = {}
+    severities, statuses, reasons = _severities(own), dict[str, Status](), dict[str, str]()
     for name, report in reports.items():
-        status = _status(report, rule.api, rule.id)
-        fails = any(case.answers[name].result == "fails" for case in own)
-        statuses[name] = "failed" if fails and status != "known" else status
+        result = report.result_for(rule.api, rule.id)
+        status = result.status if result else "not-exercised"
+        statuses[name] = "failed" if name in severities and status != "known" else status
+        if statuses[name] not in JUDGED:
+            reasons[name] = result.reason if result else "its report does not have this rule"
     real = [name for name, r in reports.items() if r.target.arguments[0] != REFERENCE and r.verdict != "incomplete"]
-    unanimous = len(real) > 1 and not history and all(statuses[name] in ("failed", "known") for name in real)
-    severity = SEVERITIES[min(SEVERITIES.index(worst.severity) for worst in [case.finding for case in own] or [rule])]
     return Row(
         api=rule.api,
         id=rule.id,
-        severity=severity,
+        severity=_worst(severities.values()) if severities else rule.severity,
         requirement=rule.requirement,
         statuses=statuses,
+        severities=severities,
+        reasons=reasons,
         cases=own,
-        all_disagree=unanimous,
+        all_disagree=len(real) > 1 and not history and all(name in severities for name in real),
     )
 
 
-def _with_statuses(name: str, report: Report, rows: Sequence[Row]) -> Report:
-    """Another target's case may fail a rule that the run passed, and the scores must agree with the matrix."""
-    statuses = {(row.api, row.id): row.statuses[name] for row in rows}
-    return report.model_copy(
-        update={"rules": [rule.model_copy(update={"status": statuses[rule.api, rule.id]}) for rule in report.rules]}
-    )
+def _severities(cases: Sequence[Exhibit]) -> dict[str, Severity]:
+    worst: dict[str, Severity] = {}
+    for name, answer in (entry for case in cases for entry in case.answers.items()):
+        if answer.result == "fails" and answer.severity:
+            worst[name] = _worst([answer.severity, worst.get(name, answer.severity)])
+    return worst
 
 
-def _recorded(report: Report, finding: Finding) -> CaseResult:
-    own = next((other for other in report.findings if other.id == finding.id), None)
-    if own:
-        return CaseResult(result="fails", reply=own.reply, actual=own.actual, replayed=False)
-    return CaseResult(
-        result="passes" if _status(report, finding.api, finding.rule) == "passed" else "unchecked", replayed=False
-    )
+def _worst(severities: Iterable[Severity]) -> Severity:
+    return SEVERITIES[min(map(SEVERITIES.index, severities))]
 
 
-def _status(report: Report, api: Api, id: str) -> Status:
-    rule = next((rule for rule in report.rules if (rule.api, rule.id) == (api, id)), None)
-    return rule.status if rule else "not-exercised"
-
-
-def _change(before: Report, after: Report) -> Change:
-    old, new = ({finding.id for finding in report.findings} for report in (before, after))
-    gone, come = [f for f in before.findings if f.id not in new], [f for f in after.findings if f.id not in old]
-    fixed = [f.id for f in gone if _would_show(f, after) and _status(after, f.api, f.rule) in JUDGED]
-    regressed = [finding.id for finding in come if _would_show(finding, before)]
-    spread = [finding.id for finding in after.findings if finding.id in old and _spread(finding, before)]
-    unchecked = [finding.id for finding in gone + come if finding.id not in fixed + regressed]
-    return Change(fixed=fixed, regressed=regressed + spread + _lost(before, after), unchecked=unchecked)
-
-
-def _would_show(finding: Finding, report: Report) -> bool:
-    """Whether the report's run was looking for it. Some rules are exercised only by a target that breaks them."""
-    rule = next((rule for rule in report.rules if (rule.api, rule.id) == (finding.api, finding.rule)), None)
-    if not rule or rule.status == "unsupported" or report.verdict == "incomplete":
-        return False
-    if report.scope.phase == "explore" and rule.status not in JUDGED:
-        return False
-    if finding.severity == "wording" and not report.scope.strict:
-        return False
-    operation = finding.scenario.operation
-    had_it = (
-        operation.name in report.operations[finding.api] if finding.api in report.operations else operation.divisible
-    )
-    return had_it and (rule.status in JUDGED or not report.scope.exclusion(rule.api, rule.id))
-
-
-def _lost(before: Report, after: Report) -> list[str]:
-    """The jobs, as API/JOB, that need what only the first report's target had."""
-    probes = (
-        (api, probe)
-        for api, found in after.unsupported.items()
-        for probe in found & before.played.get(api, frozenset())
-    )
-    return sorted({f"{api}/{job_of(probe)} (no longer supported)" for api, probe in probes})
-
-
-def _spread(finding: Finding, before: Report) -> bool:
-    """Whether a finding that both reports have fails what passed in the first."""
-    earlier = [other for other in before.findings if other.api == finding.api]
-    accounted = frozenset[str]().union(*(other.failures for other in earlier))
-    new = within(finding.failures - accounted, before.played.get(finding.api, frozenset()))
-    same = next(other for other in earlier if other.id == finding.id)
-    return len(new) > (leeway(same.failures) if same.intermittent and finding.intermittent else 0)
+def _support(report: Report, api: Api, operation: str) -> str:
+    found = sum((finding.api, finding.operation) == (api, operation) for finding in report.findings)
+    if operation in report.lacking.get(api, ()):
+        return "✗ lacks it"
+    if found or operation in report.operations.get(api, ()):
+        return f"✓ {count(found, 'finding')}"
+    return "- not checked"
 
 
 def _warnings(reports: Mapping[str, Report]) -> list[str]:

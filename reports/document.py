@@ -13,15 +13,18 @@ from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import Case, FindingId
 from .files import FORMAT, Record
+from .grouping import Group, group
 from .probes import Probes
 
 VERSION = version("dynacheck")
 
 REFERENCE = "reference"  # as a target: the bundled server
 NOTHING_CHECKED = "No rule could be checked."
+NOT_PLAYED = "its scenarios were not played in this run"
 
 Effort = Literal["quick", "standard", "thorough"]
 Phase = Literal["sweep", "explore"]
+About = Literal["reply", "stored items"]
 Status = Literal["passed", "failed", "known", "not-exercised", "unsupported"]
 
 
@@ -30,6 +33,7 @@ class Subject(Record):
 
     name: str
     arguments: list[str] = Field(min_length=1)  # those that make a command reach it again
+    shorthand: list[str] = []  # fewer that do so, if the configuration names it
     output: str = ""  # the end of what it printed, if the run started it
     fingerprint: str = ""  # of how it describes a table, which tells most implementations apart
 
@@ -88,6 +92,7 @@ class RuleResult(Record):
     checks: int
     status: Status
     reason: str = ""  # why it was not judged
+    blocked_by: str = ""  # the finding that stood in the way of that
 
 
 class Finding(Record):
@@ -99,7 +104,7 @@ class Finding(Record):
     case: str  # its file, relative to the report
     requirement: str
     evidence: Evidence
-    about: Literal["reply", "stored items"]
+    about: About
     expected: Json
     actual: Json
     reply: Json  # to the request that shows it
@@ -112,8 +117,13 @@ class Finding(Record):
     regression: bool = False  # it fails a request of the sweep that did not fail so when the baseline was made
     output: str = ""  # of a target that died, the end of what it had printed
     timeline: list[Moment] = []  # of concurrent clients, the exchanges that cannot be put in any order
+    sendable: bool | None = None  # whether an SDK can send its requests; formats 1 and 2 do not say
     failures: Probes = frozenset()  # those of the sweep that it accounts for
     scenario: Case
+
+    @property
+    def operation(self) -> str:
+        return self.scenario.operation.name
 
 
 class Fixed(Record):
@@ -143,6 +153,7 @@ class Report(Record):
     notes: list[str] = []
     rules: list[RuleResult] = []
     findings: list[Finding] = []
+    groups: list[Group] = []
     fixed: list[Fixed] = []
     operations: dict[Api, list[str]] = {}  # those that were looked for and found
     lacking: dict[Api, list[str]] = {}  # and those that were not found
@@ -162,6 +173,14 @@ class Report(Record):
         """Whether a finding fails the run."""
         return not finding.known and self.scope.fails_on(finding.severity)
 
+    def result_for(self, api: Api, rule: str) -> RuleResult | None:
+        return next((result for result in self.rules if (result.api, result.id) == (api, rule)), None)
+
+    def related(self, finding: Finding) -> list[str]:
+        """The other findings that probably share its fix."""
+        own = (group for group in self.groups if finding.id in group.findings)
+        return [id for group in own for id in group.findings if id != finding.id]
+
     @property
     def exit_code(self) -> int:
         if self.verdict == "incomplete":
@@ -169,7 +188,7 @@ class Report(Record):
         return int(bool(self.fixed or self.lost) or any(map(self.fails, self.findings)))
 
     def concluded(self) -> "Report":
-        """With one finding for each defect, and the statuses and verdict that follow from them."""
+        """With one finding for each defect, and the groups, statuses and verdict that follow from them."""
         findings = sorted(
             _distinct(self.findings), key=lambda finding: (SEVERITIES.index(finding.severity), finding.id)
         )
@@ -180,7 +199,13 @@ class Report(Record):
         if not problems and not any(rule.checks for rule in rules):
             problems = [NOTHING_CHECKED]
         verdict = "incomplete" if problems else "deviates" if findings or self.lost else "conforms"
-        return self.model_copy(update={"findings": findings, "rules": rules, "problems": problems, "verdict": verdict})
+        judged: list[tuple[Api, str]] = [(rule.api, rule.id) for rule in rules if rule.checks]
+        # Apart, so that a new finding never hides among known ones.
+        new, known = ([f.scenario for f in findings if f.known == is_known] for is_known in (False, True))
+        groups = group(new, judged) + group(known, judged)
+        return self.model_copy(
+            update={"findings": findings, "groups": groups, "rules": rules, "problems": problems, "verdict": verdict}
+        )
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:
@@ -205,9 +230,10 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
 def _with_status(rule: RuleResult, findings: list[Finding]) -> RuleResult:
     """A failed rule weighs what its worst finding does, so that a crash never counts like a missing header."""
+    judged = {"reason": "", "blocked_by": ""}
     if findings:
         status = "known" if all(finding.known for finding in findings) else "failed"
-        failed = {"status": status, "severity": findings[0].severity, "reason": "", "checks": max(rule.checks, 1)}
-        return rule.model_copy(update=failed)
-    passed = {"status": "passed", "severity": RULES.get(rule.id, rule).severity, "reason": ""}
-    return rule.model_copy(update=passed) if rule.checks else rule
+        failed = {"status": status, "severity": findings[0].severity, "checks": max(rule.checks, 1)}
+        return rule.model_copy(update=judged | failed)
+    passed = {"status": "passed", "severity": RULES.get(rule.id, rule).severity}
+    return rule.model_copy(update=judged | passed) if rule.checks else rule

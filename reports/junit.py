@@ -4,7 +4,9 @@ from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
 from .document import Report, RuleResult
-from .summary import JUDGED, lacks, options, plain_finding, remarks, replay_command
+from .handles import replay_command
+from .passages import plain_finding
+from .summary import JUDGED, lacks, options, remarks
 from .text import one_line, visible
 
 
@@ -64,7 +66,9 @@ def junit(report: Report, folder: PurePath) -> str:
 
 def _rule(case: xml.Element, rule: RuleResult, report: Report, folder: PurePath) -> None:
     findings = [finding for finding in report.findings if (finding.api, finding.rule) == (rule.api, rule.id)]
-    details = "\n\n".join(plain_finding(finding, replay_command(report, finding, folder)) for finding in findings)
+    details = "\n\n".join(
+        plain_finding(finding, replay_command(report, finding, folder), report.related(finding)) for finding in findings
+    )
     if failing := list(filter(report.fails, findings)):
         xml.SubElement(case, "failure", type=failing[0].severity, message=one_line(failing[0].summary)).text = details
     elif findings:

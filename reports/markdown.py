@@ -6,22 +6,14 @@ from pathlib import PurePath
 
 from ..reference.rules import SEVERITIES
 from .document import Finding, Report
-from .summary import (
-    RECIPE_NOTE,
-    effort,
-    headline,
-    labels,
-    options,
-    plain_finding,
-    remarks,
-    replay_command,
-    scores,
-    sentence,
-    warnings,
-)
-from .text import one_line
+from .handles import replay_command
+from .passages import RECIPE_NOTE, labels, plain_finding
+from .summary import effort, headline, options, remarks, scores, sentence, unjudged, warnings
+from .text import count, one_line
+from .worklist import Task, work_list
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
+_ROOM_FOR_TASKS = 25_000  # characters
 MARKS = {"conforms": "✅", "deviates": "❌", "incomplete": "⚠️"}
 
 
@@ -63,15 +55,34 @@ def markdown(report: Report, folder: PurePath) -> str:
         table(["Rules passed/judged", *SEVERITIES], rows),
         *(f"**Fixed:** `{fixed.id}`. Run again with `--update-baseline`." for fixed in report.fixed[:100]),
     ]
-    if report.findings:
-        listed = sorted(report.findings, key=lambda finding: finding.known)[:300]
-        blocks.append(
-            table(["Severity", "Finding", ""], ([f.severity, f"`{f.id}`", ", ".join(labels(f))] for f in listed))
-        )
-    details = [_details(report, finding, folder) for finding in report.findings if not finding.known]
+    tasks = work_list(report)
+    if tasks:
+        blocks += [f"### To fix, the worst first: {count(len(tasks), 'task')}", _task_table(tasks)]
+    if reasons := unjudged(report):
+        blocks.append(_folded("Not judged", "\n".join(f"- {escape(reason)}" for reason in reasons[:30])))
+    # One finding of every task comes before a second of any.
+    findings = [task.lead for task in tasks] + [finding for task in tasks for finding in task.findings[1:]]
+    details = [_details(report, finding, folder) for finding in findings if not finding.known]
     return fitted(blocks, [f"In requests, {escape(RECIPE_NOTE)}", *details] if details else [], "report.html")
 
 
+def _task_table(tasks: list[Task]) -> str:
+    rows, room = list[list[str]](), _ROOM_FOR_TASKS
+    for number, task in enumerate(tasks):
+        marks = "".join(f" *({label})*" for label in labels(task.lead))
+        row = [task.lead.severity, escape(task.title) + marks, task.handle]
+        room -= len(" | ".join(row))
+        if room < 0:
+            rows.append(["", f"{count(len(tasks) - number, 'lesser task')} in report.html", ""])
+            break
+        rows.append(row)
+    return table(["Severity", "Problem", "Findings that probably share the fix"], rows)
+
+
 def _details(report: Report, finding: Finding, folder: PurePath) -> str:
-    body = fenced(plain_finding(finding, replay_command(report, finding, folder)))
-    return f"<details><summary><code>{finding.id}</code></summary>\n\n{body}\n\n</details>"
+    text = plain_finding(finding, replay_command(report, finding, folder), report.related(finding))
+    return _folded(f"<code>{finding.id}</code>", fenced(text))
+
+
+def _folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"

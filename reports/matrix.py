@@ -8,22 +8,25 @@ from rich.table import Table
 from rich.text import Text
 
 from ..reference.rules import SEVERITIES
-from .comparison import Comparison, Row
+from .comparison import Comparison
 from .files import write_atomically
 from .folder import claim, write_signed
 from .markdown import escape, fitted, table
 from .pages import render
 from .terminal import say
-from .text import one_line
+from .text import count, one_line
+
+Grid = tuple[str, list[list[str]]]  # a title, and rows that have a cell for each target after their own
 
 FILES = ("comparison.json", "comparison.html", "comparison.md")
 CELLS = {
     "passed": "✓ pass",
-    "failed": "✗ FAIL",
-    "known": "✗ known",
+    **{severity: f"✗ {severity}" for severity in SEVERITIES},
     "not-exercised": "- unjudged",
     "unsupported": "- unsupported",
 }
+_MAX_RULES = 40  # in a terminal
+_SDK_ONLY = "Findings that no SDK can provoke are left out."
 _ALL_DISAGREE = (
     "† Every target but the reference disagrees with the model here, so the evidence is worth a second look."
 )
@@ -36,43 +39,39 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
     write_signed(folder / FILES[2], _markdown(comparison))
 
 
-def _score_rows(comparison: Comparison) -> list[list[str]]:
-    reports = comparison.targets
-    scored = [[severity, *(str(comparison.scores(name)[severity]) for name in reports)] for severity in SEVERITIES]
-    used = [
-        row
-        for row, severity in zip(scored, SEVERITIES, strict=True)
-        if any(comparison.scores(name)[severity].judged for name in reports)
-    ]
+def _overview(comparison: Comparison) -> list[Grid]:
+    """What decides between targets, the most telling first."""
+    reports = comparison.targets.values()
+    totals = ["incomplete" if report.verdict == "incomplete" else str(len(report.findings)) for report in reports]
+    effects = [[effect, *map(str, row)] for effect, row in comparison.effects().items()]
     return [
-        *used,
-        ["findings", *(str(len(r.findings)) if r.verdict != "incomplete" else "incomplete" for r in reports.values())],
+        ("Operations", [[name, *row] for name, row in comparison.operations().items()]),
+        ("Findings by effect", [*effects, ["all", *totals]]),
+        (f"Of {count(len(comparison.rules), 'rule')}", [[k, *map(str, row)] for k, row in comparison.tally().items()]),
     ]
 
 
-def _rule_row(row: Row, several_apis: bool) -> list[str]:
-    return [
-        (f"{row.api}/{row.id}" if several_apis else row.id) + (" †" if row.all_disagree else ""),
-        *(CELLS[status] for status in row.statuses.values()),
-    ]
+def _failing_rules(comparison: Comparison) -> list[list[str]]:
+    """The worst first."""
+    several_apis, rows = len({row.api for row in comparison.rules}) > 1, list[list[str]]()
+    for row in sorted(comparison.rules, key=lambda row: SEVERITIES.index(row.severity)):
+        if row.failing:
+            rule = (f"{row.api}/{row.id}" if several_apis else row.id) + (" †" if row.all_disagree else "")
+            rows.append([rule, *(CELLS[row.cell(name)] for name in comparison.targets)])
+    return rows
 
 
-def _tables(comparison: Comparison) -> list[tuple[str, list[list[str]]]]:
-    several_apis = len({row.api for row in comparison.rules}) > 1
-    differences = [
+def _open_questions(comparison: Comparison) -> Grid:
+    return "Left open, differing", [
         [question, *(given.get(name, "").removesuffix("Exception") for name in comparison.targets)]
         for question, given in comparison.open_differences.items()
     ]
-    tables = [
-        ("Rules passed/judged", _score_rows(comparison)),
-        ("Rules that some target fails", [_rule_row(row, several_apis) for row in comparison.rules if row.failing]),
-        ("Left open, differing", differences),
-    ]
-    return [(title, rows) for title, rows in tables if rows]
 
 
 def _remarks(comparison: Comparison) -> list[str]:
-    remarks = [_ALL_DISAGREE] * any(row.all_disagree for row in comparison.rules)
+    remarks = [_SDK_ONLY] if comparison.sdk_only else []
+    if any(row.all_disagree for row in comparison.rules):
+        remarks.append(_ALL_DISAGREE)
     if change := comparison.change:
         remarks.append(
             f"From the first report to the second: {len(change.fixed)} fixed, {len(change.regressed)} regressed."
@@ -82,8 +81,18 @@ def _remarks(comparison: Comparison) -> list[str]:
     return remarks
 
 
-def print_comparison(console: Console, comparison: Comparison, folder: Path) -> None:
-    for title, rows in reversed(_tables(comparison)):
+def print_comparison(console: Console, comparison: Comparison, folder: Path, verbose: bool = False) -> None:
+    """The overview comes after the rules, since the end of the output is what stays on the screen."""
+    rules = _failing_rules(comparison)
+    if verbose:
+        details = [_open_questions(comparison), ("Rules that some target fails", rules)]
+    elif len(rules) > _MAX_RULES:
+        details = [(f"Worst {_MAX_RULES} of {len(rules)} failed rules", rules[:_MAX_RULES])]
+    else:
+        details = [("Rules that some target fails", rules)]
+    for title, rows in details + _overview(comparison):
+        if not rows:
+            continue
         grid = Table(box=None, pad_edge=False)
         for heading in (title, *comparison.targets):
             grid.add_column(Text(one_line(heading)), overflow="fold")
@@ -104,8 +113,14 @@ def _markdown(comparison: Comparison) -> str:
         "## dynacheck: " + ", ".join(map(escape, comparison.targets)),
         *(f"> {escape(text)}" for text in comparison.warnings),
     ]
+    grids = [
+        *_overview(comparison),
+        ("Rules that some target fails", _failing_rules(comparison)),
+        _open_questions(comparison),
+    ]
     tables = [
         table(map(escape, [title, *comparison.targets]), (map(escape, row) for row in rows))
-        for title, rows in _tables(comparison)
+        for title, rows in grids
+        if rows
     ]
     return fitted(blocks, [*tables, *map(escape, _remarks(comparison))], FILES[1])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ..reference.apis import Api
-from .document import NOTHING_CHECKED, Report, Totals
+from .document import NOT_PLAYED, NOTHING_CHECKED, Report, RuleResult, Totals
 from .files import BadInput
 from .probes import Probes
 
@@ -39,8 +39,8 @@ def combine(parts: Sequence[Report]) -> Report:
     for rule in (rule for part in parts for rule in part.rules):
         total = rules[rule.api, rule.id]
         total.checks += rule.checks
-        if rule.status == "unsupported" or (total.status != "unsupported" and len(rule.reason) > len(total.reason)):
-            total.status, total.reason = rule.status, rule.reason
+        if _explanation_rank(rule) > _explanation_rank(total):
+            total.status, total.reason, total.blocked_by = rule.status, rule.reason, rule.blocked_by
     totals = Totals(
         batch_requests=sum(part.totals.batch_requests for part in parts),
         http_requests=sum(part.totals.http_requests for part in parts),
@@ -64,6 +64,11 @@ def combine(parts: Sequence[Report]) -> Report:
             "open_answers": {question: answer for part in parts for question, answer in part.open_answers.items()},
         }
     )
+
+
+def _explanation_rank(rule: RuleResult) -> tuple[bool, bool, bool, int]:
+    """The part that played a rule's scenarios knows best why it was not judged."""
+    return rule.status == "unsupported", bool(rule.blocked_by), rule.reason != NOT_PLAYED, len(rule.reason)
 
 
 def _run_of(report: Report) -> str:

@@ -10,8 +10,11 @@ import jinja2
 from markupsafe import Markup
 
 from ..reference.rules import SEVERITIES, UNJUDGED
-from . import summary, text
+from . import difference, handles, passages, summary, text
+from .areas import area_of
 from .document import Report
+from .effects import EFFECTS, MEANINGS, effect_of
+from .worklist import work_list
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _BADGE_COLOURS = {"conforms": "#1a7f37", "deviates": "#b42318", "incomplete": "#6b7280"}
@@ -32,9 +35,9 @@ def _environment() -> jinja2.Environment:
     )
     script, style = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     shared: Any = environment.globals
-    shared.update(
-        summary=summary, text=text, SEVERITIES=SEVERITIES, UNJUDGED=UNJUDGED, script=Markup(script), style=Markup(style)
-    )
+    shared.update(handles=handles, passages=passages, summary=summary, text=text, area_of=area_of, effect_of=effect_of)
+    shared.update(SEVERITIES=SEVERITIES, MEANINGS=MEANINGS, EFFECTS=EFFECTS, UNJUDGED=UNJUDGED, MARKS=difference.LEGEND)
+    shared.update(script=Markup(script), style=Markup(style))
     shared["script_hash"] = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return environment
 
@@ -44,9 +47,9 @@ def render(template: str, **values: object) -> str:
 
 
 def html(report: Report, folder: PurePath) -> str:
-    areas = dict.fromkeys(summary.area_of(rule.id) for rule in report.rules)
-    grid = {area: summary.scores(rule for rule in report.rules if summary.area_of(rule.id) == area) for area in areas}
-    return render("report.html", report=report, folder=folder, grid=grid)
+    areas = dict.fromkeys(area_of(rule.id) for rule in report.rules)
+    grid = {area: summary.scores(rule for rule in report.rules if area_of(rule.id) == area) for area in areas}
+    return render("report.html", report=report, folder=folder, grid=grid, tasks=work_list(report))
 
 
 def badge(report: Report, _folder: PurePath) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from ..reference.rules import RULES, UNJUDGED, Evidence, Rule, matches
+from .areas import area_of
 from .files import BadInput
 from .markdown import table
-from .summary import area_of
 
 _INTRODUCTION = """\
 # Rules

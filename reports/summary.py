@@ -1,34 +1,16 @@
 """The figures and phrases that every rendering shares, so that they cannot disagree."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from ..reference.rules import SEVERITIES, Severity
-from ..reference.tables import Attribute, Table
-from .case import Case
-from .document import Finding, Report, RuleResult
-from .text import count, one_line, pretty, visible
+from .document import Report, RuleResult, Status
+from .text import count, one_line
 
 JUDGED = ("passed", "failed", "known")
-RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
-# The first pattern that fits a rule's id decides.
-_AREAS = {
-    "appsync": "Resolver results",
-    r"get\.(projection|name|attributes|mixed)": "Projections",
-    r".*capacity|metrics": "Capacity and metrics",
-    r".*order$|order": "Order of errors",
-    "wire|sdk": "Wire protocol",
-    "write": "Writes",
-    "get": "Reads",
-    "item": "Single items",
-    "value": "Values",
-    "number": "Numbers",
-    "size": "Item size",
-}
+_MAX_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -40,8 +22,8 @@ class Score:
     unjudged: int
 
     @classmethod
-    def of(cls, rules: Iterable[RuleResult]) -> "Score":
-        statuses = [rule.status for rule in rules]
+    def of(cls, found: Iterable[Status]) -> "Score":
+        statuses = list(found)
         judged = sum(status in JUDGED for status in statuses)
         return cls(statuses.count("passed"), judged, len(statuses) - judged)
 
@@ -59,11 +41,7 @@ class Score:
 
 def scores(rules: Iterable[RuleResult]) -> dict[Severity, Score]:
     listed = list(rules)
-    return {severity: Score.of(rule for rule in listed if rule.severity == severity) for severity in SEVERITIES}
-
-
-def area_of(rule: str) -> str:
-    return next((area for pattern, area in _AREAS.items() if re.match(pattern, rule)), "Other")
+    return {severity: Score.of(rule.status for rule in listed if rule.severity == severity) for severity in SEVERITIES}
 
 
 def headline(report: Report) -> str:
@@ -134,71 +112,14 @@ def effort(report: Report) -> str:
     return f"{count(totals.batch_requests, 'request')} judged in {totals.seconds:.1f} s"
 
 
-def labels(finding: Finding) -> list[str]:
-    marks = [
-        ("known", finding.known),
-        ("regression", finding.regression),
-        ("not yet judged when the baseline was made", finding.new_rule),
-        ("intermittent", finding.intermittent),
-        ("not fully reduced", not finding.minimal),
-    ]
-    return [label for label, applies in marks if applies]
-
-
-def replay_command(report: Report, finding: Finding, folder: PurePath) -> str:
-    target, *flags = report.target.arguments
-    return shlex.join(["dynacheck", "replay", target, _path(folder, finding), *flags])
-
-
-def export_command(finding: Finding, folder: PurePath) -> str:
-    return shlex.join(["dynacheck", "export", _path(folder, finding)])
-
-
-def _path(folder: PurePath, finding: Finding) -> str:
-    path = str(folder / "cases" / finding.scenario.filename)
-    return f"./{path}" if path.startswith("-") else path
-
-
-def describe_table(table: Table) -> str:
-    def key(attributes: tuple[Attribute, ...]) -> str:
-        return ", ".join(f"{name} {kind}" for name, kind in attributes)
-
-    indexes = [
-        f"{'local' if index.local else 'global'} index {index.name} ({key(index.key)})" for index in table.indexes
-    ]
-    throughput = ["{} read and {} write units".format(*table.throughput)] if table.throughput else []
-    return "; ".join([f"key ({key(table.key)})", *indexes, *throughput])
-
-
-def story(case: Case, width: int = 100, brief: bool = True) -> list[tuple[str, str]]:
-    """A case as labelled passages: its tables, what they hold, and its requests."""
-    passages = [(f"Table {symbol}", describe_table(table)) for symbol, table in case.tables.items()]
-    passages += [(f"Stored in {symbol}", pretty(items, width, brief)) for symbol, items in case.given.items()]
-    steps = case.steps[:4] if case.mode == "race" else case.steps
-    return passages + [(step.operation, pretty(step.body, width, brief)) for step in steps]
-
-
-def passages(finding: Finding, width: int, command: str | None) -> list[tuple[str, str]]:
-    stored = "" if finding.about == "reply" else " items"
-    return [
-        ("Problem", one_line(finding.summary)),
-        ("Rule", finding.requirement),
-        *story(finding.scenario, width),
-        *(("Note", remark) for remark in finding.remarks),
-        *([("Reply", pretty(finding.reply, width))] if stored and finding.reply else []),
-        (f"Expected{stored}", pretty(finding.expected, width)),
-        (f"Actual{stored}", pretty(finding.actual, width)),
-        *([("Its last output", finding.output)] if finding.output else []),
-        ("Evidence", f"{finding.evidence.grade}: {finding.evidence.url}"),
-        *([("Replay", command)] if command else []),
-    ]
-
-
-def plain_finding(finding: Finding, command: str | None) -> str:
-    """For JUnit and pytest."""
-    lines = [f"{label}: {text}" for label, text in passages(finding, 100, command)]
-    return visible(
-        "\n".join(
-            [" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))]), *lines]
-        )
-    )
+def unjudged(report: Report) -> list[str]:
+    """Each reason for which rules were not judged. Those that name a finding come first."""
+    by_reason: dict[str, list[str]] = {}
+    for rule in sorted(report.rules, key=lambda rule: not rule.blocked_by):
+        if rule.status not in JUDGED:
+            by_reason.setdefault(rule.reason, []).append(rule.id)
+    lines: list[str] = []
+    for reason, rules in by_reason.items():
+        named = ", ".join(dict.fromkeys(rules)) if len(set(rules)) <= _MAX_NAMED else count(len(rules), "rule")
+        lines.append(f"{one_line(named)} not judged: {one_line(reason)}")
+    return lines

@@ -1,9 +1,7 @@
 """What a target sends stays text: nothing in it may steer a terminal, break XML, or run on for megabytes."""
 
-import difflib
 import json
 import re
-from typing import NamedTuple
 
 from ..reference.documents import Json, is_array, is_object
 
@@ -11,6 +9,7 @@ WIDTH = 100
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
 _LONGEST_STRING = 240
 _LONGEST_LIST = 8
+_LONGEST_WORD = 40
 
 
 def visible(text: object) -> str:
@@ -19,8 +18,15 @@ def visible(text: object) -> str:
 
 
 def one_line(text: object, limit: int = 400) -> str:
-    line = " ".join(visible(text).split())
-    return line if len(line) <= limit else f"{line[:limit]}…"
+    return shortened(" ".join(visible(text).split()), limit)
+
+
+def shortened(text: str, limit: int) -> str:
+    """Cut after a word, unless that would lose much more."""
+    if len(text) <= limit:
+        return text
+    end = text.rfind(" ", max(limit - _LONGEST_WORD, 1), limit)
+    return f"{text[:end]} …" if end > 0 else f"{text[:limit]}…"
 
 
 def pretty(document: Json, width: int = WIDTH, brief: bool = True) -> str:
@@ -50,7 +56,7 @@ def _layout(node: Json, indent: str, used: int, width: int) -> str:
 
 def _abbreviate(node: Json) -> Json:
     if isinstance(node, str):
-        return node if len(node) <= _LONGEST_STRING else f"{node[:_LONGEST_STRING]}…"
+        return shortened(node, _LONGEST_STRING)
     if not (is_array(node) or is_object(node)):
         return node
     entries: list[Json] = (
@@ -62,24 +68,6 @@ def _abbreviate(node: Json) -> Json:
         gap = f"{len(entries) - 3} more, {len(entries)} in all"
         entries[2:-1] = [("…", gap) if is_object(node) else f"… {gap}"]
     return dict(entries) if is_object(node) else entries
-
-
-class DiffLine(NamedTuple):
-    mark: str  # "-" expected, "+" actual, " " both
-    text: str
-
-
-def diff(expected: Json, actual: Json, width: int = 60) -> list[DiffLine]:
-    before, after = (pretty(_sorted(document), width, brief=False).split("\n") for document in (expected, actual))
-    lines: list[DiffLine] = []
-    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        lines += [DiffLine(" " if kind == "equal" else "-", text) for text in before[start:end]]
-        lines += [DiffLine("+", text) for text in after[new_start:new_end] if kind != "equal"]
-    return lines
-
-
-def _sorted(document: Json) -> Json:
-    return json.loads(json.dumps(document, sort_keys=True))
 
 
 def count(number: int, noun: str) -> str:

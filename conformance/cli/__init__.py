@@ -14,12 +14,14 @@ app = typer.Typer(
     help="A conformance suite for DynamoDB's batch operations. Try `dynacheck run reference`.\n\n"
     "Exit codes: 0 conforms, or only known findings; 1 findings; 2 bad usage or input; 3 no verdict.",
     no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 for command in (
     checking.run,
+    tools.show,
     checking.replay,
     checking.compare,
     tools.report,

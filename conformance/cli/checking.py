@@ -35,10 +35,12 @@ def run(
         bool, Option("--update-baseline", help="Write this run's findings to the baseline.")
     ] = False,
     out: o.Out = None,
+    verbose: o.Verbose = False,
     timeout: o.Timeout = None,
     settle: o.Settle = None,
     limits: o.Limits = None,
     start: o.Start = None,
+    start_timeout: o.StartTimeout = None,
     store: o.Store = None,
     runtime: o.Runtime = None,
     api_key: o.ApiKey = None,
@@ -74,17 +76,19 @@ def run(
                 report = updating.update_baseline(settings.baseline, report)
         finally:  # a baseline that cannot be written must not cost the results
             folder = write_results(partial(write_report, report), settings.out, front.warn)
-    print_report(front.out, report, folder)
+    print_report(front.out, report, folder, verbose)
     raise Exit(report.exit_code)
 
 
 def replay(
     target: o.Target,
-    cases: Annotated[list[Path], Argument(help="Saved cases, or folders of them.", metavar="CASE...")],
+    cases: o.Cases,
+    report: o.Report = None,
     risky: o.Risky = None,
     timeout: o.Timeout = None,
     settle: o.Settle = None,
     start: o.Start = None,
+    start_timeout: o.StartTimeout = None,
     store: o.Store = None,
     runtime: o.Runtime = None,
     api_key: o.ApiKey = None,
@@ -100,11 +104,11 @@ def replay(
     arguments = dict(locals())
     from ...reports.terminal import say
     from ...reports.text import count
-    from ..cases import load_cases
     from . import front
+    from .handles import cases_for
     from .replaying import replay_on
 
-    loaded = load_cases(cases)
+    loaded = cases_for(cases, report, config, front.settings_of(target, arguments).out)
     settings = front.settings_of(target, arguments, api=[case.api for case in loaded])
     results = replay_on(front.target_of(settings), loaded)
     failing, passing = results.count("fails") + results.count("blocked"), results.count("passes")
@@ -119,6 +123,8 @@ def compare(
         Argument(help="Each is NAME=URL, a named target, or a report.json (also as NAME=FILE).", metavar="A B..."),
     ],
     out: Annotated[Path, Option(help="Folder for the comparison.", metavar="DIR")] = Path("dynacheck-comparison"),
+    sdk_only: Annotated[bool, Option("--sdk-only", help="Leave out the findings that no SDK can provoke.")] = False,
+    verbose: o.Verbose = False,
     api: o.Api = None,
     effort: o.Effort = None,
     phase: o.Phase = None,
@@ -148,6 +154,8 @@ def compare(
             comparison = compare_targets(subjects, show)
     except KeyboardInterrupt:
         raise Exit(3) from None
+    if sdk_only:
+        comparison = comparison.for_sdks()
     folder = write_results(partial(write_comparison, comparison), out, front.warn)
-    print_comparison(front.out, comparison, folder)
+    print_comparison(front.out, comparison, folder, verbose)
     raise Exit(comparison.exit_code)

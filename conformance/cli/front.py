@@ -21,6 +21,7 @@ from ..signals import interrupting
 from ..target import Target
 
 _QUESTIONS = {"api", "effort", "phase", "seed", "operation", "rule", "skip", "strict"}
+_SUSPICIONS_SHOWN = 5
 _HOST_AND_PORT = re.compile(r"[\w.-]+:\d+")
 
 out, err = Screen(highlight=False), Screen(highlight=False, stderr=True)
@@ -99,17 +100,28 @@ def _saved(path: Path) -> Report:
 @contextmanager
 def watching() -> Generator[Callable[[Progress], None]]:
     """Shows progress, and turns signals into KeyboardInterrupt."""
-    shown = ""
+    activity, seen = "", list[str]()
     with interrupting(), err.status("starting", spinner="line", refresh_per_second=5) as status:
 
         def show(progress: Progress) -> None:
-            nonlocal shown
-            so_far = f"{count(progress.batch_requests, 'request')}, {count(progress.findings, 'finding')}"
-            line = f"{progress.activity} ({progress.done}/{progress.total} jobs, {so_far})"
+            nonlocal activity
             if err.is_terminal:
-                status.update(Text(one_line(line)))
-            elif progress.activity != shown:
-                say(err, line)
-            shown = progress.activity
+                status.update(Text(_status(progress)))
+            elif progress.activity != activity:
+                say(err, _status(progress))
+            activity = progress.activity
+            for summary in progress.suspected[len(seen) : _SUSPICIONS_SHOWN]:
+                seen.append(summary)
+                say(err, one_line(f"Seen: {summary}", err.width - 2), "yellow")
 
         yield show
+
+
+def _status(progress: Progress) -> str:
+    """A deviation becomes a finding only once its phase has ended, and it has been confirmed and reduced."""
+    counts = [f"{progress.done}/{progress.total} jobs", count(progress.batch_requests, "request")]
+    if progress.sightings:
+        counts.append(f"{count(progress.sightings, 'deviation')} seen")
+    if progress.findings:
+        counts.append(count(progress.findings, "finding"))
+    return one_line(f"{progress.activity} ({', '.join(counts)})")

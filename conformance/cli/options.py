@@ -17,6 +17,12 @@ Config = Annotated[
     Path | None, _option("Settings file. [default: the nearest dynacheck.toml or pyproject.toml]", "FILE")
 ]
 Out = Annotated[Path | None, _option("Folder for the reports. [default: dynacheck-report]", "DIR")]
+Cases = Annotated[
+    list[str],
+    Argument(help="Saved cases, folders of them, or ids or globs of the last report's findings.", metavar="CASE..."),
+]
+Report = Annotated[Path | None, _option("The report that has the findings. [default: the last one]", "DIR")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Print everything, however long that is.")]
 
 Api = Annotated[list[str] | None, _option("2012-08-10 (the default), 2011-12-05, appsync or all. Repeatable.", "NAME")]
 Effort = Annotated[
@@ -30,7 +36,9 @@ Seed = Annotated[str | None, _option("A number, or `random`. [default: 0]", "N")
 Operation = Annotated[
     list[str] | None, _option("Check only this operation. Repeatable. [default: all that the target has]", "NAME")
 ]
-Rule = Annotated[list[str] | None, _option("Check only the rules that match. Repeatable.", "GLOB")]
+Rule = Annotated[
+    list[str] | None, _option("Check only the rules that match, or that of a finding's id. Repeatable.", "GLOB")
+]
 Skip = Annotated[list[str] | None, _option("Leave out the rules that match. Repeatable.", "GLOB")]
 Strict = Annotated[bool | None, Option("--strict/--no-strict", help="Also judge AWS's wording, headers and accidents.")]
 Risky = Annotated[
@@ -47,6 +55,9 @@ Settle = Annotated[
 Start = Annotated[
     str | None,
     _option("Shell command that starts the target. {port}, here and in TARGET, becomes a free port.", "COMMAND"),
+]
+StartTimeout = Annotated[
+    float | None, _option("How long the started target may take to answer. [default: 60]", "SECONDS")
 ]
 Store = Annotated[str | None, _option("For appsync: the DynamoDB endpoint behind the GraphQL URL.", "URL")]
 Runtime = Annotated[str | None, _option("For appsync: the resolver's runtime, if it cannot be told.", "js|vtl")]

@@ -1,7 +1,8 @@
-"""The commands that check nothing: report, export, rules, cleanup and resolvers."""
+"""The commands that check nothing: show, report, export, rules, cleanup and resolvers."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Exit, Option
@@ -9,11 +10,36 @@ from typer import Argument, Exit, Option
 from . import options as o
 
 
+def show(
+    glob: Annotated[
+        str,
+        Argument(
+            help="A finding's id, a rule, or a glob of either. [default: all]", metavar="[ID|GLOB]", show_default=False
+        ),
+    ] = "*",
+    report: o.Report = None,
+    config: o.Config = None,
+) -> None:
+    """Print findings of the last report in full, the worst last."""
+    from ...reports.folder import read_report
+    from ...reports.terminal import Screen, print_findings
+    from .handles import findings_in, last_report
+
+    source = report or last_report(config)
+    found = read_report(source).concluded()
+    if glob == "*" and not found.findings:
+        typer.echo("The report has no findings.")
+    else:
+        folder = source.parent if source.name == "report.json" else source
+        print_findings(Screen(highlight=False), found, findings_in(found, glob, source), folder)
+
+
 def report(
     reports: Annotated[
         list[Path], Argument(help="A report.json or its folder, or every shard's.", metavar="REPORT...")
     ],
     out: Annotated[Path, Option(help="Folder for the reports.", metavar="DIR")] = Path("dynacheck-report"),
+    verbose: o.Verbose = False,
 ) -> None:
     """Render a report again, or merge the shards of a run."""
     from ...reports.files import BadInput, resolved
@@ -27,27 +53,50 @@ def report(
     if parts[0].scope.shard and len(parts) < parts[0].scope.shard[1] and resolved(out) in sources:
         raise BadInput(f"a shard is missing, and the one in {out} would be overwritten; choose another --out")
     write_report(merged, out)
-    print_report(Screen(highlight=False), merged, out)
+    print_report(Screen(highlight=False), merged, out, verbose)
     raise Exit(merged.exit_code)
 
 
-def export(case: Annotated[Path, Argument(help="A saved case.", metavar="CASE")]) -> None:
-    """Print a saved case as a pytest test that needs no dynacheck."""
-    from ...reports.files import read_document
-    from ..cases import read_case
+def export(
+    cases: o.Cases,
+    format: Annotated[Literal["pytest", "curl"], Option(help="A pytest test, or a shell script.")] = "pytest",
+    out: Annotated[Path | None, Option(help="Write a file for each case into this folder.", metavar="DIR")] = None,
+    report: o.Report = None,
+    config: o.Config = None,
+) -> None:
+    """Turn findings into tests that need no dynacheck. One is printed; several need --out."""
+    from ...reports.files import BadInput
     from ..export import export
+    from ..export.curl import export_curl
+    from .handles import cases_for
 
-    typer.echo(export(read_case(read_document(case), case)).encode(), nl=False)
+    chosen, render = cases_for(cases, report, config), export if format == "pytest" else export_curl
+    if out is None:
+        if len(chosen) > 1:
+            raise BadInput(f"these are {len(chosen)} cases; --out names a folder for their files")
+        typer.echo(render(chosen[0]).encode(), nl=False)
+        return
+    files: dict[Path, bytes] = {}
+    for case in chosen:
+        stem = re.sub(r"\W", "_", case.id)
+        path, content = out / (f"test_{stem}.py" if format == "pytest" else f"{stem}.sh"), render(case).encode()
+        if files.setdefault(path, content) != content:
+            raise BadInput(f"two different cases would both be written to {path}; export them separately")
+    _write_new(files)
 
 
 def rules(
-    glob: Annotated[str, Argument(help="Such as 'write.count-*' or 'appsync/*'.", metavar="[GLOB]")] = "*",
+    glob: Annotated[
+        str, Argument(help="Such as 'write.count-*', 'appsync/*' or a finding's id.", metavar="[GLOB]")
+    ] = "*",
     markdown: Annotated[bool, Option("--markdown", help="Print the whole rule book as Markdown.")] = False,
 ) -> None:
     """List the rules with their evidence, and what is left unjudged."""
+    from ...reports.handles import without_variant
     from ...reports.rulebook import listing, manual
 
-    typer.echo(manual().encode() if markdown else listing(glob))  # a file to keep is UTF-8 in any locale
+    # A file to keep is UTF-8 in any locale.
+    typer.echo(manual().encode() if markdown else listing(without_variant(glob)))
 
 
 def cleanup(
@@ -106,16 +155,21 @@ def resolvers(folder: Annotated[Path, Argument(help="Where to write them.", meta
     """Write the schema and resolvers to deploy for --api appsync."""
     from importlib.resources import files
 
+    sources = files("dynacheck.reference").joinpath("resolvers").iterdir()
+    _write_new({folder / source.name: source.read_bytes() for source in sources})
+
+
+def _write_new(files: dict[Path, bytes]) -> None:
+    """Writes none if one would replace other content."""
     from ...reports.files import BadInput, resolved
 
-    contents = {
-        folder / file.name: file.read_bytes() for file in files("dynacheck.reference").joinpath("resolvers").iterdir()
-    }
-    if changed := [
-        path for path, content in contents.items() if resolved(path).exists() and path.read_bytes() != content
-    ]:
-        raise BadInput(f"{changed[0]} exists and would be overwritten")
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, content in sorted(contents.items()):
-        path.write_bytes(content)
+    for path, content in files.items():
+        if resolved(path).exists() and (not path.is_file() or path.read_bytes() != content):
+            raise BadInput(f"{path} exists and would be overwritten")
+    for path, content in sorted(files.items()):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}") from None
         typer.echo(path)

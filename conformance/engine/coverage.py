@@ -1,18 +1,25 @@
 """What one API's run has judged, and why it has not judged the rest."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...reference.judge import steadiness
 from ...reference.rules import Rule, rules_of
-from ...reports.document import RuleResult
+from ...reports.document import NOT_PLAYED, Finding, RuleResult
+from ...reports.probes import job_of
 from ...strategies import sweep
 from ..runner import Outcome, Session
 from ..runner.outcome import LacksOperation, TooRisky, Unsupported
 
-_UNPROVOKED = (
-    "nothing called for it: the target never deferred, throttled or compressed, or a finding stands in the way"
-)
+_UNREACHED = "no reply of the target's was of the kind that it judges"
+# Some rules apply only once a target does something that it need never do.
+_OCCASIONS = {
+    r".*unprocessed|.*none-processed|.*\.progress|appsync\.(null|error-type|swallow)": "left such work unprocessed",
+    r".*throttle": "throttled a request in this way",
+    r".*gzip": "compressed a reply",
+    r".*in-flight|transact.*conflict": "reported a conflict between concurrent requests",
+}
 
 
 class Coverage:
@@ -75,5 +82,35 @@ class Coverage:
             own = {name for name, operation in dialect.operations.items() if rule.id.startswith(operation.areas)}
         if own and own.isdisjoint(chosen):
             return "its operation was not chosen by --operation"
-        unplayed = not self._jobs or (scenarios and rule.id not in self._jobs)
-        return "its scenarios were not played in this run" if unplayed else _UNPROVOKED
+        if not self._jobs or (scenarios and rule.id not in self._jobs):
+            return NOT_PLAYED
+        return _no_occasion(rule.id) or _UNREACHED
+
+
+def with_blocker(result: RuleResult, findings: Sequence[Finding]) -> RuleResult:
+    """If a rule's scenarios were played without judging it, the finding that most of them ran into is the reason."""
+    no_occasion = _no_occasion(result.id)
+    if result.checks or result.reason != (no_occasion or _UNREACHED):
+        return result
+    hits = {
+        finding.id: sum(job_of(failure) == result.id for failure in finding.failures)
+        for finding in findings
+        if finding.api == result.api and _can_block(finding, result, only_fatal=bool(no_occasion))
+    }
+    blocker = max(hits, key=hits.__getitem__, default="")
+    if not hits.get(blocker):
+        return result
+    return result.model_copy(update={"reason": f"blocked by {blocker}", "blocked_by": blocker})
+
+
+def _can_block(finding: Finding, rule: RuleResult, only_fatal: bool) -> bool:
+    signature = finding.scenario.signature
+    if signature.symptom.is_fatal or only_fatal:
+        return signature.symptom.is_fatal
+    is_about_http = finding.rule.startswith("wire.") and signature.context is None
+    # Wrong capacity or wording keeps no weightier rule from being judged.
+    return not is_about_http and finding.severity in ("data", "behaviour", rule.severity)
+
+
+def _no_occasion(rule: str) -> str:
+    return next((f"the target never {event}" for pattern, event in _OCCASIONS.items() if re.match(pattern, rule)), "")

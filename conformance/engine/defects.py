@@ -9,14 +9,55 @@ from ...reference.model.traits import PARTIAL_ANSWER, Traits
 from ...reference.rules import RULES, Severity
 from ...reports.case import Case, Signature
 from ...reports.document import Finding
+from ...reports.text import shortened
 from ...strategies.distortions import DISTORTIONS
 from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
 from ..runner import Sighting
 from .blame import blame
+from .sendable import is_sendable
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to four concurrent clients.", "sdk": "The steps are sent by boto3."}
+
+# For the traits whose tag does not read well with spaces for its hyphens.
+_PHRASES = {
+    "absent-item": "the item is absent",
+    "arn": "table named by its ARN",
+    "arn-and-name": "table named by both ARN and name",
+    "asking-indexes": "with ReturnConsumedCapacity INDEXES",
+    "asking-old-item": "with ReturnValues ALL_OLD",
+    "asking-size": "with ReturnItemCollectionMetrics SIZE",
+    "asking-total": "with ReturnConsumedCapacity TOTAL",
+    "attributes-to-get": "AttributesToGet",
+    "consistent-read": "ConsistentRead",
+    "dead-end": "a path that leads nowhere",
+    "delete": "in a delete",
+    "differing": "with different content",
+    "eventual": "without ConsistentRead",
+    "eventual-read": "without ConsistentRead",
+    "extra": "an attribute too many",
+    "global": "global index",
+    "in-key": "in a key",
+    "in-request": "outside the attribute values",
+    "in-set": "in a set",
+    "in-value": "in an attribute value",
+    "javascript-name": "a name such as __proto__",
+    "local": "local index",
+    "missing": "an attribute is missing",
+    "nested": "inside a list or map",
+    "no-target": "the header is absent",
+    "overflow": "too large",
+    "overwrite": "over a stored item",
+    "prefix": "one path contains the other",
+    "respelled-key": "the same number in another spelling",
+    "same-when-joined": "keys that are equal once their parts are joined",
+    "selecting-javascript-name": "selecting a name such as __proto__",
+    "selecting-path-like-name": "selecting a name that looks like a path",
+    "sizeable-item": "an item of more than one capacity unit",
+    "two-spellings": "one number key in two spellings",
+    "underflow": "too close to zero",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +107,6 @@ class Defect:
 
         expected, actual = found.sides
         case = case_of(self.id, scenario, self.signature)
-        causes = ", ".join(trait.tag for trait in self.signature.traits if not self.intermittent and self.minimal)
         remarks = [
             f"In step {n}, {DISTORTIONS[s.distortion].description}."
             for n, s in enumerate(scenario.steps, 1)
@@ -79,7 +119,7 @@ class Defect:
             severity=self.severity,
             case=f"cases/{case.filename}",
             scenario=case,
-            summary=shown(found.summary + (f" Provoked by: {causes}." if causes else "")),
+            summary=shown(self._summary()),
             requirement=rule.requirement,
             evidence=case.evidence,
             about="stored items" if found.stored else "reply",
@@ -90,9 +130,28 @@ class Defect:
             minimal=self.minimal,
             intermittent=self.intermittent,
             regression=self.regression,
+            sendable=is_sendable(scenario),
             output=self.sighting.output,
             timeline=[replace(one, request=shown(one.request), answer=shown(one.answer)) for one in found.timeline],
         )
+
+    def _summary(self) -> str:
+        """With the operation, and with the traits that set it apart from its rule's other findings."""
+        summary, operation = self.sighting.deviation.summary, self.sighting.operation
+        if operation not in summary:
+            summary = f"{operation}: {summary}"
+        if self.intermittent or not self.minimal:
+            return summary  # nobody knows which traits it needs
+        variant = self.id.rpartition("/")[2]
+        tags = sorted({trait.tag for trait in self.signature.traits if _is_part(trait.tag, variant)})
+        telling = [tag for tag in tags if not any(tag != other and _is_part(tag, other) for other in tags)]
+        phrases = [_PHRASES.get(tag, tag.replace("-", " ")) for tag in telling]
+        unsaid = [phrase for phrase in phrases if phrase not in summary]
+        return f"{summary.removesuffix('.')} ({', '.join(unsaid)})." if unsaid else summary
+
+
+def _is_part(words: str, whole: str) -> bool:
+    return f"-{words}-" in f"-{whole}-"
 
 
 def presentable(document: Json, clean: Callable[[str], str]) -> Json:
@@ -102,11 +161,9 @@ def presentable(document: Json, clean: Callable[[str], str]) -> Json:
 def _cut(document: Json, length: int | None, depth: int = 0) -> Json:
     """What a target sends can be of any size; the case file is what is exact."""
     if isinstance(document, str):
-        return (
-            document
-            if length is None or len(document) <= length
-            else f"{document[:length]}… ({len(document):,} characters)"
-        )
+        if length is None or len(document) <= length:
+            return document
+        return f"{shortened(document, length)} ({len(document):,} characters)"
     if depth >= _SHOWN_DEPTH:
         return "…"
     room = max(_SHOWN_ELEMENTS >> max(depth - 3, 0), 3)

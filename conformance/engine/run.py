@@ -22,6 +22,7 @@ from ..runner.patience import Setback
 from ..target import NoVerdict, Stopped, Target
 from ..target.budget import OverBudget
 from .api_run import ApiRun
+from .coverage import with_blocker
 from .defects import Defect
 from .jobs import Job
 from .workers import Workers
@@ -35,6 +36,7 @@ class Progress:
     batch_requests: int
     sightings: int
     findings: int
+    suspected: list[str]  # what has gone wrong that no finding explained when it was seen, in order
 
 
 class Run:
@@ -127,10 +129,11 @@ class Run:
         return findings.describe(defect for defect in findings.defects if defect not in before or defect.id in own)
 
     def why_unjudged(self, api: Api, rule: str) -> str:
-        return next(
-            (result.reason for result in self._api_runs[api].rule_results() if result.id == rule and not result.checks),
-            "",
-        )
+        api_run = self._api_runs[api]
+        for result in api_run.rule_results():
+            if result.id == rule and not result.checks:
+                return with_blocker(result, api_run.findings.describe(api_run.findings.defects)).reason
+        return ""
 
     @property
     def has_failed(self) -> bool:
@@ -148,6 +151,7 @@ class Run:
             problems += [] if self._lost else api_run.problems
         setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
         fingerprints = [api_run.session.fingerprint for api_run in api_runs]
+        findings = [found for one in api_runs for found in one.findings.describe(one.findings.defects)]
         report = Report(
             format=FORMAT,
             version=VERSION,
@@ -167,8 +171,8 @@ class Run:
             operations={one.session.api: one.operations for one in api_runs if self._usable.get(one.session.api)},
             lacking={one.session.api: one.session.lacking for one in api_runs if one.session.lacking},
             lost=[text for api_run in api_runs for text in api_run.lost],
-            rules=[result for api_run in api_runs for result in api_run.rule_results()],
-            findings=[found for one in api_runs for found in one.findings.describe(one.findings.defects)],
+            rules=[with_blocker(result, findings) for api_run in api_runs for result in api_run.rule_results()],
+            findings=findings,
             played={one.session.api: frozenset(one.findings.ledger.played) for one in api_runs},
             unsupported={one.session.api: frozenset(one.findings.ledger.unsupported) for one in api_runs},
             open_answers={
@@ -216,12 +220,16 @@ class Run:
     def _progress(self) -> None:
         if self._on_progress:
             api_runs = self._api_runs.values()
-            requests, sightings = (
-                sum(i.coverage.batch_requests for i in api_runs),
-                sum(i.findings.observed for i in api_runs),
+            progress = Progress(
+                self.activity,
+                self.jobs_done,
+                self.jobs_planned,
+                batch_requests=sum(one.coverage.batch_requests for one in api_runs),
+                sightings=sum(one.findings.observed for one in api_runs),
+                findings=sum(one.findings.count for one in api_runs),
+                suspected=[summary for one in api_runs for summary in one.findings.suspected.values()],
             )
-            findings = sum(i.findings.count for i in api_runs)
-            self._on_progress(Progress(self.activity, self.jobs_done, self.jobs_planned, requests, sightings, findings))
+            self._on_progress(progress)
 
 
 def _unplayed() -> Outcome:

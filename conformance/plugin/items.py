@@ -9,7 +9,7 @@ from typing import Any, Self
 import pytest
 
 from ...reference.apis import Api
-from ...reports.summary import plain_finding
+from ...reports.passages import plain_finding
 from ...reports.text import visible
 from ..baseline import Baseline
 from ..engine import Job, Run, plan
@@ -81,7 +81,7 @@ def _perform(run: Run, job: Job) -> None:
         if new := [
             finding for finding in findings if not finding.known and run.settings.scope.fails_on(finding.severity)
         ]:
-            raise AssertionError("\n\n".join(plain_finding(finding, None) for finding in new))
+            raise AssertionError("\n\n".join(plain_finding(finding) for finding in new))
     if findings:
         pytest.xfail("known or tolerated: " + ", ".join(finding.id for finding in findings))
     if reason := run.why_unjudged(job.api, job.name):

@@ -11,9 +11,11 @@ import pytest
 from ...reports.document import Report
 from ...reports.files import BadInput
 from ...reports.folder import clear, write_report, write_results
+from ...reports.handles import show_command
 from ...reports.merge import combine
 from ...reports.summary import headline, remarks, warnings
 from ...reports.text import count, visible
+from ...reports.worklist import work_list
 from ..baseline import Baseline, load_baseline
 from ..engine import Run
 from ..settings import Settings, check_scope, configure
@@ -21,6 +23,8 @@ from ..signals import interrupting
 from ..target import Target
 from .items import Root
 from .options import LISTS, SWITCHES, VALUES
+
+_TASKS_SHOWN = 10
 
 
 class Suite:
@@ -107,6 +111,7 @@ class Suite:
         yield
         if self._parts and not hasattr(self._config, "workeroutput"):
             whole = combine(self._parts)
+            whole.target.shorthand = self._target.subject.shorthand  # a worker does not know how it was named
             if unfinished := self._expected - self._ran:
                 whole.problems.append(f"pytest stopped before {len(unfinished)} of the suite's tests had run.")
             self._report = whole.concluded()
@@ -117,7 +122,10 @@ class Suite:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if report := self._report:
             terminalreporter.section("dynacheck")
+            tasks = [task for task in work_list(report) if not task.lead.known]
             for line in [
+                *(f"{task.lead.severity}: {task.title} {task.handle}" for task in reversed(tasks[:_TASKS_SHOWN])),
+                *([f"`{show_command(self._folder)}` prints a finding in full."] if tasks else []),
                 *warnings(report),
                 *remarks(report),
                 f"{report.verdict}: {headline(report)}; reports in {self._folder}",

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
-STARTUP_SECONDS = 60
 _OUTPUT_KEPT = 16_000  # bytes, from the end
 _GRACE_SECONDS = 3
 
@@ -25,8 +24,10 @@ def free_port() -> int:
 
 
 class Process:
-    def __init__(self, command: str, is_ready: Callable[[], bool], blank: Callable[[bytes], bytes]) -> None:
-        self._command, self._is_ready, self._blank = command, is_ready, blank
+    def __init__(
+        self, command: str, timeout: float, is_ready: Callable[[], bool], blank: Callable[[bytes], bytes]
+    ) -> None:
+        self._command, self._timeout, self._is_ready, self._blank = command, timeout, is_ready, blank
         self._running: tuple[subprocess.Popen[bytes], threading.Thread] | None = None
         self._output = b""
 
@@ -49,12 +50,13 @@ class Process:
         reader = threading.Thread(target=self._keep, args=[child.stdout], daemon=True)
         self._running = child, reader
         reader.start()
-        deadline = time.monotonic() + STARTUP_SECONDS
+        deadline = time.monotonic() + self._timeout
         while not self._is_ready():
             ended = _has_ended(child)
             if ended or time.monotonic() > deadline:
                 self.stop()
-                problem = f"ended with status {child.returncode}" if ended else f"did not answer in {STARTUP_SECONDS} s"
+                late = f"did not answer in {self._timeout:g} s; --start-timeout allows it longer"
+                problem = f"ended with status {child.returncode}" if ended else late
                 raise StartFailed(
                     f"The start command {problem}. Its output:\n{self.output[-2000:].strip() or '(none)'}"
                 )

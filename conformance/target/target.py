@@ -2,7 +2,7 @@
 
 import os
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
 _PING = dialect_of("2012-08-10").request("ListTables", {"Limit": 1})
 _LAST_LINES = 20
+# The settings that a command needs to reach the target again, and that are no secret.
+_REACHING = (
+    "start", "start_timeout", "store", "runtime", "profile", "region", "ca_bundle", "env_credentials", "allow_aws"
+)  # fmt: skip
 
 
 class Target:
@@ -82,9 +86,8 @@ class Target:
             key = {"x-api-key": self.settings.api_key or "da2-dummy"}
             self.graphql = self._channel(self._graphql_url, GRAPHQL_PATH, lambda _url, _request: key, exits)
             if self.settings.start:
-                self._process = Process(
-                    self._with_port(self.settings.start), self._is_ready, self._secrets.blank_output
-                )
+                command, timeout = self._with_port(self.settings.start), self.settings.start_timeout
+                self._process = Process(command, timeout, self._is_ready, self._secrets.blank_output)
                 exits.callback(self._process.stop)
                 if self.answers():
                     raise NoVerdict(f"Something already answers at {self.url}; put {{port}} in TARGET and --start.")
@@ -140,12 +143,22 @@ class Target:
 
     @property
     def subject(self) -> Subject:
-        settings, arguments = self.settings, [self.settings.url]
-        for option in ("start", "store", "runtime", "profile", "region", "ca_bundle", "env_credentials", "allow_aws"):
-            if value := getattr(settings, option):
-                arguments += [f"--{option.replace('_', '-')}", *([] if value is True else [self.redact(str(value))])]
-        output = self._process.output if self._process else ""
-        return Subject(name=settings.name or settings.url, arguments=arguments, output=output)
+        settings, naming = self.settings, self.settings.naming
+        shorthand = [*naming.words, *self._flags(naming.overridden)] if naming else []
+        return Subject(
+            name=settings.name or settings.url,
+            arguments=[settings.url, *self._flags(_REACHING)],
+            shorthand=shorthand,
+            output=self._process.output if self._process else "",
+        )
+
+    def _flags(self, options: Collection[str]) -> list[str]:
+        flags: list[str] = []
+        for option in _REACHING:
+            value, flag = getattr(self.settings, option), f"--{option.replace('_', '-')}"
+            if option in options and value != Settings.model_fields[option].default:
+                flags += [flag] if value is True else [flag, self.redact(str(value))]
+        return flags
 
     def _addresses(self) -> tuple[str, str]:
         url, store = (text and normalise(self._with_port(text)) for text in (self.settings.url, self.settings.store))

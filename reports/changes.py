@@ -1,0 +1,64 @@
+"""What was fixed and what regressed between two reports of one target."""
+
+from .document import Finding, Report
+from .files import Record
+from .probes import job_of, leeway, within
+from .summary import JUDGED
+
+
+class Change(Record):
+    """Between two reports of one target."""
+
+    fixed: list[str]
+    regressed: list[str]
+    unchecked: list[str]  # findings of one report under a rule that the other did not judge
+
+
+def change_between(before: Report, after: Report) -> Change:
+    old, new = ({finding.id for finding in report.findings} for report in (before, after))
+    gone, come = [f for f in before.findings if f.id not in new], [f for f in after.findings if f.id not in old]
+    fixed = [f.id for f in gone if _would_show(f, after) and _was_judged(f, after)]
+    regressed = [finding.id for finding in come if _would_show(finding, before)]
+    spread = [finding.id for finding in after.findings if finding.id in old and _spread(finding, before)]
+    unchecked = [finding.id for finding in gone + come if finding.id not in fixed + regressed]
+    return Change(fixed=fixed, regressed=regressed + spread + _lost(before, after), unchecked=unchecked)
+
+
+def _was_judged(finding: Finding, report: Report) -> bool:
+    rule = report.result_for(finding.api, finding.rule)
+    return rule is not None and rule.status in JUDGED
+
+
+def _would_show(finding: Finding, report: Report) -> bool:
+    """Whether the report's run was looking for it. Some rules are exercised only by a target that breaks them."""
+    rule = report.result_for(finding.api, finding.rule)
+    if not rule or rule.status == "unsupported" or report.verdict == "incomplete":
+        return False
+    if report.scope.phase == "explore" and rule.status not in JUDGED:
+        return False
+    if finding.severity == "wording" and not report.scope.strict:
+        return False
+    operation = finding.scenario.operation
+    had_it = (
+        operation.name in report.operations[finding.api] if finding.api in report.operations else operation.divisible
+    )
+    return had_it and (rule.status in JUDGED or not report.scope.exclusion(rule.api, rule.id))
+
+
+def _lost(before: Report, after: Report) -> list[str]:
+    """The jobs, as API/JOB, that need what only the first report's target had."""
+    probes = (
+        (api, probe)
+        for api, found in after.unsupported.items()
+        for probe in found & before.played.get(api, frozenset())
+    )
+    return sorted({f"{api}/{job_of(probe)} (no longer supported)" for api, probe in probes})
+
+
+def _spread(finding: Finding, before: Report) -> bool:
+    """Whether a finding that both reports have fails what passed in the first."""
+    earlier = [other for other in before.findings if other.api == finding.api]
+    accounted = frozenset[str]().union(*(other.failures for other in earlier))
+    new = within(finding.failures - accounted, before.played.get(finding.api, frozenset()))
+    same = next(other for other in earlier if other.id == finding.id)
+    return len(new) > (leeway(same.failures) if same.intermittent and finding.intermittent else 0)

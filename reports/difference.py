@@ -1,0 +1,146 @@
+"""A whole reply, or a table's items, with the lines marked in which it differs from what was expected."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from ..reference.documents import Json, fingerprint, is_array, is_object, load, member
+from .text import pretty, visible
+
+LEGEND = "- expected, + actual"
+# What is expected stands inside its path in one of these: the exchange, its body, or a resolver's result in that.
+_ROOTS = (("body",), ("body", "data", "run"), ())
+_MAX_CONTEXT = 3  # equal elements in a row
+_MAX_INDENT = 24
+
+
+class Line(NamedTuple):
+    mark: str  # "-" expected, "+" actual, " " both
+    text: str
+
+
+class _Elsewhere(Exception):
+    """What was found is not at its path in the reply."""
+
+
+def marked_reply(reply: Json, expected: Json, actual: Json, width: int) -> list[Line] | None:
+    """None if the difference is in something that the reply does not show, such as a header."""
+    if reply == actual:
+        return marked(expected, actual, width)
+    reply = _unpacked(reply)
+    for root in _ROOTS:
+        with suppress(_Elsewhere):
+            right = _corrected(reply, _inside(root, expected), _inside(root, actual))
+            # Where nothing was found, only a path that the reply has tells which root is meant.
+            if right != reply and is_object(member(reply, *root)) and not member(expected, "headers"):
+                return marked(right, reply, width)
+    return None
+
+
+def marked(expected: Json, actual: Json, width: int) -> list[Line]:
+    return list(_lines(expected, actual, "", "", width))
+
+
+def _unpacked(reply: Json) -> Json:
+    """AppSync's reply holds the resolver's result as a string of JSON."""
+    run = member(reply, "body", "data", "run")
+    with suppress(ValueError):
+        if isinstance(run, str):
+            return reply | {"body": reply["body"] | {"data": {"run": load(run)}}}
+    return reply
+
+
+def _inside(path: tuple[str, ...], document: Json) -> Json:
+    for name in reversed(path):
+        document = {name: document}
+    return document
+
+
+def _corrected(whole: Json, expected: Json, actual: Json) -> Json:
+    """`whole` with `expected` in place of `actual`. Both are parts of it inside their paths, and None is absence."""
+    if whole == actual or (whole is None and _is_nothing(actual)):
+        return expected
+    if is_object(whole) and is_object(expected) and is_object(actual):
+        changed = {
+            name: _corrected(whole.get(name), expected.get(name), actual.get(name)) for name in expected | actual
+        }
+        return {name: value for name, value in (whole | changed).items() if value is not None or name not in changed}
+    if is_array(whole) and is_object(expected) and is_object(actual) and len(actual) == 1:
+        [table] = actual  # a path names an entry of a list by its table
+        for position, entry in enumerate(whole):
+            if member(entry, "TableName") == table:
+                return [
+                    *whole[:position],
+                    _corrected(entry, expected.get(table), actual[table]),
+                    *whole[position + 1 :],
+                ]
+    raise _Elsewhere
+
+
+def _is_nothing(document: Json) -> bool:
+    if is_object(document):
+        return all(map(_is_nothing, document.values()))
+    return document is None
+
+
+def _lines(expected: Json, actual: Json, label: str, indent: str, width: int) -> Iterator[Line]:
+    if expected == actual:
+        yield from _whole(" ", actual, label, indent, width)
+    elif _is_worth_opening(expected, actual, width - len(indent + label)) and len(indent) < _MAX_INDENT:
+        opening, closing, inner = ("{", "}", _members) if is_object(actual) else ("[", "]", _elements)
+        yield Line(" ", indent + label + opening)
+        yield from inner(expected, actual, indent + "  ", width)
+        yield Line(" ", indent + closing)
+    else:
+        brief = pretty(expected) != pretty(actual)  # abbreviating must not hide the difference
+        yield from _whole("-", expected, label, indent, width, brief)
+        yield from _whole("+", actual, label, indent, width, brief)
+
+
+def _is_worth_opening(expected: Json, actual: Json, room: int) -> bool:
+    """Two short documents, or two that have nothing in common, read better one above the other."""
+    if max(len(fingerprint(expected)), len(fingerprint(actual))) <= room:
+        return False
+    if is_object(expected) and is_object(actual):
+        shared = [(value, actual[name]) for name, value in expected.items() if name in actual]
+        return any(one == other or is_object(one) or is_array(one) for one, other in shared)
+    return is_array(expected) and is_array(actual)
+
+
+def _members(expected: Json, actual: Json, indent: str, width: int) -> Iterator[Line]:
+    for name in actual | expected:
+        label = visible(json.dumps(name, ensure_ascii=False)) + ": "
+        if name not in actual:
+            yield from _whole("-", expected[name], label, indent, width)
+        elif name not in expected:
+            yield from _whole("+", actual[name], label, indent, width)
+        else:
+            yield from _lines(expected[name], actual[name], label, indent, width)
+
+
+def _elements(expected: Json, actual: Json, indent: str, width: int) -> Iterator[Line]:
+    matcher = SequenceMatcher(None, list(map(fingerprint, expected)), list(map(fingerprint, actual)), autojunk=False)
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        right, found = expected[start:end], actual[new_start:new_end]
+        if kind == "equal":
+            yield from _several(" ", found, indent, width)
+        elif len(right) == len(found) <= _MAX_CONTEXT:
+            for one, other in zip(right, found, strict=True):
+                yield from _lines(one, other, "", indent, width)
+        else:
+            yield from _several("-", right, indent, width)
+            yield from _several("+", found, indent, width)
+
+
+def _several(mark: str, elements: list[Json], indent: str, width: int) -> Iterator[Line]:
+    for element in elements[:_MAX_CONTEXT]:
+        yield from _whole(mark, element, "", indent, width)
+    if len(elements) > _MAX_CONTEXT:
+        yield Line(mark, f"{indent}… {len(elements) - _MAX_CONTEXT} more")
+
+
+def _whole(mark: str, document: Json, label: str, indent: str, width: int, brief: bool = True) -> Iterator[Line]:
+    for text in (label + pretty(document, width - len(indent + label), brief)).split("\n"):
+        yield Line(mark, indent + text)

@@ -1,0 +1,120 @@
+"""One finding in full, as labelled passages that each format lays out in its own way."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from ..reference.deviations import Moment
+from ..reference.documents import Json
+from ..reference.tables import Attribute, Table
+from .case import Case
+from .difference import LEGEND, Line, marked, marked_reply
+from .document import About, Finding
+from .text import one_line, pretty, visible
+
+RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
+_MAX_RELATED = 30
+_STEPS_OF_A_RACE = 4
+
+
+class Passage(NamedTuple):
+    label: str
+    text: str
+    kind: Literal["prose", "json", "marked", "verbatim"] = "prose"  # each line of a marked one starts with its mark
+
+
+class Sides(Protocol):
+    """What a target did, beside what was expected of it."""
+
+    about: About
+    expected: Json
+    actual: Json
+    reply: Json
+    output: str
+
+
+def story(case: Case, width: int = 100) -> list[Passage]:
+    """A case's tables, what they hold, and its requests."""
+    tables = [Passage(f"Table {symbol}", _describe(table)) for symbol, table in case.tables.items()]
+    given = [Passage(f"Stored in {symbol}", pretty(items, width), "json") for symbol, items in case.given.items()]
+    steps = case.steps[:_STEPS_OF_A_RACE] if case.mode == "race" else case.steps
+    return tables + given + [Passage(step.operation, pretty(step.body, width), "json") for step in steps]
+
+
+def outcome(sides: Sides, width: int) -> list[Passage]:
+    """The whole reply, with the difference marked in it or else after it."""
+    is_stored, room = sides.about != "reply", width - 2
+    if not is_stored and (lines := marked_reply(sides.reply, sides.expected, sides.actual, room)):
+        found = [_marked("Reply", lines)]
+    else:
+        found = [Passage("Reply", pretty(sides.reply, width), "json")] if sides.reply else []
+        found.append(_marked("Items" if is_stored else "Difference", marked(sides.expected, sides.actual, room)))
+    if sides.output:
+        found.append(Passage("Its last output", sides.output, "verbatim"))
+    return found
+
+
+def in_order(timeline: Sequence[Moment]) -> list[Moment]:
+    return sorted(timeline, key=lambda moment: (moment.sent, moment.client))
+
+
+def describe_moment(moment: Moment) -> str:
+    when = f"{moment.sent:.1f} to {moment.answered:.1f} ms"
+    return f"{when}, client {moment.client}: {one_line(moment.request)} → {one_line(moment.answer)}"
+
+
+def passages(finding: Finding, width: int, command: str = "", related: Sequence[str] = ()) -> list[Passage]:
+    """`related` has the ids of the findings that probably share its fix."""
+    found = [Passage("Problem", one_line(finding.summary)), Passage("Rule", finding.requirement)]
+    if finding.reason:
+        found.append(Passage("Known because", finding.reason))
+    found += story(finding.scenario, width)
+    found += [Passage("Note", remark) for remark in finding.remarks]
+    if finding.timeline:
+        found.append(Passage("Timeline", "\n".join(map(describe_moment, in_order(finding.timeline)))))
+    found += outcome(finding, width)
+    found.append(Passage("Evidence", f"{finding.evidence.grade}: {finding.evidence.url}", "verbatim"))
+    if related:
+        listed = list(related[:_MAX_RELATED])
+        if len(related) > _MAX_RELATED:
+            listed.append(f"and {len(related) - _MAX_RELATED} more")
+        found.append(Passage("Likely same fix", "\n".join(listed)))
+    if command:
+        found.append(Passage("Replay", command, "verbatim"))
+    return found
+
+
+def labels(finding: Finding) -> list[str]:
+    marks = [
+        ("known", finding.known),
+        ("regression", finding.regression),
+        ("not yet judged when the baseline was made", finding.new_rule),
+        ("intermittent", finding.intermittent),
+        ("not fully reduced", not finding.minimal),
+    ]
+    return [label for label, applies in marks if applies]
+
+
+def plain_finding(finding: Finding, command: str = "", related: Sequence[str] = ()) -> str:
+    """For JUnit, Markdown and pytest."""
+    lines = [" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))])]
+    for label, text, kind in passages(finding, 100, command, related):
+        if kind == "marked":
+            lines.append(f"{label} ({LEGEND}):\n{text}")
+        else:
+            lines.append(f"{label}:\n{text}" if "\n" in text else f"{label}: {text}")
+    return visible("\n".join(lines))
+
+
+def _marked(label: str, lines: list[Line]) -> Passage:
+    return Passage(label, "\n".join(f"{mark} {text}" for mark, text in lines), "marked")
+
+
+def _describe(table: Table) -> str:
+    def key(attributes: tuple[Attribute, ...]) -> str:
+        return ", ".join(f"{name} {kind}" for name, kind in attributes)
+
+    indexes = [
+        f"{'local' if index.local else 'global'} index {index.name} ({key(index.key)})" for index in table.indexes
+    ]
+    throughput = ["{} read and {} write units".format(*table.throughput)] if table.throughput else []
+    return "; ".join([f"key ({key(table.key)})", *indexes, *throughput])
