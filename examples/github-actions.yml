@@ -8,20 +8,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.13"
       # Build your emulator here.
-      - name: Install dynacheck
-        run: pip install "git+$DYNACHECK" hypothesis==6.179.0
-        env:
-          # Pin a commit and Hypothesis, so that only your own changes turn the gate red.
-          DYNACHECK: https://github.com/OWNER/dynacheck@COMMIT
-      - run: dynacheck run emulator
-      - if: always()
-        run: cat dynacheck-report/report.md >> "$GITHUB_STEP_SUMMARY"
-      - if: always()
-        uses: actions/upload-artifact@v4
+      # Pin a commit, so that only your own changes turn the gate red.
+      - uses: OWNER/dynacheck@COMMIT
         with:
-          name: dynacheck-report
-          path: dynacheck-report
+          target: emulator

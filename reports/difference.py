@@ -10,8 +10,8 @@ from ..reference.documents import Json, fingerprint, is_array, is_object, load, 
 from .text import pretty, visible
 
 LEGEND = "- expected, + actual"
-# What is expected stands inside its path in one of these: the exchange, its body, or a resolver's result in that.
-_ROOTS = (("body",), ("body", "data", "run"), ())
+# What is expected stands inside its path in one of these: a resolver's result, the body, or the whole exchange.
+_ROOTS = (("body", "data", "run"), ("body",), ())
 _MAX_CONTEXT = 3  # equal elements in a row
 _MAX_INDENT = 24
 
@@ -29,12 +29,13 @@ def marked_reply(reply: Json, expected: Json, actual: Json, width: int) -> list[
     """None if the difference is in something that the reply does not show, such as a header."""
     if reply == actual:
         return marked(expected, actual, width)
+    if member(expected, "headers"):
+        return None
     reply = _unpacked(reply)
     for root in _ROOTS:
         with suppress(_Elsewhere):
             right = _corrected(reply, _inside(root, expected), _inside(root, actual))
-            # Where nothing was found, only a path that the reply has tells which root is meant.
-            if right != reply and is_object(member(reply, *root)) and not member(expected, "headers"):
+            if is_object(member(reply, *root)) and right != reply:
                 return marked(right, reply, width)
     return None
 
@@ -63,10 +64,14 @@ def _corrected(whole: Json, expected: Json, actual: Json) -> Json:
     if whole == actual or (whole is None and _is_nothing(actual)):
         return expected
     if is_object(whole) and is_object(expected) and is_object(actual):
-        changed = {
-            name: _corrected(whole.get(name), expected.get(name), actual.get(name)) for name in expected | actual
-        }
-        return {name: value for name, value in (whole | changed).items() if value is not None or name not in changed}
+        right = dict(whole)
+        for name in expected | actual:
+            value = _corrected(whole.get(name), expected.get(name), actual.get(name))
+            if value is not None:
+                right[name] = value
+            elif whole.get(name) is not None:
+                del right[name]
+        return right
     if is_array(whole) and is_object(expected) and is_object(actual) and len(actual) == 1:
         [table] = actual  # a path names an entry of a list by its table
         for position, entry in enumerate(whole):

@@ -143,6 +143,8 @@ class Defect:
         if self.intermittent or not self.minimal:
             return summary  # nobody knows which traits it needs
         variant = self.id.rpartition("/")[2]
+        if operation:
+            variant = variant.removeprefix(self.sighting.scenario.dialect.operation(operation).variant(self.rule))
         tags = sorted({trait.tag for trait in self.signature.traits if _is_part(trait.tag, variant)})
         telling = [tag for tag in tags if not any(tag != other and _is_part(tag, other) for other in tags)]
         phrases = [_PHRASES.get(tag, tag.replace("-", " ")) for tag in telling]

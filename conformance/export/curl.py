@@ -139,7 +139,7 @@ class _Script:
             request = step.request(self._scenario.dialect, self._names)
             self._last = self._service.handle(request, GRAPHQL_PATH if self._scenario.api == "appsync" else "/")
             if step.distortion:
-                yield f"# Here {DISTORTIONS[step.distortion].description}."
+                yield f"# Here {visible(DISTORTIONS[step.distortion].description)}."
             yield self._sending(request)
             yield f"show {shlex.quote(step.operation)}"
             yield _expecting(self._last)
@@ -185,6 +185,8 @@ class _Script:
             return []
         outcome = outcome_of(exam, symptom)
         errors = outcome.errors if isinstance(outcome, Refused) else [(self._last.status, self._last.code)]
+        if all(status != self._last.status for status, _ in errors):
+            return []  # it is no request of an operation, such as the health check
         if (413, "") in errors:
             return ["4*", "000*"]  # a server may also close the connection
         return [f"{status}*{shlex.quote(code)}*" if code else f"{status}*" for status, code in errors]

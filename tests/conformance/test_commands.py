@@ -31,20 +31,19 @@ def test_the_reference_conforms_in_every_api():
 def test_what_a_finding_looks_like_and_that_its_command_replays_it():
     with Server(Service(fault=fault("merges-puts"))) as server:
         done = dynacheck("run", server.url, *QUICK, "--rule", "write.put-replaces", "--out", "my report")
-        command = (
-            f"dynacheck replay {server.url} 'my report/cases/2012-08-10_write.put-replaces_overwrite-altered.json'"
-        )
+        command = f"dynacheck replay {server.url} 2012-08-10/write.put-replaces/overwrite-altered --report 'my report'"
         assert done.returncode == 1
-        assert done.stdout.split("\n\n")[0].splitlines() == [
+        assert done.stdout.split("\n\n")[-2].splitlines() == [
             "DATA  2012-08-10/write.put-replaces/overwrite-altered",
-            "  Problem         The stored item is not what was written. Provoked by: overwrite.",
+            "  Problem         BatchWriteItem: The stored item is not what was written (over a stored item).",
             "  Rule            A put replaces the whole stored item. Nothing is merged.",
             "  Table @a        key (pk S)",
             '  Stored in @a    [{"pk": {"S": "k0"}, "w": {"S": "old"}}]',
             '  BatchWriteItem  {"RequestItems": {"@a": [{"PutRequest": {"Item": {"pk": {"S": "k0"}}}}]}}',
             '  Reply           {"status": 200, "body": {"UnprocessedItems": {}}}',
-            '  Expected items  {"@a": [{"pk": {"S": "k0"}}]}',
-            '  Actual items    {"@a": [{"pk": {"S": "k0"}, "w": {"S": "old"}}]}',
+            "  Items           (- expected, + actual)",
+            '                  - {"@a": [{"pk": {"S": "k0"}}]}',
+            '                  + {"@a": [{"pk": {"S": "k0"}, "w": {"S": "old"}}]}',
             "  Evidence        observed: https://github.com/scylladb/scylladb/blob/HEAD/test/alternator/test_batch.py",
             f"  Replay          {command}",
         ]

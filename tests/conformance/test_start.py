@@ -54,6 +54,11 @@ def test_a_failed_start_shows_the_output():
     assert done.returncode == 3 and "status 7" in done.output and "no such database" in done.output
 
 
+def test_the_wait_for_a_start_can_be_set():
+    done = dynacheck("run", "127.0.0.1:{port}", "--start", "sleep 600", "--start-timeout", 0.2)
+    assert done.returncode == 3 and "did not answer in 0.2 s" in done.output
+
+
 def test_a_server_that_was_there_before_is_not_taken_for_the_one_started():
     with Server() as server:
         done = dynacheck("run", server.url, "--start", "sleep 60")

@@ -2,11 +2,15 @@ import json
 from pathlib import Path
 
 import pytest
+from presenting import real
 
+from dynacheck.conformance.comparing import compare_targets
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.comparison import compare
 from dynacheck.reports.folder import write_report
-from support import dynacheck, fault, run, run_jobs
+from support import Tampering, dynacheck, error, fault, run, run_jobs
 
 RULES = ["write.count-total", "write.put-replaces"]
 COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"
@@ -47,7 +51,9 @@ def test_live_targets_answer_each_others_findings_and_an_unreachable_one_loses_n
     }
     assert cases[COUNT]["other"]["reply"]["code"] == "ValidationException"
     assert done.returncode == 3 and "gone is incomplete" in done.stdout
-    assert "| write.count-total | ✗ FAIL | - unjudged | ✓ pass | ✓ pass |" in written("md") and COUNT in written("html")
+    assert "| write.count-total | ✗ behaviour | - unjudged | ✓ pass | ✓ pass |" in written("md") and COUNT in written(
+        "html"
+    )
     assert one.service.store.tables == other.service.store.tables == {}
 
 
@@ -99,3 +105,58 @@ def test_it_shows_where_targets_differ_on_what_is_open():
     differences = compare(reports, {}).open_differences
     assert differences and all(answers["plain"] != answers["odd"] for answers in differences.values())
     assert "wire.enum-case" not in differences
+
+
+@pytest.fixture(scope="module")
+def emulators():
+    return compare_targets({name: real(name) for name in ("moto", "ministack", "dynalite")})
+
+
+def test_every_target_is_scored_on_the_same_rules_and_as_in_its_own_report(emulators):
+    tally = emulators.tally()
+    assert {sum(column) for column in zip(*tally.values(), strict=True)} == {len(emulators.rules)}
+    for column, (name, report) in enumerate(emulators.targets.items()):
+        own = {rule.id for rule in report.rules if (rule.status, rule.severity) == ("failed", "data")}
+        assert {row.id for row in emulators.rules if row.cell(name) == "data"} == own
+        assert tally["failed: data"][column] == len(own)
+
+
+def test_findings_are_counted_by_their_effect_and_by_what_an_sdk_can_send(emulators):
+    effects, for_sdks = emulators.effects(), emulators.for_sdks().effects()
+    assert [sum(column) for column in zip(*effects.values(), strict=True)] == [210, 94, 68]
+    assert effects["crash or hang"][2] > 0 and for_sdks["crash or hang"] == [0, 0, 0]
+    assert for_sdks["wrong data"] == effects["wrong data"]
+    assert 0 < for_sdks["invalid request accepted"][1] < effects["invalid request accepted"][1]
+
+
+def test_a_saved_report_answers_only_the_requests_that_its_target_got(emulators):
+    cases = [case for row in emulators.rules for case in row.cases]
+    for name, report in emulators.targets.items():
+        own = {finding.id: finding for finding in report.findings}
+        answered = [case for case in cases if case.answers[name].result != "unchecked"]
+        assert len(answered) == len(own)
+        for case in answered:
+            finding = own[case.finding.id]
+            assert (finding.scenario.steps, finding.reply) == (case.finding.scenario.steps, case.answers[name].reply)
+
+
+def test_a_lawful_answer_to_a_replayed_case_agrees_even_if_it_leaves_the_rule_untested():
+    saved = run(Service(Chaos(1, unprocessed=0.5), fault("applies-unprocessed")), rule="write.unprocessed")
+    live = Target(Settings(url="reference", effort="quick", rule=["write.unprocessed"]), Service())
+    answers = [
+        case.answers["live"] for row in compare_targets({"saved": saved, "live": live}).rules for case in row.cases
+    ]
+    assert answers and all(answer.result == "passes" and answer.reply["status"] == 200 for answer in answers)
+
+
+def test_it_leads_with_the_operations_and_can_keep_to_sdks():
+    def tamper(request, proceed):
+        return error("UnknownOperationException") if request.operation == "BatchGetItem" else proceed(request)
+
+    write_report(run(Service(fault=Tampering(tamper)), rule=RULES, name="partial"), Path("partial"))
+    write_report(run(Service(fault=fault("lenient-wire.bad-json")), rule="wire.bad-json"), Path("lax"))
+    assert dynacheck("compare", "partial=./partial", "lax=./lax").returncode == 1
+    tables = [block for block in written("md").split("\n\n") if block.startswith("|")]
+    assert "| BatchGetItem | ✗ lacks it | ✓ 1 finding |" in tables[0] and tables[1].startswith("| Findings by effect")
+    done = dynacheck("compare", "partial=./partial", "lax=./lax", "--sdk-only")
+    assert done.returncode == 0 and "| BatchGetItem | ✗ lacks it | ✓ 0 findings |" in written("md")
