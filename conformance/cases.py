@@ -5,13 +5,15 @@ from pathlib import Path
 
 from ..reference.apis import MB
 from ..reference.dialects import dialect_of
-from ..reference.documents import Json, member
+from ..reference.documents import Json, dump, member
+from ..reference.expressions.parse import MAX_NESTING
 from ..reference.rules import rules_of
 from ..reports.case import Case, CaseStep, Signature
 from ..reports.files import FORMAT, BadInput, read_document, validated
 from ..strategies import Names, Scenario, Step
 from ..strategies.distortions import DISTORTIONS
 from ..strategies.names import DEFINED, SYMBOL
+from ..strategies.recipes import expanded_size
 from ..strategies.tables import HASH, MAX_INDEXES
 
 MAX_TABLES = 8
@@ -70,7 +72,12 @@ def _problem(case: Case) -> str:
         return problem
     if case.signature.operation not in ("", *dialect_of(case.api).operations):
         return f"its signature's operation is not one of API {case.api}"
-    scenario = scenario_of(case)
+    if expanded_size(dump([case.given, [step.body for step in case.steps]]).decode()) > MAX_EXPANDED_BYTES:
+        return f"its recipes expand to more than {MAX_EXPANDED_BYTES // MB} MiB"
+    try:
+        symbols = (scenario := scenario_of(case)).symbols
+    except ValueError as problem:
+        return str(problem)
     rules = {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)}
     if unknown := rules - {rule.id for rule in rules_of(case.api)}:
         return f"this dynacheck has no rule {min(unknown)} in API {case.api}"
@@ -87,19 +94,19 @@ def _problem(case: Case) -> str:
             return f"a table has one or two key attributes, up to {MAX_INDEXES} indexes and 1000 units of throughput"
         if any(index.late and index.local for index in table.indexes):
             return "only a global index can be added late"
-    for symbol in scenario.symbols:
+    for symbol in symbols:
         if not SYMBOL.fullmatch(symbol):
             return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"
         if DEFINED.fullmatch(symbol) and symbol not in case.tables:
             return f"it does not define the table {symbol}"
-    if scenario.size > MAX_EXPANDED_BYTES:
-        return f"its recipes expand to more than {MAX_EXPANDED_BYTES // MB} MiB"
     try:
         scenario.state(Names.of(scenario.tables))
     except (KeyError, ValueError):
         return "a given item is malformed, or does not fit its table's key"
     if case.mode != "sequence" and any(exam.objections for exam in scenario.examine()):
         return f"in mode {case.mode}, every step must be a valid request"
+    if not scenario.is_large and any("item.expression-nesting" in exam.unjudged for exam in scenario.examine()):
+        return f"an expression or a statement has more than {MAX_NESTING} levels"
     return ""
 
 

@@ -33,6 +33,20 @@ class AnyOf:
 
 
 @dataclass(frozen=True)
+class InOrder:
+    """A list with one element for each pattern."""
+
+    patterns: list[Any]
+
+
+@dataclass(frozen=True)
+class Exactly:
+    """An item, however its members and sets are ordered."""
+
+    item: Any
+
+
+@dataclass(frozen=True)
 class Assertion:
     path: Sequence[str] = ()
 

@@ -1,5 +1,6 @@
 """The ways in which a reply, or what a server has stored, can break a rule."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -22,6 +23,10 @@ class Symptom(StrEnum):
     CRASH = "crash"
     HANG = "hang"
     FREQUENT = "frequent"
+    # Of single actions
+    MISJUDGED = "misjudged"  # a condition
+    WRONG_REASONS = "wrong-reasons"
+    REPLAYED_AGAIN = "replayed-again"
     # Of what is stored
     NOT_APPLIED = "not-applied"
     ALTERED = "altered"
@@ -76,7 +81,14 @@ class Symptom(StrEnum):
     OTHER_TYPE = "other-type"
     OTHER_ANSWER = "other-answer"
     # Of concurrent clients, and of an SDK
-    TORN = "torn"
+    LOST_WRITE = "lost-write"
+    LOST_UPDATE = "lost-update"
+    DIRTY_READ = "dirty-read"
+    TORN_READ = "torn-read"
+    STALE_READ = "stale-read"
+    WRITE_SKEW = "write-skew"
+    APPLIED_TWICE = "applied-twice"
+    TORN = "torn"  # this and LOST are only in saved cases
     GARBLED = "garbled"
     LOST = "lost"
     REJECTED = "rejected"
@@ -94,6 +106,11 @@ class Symptom(StrEnum):
         return self in (Symptom.REFUSED, Symptom.SERVER_ERROR) or self.stops_the_server
 
     @property
+    def is_of_storage(self) -> bool:
+        """An audit of the tables shows it."""
+        return self in _OF_STORAGE
+
+    @property
     def stops_the_server(self) -> bool:
         return self in (Symptom.CRASH, Symptom.HANG)
 
@@ -103,6 +120,17 @@ class Symptom(StrEnum):
         if self is Symptom.REFUSED:
             return Symptom.WRONG_CODE, Symptom.WORDING
         return (self,) if self.is_fatal else ()
+
+
+ANOMALIES = (
+    Symptom.LOST_WRITE, Symptom.LOST_UPDATE, Symptom.DIRTY_READ, Symptom.TORN_READ, Symptom.STALE_READ,
+    Symptom.WRITE_SKEW, Symptom.APPLIED_TWICE,
+)  # fmt: skip
+_OF_STORAGE = (
+    Symptom.NOT_APPLIED, Symptom.ALTERED, Symptom.COLLATERAL, Symptom.CORRUPTED, Symptom.HALF_APPLIED, Symptom.APPLIED,
+    Symptom.WRITTEN, Symptom.CHANGES_THE_TABLE, Symptom.REPLAYED_AGAIN,
+)  # fmt: skip
+_OF_HANDED_BACK = ("write.unprocessed", "appsync.unprocessed")  # their assertion looks at the tables itself
 
 
 @dataclass(frozen=True)
@@ -159,30 +187,38 @@ class Deviation:
 class Deviations(list[Deviation]):
     """Those of one exchange, with the rules that it was held to. Rules that do not hold in its API are ignored."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, own_rule: Callable[[str], str]) -> None:
+        """`own_rule` gives the operation's rule for one that a shared check names."""
         super().__init__()
         self._api: Api = api
+        self._own_rule = own_rule
         self.checked: set[str] = set()
         self._stated: dict[str, list[Assertion]] = {}
 
     def expect(self, assertion: Assertion, *subjects: str) -> None:
-        """State what must hold, whether or not it does. A subject is a rule, or "rule/symptom"."""
+        """State what must hold, whether or not it does. A subject is a rule, "rule/symptom", or "stored"."""
         for subject in subjects:
-            self._stated.setdefault(subject, []).append(assertion)
+            rule, slash, symptom = subject.partition("/")
+            self._stated.setdefault(self._own_rule(rule) + slash + symptom, []).append(assertion)
 
     def assertions_for(self, rule: str, symptom: Symptom) -> list[Assertion]:
-        return self._stated.get(f"{rule}/{symptom}") or self._stated.get(rule, [])
+        own = self._stated.get(f"{rule}/{symptom}")
+        return own or self._stated.get("stored" if symptom.is_of_storage and rule not in _OF_HANDED_BACK else rule, [])
 
-    def with_assertion(self, deviation: Deviation) -> Deviation:
+    def completed(self, deviation: Deviation) -> Deviation:
+        """Under the operation's own rules, and with its assertion."""
+        suspects = frozenset(trait.under(self._own_rule(trait.rule)) for trait in deviation.suspects)
+        deviation = replace(deviation, rule=self._own_rule(deviation.rule), suspects=suspects)
         stated = self.assertions_for(deviation.rule, deviation.symptom)
         return replace(deviation, assertion=stated[-1]) if stated and not deviation.assertion else deviation
 
     def check(self, *rules: str) -> None:
-        self.checked.update(rule for rule in rules if rule and holds(rule, self._api))
+        self.checked.update(rule for rule in map(self._own_rule, rules) if rule and holds(rule, self._api))
 
     def add(self, deviation: Deviation) -> None:
         """Only the first is kept for each rule and symptom."""
+        deviation = self.completed(deviation)
         kind = (deviation.rule, deviation.symptom)
         if holds(deviation.rule, self._api) and all((other.rule, other.symptom) != kind for other in self):
-            self.append(self.with_assertion(deviation))
+            self.append(deviation)
             self.checked.add(deviation.rule)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from .documents import Json, load, member
+from .documents import Json, Object, children, load, member
 
 AMZ_JSON = "application/x-amz-json-1.0"
 
@@ -21,6 +21,12 @@ Spelling = Literal[
 VALIDATION = "ValidationException"
 SERIALIZATION = "SerializationException"
 NOT_FOUND = "ResourceNotFoundException"
+CONDITION_FAILED = "ConditionalCheckFailedException"
+CANCELLED = "TransactionCanceledException"
+TOKEN_MISMATCH = "IdempotentParameterMismatchException"
+# These refuse a request without effect, for what other clients are doing.
+CONFLICTS = ("TransactionConflictException", "TransactionInProgressException")
+PASSING_REASONS = ("TransactionConflict", "ProvisionedThroughputExceeded", "ThrottlingError", "RequestLimitExceeded")
 UNKNOWN_OPERATION = "UnknownOperationException"
 THROUGHPUT_EXCEEDED = "ProvisionedThroughputExceededException"
 NAMESPACES = {
@@ -86,6 +92,15 @@ class Reply:
         return text if isinstance(text, str) else ""
 
     @property
+    def held_off(self) -> bool:
+        """It was throttled or met a rival. Nothing has happened, and it may be sent again."""
+        if self.code == CANCELLED:
+            return any(
+                member(one, "Code") in PASSING_REASONS for one in children(member(self.document, "CancellationReasons"))
+            )
+        return self.code in THROTTLING_RULES or self.code in CONFLICTS
+
+    @property
     def denied(self) -> bool:
         return self.status in (401, 403) or self.code in _DENIALS
 
@@ -98,6 +113,14 @@ class Reply:
     def __str__(self) -> str:
         text = f"{self.code} {self.message}" if self.code else self.body[:300].decode(errors="replace")
         return " ".join(f"{self.status or ''} {text}".split())[:300]
+
+
+class Refusal(Exception):
+    """An error for the bundled server to answer with. `members` stand in its body beside the message."""
+
+    def __init__(self, message: str, code: str = VALIDATION, status: int = 400, members: Object | None = None) -> None:
+        super().__init__(message)
+        self.code, self.status, self.members = code, status, members or {}
 
 
 AnswerKind = Literal["success", "refusal", "throttle", "failure", "denial"]

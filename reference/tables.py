@@ -1,6 +1,6 @@
 """Table definitions, and the immutable state that the model reasons about."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,10 @@ ARN_PREFIX = "arn:aws:dynamodb:us-east-1:000000000000:table/"  # where no target
 INDEX_KINDS = ("GlobalSecondaryIndexes", "LocalSecondaryIndexes")
 
 Key = tuple[str, ...]  # the canonical text of the hash key, then of the range key
+
+
+def region_of(arn: str) -> str:
+    return arn.split(":")[3]
 
 
 class Attribute(NamedTuple):
@@ -99,12 +103,54 @@ class Contents:
         return [self.items.get(key), None, *filter(None, self.past.get(key, ()))]
 
 
-State = Mapping[str, Contents]
-Changes = Mapping[tuple[str, Key], Item | None]  # by a table's name and a key
+Place = tuple[str, Key]  # of an item: its table's name, and its key
+Changes = Mapping[Place, Item | None]
+
+
+@dataclass(frozen=True)
+class TokenUse:
+    """What is known of the request that came with a ClientRequestToken."""
+
+    token: str
+    operation: str
+    options: str
+    order: str  # a digest of its actions as they were sent,
+    spelling: str  # one that ignores the order of JSON members,
+    meaning: str  # and one that is the same however the actions are spelled and ordered
+    outcome: Literal["unknown", "cancelled", "committed"] = "unknown"
+    items: Mapping[Place, tuple[Item | None, Item | None]] | None = None  # as it found and left them, if that is sure
+
+
+@dataclass(frozen=True, eq=False)
+class State(Mapping[str, Contents]):
+    """The tables by name, and what a server knows beside them."""
+
+    tables: Mapping[str, Contents]
+    tokens: Mapping[str, TokenUse] = field(default_factory=dict[str, TokenUse])
+    region: str = region_of(ARN_PREFIX)
+
+    def __getitem__(self, name: str) -> Contents:
+        return self.tables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tables)
+
+    def __len__(self) -> int:
+        return len(self.tables)
+
+    def item(self, place: Place) -> Item | None:
+        return self.tables[place[0]].items.get(place[1])
+
+    def remembering(self, use: TokenUse | None) -> "State":
+        """A commit is never forgotten."""
+        if use is None or (use.token in self.tokens and self.tokens[use.token].outcome == "committed"):
+            return self
+        return replace(self, tokens={**self.tokens, use.token: use})
 
 
 def changed(state: State, changes: Changes) -> State:
     tables: dict[str, dict[Key, Item | None]] = {}
     for (name, key), item in changes.items():
         tables.setdefault(name, {})[key] = item
-    return {**state, **{name: state[name].after(items) for name, items in tables.items()}}
+    after = {name: state[name].after(items) for name, items in tables.items()}
+    return State({**state.tables, **after}, state.tokens, state.region)

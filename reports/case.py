@@ -6,12 +6,13 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import BaseModel, Field, model_validator
 
 from ..reference.apis import Api, Era, Mode
-from ..reference.deviations import Deviation, Symptom
+from ..reference.deviations import ANOMALIES, Deviation, Symptom
 from ..reference.dialects import dialect_of
 from ..reference.documents import Json, Object
 from ..reference.judge import steadiness
 from ..reference.model.traits import GLOBAL_INDEX, LAGGING, Trait
 from ..reference.operations import BY_NAME, Operation
+from ..reference.operations.statements import OfStatements
 from ..reference.rules import RULES, Evidence
 from ..reference.tables import Table
 from .files import Record
@@ -53,8 +54,17 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         """A correct server may do this now and then. It is a defect only if it happens every time."""
         return self.symptom.may_be_transient or self.has(LAGGING) or self.has(GLOBAL_INDEX)
 
+    @property
+    def is_anomaly(self) -> bool:
+        """Of concurrent clients. Earlier releases had other symptoms for those under write.atomic."""
+        return self.symptom in ANOMALIES or (
+            self.rule == "write.atomic" and self.symptom not in (Symptom.REJECTED, Symptom.GARBLED)
+        )
+
     def is_of_the_kind(self, other: "Signature") -> bool:
-        return self._covers(other.operation) and (self.rule, self.symptom) == (other.rule, other.symptom)
+        """One race shows now as this anomaly and now as that, so an operation's anomalies are all of one kind."""
+        is_alike = (self.rule, self.symptom) == (other.rule, other.symptom) or (self.is_anomaly and other.is_anomaly)
+        return self._covers(other.operation) and is_alike
 
     def explains(self, other: "Signature") -> bool:
         if self.is_of_the_kind(other):
@@ -117,7 +127,8 @@ class Case(Record):
         tags = {trait.tag for trait in self.signature.traits} | {self.steps[-1].distortion or ""}
         operation = self.operation
         found = RULES[self.rule].evidence_for(self.api, tags | {operation.tag, operation.tag.partition("-")[0]})
-        is_borrowed = not operation.divisible and not self.rule.startswith(operation.areas)
+        own = (*operation.areas, *(["statement."] if isinstance(operation, OfStatements) else []))
+        is_borrowed = not operation.divisible and not self.rule.startswith(own)
         return found.for_single(operation.name) if is_borrowed else found
 
     @property

@@ -8,8 +8,9 @@ from .scenario import Scenario, Step
 from .sweep import sweep
 
 if TYPE_CHECKING:
-    from .explore import invalid_scenarios, sample, scenarios, valid_scenarios
+    from .explore import invalid_scenarios, scenarios, valid_scenarios
     from .items import attributes, values
+    from .sampling import sample
 
 __all__ = [
     "Names", "Scenario", "Step", "attributes", "invalid_scenarios", "sample", "scenarios", "sweep", "valid_scenarios",
@@ -21,4 +22,5 @@ def __getattr__(name: str) -> object:
     """Hypothesis is slow to import, and neither the sweep nor a saved case needs it."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(".items" if name in ("attributes", "values") else ".explore", __name__), name)
+    module = {"attributes": ".items", "values": ".items", "sample": ".sampling"}.get(name, ".explore")
+    return getattr(import_module(module, __name__), name)

@@ -8,9 +8,10 @@ from ..reference.dialects import dialect_of
 from ..reference.documents import Json
 from ..reference.items.sizes import item_size
 from ..reference.items.values import Item, Value
+from ..reference.operations import Call
 from ..reference.tables import Table
 from .names import Names
-from .recipes import expand, text_of
+from .recipes import condense, expand, text_of
 from .scenario import Scenario, Step
 from .tables import HASH
 
@@ -21,6 +22,11 @@ def scenario(*steps: Step, on: Table | tuple[Table, ...] = HASH, given: list[Ite
     """`given` is what the first table holds."""
     tables = dict(zip(SYMBOLS, on if isinstance(on, tuple) else (on,), strict=False))
     return Scenario("2012-08-10", tables, steps, {"@a": given} if given else {})
+
+
+def step_of(call: Call) -> Step:
+    """Its tables are symbols."""
+    return Step(call.operation.name, condense(call.operation.encode(call)))
 
 
 def nest(leaf: Json, kinds: str) -> Value:

@@ -4,28 +4,45 @@ Each scenario has a random half of the features, and leaves the others out altog
 features that it has can then be common, so rare combinations meet.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import product
+from itertools import count, product
+from string import ascii_lowercase
 from typing import TypeVar
 
 from hypothesis import strategies as st
 
+from ..reference.actions import Get, Put, TableRef, perform
 from ..reference.apis import KB, Api, Limits
 from ..reference.documents import fingerprint
-from ..reference.items.values import Item, Value
-from ..reference.tables import Table
-from .build import SYMBOLS, filled
+from ..reference.items.values import Item, Value, unwrap
+from ..reference.operations import Call
+from ..reference.operations.tokens import TOKEN
+from ..reference.tables import Place, Table
+from .build import SYMBOLS, filled, step_of
 from .items import attributes, large_values, scalars, sizes, values, wide
-from .palette import JOINED, KEY_FAMILIES, TWINS, is_valid_in
+from .palette import JOINED, KEY_FAMILIES, OPERANDS, TWINS, suits
 from .recipes import binary_of, expand, repeat
+from .scenario import Step
 from .tables import index_keys, key, scalar
 
 T = TypeVar("T")
 _NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
 _MOST_ATTRIBUTES, _MOST_STORED, _MOST_KEY_BYTES = 300, 130, 1000
 _FIRST_FILLER = 100
+_OPERAND_SLOTS = [
+    (name, [value for value in OPERANDS if unwrap(value)[0] in kinds.split()])
+    for name, kinds in {
+        "s": "S",
+        "n": "N",
+        "b": "B",
+        "l": "L",
+        "m": "M",
+        "ss": "SS NS BS",
+        "v": "N S BOOL NULL",
+    }.items()
+]
 
 
 @cache
@@ -39,21 +56,59 @@ class ScenarioBuilder:
     api: Api
     limits: Limits
     shapes: Sequence[Table]
+    features: dict[str, bool] = field(
+        default_factory=dict[str, bool]
+    )  # the others are drawn when they are first asked for
     tables: dict[str, Table] = field(default_factory=dict[str, Table])
     keys: dict[str, list[Item]] = field(default_factory=dict[str, list[Item]])
     items: list[Item] = field(default_factory=list[Item])  # all drawn so far, for projections to aim at
-    _features: dict[str, bool] = field(default_factory=dict[str, bool])
+    _stored: dict[Place, Item | None] = field(default_factory=dict[Place, Item | None])
+    _serials: Iterator[int] = field(default_factory=count)
+    _committed: set[str | None] = field(default_factory=set[str | None])
 
     def __post_init__(self) -> None:
+        self.features.setdefault("operands", False)
         for symbol, table in zip(SYMBOLS, self.some(self.shapes, len(SYMBOLS)), strict=False):
             self.tables[symbol] = table
             twin = next((self.keys[other] for other in self.keys if self.tables[other].key == table.key), None)
             self.keys[symbol] = twin or self._draw_keys(table)
 
+    def table_with(self, wanted: Callable[[Table], object], otherwise: Table, other_than: str = "") -> str:
+        """The symbol of such a table. One is added if there is none."""
+        found = [symbol for symbol, table in self.tables.items() if wanted(table) and symbol != other_than]
+        if found:
+            return self.pick(found)
+        symbol = f"@{ascii_lowercase[len(self.tables)]}"
+        self.tables[symbol], self.keys[symbol] = otherwise, self._draw_keys(otherwise)
+        return symbol
+
+    def ref(self, symbol: str) -> TableRef:
+        return TableRef(symbol, symbol, self.tables[symbol])
+
+    def current(self, symbol: str, key: Item) -> Item | None:
+        """What the steps so far have left under the key."""
+        return self._stored.get(Get(self.ref(symbol), expand(key)).place)
+
+    def send(self, call: Call) -> Step:
+        """The step for a call, whose effects are then part of the state."""
+        writes = [replace(one, attributes=expand(one.attributes)) for one in call.actions if not isinstance(one, Get)]
+        effects = [perform(action, self._stored.get(action.place)) for action in writes]
+        is_replay = TOKEN in call.options and self.has_committed(call.options[TOKEN])
+        if not is_replay and not (call.operation.atomic and any(effect.failure for effect in effects)):
+            self._stored |= {effect.action.place: effect.after for effect in effects}
+            self._committed.add(call.options.get(TOKEN))
+        return step_of(call)
+
+    def has_committed(self, token: str) -> bool:
+        return token in self._committed
+
+    def serial(self) -> int:
+        return next(self._serials)
+
     def has(self, feature: str) -> bool:
-        if feature not in self._features:
-            self._features[feature] = self.rarely(2)
-        return self._features[feature]
+        if feature not in self.features:
+            self.features[feature] = self.rarely(2)
+        return self.features[feature]
 
     def uses(self, feature: str, one_in: int) -> bool:
         """Never, or so often, as the scenario has the feature."""
@@ -73,11 +128,16 @@ class ScenarioBuilder:
 
     def some(self, choices: Sequence[T], most: int) -> list[T]:
         """From one to `most` of the choices, in any order."""
-        left = list(choices)
+        left, most = list(choices), 1 if self.features.get("one of each") else most
         return [left.pop(self.number(len(left))) for _ in range(1 + self.number(min(most, len(left))))]
 
     def item(self, symbol: str, key: Item) -> Item:
-        table, item = self.tables[symbol], self.draw(attributes(self.api))
+        table = self.tables[symbol]
+        if self.has("operands"):  # what conditions and updates have most to do with
+            item = {name: self.pick(choices) for name, choices in _OPERAND_SLOTS if self.rarely(2)}
+            item |= self.draw(attributes(self.api)) if self.rarely(3) else {}
+        else:
+            item = self.draw(attributes(self.api))
         if self.uses("twins", 4):
             item["v"] = self.pick(_twins(self.api))
         if self.uses("large values", 8):
@@ -93,6 +153,9 @@ class ScenarioBuilder:
         self.items.append(item)
         return item
 
+    def value(self) -> Value:
+        return expand(self.draw(values(self.api))) if self.rarely(2) else self.pick(OPERANDS)
+
     def fillers(self, symbol: str, count: int, first: int = _FIRST_FILLER) -> list[Item]:
         """Unremarkable keys, the same whenever they are asked for."""
         table, serials = self.tables[symbol], range(first, first + count + len(self.keys[symbol]))
@@ -101,10 +164,13 @@ class ScenarioBuilder:
 
     def stored(self, symbol: str) -> list[Item]:
         """What a table starts with."""
-        items = [self.item(symbol, one) for one in self.some(self.keys[symbol], 3)] if self.rarely(3) else []
+        is_filled = self.tables[symbol].has_history or self.has("operands") or self.rarely(3)
+        items = [self.item(symbol, one) for one in self.some(self.keys[symbol], 4)] if is_filled else []
         if self.uses("many items", 12):
             like = index_keys(self.tables[symbol]) | {"v": self.draw(values(self.api))}
             items += [one | like for one in self.fillers(symbol, self.size(_MOST_STORED))]
+        puts = [Put(self.ref(symbol), item) for item in expand(items)]
+        self._stored |= {put.place: put.canonical for put in puts}
         return items
 
     def _index_keys(self, table: Table) -> Item:
@@ -146,9 +212,9 @@ def _key_groups(table: Table, api: Api) -> list[list[Item]]:
     if kinds[1:] == kinds[:1]:
         groups += JOINED[kinds[0]] * 4
     keys = [[table.attributes_of(key) for key in group] for group in groups]
-    return [group for group in keys if all(is_valid_in(key, api) for key in group)]
+    return [group for group in keys if all(suits(key, api) for key in group)]
 
 
 @cache
 def _twins(api: Api) -> list[Value]:
-    return [value for pair in TWINS for value in pair if is_valid_in({"v": value}, api)]
+    return [value for pair in TWINS for value in pair if suits({"v": value}, api)]

@@ -1,28 +1,42 @@
-"""Whole scenarios as Hypothesis strategies, and a way to draw them that depends on the seed alone."""
+"""Whole scenarios as Hypothesis strategies."""
 
-from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
-from unittest.mock import patch
+from typing import Literal
 
 import hypothesis
 from hypothesis import strategies as st
-from hypothesis.internal.conjecture.engine import ConjectureRunner
-from hypothesis.internal.conjecture.providers import HypothesisProvider
 
 from ..reference.apis import Api, Era, limits_of
+from ..reference.operations import Call
+from ..reference.rules import RULES
 from ..reference.tables import Table
 from .build import translate
 from .builder import ScenarioBuilder
-from .operations.invalid_batches import invalid_read, invalid_write
+from .distortions import SPELLINGS
+from .operations import invalid_batches, valid_calls
+from .operations.carriers import in_transaction
+from .operations.invalid_batches import Planter, joined, on_a_missing_table
+from .operations.singles import singly
 from .operations.valid_batches import valid_read, valid_write
 from .scenario import Scenario, Step
 from .tables import HASH, PLAIN, RANGE, WITH_INDEXES
 
-T = TypeVar("T")
-_HEALTH_CHECKS: Any = list(hypothesis.HealthCheck)
-_MEAN_STEPS, _MAX_STEPS = 15, 60  # enough to spread the cost of filling and emptying tables
+Family = Literal["batch", "single", "transaction", "statements"]
+
+_CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
+    "batch": [valid_write, valid_read, valid_read],
+    "single": [valid_calls.single_write] * 5 + [valid_calls.single_read],
+    "transaction": [valid_calls.transact_write] * 3 + [valid_calls.transact_get],
+    "statements": [valid_calls.batch_execute, valid_calls.batch_execute, valid_calls.execute_transaction],
+}
+# Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
+_MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
+_MAX_STEPS = 60
+
+
+def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
+    return [*PLAIN, HASH, RANGE, *(() if api == "2011-12-05" else WITH_INDEXES), *drawn]
 
 
 @st.composite
@@ -32,28 +46,49 @@ def scenarios(
     limits: Era = "documented",
     invalid: bool | None = None,
     tables: Sequence[Table] = (),
+    families: Sequence[Family] = ("batch",),
+    only_these_tables: bool = False,
 ) -> Scenario:
-    """Up to three tables, some stored items, and a sequence of batches on colliding keys.
+    """Up to three tables, some stored items, and a sequence of requests on colliding keys.
 
-    With `invalid` False every step is valid; with True, the last step has a flaw; by default any step may.
-    `tables` are used beside the sweep's.
+    With `invalid` False every step is valid; with True, the last step is a batch with a flaw; by default any may be.
+    `tables` are used beside the sweep's. `families` are the kinds of operation; all but the batches need API 2012-08-10.
     """
-    shapes = [*PLAIN, HASH, RANGE, *(() if api == "2011-12-05" else WITH_INDEXES), *tables]
-    builder = ScenarioBuilder(draw, api, limits_of(api, limits), shapes)
-    given = {symbol: items for symbol in builder.tables if (items := builder.stored(symbol))}
-    kinds = [valid_write, valid_read, valid_read] * 2
-    if invalid is None and builder.has("flaws"):
-        kinds += [valid_write, invalid_write, invalid_write, invalid_read, invalid_read, invalid_read]
-    steps: list[Step] = []
-    while len(steps) < _MAX_STEPS and builder.number(_MEAN_STEPS):
+    features = {"operands": list(families) != ["batch"], "one of each": False}
+    builder = ScenarioBuilder(
+        draw, api, limits_of(api, limits), tables if only_these_tables else shapes_of(api, tables), features
+    )
+    given = {symbol: items for symbol in list(builder.tables) if (items := builder.stored(symbol))}
+    kinds, mean = [kind for family in families for kind in _CALLS[family]], min(map(_MEAN_STEPS.__getitem__, families))
+    has_flaws, calls, steps = invalid is None and "batch" in families, list[Call](), list[Step]()
+    while len(steps) < _MAX_STEPS and builder.number(mean):
+        if has_flaws and builder.uses("flaws", 4):
+            steps.append(_harmless_flaw(builder))
+            continue
         # The same request on another state shows what a server has cached, and is cheap to draw.
-        steps.append(builder.pick(steps) if steps and builder.rarely(4) else builder.pick(kinds)(builder))
-    # A target that accepts an invalid write ends the scenario, so most of them come last.
-    if invalid or (invalid is None and builder.rarely(2)):
-        steps.append(builder.pick([invalid_write, invalid_write, invalid_read])(builder))
-    modern = Scenario("2012-08-10", builder.tables, tuple(steps or [valid_write(builder)]), given)
+        calls.append(
+            valid_calls.again(builder, builder.pick(calls))
+            if calls and builder.rarely(4)
+            else builder.pick(kinds)(builder)
+        )
+        spelling = builder.pick(list(SPELLINGS)) if api != "appsync" and builder.uses("headers", 8) else None
+        steps.append(replace(builder.send(calls[-1]), distortion=spelling))
+    if invalid:
+        steps.append(_harmless_flaw(builder))
+    modern = Scenario("2012-08-10", builder.tables, tuple(steps or [builder.send(kinds[0](builder))]), given)
     hypothesis.assume(translate(replace(modern, steps=modern.steps[-1:]), api, limits).steps)
     return translate(modern, api, limits)
+
+
+def _harmless_flaw(builder: ScenarioBuilder) -> Step:
+    """One that kills no server, is judged by default, and is quick to send. `flawed` has the others too."""
+    usual = [
+        plant
+        for rule, plant in invalid_batches.planters(builder.api)
+        if RULES[rule].severity != "wording" and not rule.startswith("size.")
+    ]
+    step = builder.pick(usual)(builder)
+    return invalid_batches.duplicate_write(builder) if step.risky else step
 
 
 def valid_scenarios(api: Api = "2012-08-10", limits: Era = "documented") -> st.SearchStrategy[Scenario]:
@@ -64,34 +99,36 @@ def invalid_scenarios(api: Api = "2012-08-10", limits: Era = "documented") -> st
     return scenarios(api, limits, invalid=True)
 
 
-def sample(strategy: st.SearchStrategy[T], count: int, seed: int) -> list[T]:
-    """The same examples for the same seed and version of Hypothesis, wherever it runs."""
-    examples: list[T] = []
+@st.composite
+def flawed(
+    draw: st.DrawFn, plant: Planter, api: Api, limits: Era, tables: Sequence[Table], is_batch: bool
+) -> list[Scenario]:
+    """Short scenarios round one flaw, since a target that accepts an invalid write ends its scenario.
 
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=count + 1, phases=[hypothesis.Phase.generate], database=None, deadline=None, derandomize=False,
-        suppress_health_check=_HEALTH_CHECKS, verbosity=hypothesis.Verbosity.quiet, backend="hypothesis",
-    )  # fmt: skip
-    @hypothesis.given(strategy)
-    def collect(example: T) -> None:
-        examples.append(example)
+    A batch's flaw is also sent by another operation, or again with a second flaw.
+    """
+    builder = ScenarioBuilder(
+        draw, api, limits_of(api, limits), shapes_of(api, tables), {"operands": not is_batch, **_SMALL}
+    )
+    given = {symbol: items for symbol in list(builder.tables) if (items := builder.stored(symbol))}
+    step = plant(builder)
+    sequences = [[step]]
+    if is_batch:
+        match builder.pick(["other operation"] * 3 + ["missing table", "two flaws", "aftermath"]):
+            case "other operation" if api == "2012-08-10":
+                other = singly(step) if builder.has("one of each") else in_transaction(step)
+                sequences += [[other]] if other else []
+            case "missing table":
+                sequences[0].append(on_a_missing_table(step))
+            case "two flaws" if not step.risky:
+                second = _harmless_flaw(builder)
+                sequences[0] += (
+                    [second, joined(step, second), joined(second, step)] if step.operation == second.operation else []
+                )
+            case _:
+                sequences[0].append(builder.send(valid_write(builder)))
+    modern = (Scenario("2012-08-10", builder.tables, tuple(steps), given) for steps in sequences)
+    return [one for scenario in modern if (one := translate(scenario, api, limits)).steps]
 
-    with _independent_examples():
-        collect()
-    return examples[1:]  # the first is the simplest there is, whatever the seed
 
-
-@contextmanager
-def _independent_examples() -> Generator[None]:
-    """Hypothesis has no setting against two of its habits. It mixes in constants from whichever modules are
-    imported, and it makes most examples by copying an earlier one, which a target would only be sent again."""
-    with (
-        patch.object(HypothesisProvider, "_maybe_draw_constant", _nothing),
-        patch.object(ConjectureRunner, "generate_mutations_from", _nothing),
-    ):
-        yield
-
-
-def _nothing(*_: object, **__: object) -> None:
-    return
+_SMALL = dict.fromkeys(["many items", "large items", "large values", "many attributes", "long batches"], False)

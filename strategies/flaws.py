@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from ..reference.apis import MAX_KEY_BYTES
 from ..reference.documents import Json, Object
 from ..reference.items.values import Item, Value
+from ..reference.operations.batches import TABLES
 from ..reference.tables import Table
 from .build import nest
-from .operations.batches import delete, projection, put
+from .operations.batches import delete, keys, projection, put
 from .recipes import binary_of, repeat, text_of
-from .tables import index_keys, key, scalar
+from .tables import K0, index_keys, key, scalar
 
 _BAD_LITERALS = [
     "abc", "", " 1", "1 ", "NaN", "Infinity", "0x10", "1_000", "1e", "1.2.3", "-", ".", "1,5", "1\n", "--1", "1f",
@@ -74,6 +75,46 @@ ATTRIBUTES: list[tuple[str, Item]] = [
 
 LABELS = [("missing-table", "@missing"), ("missing-table", "@longest")] + [
     ("table-name", label) for label in ("@spaced", "@accented", "@too-short", "@too-long")
+]
+
+
+# What stands in place of a table's entry, and in place of the request's own members.
+ENTRIES: dict[str, list[tuple[str, Json]]] = {
+    "write": [("write.empty-list", []), ("write.member-null", None), ("wire.wrong-type", {}), ("wire.wrong-type", "a")],
+    "get": [
+        ("get.keys-empty", keys()), ("get.keys-missing", {}), ("get.keys-missing", {"keys": [K0]}),
+        ("get.keys-missing", {"Keys": None}), ("get.entry-null", None), ("wire.wrong-type", [K0]),
+        ("wire.wrong-type", "a"),
+    ],
+}  # fmt: skip
+MEMBERS: dict[str, list[tuple[str, Object]]] = {
+    "write": [
+        ("write.no-request-items", {}), ("write.no-tables", {TABLES: {}}), ("wire.wrong-type", {TABLES: []}),
+        ("write.enum", {"ReturnConsumedCapacity": "ALL"}), ("write.enum", {"ReturnItemCollectionMetrics": "ALL"}),
+        ("wire.wrong-type", {"ReturnConsumedCapacity": True}),
+    ],
+    "get": [
+        ("get.request-items-missing", {}), ("get.request-items-empty", {TABLES: {}}),
+        ("get.capacity-enum", {"ReturnConsumedCapacity": "ALL"}), ("wire.wrong-type", {TABLES: "a"}),
+    ],
+}  # fmt: skip
+
+# Enough of each that a wrong weight shows beyond the margin that the records leave.
+WEIGHTS: list[tuple[str, Item]] = [
+    ("size.item-limit", {}),
+    ("size.string", {"v": {"S": text_of(200, "é")}}),
+    ("size.string", {"v": {"S": text_of(200, "🐢")}}),
+    ("size.string", {"é" * 20: {"S": "a"}}),
+    ("size.item-limit", {"v": {"S": text_of(100, '"')}}),
+    ("size.binary", {"v": {"B": binary_of(301)}}),
+    ("size.bool-null", {"v": {"BOOL": False}}),
+    ("size.bool-null", {"v": {"NULL": True}}),
+    *(("size.number", {"v": {"N": text}}) for text in ("0", "123456", "-42", "1.5", "1000000", "1" * 38)),
+    ("size.list-map", {"v": {"L": [{"S": f"e{serial}"} for serial in range(12)]}}),
+    ("size.list-map", {"v": {"M": {f"m{serial}": {"S": "a"} for serial in range(3)}}}),
+    ("size.set", {"v": {"BS": [binary_of(30), binary_of(31)]}}),
+    ("size.set", {"v": {"SS": [text_of(30), text_of(31)]}}),
+    ("size.set", {"v": {"NS": ["1" * 20, "2" * 20]}}),
 ]
 
 

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from hashlib import sha256
 
-from ..reference.tables import ARN_PREFIX, Table
+from ..reference.tables import ARN_PREFIX, Table, region_of
+
+_TOKEN_LENGTH = 32
 
 DEFINED = re.compile(r"@[a-z]")
 MISSING = re.compile(r"@missing(-[0-9]{1,3})?")
 SYMBOL = re.compile(
-    rf"(arn:|index-arn:)?{DEFINED.pattern}|{MISSING.pattern}|@longest|@too-long|@too-short|@spaced|@accented|arn:@spaced"
+    rf"(arn:|index-arn:|far-arn:)?{DEFINED.pattern}|{MISSING.pattern}|@longest|@too-long|@too-short|@spaced|@accented|arn:@spaced"
 )
 
 
@@ -28,10 +31,11 @@ class Names:
     prefix: str
     tables: Mapping[str, str]
     arns: Mapping[str, str] = field(default_factory=dict[str, str])
+    nonce: str = ""  # for tokens
 
     @classmethod
     def of(cls, symbols: Iterable[str], prefix: str = "dynacheck") -> "Names":
-        return cls(prefix, {symbol: f"{prefix}-{symbol[1:]}" for symbol in symbols})
+        return cls(prefix, {symbol: f"{prefix}_{symbol[1:]}" for symbol in symbols})
 
     @property
     def _arn_prefix(self) -> str:
@@ -40,13 +44,24 @@ class Names:
             return arn.rpartition("/")[0] + "/"
         return ARN_PREFIX
 
+    @property
+    def region(self) -> str:
+        return region_of(self._arn_prefix)
+
+    def token(self, symbol: str) -> str:
+        """A server remembers a token for ten minutes, so each play has its own. A long one keeps its length."""
+        if not (symbol and self.nonce):
+            return symbol
+        return sha256(f"{self.nonce}{symbol!a}".encode()).hexdigest()[:_TOKEN_LENGTH] + symbol[_TOKEN_LENGTH:]
+
     def __getitem__(self, symbol: str) -> str:
         if not SYMBOL.fullmatch(symbol):
             raise KeyError(symbol)
         kind, _, name = symbol.partition("@")
         if kind:
             arn = self.arns.get(f"@{name}") or self._arn_prefix + self[f"@{name}"]
-            return f"{arn}/index/any" if kind == "index-arn:" else arn
+            elsewhere = arn.replace(self.region, "eu-west-3" if self.region == "ca-central-1" else "ca-central-1", 1)
+            return {"index-arn:": f"{arn}/index/any", "far-arn:": elsewhere}.get(kind, arn)
         own = f"{self.prefix}-{name}"
         odd = {
             "longest": own.ljust(255, "x"),
@@ -59,10 +74,11 @@ class Names:
 
     def unbind(self, text: str) -> str:
         """Put the symbols back, so that what a target said reads the same in every run."""
-        if self.prefix not in text:
+        if self.prefix[-8:] not in text:
             return text
         odd = ("arn:@spaced", "@too-long", "@longest", "@spaced", "@accented")
         symbols = {self[symbol]: symbol for symbol in (*odd, *self.tables)}
+        symbols = {self[f"far-arn:{symbol}"]: f"far-arn:{symbol}" for symbol in self.arns} | symbols
         for name, symbol in ({arn: f"arn:{symbol}" for symbol, arn in self.arns.items()} | symbols).items():
             text = text.replace(name, symbol)
         return text.replace(f"{self.prefix}-", "@")

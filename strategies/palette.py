@@ -1,10 +1,12 @@
 """Valid values, names and keys, chosen to tell the shortcuts that emulators take from the real thing."""
 
+import re
+from contextlib import suppress
 from functools import cache
 
 from ..reference.apis import Api
 from ..reference.items.typed import from_modern, map_leaves
-from ..reference.items.values import Item, Value
+from ..reference.items.values import SETS, Item, Value, unwrap
 from ..reference.model.attributes import check_attributes
 from .build import nest
 from .recipes import expand, repeat
@@ -91,6 +93,18 @@ EMPTIES: list[Value] = [
     {"S": ""}, {"B": ""}, {"L": []}, {"M": {}}, {"SS": [""]}, {"BS": [""]}, {"SS": ["", "a"]},
     nest({"S": ""}, "L"), nest({"S": ""}, "M"), nest({"M": {}}, "L"), nest({"L": []}, "M"),
 ]  # fmt: skip
+# For conditions and updates: values that differ in order, length or equality by how they are compared.
+OPERANDS: list[Value] = [
+    *({"S": text} for text in ["ab", "abc", "B", "10", "9", "aé𝄞", "it's", "a?b", "a -- b", "a,  (b)", "x AND y", "a\\"]),
+    *({"N": text} for text in ["2", "10", "9", "-1", "0", "0.1", "0.2", "1.5", "9007199254740993", "1e2"]),
+    *({"B": text} for text in ["AQI=", "AQID", "fw==", "gA==", "+A==", "YWJj"]),
+    {"BOOL": True}, {"BOOL": False}, {"NULL": True},
+    {"SS": ["a"]}, {"SS": ["ab", "b", "c"]}, {"NS": ["1", "2"]}, {"NS": ["10", "1.5"]}, {"BS": ["AQ==", "AQI="]},
+    {"L": []}, {"L": [{"N": "1"}]}, {"L": [{"S": "a"}, {"S": "b"}, {"N": "1"}, {"S": "a"}]},
+    {"L": [{"SS": ["a", "b"]}, {"L": [{"N": "1"}]}, {"M": {"a": {"N": "1"}}}]},
+    {"M": {}}, {"M": {"a": {"N": "1"}, "0": {"S": "a"}}}, {"M": {"a": {"L": [{"N": "1"}, {"N": "2"}]}, "b": {"SS": ["a"]}}},
+]  # fmt: skip
+
 # Different values that a careless comparison takes for the same, so that an overwrite is skipped.
 TWINS: list[tuple[Value, Value]] = [
     ({"S": "1"}, {"N": "1"}), ({"S": "YQ=="}, {"B": "YQ=="}), ({"BOOL": True}, {"NULL": True}),
@@ -156,6 +170,26 @@ JOINED = {
 }
 
 
+def suits(item: Item, api: Api) -> bool:
+    """Whether the API has these valid attributes of API 2012-08-10 too. This does not ask the model."""
+    if api == "appsync":
+        with suppress(ValueError):
+            return bool(map_leaves(item, from_modern))
+        return False
+    return api == "2012-08-10" or all(map(_is_of_2011, expand(item).values()))
+
+
+def _is_of_2011(value: Value) -> bool:
+    kind, content = unwrap(value)
+    if kind in SETS:
+        return all(_is_of_2011({SETS[kind]: member}) for member in content)
+    if kind == "N":
+        return (
+            bool(re.fullmatch(r"0|-?(0(?=\.)|[1-9][0-9]*)(\.[0-9]*[1-9])?", content)) and len(content.strip("-")) <= 39
+        )
+    return kind in ("S", "B") and content != ""
+
+
 def is_valid_in(item: Item, api: Api) -> bool:
     """Whether the API surely takes these attributes."""
     try:
@@ -172,4 +206,4 @@ def values_of(api: Api) -> list[Value]:
     numbers = [number for group in NUMBERS.values() for number in group]
     scalars = [{kind: text} for kind, texts in [("S", STRINGS), ("N", numbers), ("B", BINARIES)] for text in texts]
     values = [*scalars, *OTHERS, *EMPTIES]
-    return values if api == "2012-08-10" else [value for value in values if is_valid_in({"v": value}, api)]
+    return [value for value in values if suits({"v": value}, api)]

@@ -7,11 +7,12 @@ from functools import cached_property
 
 from ..reference.apis import Api, Era, Mode
 from ..reference.dialects import Dialect, dialect_of
-from ..reference.documents import Json, dump
+from ..reference.documents import Json, dump, member
 from ..reference.http import Request
 from ..reference.items.values import Item, canonical_item
 from ..reference.judge.claims import Possible
 from ..reference.operations.operation import Examination, Result
+from ..reference.operations.tokens import TOKEN
 from ..reference.tables import Contents, State, Table
 from .distortions import DISTORTIONS
 from .names import Names
@@ -19,6 +20,7 @@ from .recipes import condense, expand, expanded_size
 
 # Each starts with a literal and looks behind, which is many times quicker to search for in a long body.
 _NULL = re.compile(rb'null(?<=[:,\[]null)(?<!"NULL":null)[,\]}]')
+_BARE_SYMBOL = re.compile(rb"@(?<![\"':]@)[a-z]\b")
 _HUGE_EXPONENT = re.compile(rb"[eE](?<=[0-9].)[+-]?[0-9]{7}")
 
 
@@ -32,7 +34,10 @@ class Step:
 
     def request(self, dialect: Dialect, names: Names) -> Request:
         body = expand(self.body) if b"${" in self.text else self.body
-        request = dialect.request(self.operation, dialect.operation(self.operation).rename(body, names.__getitem__))
+        body = dialect.operation(self.operation).rename(body, names.__getitem__)
+        if isinstance(token := member(body, TOKEN), str):
+            body = body | {TOKEN: names.token(token)}
+        request = dialect.request(self.operation, body)
         return DISTORTIONS[self.distortion].apply(request, dialect.limits) if self.distortion else request
 
     @cached_property
@@ -80,7 +85,9 @@ class Scenario:
             return symbol
 
         for step in self.steps:
-            self.dialect.operation(step.operation).rename(step.body, note)
+            self.dialect.operation(step.operation).rename(
+                expand(step.body) if b'"Statement"' in step.text else step.body, note
+            )
         return found
 
     @property
@@ -92,13 +99,20 @@ class Scenario:
             return spare[1:]  # that ARN takes its account from a table's
         return spare
 
+    @property
+    def tables_to_make(self) -> Mapping[str, Table]:
+        """A statement that names a table without quotes needs one whose name allows that."""
+        if any(_BARE_SYMBOL.search(step.text) for step in self.steps):
+            return {symbol: replace(table, naming="bare") for symbol, table in self.tables.items()}
+        return self.tables
+
     def contents(self, symbol: str) -> Contents:
         """What a table holds before the first step."""
         table, items = self.tables[symbol], map(canonical_item, expand(self.given.get(symbol, [])))
         return Contents(table, {table.key_of(item): item for item in items})
 
     def state(self, names: Names) -> State:
-        return {names.tables[symbol]: self.contents(symbol) for symbol in self.tables}
+        return State({names.tables[symbol]: self.contents(symbol) for symbol in self.tables}, region=names.region)
 
     def starting_from(self, state: State, names: Names) -> "Scenario":
         """The scenario with that state's items as its given ones."""

@@ -1,13 +1,17 @@
-"""A strategy for table definitions."""
+"""Strategies for table definitions."""
+
+from dataclasses import replace
+from typing import Any
 
 from hypothesis import strategies as st
 
 from ..reference.apis import Api
 from ..reference.tables import Attribute, Index, Table
-from .tables import MAX_INDEXES
+from .tables import GLOBAL, INDEXED, MAX_INDEXES, PROJECTED, RANGE
 
 # None is a name that items or flaws use for an attribute of their own.
 _NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", "n" * 255]
+_PROVISIONED = (500, 500)
 _INDEX_COUNTS = [0, 1, 2, 3, MAX_INDEXES, MAX_INDEXES]  # the sweep has tables with few
 
 
@@ -29,4 +33,15 @@ def tables(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
         projected = draw(st.one_of(st.none(), st.just(()), included, included))
         indexes.setdefault(own, Index(f"ix{serial}", own, local, projected))
     indexes.pop(key, None)
-    return Table(key, tuple(indexes.values()))
+    naming: Any = draw(st.sampled_from(["usual"] * 4 + ["punctuated", "longest"]))
+    return Table(key, tuple(indexes.values()), draw(st.sampled_from([None] * 4 + [_PROVISIONED])), naming)
+
+
+@st.composite
+def histories(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
+    """A table under the name of a deleted one, or whose global indexes come after its first items, or both."""
+    table = draw(st.sampled_from([RANGE] if api == "2011-12-05" else [INDEXED, GLOBAL, PROJECTED]) | tables(api))
+    is_late = any(not index.local for index in table.indexes) and draw(st.sampled_from([True, True, False]))
+    indexes = tuple(replace(index, late=is_late and not index.local) for index in table.indexes)
+    predecessor: Any = draw(st.sampled_from(["same", "other", *(["none"] if is_late else [])]))
+    return replace(table, indexes=indexes, predecessor=predecessor)

@@ -20,6 +20,7 @@ def serve(
     throttle: Annotated[float | None, _rate("Throttle whole reads and writes.")] = None,
     errors: Annotated[float | None, _rate("Answer 500 or 503, before or after the write.")] = None,
     stale: Annotated[float | None, _rate("Answer eventually consistent reads from the past.")] = None,
+    conflicts: Annotated[float | None, _rate("Refuse transactions and single writes for a rival.")] = None,
     shuffle: Annotated[bool | None, Option(help="Shuffle whatever has no order.")] = None,
     open_answers: Annotated[bool | None, Option(help="Give any answer that the records leave open.")] = None,
     create_seconds: Annotated[

@@ -1,17 +1,24 @@
 """Naming a finding: which rule takes the blame for a reduced deviation, and under which variant."""
 
 from ...reference.deviations import Deviation, Symptom
-from ...reference.model.traits import most_specific
+from ...reference.model.traits import Kind, most_specific
 from ...reference.operations import Operation
+
+_MAX_WORDS = 6
 
 
 def blame(deviation: Deviation, operation: Operation | None) -> tuple[str, str]:
     """The rule and the variant. The deviation's suspects are the traits without which it does not occur."""
     culprit, symptom = most_specific(deviation.suspects), deviation.symptom
-    words = [culprit.tag] if culprit else sorted(trait.tag for trait in deviation.suspects)
-    if operation and (tag := operation.variant(deviation.rule)):
+    words = [culprit.tag] if culprit else sorted({trait.tag for trait in deviation.suspects})[:_MAX_WORDS]
+    if culprit and culprit.kind is Kind.CONSTRUCT:
+        operands = (trait.tag for trait in deviation.suspects if trait.kind is Kind.OPERANDS)
+        words += sorted(tag for tag in operands if tag not in culprit.implies)
+    if operation and (
+        tag := operation.variant(culprit.rule if culprit and not operation.divisible else deviation.rule)
+    ):
         words = [tag, *(word for word in words if word != tag.partition("-")[0])]
-    elif operation and operation.read_only and deviation.context is None:
+    elif operation and operation.read_only and operation.divisible and deviation.context is None:
         # A write can have these symptoms too, and the same trait can take the blame for both.
         words += ["read"] if symptom.is_fatal or symptom is Symptom.MISCOUNTED else []
     return culprit.rule if culprit else deviation.rule, "-".join([*words, symptom])

@@ -18,7 +18,7 @@ from .blame import blame
 from .sendable import is_sendable
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
-_MODES = {"race": "The steps are dealt out to four concurrent clients.", "sdk": "The steps are sent by boto3."}
+_MODES = {"race": "The steps are dealt out to eight concurrent clients.", "sdk": "The steps are sent by boto3."}
 
 # For the traits whose tag does not read well with spaces for its hyphens.
 _PHRASES = {

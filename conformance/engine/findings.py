@@ -46,7 +46,7 @@ class Findings:
         if sighting.deviation.rule == steadiness.RULE:  # it has no case to confirm or reduce
             if not self.explanation(sighting.signature):
                 self.add(Defect.named(sighting, frozenset(), minimal=False, intermittent=True))
-        elif failure and self.ledger.is_unexpected(failure):
+        elif failure and self.ledger.is_unexpected(failure) and sighting.scenario.mode != "race":
             self._unexpected.observe(sighting)
         else:
             self._usual.observe(sighting)

@@ -34,6 +34,10 @@ class Investigation:
         """None if it was transient."""
         if self.session.down:
             return None if self.only_steady else unreduced(self.sighting)
+        if self.sighting.signature.is_anomaly:  # its history is the proof, and is already reduced
+            return (
+                None if self.only_steady else Defect.named(self.sighting, frozenset(), minimal=True, intermittent=True)
+            )
         if self.sighting.signature.has(LAGGING):
             self.sighting = self._trial(consistently(self.sighting.scenario)) or self.sighting
         if self.only_steady:

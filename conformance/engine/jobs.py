@@ -1,23 +1,24 @@
 """A run's work in named pieces, which shards and pytest's workers can share out."""
 
 import itertools
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from ...reference.apis import Api, Era
 from ...reference.rules import RULES, rules_of
-from ...reference.tables import Table
 from ...strategies import Scenario, sweep
 from ...strategies.build import restricted
-from ...strategies.operations.singles import mixed
 from ..settings import Settings
 
 EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
-SCENARIOS_PER_EXPLORATION = 50
-_MIXED_ONE_IN = 8
-_DRAWN_TABLES = 10  # for a whole run, since creating one can take long
+_PLAINEST = (
+    "write.effect",
+    "get.items",
+    "write.unprocessed",
+    "appsync.unprocessed",
+    "write.missing-table",
+    "value.round-trip",
+)
 
 
 @dataclass(frozen=True)
@@ -56,17 +57,22 @@ def hunt(api: Api, settings: Settings) -> Iterator[Job]:
 
 def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> list[Job]:
     whole = sweep(api, settings.limits, settings.varied)
-    if settings.rule and chosen - whole.keys():
-        # A rule without scenarios of its own is judged on the replies to the others.
-        chosen = chosen | {name for name in whole if name in RULES and RULES[name].severity != "wording"}
+    if settings.rule and (without := chosen - whole.keys()):
+        # A rule without scenarios of its own is judged on the replies to others: those of its area, or the plainest.
+        areas = {rule.partition(".")[0] for rule in without}
+        chosen = chosen | {
+            name for name in whole if name in _PLAINEST or (name in RULES and name.partition(".")[0] in areas)
+        }
     names = [name for name in whole if name in chosen or (name not in RULES and not settings.rule)]
     return [Job(api, name, own.copy) for name in names if (own := _of_operations(whole[name], settings))]
 
 
 def _exploring(api: Api, settings: Settings, number: int) -> Job:
-    name = f"explore-{number:02}"
-    seed = zlib.crc32(f"{settings.seed}/{api}/{name}".encode())
-    return Job(api, name, lambda: _of_operations(exploration(api, settings.limits, seed, settings.seed), settings))
+    def scenarios() -> list[Scenario]:
+        operations = tuple(settings.scope.operations_in(api))
+        return _of_operations(exploration(api, settings.limits, settings.seed, number, operations), settings)
+
+    return Job(api, f"explore-{number:02}", scenarios)
 
 
 def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenario]:
@@ -74,16 +80,7 @@ def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenar
     return [kept for one in scenarios if (kept := restricted(one, scope.operations_in(one.api))).steps]
 
 
-def exploration(api: Api, limits: Era, seed: int, seed_of_tables: int = 0) -> list[Scenario]:
-    from ...strategies import sample, scenarios  # Hypothesis takes long to import
+def exploration(api: Api, limits: Era, seed: int, number: int, operations: tuple[str, ...]) -> list[Scenario]:
+    from ...strategies.exploration import exploration  # Hypothesis takes long to import
 
-    batches = sample(scenarios(api, limits, tables=_drawn_tables(api, seed_of_tables)), SCENARIOS_PER_EXPLORATION, seed)
-    return batches + [mixed(scenario) for scenario in batches[::_MIXED_ONE_IN] if api == "2012-08-10"]
-
-
-@cache
-def _drawn_tables(api: Api, seed: int) -> list[Table]:
-    from ...strategies import sample
-    from ...strategies.schemas import tables
-
-    return sample(tables(api), _DRAWN_TABLES, seed)
+    return exploration(api, limits, seed, number, operations)

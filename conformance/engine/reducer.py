@@ -13,7 +13,7 @@ from ...reference.actions import Put, TableRef
 from ...reference.deviations import Symptom
 from ...reference.documents import walk
 from ...reference.model.checks import check_actions
-from ...reference.model.objections import Objections
+from ...reference.model.objections import Objection, Objections, Stage
 from ...reference.model.traits import ABSENT_ITEM, BY_PRODUCTS, PARTIAL_ANSWER, Traits
 from ...reference.operations import Examination
 from ...strategies import Scenario
@@ -151,19 +151,27 @@ class Reducer:
         if not sum(flaws, Counter[str]()) <= sum(self._flaws, Counter[str]()) or not flaws[-1] <= self._flaws[-1]:
             return False
         if found.context is None:
-            return bool(flaws[-1]) == bool(self._flaws[-1]) or found.rule.startswith("wire.")
+            return (
+                bool(flaws[-1]) == bool(self._flaws[-1])
+                or found.rule.startswith("wire.")
+                or not exams[-1].operation.divisible
+            )
         # Of an invalid request, the very same flaw must remain, and not one of its siblings.
-        first = next((objection for objection in exams[-1].objections if objection.certain), None)
+        first = exams[-1].flaw or next(iter(exams[-1].failures), None)
         own = found.rule in self._flaws[-1]
         return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
 
 
 def _flaws(scenario: Scenario, exams: list[Examination] | None = None) -> list[Counter[str]]:
     """Of each step, also those that a worse flaw hides: a case with a second flaw would mislead its reader."""
-    objections = (exam.objections for exam in exams or scenario.examine())
-    flaws = [Counter(found.rule for found in [*own, *own.shadowed]) for own in objections]
+    flaws = [Counter(found.rule for found in _wrong_with(exam)) for exam in exams or scenario.examine()]
     flaws[-1] |= _flaws_beneath(scenario)
     return flaws
+
+
+def _wrong_with(exam: Examination) -> list[Objection]:
+    failures = (one for one in exam.failures if one.stage != Stage.CONDITION)
+    return [*exam.objections, *exam.objections.shadowed, *failures]
 
 
 def _flaws_beneath(scenario: Scenario) -> Counter[str]:

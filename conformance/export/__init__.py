@@ -7,6 +7,7 @@ reply, and a case need not store them.
 import ast
 import gzip
 import inspect
+import json
 import pprint
 import re
 import textwrap
@@ -64,11 +65,31 @@ def test_{name}():
 {plumbing}
 '''
 
+_REPLAYING = '''"""{id}
+
+The history of concurrent clients can be judged only with the model, so this test needs dynacheck:
+    DYNAMODB_ENDPOINT=http://127.0.0.1:8000 pytest THIS_FILE
+"""
+
+import os
+import subprocess
+
+
+def test_{name}(tmp_path):
+    (case := tmp_path / "case.json").write_text({case!r})
+    done = subprocess.run(["dynacheck", "replay", os.environ["DYNAMODB_ENDPOINT"], case], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+'''
+
 
 def export(case: Case) -> str:
     scenario, prefix = scenario_of(case), client.PLACEHOLDER
+    if case.mode == "race" and not all(exam.operation.divisible for exam in scenario.examine()):
+        return _REPLAYING.format(id=case.id, name=_test_name(case), case=json.dumps(case.document()))
     # Named like a run's, so that `dynacheck cleanup` finds what a killed test leaves.
-    tables = {symbol: own_name(prefix, n, table) for n, (symbol, table) in enumerate(scenario.tables.items(), 1)}
+    tables = {
+        symbol: own_name(prefix, n, table) for n, (symbol, table) in enumerate(scenario.tables_to_make.items(), 1)
+    }
     names = Names(prefix, tables, {symbol: Names(prefix, tables)[f"arn:{symbol}"] for symbol in tables})
     # The ARNs of its own tables are for the test to ask the server.
     symbols = [symbol for symbol in [*tables, *scenario.symbols] if symbol.partition(":")[2] not in tables]
@@ -94,11 +115,15 @@ def export(case: Case) -> str:
         needs="pytest and boto3" if mode is sdk else "pytest",
         appsync="APPSYNC_ENDPOINT=http://127.0.0.1:8000/graphql " if case.api == "appsync" else "",
         imports=imports,
-        name=re.sub(r"\W", "_", case.id.partition("/")[2]),
+        name=_test_name(case),
         data=textwrap.indent("\n".join(lines), "    "),
         api=case.api,
         plumbing=plumbing,
     )
+
+
+def _test_name(case: Case) -> str:
+    return re.sub(r"\W", "_", case.id.partition("/")[2])
 
 
 def _rehearse(scenario: Scenario, names: Names) -> list[Verdict]:
@@ -133,7 +158,7 @@ def _step(scenario: Scenario, position: int, exam: Examination, names: Names) ->
     renamed = operation.rename(step.body, names.__getitem__)
     tables = next((name for name in renamed if renamed[name] != step.body[name]), "") if is_object(renamed) else ""
     unprocessed = operation.unprocessed if tables and not exam.invalid else ()
-    return play.Step(step.operation, step.body, tables, operation.read_only, unprocessed, raw)
+    return play.Step(step.operation, step.body, tables, exam.read_only, unprocessed, raw)
 
 
 def _check(steps: list[play.Step], verdict: Verdict, signature: Signature) -> sequence.Check:
@@ -141,12 +166,12 @@ def _check(steps: list[play.Step], verdict: Verdict, signature: Signature) -> se
     stated: list[Assertion] = []
     if signature.rule == steadiness.RULE:
         stated = [Steady()]
-    elif signature.context is None and not symptom.is_fatal:
+    elif signature.context is None and not symptom.is_fatal and symptom is not Symptom.MISJUDGED:
         stated = verdict.deviations.assertions_for(signature.rule, symptom)
     if symptom is Symptom.UNREADABLE:
         stated = [*stated, *_stored(verdict)]
     outcome = outcome_of(exam, symptom)
-    if not stated or (outcome == Succeeds() and not steps[-1].raw):
+    if not stated or (signature.context is None and (exam.failures or outcome == Succeeds()) and not steps[-1].raw):
         stated = [outcome, *stated]
     hands_back = any(isinstance(one, HandsBack) for one in stated)
     before = {name: list[Json]() for name in verdict.before}
@@ -173,8 +198,8 @@ def _may_lag(assertion: Assertion, exam: Examination) -> bool:
         case Stores():
             return older or bool(assertion.index)
         case HandsBack():
-            return older and not exam.operation.read_only
-        case Returns() | Answers() | Has(when="finished"):
+            return older and not exam.read_only
+        case Returns() | Answers() | Has(when="finished") | Has(path=()):
             return any(isinstance(get, Get) and not get.options.consistent for get in exam.actions)
         case _:
             return False
@@ -191,7 +216,7 @@ def _race(steps: list[play.Step], verdicts: list[Verdict]) -> race.Race:
     lasting = {name: list[Json]() for name in start}
     for name, key in sorted({action.place for action in writes} - deleted):
         lasting[name].append(start[name].table.attributes_of(key))
-    reads = [exam for exam in exams if exam.operation.read_only]
+    reads = [exam for exam in exams if exam.read_only]
     paths = {exam.operation.items_at(table) for exam in reads for table in exam.tables}
     there = {(name, key) for name, contents in start.items() for key in contents.items} - deleted
     consistent = [[get for get in exam.actions if isinstance(get, Get) and get.options.consistent] for exam in exams]

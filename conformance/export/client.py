@@ -34,7 +34,10 @@ class Reply:
 
     @property
     def throttled(self) -> bool:
-        return self.status == 429 or bool(re.search("ThroughputExceeded|Throttl|RequestLimitExceeded", self.code))
+        codes = self.code + str(find(self.body, "CancellationReasons"))
+        return self.status == 429 or bool(
+            re.search("ThroughputExceeded|Throttl|RequestLimit|TransactionConflict|InProgress", codes)
+        )
 
     @property
     def failed(self) -> bool:
@@ -48,6 +51,9 @@ class Client:
     def __init__(self, api: str, names: dict[str, str]) -> None:
         self.api, self.run = api, f"dynacheck-{int(time.time())}-{uuid.uuid4().hex[:8]}"
         self.names = {symbol: self.own(name) for symbol, name in expand(names).items()}
+
+    def token(self, symbol: str) -> str:
+        return hashlib.sha256(f"{self.run}{symbol!a}".encode()).hexdigest()[:32] + symbol[32:]
 
     def own(self, text: str) -> str:
         return text.replace(PLACEHOLDER, self.run).replace(PLACEHOLDER.replace("-", "_"), self.run.replace("-", "_"))
@@ -160,6 +166,7 @@ class Client:
                     f"index-arn:{symbol}": f"{arn}/index/any",
                     "arn:@spaced": f"{arn} name",
                 }
+                self.names[f"far-arn:{symbol}"] = re.sub(r":dynamodb:[^:]*:", ":dynamodb:ca-central-1:", arn)
                 return
             time.sleep(0.1)
 

@@ -1,5 +1,6 @@
 """Sending the steps, and following their unprocessed work."""
 
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,8 +24,28 @@ class Step:
         if not self.tables:
             return body
         named = body[self.tables]
+        if is_list(named):
+            token = (
+                {"ClientRequestToken": client.token(body["ClientRequestToken"])}
+                if body.get("ClientRequestToken")
+                else {}
+            )
+            return body | {self.tables: [bound_entry(client, entry) for entry in named]} | token
         bound = {client.names[symbol]: one for symbol, one in named.items()} if is_map(named) else client.names[named]
         return body | {self.tables: bound}
+
+
+def bound_entry(client: Client, entry: Any) -> Any:
+    """An action, or a statement."""
+    if not is_map(entry):
+        return entry
+    if isinstance(text := entry.get("Statement"), str):
+        return entry | {
+            "Statement": re.sub(r"@[a-z][a-z-]*", lambda symbol: client.names.get(symbol[0], symbol[0]), text)
+        }
+    if "TableName" in entry:
+        return entry | {"TableName": client.names.get(str(entry["TableName"]), entry["TableName"])}
+    return {name: bound_entry(client, action) for name, action in entry.items()}
 
 
 def send(client: Client, step: Step) -> Reply:

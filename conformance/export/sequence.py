@@ -113,6 +113,13 @@ class Trial:
                         yield "unprocessed work must not be carried out", now
 
 
+def is_unsure(step: Step, reply: Reply) -> bool:
+    """A write that failed may or may not have happened, and a statement that was throttled has not."""
+    return (reply.failed and not step.reads) or bool(
+        re.search(r'"Code": ?"(Provisioned|Throttl|RequestLimit)', reply.text)
+    )
+
+
 def at(reply: Reply, path: Sequence[str]) -> Any:
     http = {"status": reply.status, "headers": reply.headers, "text": reply.text}
     http |= {"error code": reply.code, "error message": reply.message}
@@ -139,12 +146,14 @@ class Check:
         *earlier, step = self.steps
         tries: list[Reply] = []
         for one in earlier:
-            tries += insist(client, one)
+            tries += insist(client, one, resend=one.reads or bool(one.unprocessed))
+            if is_unsure(one, tries[-1]) and not last_chance:
+                return False
             finish(client, one, tries[-1])
         trial = Trial(client, step, tries + insist(client, step, resend=step.reads), self.before)
         reply = trial.tries[-1]
-        if reply.failed and not (step.reads or last_chance):
-            return False  # the write may or may not have happened
+        if is_unsure(step, reply) and not last_chance:
+            return False
         if self.may_refuse and reply.code and not (reply.failed or reply.throttled):
             return True
         lasting, deadline = self.problems(trial), time.monotonic() + 5

@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Context, Decimal
 from typing import Any, TypeGuard
 
-from ...reference.assertions import AnyOf, Between, Some, Text
+from ...reference.assertions import AnyOf, Between, Exactly, InOrder, Some, Text
 
 
 def is_map(data: Any) -> TypeGuard[dict[str, Any]]:
@@ -77,6 +77,10 @@ def matches(pattern: Any, found: Any) -> bool:
     match pattern:
         case AnyOf(patterns):
             return any(matches(one, found) for one in expand(patterns))
+        case InOrder(patterns):
+            return is_list(found) and len(found) == len(patterns) and all(map(matches, expand(patterns), found))
+        case Exactly(item):
+            return canonical(expand(item)) == canonical(found)
         case Between(least, most):
             return least <= len(found) <= most if is_map(found) else is_number and least <= found <= most
         case Text(regex):

@@ -11,7 +11,7 @@ from ...reference.apis import MAX_WRITES, Api
 from ...reference.dialects import V2011, V2012, dialect_of
 from ...reference.dialects.v2011 import ELEMENTS
 from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, member
-from ...reference.http import NOT_FOUND, THROTTLING_RULES, Reply, Request
+from ...reference.http import NOT_FOUND, Reply, Request
 from ...reference.items.values import Item
 from ...reference.tables import Attribute, Index, Table
 from ...strategies import Scenario
@@ -63,7 +63,7 @@ def is_lacking(said: str) -> bool:
 
 
 def setback_of(reply: Reply) -> Setback | None:
-    if reply.code in THROTTLING_RULES or reply.status == 429:
+    if reply.held_off or reply.status == 429:
         return "throttle"
     if reply.timed_out:
         return "timeout"

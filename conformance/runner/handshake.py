@@ -8,6 +8,7 @@ from ...reference.dialects import AppSync, Dialect
 from ...reference.http import UNKNOWN_OPERATION, Answer, Reply, Request
 from ...reference.operations import Call, Operation
 from ...reference.operations.resolvers import RESOLVER_GET, VERSION
+from ...reference.tables import State
 from ...strategies.tables import HASH, K0
 from ..target import NoVerdict
 from ..target.transport import Send
@@ -120,7 +121,7 @@ def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
 
 
 def _ask(dialect: Dialect, send: Send, request: Request, lease: Lease) -> tuple[Reply, Answer]:
-    exam = dialect.examine(request, {lease.name: lease.contents})
+    exam = dialect.examine(request, State({lease.name: lease.contents}))
     retries = Retries()
     while True:
         answer = dialect.decode_reply(reply := send(request), exam)

@@ -67,10 +67,10 @@ class Outcome:
     checked: Counter[str] = field(default_factory=Counter[str])
     batch_requests: int = 0
     judged: list[int] = field(default_factory=list[int])  # the positions of the judged steps
-    skipped_for: list[Signature] = field(default_factory=list[Signature])  # a crash or hang that a step would repeat
+    skipped_for: list[Signature] = field(default_factory=list[Signature])  # what kept a step from being judged
     tries: Counter[str] = field(default_factory=Counter[str])  # by operation, of requests that were answered in the end
     passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # among those tries
-    # Server errors of writes that took effect. The retry met another state, so its success says nothing of these.
+    # Server errors of writes that were not sent again, or whose retry met another state and so says nothing of them.
     unrepeated: list[Sighting] = field(default_factory=list[Sighting])
     reply: Json = None  # the last one
     names: Names | None = None

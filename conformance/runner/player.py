@@ -1,13 +1,15 @@
 """Playing a scenario's steps in sequence: send, judge, audit, and follow what is unprocessed to its end.
 
 A step is judged only while the leases' contents are known to be what the tables hold. A write that failed is sent again
-only once an audit has shown what it left, and one that timed out never is, since it may still happen.
+only once an audit has shown what it left, and not if it would then be applied twice. One that timed out never is, since
+it may still happen, and neither is a transaction without a token.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ...reference.actions import Get
+from ...reference.actions import Get, is_blind
 from ...reference.apis import MB
 from ...reference.deviations import Deviation, Symptom
 from ...reference.dialects import Dialect
@@ -18,7 +20,7 @@ from ...reference.judge.refusals import reply_summary, request_deviation
 from ...reference.judge.steadiness import transient_error
 from ...reference.model.objections import Stage
 from ...reference.operations import Examination
-from ...reference.tables import Key, State
+from ...reference.tables import Key, State, TokenUse
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
 from ...strategies.operations.singles import get_item
@@ -31,12 +33,17 @@ from .reader import TableReader
 
 # A target whose reads lag, but do catch up, is waited for this long in a whole run. Later stale reads are let pass.
 _MAX_SECONDS_FOR_STALE_READS = 60
+_FEW_STEPS = 3
 
 
 def setback_in(answer: Answer, reply: Reply) -> Setback | None:
     if answer.outcome == "failure":
         return "timeout" if reply.timed_out else "error"
     return "throttle" if answer.outcome == "throttle" else None
+
+
+def _follows_from_effect(found: Deviation) -> bool:
+    return found.symptom is Symptom.MISCOUNTED or any(trait.tag == "new" for trait in found.suspects)
 
 
 @dataclass
@@ -71,13 +78,15 @@ class Player:
     position: int = 0
     _before: State | None = None
     _read_by_key: set[str] = field(default_factory=set[str])
+    _tokens: Mapping[str, TokenUse] = field(default_factory=dict[str, TokenUse])
     _has_progressed: bool = False
 
     @property
     def state(self) -> State:
-        return {lease.name: lease.contents for lease in self.leases}
+        return State({lease.name: lease.contents for lease in self.leases}, self._tokens, self.names.region)
 
     def assume(self, state: State) -> None:
+        self._tokens = state.tokens
         for lease in self.leases:
             lease.contents = state[lease.name]
 
@@ -112,7 +121,7 @@ class Player:
         found = [sighting.deviation for sighting in self.outcome.sightings]
         missed = {deviation.rule for deviation in found if deviation.context is not None and not deviation.cosmetic}
         if missed:
-            rules = [objection.rule for objection in self.dialect.examine(request, self.state).objections]
+            rules = list(dict.fromkeys(one.rule for one in self.dialect.examine(request, self.state).objections))
             if len(rules) > 1 and rules[0] in missed:
                 return True
         if self.insistent or not self.experience.fatal:
@@ -174,22 +183,42 @@ class Player:
                 if not verdict.throttled:
                     self._count_tries(verdict, [reply for reply, _ in failures])
                     self.client.setbacks.update(retries.setbacks)
-                    self._note_unrepeated(failures[:1])
+                    if failures and failures[0][1].has_changed:
+                        self._note_unrepeated(*failures[0])
                 break
             failures.append((reply, verdict))
             if not self.in_step:
                 break
+            if not self._may_resend(verdict):
+                self._leave_unanswered(reply, verdict)
+                return verdict
             if not retries.allow(setback_in(verdict.answer, reply)):
                 verdict = failures[0][1]  # the later tries may have met what this one wrote
                 break
         self._conclude(verdict, reply)
         return verdict
 
-    def _note_unrepeated(self, failures: list[tuple[Reply, Verdict]]) -> None:
-        for reply, verdict in failures:
-            if any(verdict.before[name].items != contents.items for name, contents in (verdict.after or {}).items()):
-                errors = (found for found in verdict.deviations if found.symptom is Symptom.SERVER_ERROR)
-                self.outcome.unrepeated += [self._sighting(found, reply_summary(reply)) for found in errors]
+    def _may_resend(self, verdict: Verdict) -> bool:
+        """After a server error, and the audit that followed it."""
+        exam = verdict.exam
+        if exam.operation.family != "transaction":
+            return not verdict.has_changed or all(map(is_blind, exam.actions))
+        cannot_commit = exam.read_only or exam.invalid or bool(exam.failures)
+        return cannot_commit or (exam.token is not None and not verdict.has_changed)
+
+    def _leave_unanswered(self, reply: Reply, verdict: Verdict) -> None:
+        """The error is looked into on other tables. A short scenario is played again, to have its reply judged."""
+        self._note_unrepeated(reply, verdict)
+        self.client.setbacks["error"] += 1
+        self.unsettled = not verdict.has_changed  # a transaction may yet commit
+        if self.unsettled or len(self.scenario.steps) <= _FEW_STEPS:
+            self.outcome.skipped_for.append(self.outcome.unrepeated[-1].signature)
+        if self.unsettled:
+            raise _Derailed
+
+    def _note_unrepeated(self, reply: Reply, verdict: Verdict) -> None:
+        errors = (found for found in verdict.deviations if found.symptom is Symptom.SERVER_ERROR)
+        self.outcome.unrepeated += [self._sighting(found, reply_summary(reply)) for found in errors]
 
     def _count_tries(self, verdict: Verdict, errors: list[Reply]) -> None:
         """Of a request that was answered in the end."""
@@ -210,8 +239,8 @@ class Player:
         reply = self.send(request)
         verdict = self.last = judge(self.state, request, reply, self.dialect)
         exam = verdict.exam
-        self.in_step = in_step and exam.operation.read_only
-        self.unsettled |= reply.timed_out and not exam.operation.read_only
+        self.in_step = in_step and exam.read_only
+        self.unsettled |= reply.timed_out and not exam.read_only
         self.outcome.batch_requests += 1
         self.outcome.reply = reply_summary(reply)
         self.client.check_alive(reply)
@@ -238,22 +267,23 @@ class Player:
         if verdict.possible is None or self.unsettled:
             return
         exam, exposed = verdict.exam, [lease for lease in self.leases if self._is_exposed(lease, verdict.exam)]
-        if not exposed and exam.operation.read_only:
+        if not exposed and exam.read_only:
+            self._tokens = verdict.possible.certain.tokens
             return
         self.assume(verdict.possible.certain)
-        written = exam.tables if verdict.answer.outcome == "success" and not exam.operation.read_only else []
+        written = exam.tables if verdict.answer.outcome == "success" and not exam.read_only else []
         self.in_step = self._audit_tables(verdict, exposed, {table.name for table in written})
         self.assume(verdict.after or self.state)
         for lease in exposed:
             if self.in_step and any(table.name == lease.name for table in written):
                 self.in_step = self._audit_indexes(verdict, lease)
-        # The capacity was reckoned for the right effect, down to how numbers are stored.
+        # The capacity and the new item were reckoned for the right effect, down to how numbers are stored.
         if not self.in_step or any(found.stored for found in verdict.deviations):
-            verdict.deviations[:] = [found for found in verdict.deviations if found.symptom is not Symptom.MISCOUNTED]
+            verdict.deviations[:] = [found for found in verdict.deviations if not _follows_from_effect(found)]
 
     def _is_exposed(self, lease: Lease, exam: Examination) -> bool:
         """Whether a server could have changed this table by mistake."""
-        if not exam.operation.read_only:
+        if not exam.read_only:
             return not exam.tables or any(table.definition.key == lease.table.key for table in exam.tables)
         # A projection is the one read that gives a server reason to cut into an item, and it may be the stored one.
         gets = [get for get in exam.actions if isinstance(get, Get) and get.table.name == lease.name]

@@ -7,7 +7,7 @@ import io
 import os
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import boto3
 import botocore.session
@@ -79,17 +79,26 @@ def _call(client: Any, call: Call | None, player: Player) -> Deviation | None:
     """What boto3 makes of the reply is judged as if it were the reply."""
     methods = {operation: method for method, operation in client.meta.method_to_api_mapping.items()}
     while call:
-        parsed: Json = getattr(client, methods[call.operation.name])(**call.operation.encode(call))
-        del parsed["ResponseMetadata"]
-        verdict = judge(player.state, player.dialect.request_for(call), Reply(200, dump(parsed)), player.dialect)
-        if wrong := _wrong_data(verdict, player):
+        try:
+            parsed: Json = getattr(client, methods[call.operation.name])(**call.operation.encode(call))
+        except (
+            client.exceptions.TransactionCanceledException,
+            client.exceptions.ConditionalCheckFailedException,
+        ) as error:
+            parsed = cast(Json, error).response
+            parsed |= {"__type": parsed["Error"]["Code"], "message": parsed["Error"]["Message"]}
+        status = parsed.pop("ResponseMetadata")["HTTPStatusCode"]
+        verdict = judge(player.state, player.dialect.request_for(call), Reply(status, dump(parsed)), player.dialect)
+        if wrong := _wrong_data(verdict, player) or next(
+            (one for one in verdict.deviations if status != 200 and not one.cosmetic), None
+        ):
             return wrong
-        call = verdict.remainder
+        call = call if verdict.throttled else verdict.remainder
     return None
 
 
 def _wrong_data(verdict: Verdict, player: Player) -> Deviation | None:
-    if verdict.after and not verdict.exam.operation.read_only:
+    if verdict.after and not verdict.exam.read_only:
         player.assume(verdict.after)
         audit(verdict, {lease.name: player.reader.observe(lease, lease.contents.items) for lease in player.leases})
     return next((found for found in verdict.deviations if found.weight == "data"), None)

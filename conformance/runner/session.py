@@ -1,8 +1,10 @@
 """One API of one target, ready to play scenarios from any thread."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from secrets import token_hex
 
 from ...reference.actions import TableRef
 from ...reference.apis import Api, Mode
@@ -38,6 +40,8 @@ class PlayOptions:
 
 _NO_CHECKSUM = ("wire.crc32", Symptom.ABSENT)
 _MAX_WATCHED = 2
+_FEW_TABLES = 3
+_REHEARSED_STEPS = 16
 ROUTINE = PlayOptions(insistent=False)
 
 
@@ -157,19 +161,31 @@ class Session:
         if self.down:
             return Outcome(obstacle=TargetDown("it went down earlier"))
         try:
-            self._play(replace(scenario, mode="sequence"), Player.play, outcome, options)
-            # What fails one request at a time, sent raw, is no fault of concurrency or of the SDK.
-            if scenario.mode != "sequence" and not outcome.obstacle and not _is_spoiled(scenario.mode, outcome):
-                self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, options)
+            if scenario.mode == "sequence":
+                self._play(scenario, Player.play, outcome, options)
+            else:
+                self._play_in_mode(scenario, outcome, options)
         except (Unsupported, Inconclusive, TargetDown) as obstacle:
             outcome.obstacle = obstacle.with_traceback(None)
         return outcome
 
+    def _play_in_mode(self, scenario: Scenario, outcome: Outcome, options: PlayOptions) -> None:
+        """What fails one request at a time, sent raw, is no fault of concurrency or of the SDK."""
+        in_sequence = replace(scenario, mode="sequence")
+        self._play(replace(in_sequence, steps=scenario.steps[:_REHEARSED_STEPS]), Player.play, outcome, options)
+        if outcome.obstacle or _is_spoiled(scenario.mode, outcome):
+            return
+        earlier = len(outcome.sightings)
+        self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, options)
+        if outcome.sightings[earlier:] and len(scenario.steps) > _REHEARSED_STEPS:
+            self._play(in_sequence, Player.play, whole := Outcome(), options)
+            if _is_spoiled(scenario.mode, whole):
+                outcome.sightings[earlier:] = whole.sightings
+
     def _play(self, scenario: Scenario, play: Callable[[Player], None], outcome: Outcome, options: PlayOptions) -> None:
         leases: dict[str, Lease] = {}
         try:
-            for symbol, table in scenario.tables.items():
-                leases[symbol] = self._setup.lend(table, scenario.contents(symbol).items, options.fresh)
+            self._lend(scenario, options.fresh, leases)
             names = outcome.names = self._names(scenario, leases)
         except (Unsupported, Inconclusive):
             for lease in leases.values():
@@ -189,6 +205,21 @@ class Session:
         except TargetDown as down:
             player.record_crash(str(down))
             raise
+
+    def _lend(self, scenario: Scenario, fresh: bool, leases: dict[str, Lease]) -> None:
+        """Concurrent clients that each have a table of their own create them side by side."""
+        tables = scenario.tables_to_make
+        at_once = scenario.mode == "race" and len(tables) > _FEW_TABLES
+
+        def lend(symbol: str) -> None:
+            leases[symbol] = self._setup.lend(tables[symbol], scenario.contents(symbol).items, fresh or at_once)
+
+        if not at_once:
+            for symbol in tables:
+                lend(symbol)
+            return
+        with ThreadPoolExecutor(len(tables)) as clients:
+            list(clients.map(lend, tables))
 
     def _take_back(self, player: Player, routine: bool) -> None:
         lagging = [found for found in player.outcome.sightings if found.signature.has(GLOBAL_INDEX)]
@@ -219,9 +250,11 @@ class Session:
 
     def _names(self, scenario: Scenario, leases: dict[str, Lease]) -> Names:
         arns = {symbol: lease.arn for symbol, lease in leases.items() if lease.arn}
-        if len(arns) < len(leases) and any(symbol.startswith(("arn:", "index-arn:")) for symbol in scenario.symbols):
+        if len(arns) < len(leases) and any(
+            symbol.startswith(("arn:", "index-arn:", "far-arn:")) for symbol in scenario.symbols
+        ):
             raise Unsupported("DescribeTable gives no TableArn")
-        return Names(self.pool.prefix, {symbol: lease.name for symbol, lease in leases.items()}, arns)
+        return Names(self.pool.prefix, {symbol: lease.name for symbol, lease in leases.items()}, arns, token_hex(8))
 
 
 def _is_spoiled(mode: Mode, outcome: Outcome) -> bool:

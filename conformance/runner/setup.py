@@ -57,9 +57,10 @@ class TableSetup:
         old = lease.contents.items
         if old != items:
             lease.contents = lease.contents.after(dict.fromkeys(old)).after(items)
-            self._delete(lease, old.values(), singly=False)
-            for item in items.values():
-                self._client.put(lease.name, item)
+            self._delete(lease, [item for key, item in old.items() if key not in items], singly=False)
+            for key, item in items.items():
+                if old.get(key) != item:
+                    self._client.put(lease.name, item)
         if (old or items) and not self._reader.holds(lease, self._unsure_of(old)):
             raise Inconclusive("an item that the scenario starts with was not stored as it was sent")
 

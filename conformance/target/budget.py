@@ -3,19 +3,21 @@
 import threading
 from collections import Counter
 
-from ...reference.actions import Get
+from ...reference.actions import Action, Check, Get, Update, changes_of, is_blind
 from ...reference.apis import KB, MB
 from ...reference.dialects import Dialect
-from ...reference.documents import dump
-from ...reference.http import Request
+from ...reference.documents import dump, load
+from ...reference.expressions.trees import constants_in, paths_in
+from ...reference.http import Reply, Request
 from ...reference.items.capacity import READ_UNIT
+from ...reference.tables import State
 from ...strategies.tables import MAX_INDEXES
 from ..settings import Settings
 
 PROVISIONED_UNITS = 1000  # for a table where on-demand billing is not offered
 CLEANING = ("DeleteTable", "ListTables")
 _SCALE = {"quick": 1, "standard": 2, "thorough": 20}
-_PER_API = {"requests": 25_000, "write units": 4_000_000, "read units": 6_000_000}
+_PER_API = {"requests": 50_000, "write units": 8_000_000, "read units": 6_000_000}
 # An item is paid for when it is written and when it goes, in its table and in each index.
 _WRITE_FACTOR = 2 * (1 + MAX_INDEXES)
 _LARGEST_ITEM = 400 * KB
@@ -29,9 +31,10 @@ class AwsBudget:
     def __init__(self, settings: Settings) -> None:
         scale = _SCALE[settings.effort] * len(settings.api)
         # Each API and each worker needs tables of every shape, and a longer run wears more of them out.
-        tables = 80 * len(settings.api) + 35 * (settings.workers - 1) + 30 * scale
+        tables = 80 * len(settings.api) + 35 * (settings.workers - 1) + 60 * scale
         self.most = {"tables": tables} | {what: amount * scale for what, amount in _PER_API.items()}
         self._used, self._lock = Counter[str](), threading.Lock()
+        self._largest = Counter[str]()  # by table, a bound on the bytes of its items
 
     def __str__(self) -> str:
         amounts = ", ".join(f"{amount:,} {what}" for what, amount in self.most.items())
@@ -47,12 +50,30 @@ class AwsBudget:
         cost = Counter({"requests": 1, "tables": int(request.operation == "CreateTable")})
         if request.operation == "Scan":
             cost["read units"] += (MB + _LARGEST_ITEM) // READ_UNIT
-        for action in dialect.examine(request, {}).call.actions:
-            if isinstance(action, Get):
-                cost["read units"] += _LARGEST_ITEM // READ_UNIT
-            else:
-                cost["write units"] += _WRITE_FACTOR * (len(dump(action.attributes)) // KB + 1)
+        call = dialect.examine(request, State({})).call
+        factor = 2 if call.operation.family == "transaction" else 1
         with self._lock:
+            for action in call.actions:
+                if isinstance(action, Get):
+                    cost["read units"] += factor * _LARGEST_ITEM // READ_UNIT
+                else:
+                    cost["write units"] += factor * _WRITE_FACTOR * (self._weigh(action) // KB + 1)
             if over := [what for what, amount in cost.items() if self._used[what] + amount > self.most[what]]:
                 raise OverBudget(f"The run reached its stated limit of {self.most[over[0]]:,} {over[0]}.")
             self._used.update(cost)
+
+    def observe(self, request: Request, reply: Reply) -> None:
+        """No item of a table is larger than a whole, consistent scan of it."""
+        if request.operation == "Scan" and reply.status == 200 and b"LastEvaluatedKey" not in reply.body:
+            body = load(request.body)
+            if body.keys() == {"TableName", "ConsistentRead"}:
+                self._largest[body["TableName"]] = len(reply.body)
+
+    def _weigh(self, action: Action) -> int:
+        """The most bytes that it can be charged for. An update can copy what is stored once for each path."""
+        stored, changes = self._largest[action.table.name], changes_of(action)
+        sent = len(dump([action.attributes, constants_in(*changes), paths_in(*changes)]))
+        copies = sum(len(paths_in(*change.operands[1:])) for change in changes)
+        result = min(sent + (1 + copies) * stored, _LARGEST_ITEM) if isinstance(action, Update) else sent
+        self._largest[action.table.name] = max(stored, result)
+        return result if is_blind(action) and not isinstance(action, Check) else max(stored, result)

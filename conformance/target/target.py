@@ -191,6 +191,8 @@ class Target:
                 reply = self._secrets.blank_reply(transport(request))
                 if request.operation in CLEANING and self.signer.keys.failure and reply.denied:
                     raise NoVerdict(f"{self.signer.keys.failure} The last ones no longer work.")
+                if self.budget:
+                    self.budget.observe(request, reply)
                 return reply
             headers = {
                 **request.headers,

@@ -57,7 +57,7 @@ class AppSync(Dialect):
             return operation.examine(document, state, objections)
         message, kind = "Unsupported element '$[operation]'.", tags("unknown" if name else "absent")
         objections.add(Objection("appsync.operation", message, Stage.OPERATION, traits=kind))
-        return Examination(Call(operation), objections)
+        return Examination(Call(operation), objections, state)
 
     def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         """The answer's document is {"result": ctx.result, "error": ctx.error, "errors": GraphQL's errors}."""

@@ -36,6 +36,7 @@ _UNPROCESSED = ("UnprocessedItems", "UnprocessedKeys")
 class V2011(V2012):
     api: ClassVar[Api] = "2011-12-05"
     service: ClassVar[str] = "DynamoDB_20111205"
+    served: ClassVar[Mapping[str, Operation]] = {name: V2012.served[name] for name in _SHAPES}  # more than is judged
 
     def encode(self, call: Call) -> Object:
         tables = {action.table.label: action.table.definition for action in call.actions}

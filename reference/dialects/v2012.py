@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ..apis import Api
 from ..documents import Json, Object, dump
-from ..http import AMZ_JSON, THROTTLING_RULES, Answer, Reply, Request
+from ..http import AMZ_JSON, Answer, Reply, Request
 from ..items.values import Item
 from ..model.objections import Objections
 from ..operations import OPERATIONS, Call, Examination, Operation
@@ -14,12 +14,11 @@ from ..tables import State, Table
 from .dialect import Dialect
 from .envelope import open_envelope
 
-SERVED = OPERATIONS["2012-08-10"]  # in both versions, although the older one is judged on fewer
-
 
 class V2012(Dialect):
     api: ClassVar[Api] = "2012-08-10"
     service: ClassVar[str] = "DynamoDB_20120810"
+    served: ClassVar[Mapping[str, Operation]] = OPERATIONS["2012-08-10"]
 
     def translate(self, operation: str, body: Object, tables: Mapping[str, Table]) -> tuple[str, Object]:
         return operation, body
@@ -34,11 +33,11 @@ class V2012(Dialect):
         return Request(dump(body), {"content-type": AMZ_JSON, "x-amz-target": f"{self.service}.{operation}"})
 
     def examine(self, request: Request, state: State) -> Examination:
-        operation = SERVED.get(request.operation) or self.operation(request.operation)
+        operation = self.served.get(request.operation) or self.operation(request.operation)
         objections = Objections(self.api, self.limits, operation.subjects)
         body = open_envelope(request, f"{self.service}.{operation.name}", objections)
-        if body is None or request.operation not in SERVED:
-            return Examination(Call(operation), objections)
+        if body is None or request.operation not in self.served:
+            return Examination(Call(operation), objections, state)
         exam = operation.examine(self._read(body, operation, state, objections), state, objections)
         objections.shadow_echoes()
         return exam
@@ -50,7 +49,7 @@ class V2012(Dialect):
     def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         if reply.status == 200 and not reply.code:
             return Answer("success", reply.document)
-        if reply.code in THROTTLING_RULES:
+        if reply.held_off:
             outcome = "throttle"
         elif reply.status == 0 or reply.status >= 500:
             outcome = "failure"

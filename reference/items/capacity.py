@@ -45,6 +45,10 @@ def cost(effect: Effect, read_unit: int = READ_UNIT) -> Units:
     return write_cost(effect.before, effect.after)
 
 
+def replay_cost(effect: Effect) -> Units:
+    return Units(*map(max, read_cost(effect.before, True), read_cost(effect.after, True)))
+
+
 def index_cost(table: Table, index: Index, old: Item | None, new: Item | None) -> Units:
     before, after = table.entry(index, old), table.entry(index, new)
     if before == after:

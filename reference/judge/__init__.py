@@ -1,11 +1,14 @@
 """The judge holds a reply against every outcome that the model allows. It is pure, and raises for no reply."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from ..apis import Api
 from ..deviations import Deviation, Deviations
 from ..dialects import Dialect, dialect_of
-from ..http import Reply, Request
+from ..http import CANCELLED, Reply, Request
 from ..operations.operation import Result
-from ..tables import State
+from ..tables import Contents, State
 from .audit import audit, audit_index
 from .capacity import judge_capacity
 from .claims import Possible
@@ -13,19 +16,24 @@ from .headers import judge_headers, judge_health
 from .items import judge_items
 from .metrics import judge_metrics
 from .positions import judge_positions
+from .reasons import judge_cancellation, judge_reasons
 from .refusals import judge_acceptance, judge_error
+from .returned import judge_returned
 from .traits import traits_of
 from .verdict import Verdict
 
 __all__ = ["Deviation", "Verdict", "audit", "audit_index", "judge"]
 
 
-def judge(state: State, request: Request, reply: Reply, api: Api | Dialect = "2012-08-10") -> Verdict:
+def judge(state: Mapping[str, Contents], request: Request, reply: Reply, api: Api | Dialect = "2012-08-10") -> Verdict:
     """Say which rules the reply breaks and which state follows. Never changes `state`."""
-    dialect = dialect_of(api) if isinstance(api, str) else api
+    dialect, state = (
+        dialect_of(api) if isinstance(api, str) else api,
+        state if isinstance(state, State) else State(state),
+    )
     exam = dialect.examine(request, state)
-    answer = dialect.decode_reply(reply, exam)
-    verdict = Verdict(exam, answer, traits_of(exam, state), state, Possible(state), Deviations(exam.api))
+    answer, deviations = dialect.decode_reply(reply, exam), Deviations(exam.api, exam.operation.subjects.outcome_rule)
+    verdict = Verdict(exam, answer, traits_of(exam, state), state, Possible(state), deviations)
     if request.method == "GET":
         judge_health(verdict, reply)
         return verdict
@@ -37,33 +45,48 @@ def judge(state: State, request: Request, reply: Reply, api: Api | Dialect = "20
         judge_acceptance(verdict, reply)
         _lose_track(verdict)
     elif answer.outcome == "success":
-        _judge_success(verdict)
+        _judge_success(verdict, reply)
     else:
-        judge_error(verdict, reply)
-        if answer.outcome == "failure" and not exam.invalid:
-            verdict.claims = exam.operation.claims(exam, Result.UNKNOWN)
-            verdict.possible = Possible.after(state, verdict.claims)
+        _judge_error(verdict, reply)
     return verdict
 
 
-def _judge_success(verdict: Verdict) -> None:
+def _judge_success(verdict: Verdict, reply: Reply) -> None:
     exam = verdict.exam
     verdict.deviations.check(*(trait.rule for trait in verdict.traits))
-    reading = exam.operation.read(exam, verdict.answer, verdict.before, verdict.deviations)
+    reading = verdict.reading = exam.operation.read(exam, verdict.answer, verdict.before, verdict.deviations)
     if reading is None:
         _lose_track(verdict)
         return
     verdict.claims, verdict.possible = reading.claims, Possible.after(verdict.before, reading.claims)
-    lists = (reading.items or reading.results or {}).values()
-    verdict.returned = sum(item is not None for items in lists for item in items)
+    if not judge_reasons(verdict, reply, reading.reasons):
+        _lose_track(verdict)
+        return
     if reading.results is not None:
         judge_positions(verdict, reading.results)
+    is_right = (
+        judge_returned(verdict, reading.returned) if reading.items is None else judge_items(verdict, reading.items)
+    )
     # What a read costs depends on the items that it found.
-    if (reading.items is None or judge_items(verdict, reading.items)) and exam.operation.metered:
+    if (is_right or not exam.read_only) and exam.operation.metered:
         judge_capacity(verdict, reading.capacity)
         judge_metrics(verdict, reading.metrics)
 
 
+def _judge_error(verdict: Verdict, reply: Reply) -> None:
+    exam, answer = verdict.exam, verdict.answer
+    if answer.outcome != "refusal" or not judge_cancellation(verdict, reply):
+        judge_error(verdict, reply)
+    if answer.outcome == "failure" and not exam.invalid:
+        verdict.claims = exam.operation.claims(exam, Result.UNKNOWN)
+        verdict.possible = Possible.after(verdict.before, verdict.claims)
+    elif exam.token:
+        is_cancelled = answer.outcome == "refusal" and answer.code == CANCELLED
+        verdict.possible = Possible(
+            verdict.before.remembering(replace(exam.token, outcome="cancelled" if is_cancelled else "unknown"))
+        )
+
+
 def _lose_track(verdict: Verdict) -> None:
-    if not verdict.exam.operation.read_only:
+    if not verdict.exam.read_only:
         verdict.possible = None

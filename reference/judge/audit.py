@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..actions import Put
+from ..actions import Put, Update
 from ..assertions import PlainNumbers, Stores, Succeeds
 from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint
@@ -13,16 +13,16 @@ from ..items.numbers import normalise
 from ..items.values import Item, canonical_item, numbers_in
 from ..model import traits
 from ..model.objections import Stage
-from ..model.traits import Traits, tags
+from ..model.traits import Kind, Traits, tags
 from ..operations.operation import Result
 from ..tables import Index, Key, State, Table
 from .claims import Possible
 from .verdict import Verdict
 
-_KINDS_OF_FAULT = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: ""}
+_KINDS_OF_FAULT = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: "", Stage.DUPLICATES: ""}
 _RULES = {"success": "write.effect", "refusal": "write.all-or-nothing", "throttle": "write.none-processed"}
-_ABOUT_STORAGE = (*_RULES.values(), "get.items/changes-the-table")
 _AFFECTING_INDEXES = (
+    traits.UPDATE,
     traits.DELETE,
     traits.OVERWRITE,
     traits.ABSENT_INDEX_KEY,
@@ -53,6 +53,7 @@ def index_items(table: Table, items: Sequence[Json]) -> dict[Key, Item]:
 def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]]) -> None:
     """Each as it was received, and in canonical form."""
     verdict.deviations.expect(PlainNumbers(), "number.normalise")
+    sums = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add"))
     for item, right in items:
         if item != right:
             for text in numbers_in(item):
@@ -60,7 +61,9 @@ def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]]) -> None
                     summary = "A number reads back as it was spelled, or in another form than AWS's."
                     expected, actual = {"N": normalise(text)}, {"N": text}
                     verdict.deviations.add(
-                        Deviation("number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, stored=True)
+                        Deviation(
+                            "number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, sums, stored=True
+                        )
                     )
                     return
 
@@ -69,12 +72,13 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
     """Settle which of the possible states the tables are in. If none, add how they differ and return False."""
     if verdict.possible is None:
         return False
-    if not verdict.exam.operation.read_only:
+    if not verdict.exam.read_only:
         verdict.deviations.check(_RULES.get(verdict.answer.outcome, ""))
     found: dict[str, dict[Key, Item]] = {}
     for name, items in observed.items():
         contents = verdict.possible.certain[name]
-        verdict.deviations.expect(Stores((), name, list(contents.items.values())), *_ABOUT_STORAGE)
+        stores = Stores((), name, list(contents.items.values()))
+        verdict.deviations.expect(stores, "stored")
         try:
             found[name] = index_items(contents.table, items)
         except ValueError as problem:
@@ -82,7 +86,11 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
             diagnosis = _if_harmless(verdict) or _Diagnosis("write.effect", Symptom.CORRUPTED, summary, verdict.traits)
             _deviate(verdict, diagnosis, {name: list(contents.items.values())}, {name: list(items)})
             return False
-        own = {action.key for action in verdict.exam.actions if action.table.name == name and isinstance(action, Put)}
+        own = {
+            action.key
+            for action in verdict.exam.actions
+            if action.table.name == name and isinstance(action, Put | Update)
+        }
         scanned = dict(zip(found[name], items, strict=True))
         judge_spelling(verdict, [(scanned[key], found[name][key]) for key in sorted(own & scanned.keys())])
     state = verdict.possible.pick(lambda place: found[place[0]].get(place[1]))
@@ -105,14 +113,27 @@ def _deviate(verdict: Verdict, diagnosis: _Diagnosis, expected: Json, actual: Js
 
 def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
     """The diagnosis, if the request should have changed nothing at all."""
-    if verdict.exam.operation.read_only:
+    if verdict.exam.read_only:
         return _Diagnosis("get.items", Symptom.CHANGES_THE_TABLE, "A read changed a stored item.")
+    if verdict.exam.replays and verdict.answer.outcome != "refusal":
+        replay = frozenset(trait for trait in verdict.traits if trait.kind is Kind.TRAP and "token" in trait.rule)
+        return _Diagnosis(
+            "transact.token-replay", Symptom.REPLAYED_AGAIN, "A request was applied again under its token.", replay
+        )
+    if len(verdict.actions(Result.UNKNOWN)) > 1 and verdict.exam.operation.atomic:
+        return _Diagnosis(
+            "write.all-or-nothing",
+            Symptom.HALF_APPLIED,
+            "A server error left a part of a transaction.",
+            tags("server-error"),
+        )
     if verdict.claims:
         return None
     if verdict.answer.outcome == "throttle":
         return _Diagnosis("write.none-processed", Symptom.WRITTEN, "A throttled request changed the table.")
     first = verdict.exam.objections.first_certain
     kind = _KINDS_OF_FAULT.get(first.stage, "bad-shape") if first else "valid-request"
+    kind = "failed-action" if verdict.exam.failures and not first else kind
     summary = f"{'A refused' if verdict.answer.outcome == 'refusal' else 'An invalid'} request changed the table."
     return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags(kind))
 
@@ -123,9 +144,13 @@ def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found:
     if any(action.place in places for action in verdict.actions(Result.SKIPPED)):
         rule = verdict.exam.operation.subjects.unprocessed
         return _Diagnosis(rule, Symptom.APPLIED, "A request came back unprocessed, yet was carried out.")
+    if any(action.place in places for action in verdict.actions(Result.FAILED)):
+        return _Diagnosis(
+            "write.all-or-nothing", Symptom.APPLIED, "A statement was reported to fail, yet changed its item."
+        )
     written = [action.place for action in verdict.exam.actions if action.place in places]
     if lost := [(name, key) for name, key in written if (key in found) != (key in state[name].items)]:
-        summary = "An acknowledged put or delete had no effect."
+        summary = "After an acknowledged write, an item is there that should not be, or the other way round."
         return _Diagnosis("write.effect", Symptom.NOT_APPLIED, summary, verdict.suspects(lost))
     if written:
         summary = "The stored item is not what was written."
@@ -165,4 +190,4 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
     expected, actual = {index.name: entries}, {index.name: sorted(observed, key=fingerprint)}
     summary = "An index does not match its table."
     deviation = Deviation("write.index-contents", Symptom.OUT_OF_STEP, summary, expected, actual, suspects, stored=True)
-    return verdict.deviations.with_assertion(deviation)
+    return verdict.deviations.completed(deviation)

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..actions import Action, Effect, Get, TableRef, perform
+from ..actions import Action, Check, Effect, Get, TableRef, Update, perform
 from ..apis import KB
 from ..assertions import AnyOf, Between, Has, Some
 from ..deviations import Deviation, Symptom
 from ..documents import Json, Object, is_array, is_object, member
-from ..items.capacity import READ_UNIT, Units, add, cost, index_cost
+from ..items.capacity import READ_UNIT, Units, add, index_cost, write_cost
 from ..items.sizes import item_size
 from ..model import traits
-from ..model.traits import Trait
+from ..model.traits import Kind, Trait
 from ..model.value_traits import size_traits
+from ..operations.metering import price, replayed_effects, twin_of
 from ..operations.operation import Result
+from ..operations.statements import OfStatements
 from ..rules import holds
 from ..tables import INDEX_KINDS
 from .verdict import Verdict
@@ -23,24 +25,27 @@ _UNITS = {"CapacityUnits": Some("number")}
 
 def judge_capacity(verdict: Verdict, entries: Json) -> None:
     exam, deviations = verdict.exam, verdict.deviations
-    rule, mode, reads = exam.operation.subjects.capacity, exam.call.capacity, exam.operation.read_only
+    rule, mode, reads = exam.operation.subjects.capacity, exam.call.capacity, exam.read_only
     deviations.check(rule)
 
     def as_sent(listed: Json) -> Json:
-        return listed if exam.operation.divisible or not listed else listed[0]
+        return listed[0] if listed and exam.operation.family == "single" else listed
 
-    if mode == "NONE":
-        deviations.expect(Has(_PATH, None), rule)
-        if entries is not None:
-            deviations.add(
-                Deviation(rule, Symptom.UNASKED, "ConsumedCapacity is returned unasked.", None, as_sent(entries))
-            )
+    done = [*verdict.actions(Result.DONE), *(exam.actions if exam.replays else ())]
+    if mode == "NONE" or not done:
+        deviations.expect(Has(_PATH, None), f"{rule}/unasked")
+        if entries is not None and (mode == "NONE" or not verdict.actions(Result.SKIPPED)):
+            summary = "ConsumedCapacity is returned unasked, or although nothing succeeded."
+            deviations.add(Deviation(rule, Symptom.UNASKED, summary, None, as_sent(entries)))
         return
-    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not reads:
+    if exam.token and exam.token.token in exam.state.tokens and not (exam.replays and exam.replays.items):
+        return  # an earlier try may have committed unseen
+    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not (reads and exam.operation.divisible):
         return  # what such a write reports is open
     listed = entries if is_array(entries) else []
     found = {table.name: entry for entry in listed if (table := exam.table(str(member(entry, "TableName"))))}
-    due = [table for table in exam.tables if verdict.actions(Result.DONE, table)]
+    due = [table for table in exam.tables if any(action.table.name == table.name for action in done)]
+    due = list({table.name: table for table in due}.values())
     named = [_UNITS | {"TableName": AnyOf([table.name, table.label])} for table in due]
     deviations.expect(Has(_PATH, as_sent(named), "finished"), rule)
     if len(found) < len(listed) or not all(_is_number(member(found.get(t.name), "CapacityUnits")) for t in due):
@@ -53,6 +58,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
         entry, detailed = found[table.name], mode == "INDEXES"
         members = {name for name, value in entry.items() if value is not None} - {"TableName", "CapacityUnits"}
         shares, path = {"Table", *(() if reads else INDEX_KINDS)} if detailed else set[str](), _path(verdict, table)
+        shares.update(filter(None, [twin_of(exam)]))
         only = dict.fromkeys(["TableName", "CapacityUnits", *sorted(shares)], Some("value")) | {"*": None}
         deviations.expect(Has(path, only, "finished"), f"{rule}/extra-member")
         deviations.expect(Has(path, {"Table": _UNITS}, "finished"), f"{rule}/no-table-share")
@@ -64,26 +70,31 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             summary, detailed = "Under INDEXES, a capacity entry lacks the table's own share.", False
             expected = entry | {"Table": {"CapacityUnits": "a number"}}
             deviations.add(Deviation(rule, Symptom.NO_TABLE_SHARE, summary, expected, entry))
-        if not reads:
+        if not reads and (exam.operation.divisible or not exam.objections):
             _judge_write_units(verdict, table, entry, detailed)
-        elif not exam.objections:
+        elif reads and not exam.objections:
             _judge_read_units(verdict, table, entry, detailed)
 
 
 def _path(verdict: Verdict, table: TableRef) -> tuple[str, ...]:
-    return (*_PATH, table.label) if verdict.exam.operation.divisible else _PATH
+    return _PATH if verdict.exam.operation.family == "single" else (*_PATH, table.label)
 
 
 def _is_number(value: Json) -> bool:
     return type(value) in (int, float)
 
 
-def _within(value: Json, units: Units) -> bool:
-    return _is_number(value) and units.least <= value <= units.most
+def _fits(pattern: Json, found: Json) -> bool:
+    if is_object(pattern):
+        return all(_fits(own, member(found, name)) for name, own in pattern.items())
+    if isinstance(pattern, Between):
+        return _is_number(found) and pattern.least <= found <= pattern.most
+    return found is None if pattern is None else _is_number(found) and found == pattern
 
 
-def _pattern(units: Units) -> Object:
-    return {"CapacityUnits": units.least if units.least == units.most else Between(units.least, units.most)}
+def _pattern(verdict: Verdict, units: Units) -> Object:
+    amount = units.least if units.least == units.most else Between(units.least, units.most)
+    return dict.fromkeys(filter(None, ["CapacityUnits", twin_of(verdict.exam)]), amount)
 
 
 def _show(pattern: Json) -> Json:
@@ -97,15 +108,15 @@ def _effects(verdict: Verdict, actions: Iterable[Action]) -> list[Effect]:
 
 
 def _judge_units(
-    verdict: Verdict, table: TableRef, rule: str, right: bool, expected: Object, entry: Object, own: Iterable[Trait]
+    verdict: Verdict, table: TableRef, rule: str, expected: Object, entry: Object, own: Iterable[Trait]
 ) -> None:
     several = (traits.SEVERAL_ITEMS.tag, traits.SEVERAL_TABLES.tag)
     suspects = frozenset([*own, *(Trait(trait.tag) for trait in verdict.traits if trait.tag in several)])
     if not all(holds(trait.rule, verdict.exam.api) for trait in suspects if trait.rule):
         return  # what this costs in this API is not on record
     verdict.deviations.check(rule, *(trait.rule for trait in suspects if "capacity" in trait.rule))
-    verdict.deviations.expect(Has(_path(verdict, table), expected, "finished"), rule)
-    if not right:
+    verdict.deviations.expect(Has(_path(verdict, table), expected, "finished"), f"{rule}/miscounted")
+    if not _fits(expected, entry):
         summary = "The consumed capacity is wrong."
         actual = {name: value for name, value in entry.items() if name != "TableName"}
         verdict.deviations.add(
@@ -114,27 +125,51 @@ def _judge_units(
 
 
 def _judge_write_units(verdict: Verdict, table: TableRef, entry: Object, detailed: bool) -> None:
-    definition, effects = table.definition, _effects(verdict, verdict.actions(Result.DONE, table))
-    own = add(map(cost, effects))
+    exam, definition = verdict.exam, table.definition
+    effects = _effects(verdict, verdict.actions(Result.DONE, table))
+    if exam.replays:
+        effects = [effect for effect in replayed_effects(exam) if effect.action.table.name == table.name]
+        if definition.indexes or any(exam.state.item(one.action.place) != one.after for one in effects):
+            return
+    if isinstance(exam.operation, OfStatements) and any(isinstance(effect.action, Check) for effect in effects):
+        return
+    own = add(price(exam, effect) for effect in effects)
     shares = {i: add(index_cost(definition, i, one.before, one.after) for one in effects) for i in definition.indexes}
-    whole = add([own, *shares.values()])
-    right, expected = _within(entry["CapacityUnits"], whole), _pattern(whole)
+    failures = map(_price_of_failure, _effects(verdict, verdict.actions(Result.FAILED, table)))
+    expected = _pattern(verdict, add([own, *shares.values(), *failures]))
     if detailed:
-        right &= _within(entry["Table"]["CapacityUnits"], own)
-        expected["Table"] = _pattern(own)
-        for index, units in shares.items():
-            share = member(entry, index.kind, index.name)
-            right &= _within(member(share, "CapacityUnits"), units) if units.most else share is None
-            if units.most:
-                expected.setdefault(index.kind, {})[index.name] = _pattern(units)
-    suspects = [trait for effect in _effects(verdict, verdict.exam.on(table)) for trait in _write_traits(effect)]
-    suspects += [traits.PARTLY_UNPROCESSED] if verdict.actions(Result.SKIPPED) else []
-    _judge_units(verdict, table, "capacity.put", right, expected, entry, suspects)
+        expected["Table"] = _pattern(verdict, own)
+        for kind in {index.kind for index in shares}:
+            listed = {
+                index.name: _pattern(verdict, units) if units.most else None
+                for index, units in shares.items()
+                if index.kind == kind
+            }
+            if any(listed.values()) or entry.get(kind):
+                expected[kind] = listed
+    suspects = [trait for effect in _effects(verdict, exam.on(table)) for trait in _write_traits(effect)]
+    if exam.replays:
+        suspects = [Trait("replay", "transact.capacity-replay", Kind.TRAP)]
+    if verdict.actions(Result.SKIPPED):
+        suspects.append(traits.PARTLY_UNPROCESSED)
+    _judge_units(verdict, table, "capacity.put", expected, entry, suspects)
+
+
+def _price_of_failure(effect: Effect) -> Units:
+    """Whether an INSERT is charged for the stored item or for its own is open."""
+    stored = write_cost(effect.before, None)
+    return stored._replace(most=write_cost(effect.before, effect.action.canonical).most)
 
 
 def _write_traits(effect: Effect) -> Iterator[Trait]:
     table = effect.action.table.definition
-    if effect.after is None:
+    if isinstance(effect.action, Check):
+        yield traits.CHECK.under("transact.capacity-check")
+    elif effect.failure:
+        yield Trait("failed-statement", "batch-execute.capacity-failed", Kind.HISTORY)
+    elif isinstance(effect.action, Update):
+        yield traits.UPDATE
+    elif effect.after is None:
         yield traits.DELETE.under("capacity.delete")
     elif effect.before:
         yield traits.OVERWRITE.under("capacity.replace")
@@ -158,39 +193,40 @@ def _size_traits(effect: Effect) -> Iterator[Trait]:
 
 
 def _judge_read_units(verdict: Verdict, table: TableRef, entry: Object, detailed: bool) -> None:
-    contents, first = verdict.before[table.name], verdict.exam.on(table)[0]
-    assert isinstance(first, Get)
-    units = (READ_UNIT, KB) if verdict.exam.api == "2011-12-05" else (READ_UNIT,)  # it was 1 KB until May 2013
+    exam, contents = verdict.exam, verdict.before[table.name]
+    gets = [get for get in verdict.actions(Result.DONE, table) if isinstance(get, Get)]
+    if isinstance(exam.operation, OfStatements) and not all(get.key in contents.items for get in gets):
+        return
+    units = (READ_UNIT, KB) if exam.api == "2011-12-05" else (READ_UNIT,)  # it was 1 KB until May 2013
     left = _effects(verdict, verdict.actions(Result.SKIPPED, table))
-    least = len(left) * cost(perform(first, None)).most
-    surcharge = Units(most=max([least, *(cost(effect, units[-1]).most for effect in left)]))
+    least = len(left) * price(exam, Effect(gets[0])).most
+    surcharge = Units(most=max([least, *(price(exam, effect, units[-1]).most for effect in left)]))
 
-    def price(stale: bool) -> Units:
+    def pattern(stale: bool) -> tuple[Units, Object]:
         costs = [surcharge]
-        for get in verdict.actions(Result.DONE, table):
-            versions = contents.versions(get.key) if stale else [contents.items.get(get.key)]
-            choices = [cost(Effect(get, item), unit) for item in versions for unit in units]
+        for get in gets:
+            versions = contents.versions(get.key)[: None if stale and not get.options.consistent else 1]
+            choices = [price(exam, Effect(get, item), unit) for item in versions for unit in units]
             costs.append(Units(least=min(c.least for c in choices), most=max(c.most for c in choices)))
-        return add(costs)
+        own = _pattern(verdict, whole := add(costs))
+        return whole, own | ({"Table": own} if detailed else {})
 
-    reported = [entry["CapacityUnits"], *([entry["Table"]["CapacityUnits"]] if detailed else [])]
-    whole = price(stale=False)
-    if not first.options.consistent and not all(_within(value, whole) for value in reported):
-        whole = price(stale=True)
-    right = all(_within(value, whole) for value in reported)
-    expected = _pattern(whole) | ({"Table": _pattern(whole)} if detailed else {})
+    whole, expected = pattern(stale=False)
+    if not _fits(expected, entry):
+        whole, expected = pattern(stale=True)
     part = AnyOf([{"CapacityUnits": Between(0, whole.most)}, None])
-    verdict.deviations.expect(Has(_path(verdict, table), part, "unfinished"), "get.capacity")
-    _judge_units(verdict, table, "get.capacity", right, expected, entry, _read_traits(verdict, first, bool(left)))
+    verdict.deviations.expect(Has(_path(verdict, table), part, "unfinished"), "get.capacity/miscounted")
+    _judge_units(verdict, table, "get.capacity", expected, entry, _read_traits(verdict, table, bool(left)))
 
 
-def _read_traits(verdict: Verdict, first: Get, partly: bool) -> Iterator[Trait]:
-    if not first.options.consistent:
-        yield traits.EVENTUAL
-    if first.options.paths:
-        yield traits.PROJECTION.under("get.capacity-projection")
+def _read_traits(verdict: Verdict, table: TableRef, partly: bool) -> Iterator[Trait]:
     if partly:
         yield traits.PARTLY_UNPROCESSED.under("get.capacity-unprocessed")
-    for get in verdict.exam.on(first.table):
-        item = verdict.before[first.table.name].items.get(get.key)
+    for get in verdict.exam.on(table):
+        assert isinstance(get, Get)
+        if not get.options.consistent:
+            yield traits.EVENTUAL
+        if get.options.paths:
+            yield traits.PROJECTION.under("get.capacity-projection")
+        item = verdict.before.item(get.place)
         yield from _size_traits(Effect(get, item)) if item else [traits.ABSENT_ITEM.under("get.capacity-missing")]

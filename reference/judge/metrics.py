@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ..actions import Put, TableRef
+from ..actions import Delete, Put, TableRef, Update
 from ..assertions import AnyOf, Has
 from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint, is_array, is_object, member
@@ -12,15 +12,15 @@ from .verdict import Verdict
 
 
 def judge_metrics(verdict: Verdict, metrics: Json) -> None:
-    if verdict.exam.operation.read_only:
+    if verdict.exam.read_only:
         return
     if not verdict.exam.call.asks_for_metrics:
         verdict.deviations.check("metrics.none")
-        verdict.deviations.expect(Has(("ItemCollectionMetrics",), None), "metrics.none")
+        verdict.deviations.expect(Has(("ItemCollectionMetrics",), None), "metrics.none/unasked")
         if metrics is not None:
             summary = "ItemCollectionMetrics is returned unasked."
             verdict.deviations.add(Deviation("metrics.none", Symptom.UNASKED, summary, None, metrics))
-    elif not verdict.actions(Result.SKIPPED):
+    elif not verdict.actions(Result.SKIPPED) and not verdict.exam.replays:
         for table in verdict.exam.tables:
             if table.definition.has_local_index:
                 _judge_collections(verdict, table, member(metrics, table.label) or member(metrics, table.name))
@@ -29,16 +29,23 @@ def judge_metrics(verdict: Verdict, metrics: Json) -> None:
 def _judge_collections(verdict: Verdict, table: TableRef, collections: Json) -> None:
     (name, kind), stored, actions = table.definition.key[0], verdict.before[table.name].items, verdict.exam.on(table)
     allowed = {fingerprint(key): key for key in ({name: {kind: action.key[0]}} for action in actions)}
-    due = {fingerprint({name: {kind: one.key[0]}}) for one in actions if isinstance(one, Put) or one.key in stored}
+    writes = [
+        one for one in actions if isinstance(one, Put | Update) or (isinstance(one, Delete) and one.key in stored)
+    ]
+    due = {fingerprint({name: {kind: one.key[0]}}) for one in writes}
     entries = {key: {"ItemCollectionKey": allowed[key], "SizeEstimateRangeGB": [0.0, 1.0]} for key in sorted(allowed)}
     pattern = [entry if key in due else AnyOf([entry, None]) for key, entry in entries.items()]
     path = ("ItemCollectionMetrics", table.label)
+    verdict.deviations.check("metrics.size")
     verdict.deviations.expect(Has(path, pattern if due else AnyOf([pattern, None]), "finished"), "metrics.size")
     with suppress(ValueError):
         listed = collections if is_array(collections) else []
         found = [fingerprint(canonical_item(member(entry, "ItemCollectionKey"))) for entry in listed]
         sized = all(is_object(entry) and entry.get("SizeEstimateRangeGB") == [0, 1] for entry in listed)
-        if sized and len(set(found)) == len(found) and due <= set(found) <= allowed.keys():
+        is_once_each = (
+            len(set(found)) == len(found) or verdict.exam.operation.atomic
+        )  # which may have one for each action
+        if sized and is_once_each and due <= set(found) <= allowed.keys():
             return
     symptom = Symptom.WRONG if collections else Symptom.ABSENT
     summary = "The item collections are wrong." if collections else "No item collection is reported."

@@ -1,7 +1,6 @@
 """Judging results that answer a table's actions one by one, as plain JSON."""
 
 from collections.abc import Mapping, Sequence
-from typing import assert_never
 
 from ..actions import Action, Delete, Get, Place, Put, TableRef, perform
 from ..assertions import Answers
@@ -15,7 +14,7 @@ from ..tables import Contents
 from .matching import match
 from .verdict import Verdict
 
-_RULES = {Put: "appsync.echo", Delete: "appsync.key-only", Get: "get.items"}
+_RULES: dict[type[Action], str] = {Put: "appsync.echo", Delete: "appsync.key-only", Get: "get.items"}
 _ABOUT_POSITIONS = ("appsync.order", "appsync.null", "get.missing-item", "get.consistent-read")
 
 
@@ -29,15 +28,13 @@ def judge_positions(verdict: Verdict, results: Mapping[str, list[Json]]) -> None
 def _lawful(action: Action, contents: Contents) -> list[Item | None]:
     """What may stand at the position of an action that was done, the likeliest first."""
     match action:
-        case Put():
-            return [action.canonical]
         case Delete():
             return [action.canonical] if action.key in contents.items else [action.canonical, None]
         case Get():
             versions = contents.versions(action.key)[: 1 if action.options.consistent else None]
             return [perform(action, item).returned for item in versions]
         case _:
-            assert_never(action)
+            return [action.canonical]
 
 
 def _among(choices: Sequence[Item | None], found: Json) -> bool:
@@ -94,7 +91,7 @@ def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None
     elif isinstance(first, Put):
         deviate(_RULES[Put], Symptom.WRONG_ECHO, "A stored item is not returned in full, as plain JSON.", suspects)
     else:
-        may_be_stale = (consistent or stale) and not first.options.paths and wrong
+        may_be_stale = (consistent or stale) and isinstance(first, Get) and not first.options.paths and wrong
         earlier = may_be_stale and all(found and is_plain_form(contents.previous(a.key), found) for a, found in wrong)
         if earlier and all(len(found) > len(action.key) for action, found in wrong):
             deviate("get.consistent-read", Symptom.STALE, "A read returned an earlier version.")

@@ -5,8 +5,7 @@ from dataclasses import replace
 from ..assertions import Assertion, Has, Refused, Succeeds, Text
 from ..deviations import Deviation, Symptom
 from ..documents import Json, Object, member
-from ..http import NAMESPACES, SERIALIZATION, THROTTLING_RULES, Reply
-from ..model.constraints import message_for
+from ..http import CANCELLED, NAMESPACES, SERIALIZATION, THROTTLING_RULES, VALIDATION, Reply
 from ..model.objections import Objection, Stage
 from ..model.precedence import precedence
 from ..operations import Examination
@@ -29,7 +28,7 @@ def judge_acceptance(verdict: Verdict, reply: Reply) -> None:
 
 def judge_error(verdict: Verdict, reply: Reply) -> None:
     exam, answer = verdict.exam, verdict.answer
-    matching = [objection for objection in exam.objections if _fits(objection, verdict, reply)]
+    matching = fitting(verdict, reply)
 
     def deviate(symptom: Symptom, event: str) -> None:
         verdict.deviations.add(request_deviation(verdict, symptom, event, reply_summary(reply)))
@@ -46,12 +45,17 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
         _judge_throttle(verdict, reply)
     elif answer.outcome == "denial" and not any(objection.stage == Stage.SIGNATURE for objection in exam.objections):
         return
-    elif not exam.invalid:
+    elif not exam.flaw and (not exam.failures or answer.code == VALIDATION):
         deviate(Symptom.REFUSED, "refuses {}")
-    elif not answer.code and reply.status == 400 and exam.objections[0].stage > Stage.ROUTE:
+    elif not exam.flaw:
+        event = f"refuses {{}} with the wrong error, {answer.code or reply.status}"
+        verdict.deviations.add(
+            request_deviation(verdict, Symptom.WRONG_CODE, event, reply_summary(reply), "behaviour", exam.failures[0])
+        )
+    elif not answer.code and reply.status == 400 and exam.flaw.stage > Stage.ROUTE:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
         verdict.deviations.add(
-            Deviation("wire.error-body", Symptom.NO_CODE, summary, _expected(exam), reply_summary(reply))
+            Deviation("wire.error-body", Symptom.NO_CODE, summary, expected_outcome(exam), reply_summary(reply))
         )
     else:
         deviate(Symptom.WRONG_CODE, f"refuses {{}} with the wrong error, {answer.code or reply.status}")
@@ -59,11 +63,13 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
 
 def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
     """How the request as a whole must be treated."""
-    if not exam.invalid:
+    if own := exam.operation.outcome_assertion(exam) if symptom is not Symptom.WORDING else None:
+        return own
+    if not exam.invalid and not (exam.failures and exam.operation.atomic):
         return Succeeds()
     if exam.api == "appsync":
         return Refused()
-    lawful, older = exam.lawful, exam.api == "2011-12-05"
+    lawful, older = exam.lawful if exam.invalid else [*exam.failures, *exam.lawful], exam.api == "2011-12-05"
     any_code = [one.stage in (Stage.SIZE, Stage.ROUTE) or (older and one.rule in _ANY_CODE_IN_2011) for one in lawful]
     errors = {(one.status, "" if is_open else one.code) for one, is_open in zip(lawful, any_code, strict=True)}
     wordings = {text for one in lawful for text in one.wordings or [one.message]}
@@ -71,20 +77,29 @@ def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
 
 
 def request_deviation(
-    verdict: Verdict, symptom: Symptom, event: str, actual: Json, severity: Severity | None = None
+    verdict: Verdict,
+    symptom: Symptom,
+    event: str,
+    actual: Json,
+    severity: Severity | None = None,
+    flaw: Objection | None = None,
 ) -> Deviation:
     """A deviation in how the request as a whole was treated: charged to its fault, or else to its traits.
 
     `event` is what the operation does, with {} for the request: "accepts {}".
     """
-    exam, first = verdict.exam, verdict.exam.objections.first_certain
-    outcome = outcome_of(exam, symptom)
-    flaw = "a valid request" if first is None else RULES[first.rule].flaw or "an invalid request"
-    summary = f"{exam.operation} {event.replace('{}', flaw, 1)}."
+    exam = verdict.exam
+    first, outcome = flaw or exam.flaw, outcome_of(exam, symptom)
+    if symptom is Symptom.REFUSED:
+        first = None
+    words = "a valid request" if first is None else first.flaw or RULES[first.rule].flaw or "an invalid request"
+    summary = f"{exam.operation} {event.replace('{}', words, 1)}."
     if first is None:
         rule, severity = exam.operation.subjects.effect, severity or "behaviour"
-        return Deviation(rule, symptom, summary, {"status": 200}, actual, verdict.traits, severity, assertion=outcome)
-    found = Deviation(first.rule, symptom, summary, _expected(exam), actual, first.traits, severity)
+        return Deviation(
+            rule, symptom, summary, expected_outcome(exam), actual, verdict.traits, severity, assertion=outcome
+        )
+    found = Deviation(first.rule, symptom, summary, expected_outcome(exam), actual, first.traits, severity)
     return replace(found, context=verdict.traits, assertion=outcome)
 
 
@@ -97,13 +112,28 @@ def reply_summary(reply: Reply) -> Object:
     return {"status": reply.status, "body": body}
 
 
-def _expected(exam: Examination) -> Object:
+def expected_outcome(exam: Examination) -> Object:
+    if not exam.invalid and not exam.failures:
+        return {"status": 200}
+    if not exam.invalid and not exam.operation.atomic:
+        return {
+            "status": 200,
+            "errors": [choices[0] and choices[0].reason for choices in exam.operation.outcomes(exam)],
+        }
     if exam.api == "appsync":
         return {"error": "ctx.error or a GraphQL error, of any type"}
     certain = [objection for objection in exam.objections if objection.certain]
-    message = message_for(certain) if exam.api == "2012-08-10" else ""
-    members = {"status": certain[0].status, "code": certain[0].code, "message": message}
+    refusal = exam.operation.refusal(exam, certain or exam.failures)
+    members = {
+        "status": refusal.status,
+        "code": refusal.code,
+        "message": str(refusal) if exam.api == "2012-08-10" else "",
+    }
     return {name: value for name, value in members.items() if value}
+
+
+def fitting(verdict: Verdict, reply: Reply) -> list[Objection]:
+    return [one for one in verdict.exam.objections if one.certainty != "open" and _fits(one, verdict, reply)]
 
 
 def _fits(objection: Objection, verdict: Verdict, reply: Reply) -> bool:
@@ -127,11 +157,11 @@ def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> 
     if exam.api == "appsync":
         _judge_resolver_error(verdict)
     elif matching[0].stage > Stage.ROUTE:
-        _judge_error_body(verdict, reply)
+        judge_error_body(verdict, reply)
     if exam.api != "2012-08-10" or matching[0].stage <= Stage.ROUTE:
         return
     verdict.deviations.check(*(precedence(first, other, exam.operation.order) or "" for other in exam.objections))
-    worded = [objection for objection in matching if objection.worded_as(reply.message)]
+    worded = [objection for objection in matching if objection.code == CANCELLED or objection.worded_as(reply.message)]
     if not any(objection in allowed for objection in matching):
         _out_of_order(verdict, reply, first, matching[0], Symptom.WRONG_CODE)
     elif worded and not any(objection in allowed for objection in worded):
@@ -151,14 +181,14 @@ def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Obje
     elif rule := precedence(first, chosen, verdict.exam.operation.order):
         summary = f"Of two faults, {chosen.rule} was reported although {first.rule} comes first."
         severity = "wording" if symptom is Symptom.WORDING or RULES[first.rule].severity == "wording" else None
-        expected = _expected(verdict.exam)
+        expected = expected_outcome(verdict.exam)
         verdict.deviations.expect(outcome_of(verdict.exam, symptom), rule)
         verdict.deviations.add(
             Deviation(rule, symptom, summary, expected, actual, severity=severity, context=verdict.traits)
         )
 
 
-def _judge_error_body(verdict: Verdict, reply: Reply) -> None:
+def judge_error_body(verdict: Verdict, reply: Reply) -> None:
     def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json, severity: Severity | None) -> None:
         verdict.deviations.add(Deviation("wire.error-body", symptom, summary, expected, actual, severity=severity))
 

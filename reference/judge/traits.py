@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
-from ..actions import Action, Delete, Get, Put, ReadOptions, by_table
+from ..actions import Action, Check, Delete, Get, Put, ReadOptions, Update, by_table, perform, trees_of
 from ..apis import KB, MAX_KEY_BYTES
 from ..documents import Path
-from ..expressions.projection import PLACEHOLDER, project
+from ..expressions.projection import project
+from ..expressions.syntax import PLACEHOLDER
+from ..expressions.trees import paths_in
 from ..items.sizes import item_size, scalar_bytes, utf8_length
 from ..items.values import TYPE_NAMES, Item
 from ..model import traits
@@ -16,6 +18,7 @@ from ..model.traits import Trait, Traits, in_force
 from ..model.value_traits import JAVASCRIPT_NAMES, LONG, size_traits, value_traits
 from ..operations import Examination
 from ..tables import State, Table
+from .expression_traits import expression_traits
 
 _LARGE = 32 * KB
 
@@ -26,17 +29,29 @@ def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None 
     for table, group in by_table(exam.actions if actions is None else actions):
         stored = state[table.name].items
         found.update(_of_table(table.definition))
-        if isinstance(first := group[0], Get):
-            found.update(_of_selection(first.options, [stored[one.key] for one in group if one.key in stored]))
+        for gets in _by_selection(group):
+            found.update(_of_selection(gets[0].options, [stored[one.key] for one in gets if one.key in stored]))
         for action in group:
             found.update(_of_key(action), _of_action(action, stored.get(action.key)))
-    return in_force(found, exam.api)
+            if not exam.operation.divisible:
+                found.update(expression_traits(action, stored.get(action.key), exam.operation))
+    own_rule = exam.operation.subjects.outcome_rule
+    return in_force((trait.under(own_rule(trait.rule)) for trait in found), exam.api)
+
+
+def _by_selection(actions: Sequence[Action]) -> list[list[Get]]:
+    """In a batch, a table's keys share one."""
+    groups: dict[int, list[Get]] = {}
+    for action in actions:
+        if isinstance(action, Get):
+            groups.setdefault(id(action.options), []).append(action)
+    return list(groups.values())
 
 
 def _of_call(exam: Examination, state: State) -> Iterator[Trait]:
     call, subjects = exam.call, exam.operation.subjects
     yield from (likeness.under(subjects.distinct_keys) for likeness in likenesses(exam.actions, state))
-    if len(exam.actions) > 1:
+    if max(len(exam.actions), call.entries) > 1:
         yield traits.SEVERAL_ITEMS
     if len(exam.tables) > 1:
         yield traits.SEVERAL_TABLES
@@ -84,6 +99,16 @@ def _of_action(action: Action, stored: Item | None) -> Iterator[Trait]:
             yield traits.DELETE
             if stored is None:
                 yield traits.ABSENT_ITEM.under("write.delete-missing")
+        case Update():
+            yield traits.UPDATE
+            named = {path[0] for path in paths_in(*trees_of(action))}
+            yield from value_traits(
+                {name: value for name, value in (stored or {}).items() if name not in {*named, *action.attributes}}
+            )
+            if (after := perform(action, stored).after) and item_size(after).bytes > _LARGE:
+                yield traits.LARGE_ITEM.under("update.item-size")
+        case Check():
+            yield traits.CHECK.under("transact.absent-item")
         case Get():
             yield from value_traits(stored) if stored else [traits.ABSENT_ITEM.under("get.missing-item")]
         case _:

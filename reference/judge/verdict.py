@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from ..actions import Action, Place, TableRef
 from ..deviations import Deviation, Deviations
 from ..http import Answer
-from ..model.traits import LAGGING, PARTIAL_ANSWER, Traits
-from ..operations.operation import Call, Claim, Examination, Result
+from ..model.traits import BESIDE_FAILURE, LAGGING, PARTIAL_ANSWER, Traits
+from ..operations.operation import Call, Claim, Examination, Reading, Result
 from ..tables import State
 from .claims import Possible
 from .traits import traits_of
@@ -22,7 +22,7 @@ class Verdict:
     possible: Possible | None  # what may be stored now; None if nobody can tell
     deviations: Deviations
     claims: Sequence[Claim] = ()
-    returned: int = 0  # how many items a read gave
+    reading: Reading | None = None  # of a success
     # Items that an eventually consistent read surely answered from the past, and what is wrong if that never ends.
     stale: set[Place] = field(default_factory=set[Place])
     if_never_current: Deviation | None = None
@@ -40,6 +40,10 @@ class Verdict:
         """The traits of the actions on these items, or of all if the request has none on them."""
         wrong = [action for action in self.exam.actions if action.place in places]
         traits = traits_of(self.exam, self.before, wrong) if wrong else self.traits
+        if any(
+            failure.position not in [action.position for action in wrong] for failure in self.exam.failures if wrong
+        ):
+            traits |= {BESIDE_FAILURE.under(self.exam.operation.subjects.outcome_rule(BESIDE_FAILURE.rule))}
         if self.actions(Result.SKIPPED):
             return traits | {PARTIAL_ANSWER.under(self.exam.operation.subjects.unprocessed)}
         return traits
@@ -47,16 +51,23 @@ class Verdict:
     def lag(self, deviation: Deviation, places: Iterable[Place]) -> None:
         """Note what would be a deviation of a consistent read."""
         self.stale.update(places)
-        deviation = self.deviations.with_assertion(deviation)
+        deviation = self.deviations.completed(deviation)
         summary = f"Without ConsistentRead, and however long after the write: {deviation.summary}"
         self.if_never_current = replace(deviation, summary=summary, suspects=deviation.suspects | {LAGGING})
 
     @property
     def throttled(self) -> bool:
-        """In API 2011-12-05, a success that hands back every write is a way to say so."""
-        if self.exam.api == "2011-12-05" and self.actions(Result.SKIPPED) and not self.actions(Result.DONE):
+        """In API 2011-12-05 and in a batch of statements, a success that has done nothing is a way to say so."""
+        may_do_nothing = self.exam.api == "2011-12-05" or self.exam.operation.family == "statements"
+        if may_do_nothing and self.actions(Result.SKIPPED) and not self.actions(Result.DONE):
             return True
         return self.answer.outcome == "throttle"
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether an item is known to be another than before."""
+        after = self.after
+        return after is not None and any(self.before[name].items != after[name].items for name in after)
 
     @property
     def remainder(self) -> Call | None:

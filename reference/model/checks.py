@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import assert_never
 
-from ..actions import Action, Delete, Get, Put
+from ..actions import Action, Check, Delete, Get, Put, Update
 from ..apis import Api
 from ..items.sizes import Size, item_size, total
 from ..items.values import Item, canonical_item
 from ..tables import Table
 from .attributes import check_attributes
+from .expressions import check_against_schema
 from .keys import MISMATCH, check_index_keys, check_key
 from .objections import Objection, Objections, Stage
 from .traits import tags
@@ -20,15 +21,18 @@ _TOO_LARGE = "Item size has exceeded the maximum allowed size"
 
 
 def check_actions(actions: Iterable[Action], objections: Objections) -> list[Action]:
-    """Object to each. Returns the sound ones: those that name an item of a table, whatever else is wrong."""
+    """Object to each. Returns the sound ones: those that can be performed, whatever else is wrong."""
     sound: list[Action] = []
+    flawed = objections.unreadable
     for position, action in enumerate(actions):
         found = _value_faults(action, objections.api)
         if not (found and _is_unreadable(action, found)):
             misfits = list(check_key(action)) if action.table.exists else []
             found += _item_faults(action, misfits, objections.limits.item)
-            if action.table.exists and not misfits:
-                sound.append(action)
+            if action.table.exists and position not in flawed:
+                found += (unfit := list(check_against_schema(action)))
+                if not misfits and not any(one.certain for one in unfit):
+                    sound.append(action)
         elif not isinstance(action, Get) and any(n not in action.attributes for n, _ in action.table.definition.key):
             found.append(Objection("write.key-schema", MISMATCH, Stage.KEYS))
         if found:
@@ -39,7 +43,7 @@ def check_actions(actions: Iterable[Action], objections: Objections) -> list[Act
 def _value_faults(action: Action, api: Api) -> list[Objection]:
     faults = check_attributes(action.attributes, api)
     match action:
-        case Put():
+        case Put() | Update() | Check():
             return faults
         case Delete():
             return [fault.tagged("delete") for fault in faults]

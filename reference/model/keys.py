@@ -43,8 +43,21 @@ def _bad_part(attributes: Item, table: Table, position: int, area: str) -> Objec
         return Objection(f"{area}.key-schema", MISMATCH, Stage.KEYS).tagged(problem)
     if text:
         return Objection(f"{area}.key-size", INVALID + _TOO_LONG[position], Stage.KEYS).tagged(binary, multibyte(text))
-    rule, problem = "get.key-empty-value" if area == "get" else "write.key-empty", f"{_empty(kind)} Key: {name}"
+    rule, problem = "get.key-empty-value" if area == "get" else "write.key-empty", f"{empty_key(kind)} Key: {name}"
     return Objection(rule, _NOT_VALID + problem, Stage.KEYS, wordings=(problem,)).tagged(binary)
+
+
+def in_words_of_a_put(objection: Objection, action: Action) -> Objection:
+    """Outside a batch, an item that does not fit its table's key has a message of its own."""
+    if objection.message != MISMATCH or not isinstance(action, Put):
+        return objection
+    key, item = action.table.definition.key, action.attributes
+    if missing := [name for name, _ in key if name not in item]:
+        return replace(objection, message=f"{INVALID}Missing the key {missing[0]} in the item")
+    name, kind = next((name, kind) for name, kind in key if kind not in item[name])
+    return replace(
+        objection, message=f"{INVALID}Type mismatch for key {name} expected: {kind} actual: {unwrap(item[name])[0]}"
+    )
 
 
 def check_index_keys(item: Item, table: Table) -> Iterator[Objection]:
@@ -52,11 +65,11 @@ def check_index_keys(item: Item, table: Table) -> Iterator[Objection]:
         whole = all(name in item for name, _ in index.key)
         for position, attribute in enumerate(index.key):
             if attribute.name in item and attribute not in table.key:
-                for objection in _index_key(item, index, position):
+                for objection in check_index_key(item, index, position):
                     yield objection if whole else replace(objection, rule="write.index-half-key")
 
 
-def _index_key(item: Item, index: Index, position: int) -> Iterator[Objection]:
+def check_index_key(item: Item, index: Index, position: int) -> Iterator[Objection]:
     name, kind = index.key[position]
     found, text = unwrap(item[name])
     traits = tags("local" if index.local else "range-key" if position else "")
@@ -67,7 +80,7 @@ def _index_key(item: Item, index: Index, position: int) -> Iterator[Objection]:
     elif not text:
         message = (
             f"{_NOT_VALID}A value specified for a secondary index key is not supported. "
-            f"{_empty(kind)} IndexName: {index.name}, IndexKey: {name}"
+            f"{empty_key(kind)} IndexName: {index.name}, IndexKey: {name}"
         )
         yield Objection("write.index-key-empty", message, Stage.KEYS, traits=traits).tagged(_binary(kind))
     elif (size := scalar_bytes(kind, text)) > MAX_KEY_BYTES[position]:
@@ -80,7 +93,7 @@ def _index_key(item: Item, index: Index, position: int) -> Iterator[Objection]:
         yield objection.tagged(_binary(kind), multibyte(text))
 
 
-def _empty(kind: str) -> str:
+def empty_key(kind: str) -> str:
     return f"The AttributeValue for a key attribute cannot contain an empty {TYPE_NAMES[kind]} value."
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..apis import Api, Limits
 from ..http import VALIDATION
-from ..rules import holds
+from ..rules import RULES, holds
 from ..rules.subjects import WRITING, Subjects
 from .traits import Trait, Traits, in_force, tags
 
@@ -32,13 +32,17 @@ class Stage(IntEnum):
     VALUES = auto()
     TABLE = auto()
     KEYS = auto()
+    DUPLICATES = auto()
+    CONDITION = auto()
+    UPDATE = auto()  # against the stored item
 
 
 @dataclass(frozen=True)
 class Objection:
     """A reason to refuse a request.
 
-    A target must act on a certain one. It may act on the others; the bundled server does so on the likely ones.
+    A target must act on a certain one. It may act on the others; the bundled server does so on the likely ones, and
+    never on an open one, which only says that the outcome is not on record.
     """
 
     rule: str
@@ -47,9 +51,11 @@ class Objection:
     code: str = VALIDATION
     traits: Traits = frozenset()
     wordings: tuple[str, ...] = ()  # AWS's message contains one of these; by default, `message`
-    certainty: Literal["certain", "likely", "unlikely"] = "certain"
+    certainty: Literal["certain", "likely", "unlikely", "open"] = "certain"
     table: str = ""  # as the request names it
     position: int = 0  # among the actions
+    reason: str = "ValidationError"  # its code where a reply reports on each action
+    flaw: str = ""  # in words, if more exact than its rule's
 
     @property
     def certain(self) -> bool:
@@ -58,6 +64,9 @@ class Objection:
     @property
     def status(self) -> int:
         return {Stage.SIZE: 413, Stage.ROUTE: 404}.get(self.stage, 400)
+
+    def at(self, position: int) -> "Objection":
+        return replace(self, position=position)
 
     def tagged(self, *names: str) -> "Objection":
         return replace(self, traits=self.traits | tags(*names))
@@ -74,6 +83,8 @@ class Objections(list[Objection]):
         self.api: Api = api
         self.limits, self.subjects = limits, subjects
         self.spelling: set[Trait] = set()  # what is special, and not wrong, in how the request is put
+        self.of_entries: list[Objection] = []  # these fail one statement of a batch, and not the request
+        self.unreadable: set[int] = set()  # the positions of actions whose expressions cannot be evaluated
         self.shadowed: list[Objection] = []  # perhaps only the echo of an unreadable member
 
     @property
@@ -81,12 +92,21 @@ class Objections(list[Objection]):
         return next((objection for objection in self if objection.certain), None)
 
     def add(self, *objections: Objection, table: str = "", position: int = 0) -> None:
-        for objection in objections:
+        for objection in map(self.as_own, objections):
             doubtful = objection.certain and not holds(objection.rule, self.api)
             certainty = "likely" if doubtful else objection.certainty
             traits = in_force(objection.traits, self.api)
             placed = replace(objection, traits=traits, table=table, position=position, certainty=certainty)
             insort(self, placed, key=lambda objection: objection.stage)
+
+    def as_own(self, objection: Objection) -> Objection:
+        """Under the operation's own rule, if it has one for this. A rule for many flaws keeps the flaw as a tag."""
+        rule, is_general = self.subjects.refusal_rule(objection.rule)
+        if rule == objection.rule:
+            return objection
+        flaw = objection.flaw or RULES[objection.rule].flaw if objection.rule in RULES else ""
+        renamed = replace(objection, rule=rule, flaw=flaw)
+        return renamed.tagged(objection.rule.replace(".", "-").removeprefix("item-")) if is_general else renamed
 
     def shadow_echoes(self) -> None:
         """What could not be read counts as null from there on, which is no fault of its own."""

@@ -16,8 +16,6 @@ def precedence(first: Objection, second: Objection, order: Order) -> str | None:
         if first.stage == second.stage:
             return None
         return "order.transport" if first.rule == "value.base64-padding" else "wire.order"
-    if first.stage >= Stage.VALUES and first.table != second.table:
-        return None
     return order(first, second)
 
 

@@ -8,7 +8,8 @@ from itertools import islice
 from ..actions import ReadOptions, TableRef
 from ..apis import MAX_NAME_BYTES
 from ..documents import Path
-from ..expressions.projection import MAX_KNOWN_INDEX, PLACEHOLDER, BadProjection, parse, resolve
+from ..expressions.projection import MAX_KNOWN_INDEX, parse, resolve
+from ..expressions.syntax import PLACEHOLDER, BadExpression
 from ..items.sizes import utf8_length
 from ..tables import Table
 from .attributes import EMPTY_NAME, INVALID, LONG_NAME
@@ -18,6 +19,17 @@ from .traits import tags
 
 _NAMES = "ExpressionAttributeNames"
 _MAX_PLACEHOLDER_BYTES = 255
+# A projection has rules of its own for what every expression is held to.
+_OWN_RULES = {
+    "item.expression-empty": "get.projection-empty",
+    "item.expression-size": "get.projection-size",
+    "item.path-index": "get.projection-index-range",
+    "item.path-depth": "get.projection-depth",
+    "item.reserved-word": "get.projection-reserved",
+    "item.placeholder-undefined": "get.names-undefined",
+    "update.overlap": "get.projection-overlap",
+    "update.conflict": "get.projection-conflict",
+}
 _UNRECORDED_SPELLING = re.compile(r"[\t\r\n]| [.\[\]]|[.\[] |\[0\d")
 
 
@@ -37,20 +49,20 @@ def check_styles(all_options: list[ReadOptions]) -> Iterator[Objection]:
 def check_selection(options: ReadOptions, table: TableRef, member: str) -> Iterator[Objection]:
     """`member` is where the request has AttributesToGet, as AWS's messages call it."""
     if options.names is not None:
-        yield from islice(_check_names(options.names, options.expression), ENOUGH)
+        yield from islice(check_names(options.names, options.expression), ENOUGH)
     if options.expression is not None:
         try:
             paths = resolve(parse(options.expression), options.names or {})
-        except BadProjection as bad:
-            yield _bad_expression(bad)
+        except BadExpression as bad:
+            yield objection_to(bad, "ProjectionExpression", _OWN_RULES.get(bad.rule, bad.rule))
         else:
             yield from _check_usage(options.expression, options.names or {}, paths)
-            yield from _check_paths(paths, table.definition)
+            yield from check_paths(paths, table.definition)
     if options.attributes is not None:
         yield from islice(_check_attributes(options.attributes, member), ENOUGH)
 
 
-def _check_paths(paths: Iterable[Path], table: Table) -> Iterator[Objection]:
+def check_paths(paths: Iterable[Path], table: Table) -> Iterator[Objection]:
     roles = {name: "IndexKey" for index in table.indexes for name, _ in index.key} | {n: "Key" for n, _ in table.key}
     for name, *rest in paths:
         if rest and name in roles:
@@ -62,15 +74,16 @@ def _check_paths(paths: Iterable[Path], table: Table) -> Iterator[Objection]:
             yield Objection("get.projection-into-key", message, Stage.KEYS, traits=traits)
 
 
-def _bad_expression(bad: BadProjection) -> Objection:
+def objection_to(bad: BadExpression, member: str, rule: str) -> Objection:
     # Which token, word or pair of paths is named is partly open, so the wording ends before it.
-    wordings = (str(bad).partition(";")[0],)
-    if bad.rule == "get.projection-reserved":
-        wordings += ("Invalid ProjectionExpression: Syntax error",)
-    return Objection(bad.rule, str(bad), traits=tags(bad.kind), wordings=wordings)
+    message = f"Invalid {member}: {bad}"
+    wordings = (message.partition(";")[0],)
+    if bad.rule == "item.reserved-word":
+        wordings += (f"Invalid {member}: Syntax error",)
+    return Objection(rule, message, traits=tags(bad.kind), wordings=wordings)
 
 
-def _check_names(names: Mapping[str, str | None], expression: str | None) -> Iterator[Objection]:
+def check_names(names: Mapping[str, str | None], expression: str | None) -> Iterator[Objection]:
     if expression is None:
         yield Objection("get.names-without-expression", f"{_NAMES} can only be specified when using expressions")
     elif not names:

@@ -37,6 +37,13 @@ SELECTION: Structure = {
     "ExpressionAttributeNames": MapOf("String"),
 }
 
+CONDITIONAL: Structure = {
+    "ConditionExpression": "String",
+    "ExpressionAttributeNames": MapOf("String"),
+    "ExpressionAttributeValues": ITEM,
+    "ReturnValuesOnConditionCheckFailure": "String",
+}
+
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _SCALAR_TYPES: dict[str, Json] = {"String": str, "Boolean": bool, "Integer": int, "Binary": str}
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*=*")

@@ -18,6 +18,9 @@ class Kind(IntEnum):
     TRAP = auto()  # sent only to catch one shortcut
     FORM = auto()  # how the request is put
     LIMIT = auto()  # near one, or weighed in a way of its own
+    LOGIC = auto()  # how the parts of an expression work together
+    CONSTRUCT = auto()  # an operator or a function
+    PATH = auto()
     SELECTION = auto()
     KEYS = auto()
     HISTORY = auto()  # what the table held before
@@ -26,6 +29,7 @@ class Kind(IntEnum):
     TYPE = auto()  # one that comes with more telling traits
     CIRCUMSTANCE = auto()
     COMMON = auto()
+    OPERANDS = auto()  # what a construct meets. These complete its name in a finding's id
 
 
 class Trait(NamedTuple):
@@ -103,6 +107,12 @@ ODD_TABLE_NAME, PROVISIONED = Trait("odd-table-name"), Trait("provisioned")
 GLOBAL_INDEX, LOCAL_INDEX = Trait("global"), Trait("local")
 
 # What an action meets, and what the server makes of it
+UPDATE, CHECK = Trait("update"), Trait("check")
+BESIDE_FAILURE = Trait("beside-another-failure", "transact.all-reasons", Kind.TRAP)
+BESIDE_FALSE_CONDITION = Trait("beside-a-false-condition", "item.error-order", Kind.TRAP)
+ASKING_ITEM_ON_FAILURE = Trait("asking-item-on-failure", "item.failed-item", Kind.FORM)
+ASKING_UPDATED = Trait("asking-updated", "item.return-updated", Kind.FORM)
+ASKING_NEW_ITEM = Trait("asking-new-item", "item.return-all", Kind.FORM)
 DELETE = Trait("delete")
 OVERWRITE = Trait("overwrite", "write.put-replaces", Kind.HISTORY)
 ABSENT_ITEM = Trait("absent-item")
@@ -127,6 +137,7 @@ NOTHING_SELECTED = Trait("nothing-selected", DEAD_END.rule, Kind.SELECTION, ("at
 SPACES = Trait("spaces", "get.projection-syntax", Kind.FORM, ("projection",))
 LONG_SELECTED_NAME = LONG_NAME.under("get.name-size")
 LONG_EXPRESSION = Trait("long-expression", "get.projection-size", Kind.LIMIT)
+LARGE_CONSTANTS = Trait("large-values", "item.substitution-size", Kind.LIMIT, ("large-item",))
 LONG_PLACEHOLDER = Trait("long-placeholder", "get.names-key-size", Kind.LIMIT)
 LONG_PATH = Trait("long-path", "get.projection-depth", Kind.LIMIT)
 HIGH_INDEX = Trait("high-index", "get.projection-index-range", Kind.LIMIT)

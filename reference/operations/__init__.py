@@ -1,11 +1,14 @@
 """The operations that are judged. Each is an object that knows its request, its checks and its reply."""
 
 from ..apis import Api
+from .batch_execute import BATCH_EXECUTE
 from .batch_get import BATCH_GET
 from .batch_write import BATCH_WRITE
+from .execute_transaction import EXECUTE_TRANSACTION
 from .operation import Call, Examination, Operation
 from .resolvers import RESOLVER_DELETE, RESOLVER_GET, RESOLVER_PUT
-from .single import DELETE_ITEM, GET_ITEM, PUT_ITEM
+from .single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
+from .transact import TRANSACT_GET, TRANSACT_WRITE
 
 __all__ = ["BY_NAME", "OPERATIONS", "Call", "Examination", "Operation"]
 
@@ -15,7 +18,18 @@ def _by_name(*operations: Operation) -> dict[str, Operation]:
 
 
 OPERATIONS: dict[Api, dict[str, Operation]] = {
-    "2012-08-10": _by_name(BATCH_WRITE, BATCH_GET, PUT_ITEM, DELETE_ITEM, GET_ITEM),
+    "2012-08-10": _by_name(
+        BATCH_WRITE,
+        BATCH_GET,
+        PUT_ITEM,
+        UPDATE_ITEM,
+        DELETE_ITEM,
+        GET_ITEM,
+        TRANSACT_WRITE,
+        TRANSACT_GET,
+        BATCH_EXECUTE,
+        EXECUTE_TRANSACTION,
+    ),
     "2011-12-05": _by_name(BATCH_WRITE, BATCH_GET),
     "appsync": _by_name(RESOLVER_PUT, RESOLVER_DELETE, RESOLVER_GET),
 }

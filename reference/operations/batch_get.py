@@ -18,7 +18,7 @@ from ..model.selection import check_selection, check_styles
 from ..model.traits import ARN, ARN_AND_NAME, TWO_SPELLINGS, tags
 from ..rules.subjects import READING
 from ..tables import State
-from .batches import NAMED_TWICE, TABLES, Batch, done_by_table, options_in
+from .batches import NAMED_TWICE, TABLES, Batch, are_of_two_tables, done_by_table, options_in
 from .operation import Call, Chooser, Examination, Reading, Result
 
 _KEY_LIST = "The list of keys in RequestItems for BatchGetItem"
@@ -79,10 +79,12 @@ class BatchGetItem(Batch):
                     objections.spelling.add(TWO_SPELLINGS)
                     objections.add(Objection(TWO_SPELLINGS.rule, DUPLICATES, certainty="unlikely"), table=table.label)
         if ARN_AND_NAME in objections.spelling and any(key not in state[name].items for name, key in distinct):
-            objections.add(Objection("get.arn-and-name-miss", NAMED_TWICE, certainty="unlikely"))
+            objections.add(Objection("get.arn-and-name-miss", NAMED_TWICE, certainty="open"))
         return list(distinct.values())
 
     def order(self, first: Objection, second: Objection) -> str | None:
+        if are_of_two_tables(first, second):
+            return None
         among_counts = Stage.TOTAL in (first.stage, second.stage) and second.stage < Stage.TABLE
         return None if first.stage == second.stage or among_counts else "get.error-order"
 

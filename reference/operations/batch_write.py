@@ -19,7 +19,8 @@ from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.traits import CONDITION, tags
 from ..rules.subjects import WRITING
 from ..tables import State
-from .batches import NAMED_TWICE, TABLES, Batch, done_by_table, options_in
+from .batches import NAMED_TWICE, TABLES, Batch, are_of_two_tables, done_by_table, options_in
+from .metering import collections
 from .operation import Call, Chooser, Examination, Reading, Result
 
 CONDITIONS: shapes.Structure = {"ConditionExpression": "Any", "Expected": "Any", "ReturnValues": "Any"}
@@ -84,6 +85,8 @@ class BatchWriteItem(Batch):
         return sound
 
     def order(self, first: Objection, second: Objection) -> str | None:
+        if are_of_two_tables(first, second):
+            return None
         if first.stage == second.stage:
             in_turn = first.position < second.position and _is_bad_value(first) and _is_bad_value(second)
             return "order.request-order" if in_turn else None
@@ -134,12 +137,7 @@ class BatchWriteItem(Batch):
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
         answered = done_by_table(effects, choose)
         body = {"UnprocessedItems": _lists([effect.action for effect in effects if not effect.done])}
-        body |= self.capacity(exam, answered, choose)
-        if exam.call.asks_for_metrics:
-            indexed = [(table, done) for table, done in answered if table.definition.has_local_index and done]
-            if indexed or choose():
-                body["ItemCollectionMetrics"] = {table.label: _collections(table, done) for table, done in indexed}
-        return body
+        return body | self.capacity(exam, answered, choose) | collections(exam, effects, choose)
 
 
 BATCH_WRITE = BatchWriteItem()
@@ -249,9 +247,3 @@ def _identify(request: Json, table: TableRef, exam: Examination) -> Action | Non
             found = table.definition.key_of(canonical_item(item or key))
             return next((action for action in exam.on(table) if action.key == found), None)
     return None
-
-
-def _collections(table: TableRef, done: list[Effect]) -> list[Object]:
-    name, kind = table.definition.key[0]
-    hash_keys = dict.fromkeys(effect.action.key[0] for effect in done)
-    return [{"ItemCollectionKey": {name: {kind: text}}, "SizeEstimateRangeGB": [0.0, 1.0]} for text in hash_keys]

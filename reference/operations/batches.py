@@ -17,7 +17,7 @@ NAMED_TWICE = "A table is named both by name and by ARN"
 
 
 class Batch(Operation):
-    divisible = True
+    family = "batch"
     limit: int
     # The rules against a request without its map of tables, with no table, and with too many.
     table_rules: tuple[str, str, str]
@@ -58,6 +58,11 @@ class Batch(Operation):
         if exam.call.capacity == "NONE":
             return {}
         return {"ConsumedCapacity": [consumed(exam, table, done, choose) for table, done in answered]}
+
+
+def are_of_two_tables(first: Objection, second: Objection) -> bool:
+    """Which table is examined first is open."""
+    return first.stage >= Stage.VALUES and first.table != second.table
 
 
 def options_in(body: Object) -> Object:

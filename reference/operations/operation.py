@@ -4,25 +4,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
+from typing import Literal, NamedTuple
 
-from ..actions import Action, Effect, Place, TableRef, by_table
+from ..actions import CONDITION_FAILED, Action, Effect, Get, TableRef, by_table, perform
 from ..apis import Api
+from ..assertions import Assertion
 from ..deviations import Deviations
 from ..documents import Json, Object
-from ..http import Answer
+from ..expressions.evaluate import OPERATORS, Operators
+from ..http import Answer, Refusal
 from ..items.values import Item
 from ..model import shapes
 from ..model.checks import check_actions
-from ..model.objections import Objection, Objections
+from ..model.constraints import message_for
+from ..model.objections import Objection, Objections, Stage
 from ..model.precedence import lawful
 from ..model.shapes import Structure
 from ..model.traits import Trait
 from ..rules import holds
 from ..rules.subjects import Subjects
-from ..tables import State
+from ..tables import Place, State, TokenUse
 from .table_guard import Bind
 
 Chooser = Callable[[], bool]  # whether to give the other answer, where the records leave two open
+# What may be reported of one action, the likeliest first. None is that it did not fail.
+Choices = list[Objection | None]
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,8 @@ class Call:
 
     operation: "Operation"
     actions: tuple[Action, ...] = ()
-    options: Mapping[str, str] = field(default_factory=dict[str, str])  # what it asks to have returned
+    options: Mapping[str, str] = field(default_factory=dict[str, str])  # its token, and what it asks to have returned
+    entries: int = field(default=1, compare=False)  # readable or not, if its reply reports on each
 
     @property
     def capacity(self) -> str:
@@ -48,7 +56,10 @@ class Examination:
 
     call: Call
     objections: Objections
+    state: State
     actions: list[Action] = field(default_factory=list[Action])  # the sound ones
+    token: TokenUse | None = None
+    replays: TokenUse | None = None  # the commit that it repeats, and then it does nothing
 
     @property
     def operation(self) -> "Operation":
@@ -60,16 +71,43 @@ class Examination:
 
     @property
     def invalid(self) -> bool:
+        """It must be refused whatever is stored."""
         return self.objections.first_certain is not None
+
+    @cached_property
+    def read_only(self) -> bool:
+        """Statements read or write as their verbs say."""
+        reads = [action for action in self.call.actions if isinstance(action, Get)]
+        return self.operation.read_only or len(reads) == self.call.entries == len(self.call.actions) > 0
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """What each sound action would do by itself."""
+        actions = [] if self.replays else self.actions
+        return [self.operation.perform(action, self.state.item(action.place), self.objections) for action in actions]
+
+    @cached_property
+    def failures(self) -> list[Objection]:
+        """Those of single actions, where the request as a whole is valid."""
+        if self.operation.divisible:
+            return []
+        return [*self.objections.of_entries, *(effect.failure for effect in self.effects if effect.failure)]
+
+    @property
+    def flaw(self) -> Objection | None:
+        """The first thing that is wrong with it. A false condition is no flaw."""
+        return self.objections.first_certain or next(
+            (one for one in self.failures if one.stage != Stage.CONDITION), None
+        )
 
     @property
     def unjudged(self) -> list[str]:
         """The open questions on which the outcome depends."""
-        return [objection.rule for objection in self.objections if not holds(objection.rule, self.api)]
+        return [one.rule for one in (*self.objections, *self.objections.of_entries) if not holds(one.rule, self.api)]
 
     @property
     def lawful(self) -> list[Objection]:
-        return lawful(self.objections, self.operation.order)
+        return lawful([one for one in self.objections if one.certainty != "open"], self.operation.order)
 
     @property
     def tables(self) -> list[TableRef]:
@@ -88,6 +126,7 @@ class Examination:
 class Result(Enum):
     DONE = auto()
     SKIPPED = auto()
+    FAILED = auto()  # for what the stored item is
     UNKNOWN = auto()  # after a server error
 
 
@@ -97,6 +136,18 @@ class Claim:
 
     actions: tuple[Action, ...]
     result: Result
+    token: TokenUse | None = None
+    returned: Mapping[Place, Item | None] = field(
+        default_factory=dict[Place, Item | None]
+    )  # as far as it is held to it
+
+
+class Reason(NamedTuple):
+    """Why a reply says that one action failed."""
+
+    code: str
+    message: str = ""
+    item: Json = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +157,8 @@ class Reading:
     claims: Sequence[Claim]
     items: Mapping[str, list[Json]] | None = None  # of a read, by the table's name, in any order
     results: Mapping[str, list[Json]] | None = None  # as plain JSON, by the table's name, one for each action
+    reasons: Sequence[Reason | None] = ()  # by position
+    returned: Sequence[Json] = ()  # an item or None, by position
     capacity: Json = None  # the entries that it reports
     metrics: Json = None
 
@@ -114,18 +167,25 @@ class Operation(ABC):
     name: str
     tag: str  # in the id of a finding whose rule does not say which operation it is about
     kind: type[Action]  # of the action that `plainest` sends
+    # A batch hands work back, and a batch of statements reports on each. The other two happen whole or not at all.
+    family: Literal["batch", "statements", "single", "transaction"]
     shape: Structure
     subjects: Subjects
     areas: tuple[str, ...] = ()  # id prefixes of the rules that only this operation has
     read_only: bool
-    divisible: bool  # a server may leave some of its actions unprocessed
     since = "0.1.0"  # the release that first judged it
     metered = True  # its reply reports capacity and metrics
     unprocessed: tuple[str, ...] = ()  # where its reply hands work back
 
-    def items_at(self, table: TableRef) -> tuple[str, ...]:
-        """Where its reply has a table's items or results."""
-        return ()
+    @property
+    def divisible(self) -> bool:
+        return self.family == "batch"
+
+    @property
+    def atomic(self) -> bool:
+        return self.family in ("single", "transaction")
+
+    # The request
 
     def members(self, body: Object, shape: Structure, objections: Objections) -> Object:
         """The body as AWS's deserialiser sees it. `shape` is its own, or that of an older version."""
@@ -153,7 +213,7 @@ class Operation(ABC):
 
     def examine(self, body: Object, state: State, objections: Objections) -> Examination:
         call = self.decode(body, state, objections)
-        return Examination(call, objections, self.check(call, state, objections))
+        return Examination(call, objections, state, self.check(call, state, objections))
 
     def order(self, first: Objection, second: Objection) -> str | None:
         """The rule by which one objection is reported before another of its own or a later stage, if there is one."""
@@ -163,18 +223,69 @@ class Operation(ABC):
         """Those that only this operation can have."""
         return ()
 
+    # What must come of it
+
+    def perform(
+        self, action: Action, before: Item | None, objections: Objections, operators: Operators = OPERATORS
+    ) -> Effect:
+        """With a failure under its own rule."""
+        effect = perform(action, before, operators)
+        effect.failure = effect.failure and objections.as_own(effect.failure.at(action.position))
+        return effect
+
+    def outcomes(self, exam: Examination) -> list[Choices]:
+        """By position, if its reply reports on each action."""
+        return [[one for one in exam.failures if one.position == at] or [None] for at in range(exam.call.entries)]
+
+    def images(self, effect: Effect) -> list[Item | None]:
+        """What its reply may have at the position of an action that was done."""
+        return [effect.returned]
+
+    def item_on_failure(self, exam: Examination, failure: Objection) -> Object:
+        """The member that ReturnValuesOnConditionCheckFailure adds, if it does."""
+        asking = [
+            one for one in exam.actions if one.position == failure.position and one.returns_on_failure == "ALL_OLD"
+        ]
+        item = exam.state.item(asking[0].place) if asking and failure.reason == CONDITION_FAILED else None
+        return {"Item": item} if item else {}
+
+    def outcome_assertion(self, exam: Examination) -> Assertion | None:
+        """For an exported test, if more is to be said than that the request succeeds or is refused."""
+        return None
+
+    # The reply
+
+    def items_at(self, table: TableRef) -> tuple[str, ...]:
+        """Where its reply has a table's items or results."""
+        return ()
+
+    def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
+        """A pattern for the whole reply, from one for the item that it has of one action."""
+        raise NotImplementedError
+
     @abstractmethod
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         """Understand a success, and judge its form. None if it does not tell what happened."""
 
+    def reasons_in(self, exam: Examination, answer: Answer, deviations: Deviations) -> list[Reason | None] | None:
+        """By position, if this is a refusal that reports on each action. Its form is judged too."""
+        return None
+
     def claims(self, exam: Examination, result: Result, skipped: Iterable[Place] = ()) -> list[Claim]:
-        """Each action stands alone."""
+        if self.atomic:
+            return [] if exam.replays else [Claim(tuple(exam.actions), result, exam.token)]
         places = set(skipped)
         return [Claim((one,), Result.SKIPPED if places and one.place in places else result) for one in exam.actions]
 
+    # The bundled server's reply
+
     @abstractmethod
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
-        """The bundled server's success."""
+        """A success."""
+
+    def refusal(self, exam: Examination, objections: Sequence[Objection]) -> Refusal:
+        """For these objections to the request, or for these failures of its actions."""
+        return Refusal(message_for(objections), objections[0].code, objections[0].status)
 
     def variant(self, rule: str) -> str:
         """What tells its findings under this rule from another operation's."""

@@ -24,13 +24,13 @@ from .table_guard import Bind, rename_map
 VERSION = "2018-05-29"
 FAILURE = re.compile(r"InternalServerError|InternalFailure|ServiceUnavailable|Status Code: 5")
 _BLOCKS = ("unprocessedItems", "unprocessedKeys")
-_WRITES = {Put: ("PutRequest", "Item"), Delete: ("DeleteRequest", "Key")}
+_WRITES: dict[type[Action], tuple[str, str]] = {Put: ("PutRequest", "Item"), Delete: ("DeleteRequest", "Key")}
 _PROJECTION = {"ProjectionExpression": "expression", "ExpressionAttributeNames": "expressionNames"}
 
 
 class Resolver(Operation):
     shape: shapes.Structure = dict.fromkeys(["operation", "tables", "version", "condition"], "Any")
-    divisible, metered = True, False
+    family, metered = "batch", False
 
     def __init__(self, name: str, tag: str, kind: type[Action], batch: Batch, areas: tuple[str, ...]) -> None:
         self.name, self.tag, self.kind, self._batch, self.areas = name, tag, kind, batch, areas

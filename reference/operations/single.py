@@ -1,66 +1,83 @@
-"""PutItem, DeleteItem and GetItem: one action, sent by itself."""
+"""PutItem, UpdateItem, DeleteItem and GetItem: one action, sent by itself."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..actions import Action, Delete, Effect, Get, Put, ReadOptions, TableRef
-from ..assertions import Has, Returns
+from ..actions import CONDITION_FAILED, Action, Delete, Effect, Get, Put, ReadOptions, TableRef, Update
+from ..assertions import Has
 from ..deviations import Deviation, Deviations, Symptom
-from ..documents import Json, Object, is_object
-from ..http import Answer
-from ..items.values import canonical_item, unwrap
+from ..documents import Json, Object, is_object, member
+from ..http import VALIDATION, Answer, Refusal
 from ..model import shapes
-from ..model.attributes import INVALID
 from ..model.constraints import NOT_NULL, check_enums, constraint, enum_constraint, look_up
-from ..model.keys import MISMATCH
+from ..model.expressions import LEGACY, members_of, with_expressions
+from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
+from ..model.open_corners import note_open_corners
 from ..model.selection import check_selection, check_styles
-from ..model.traits import ASKING_OLD_ITEM, Trait
 from ..rules.subjects import READING, WRITING, Subjects
 from ..tables import State
 from .metering import consumed
-from .operation import Call, Chooser, Examination, Operation, Reading, Result
+from .operation import Call, Chooser, Examination, Operation, Reading, Reason, Result
 from .table_guard import Bind, rename_string
 
-_OPTIONS = ("ReturnConsumedCapacity", "ReturnValues")
 _RETURN_VALUES = ("ALL_NEW", "UPDATED_OLD", "ALL_OLD", "NONE", "UPDATED_NEW")
+_WRITING: shapes.Structure = {
+    "ReturnValues": "String",
+    **shapes.CONDITIONAL,
+    "Expected": "Any",
+    "ConditionalOperator": "Any",
+}
+_REASONS = {f"{CONDITION_FAILED}Exception": CONDITION_FAILED, VALIDATION: "ValidationError"}
+_OF_EXPRESSIONS = ("item.", "condition.", "update.")
 
 
 class Single(Operation):
-    divisible, areas, since = False, ("item.",), "0.2.0"
+    family, areas, since = "single", _OF_EXPRESSIONS, "0.2.0"
 
-    def __init__(self, name: str, kind: type[Action], member: str, subjects: Subjects, more: shapes.Structure) -> None:
+    def __init__(self, name: str, kind: type[Action], subjects: Subjects, more: shapes.Structure) -> None:
         self.name, self.tag, self.read_only = name, f"{name.removesuffix('Item').lower()}-item", kind is Get
-        self.kind, self._member, self.subjects = kind, member, replace(subjects, capacity="item.capacity")
-        self.shape = {"TableName": "String", member: shapes.ITEM, "ReturnConsumedCapacity": "String", **more}
+        self.kind, self.subjects = kind, replace(subjects, capacity="item.capacity")
+        self._member = "Item" if kind is Put else "Key"
+        self.shape = {"TableName": "String", self._member: shapes.ITEM, "ReturnConsumedCapacity": "String", **more}
 
     def members(self, body: Object, shape: shapes.Structure, objections: Objections) -> Object:
         # Skipping a member, as AWS does with unknown ones, could change the result without a word.
-        for name in (name for name, value in body.items() if name not in shape and value is not None):
+        for name in (name for name, value in body.items() if name not in shape and value not in (None, "NONE")):
             message = f"dynacheck's server does not implement {name} in {self.name}"
             objections.add(Objection("item.other-member", message, Stage.TYPES))
         return super().members(body, shape, objections)
 
     def decode(self, body: Object, state: State, objections: Objections) -> Call:
         check_enums(body, objections)
-        objections.add(*_check_return_values(body.get("ReturnValues", "NONE")))
-        options = {name: body[name] for name in _OPTIONS if name in body}
+        objections.add(*self._check_return_values(body.get("ReturnValues", "NONE")))
+        options = {name: body[name] for name in ["ReturnConsumedCapacity"] if name in body}
         if absent := [name for name in ("TableName", self._member) if name not in body]:
             subject = f"null at '{absent[0][0].lower()}{absent[0][1:]}'"
             objections.add(constraint("item.member-absent", subject, NOT_NULL, Stage.PRESENCE))
             return Call(self, (), options)
         table = look_up(body["TableName"], body, state, objections, "tableName")
-        if not issubclass(self.kind, Get):
-            return Call(self, (self.kind(table, body[self._member]),), options)
-        read = ReadOptions.decode(body)
-        objections.add(*check_styles([read]), *check_selection(read, table, "attributesToGet"), table=table.label)
-        return Call(self, (Get(table, body[self._member], read),), options)
+        if self.read_only:
+            read = ReadOptions.decode(body)
+            objections.add(*check_styles([read]), *check_selection(read, table, "attributesToGet"), table=table.label)
+            return Call(self, (Get(table, body[self._member], read),), options)
+        action = self.kind(table, body[self._member], returns=body.get("ReturnValues"))
+        has_more = any(name in body for name in ("UpdateExpression", *shapes.CONDITIONAL, *LEGACY))
+        return Call(self, (with_expressions(action, body, objections) if has_more else action,), options)
+
+    def _check_return_values(self, value: str) -> Iterator[Objection]:
+        if value not in _RETURN_VALUES:
+            yield enum_constraint("item.return-enum", "ReturnValues", value, _RETURN_VALUES)
+        elif value not in ("NONE", "ALL_OLD") and self.kind is not Update:
+            yield Objection("item.return-enum", "ReturnValues can only be ALL_OLD or NONE")
 
     def encode(self, call: Call) -> Object:
         [action] = call.actions
-        read = action.options.encode() if isinstance(action, Get) else {}
-        return {"TableName": action.table.label, self._member: action.attributes, **read, **call.options}
+        if type(action) is not self.kind:
+            raise ValueError(f"{self.name} cannot carry this action")
+        own = action.options.encode() if isinstance(action, Get) else members_of(action)
+        returns = {} if action.returns is None else {"ReturnValues": action.returns}
+        return {"TableName": action.table.label, self._member: action.attributes, **own, **returns, **call.options}
 
     def rename(self, body: Json, bind: Bind) -> Json:
         return rename_string(body, "TableName", self.shape, bind)
@@ -71,16 +88,19 @@ class Single(Operation):
             rule = "get.key-schema" if self.read_only else "write.key-schema"
             objections.add(Objection(rule, MISMATCH, Stage.KEYS))
             return sound
-        for number, objection in enumerate(objections):
-            if objection.rule == "write.key-schema" and self.kind is Put:
-                objections[number] = replace(objection, message=_misfit(call.actions[0]))
+        objections[:] = [in_words_of_a_put(one, call.actions[0]) if call.actions else one for one in objections]
+        note_open_corners(call.actions, sound, state, objections, alone=True)
         return sound
+
+    def order(self, first: Objection, second: Objection) -> str | None:
+        is_static = first.stage <= Stage.VALUES and first.rule.startswith(_OF_EXPRESSIONS)
+        return "item.error-order" if is_static and second.stage == Stage.TABLE else None
 
     def items_at(self, table: TableRef) -> tuple[str, ...]:
         return ("Item",)
 
-    def traits(self, exam: Examination) -> Iterable[Trait]:
-        return [ASKING_OLD_ITEM] if _asks_for_old_item(exam.call) else []
+    def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
+        return {"Item" if failed else "Attributes": pattern}
 
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         document, [action] = answer.document, exam.actions
@@ -89,62 +109,50 @@ class Single(Operation):
         if not is_object(document):
             deviations.add(Deviation("item.return-all", Symptom.MALFORMED, "The reply is not an object.", {}, document))
             return None
-        old = state[action.table.name].items.get(action.key) if _asks_for_old_item(exam.call) else None
-        deviations.expect(Returns(("Attributes",), [old] if old else []), "item.return-all")
-        if not _is_item(found := document.get("Attributes"), old):
-            symptom = Symptom.WRONG if old and found else Symptom.ABSENT if old else Symptom.UNASKED
-            summary = "Attributes is not the replaced item if there is one and it was asked for, and absent otherwise."
-            deviations.add(Deviation("item.return-all", symptom, summary, old, found))
         item, capacity = document.get("Item"), document.get("ConsumedCapacity")
         return Reading(
             self.claims(exam, Result.DONE),
             items={action.table.name: [] if item is None else [item]} if self.read_only else None,
+            reasons=[None],
+            returned=() if self.read_only else [document.get("Attributes")],
             capacity=None if capacity is None else [capacity],
             metrics=document.get("ItemCollectionMetrics"),
         )
+
+    def reasons_in(self, exam: Examination, answer: Answer, deviations: Deviations) -> list[Reason | None] | None:
+        if answer.code not in _REASONS:
+            return None
+        if _REASONS[answer.code] == CONDITION_FAILED:
+            deviations.expect(Has(("ConsumedCapacity",), None), "item.failed/unasked")
+            if (capacity := member(answer.document, "ConsumedCapacity")) is not None:
+                summary = "The error for a false condition has ConsumedCapacity."
+                deviations.add(Deviation("item.failed", Symptom.UNASKED, summary, None, capacity, severity="metadata"))
+        return [Reason(_REASONS[answer.code], answer.message, member(answer.document, "Item"))]
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
         body: Object = {}
         for effect in effects:
             if effect.returned is not None:
-                body["Item"] = effect.returned
-            if effect.before and _asks_for_old_item(exam.call):
-                body["Attributes"] = effect.before
+                body["Item" if self.read_only else "Attributes"] = effect.returned
             if exam.call.capacity != "NONE":
                 body["ConsumedCapacity"] = consumed(exam, effect.action.table, effects, choose)
         return body
+
+    def refusal(self, exam: Examination, objections: Sequence[Objection]) -> Refusal:
+        refusal = super().refusal(exam, objections)
+        refusal.members = self.item_on_failure(exam, objections[0])
+        return refusal
 
     def variant(self, rule: str) -> str:
         return self.tag
 
 
-PUT_ITEM = Single("PutItem", Put, "Item", WRITING, {"ReturnValues": "String"})
-DELETE_ITEM = Single("DeleteItem", Delete, "Key", WRITING, {"ReturnValues": "String"})
-GET_ITEM = Single("GetItem", Get, "Key", READING, shapes.SELECTION)
+_UPDATING = replace(WRITING, outcomes=(("capacity.put capacity.replace", "item.capacity"),))
 
-
-def _check_return_values(value: str) -> list[Objection]:
-    if value not in _RETURN_VALUES:
-        return [enum_constraint("item.return-enum", "ReturnValues", value, _RETURN_VALUES)]
-    if value not in ("NONE", "ALL_OLD"):
-        return [Objection("item.return-enum", "ReturnValues can only be ALL_OLD or NONE")]
-    return []
-
-
-def _asks_for_old_item(call: Call) -> bool:
-    return call.options.get("ReturnValues") == "ALL_OLD"
-
-
-def _misfit(put: Action) -> str:
-    """PutItem has words of its own for an item that does not fit its table's key."""
-    key = put.table.definition.key
-    if missing := [name for name, _ in key if name not in put.attributes]:
-        return f"{INVALID}Missing the key {missing[0]} in the item"
-    name, kind = next((name, kind) for name, kind in key if kind not in put.attributes[name])
-    return f"{INVALID}Type mismatch for key {name} expected: {kind} actual: {unwrap(put.attributes[name])[0]}"
-
-
-def _is_item(found: Json, item: Object | None) -> bool:
-    with suppress(ValueError):
-        return found is None if item is None else canonical_item(found) == item
-    return False
+PUT_ITEM = Single("PutItem", Put, WRITING, _WRITING)
+UPDATE_ITEM = Single(
+    "UpdateItem", Update, _UPDATING, {**_WRITING, "UpdateExpression": "String", "AttributeUpdates": "Any"}
+)
+UPDATE_ITEM.since = "0.3.0"
+DELETE_ITEM = Single("DeleteItem", Delete, WRITING, _WRITING)
+GET_ITEM = Single("GetItem", Get, READING, shapes.SELECTION)

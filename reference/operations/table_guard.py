@@ -1,8 +1,9 @@
 """Finding every table that a body names. Bodies come from case files too, and none may reach a real table."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from ..documents import Json, dump, is_object
+from ..documents import Json, dump, is_array, is_object
+from ..partiql.guard import rename_in_statement
 
 Bind = Callable[[str], str]
 
@@ -38,3 +39,36 @@ def _own_member(body: Json, member: str, allowed: Iterable[str]) -> Json:
 def _refuse_unless_tiny(stand_in: Json) -> None:
     if len(dump(stand_in)) > len('"ab"'):  # no table has a name this short
         raise ValueError("a step's body, and the member that names its tables, must have their usual form")
+
+
+def rename_listed(body: Json, member: str, allowed: Iterable[str], kinds: Mapping[str, Json], bind: Bind) -> Json:
+    """For a body with a list of actions, each of which names its table in TableName."""
+
+    def renamed(entry: Json) -> Json:
+        _own_member(entry, "", kinds)
+        if not is_object(entry):
+            return entry
+        return {name: rename_string(action, "TableName", kinds.get(name, ()), bind) for name, action in entry.items()}
+
+    return _with_each(body, member, allowed, renamed)
+
+
+def rename_statements(body: Json, member: str, allowed: Iterable[str], own: Iterable[str], bind: Bind) -> Json:
+    """For a body with a list of statements. `own` are the members that each may have."""
+
+    def renamed(entry: Json) -> Json:
+        text = _own_member(entry, "Statement", own)
+        if isinstance(text, str):
+            return entry | {"Statement": rename_in_statement(text, bind)}
+        _refuse_unless_tiny(text)
+        return entry
+
+    return _with_each(body, member, allowed, renamed)
+
+
+def _with_each(body: Json, member: str, allowed: Iterable[str], renamed: Callable[[Json], Json]) -> Json:
+    entries = _own_member(body, member, allowed)
+    if is_array(entries):
+        return body | {member: list(map(renamed, entries))}
+    _refuse_unless_tiny(entries)
+    return body

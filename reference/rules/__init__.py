@@ -3,13 +3,14 @@
 from fnmatch import fnmatchcase
 
 from ..apis import Api
-from . import appsync, get, item, metering, values, wire, write
+from . import appsync, expressions, get, item, metering, statements, transact, values, wire, write
 from .rule import SEVERITIES, Evidence, Rule, Severity
 from .unjudged import UNJUDGED
 
 __all__ = ["RULES", "SEVERITIES", "UNJUDGED", "Evidence", "Rule", "Severity", "holds", "matches", "rules_of"]
 
-RULES = {rule.id: rule for area in (write, get, item, values, metering, wire, appsync) for rule in area.RULES}
+_AREAS = (write, get, item, expressions, transact, statements, values, metering, wire, appsync)
+RULES = {rule.id: rule for area in _AREAS for rule in area.RULES}
 
 
 def holds(rule: str, api: Api) -> bool:

@@ -75,3 +75,22 @@ def rule(
     special = tuple(Variant("2012-08-10", tuple(tags.split()), found) for tags, found in (variants or {}).items())
     known: dict[Api, Evidence] = {api: found for api, found in evidence.items() if found}
     return Rule(id, severity, requirement, known, since, special, widened, flaw)
+
+
+def added(
+    id: str,
+    severity: Severity,
+    requirement: str,
+    evidence: Evidence,
+    variants: Mapping[str, Evidence] | None = None,
+    flaw: str = "",
+) -> Rule:
+    """A rule of API 2012-08-10 alone, which came with the expressions, transactions and statements."""
+    return rule(id, severity, requirement, evidence, since="0.3.0", variants=variants, flaw=flaw)
+
+
+def refusal(
+    id: str, flaw: str, evidence: Evidence, more: str = "", variants: Mapping[str, Evidence] | None = None
+) -> Rule:
+    """One of those that has a server refuse something. `more` is the rest of its requirement."""
+    return added(id, "behaviour", f"AWS refuses {flaw}. {more}".strip(), evidence, variants, flaw)

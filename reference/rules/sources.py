@@ -36,6 +36,10 @@ def extenddb(path: str) -> Evidence:
     return record("ExtendDB/extenddb", path)
 
 
+def expression(module: str) -> Evidence:
+    return extenddb(f"crates/core/src/expression/{module}.rs")
+
+
 def dynoxide(path: str) -> Evidence:
     return record("nubo-db/dynoxide", path)
 
@@ -65,6 +69,7 @@ def resolver(title: str, page: str) -> Evidence:
 
 
 DYNAMOXY = record("kalaspuff/dynamoxy", "docs/parity/README.md")
+SEMANTICS = expression("semantics/tests")
 ROWS = dynoxide("tests/batch_request_items.rs")
 NUMBERS = extenddb("crates/core/src/validation/number/operations.rs")
 REQUEST_LIMITS = extenddb("crates/engine/src/request_limits.rs")

@@ -1,6 +1,11 @@
-"""Where writes and reads have a rule each for one subject, which it is."""
+"""Where several operations have a rule each for one subject, which it is."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+
+# Pairs of globs, between spaces, and the rule that stands for whatever they match. The first match counts.
+Renaming = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,22 @@ class Subjects:
     enum: str
     capacity: str
     distinct_keys: str
+    idle_placeholders: str = "item.placeholder-map"
+    refusals: Renaming = ()  # for the shared checks of a request
+    outcomes: Renaming = ()  # and for the shared checks of what it did
+
+    def refusal_rule(self, rule: str) -> tuple[str, bool]:
+        """The operation's own, and whether that stands for all that a glob matches."""
+        return _renamed(self.refusals, rule)
+
+    def outcome_rule(self, rule: str) -> str:
+        return _renamed(self.outcomes, rule)[0]
+
+
+@cache
+def _renamed(renaming: Renaming, rule: str) -> tuple[str, bool]:
+    found = ((own, "*" in globs) for globs, own in renaming if any(fnmatchcase(rule, glob) for glob in globs.split()))
+    return next(found, (rule, False))
 
 
 WRITING = Subjects(

@@ -4,13 +4,13 @@ import time
 from dataclasses import replace
 
 from ..documents import Json, Object, member
-from ..http import NOT_FOUND
+from ..http import NOT_FOUND, Refusal
 from ..items.sizes import item_size
 from ..model.attributes import INVALID
 from ..model.constraints import TABLE_NAME
 from ..model.shapes import ListOf, Structure
 from ..tables import ARN_PREFIX, Attribute, Index, Table
-from .store import Allowance, Refusal, Store, StoredTable
+from .store import Allowance, Store, StoredTable
 
 THROUGHPUT: Structure = {"ReadCapacityUnits": "Integer", "WriteCapacityUnits": "Integer"}
 ATTRIBUTE: Structure = {"AttributeName": "String", "AttributeType": "String"}

@@ -19,20 +19,34 @@ class Chaos:
     open_answers: bool = False  # any of the answers that the records leave open
     create_seconds: float = 0.0  # for which a new table is CREATING
     throughput: bool = False  # provisioned throughput is enforced
+    conflicts: float = 0.0  # of transactions and single writes, refused for a rival. Reads may then see half a commit
 
     def __post_init__(self) -> None:
-        if not all(0 <= rate <= 1 for rate in (self.unprocessed, self.throttle, self.errors, self.stale)):
+        if not all(
+            0 <= rate <= 1 for rate in (self.unprocessed, self.throttle, self.errors, self.stale, self.conflicts)
+        ):
             raise ValueError("a rate must be between 0 and 1")
 
     @classmethod
     def everything(cls, seed: int = 0) -> "Chaos":
-        return cls(seed, 0.1, 0.03, 0.03, 0.3, shuffle=True, open_answers=True, create_seconds=0.2, throughput=True)
+        return cls(
+            seed,
+            0.1,
+            0.03,
+            0.03,
+            0.3,
+            shuffle=True,
+            open_answers=True,
+            create_seconds=0.2,
+            throughput=True,
+            conflicts=0.03,
+        )
 
 
 def shuffled(document: Json, mix: Callable[[list[Json]], object], ordered: bool = False) -> Json:
     """Reorder every object's members and every list whose order means nothing."""
     if is_object(document):
-        keep = ("L", "SizeEstimateRangeGB", "AttributesToGet")
+        keep = ("L", "SizeEstimateRangeGB", "AttributesToGet", "Responses")
         members = [(name, shuffled(value, mix, name in keep)) for name, value in document.items()]
         mix(members)
         return dict(members)

@@ -6,15 +6,28 @@ from dataclasses import replace
 
 from ..apis import Era
 from ..dialects import V2011, V2012, version_of
-from ..dialects.v2012 import SERVED
 from ..documents import Object, dump
-from ..http import AMZ_JSON, AUTHENTICATION_CODES, NAMESPACES, SERIALIZATION, UNKNOWN_OPERATION, Reply, Request
+from ..http import (
+    AMZ_JSON,
+    AUTHENTICATION_CODES,
+    CANCELLED,
+    CONFLICTS,
+    NAMESPACES,
+    SERIALIZATION,
+    UNKNOWN_OPERATION,
+    Refusal,
+    Reply,
+    Request,
+)
+from ..operations import Examination
+from ..operations.transactions import cancellation
 from .chaos import shuffled
 from .executor import Executor, throttling
-from .store import Refusal, refuse_for
+from .store import Store
 from .unjudged import OPERATIONS, serve_unjudged
 
 _COMPRESSED_FROM = 4096
+_ONGOING = "Transaction is ongoing for the item"
 _OTHER_OPERATIONS = re.compile(
     r"Query|(Update|Transact|Execute|BatchExecute|Create|Delete|Describe|List|Tag|Untag)[A-Z]\w*"
 )
@@ -34,23 +47,47 @@ def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:
 
 
 def _serve_call(executor: Executor, dialect: V2012, request: Request) -> Object:
-    store = executor.store
-    if request.operation not in SERVED and _OTHER_OPERATIONS.fullmatch(request.operation):
+    if request.operation not in dialect.served and _OTHER_OPERATIONS.fullmatch(request.operation):
         raise Refusal(f"dynacheck's server does not implement {request.operation}", UNKNOWN_OPERATION)
-    exam = dialect.examine(request, store.state)
-    refuse_for(executor.objections(exam))
+    exam = dialect.examine(request, executor.store.state)
+    try:
+        return _answer(executor, dialect, exam)
+    except Refusal as refusal:
+        raise executor.hooks_for(exam).reword(exam, refusal) from None
+
+
+def _answer(executor: Executor, dialect: V2012, exam: Examination) -> Object:
+    store, operation = executor.store, exam.operation
+    if objections := executor.objections(exam):
+        raise operation.refusal(exam, objections)
     if store.happens(store.chaos.throttle):
         raise throttling(store)
-    effects, operation = executor.run(exam), exam.operation
+    if (
+        operation.atomic
+        and not (operation.read_only and operation.family == "single")
+        and store.happens(store.chaos.conflicts)
+    ):
+        raise _conflict(exam, store)
+    effects = executor.run(exam)
     if effects and not any(effect.done for effect in effects):
-        # API 2011-12-05 may also hand back every write of a batch.
+        # API 2011-12-05 may also hand back every write of a batch, and a batch of statements fail each.
         may_hand_back = isinstance(dialect, V2011) and operation.divisible and not operation.read_only
-        if not (may_hand_back and store.picks_other_answer()):
+        if not ((may_hand_back or operation.family == "statements") and store.picks_other_answer()):
             raise throttling(store)
     body = operation.answer(exam, effects, store.picks_other_answer)
     executor.hooks_for(exam).amend(exam, effects, body)
     body = dialect.encode_reply(body, exam, store.picks_other_answer)
     return shuffled(body, store.random.shuffle) if store.chaos.shuffle else body
+
+
+def _conflict(exam: Examination, store: Store) -> Refusal:
+    if exam.operation.family == "single":
+        return Refusal(_ONGOING, CONFLICTS[0])
+    if exam.token and store.happens(0.5):
+        return Refusal("Transaction from previous request is still in progress", CONFLICTS[1])
+    reasons: list[Object] = [{"Code": "None"} for _ in range(max(exam.call.entries, 1))]
+    reasons[store.random.randrange(len(reasons))] = {"Code": "TransactionConflict", "Message": _ONGOING}
+    return cancellation(reasons)
 
 
 def error_reply(refusal: Refusal, request: Request) -> Reply:
@@ -61,8 +98,8 @@ def error_reply(refusal: Refusal, request: Request) -> Reply:
     namespace = (namespaces | {"ThrottlingException": "com.amazon.coral.availability"}).get(refusal.code, "")
     body = {"__type": f"{namespace if 'coral' in namespace else f'com.amazonaws.dynamodb.{version}'}#{refusal.code}"}
     if message := str(refusal):
-        body["Message" if refusal.code == SERIALIZATION else "message"] = message
-    return _reply(refusal.status, body, request)
+        body["Message" if refusal.code in (SERIALIZATION, CANCELLED) else "message"] = message
+    return _reply(refusal.status, body | refusal.members, request)
 
 
 def _reply(status: int, document: Object, request: Request) -> Reply:

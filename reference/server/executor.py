@@ -1,17 +1,18 @@
 """Running a call that the model has examined."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ..actions import Action, Effect, Get, perform
-from ..http import THROUGHPUT_EXCEEDED
+from ..actions import Action, Check, Effect, Get
+from ..http import THROUGHPUT_EXCEEDED, Refusal
 from ..items.capacity import cost
 from ..items.sizes import item_size
 from ..items.values import Item
 from ..model.objections import Objection
 from ..operations import Examination
+from ..tables import Place
 from .hooks import Hooks
-from .store import Refusal, Store
+from .store import Store
 
 THROTTLED = (
     "The level of configured provisioned throughput for the table was exceeded. "
@@ -19,8 +20,6 @@ THROTTLED = (
 )
 # Open answers that the server cannot give, having nothing to run once the objection is waived.
 _NEVER_WAIVED = ("value.", "number.", "write.name-and-arn", "wire.", "get.key-value", "get.projection", "get.names")
-# Open only in how the success looks. Nothing suggests that AWS refuses it.
-_NEVER_RAISED = "get.arn-and-name-miss"
 _RIGHT = Hooks()
 
 
@@ -29,6 +28,9 @@ class Executor:
     store: Store
     hooks: Hooks
     held: list[Callable[[str, Item], bool]] = field(default_factory=list[Callable[[str, Item], bool]])
+
+    # Under chaos, what reads are to see of some items of the last transaction until its reply leaves.
+    unseen: dict[Place, Item | None] = field(default_factory=dict[Place, Item | None])
 
     def hooks_for(self, exam: Examination) -> Hooks:
         return self.hooks if self.hooks.affects(exam.operation) else _RIGHT
@@ -41,7 +43,7 @@ class Executor:
         return raised
 
     def _raises(self, objection: Objection, exam: Examination) -> bool:
-        if objection.rule == _NEVER_RAISED:
+        if objection.certainty == "open":
             return False
         firm = objection.rule.startswith(_NEVER_WAIVED) or not exam.operation.divisible
         if objection.certain or (objection.certainty == "likely" and firm):
@@ -49,34 +51,72 @@ class Executor:
         return (objection.certainty == "likely") != self.store.picks_other_answer()
 
     def run(self, exam: Examination) -> list[Effect]:
-        """One effect for each action, in the order of the request."""
+        """One effect for each action, in the order of the request. Raises Refusal if an atomic call fails."""
+        if exam.operation.atomic:
+            return self._run_whole(exam)
         store, hooks, effects = self.store, self.hooks_for(exam), [Effect(one, done=False) for one in exam.actions]
         turns = store.random.sample(range(len(effects)), len(effects)) if store.chaos.shuffle else range(len(effects))
         room, progress = hooks.page(exam) // (10 if store.picks_other_answer() else 1), False
         for turn in turns:
             action = exam.actions[turn]
             table = store.tables[action.table.name]
-            if room < 0 or (exam.operation.divisible and self._defers(exam, action, hooks)):
+            if room < 0 or self._defers(exam, action, hooks):
                 continue
-            if isinstance(action, Get):
-                found = hooks.read(store, exam, action)
-                effect = Effect(action, found, found, found and hooks.select(found, action))
-                room -= item_size(found).bytes if found else 0
-            else:
-                effect = perform(action, table.items.get(action.key))
+            effect = self._try(exam, action)
+            if isinstance(action, Get) and effect.before and exam.operation.divisible:
+                room -= item_size(effect.before).bytes
             if (room < 0 and progress) or (
                 table.allowances and not table.affords(cost(effect).charged, not isinstance(action, Get))
             ):
                 continue
-            if not isinstance(action, Get):
-                hooks.write(table, action, effect.after)
+            self._apply(exam, effect)
             effects[turn], progress = effect, True
         hooks.settle(exam, effects, store)
         return effects
 
+    def _run_whole(self, exam: Examination) -> list[Effect]:
+        store, hooks = self.store, self.hooks_for(exam)
+        if exam.replays:
+            return []
+        effects = [self._try(exam, action) for action in exam.actions]
+        if not all(
+            store.tables[one.action.table.name].affords(cost(one).charged, not exam.read_only)
+            for one in effects
+            if store.chaos.throughput
+        ):
+            raise throttling(store)
+        if failures := hooks.failures(exam, effects, store):
+            raise exam.operation.refusal(exam, failures)
+        for effect in effects:
+            self._apply(exam, effect)
+        if store.chaos.conflicts and not exam.read_only:
+            self.unseen = {effect.action.place: effect.before for effect in effects[1::2]}
+        if exam.token and not exam.read_only:
+            items = {effect.action.place: (effect.before, effect.after) for effect in effects}
+            hooks.remember(store, replace(exam.token, outcome="committed", items=items))
+        hooks.settle(exam, effects, store)
+        return effects
+
+    def _try(self, exam: Examination, action: Action) -> Effect:
+        store, hooks = self.store, self.hooks_for(exam)
+        if store.in_flight and (exam.operation.family == "transaction" or not isinstance(action, Get)):
+            store.in_flight.pop(action.place, None)  # it waits for the transaction that has the item
+        if not isinstance(action, Get):
+            return hooks.perform(exam, action, store.tables[action.table.name].items.get(action.key))
+        found = hooks.read(store, exam, action)
+        return Effect(action, found, found, found and hooks.select(found, action))
+
+    def _apply(self, exam: Examination, effect: Effect) -> None:
+        if not effect.failure and not isinstance(effect.action, Get | Check):
+            self.hooks_for(exam).write(self.store.tables[effect.action.table.name], effect.action, effect.after)
+
     def _defers(self, exam: Examination, action: Action, hooks: Hooks) -> bool:
         table = action.table
-        if self.held and any(holds(table.name, table.definition.attributes_of(action.key)) for holds in self.held):
+        if (
+            self.held
+            and exam.operation.divisible
+            and any(holds(table.name, table.definition.attributes_of(action.key)) for holds in self.held)
+        ):
             return True
         return hooks.defers(exam, action) or self.store.happens(self.store.chaos.unprocessed)
 

@@ -74,7 +74,7 @@ class Server:
             more = message.get("more_body", False)
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         request = Request(bytes(body), headers, scope["method"])
-        if self.service.hooks.threaded:
+        if self.service.threaded:
             reply = await asyncio.to_thread(self.service.handle, request, scope["path"])
         else:
             reply = self.service.handle(request, scope["path"])

@@ -6,7 +6,7 @@ from ..actions import ReadOptions, TableRef
 from ..apis import MB
 from ..documents import Json, Object
 from ..expressions.projection import project
-from ..http import NOT_FOUND
+from ..http import NOT_FOUND, Refusal
 from ..items.capacity import READ_UNIT
 from ..items.sizes import item_size
 from ..items.values import Item, canonical_item
@@ -16,7 +16,7 @@ from ..model.selection import check_selection, check_styles
 from ..tables import Attribute, Key
 from .catalogue import require
 from .executor import Executor, throttling
-from .store import Refusal, refuse_for
+from .store import refuse_for
 
 
 def scan(executor: Executor, body: Object, objections: Objections) -> Object:

@@ -1,6 +1,7 @@
 """The whole server as one function from request to reply."""
 
 import threading
+import time
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,7 +10,7 @@ from random import Random
 
 from ..apis import Era
 from ..dialects.appsync import GRAPHQL_PATH
-from ..http import Reply, Request
+from ..http import Refusal, Reply, Request
 from ..items.values import Item, canonical_item
 from .appsync import graphql_error, serve_graphql
 from .authentication import verify
@@ -17,7 +18,9 @@ from .chaos import Chaos
 from .dynamodb import error_reply, serve_dynamodb
 from .executor import Executor
 from .hooks import Hooks
-from .store import Refusal, Store
+from .store import Store
+
+_COMMIT_SECONDS = 0.0005  # for which other clients can see half of a transaction, under chaos
 
 
 class Service:
@@ -48,6 +51,11 @@ class Service:
             request = replace(request, signature=verify(request, path, self._keys))
         return self.hooks.exchange(request, lambda request: self._serve(request, path))
 
+    @property
+    def threaded(self) -> bool:
+        """Whether exchanges must be able to overlap."""
+        return self.hooks.threaded or self.store.chaos.conflicts > 0
+
     @contextmanager
     def leaving_unprocessed(self, table: str, *keys: Item) -> Generator[None]:
         """While this is open, batches leave these keys of the table unprocessed."""
@@ -67,7 +75,14 @@ class Service:
             chance = self._polls if request.operation == "DescribeTable" else self.store.random
             fails = self.store.chaos.errors and chance.random() < self.store.chaos.errors
             reply = self._fail(request, path, chance) if fails else self._route(request, path)
-            return reply.with_header("x-amzn-requestid", f"{next(self._serials):052d}")
+            unseen, self._executor.unseen = self._executor.unseen, {}
+            self.store.in_flight |= unseen
+        if unseen:
+            time.sleep(_COMMIT_SECONDS)
+            with self._lock:
+                for place in [place for place in unseen if self.store.in_flight.get(place, ()) is unseen[place]]:
+                    del self.store.in_flight[place]
+        return reply.with_header("x-amzn-requestid", f"{next(self._serials):052d}")
 
     def _route(self, request: Request, path: str) -> Reply:
         if path != GRAPHQL_PATH:

@@ -1,26 +1,23 @@
 """The server's tables, shared by all three APIs."""
 
 import time
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from random import Random
 
 from ..actions import Action, perform, table_name
 from ..documents import Object
-from ..http import NOT_FOUND, VALIDATION
+from ..http import NOT_FOUND, Refusal
 from ..items.values import Item
 from ..model.constraints import message_for
 from ..model.objections import Objection
-from ..tables import Contents, Key, State, Table
+from ..tables import Contents, Key, Place, State, Table, TokenUse
 from .chaos import Chaos
 
 _BURST_SECONDS = 300  # for which DynamoDB keeps unused capacity
 _VERSIONS_KEPT = 4
-
-
-class Refusal(Exception):
-    def __init__(self, message: str, code: str = VALIDATION, status: int = 400) -> None:
-        super().__init__(message)
-        self.code, self.status = code, status
+_TOKEN_SECONDS = 600
 
 
 def refuse_for(objections: list[Objection]) -> None:
@@ -69,10 +66,31 @@ class StoredTable:
         return self.allowances is None or self.allowances[write].spend(units)
 
 
+@dataclass
+class _ActiveTables(Mapping[str, Contents]):
+    """A view, so that a request costs the same however many tables there are."""
+
+    tables: dict[str, StoredTable]
+
+    def __getitem__(self, name: str) -> Contents:
+        if not (table := self.tables[name]).active:
+            raise KeyError(name)
+        return Contents(table.definition, table.items)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, table in self.tables.items() if table.active)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 class Store:
     def __init__(self, chaos: Chaos) -> None:
         self.chaos, self.random = chaos, Random(chaos.seed)
         self.tables: dict[str, StoredTable] = {}
+        self.tokens: dict[str, TokenUse] = {}  # of commits, the oldest first
+        self._expiries: deque[tuple[float, str]] = deque()
+        self.in_flight: dict[Place, Item | None] = {}  # what reads outside a transaction still see of these items
 
     def happens(self, rate: float) -> bool:
         return rate > 0 and self.random.random() < rate
@@ -83,7 +101,13 @@ class Store:
 
     @property
     def state(self) -> State:
-        return {name: Contents(table.definition, table.items) for name, table in self.tables.items() if table.active}
+        while self._expiries and self._expiries[0][0] < time.monotonic():
+            self.tokens.pop(self._expiries.popleft()[1], None)
+        return State(_ActiveTables(self.tables), self.tokens)
+
+    def remember(self, use: TokenUse) -> None:
+        self.tokens[use.token] = use
+        self._expiries.append((time.monotonic() + _TOKEN_SECONDS, use.token))
 
     def find(self, label: str) -> StoredTable:
         if (name := table_name(label)) not in self.tables:

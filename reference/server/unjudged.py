@@ -7,14 +7,14 @@ from ..dialects import V2011, V2012
 from ..dialects.envelope import open_envelope
 from ..dialects.v2011 import ELEMENTS, KEY, UNITS
 from ..documents import Object, member
-from ..http import Request
+from ..http import Refusal, Request
 from ..model import shapes
 from ..model.objections import Objections
 from ..tables import Table
 from . import catalogue
 from .executor import Executor
 from .scan import scan
-from .store import Refusal, Store, refuse_for
+from .store import Store, refuse_for
 
 Run = Callable[[Executor, Object, Objections], Object]
 

@@ -1,136 +1,254 @@
-"""Drawing invalid batches: a valid one with one flaw planted anywhere in it."""
+"""Drawing invalid batches: a valid one with one flaw planted anywhere in it. There is a planter for each rule."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 
 from ...reference.apis import MAX_KEYS, MAX_WRITES, Api
-from ...reference.documents import Json, Object
-from ...reference.rules import RULES, holds
+from ...reference.documents import Json, Object, is_object
+from ...reference.items.sizes import item_size
+from ...reference.items.values import Item
+from ...reference.rules import holds
 from ...reference.tables import Table
 from .. import flaws
-from ..build import filled, nest, scenario, translate
+from ..build import filled, nest, step_of
 from ..builder import ScenarioBuilder
+from ..recipes import expand
 from ..scenario import Step
-from ..tables import HASH, key
-from .batches import delete, keys, put, read, write
+from ..tables import BINARIES, HASH, INDEXED, NUMBERS, RANGE, index_keys, key
+from .batches import delete, keys, put, read_from, write_to
 from .valid_batches import valid_read, valid_write
 
+Planter = Callable[[ScenarioBuilder], Step]
+
 _NEVER_STORED = 500
-_BEYOND_ANY_MARGIN = 2000
 
 
-def invalid_write(builder: ScenarioBuilder) -> Step:
-    step = valid_write(builder, plain=True)
-    tables: Object = step.body["RequestItems"]
-    symbol = builder.pick(list(tables))
-    table, requests = builder.tables[symbol], tables[symbol]
-    like = put if "PutRequest" in requests[0] else delete
-    match builder.pick(["key", "key", "value", "value", "value", "duplicate", "count", "table", "item", "list"]):
-        case "item" if like is put:
-            spoiled = requests[0]["PutRequest"]
-            rule, flaw = builder.pick(flaws.ATTRIBUTES)
-            too_large = filled(spoiled["Item"], builder.limits.item + _BEYOND_ANY_MARGIN)
-            spoiled["Item"] = (
-                spoiled["Item"] | flaw if holds(rule, builder.api) and not builder.rarely(4) else too_large
-            )
-        case "list" if builder.api != "appsync":
-            requests.clear()
-        case "key":
-            _insert(builder, requests, builder.pick(_bad_writes(table, builder.api)))
-        case "value":
-            nesting = "" if builder.api == "2011-12-05" else builder.pick(["", "", "L", "M", "ML", "LLM"])
-            value = nest(builder.pick(_bad_values(builder.api)), nesting)
-            # The flaw goes into one of the batch's own puts, which may well be an overwrite. Its name is
-            # plain, since a server that drops an awkward name would seem to accept any value under it.
-            if like is delete:
-                _insert(builder, requests, put(key(table, 99)))
-            spoiled = builder.pick([request["PutRequest"] for request in requests if "PutRequest" in request])
-            spoiled["Item"] = spoiled["Item"] | {builder.pick("vwx"): value}
-        case "duplicate":
-            sent = builder.pick(requests)
-            attributes = sent["PutRequest"]["Item"] if "PutRequest" in sent else sent["DeleteRequest"]["Key"]
-            again = like if builder.api == "appsync" else builder.pick([put, delete])
-            _insert(builder, requests, again({name: attributes[name] for name, _ in table.key}))
-        case "count":
-            excess = MAX_WRITES + 1 + builder.number(2) - sum(map(len, tables.values()))
-            requests += map(like, builder.fillers(symbol, excess))
-        case _:
-            _add_table(builder, tables, [like(key(table))])
-    return step
+class _Spoiling:
+    """A valid batch, and one of its tables."""
+
+    def __init__(self, builder: ScenarioBuilder, reads: bool, symbol: str = "") -> None:
+        self.builder, self.step = builder, step_of((valid_read if reads else valid_write)(builder, plain=True))
+        self.tables: Object = self.step.body["RequestItems"]
+        self.symbol = symbol or builder.pick(list(self.tables))
+        self.table = builder.tables[self.symbol]
+        self.like = delete if b"PutRequest" not in self.step.text and builder.api == "appsync" else put
+        self.step = replace(self.step)  # its text is no longer that
+        self.entry = self.tables.setdefault(self.symbol, keys() if reads else [])
+        self.work: list[Json] = self.entry["Keys"] if reads else self.entry
+
+    def insert(self, flaw: Json) -> Step:
+        last = self.builder.has("one of each")
+        self.work.insert(len(self.work) if last else self.builder.number(len(self.work) + 1), flaw)
+        return self.step
+
+    def put(self, change: Callable[[Item], Item]) -> Step:
+        """Into one of the batch's own puts, which may well be an overwrite."""
+        puts = [request["PutRequest"] for request in self.work if "PutRequest" in request]
+        if not puts:
+            return self.insert(put(change(key(self.table, 99))))
+        spoiled = self.builder.pick(puts)
+        spoiled["Item"] = change(spoiled["Item"])
+        return self.step
+
+    def add_table(self, label: str, content: Json) -> Step:
+        entries = [] if self.builder.rarely(3) else list(self.tables.items())
+        entries.insert(
+            len(entries) if self.builder.has("one of each") else self.builder.number(len(entries) + 1), (label, content)
+        )
+        return replace(self.step, body=self.step.body | {"RequestItems": dict(entries)})
+
+    def fill(self, count: int) -> Step:
+        """To so many requests or keys in all."""
+        sent = sum(len(entry["Keys"] if is_object(entry) else entry) for entry in self.tables.values())
+        more = self.builder.fillers(self.symbol, count - sent)
+        self.work += more if is_object(self.entry) else map(self.like, more)
+        return self.step
 
 
-def invalid_read(builder: ScenarioBuilder) -> Step:
-    step = valid_read(builder, plain=True)
-    tables: Object = step.body["RequestItems"]
-    symbol = builder.pick(list(tables))
-    table, entry = builder.tables[symbol], tables[symbol]
-    kinds = {
-        "2012-08-10": ["duplicate", "selection", "selection", "reserved"],
-        "appsync": ["duplicate"],
-        "2011-12-05": [],
-    }
-    match builder.pick(["key", "key", "count", "table", *kinds[builder.api]]):
-        case "key":
-            _insert(builder, entry["Keys"], builder.pick(_bad_read_keys(table, builder.api)))
-        case "duplicate":
-            entry["Keys"] += [*builder.fillers(symbol, builder.pick([0, 0, 0, 30])), builder.pick(entry["Keys"])]
-        case "selection":
-            # On absent items, so that trouble with an awkward value is not put down to the flaw.
-            entry |= {"Keys": builder.fillers(symbol, 2, _NEVER_STORED)} | builder.pick(_bad_selections())
-        case "reserved":
-            spell: Callable[[str], str] = builder.pick([str.lower, str.upper, str.title])
-            entry |= {
-                "Keys": builder.fillers(symbol, 2, _NEVER_STORED),
-                "ProjectionExpression": spell(builder.pick(flaws.RESERVED)),
-            }
-        case "count":
-            excess = MAX_KEYS + 1 + builder.number(2) - sum(len(other["Keys"]) for other in tables.values())
-            entry["Keys"] += builder.fillers(symbol, excess)
-        case _:
-            _add_table(builder, tables, keys(key(table)))
-    return step
+def _of(rule: str, choices: Iterable[tuple[str, Json]]) -> list[Json]:
+    return [flaw for own, flaw in choices if own == rule]
 
 
-def _insert(builder: ScenarioBuilder, elements: list[Json], flaw: Json) -> None:
-    elements.insert(builder.number(len(elements) + 1), flaw)
+def _bad_value(rule: str, builder: ScenarioBuilder) -> Step:
+    value = builder.pick(_of(rule, flaws.VALUES))
+    if is_object(value) and value.keys() in ({"N"}, {"B"}) and rule != "value.empty-refused" and builder.rarely(3):
+        like = NUMBERS if "N" in value else BINARIES
+        batch = _Spoiling(builder, False, builder.table_with(lambda table: table.key[-1].type in value, like))
+        return batch.insert(builder.pick([put, delete])(key(batch.table, 99) | {batch.table.key[-1].name: value}))
+    nesting = "" if builder.api == "2011-12-05" or value is None else builder.pick(["", "", "L", "M", "ML", "LLM"])
+    # Its name is plain, since a server that drops an awkward name would seem to accept any value under it.
+    return _Spoiling(builder, False).put(lambda item: item | {builder.pick("vwx"): nest(value, nesting)})
 
 
-def _add_table(builder: ScenarioBuilder, tables: Object, content: Json) -> None:
-    entries = list(tables.items())
-    labels = ["@missing"] if builder.api == "appsync" else ["@missing", "@missing", "@spaced"]
-    _insert(builder, entries, (builder.pick(labels), content))
-    tables.clear()
-    tables.update(entries)
+def _bad_attribute(rule: str, builder: ScenarioBuilder) -> Step:
+    return _Spoiling(builder, False).put(lambda item: item | builder.pick(_of(rule, flaws.ATTRIBUTES)))
 
 
-def _usable(flaws: Iterable[tuple[str, Json]], alone: Callable[[Json], Step], table: Table, api: Api) -> list[Json]:
-    """Those that the API can say and has a rule for. Risky ones, and those of --strict, are left to the sweep."""
+def _sized(rule: str, builder: ScenarioBuilder) -> Step:
+    """An item just within its limit, or just over it."""
+    local = rule == "size.lsi"
+    symbol = builder.table_with(
+        lambda table: table == INDEXED if local else not table.indexes, INDEXED if local else HASH
+    )
+    item = key(builder.tables[symbol], 99) | (index_keys(INDEXED) if local else builder.pick(_of(rule, flaws.WEIGHTS)))
+    limit, margin = builder.limits.item // (2 if local else 1), item_size(expand(item)).margin
+    return _Spoiling(builder, False, symbol).insert(
+        put(filled(item, builder.pick([limit + margin + 1] * 2 + [limit - margin])))
+    )
 
-    def is_usable(rule: str, flaw: Json) -> bool:
-        minimal = translate(scenario(alone(flaw), on=table), api)
-        if not minimal.steps or minimal.steps[0].risky or not holds(rule, api) or RULES[rule].severity == "wording":
-            return False
-        # Translation can turn a flaw into something that the other APIs leave open.
-        return api == "2012-08-10" or not minimal.examine()[0].unjudged
 
-    return [flaw for rule, flaw in flaws if is_usable(rule, flaw)]
+def _table_for(rule: str, builder: ScenarioBuilder, flaws_on: Callable[[Table], Iterable[tuple[str, Json]]]) -> str:
+    fitting = [table for table in (RANGE, NUMBERS, BINARIES, INDEXED) if _of(rule, flaws_on(table))]
+    return builder.table_with(lambda table: _of(rule, flaws_on(table)), fitting[0])
 
 
 @cache
-def _bad_values(api: Api) -> list[Json]:
-    return _usable(flaws.VALUES, lambda value: write(put(key(HASH) | {"v": value})), HASH, api)
+def _bad_writes(table: Table) -> list[tuple[str, Json]]:
+    return [*flaws.bad_writes(table), *flaws.malformed_writes(table)]
 
 
 @cache
-def _bad_selections() -> list[Json]:
-    return _usable(flaws.SELECTIONS, lambda options: read(key(HASH), **options), HASH, "2012-08-10")
+def _bad_keys(table: Table) -> list[tuple[str, Json]]:
+    return list(flaws.bad_read_keys(table))
+
+
+def _bad_request(rule: str, builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, False, _table_for(rule, builder, _bad_writes))
+    return batch.insert(builder.pick(_of(rule, _bad_writes(batch.table))))
+
+
+def _bad_key(rule: str, builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, True, _table_for(rule, builder, _bad_keys))
+    return batch.insert(builder.pick(_of(rule, _bad_keys(batch.table))))
+
+
+def _bad_selection(rule: str, builder: ScenarioBuilder) -> Step:
+    # Mostly on absent items, so that trouble with an awkward value is not put down to the flaw.
+    batch = _Spoiling(builder, True)
+    batch.entry |= {} if builder.rarely(3) else {"Keys": builder.fillers(batch.symbol, 2, _NEVER_STORED)}
+    batch.entry |= builder.pick(_of(rule, flaws.SELECTIONS))
+    return batch.step
+
+
+def _into_key(builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, True)
+    name = builder.pick([*dict(batch.table.key), *index_keys(batch.table)])
+    batch.entry |= {"ProjectionExpression": builder.pick(["#k.v", "#k[0]"]), "ExpressionAttributeNames": {"#k": name}}
+    return batch.step
+
+
+def duplicate_write(builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, False)
+    [attributes] = next(iter(builder.pick(batch.work).values())).values()
+    again = batch.like if builder.api == "appsync" else builder.pick([put, delete])
+    return batch.insert(again({name: attributes[name] for name, _ in batch.table.key}))
+
+
+def _duplicate_number(builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, False, builder.table_with(lambda table: table.key[-1].type == "N", NUMBERS))
+    first, second = (
+        key(batch.table, 99) | {batch.table.key[-1].name: {"N": text}}
+        for text in ("700", builder.pick(["7e2", "700.0"]))
+    )
+    batch.insert(put(first))
+    return batch.insert(builder.pick([put, delete])(second))
+
+
+def _duplicate_read(builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, True)
+    batch.work += [*builder.fillers(batch.symbol, builder.pick([0, 0, 0, 30])), builder.pick(batch.work)]
+    return batch.step
+
+
+def _too_many(reads: bool, in_one_table: bool, builder: ScenarioBuilder) -> Step:
+    batch, count = _Spoiling(builder, reads), (MAX_KEYS if reads else MAX_WRITES) + 1
+    other = builder.table_with(lambda _: True, HASH, other_than=batch.symbol) if not in_one_table else ""
+    if other:
+        batch.tables.setdefault(
+            other, keys(key(builder.tables[other])) if reads else [batch.like(key(builder.tables[other]))]
+        )
+    else:
+        batch.step.body["RequestItems"] = batch.tables = {batch.symbol: batch.entry}
+    return batch.fill(count + builder.number(2) * in_one_table)
+
+
+def _too_many_tables(reads: bool, builder: ScenarioBuilder) -> Step:
+    count = (MAX_KEYS if reads else MAX_WRITES) + 1 + builder.number(3)
+    tables = {f"@missing-{n}": {"Keys": [key(HASH)]} if reads else [put(key(HASH))] for n in range(count)}
+    return read_from(tables) if reads else write_to(tables)
+
+
+def _bad_label(reads: bool, labels: list[str], builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, reads)
+    return batch.add_table(builder.pick(labels), keys(key(batch.table)) if reads else [batch.like(key(batch.table))])
+
+
+def _bad_entry(reads: bool, contents: list[Json], builder: ScenarioBuilder) -> Step:
+    batch = _Spoiling(builder, reads)
+    batch.tables[batch.symbol] = builder.pick(contents)
+    return batch.step
+
+
+def _bad_member(reads: bool, changes: list[Object], builder: ScenarioBuilder) -> Step:
+    """An empty change leaves no member at all."""
+    step, change = _Spoiling(builder, reads).step, builder.pick(changes)
+    return replace(step, body=change and step.body | change)
 
 
 @cache
-def _bad_writes(table: Table, api: Api) -> list[Json]:
-    return _usable([*flaws.bad_writes(table), *flaws.malformed_writes(table)], write, table, api)
+def planters(api: Api) -> list[tuple[str, Planter]]:
+    """Each with the rule that forbids its flaw."""
+
+    def each(
+        plant: Callable[[str, ScenarioBuilder], Step], choices: Iterable[tuple[str, Json]]
+    ) -> list[tuple[str, Planter]]:
+        return [(rule, partial(plant, rule)) for rule in dict.fromkeys(rule for rule, _ in choices)]
+
+    tables = (RANGE, NUMBERS, BINARIES, *(() if api == "2011-12-05" else [INDEXED]))
+    found: list[tuple[str, Planter]] = [
+        *each(_bad_value, flaws.VALUES),
+        *each(_bad_attribute, flaws.ATTRIBUTES),
+        *each(_sized, [*flaws.WEIGHTS, ("size.lsi", None)]),
+        *each(_bad_request, (flaw for table in tables for flaw in _bad_writes(table))),
+        *each(_bad_key, (flaw for table in tables for flaw in _bad_keys(table))),
+        *each(_bad_selection, flaws.SELECTIONS),
+        ("get.projection-into-key", _into_key),
+        ("write.duplicate-key", duplicate_write),
+        ("write.duplicate-number-key", _duplicate_number),
+        ("get.duplicate-key", _duplicate_read),
+        ("write.count-per-table", partial(_too_many, False, True)),
+        ("write.count-total", partial(_too_many, False, False)),
+        ("write.count-tables", partial(_too_many_tables, False)),
+        ("get.max-keys-table", partial(_too_many, True, True)),
+        ("get.max-keys-total", partial(_too_many, True, False)),
+        ("get.max-tables", partial(_too_many_tables, True)),
+        ("write.bad-arn", partial(_bad_label, False, ["arn:@spaced"])),
+        ("get.arn-invalid", partial(_bad_label, True, ["arn:@spaced", "index-arn:@a"])),
+    ]
+    for area, reads in [("write", False), ("get", True)]:
+        found += [
+            (f"{area}.{rule}", partial(_bad_label, reads, _of(rule, flaws.LABELS))) for rule in dict(flaws.LABELS)
+        ]
+        entries, members = flaws.ENTRIES[area], flaws.MEMBERS[area]
+        found += [(rule, partial(_bad_entry, reads, _of(rule, entries))) for rule in dict(entries)]
+        found += [(rule, partial(_bad_member, reads, _of(rule, members))) for rule in dict(members)]
+    return [(rule, plant) for rule, plant in found if holds(rule, api)]
 
 
-@cache
-def _bad_read_keys(table: Table, api: Api) -> list[Json]:
-    return _usable(flaws.bad_read_keys(table), read, table, api)
+def on_a_missing_table(step: Step) -> Step:
+    """With a second flaw, to show which is reported."""
+    tables = step.body.get("RequestItems")
+    return (
+        replace(step, body=step.body | {"RequestItems": {"@missing": [*tables.values()][-1]}})
+        if tables and is_object(tables)
+        else step
+    )
+
+
+def joined(first: Step, second: Step) -> Step:
+    """Two flawed writes as one, to show whose flaw is reported."""
+    tables = [step.body.get("RequestItems") for step in (first, second)]
+    if not all(is_object(one) and all(isinstance(requests, list) for requests in one.values()) for one in tables):
+        return second
+    return write_to({label: tables[0].get(label, []) + tables[1].get(label, []) for label in tables[0] | tables[1]})

@@ -57,12 +57,6 @@ def sent_singly(batches: Scenario) -> Scenario:
     return replace(batches, steps=tuple(filter(None, map(singly, batches.steps))))
 
 
-def mixed(batches: Scenario) -> Scenario:
-    """With two steps in three sent singly, so that the operations meet each other's items."""
-    steps = ((singly(step) or step) if number % 3 else step for number, step in enumerate(batches.steps, 1))
-    return replace(batches, steps=tuple(steps))
-
-
 def scenarios() -> Iterator[tuple[str, Scenario]]:
     """What no batch can say."""
     for operation, members in [("PutItem", {"Item": K0 | NEW}), ("DeleteItem", {"Key": K0})]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...reference.actions import Action, TableRef
 from ...reference.items.values import Item
 from ...reference.operations import Call
+from ...reference.operations.tokens import TOKEN
 from ..names import Names
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
@@ -22,10 +23,16 @@ class Draft:
         plain = replace(scenario, steps=tuple(replace(step, distortion=None) for step in scenario.steps))
         # By position, of the steps that lose nothing on the way to a call and back.
         self.calls: dict[int, Call] = {}
+        self.respelled: list[Scenario] = []  # with one of the other steps as its call would have it
         for position, exam in enumerate(plain.examine()):
             with suppress(ValueError):
-                if expand(self._step(position, exam.call).body) == expand(scenario.steps[position].body):
+                step = self._step(position, exam.call)
+                if expand(step.body) == expand(scenario.steps[position].body):
                     self.calls[position] = exam.call
+                elif not exam.operation.divisible:
+                    self.respelled.append(
+                        replace(scenario, steps=(*scenario.steps[:position], step, *scenario.steps[position + 1 :]))
+                    )
 
     def symbol(self, table: TableRef) -> str:
         return self._symbols.get(table.name, "")
@@ -34,7 +41,12 @@ class Draft:
         steps = list(self.scenario.steps)
         for position, call in calls.items():
             if call != self.calls[position]:
-                steps[position] = self._step(position, call)
+                old, new = self.scenario.steps[position], self._step(position, call)
+                # The copies of a request with a token must stay copies.
+                steps = [
+                    new if at == position or (TOKEN in call.options and step == old) else step
+                    for at, step in enumerate(steps)
+                ]
         return replace(self.scenario, steps=tuple(steps))
 
     def with_given(self, symbol: str, items: list[Item]) -> Scenario:

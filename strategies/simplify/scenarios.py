@@ -6,13 +6,14 @@ from functools import partial
 
 from ...reference.actions import Action, Get, Put, ReadOptions, by_table
 from ...reference.documents import fingerprint
+from ...reference.expressions.trees import Constant, Tree
 from ...reference.items.values import Item, Value
 from ...reference.operations import Call
 from ...reference.tables import Table, changed
 from ..names import Names
-from ..recipes import map_strings
 from ..scenario import Scenario
 from ..tables import FIXED, HASH, RANGE
+from .actions import simpler_actions, with_each_leaf, with_step
 from .containers import cut_blindly, smaller, with_one_changed
 from .draft import Draft
 from .selections import simpler_options, with_name
@@ -32,6 +33,7 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
         yield partial(_with_spare_attribute, partial(draft.with_actions, _selecting_the_key))
     for position, call in draft.calls.items():
         yield from (partial(draft.with_calls, {position: simpler}) for simpler in _simpler_calls(call))
+    yield from (partial(replace, one) for one in draft.respelled)
     yield from _of_malformed_steps(draft)
     for symbol, items in draft.given.items():
         yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
@@ -50,8 +52,9 @@ def with_absent_items_stored(scenario: Scenario) -> Scenario:
     """The scenario with an item under each key that its last step reads or deletes."""
     names = Names.of(scenario.tables)
     state, actions = scenario.state(names), scenario.examine()[-1].actions
-    absent = [one for one in actions if not isinstance(one, Put) and one.key not in state[one.table.name].items]
-    return scenario.starting_from(changed(state, {one.place: one.canonical for one in absent}), names)
+    absent = [one for one in actions if (one.condition or not isinstance(one, Put)) and not state.item(one.place)]
+    keys = {one.place: one.table.definition.attributes_of(one.key) for one in absent}
+    return scenario.starting_from(changed(state, keys), names)
 
 
 def _of_outline(scenario: Scenario) -> Iterator[Edit]:
@@ -75,7 +78,9 @@ def _with_symbols(scenario: Scenario, symbols: dict[str, str]) -> Scenario:
     def new(symbol: str) -> str:
         return symbols.get(symbol, symbol)
 
-    steps = tuple(replace(step, body=map_strings(step.body, new)) for step in scenario.steps)
+    steps = tuple(
+        replace(step, body=scenario.dialect.operation(step.operation).rename(step.body, new)) for step in scenario.steps
+    )
     tables = {new(symbol): table for symbol, table in scenario.tables.items()}
     return replace(scenario, steps=steps, tables=tables, given={new(s): items for s, items in scenario.given.items()})
 
@@ -86,6 +91,9 @@ def _simpler_calls(call: Call) -> Iterator[Call]:
         yield replace(call, actions=tuple(action for action in call.actions if action.table != table))
     yield from (replace(call, actions=tuple(fewer)) for fewer in smaller(list(call.actions)))
     yield from (replace(call, options=fewer) for fewer in smaller(dict(call.options)))
+    if not call.operation.divisible:
+        yield from (replace(call, actions=tuple(own)) for own in with_one_changed(list(call.actions), simpler_actions))
+        return
     for table, (first, *_) in groups[:_FEW]:
         if isinstance(first, Get):
             for options in simpler_options(first.options):
@@ -121,12 +129,23 @@ def _of_all_items(draft: Draft, items: list[Item]) -> Iterator[Edit]:
         fingerprint(value): value for item in items[:_FEW] + items[-_FEW:] for value in list(item.values())[:_FEW]
     }
     for old in values.values():
-        yield from (partial(draft.with_items, partial(_with_value, old, new)) for new in plainer_values(old))
+        for new in plainer_values(old):
+            in_trees = partial(with_each_leaf, partial(_with_constant, old, new))
+            yield partial(draft.with_items, partial(_with_value, old, new), in_trees)
     taken = {name for item in items for name in item}
     new = next((name for name in "vyz" if name not in taken), "u")
     for name in list(dict.fromkeys(name for item in items for name in odd_names(item)))[:_FEW]:
-        selecting = partial(_with_options, partial(with_name, old=name, new=new))
-        yield partial(draft.with_items, lambda _, item, old=name: renamed(item, old, new), selecting)
+        yield partial(
+            draft.with_items, lambda _, item, old=name: renamed(item, old, new), partial(_with_name, name, new)
+        )
+
+
+def _with_name(old: str, new: str, action: Action) -> Action:
+    return with_each_leaf(partial(with_step, old, new), _with_options(partial(with_name, old=old, new=new), action))
+
+
+def _with_constant(old: Value, new: Value, leaf: Tree) -> Tree:
+    return Constant(new) if leaf == Constant(old) else leaf
 
 
 def _with_value(old: Value, new: Value, _symbol: str, item: Item) -> Item:
@@ -170,8 +189,11 @@ def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
         return key | {name: value for name, value in item.items() if name not in names}
 
     def move(action: Action) -> Action:
-        is_own = draft.symbol(action.table) == symbol
-        return replace(action, table=replace(action.table, definition=table)) if is_own else action
+        if draft.symbol(action.table) != symbol:
+            return action
+        for name, new in names.items():
+            action = with_each_leaf(partial(with_step, name, new or name), action)
+        return replace(action, table=replace(action.table, definition=table))
 
     return replace(draft.with_items(rekey, move), tables={**draft.scenario.tables, symbol: table})
 

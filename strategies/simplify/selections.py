@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from ...reference.actions import ReadOptions
 from ...reference.documents import Path
-from ...reference.expressions.projection import PLACEHOLDER, BadProjection, parse, render
+from ...reference.expressions.projection import parse, render
+from ...reference.expressions.syntax import PLACEHOLDER, BadExpression
 from .containers import smaller
 
 
@@ -24,7 +25,7 @@ def simpler_options(options: ReadOptions) -> Iterator[ReadOptions]:
 def _simpler_expressions(expression: str, names: dict[str, str]) -> Iterator[str]:
     try:
         paths = list(parse(expression))
-    except BadProjection:
+    except BadExpression:
         yield from (",".join(pieces).strip() for pieces in smaller(expression.split(",")) if pieces)
         return
     yield from (render(fewer) for fewer in smaller(paths) if fewer)

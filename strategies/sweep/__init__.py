@@ -5,18 +5,43 @@ Variations try the same thing with other key schemas, nestings and values. A gen
 through its SweepScope.
 """
 
+import re
 from functools import cache
 
 from ...reference.apis import MB, Api, Era, limits_of
 from ...reference.rules import UNJUDGED, holds
 from ..build import translate
 from ..operations import resolvers, singles
+from ..operations.carriers import sent_together
 from ..palette import is_valid_in
 from ..scenario import Scenario
-from . import invalid, metering, questions, reads, sizes, values, wire, writes
-from .common import Probes, SweepScope
+from . import (
+    bad_expressions,
+    conditions,
+    invalid,
+    metering,
+    questions,
+    races,
+    reads,
+    sizes,
+    statements,
+    transactions,
+    updates,
+    values,
+    wire,
+    writes,
+)
+from .common import Probes, SweepScope, first_of_each
 
-_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
+_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
+_MODERN_AREAS = (conditions, updates, bad_expressions, transactions, statements)
+
+
+_IN_TRANSACTIONS = re.compile(
+    rf"{singles.RULES_OF_ACTIONS.pattern}|write\.(duplicate-key|enum|all-or-nothing)|capacity\.shape|metrics\..*"
+    r"|get\.(duplicate-key|projection.*|names-.*)"
+)
+_MOST_IN_TRANSACTIONS = 5
 
 
 @cache
@@ -35,20 +60,31 @@ def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
         if api == "2012-08-10":
             yield from modern
             yield from _sent_singly(modern)
+            yield from _sent_together(modern)
         else:
             yield from _translated(modern, api, limits)
     if api == "2012-08-10":
         yield from singles.scenarios()
+        yield from (probe for area in _MODERN_AREAS for generator in area.GENERATORS for probe in generator(scope))
     if api == "appsync":
         yield from resolvers.scenarios()
 
 
 def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
     for rule, batch in batches:
-        if singles.RULES_OF_ACTIONS.fullmatch(rule) and rule not in UNJUDGED:
+        if singles.RULES_OF_ACTIONS.fullmatch(rule) and rule not in UNJUDGED and batch.mode == "sequence":
             scenario = singles.sent_singly(batch)
             if scenario.steps and scenario.size < MB and not scenario.examine()[-1].unjudged:
                 yield rule, scenario
+
+
+def _sent_together(batches: list[tuple[str, Scenario]]) -> Probes:
+    """The first few of each rule, under the transaction's own rule."""
+    for rule, batch in first_of_each(batches, _MOST_IN_TRANSACTIONS):
+        if _IN_TRANSACTIONS.fullmatch(rule) and batch.size < MB and (one := sent_together(batch)).steps:
+            *_, last = exams = one.examine()
+            if not any(exam.unjudged for exam in exams):
+                yield last.flaw.rule if last.flaw else last.operation.subjects.outcome_rule(rule), one
 
 
 def _translated(probes: list[tuple[str, Scenario]], api: Api, limits: Era) -> Probes:

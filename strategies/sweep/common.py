@@ -5,7 +5,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ...reference.actions import Action
 from ...reference.apis import Limits
+from ...reference.items.values import Item
+from ...reference.operations import Operation
+from ..build import scenario
+from ..operations.carriers import send
+from ..recipes import condense
 from ..scenario import Scenario
 
 T = TypeVar("T")
@@ -42,3 +48,15 @@ def first_of_each(
         seen[group := (rule, kind(choice))] += 1
         if seen[group] <= count:
             yield rule, choice
+
+
+def carried(rule: str, operation: Operation, action: Action, stored: Item | None) -> Probes:
+    """The action in a request of the operation, under that one's own rule, if it has words for it that are on record."""
+    try:
+        one = scenario(send(operation, action), on=action.table.definition, given=[condense(stored)] if stored else [])
+    except ValueError:
+        return
+    [exam] = one.examine()
+    if not exam.unjudged:
+        flaw = None if rule == "item.error-order" else exam.flaw
+        yield flaw.rule if flaw else operation.subjects.outcome_rule(rule), one

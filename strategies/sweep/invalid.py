@@ -75,10 +75,7 @@ def writes(scope: SweepScope) -> Probes:
     yield "write.no-tables", scenario(write_to({}))
     yield "write.no-request-items", scenario(EMPTY_WRITE)
     yield "write.no-request-items", scenario(write_to(None))
-    contents: list[tuple[str, Json]] = [
-        ("write.empty-list", []), ("write.member-null", None), ("wire.wrong-type", {}), ("wire.wrong-type", "a"),
-    ]  # fmt: skip
-    for rule, content in contents:
+    for rule, content in flaws.ENTRIES["write"]:
         yield rule, scenario(write_to({"@a": content}))
         yield rule, scenario(write_to({"@a": [put(K0)], "@b": content}), on=(HASH, HASH))
     for option in ("ReturnConsumedCapacity", "ReturnItemCollectionMetrics"):
@@ -184,12 +181,7 @@ def reads(scope: SweepScope) -> Probes:
     yield "get.request-items-empty", scenario(read_from({}))
     yield "get.request-items-missing", scenario(EMPTY_READ)
     yield "get.request-items-missing", scenario(read_from(None))
-    entries: list[tuple[str, Json]] = [
-        ("get.keys-empty", keys()), ("get.keys-missing", {}), ("get.keys-missing", {"keys": [K0]}),
-        ("get.keys-missing", {"Keys": None}), ("get.entry-null", None), ("wire.wrong-type", [K0]),
-        ("wire.wrong-type", "a"),
-    ]  # fmt: skip
-    for rule, entry in entries:
+    for rule, entry in flaws.ENTRIES["get"]:
         yield rule, scenario(read_from({"@a": entry}), read_from({"@b": keys(K0), "@a": entry}), on=(HASH, HASH))
     for rule, value in [("get.capacity-enum", "ALL"), ("wire.wrong-type", True)]:
         yield rule, scenario(read_from({"@a": keys(K0)}, ReturnConsumedCapacity=value))

@@ -5,11 +5,12 @@ from itertools import permutations
 from ...reference.apis import KB
 from ...reference.documents import Object
 from ..build import filled, scenario
+from ..flaws import WEIGHTS
 from ..operations.batches import delete, keys, put, read_from, write, write_to
 from ..scenario import Step
 from ..tables import HASH, INDEXED, K0, K1, K2, NEW, OLD, WITH_INDEXES, index_keys, key
 from .common import Probes, SweepScope
-from .sizes import WEIGHTS, around
+from .sizes import around
 
 
 def _write(*requests: Object, mode: str = "TOTAL") -> Step:

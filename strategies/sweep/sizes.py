@@ -6,28 +6,11 @@ from ...reference.apis import KB
 from ...reference.items.sizes import item_size
 from ...reference.items.values import Item
 from ..build import filled, scenario
+from ..flaws import WEIGHTS
 from ..operations.batches import put, read, read_from, write
-from ..recipes import binary_of, expand, text_of
+from ..recipes import expand
 from ..tables import HASH, INDEXED, K0, K1, RANGE, key
 from .common import Probes, SweepScope
-
-# Enough of each that a wrong weight shows beyond the margin that the records leave.
-WEIGHTS: list[tuple[str, Item]] = [
-    ("size.item-limit", {}),
-    ("size.string", {"v": {"S": text_of(200, "é")}}),
-    ("size.string", {"v": {"S": text_of(200, "🐢")}}),
-    ("size.string", {"é" * 20: {"S": "a"}}),
-    ("size.item-limit", {"v": {"S": text_of(100, '"')}}),
-    ("size.binary", {"v": {"B": binary_of(301)}}),
-    ("size.bool-null", {"v": {"BOOL": False}}),
-    ("size.bool-null", {"v": {"NULL": True}}),
-    *(("size.number", {"v": {"N": text}}) for text in ("0", "123456", "-42", "1.5", "1000000", "1" * 38)),
-    ("size.list-map", {"v": {"L": [{"S": f"e{serial}"} for serial in range(12)]}}),
-    ("size.list-map", {"v": {"M": {f"m{serial}": {"S": "a"} for serial in range(3)}}}),
-    ("size.set", {"v": {"BS": [binary_of(30), binary_of(31)]}}),
-    ("size.set", {"v": {"SS": [text_of(30), text_of(31)]}}),
-    ("size.set", {"v": {"NS": ["1" * 20, "2" * 20]}}),
-]
 
 
 def around(attributes: Item, boundary: int) -> tuple[Item, Item]:

@@ -5,12 +5,13 @@ from dataclasses import replace
 from ...reference.apis import KB
 from ...reference.items.values import Item
 from ..build import filled, scenario
+from ..distortions import SPELLINGS
 from ..operations.batches import delete, keys, put, read, read_from, write
 from ..tables import HASH, K0, K1, key
 from .common import Probes, SweepScope
 
-_DISTORTIONS = {
-    "wire.request": ["indented"],
+DISTORTED = {
+    "wire.request": ["indented", *SPELLINGS],
     "wire.bad-json": [
         "empty",
         "cut-off",
@@ -34,7 +35,7 @@ _DISTORTIONS = {
 
 
 def envelopes(scope: SweepScope) -> Probes:
-    for rule, distortions in _DISTORTIONS.items():
+    for rule, distortions in DISTORTED.items():
         for distortion in distortions:
             for step in (write(put(K0)), read(K0)):
                 yield rule, scenario(replace(step, distortion=distortion))

@@ -1,6 +1,4 @@
-"""Valid writes: effects, counts, keys, indexes, partial processing and concurrency."""
-
-from dataclasses import replace
+"""Valid writes: effects, counts, keys, indexes and partial processing."""
 
 from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES
 from ...reference.items.values import Item, Value
@@ -9,7 +7,6 @@ from ..build import filled, scenario
 from ..flaws import sized
 from ..operations.batches import delete, keys, put, read, read_from, write, write_to
 from ..palette import JOINED, KEY_FAMILIES, TWINS
-from ..scenario import Step
 from ..tables import (
     BINARIES,
     BINARY,
@@ -188,14 +185,4 @@ def pressure(scope: SweepScope) -> Probes:
         )
 
 
-def race(scope: SweepScope) -> Probes:
-    """Two clients overwrite the same items and add their own, while two others read."""
-    steps: list[Step] = []
-    for serial in scope.few(range(40), 10):
-        version: Item = {name: {"S": f"v{serial}"} for name in "abcdef"}
-        steps.append(write(*(put(shared | version) for shared in (K0, K1, K2)), put(key(HASH, 10 + serial))))
-        steps += [read(K0, K1, K2)] * 2 * (serial % 2)
-    yield "write.atomic", replace(scenario(*steps, given=[K0, K1, K2]), mode="race")
-
-
-GENERATORS = (effects, counts, lookalikes, key_forms, indexes, index_key_sizes, index_ties, pressure, race)
+GENERATORS = (effects, counts, lookalikes, key_forms, indexes, index_key_sizes, index_ties, pressure)

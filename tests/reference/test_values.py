@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dynacheck.reference.expressions.projection import BadProjection, parse, project, render, resolve
+from dynacheck.reference.expressions.projection import parse, project, render, resolve
+from dynacheck.reference.expressions.syntax import BadExpression
 from dynacheck.reference.items.numbers import BadNumber, normalise
 from dynacheck.reference.items.sizes import item_size
 
@@ -99,7 +100,7 @@ def test_projection_merges_closes_up_and_leaves_no_empty_parent():
 def test_the_projection_parser_gives_paths_or_a_reason(expression):
     try:
         paths = resolve(parse(expression), {"#a": "x"})
-    except BadProjection as refusal:
+    except BadExpression as refusal:
         assert refusal.rule.startswith("get.")
     else:
         assert len(paths) == expression.count(",") + 1 and all(isinstance(path[0], str) for path in paths)

@@ -4,9 +4,8 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Reply, Request, Signing
+from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Refusal, Reply, Request, Signing
 from ..dynamodb import compressed, error_reply
-from ..store import Refusal
 from .fault import Fault
 
 

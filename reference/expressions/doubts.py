@@ -1,0 +1,100 @@
+"""The corners of conditions and updates that no record settles. A request that enters one is not judged."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..documents import Path
+from ..items.values import Item, unwrap
+from .check import evident_type
+from .evaluate import OPERATORS, Operand, creates, evaluate, look_up
+from .parse import MAX_OPERATORS, operator_count
+from .trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, bare, nodes, operator_of, target_of
+
+# Spaces inside a path, AND:v, and IN ((:v)).
+_OPEN_IF_PARSED = re.compile(r"\s[.\[\]]|[.\[]\s|\w[:#]|\bIN\s*\(([^()]*,)?\s*\(", re.IGNORECASE)
+_NAMES = r"(?<![\w#:])size\b(?!\s*\()|[=.(,]\s*remove\b|\bremove\s*[=<>.\[]"
+_OPEN_IF_REFUSED = {
+    "condition": re.compile(rf"{_NAMES}|(?<!\w)\([^()]*\)[.\[]", re.IGNORECASE),  # also (a).b
+    # Also parentheses round a target, an argument, or the operand of ADD or DELETE.
+    "update": re.compile(rf"{_NAMES}|(,|\w\(|[\w\]]\s)\s*\(", re.IGNORECASE),
+}
+_HIGH, _ASTRAL = re.compile("[\ue000-\uffff]"), re.compile("[\U00010000-\U0010ffff]")
+
+
+def has_open_spelling(language: str, text: str, parsed: bool) -> bool:
+    return bool((_OPEN_IF_PARSED if parsed else _OPEN_IF_REFUSED[language]).search(text))
+
+
+def doubts_about_condition(tree: Node, item: Item) -> Iterator[str]:
+    for test in nodes(tree):
+        operator, first = test.operator, bare(test.operands[0])
+        if operator in (*ORDERINGS, "BETWEEN", "begins_with", "contains"):
+            subject, *others = (evaluate(operand, item, OPERATORS) for operand in test.operands)
+            yield from (doubt for other in others for doubt in _about_pair(operator, subject, other))
+            if operator == "BETWEEN":
+                yield from _about_pair("<", *others)
+            if operator != "contains" and len(set(filter(None, map(evident_type, test.operands)))) > 1:
+                yield "condition.evident-types"
+        if (operator == "contains" and not isinstance(first, At)) or (
+            operator == "attribute_type" and isinstance(first, Node)
+        ):
+            yield "condition.evident-types"
+
+
+def _about_pair(operator: str, a: Operand, b: Operand) -> Iterator[str]:
+    if a is None or b is None or a.keys() != b.keys():
+        return
+    (kind, first), (_, second) = unwrap(a), unwrap(b)
+    if operator in ("begins_with", "contains"):
+        if second == "":
+            yield "condition.empty-pattern"
+    elif kind == "S" and _HIGH.search(first + second) and _ASTRAL.search(first + second):
+        yield "condition.order-astral"
+    elif kind not in ("S", "N", "B") and a == b and operator not in ("<", ">"):
+        yield "condition.order-unordered"
+
+
+def doubts_about_update(changes: Sequence[Node], item: Item, exists: bool) -> Iterator[str]:
+    """If there is no item, `item` is its key."""
+    if operator_count(*changes) - len(changes) > MAX_OPERATORS:
+        yield "update.operator-count"
+    for one in nodes(*changes):
+        inner = list(map(operator_of, one.operands))
+        is_call = one.operator in ("if_not_exists", "list_append")
+        if one.operator == PARENTHESES and inner[0] in ("if_not_exists", "list_append"):
+            yield "item.open-spelling"
+        if one.operator in ("+", "-") and {"+", "-"} & set(inner):
+            yield "update.bracketed-sum"
+        if is_call and isinstance(one.operands[0], At) and one.operands[0] == one.operands[1]:
+            yield "update.same-arguments"
+        if one.operator == "if_not_exists" and _has_open_default(one, item):
+            yield "update.default"
+        for call in one.operands if one.operator in ("+", "-") else ():
+            if isinstance(call, Node) and call.operator == "if_not_exists" and _is_idly_mistyped(call, item):
+                yield "update.default"
+    nested = [change.operator for change in changes if len(target_of(change)) > 1]
+    if not exists and ("DELETE" in nested or ("REMOVE" in nested and creates(changes))):
+        yield "update.nested-on-absent"
+
+
+def _has_open_default(call: Node, item: Item) -> bool:
+    first, default = call.operands
+    path = _path_of(first)
+    parent = look_up(item, path[:-1]) or {}
+    if (
+        any(one.operator == "list_append" for one in nodes(default))
+        or ("L" if isinstance(path[-1], int) else "M") not in parent
+    ):
+        return True
+    return look_up(item, path) is not None and evaluate(default, item, OPERATORS) is None
+
+
+def _is_idly_mistyped(call: Node, item: Item) -> bool:
+    first, default = call.operands
+    return isinstance(default, Constant) and "N" not in default.value and look_up(item, _path_of(first)) is not None
+
+
+def _path_of(tree: Tree) -> Path:
+    leaf = bare(tree)
+    assert isinstance(leaf, At)
+    return leaf.path

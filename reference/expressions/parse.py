@@ -1,0 +1,154 @@
+"""From the text of a condition or an update to its tree, with the placeholders looked up."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from ..items.values import Value
+from .syntax import BadExpression, out_of_range, parse_with, resolve_paths
+from .trees import (
+    COMPARATORS,
+    CONNECTIVES,
+    PARENTHESES,
+    At,
+    Constant,
+    Node,
+    Placeholder,
+    Tree,
+    bare,
+    depth,
+    node,
+    nodes,
+    operator_of,
+    paths_in,
+    with_leaves,
+)
+
+MAX_INDEX = 2**31 - 1
+MAX_OPERATORS = 300
+MAX_NESTING = 100  # dynacheck's own, far beyond any record and shallow enough for recursive code
+
+_NO_OPERANDS = (*CONNECTIVES, *COMPARATORS, "BETWEEN", "IN")
+
+
+class TreeBuilder:
+    """Lark calls the method of each rule with its children. These are the rules that PartiQL has too."""
+
+    def either(self, children: list[Tree]) -> Node:
+        return node("OR", *children)
+
+    def both(self, children: list[Tree]) -> Node:
+        return node("AND", *children)
+
+    def negated(self, children: list[Tree]) -> Node:
+        return node("NOT", *children)
+
+    def parenthesised(self, children: list[Tree]) -> Node:
+        return node(PARENTHESES, *children)
+
+    def infix(self, children: list[Any]) -> Node:
+        left, operator, right = children
+        return node(str(operator), left, right)
+
+
+class _ClassicBuilder(TreeBuilder):
+    def between(self, children: list[Tree]) -> Node:
+        return node("BETWEEN", *children)
+
+    def among(self, children: list[Tree]) -> Node:
+        return node("IN", *children)
+
+    def call(self, children: list[Any]) -> Node:
+        return node(str(children[0]), *children[1:])
+
+    def placeholder(self, children: list[str]) -> Placeholder:
+        return Placeholder(str(children[0]))
+
+    def path(self, children: list[Any]) -> At:
+        for token in children:
+            if token.type == "INDEX" and int(token[:11]) > MAX_INDEX:
+                raise out_of_range(token)
+        return At(tuple(int(token) if token.type == "INDEX" else str(token) for token in children))
+
+    def assignment(self, children: list[Tree]) -> tuple[Tree, ...]:
+        return children[0], children[2]
+
+    def removal(self, children: list[Tree]) -> tuple[Tree, ...]:
+        return tuple(children)
+
+    addition = removal
+
+    def clause(self, children: list[Any]) -> list[Node]:
+        return [Node(children[0].upper(), operands) for operands in children[1:]]
+
+    def update(self, clauses: list[list[Node]]) -> tuple[Node, ...]:
+        verbs = [clause[0].operator for clause in clauses]
+        if repeated := [verb for verb in verbs if verbs.count(verb) > 1]:
+            problem = f'The "{repeated[0]}" section can only be used once in an update expression;'
+            raise BadExpression("update.clause-once", problem)
+        return tuple(change for clause in clauses for change in clause)
+
+
+_BUILDER = _ClassicBuilder()
+
+
+def _parse(language: str, text: str) -> Any:
+    return parse_with("classic", ("condition", "update"), _BUILDER, language, text, f"{language}.syntax")
+
+
+@lru_cache(maxsize=512)
+def parse_condition(text: str) -> Node:
+    tree: Tree = _parse("condition", text)
+    tests = [tree, *(operand for one in nodes(tree) if one.operator in CONNECTIVES for operand in one.operands)]
+    operands = [part for one in nodes(tree) if one.operator not in (*CONNECTIVES, PARENTHESES) for part in one.operands]
+    if not all(isinstance(bare(test), Node) for test in tests) or any(
+        operator_of(one) in _NO_OPERANDS for one in operands
+    ):
+        raise BadExpression("condition.syntax", f'Syntax error; token: "<EOF>", near: "{text[-20:]}"')
+    assert isinstance(tree, Node)
+    _check_form("condition", tree)
+    return tree
+
+
+@lru_cache(maxsize=512)
+def parse_update(text: str) -> tuple[Node, ...]:
+    changes: tuple[Node, ...] = _parse("update", text)
+    for change in changes:
+        _check_form("update", change)
+    return changes
+
+
+def operator_count(*trees: Tree) -> int:
+    counted = (one for one in nodes(*trees) if one.operator != PARENTHESES)
+    return sum(len(one.operands) - 1 if one.operator in ("AND", "OR") else 1 for one in counted)
+
+
+def _check_form(language: str, tree: Node) -> None:
+    """What must be known before anything recurses into the tree."""
+    for one in nodes(tree):
+        if one.operator == PARENTHESES and bare(one) is not one.operands[0]:
+            raise BadExpression(f"{language}.parentheses", "The expression has redundant parentheses;")
+    if language == "condition" and (count := operator_count(tree)) > MAX_OPERATORS:
+        problem = f"The expression contains too many operators; operator count: {count}"
+        raise BadExpression("condition.operator-count", problem)
+    check_nesting(tree)
+
+
+def check_nesting(tree: Tree) -> None:
+    if depth(tree) > MAX_NESTING:
+        raise BadExpression("item.expression-nesting", f"dynacheck reads no expression of over {MAX_NESTING} levels;")
+
+
+def resolve(tree: Node, names: Mapping[str, str | None], values: Mapping[str, Value]) -> Node:
+    written = paths_in(tree)
+    paths = dict(zip(written, resolve_paths(written, names), strict=True))
+
+    def looked_up(leaf: Tree) -> Tree:
+        if not isinstance(leaf, Placeholder):
+            return At(paths[leaf.path]) if isinstance(leaf, At) else leaf
+        if leaf.name not in values:
+            problem = f"An expression attribute value used in expression is not defined; attribute value: {leaf.name}"
+            raise BadExpression("item.placeholder-undefined", problem, "value")
+        return Constant(values[leaf.name])
+
+    return with_leaves(tree, looked_up)

@@ -1,0 +1,191 @@
+"""From a history without a lawful order to the few events that show it, and the name of what they show."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ..actions import Check, Get, Put, is_blind
+from ..assertions import Succeeds
+from ..deviations import Deviation, Symptom
+from ..items.values import Item
+from ..judge.claims import Stored, step
+from ..operations import BY_NAME
+from ..operations.operation import Claim, Result
+from ..tables import Place
+from .events import Event
+from .search import BUDGET, Undecided, find_order, partitioned
+from .timeline import shown_item, timeline
+
+_WINDOW = 12  # events before the first that cannot be placed
+_SMALL_BUDGET = BUDGET // 20
+_SUMMARIES = {
+    Symptom.LOST_WRITE: "Lost write: an acknowledged write is missing afterwards, and nothing replaced it.",
+    Symptom.LOST_UPDATE: "Lost update: two writes both went by the item as it was before either.",
+    Symptom.DIRTY_READ: "Dirty read: a client saw an item of a transaction that was cancelled.",
+    Symptom.TORN_READ: "Torn read: a client saw a part of a write, and not the rest.",
+    Symptom.STALE_READ: "Stale read: a consistent read missed what was acknowledged or seen before it was sent.",
+    Symptom.WRITE_SKEW: "Write skew: transactions all committed, although each one's write makes another's check false.",
+    Symptom.APPLIED_TWICE: "Applied twice: one request, or simultaneous copies with one token, took effect more than once.",
+}
+_RULES = {
+    Symptom.DIRTY_READ: "transact.read-committed",
+    Symptom.STALE_READ: "transact.visible",
+    Symptom.APPLIED_TWICE: "transact.token-concurrent",
+}
+
+
+def judge_history(stored: Stored, events: Sequence[Event]) -> Deviation | None:
+    """The first anomaly, if there is one. Raises Undecided if there is none, but a group is too hard to tell."""
+    undecided = False
+    for group in partitioned([event for event in events if event.claim.result is not Result.SKIPPED]):
+        try:
+            if find_order(stored, group) is None:
+                return _deviation(stored, group, events)
+        except Undecided:
+            undecided = True
+    if undecided:
+        raise Undecided
+    return None
+
+
+def _is_lawful(stored: Stored, events: Sequence[Event]) -> bool:
+    """Or too hard to tell, so that only what is surely unlawful is kept."""
+    with suppress(Undecided):
+        return find_order(stored, events, _SMALL_BUDGET) is not None
+    return True
+
+
+def _until(events: Sequence[Event], last: Event) -> list[Event]:
+    """The history as it stood when this event was answered."""
+    over = [event for event in events if event.deadline <= last.deadline]
+    return over + [one.weakened() for one in events if one.sent < last.deadline < one.deadline and one.written]
+
+
+def _deviation(stored: Stored, group: Sequence[Event], everything: Sequence[Event]) -> Deviation:
+    answered = sorted((event for event in group if not event.is_optional), key=lambda event: event.answered)
+    first = bisect_left(
+        answered, True, hi=len(answered) - 1, key=lambda last: not _is_lawful(stored, _until(group, last))
+    )
+    witness = answered[first]
+    start, recent = _without_the_past(stored, _until(group, witness), witness)
+    symptom, culprits = _name(start, recent, witness, everything)
+    core = _weakened(start, recent, witness)
+    # The requests that explain it are shown too, also where the history would be unlawful without them.
+    latest = [event for event in recent if event.written & set(witness.places) and event.deadline < witness.sent][-1:]
+    shown = dict.fromkeys([*core, *culprits, *(latest if len(core) == 1 else ())])
+    items = {place: start(place) for place in dict.fromkeys(place for event in core for place in event.places)}
+    return Deviation(
+        _rule(symptom, witness, group),
+        symptom,
+        _SUMMARIES[symptom],
+        "some order of these exchanges, one after the other, that explains their answers",
+        {"there is none, from these items": [shown_item(item) for item in items.values()]},
+        severity="data",
+        assertion=Succeeds(),
+        timeline=timeline(list(shown)),
+    )
+
+
+def _without_the_past(stored: Stored, events: list[Event], witness: Event) -> tuple[Stored, list[Event]]:
+    """The items after most of a lawful order of the other events, and the events that are left."""
+    others = [
+        event.weakened() if event is witness else event for event in events if event is not witness or event.written
+    ]
+    order: list[Event] = []
+    with suppress(Undecided):
+        order = find_order(stored, others) or []
+    items: dict[Place, Item | None] = {}
+
+    def now(place: Place) -> Item | None:
+        return items[place] if place in items else stored(place)
+
+    past: list[Event] = []
+    for event in order[:-_WINDOW]:
+        if event.answered >= witness.sent:
+            break
+        items |= step(now, event.claim)[-1]
+        past.append(event)
+    return now, sorted((event for event in events if event not in past), key=lambda event: event.answered)
+
+
+def _weakened(stored: Stored, events: list[Event], witness: Event) -> list[Event]:
+    """Those whose answers are needed. The others may or may not have happened, and it is unlawful either way."""
+    for event in [event for event in events if event is not witness and not event.is_optional]:
+        fewer = [one.weakened() if one is event else one for one in events if one is not event or one.written]
+        if not _is_lawful(stored, fewer):
+            events = fewer
+    return [event for event in events if not event.is_optional]
+
+
+def _name(
+    stored: Stored, events: list[Event], witness: Event, everything: Sequence[Event]
+) -> tuple[Symptom, list[Event]]:
+    """By what would make the history lawful. Also returns the events that would."""
+    others, seen = [event for event in events if event is not witness], witness.claim.returned
+    for event in everything:
+        puts = (one for one in event.claim.actions if isinstance(one, Put) and seen.get(one.place) == one.canonical)
+        if event.claim.result is Result.SKIPPED and len(event.places) > 1 and any(puts):
+            return Symptom.DIRTY_READ, [event]
+    copied = [
+        event
+        for event in everything
+        if event.claim.token and event.written & set(witness.places) and event.sent < witness.answered
+    ]
+    if copied and _is_lawful(stored, events + [event.weakened() for event in copied[-2:] for _ in range(3)]):
+        return Symptom.APPLIED_TWICE, copied[-1:]
+    writers = [event for event in others if event.written & set(witness.places)]
+    if all(isinstance(action, Get) for action in witness.claim.actions):
+        parts = [replace(witness, claim=Claim((get,), Result.DONE, returned=seen)) for get in witness.claim.actions]
+        if (witness.places[1:] and _is_lawful(stored, others + parts)) or _is_unwritten(stored, witness, everything):
+            return Symptom.TORN_READ, [event for event in writers if event.answered > witness.sent][:2]
+        if witness.client and _recovers(stored, witness, everything):
+            return Symptom.STALE_READ, []
+    if any(isinstance(action, Check) for action in witness.claim.actions):
+        return Symptom.WRITE_SKEW, []
+    is_blind_work = all(is_blind(action) for event in [*writers, witness] for action in event.claim.actions)
+    return Symptom.LOST_WRITE if is_blind_work else Symptom.LOST_UPDATE, []
+
+
+def _is_unwritten(stored: Stored, read: Event, everything: Sequence[Event]) -> bool:
+    """Whether it saw an item that no client put, where puts are all the writes that there are."""
+    for place, item in read.claim.returned.items():
+        writes = [
+            one for event in everything if place in event.written for one in event.claim.actions if one.place == place
+        ]
+        if item not in (None, stored(place)) and all(isinstance(one, Put) and one.canonical != item for one in writes):
+            return True
+    return False
+
+
+def _recovers(stored: Stored, read: Event, everything: Sequence[Event]) -> bool:
+    """Whether the read alone is wrong. It is if an item vanishes that nobody deletes, or goes back after it was seen."""
+    for place, item in read.claim.returned.items():
+        earlier = [
+            one.claim.returned[place]
+            for one in everything
+            if place in one.claim.returned and one.deadline < read.sent and not one.written
+        ]
+        later = [
+            one.claim.returned[place] for one in everything if place in one.claim.returned and one.sent > read.sent
+        ]
+        writes = [
+            one.canonical
+            for event in everything
+            if place in event.written and event.deadline < read.sent
+            for one in event.claim.actions
+        ]
+        if any(other not in (item, *earlier) and other in writes for other in later):
+            return True  # the write that it missed shows later
+        if (item is None and stored(place) is not None) or (item in earlier[:-1] and earlier[-1] != item):
+            return True
+    return False
+
+
+def _rule(symptom: Symptom, witness: Event, group: Sequence[Event]) -> str:
+    operations = [BY_NAME[event.operation] for event in group if event.client]
+    if all(operation.divisible for operation in operations):
+        return "write.atomic"
+    if symptom is Symptom.TORN_READ and witness.places[1:]:
+        return "transact-get.snapshot"
+    return _RULES.get(symptom, "transact.serializable")

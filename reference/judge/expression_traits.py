@@ -1,0 +1,259 @@
+"""The traits of an action's condition, its changes and its statement.
+
+A construct has a trait of its own, and also those of the simpler ones that it is made of. So a wrong `=` explains a
+wrong `<>` and a wrong IN, and is one finding.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import permutations
+
+from ..actions import Action, Check, Delete, Get, Put, Update, changes_of
+from ..apis import MAX_DEPTH
+from ..documents import Path
+from ..expressions.evaluate import OPERATORS, Operand, creates, evaluate, look_up
+from ..expressions.parse import operator_count
+from ..expressions.syntax import is_plain_name
+from ..expressions.trees import (
+    CONNECTIVES,
+    ORDERINGS,
+    PARENTHESES,
+    At,
+    Constant,
+    Node,
+    bare,
+    constants_in,
+    nodes,
+    operator_of,
+    paths_in,
+    target_of,
+)
+from ..items.values import SETS, Item, unwrap
+from ..model import traits
+from ..model.traits import Kind, Trait
+from ..model.value_traits import value_traits
+from ..operations import Operation
+from ..operations.statements import OfStatements
+
+EQUALITY = Trait("equality", "condition.equal", Kind.CONSTRUCT)
+ORDERING = Trait("ordering", "condition.order", Kind.CONSTRUCT)
+_COMPARING = ("equality", "ordering", "not-equal", "in", "between", "numbers")
+_SIZE = Trait("size", "condition.size", Kind.CONSTRUCT, _COMPARING)
+_CONSTRUCTS = {
+    "=": [EQUALITY],
+    "<>": [EQUALITY, Trait("not-equal", "condition.not-equal", Kind.CONSTRUCT, ("equality",))],
+    "IN": [EQUALITY, Trait("in", "condition.in", Kind.CONSTRUCT, ("equality",))],
+    **dict.fromkeys(ORDERINGS, [ORDERING]),  # noqa: RUF024 - nothing changes it
+    "BETWEEN": [ORDERING, Trait("between", "condition.between", Kind.CONSTRUCT, ("ordering",))],
+    "attribute_type": [Trait("type", "condition.type", Kind.CONSTRUCT)],
+    "begins_with": [Trait("begins-with", "condition.begins-with", Kind.CONSTRUCT)],
+    "contains": [Trait("contains", "condition.contains", Kind.CONSTRUCT, ("equality",))],
+    "size": [_SIZE],
+    **{word: [Trait(word.lower(), "condition.precedence", Kind.LOGIC)] for word in CONNECTIVES},
+    **dict.fromkeys("+-", [Trait("arithmetic", "update.arithmetic", Kind.CONSTRUCT)]),  # noqa: RUF024
+    "if_not_exists": [Trait("if-not-exists", "update.if-not-exists", Kind.CONSTRUCT, ("arithmetic", "list-append"))],
+    "list_append": [Trait("list-append", "update.list-append", Kind.CONSTRUCT)],
+    "REMOVE": [Trait("remove", "update.remove", Kind.CONSTRUCT)],
+    "ADD": [Trait("add", "update.add", Kind.CONSTRUCT)],
+    "DELETE": [Trait("from-set", "update.delete", Kind.CONSTRUCT)],
+}
+_KINDS_OF_OPERAND = {
+    "N": "numbers", "B": "binaries", "L": "documents", "M": "documents", "BOOL": "booleans", "NULL": "null",
+    **dict.fromkeys(SETS, "sets"),
+}  # fmt: skip
+_SPELLINGS = {"lower-case": "case", "no-spaces": "syntax", "odd-spaces": "syntax"}
+_IN_STATEMENTS = {
+    "lower-case": "statement.case",
+    **dict.fromkeys(["no-spaces", "odd-spaces", "comments", "semicolon"], "statement.space"),
+    "quoted-table": "statement.table-name",
+    **dict.fromkeys(["quoted-name", "bracketed-name"], "statement.string-opaque"),
+    "repeated-clause": "statement.set",
+    **dict.fromkeys(["is-test", "infix-not", "bang-equal", "round-list"], "statement.test"),
+    "parameter": "statement.parameters",
+    **{f"{mark}-in-string": "statement.string" for mark in ("apostrophe", "backslash", "comment-mark")},
+    **{
+        f"{mark}-in-string": "statement.string-opaque" for mark in ("question-mark", "punctuation", "spaces", "keyword")
+    },
+}
+_VERBS = {Put: Trait("insert", "statement.insert"), Get: Trait("select"), Update: traits.UPDATE, Delete: traits.DELETE}
+_RETURNS = {"ALL_OLD": traits.ASKING_OLD_ITEM, "ALL_NEW": traits.ASKING_NEW_ITEM}
+
+
+def expression_traits(action: Action, stored: Item | None, operation: Operation) -> Iterator[Trait]:
+    if action.condition:
+        yield Trait("conditional", "item.failed")
+        if stored is None:
+            yield traits.ABSENT_ITEM.under("condition.absent-item")
+        yield from _of_condition(action.condition, stored or {}, dict(action.table.definition.key))
+    if isinstance(action, Update):
+        yield from _of_changes(action.changes, stored, action.canonical)
+    if action.returns not in (None, "NONE"):
+        yield _RETURNS.get(action.returns, traits.ASKING_UPDATED)
+    if action.returns_on_failure == "ALL_OLD":
+        yield traits.ASKING_ITEM_ON_FAILURE
+    if isinstance(operation, OfStatements):
+        yield from (Trait(word, _IN_STATEMENTS[word], Kind.FORM) for word in action.spelling & _IN_STATEMENTS.keys())
+        yield from [] if isinstance(action, Check) else [_VERBS[type(action)]]
+    else:
+        yield from _of_spelling(action)
+
+
+def _of_spelling(action: Action) -> Iterator[Trait]:
+    trees = {"condition": [action.condition] if action.condition else [], "update": changes_of(action)}
+    for language, own in trees.items():
+        for word in action.spelling & _SPELLINGS.keys() if own else ():
+            yield Trait(word, f"{language}.{_SPELLINGS[word]}", Kind.FORM)
+        names = [step for path in paths_in(*own) for step in path if isinstance(step, str)]
+        if own and ("placeholders" in action.spelling or not all(map(is_plain_name, names))):
+            yield Trait("placeholder", "item.name-literal", Kind.SELECTION)
+        if any("." in name or "[" in name for name in names):
+            yield Trait("path-like-name", "item.name-literal", Kind.TRAP)
+    if "prefix-placeholders" in action.spelling:
+        yield Trait("prefix-placeholders", "item.name-literal", Kind.TRAP)
+
+
+def _operands(tag: str) -> Trait:
+    return Trait(tag, kind=Kind.OPERANDS)
+
+
+def _oddities(*values: Operand) -> Iterator[Trait]:
+    """What is special about them beyond their types, which their construct's traits tell."""
+    found = value_traits({f"v{serial}": value for serial, value in enumerate(values) if value}, keys=True)
+    return (trait if trait.kind is Kind.TRAP else Trait(trait.tag) for trait in found)
+
+
+def _of_path(path: Path, item: Item, name_rule: str, index_rule: str) -> Iterator[Trait]:
+    yield from (trait for step in path if isinstance(step, str) for trait in _oddities({"M": {step: {"S": "a"}}}))
+    if len(path) > MAX_DEPTH // 2:
+        yield traits.LONG_PATH.under("item.path-depth")
+    for level, step in enumerate(path[1:], 1):
+        kind, tag, rule = ("L", "list-index", index_rule) if isinstance(step, int) else ("M", "nested-path", name_rule)
+        yield Trait(tag, rule, Kind.PATH)
+        if isinstance(step, int) and step > 9:
+            yield traits.HIGH_INDEX.under("item.path-index") if step > 999 else Trait("two-digit-index")
+        if (parent := look_up(item, path[:level])) and kind not in parent:
+            yield Trait("wrong-container", name_rule, Kind.PATH, ("list-index", "nested-path"))
+
+
+def _of_condition(tree: Node, item: Item, key: Collection[str]) -> Iterator[Trait]:
+    if operator_count(tree) > 100:
+        yield Trait("many-operators", "condition.operator-count", Kind.LIMIT)
+    for path in paths_in(tree):
+        yield from _of_path(path, item, "condition.path", "condition.path")
+    for one in nodes(tree):
+        operator, first = one.operator, bare(one.operands[0])
+        yield from _CONSTRUCTS.get(operator, ())
+        if operator == PARENTHESES:
+            is_operand = operator_of(one) in ("", "size")
+            yield Trait("operand-parentheses" if is_operand else "parentheses", "condition.parentheses", Kind.LOGIC)
+        elif operator == "NOT" and operator_of(first) == "NOT":
+            yield Trait("double-not", "condition.precedence", Kind.LOGIC, ("not",))
+        elif operator in ("attribute_exists", "attribute_not_exists"):
+            if isinstance(first, At) and not first.path[1:] and first.path[0] not in key:
+                yield Trait("existence", "condition.exists", Kind.CONSTRUCT)
+                yield from _of_operand(look_up(item, first.path))
+        elif operator not in CONNECTIVES:
+            yield from _of_test(one, [evaluate(operand, item, OPERATORS) for operand in one.operands])
+
+
+def _of_test(test: Node, values: Sequence[Operand]) -> Iterator[Trait]:
+    operator, (subject, *others) = test.operator, values
+    yield from _oddities(*values[:4], *constants_in(*test.operands[:4]))
+    if isinstance(bare(test.operands[0]), Constant):
+        yield Trait("value-first")
+    if any(isinstance(bare(operand), At) for operand in test.operands[1:]):
+        yield Trait("path-second")
+    if len(others) > 10:
+        yield Trait("many-members", "condition.in-count", Kind.LIMIT)
+    if operator == "size":
+        if OPERATORS["size"](subject) is None:
+            yield Trait("no-size", "condition.size-undefined", Kind.CONSTRUCT, ("size", *_COMPARING))
+        yield from _of_operand(subject)
+    elif operator == "attribute_type":
+        yield from _of_operand(subject)
+    elif operator == "contains" and subject and unwrap(subject)[0] not in ("S", "B"):
+        yield _operands({"L": "in-list", **dict.fromkeys(SETS, "in-set")}.get(unwrap(subject)[0], "in-other"))
+        yield from [EQUALITY] if "L" in subject else []
+        yield from _of_operand(others[0])
+    elif operator_of(test.operands[0]) == "size" and subject is None:
+        if operator == "<>":
+            yield Trait(
+                "no-size-not-equal", "condition.size-not-equal", Kind.CONSTRUCT, ("no-size", "size", *_COMPARING)
+            )
+    else:
+        for other in others:
+            yield from _of_pair(operator, subject, other)
+
+
+def _of_operand(value: Operand) -> Iterator[Trait]:
+    if tag := _KINDS_OF_OPERAND.get(unwrap(value)[0]) if value else "missing":
+        yield _operands(tag)
+
+
+def _of_pair(operator: str, a: Operand, b: Operand) -> Iterator[Trait]:
+    if a is None or b is None:
+        yield _operands("missing")
+        if a is b:
+            yield _operands("both")
+    elif a.keys() != b.keys():
+        yield _operands("mixed-types")
+    else:
+        yield from _of_operand(a)
+        if a == b and operator in (*ORDERINGS, "BETWEEN"):
+            yield _operands("equal")
+
+
+def _of_changes(changes: Sequence[Node], stored: Item | None, key: Item) -> Iterator[Trait]:
+    item, targets = stored or key, list(map(target_of, changes))
+    if stored is None:
+        yield (
+            traits.ABSENT_ITEM.under("update.upsert")
+            if creates(changes)
+            else Trait("no-upsert", "update.no-upsert", Kind.LOGIC)
+        )
+    if not changes:
+        yield Trait("no-expression", "update.upsert", Kind.CONSTRUCT)
+    if len(changes) > 1:
+        yield Trait("several-changes")
+    if len({change.operator for change in changes}) > 1:
+        yield Trait("several-clauses")
+    for change, target in zip(changes, targets, strict=True):
+        yield from _of_path(target, item, "update.parent", "update.list-positions")
+        if isinstance(target[-1], int) and "L" in (look_up(item, target[:-1]) or ()) and not look_up(item, target):
+            yield Trait("past-end", "update.list-past-end", Kind.LOGIC, ("several-in-list",))
+        for path in paths_in(*change.operands[1:]):
+            yield from _of_path(path, item, "update.old-item", "update.old-item")
+            if path[0] in key:
+                yield Trait("reading-the-key")
+            if any(other is not target and other[0] == path[0] for other in targets):
+                yield Trait("reading-a-target", "update.old-item", Kind.LOGIC)
+        yield from _of_change(change, item)
+    for one, other in permutations(targets[:20], 2):
+        if isinstance(one[-1], int) and other[: len(one) - 1] == one[:-1]:
+            yield Trait("several-in-list", "update.list-positions", Kind.LOGIC)
+
+
+def _of_change(change: Node, item: Item) -> Iterator[Trait]:
+    old, value = look_up(item, target_of(change)), change.operands[-1]
+    for one in nodes(change):
+        yield from _CONSTRUCTS.get(one.operator, ())
+        if one.operator == PARENTHESES:
+            yield Trait("parentheses", "update.parentheses", Kind.LOGIC)
+        if one.operator == "if_not_exists" and look_up(item, paths_in(one)[0]) is None:
+            yield _operands("missing")
+    if change.operator == "SET" and isinstance(value, Constant):
+        yield from value_traits({"v": value.value})
+        return
+    if change.operator == "SET" and isinstance(value, At):
+        yield Trait("copy", "update.old-item", Kind.CONSTRUCT)
+        yield from _of_operand(look_up(item, value.path))
+    if change.operator != "SET" and old is None:
+        yield _operands("missing")
+    if change.operator in ("ADD", "DELETE") and isinstance(value, Constant):
+        yield from _of_operand(value.value) if change.operator == "ADD" else ()
+        kind, members = unwrap(value.canonical)
+        if change.operator == "DELETE" and old and kind in old and set(old[kind]) <= set(members):
+            yield _operands("emptied")
+    yield from _oddities(
+        *constants_in(change),
+        *(look_up(item, path) for path in paths_in(change)[change.operator in ("SET", "REMOVE") :]),
+    )

@@ -1,0 +1,169 @@
+"""Judging which actions a reply says have failed, and why."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ..actions import CONDITION_FAILED, Action, perform
+from ..assertions import Exactly, Has
+from ..deviations import Deviation, Symptom
+from ..documents import Json
+from ..http import CANCELLED, PASSING_REASONS, Reply
+from ..items.values import canonical_item
+from ..model.objections import Objection, Stage
+from ..model.traits import BESIDE_FALSE_CONDITION, Kind, Trait
+from ..operations.operation import Choices, Reason
+from .refusals import expected_outcome, fitting, judge_error_body, outcome_of, reply_summary, request_deviation
+from .verdict import Verdict
+
+
+def judge_cancellation(verdict: Verdict, reply: Reply) -> bool:
+    """Judge a refusal that gives each action's reason. False if it is also, or only, to be judged as an error."""
+    exam, matching = verdict.exam, fitting(verdict, reply)
+    if matching and reply.code != CANCELLED:
+        return False
+    reasons = exam.operation.reasons_in(exam, verdict.answer, verdict.deviations)
+    if reasons is None:
+        return False
+    codes = {reason.code for reason in reasons if reason}
+    if not exam.invalid:
+        verdict.deviations.check(*(trait.rule for trait in verdict.traits if trait.kind is not Kind.FORM))
+        judge_error_body(verdict, reply)
+        judge_reasons(verdict, reply, reasons)
+        return True
+    if codes == {CONDITION_FAILED} and not (matching and all(map(_is_lawful, exam.operation.outcomes(exam), reasons))):
+        _judge_evaluation(verdict, reply)
+        return True
+    if any(objection in exam.lawful for objection in matching):
+        judge_reasons(verdict, reply, reasons)
+    return False
+
+
+def _judge_evaluation(verdict: Verdict, reply: Reply) -> None:
+    """An invalid request got as far as a condition. Either a check is missing, or it comes too late."""
+    flaw = verdict.exam.flaw
+    assert flaw
+    found = request_deviation(
+        verdict, Symptom.ACCEPTED, "accepts {}, and evaluates its condition", reply_summary(reply)
+    )
+    is_late = not flaw.message.startswith("Invalid ConditionExpression")
+    verdict.deviations.add(replace(found, suspects=found.suspects | {BESIDE_FALSE_CONDITION}) if is_late else found)
+
+
+def judge_reasons(verdict: Verdict, reply: Reply, reasons: Sequence[Reason | None]) -> bool:
+    """False unless each action failed if and as it had to."""
+    exam = verdict.exam
+    if not reasons or (not exam.failures and not exam.invalid and not any(reasons)):
+        return True
+    outcomes = exam.operation.outcomes(exam)
+    if not any(reasons):
+        outcomes = [choices[:1] for choices in outcomes]
+    wrong = [
+        at
+        for at, (choices, reason) in enumerate(zip(outcomes, reasons, strict=True))
+        if not _is_lawful(choices, reason)
+    ]
+    for position, (choices, reason) in enumerate(zip(outcomes, reasons, strict=True)):
+        if reason and position not in wrong and reason.code not in PASSING_REASONS:
+            _judge_failure(verdict, reply, [one for one in choices if one and one.reason == reason.code], reason)
+    # An action that is wrongly said to fail may be why another is not.
+    for position in sorted(wrong, key=lambda at: reasons[at] is None)[:1]:
+        found = _diagnose(verdict, reply, position, outcomes[position][0], reasons[position])
+        if exam.operation.family != "single":
+            expected = [choices[0].reason if choices[0] else "None" for choices in outcomes]
+            actual = [f"{one.code}: {one.message}".strip(": ") if one else "None" for one in reasons]
+            found = replace(found, expected={"reasons": expected}, actual={"reasons": actual})
+        verdict.deviations.add(found)
+    return not wrong
+
+
+def _is_lawful(choices: Choices, reason: Reason | None) -> bool:
+    if reason is None:
+        return None in choices
+    return reason.code in PASSING_REASONS or any(one and one.reason == reason.code for one in choices)
+
+
+def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | None, said: Reason | None) -> Deviation:
+    exam, actual = verdict.exam, reply_summary(reply)
+    action = next((one for one in exam.actions if one.position == position), None)
+    has_flaw = due is not None and due.stage != Stage.CONDITION
+    is_false = said is not None and said.code == CONDITION_FAILED
+
+    def deviation(rule: str, symptom: Symptom, summary: str) -> Deviation:
+        found = Deviation(rule, symptom, summary, expected_outcome(exam), actual)
+        return replace(found, assertion=outcome_of(exam, symptom))
+
+    if exam.invalid and (due is None or (said is None and len(exam.objections) > 1)):
+        summary = "Where a key or a table is wrong, the reasons are not those of the actions that AWS reports."
+        return replace(deviation("transact.key-fault-alone", Symptom.WRONG_REASONS, summary), context=verdict.traits)
+    if action and action.condition and (is_false or (due and not has_flaw and said is None)):
+        summary = (
+            f"{exam.operation} takes a condition for {'false that holds' if is_false else 'true that does not hold'}."
+        )
+        return replace(deviation("item.failed", Symptom.MISJUDGED, summary), suspects=verdict.suspects([action.place]))
+    if due and has_flaw:
+        if said is None or (is_false and due.stage < Stage.CONDITION):
+            found = request_deviation(verdict, Symptom.ACCEPTED, "accepts {}", actual, flaw=due)
+        else:
+            found = request_deviation(
+                verdict, Symptom.WRONG_CODE, f"refuses {{}} with the wrong error, {said.code}", actual, "behaviour", due
+            )
+        beside = {
+            trait
+            for trait in verdict.suspects([action.place] if action else [])
+            if trait.tag == "beside-another-failure"
+        }
+        return replace(found, suspects=found.suspects | beside)
+    if due and action and _would_fail(action, verdict):
+        rule = "item.error-order" if exam.operation.family == "single" else "transact.condition-first"
+        return deviation(
+            rule, Symptom.WRONG_REASONS, "An update is reported as faulty although its condition is false."
+        )
+    if due and said and said.code != "ValidationError":
+        return request_deviation(
+            verdict, Symptom.WRONG_CODE, f"refuses {{}} with the wrong error, {said.code}", actual, "behaviour", due
+        )
+    found = request_deviation(verdict, Symptom.REFUSED, "refuses {}", actual)
+    return replace(found, suspects=verdict.suspects([action.place] if action else []))
+
+
+def _would_fail(action: Action, verdict: Verdict) -> bool:
+    return perform(replace(action, condition=None), verdict.before.item(action.place)).failure is not None
+
+
+def _judge_failure(verdict: Verdict, reply: Reply, lawful: list[Objection], said: Reason) -> None:
+    """The code is right. Are its words, and its item?"""
+    exam, failure = verdict.exam, lawful[0]
+    action = next((one for one in exam.actions if one.position == failure.position), None)
+    verdict.deviations.check(failure.rule, "item.failed-item")
+    if exam.invalid and len(exam.objections) + len(exam.failures) > 1:
+        verdict.deviations.check("transact.key-fault-alone")
+    if len(exam.failures) > 1:
+        verdict.deviations.check("transact.all-reasons")
+    if action and failure.stage == Stage.CONDITION and _would_fail(action, verdict):
+        verdict.deviations.check(
+            "item.error-order" if exam.operation.family == "single" else "transact.condition-first"
+        )
+    if not any(one.worded_as(said.message) for one in lawful):
+        found = request_deviation(
+            verdict, Symptom.WORDING, "refuses {} in other words than AWS", said.message, "wording", failure
+        )
+        verdict.deviations.add(replace(found, expected=failure.message))
+    if action is None:
+        return
+    item = exam.operation.item_on_failure(exam, failure).get("Item")
+    pattern = exam.operation.at_position(failure.position, exam.call.entries, item and Exactly(item), failed=True)
+    verdict.deviations.expect(Has((), pattern), "item.failed-item")
+    if not _is_item(said.item, item):
+        symptom = Symptom.WRONG if item and said.item else Symptom.ABSENT if item else Symptom.UNASKED
+        summary = "A failure does not have the stored item where ALL_OLD asks for it, and none otherwise."
+        kind = frozenset([Trait(type(action).__name__.lower())] if exam.operation.family != "single" else [])
+        verdict.deviations.add(
+            Deviation("item.failed-item", symptom, summary, {"Item": item}, {"Item": said.item}, kind - {Trait("put")})
+        )
+
+
+def _is_item(found: Json, item: Json) -> bool:
+    with suppress(ValueError):
+        return found is None if item is None else canonical_item(found) == item
+    return False

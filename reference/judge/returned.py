@@ -1,0 +1,103 @@
+"""Judging the item that a reply has at each action's position: what was read, or what a write was asked to return."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ..actions import Action, Effect, Get, changes_of, perform
+from ..assertions import AnyOf, Exactly, Has
+from ..deviations import Deviation, Symptom
+from ..documents import Json
+from ..expressions.evaluate import look_up
+from ..expressions.trees import target_of
+from ..items.values import Item, canonical_item
+from ..model.traits import Kind, Trait
+from ..operations.operation import Result
+from .audit import judge_spelling
+from .verdict import Verdict
+
+
+def judge_returned(verdict: Verdict, returned: Sequence[Json]) -> bool:
+    """False if one is wrong."""
+    if not returned:
+        return True
+    right = [_judge_one(verdict, action, returned[action.position]) for action in verdict.actions(Result.DONE)]
+    return all(right)
+
+
+def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
+    operation, effect = verdict.exam.operation, perform(action, verdict.before.item(action.place))
+    lawful, canonical = operation.images(effect), _canonical(found)
+    is_partial = (action.returns or "").startswith("UPDATED_")
+    rule = "get.items" if isinstance(action, Get) else "item.return-updated" if is_partial else "item.return-all"
+    if _is_open(effect):
+        return True
+    pattern = AnyOf([None if item is None else Exactly(item) for item in lawful])
+    assertion = Has((), operation.at_position(action.position, verdict.exam.call.entries, pattern))
+    suspects = frozenset(_of_targets(effect)) if is_partial else frozenset[Trait]()
+    verdict.deviations.check(rule, *(trait.rule for trait in suspects))
+    verdict.deviations.expect(assertion, rule)
+    if canonical in lawful:
+        if isinstance(action, Get) and canonical:
+            judge_spelling(verdict, [(found, canonical)])
+        return True
+    expected, actual = (_shown(verdict, item) for item in (lawful[0], found))
+    if not isinstance(action, Get):
+        symptom = Symptom.WRONG if lawful[0] and found else Symptom.ABSENT if lawful[0] else Symptom.UNASKED
+        suspects = frozenset[Trait]() if symptom is Symptom.UNASKED else suspects
+        if action.returns == "ALL_NEW":
+            suspects |= {Trait("new")}
+        summary = "A write does not return what was asked for, or nothing where there is nothing to return."
+        verdict.deviations.add(Deviation(rule, symptom, summary, expected, actual, suspects))
+        return False
+    symptom = Symptom.NOT_RETURNED if found is None else Symptom.SURPLUS if lawful[0] is None else Symptom.MISREAD
+    summary = "The response at an item's position is not what is stored, as selected."
+    deviation = Deviation(rule, symptom, summary, expected, actual, verdict.suspects([action.place]), "data")
+    earlier = () if action.options.consistent else verdict.before[action.table.name].versions(action.key)
+    if is_stale := any(canonical in operation.images(perform(action, item)) for item in earlier):
+        verdict.lag(deviation, [action.place])
+    else:
+        verdict.deviations.add(deviation)
+    return is_stale
+
+
+def _shown(verdict: Verdict, item: Json) -> Json:
+    return {"Attributes" if verdict.exam.operation.family == "single" else "Item": item}
+
+
+def _canonical(found: Json) -> Item | None:
+    """What is no item is equal to none."""
+    with suppress(ValueError):
+        return None if found is None else canonical_item(found)
+    return {"": {}}
+
+
+def _is_open(effect: Effect) -> bool:
+    """Under UPDATED_NEW, no record has a list that loses an element and holds another target too."""
+    if effect.action.returns != "UPDATED_NEW":
+        return False
+    changes = changes_of(effect.action)
+    losing = [
+        target_of(one)
+        for one in changes
+        if one.operator in ("REMOVE", "DELETE") and isinstance(target_of(one)[-1], int)
+    ]
+    return any(
+        other is not path and other[: len(path) - 1] == path[:-1]
+        for path in losing
+        for other in map(target_of, changes)
+    )
+
+
+def _of_targets(effect: Effect) -> Iterator[Trait]:
+    before, after = effect.before or {}, effect.after or {}
+    yield Trait("new" if effect.action.returns == "UPDATED_NEW" else "old")
+    for change in changes_of(effect.action):
+        path = target_of(change)
+        if any(isinstance(step, int) for step in path) and effect.action.returns == "UPDATED_NEW":
+            yield Trait("list-target", "item.return-updated-list", Kind.PATH)
+        if path[1:]:
+            yield Trait("nested-target")
+        if look_up(before, path) == look_up(after, path):
+            yield Trait("unchanged-target")
+        if change.operator != "SET":
+            yield Trait("other-clause")

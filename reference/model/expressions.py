@@ -1,0 +1,232 @@
+"""Between a write's members and its action, and what can be wrong with its expressions."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ..actions import Action, Update, changes_of, trees_of
+from ..apis import KB, MB
+from ..documents import Object
+from ..expressions.check import check_condition, check_update, evident_type
+from ..expressions.doubts import has_open_spelling
+from ..expressions.parse import parse_condition, parse_update, resolve
+from ..expressions.render import Printer, spelling_of
+from ..expressions.syntax import BadExpression
+from ..expressions.trees import Constant, Node, bare, constants_in, paths_in, target_of
+from ..items.sizes import item_size
+from ..items.values import Item, Value
+from ..rules import UNJUDGED
+from ..tables import Table
+from . import traits
+from .attributes import INVALID, check_attributes
+from .constraints import enum_constraint
+from .keys import check_index_key
+from .objections import ENOUGH, Objection, Objections, Stage
+from .results import ITEM_LIMIT, TOO_LARGE, empty_index_key
+from .selection import check_names, check_paths, objection_to
+from .traits import tags
+
+LEGACY = ("Expected", "AttributeUpdates", "ConditionalOperator")
+ON_FAILURE = "ReturnValuesOnConditionCheckFailure"
+
+_LANGUAGES = {"UpdateExpression": "update", "ConditionExpression": "condition"}
+_NAMES, _VALUES = "ExpressionAttributeNames", "ExpressionAttributeValues"
+_MARK = re.compile(r"[#:][A-Za-z0-9_]+")
+_MAX_MARK_BYTES = 255
+_SUBSTITUTED_BYTES = (950_000, 2_900_000)  # on record as passing in one expression, and as failing in all
+_BYTES_PER_CHANGE = 100  # more than any region was seen to charge
+
+
+def open_corner(question: str) -> Objection:
+    return Objection(question, "", Stage.UPDATE, certainty="open")
+
+
+def with_expressions(action: Action, members: Object, objections: Objections) -> Action:
+    """The action with the condition and the changes that its members give it."""
+    texts = {member: members[member] for member in _LANGUAGES if member in members}
+    names, values = members.get(_NAMES), members.get(_VALUES)
+    found = [*_check_styles(members, texts), *_check_maps(names, values, texts, objections)]
+    is_readable = all(one.certainty == "open" for one in found)
+    trees: dict[str, Sequence[Node]] = {}
+    for member, text in reversed(texts.items()) if is_readable else ():
+        trees[member] = _read(member, text, names or {}, values or {}, found)
+        if len(text) > KB:
+            objections.spelling.add(traits.LONG_EXPRESSION.under("item.expression-size"))
+    if any(one.certainty != "open" for one in found):
+        objections.unreadable.add(action.position)
+    else:
+        found += [*_check_usage(texts, names or {}, values or {}), *_check_weight(trees, objections)]
+    objections.add(*found, *check_return_on_failure(members), table=action.table.label, position=action.position)
+    action = replace(
+        action,
+        condition=next(iter(trees.get("ConditionExpression", ())), None),
+        returns_on_failure=members.get(ON_FAILURE),
+        spelling=spelling_of(list(texts.values()), names or {}, values or {}) if trees else frozenset[str](),
+    )
+    return replace(action, changes=tuple(trees.get("UpdateExpression", ()))) if isinstance(action, Update) else action
+
+
+def members_of(action: Action) -> Object:
+    """The inverse of with_expressions."""
+    printer = Printer(action.spelling)
+    members = {
+        "UpdateExpression": printer.update(changes_of(action)),
+        "ConditionExpression": action.condition and printer.text(action.condition),
+        ON_FAILURE: action.returns_on_failure,
+    }
+    return {name: text for name, text in members.items() if text} | printer.placeholders
+
+
+def check_return_on_failure(members: Object) -> Iterator[Objection]:
+    if members.get(ON_FAILURE, "NONE") not in ("ALL_OLD", "NONE"):
+        objection = enum_constraint("item.return-enum", ON_FAILURE, members[ON_FAILURE], ("ALL_OLD", "NONE"))
+        yield replace(objection, stage=Stage.VALUES, traits=tags("on-failure"))
+
+
+def _read(
+    member: str, text: str, names: Mapping[str, str | None], values: Item, found: list[Objection]
+) -> Sequence[Node]:
+    """Its trees, as far as there are any. What is wrong with it is added to `found`."""
+    language, trees = _LANGUAGES[member], list[Node]()
+    try:
+        written = parse_update(text) if language == "update" else [parse_condition(text)]
+        trees = [resolve(tree, names, values) for tree in written]
+        check_update(trees) if language == "update" else check_condition(trees[0])
+    except BadExpression as bad:
+        is_open = bad.rule.endswith(("syntax", "reserved-word")) and has_open_spelling(language, text, parsed=False)
+        found.append(objection_to(bad, member, "item.open-spelling" if is_open else bad.rule))
+    else:
+        if has_open_spelling(language, text, parsed=True):
+            found.append(open_corner("item.open-spelling"))
+    return trees
+
+
+def _check_styles(members: Object, texts: Object) -> Iterator[Objection]:
+    legacy = [name for name in LEGACY if name in members]
+    if legacy and texts:
+        problem = "Can not use both expression and non-expression parameters in the same request: "
+        parts = f"Non-expression parameters: {{{', '.join(legacy)}}} Expression parameters: {{{', '.join(texts)}}}"
+        yield Objection("item.legacy-mix", problem + parts, wordings=(problem,))
+    elif legacy:
+        yield Objection("item.other-member", f"dynacheck's server does not implement {legacy[0]}")
+
+
+def _check_maps(
+    names: dict[str, str | None] | None, values: Item | None, texts: Object, objections: Objections
+) -> Iterator[Objection]:
+    if not texts:
+        for member in [member for member, found in ((_NAMES, names), (_VALUES, values)) if found is not None]:
+            problem = f"{member} can only be specified when using expressions"
+            message = f"{problem}: ConditionExpression is null"
+            yield Objection(
+                objections.subjects.idle_placeholders, message, traits=tags("no-expression"), wordings=(problem,)
+            )
+        return
+    for objection in check_names(names, "") if names is not None else ():
+        kind = objection.rule.removeprefix("get.").replace(".", "-")
+        yield (
+            objection
+            if objection.rule == "wire.null-name"
+            else replace(objection, rule="item.placeholder-map", traits=tags(kind))
+        )
+    if values == {}:
+        yield Objection("item.placeholder-map", f"{_VALUES} must not be empty", traits=tags("values-empty"))
+    for mark, value in list((values or {}).items())[: 8 * ENOUGH]:
+        if not (_MARK.fullmatch(mark) and mark[0] == ":" and len(mark) <= _MAX_MARK_BYTES):
+            problem = f"{_VALUES} contains invalid key: "
+            message = f'{problem}Syntax error; key: "{mark[:_MAX_MARK_BYTES]}"'
+            yield Objection("item.placeholder-map", message, traits=tags("values-bad-key"), wordings=(problem,))
+        else:
+            yield from (_in_a_value(one, value) for one in check_attributes({mark: value}, objections.api)[:1])
+    if len(values or ()) > 8 * ENOUGH:  # more than two expressions have room for
+        yield _unused(_VALUES, [], "value")
+
+
+def _in_a_value(objection: Objection, value: Value) -> Objection:
+    if objection.rule == "value.depth" and not check_attributes({"v": _without_a_level(value)}, "2012-08-10"):
+        return replace(objection, rule="item.value-depth")
+    if objection.rule in UNJUDGED or objection.rule.startswith("wire."):
+        return objection
+    kind = objection.rule.removeprefix("value.").replace(".", "-")
+    return replace(objection, rule="item.placeholder-value", traits=tags(kind))
+
+
+def _without_a_level(value: Value) -> Value:
+    """The children of its children, side by side."""
+    content = value.get("L") or value.get("M", {}).values()
+    return {
+        "L": [grandchild for child in content if child for grandchild in child.get("L") or child.get("M", {}).values()]
+    }
+
+
+def _check_usage(texts: Object, names: Object, values: Object) -> Iterator[Objection]:
+    used = {mark for text in texts.values() for mark in _MARK.findall(text)}
+    for member, marks, kind in [(_NAMES, names, ""), (_VALUES, values, "value")]:
+        if unused := [mark for mark in marks if mark not in used]:
+            yield _unused(member, unused, kind)
+
+
+def _unused(member: str, marks: list[str], kind: str) -> Objection:
+    problem = f"Value provided in {member} unused in expressions: keys: "
+    return Objection(
+        "item.placeholder-unused", f"{problem}{{{', '.join(marks)}}}", traits=tags(kind), wordings=(problem,)
+    )
+
+
+def _check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -> Iterator[Objection]:
+    uses = {member: constants_in(*own) for member, own in trees.items()}
+    distinct = {id(value): value for own in uses.values() for value in own}
+    sizes = {identity: item_size({"": value}).most for identity, value in distinct.items()}
+    per_expression = {member: sum(sizes[id(value)] for value in own) for member, own in uses.items()}
+    if sum(sizes.values()) > MB // 2:
+        objections.spelling.add(traits.LARGE_CONSTANTS)
+    if sum(sizes.values()) >= _SUBSTITUTED_BYTES[1]:
+        yield Objection("item.substitution-size", f"{_VALUES} exceeds max size")
+    elif max(per_expression.values(), default=0) > _SUBSTITUTED_BYTES[0]:
+        yield Objection("item.substitution-margin", f"{_VALUES} exceeds max size", certainty="unlikely")
+    elif is_heavy(trees.get("UpdateExpression", ())):
+        yield Objection("update.request-size", TOO_LARGE, certainty="unlikely")
+
+
+def is_heavy(changes: Sequence[Node]) -> bool:
+    """Whether some regions may refuse the request for its own weight, whatever is stored."""
+    names = sum(len(str(step).encode(errors="replace")) for path in paths_in(*changes) for step in path)
+    values = sum(item_size({"": value}).most for value in constants_in(*changes))
+    return names + values + _BYTES_PER_CHANGE * len(changes) > ITEM_LIMIT
+
+
+def check_against_schema(action: Action) -> Iterator[Objection]:
+    table, changes = action.table.definition, changes_of(action)
+    keys = dict(table.key)
+    for change in changes:
+        name, *rest = target_of(change)
+        if name in keys:
+            message = f"{INVALID}Cannot update attribute {name}. This attribute is part of the key"
+            wordings = (message, "Key attributes must be scalars") if rest else ()
+            yield Objection("update.key", message, Stage.KEYS, wordings=wordings)
+        elif not rest and change.operator != "REMOVE":
+            yield from _check_index_key(str(name), change, table)
+    into_index_keys = [path for path in paths_in(*changes) if path[0] not in keys]
+    yield from (replace(one, rule="item.path-into-key", traits=tags()) for one in check_paths(into_index_keys, table))
+    only_read = [
+        path
+        for path in paths_in(*trees_of(action))
+        if path not in map(target_of, changes) and path not in into_index_keys
+    ]
+    if any(check_paths(only_read, table)):
+        yield open_corner("item.read-into-key")
+
+
+def _check_index_key(name: str, change: Node, table: Table) -> Iterator[Objection]:
+    """As far as the request alone tells what the key becomes."""
+    value, kind = bare(change.operands[1]), evident_type(change.operands[1])
+    keyed = [(index, n) for index in table.indexes for n, attribute in enumerate(index.key) if attribute.name == name]
+    for index, position in keyed if kind else ():
+        item = {name: value.canonical if isinstance(value, Constant) else {kind: "1"}}
+        yield from (_of_update(one, kind) for one in check_index_key(item, index, position))
+
+
+def _of_update(objection: Objection, kind: str) -> Objection:
+    if objection.rule == "write.index-key-empty":
+        return replace(objection, rule="update.index-key-empty", message=empty_index_key(kind))
+    return replace(objection, rule="update.index-key-literal").tagged("too-long" if "size" in objection.rule else "")

@@ -1,0 +1,210 @@
+"""BatchExecuteStatement. Each statement succeeds or fails by itself."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..actions import Action, Check, Effect, Get, Put
+from ..apis import MAX_WRITES
+from ..assertions import AnyOf, Assertion, Has, InOrder, Some
+from ..deviations import Deviation, Deviations, Symptom
+from ..documents import Json, Object, is_array, is_object, member
+from ..expressions.evaluate import look_up
+from ..http import PASSING_REASONS, Answer
+from ..items.values import Item
+from ..model import shapes
+from ..model.keys import DUPLICATES
+from ..model.objections import Objection, Objections, Stage
+from ..partiql.check import label_of
+from ..partiql.parse import Statement
+from ..rules.statements import IN_A_BATCH
+from ..tables import State
+from .metering import consumed_by_table
+from .operation import Call, Chooser, Claim, Examination, Reading, Reason, Result
+from .statements import ENTRY, SELECT_KEY, OfStatements, bad_returning, is_mixed, misfit
+
+_ENTRY: shapes.Structure = {**ENTRY, "ConsistentRead": "Boolean"}
+_MIXED = "Read and write requests together in the same batch is not supported."
+_THROTTLED = {
+    "Code": "ProvisionedThroughputExceeded",
+    "Message": "The level of configured provisioned throughput was exceeded",
+}
+
+
+class BatchExecuteStatement(OfStatements):
+    name, tag, family, member, limit, entry = (
+        "BatchExecuteStatement",
+        "batch-execute",
+        "statements",
+        "Statements",
+        MAX_WRITES,
+        _ENTRY,
+    )
+    shape: shapes.Structure = {"Statements": shapes.ListOf(_ENTRY), "ReturnConsumedCapacity": "String"}
+    subjects, areas = IN_A_BATCH, ("batch-execute.",)
+    count_rule, required_rule, duplicate_rule = (
+        "batch-execute.count",
+        "batch-execute.members",
+        "batch-execute.duplicate",
+    )
+
+    def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
+        for one in found:
+            if one.certainty in ("open", "unlikely"):
+                objections.add(one, position=position)
+            else:
+                objections.of_entries.append(objections.as_own(one.at(position)))
+
+    def check_form(self, statement: Statement, action: Action) -> Iterator[Objection]:
+        table, (name, problem) = action.table, misfit(action)
+        yield from bad_returning(statement)
+        if isinstance(action, Check):
+            yield Objection("batch-execute.exists", "EXISTS can only be used in ExecuteTransaction write requests.")
+        if not table.exists:
+            yield Objection("batch-execute.missing-table", "Requested resource not found", reason="ResourceNotFound")
+        elif statement.index not in (None, *(index.name for index in table.definition.indexes)):
+            yield Objection("batch-execute.select-key", "The table does not have the specified index").tagged(
+                "unknown-index"
+            )
+        elif problem == "wrong-type":
+            message = f"Key attribute's data type should match its data type in table's schema: Key {name}"
+            yield Objection("batch-execute.key", message).tagged(problem)
+        elif isinstance(action, Get) and (problem or action.condition or statement.index):
+            kind = "index" if statement.index else "" if problem else "condition"
+            yield Objection("batch-execute.select-key", SELECT_KEY.format(self.name), Stage.TABLE).tagged(kind)
+        elif problem and isinstance(action, Put):
+            yield Objection("batch-execute.key", f"Key attribute should be present in the item: Key {name}").tagged(
+                "insert"
+            )
+        elif problem:
+            yield Objection(
+                "batch-execute.key", "Where clause does not contain a mandatory equality on all key attributes"
+            )
+
+    def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
+        """A statement that is refused at one step takes no part in the later ones."""
+        untranslated = {one.position for one in objections.of_entries if one.stage < Stage.TABLE}
+        if is_mixed([action for action in call.actions if action.position not in untranslated]):
+            objections.add(Objection("batch-execute.mixed", _MIXED))
+        sound = self.check_items(call, {one.position for one in objections.of_entries}, state, objections)
+        objections.add(*self.check_duplicates(sound, DUPLICATES))
+        # Whether these count towards a mix or a duplicate is open.
+        doubtful = ("batch-execute.exists", "statement.key-size", "statement.item-size")
+        if any(one.rule in doubtful for one in objections.of_entries) and (
+            is_mixed(call.actions) or _share_a_key(call.actions)
+        ):
+            objections[:] = [one for one in objections if one.rule not in ("batch-execute.mixed", self.duplicate_rule)]
+            objections.add(Objection("batch-execute.open-mix", _MIXED, certainty="unlikely"))
+        return sound
+
+    def examine(self, body: Object, state: State, objections: Objections) -> Examination:
+        self.allow_size_errors(exam := super().examine(body, state, objections))
+        return exam
+
+    def images(self, effect: Effect) -> list[Item | None]:
+        paths = effect.action.options.paths if isinstance(effect.action, Get) else None
+        if paths is None or effect.before is None:
+            return [effect.returned]
+        found = {label_of(path): value for path in paths if (value := look_up(effect.before, path))}
+        return [found] if found else [found, None]
+
+    def outcome_assertion(self, exam: Examination) -> Assertion | None:
+        if exam.objections:
+            return None
+        errors = [AnyOf([{"Code": one.reason} if one else None for one in choices]) for choices in self.outcomes(exam)]
+        return Has(("Responses",), InOrder([{"Error": error} for error in errors]))
+
+    def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
+        own = {"Error": {"Item": pattern}} if failed else {"Item": pattern}
+        return {"Responses": InOrder([own if at == position else {} for at in range(entries)])}
+
+    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+        rule, responses, count = self.subjects.effect, member(answer.document, "Responses"), exam.call.entries
+        deviations.check(rule)
+        deviations.expect(Has(("Responses",), InOrder([{}] * count)), f"{rule}/malformed")
+        if not is_array(responses) or len(responses) != count or not all(map(is_object, responses)):
+            summary = "Responses does not have one object for each statement."
+            deviations.add(Deviation(rule, Symptom.MALFORMED, summary, ["an object"] * count, responses))
+            return None
+        reasons = [_reason(response.get("Error")) for response in responses]
+        self._judge_entries(exam, responses, reasons, deviations)
+        claims = [Claim((action,), _result(reasons[action.position])) for action in exam.actions]
+        returned = [response.get("Item") for response in responses]
+        return Reading(claims, reasons=reasons, returned=returned, capacity=answer.document.get("ConsumedCapacity"))
+
+    def _judge_entries(
+        self, exam: Examination, responses: list[Object], reasons: Sequence[Reason | None], deviations: Deviations
+    ) -> None:
+        """Which name their table, and that a failure has no item. An entry with a wrong outcome is another's to judge."""
+        for position, (choices, reason) in enumerate(zip(self.outcomes(exam), reasons, strict=True)):
+            failure = choices[0]
+            if (failure and failure.reason) != (reason and reason.code) or (
+                failure and failure.rule == "statement.item-size"
+            ):
+                continue
+            rule = "batch-execute.error-entry" if failure else self.subjects.effect
+            expected = {"TableName": _table_name(exam, position, failure), "Item": None if failure else Some("value")}
+            patterns = [expected if at == position else {} for at in range(len(responses))]
+            deviations.check(rule)
+            deviations.expect(Has(("Responses",), InOrder(patterns)), f"{rule}/wrong-tables", f"{rule}/extra-member")
+            if (name := responses[position].get("TableName")) != expected["TableName"]:
+                summary = (
+                    "An entry names its table where AWS's does not." if name else "An entry does not name its table."
+                )
+                right, found = ([{"TableName": one}] for one in (expected["TableName"], name))
+                deviations.add(Deviation(rule, Symptom.WRONG_TABLES, summary, right, found, severity="metadata"))
+            if failure and (item := responses[position].get("Item")) is not None:
+                deviations.add(
+                    Deviation(
+                        rule,
+                        Symptom.EXTRA_MEMBER,
+                        "An entry has both Error and Item.",
+                        [{"Item": None}],
+                        [{"Item": item}],
+                    )
+                )
+
+    def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
+        responses: list[Object] = [{} for _ in range(exam.call.entries)]
+        for effect in effects:
+            images = self.images(effect)
+            item = None if effect.failure or not effect.done else images[-1] if choose() else images[0]
+            responses[effect.action.position] = {
+                "TableName": effect.action.table.label,
+                "Item": item,
+                "Error": None if effect.done else _THROTTLED,
+            }
+        for failure in [
+            *reversed(exam.objections.of_entries),
+            *(effect.failure for effect in effects if effect.failure),
+        ]:
+            error = {"Code": failure.reason, "Message": failure.message} | self.item_on_failure(exam, failure)
+            responses[failure.position] = {"TableName": _table_name(exam, failure.position, failure), "Error": error}
+        entries = [{name: value for name, value in one.items() if value is not None} for one in responses]
+        return {"Responses": entries} | consumed_by_table(exam, effects, choose)
+
+
+BATCH_EXECUTE = BatchExecuteStatement()
+
+
+def _share_a_key(actions: Sequence[Action]) -> bool:
+    keys = [(one.table.name, [one.attributes.get(name) for name, _ in one.table.definition.key]) for one in actions]
+    return any(keys.count(key) > 1 for key in keys)
+
+
+def _table_name(exam: Examination, position: int, failure: Objection | None) -> str | None:
+    """A statement that could not be translated has none."""
+    if failure and failure.stage <= Stage.TABLE:
+        return None
+    return next((action.table.label for action in exam.call.actions if action.position == position), None)
+
+
+def _reason(error: Json) -> Reason | None:
+    if error is None:
+        return None
+    message = member(error, "Message")
+    return Reason(str(member(error, "Code"))[:60], message if isinstance(message, str) else "", member(error, "Item"))
+
+
+def _result(reason: Reason | None) -> Result:
+    if reason is None:
+        return Result.DONE
+    return Result.SKIPPED if reason.code in PASSING_REASONS else Result.FAILED

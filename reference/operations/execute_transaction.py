@@ -1,0 +1,137 @@
+"""ExecuteTransaction."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ..actions import Action, Check, Effect, Get
+from ..assertions import Has
+from ..deviations import Deviation, Deviations, Symptom
+from ..documents import Object, member
+from ..http import CANCELLED, Answer
+from ..model import shapes
+from ..model.expressions import open_corner
+from ..model.keys import MISMATCH, in_words_of_a_put
+from ..model.objections import Objection, Objections, Stage
+from ..partiql.parse import Statement
+from ..rules.statements import IN_A_TRANSACTION
+from ..tables import State
+from .metering import consumed_by_table
+from .operation import Call, Choices, Chooser, Examination, Reading, Result
+from .statements import ENTRY, SELECT_KEY, OfStatements, bad_returning, is_mixed, misfit
+from .tokens import TOKEN, check_token_length, examine_token
+from .transactions import ON_ONE_ITEM, Transaction, check_payload
+
+_MIXED = "ExecuteTransaction API does not support both read and write operations in the same request."
+_EXISTS_FORM = "EXISTS() must contain a single item read with additional condition"
+
+
+class ExecuteTransaction(OfStatements, Transaction):
+    name, tag, member, entry = "ExecuteTransaction", "execute-transaction", "TransactStatements", ENTRY
+    shape: shapes.Structure = {member: shapes.ListOf(ENTRY), "ReturnConsumedCapacity": "String", TOKEN: "String"}
+    subjects, areas = IN_A_TRANSACTION, ("execute-transaction.",)
+    count_rule, required_rule = "execute-transaction.count", "execute-transaction.members"
+    duplicate_rule = "execute-transaction.duplicate"
+
+    def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
+        """What its table shows to be wrong with a statement cancels, and the rest fails the call."""
+        for one in found:
+            if one.stage >= Stage.TABLE or one.rule == "statement.item-size":
+                one = replace(one, code=CANCELLED, stage=Stage.KEYS)
+            elif one.message == "The statement was empty.":
+                one = Objection(self.required_rule, "ExecuteTransaction can not have empty statement.").tagged("blank")
+            elif one.rule != "statement.parameter-value":
+                message = f"Validation failed in TransactStatements[{position}]: {one.message}"
+                one = replace(one, message=message, wordings=one.wordings or (one.message,))
+            objections.add(one, position=position)
+
+    def check_form(self, statement: Statement, action: Action) -> Iterator[Objection]:
+        _, problem = misfit(action)
+        is_read, is_check = isinstance(action, Get), isinstance(action, Check)
+        if not action.table.exists:
+            yield Objection(
+                "execute-transaction.missing-table",
+                "Requested resource not found",
+                Stage.TABLE,
+                reason="ResourceNotFound",
+            )
+            if is_check and not action.condition:
+                yield open_corner("statement.other-text")
+        elif statement.returning:
+            unsupported = Objection(
+                "execute-transaction.returning", "RETURNING clause is not supported in ExecuteTransaction."
+            )
+            yield next((replace(one, rule=unsupported.rule) for one in bad_returning(statement)), unsupported)
+        elif is_read and statement.index is not None:
+            yield Objection(
+                "execute-transaction.select-key", "Reads on indices are not supported within transactions."
+            ).tagged("index")
+        elif is_read and (problem == "missing" or action.condition):
+            yield Objection("execute-transaction.select-key", SELECT_KEY.format(self.name)).tagged(
+                "" if problem else "condition"
+            )
+        elif is_check and statement.index is not None:
+            yield Objection(
+                "execute-transaction.exists-form", "Operations on indices are not supported in transactions"
+            ).tagged("index")
+        elif is_check and (problem == "missing" or not action.condition):
+            yield Objection("execute-transaction.exists-form", _EXISTS_FORM)
+        elif problem:
+            rule = "statement.other-text" if is_check else "execute-transaction.key"
+            yield in_words_of_a_put(Objection(rule, MISMATCH, Stage.KEYS).tagged(problem), action)
+
+    def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
+        refused = {one.position for one in objections if one.certain or one.certainty == "likely"}
+        if is_mixed(call.actions):
+            objections.add(Objection("execute-transaction.mixed", _MIXED))
+        sound = self.check_items(call, refused, state, objections)
+        objections.add(
+            *self.check_duplicates(sound, ON_ONE_ITEM), *check_payload(sound, state, "transact.payload-margin")
+        )
+        return sound
+
+    def examine(self, body: Object, state: State, objections: Objections) -> Examination:
+        exam = super().examine(body, state, objections)
+        objections.add(*check_token_length(body))
+        if not any(one.certain and one.stage <= Stage.VALUES for one in objections):
+            examine_token(exam, body.get(self.member), resumes=False)
+            self.allow_size_errors(exam)
+        return exam
+
+    def order(self, first: Objection, second: Objection) -> str | None:
+        if first.stage <= Stage.VALUES and second.code == CANCELLED:
+            return "execute-transaction.invalid"
+        is_settled = first.rule not in ("statement.key-size", "statement.item-size")
+        return (
+            "execute-transaction.staged"
+            if first.code == CANCELLED and is_settled and second.rule == self.duplicate_rule
+            else None
+        )
+
+    def reported_early(self, early: Sequence[Objection]) -> set[int] | None:
+        if any(one.rule in ("statement.key-size", "statement.item-size") for one in early):
+            return None
+        return {one.position for one in early}
+
+    def outcomes(self, exam: Examination) -> list[Choices]:
+        """Of several statements that fail on their items, only one need say so."""
+        outcomes = super().outcomes(exam)
+        return [[*choices, None] for choices in outcomes] if len(exam.failures) > 1 and not exam.invalid else outcomes
+
+    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+        if exam.read_only:
+            return self.read_responses(exam, answer.document, deviations)
+        rule, responses = self.subjects.effect, member(answer.document, "Responses")
+        deviations.check(rule)
+        deviations.expect(Has(("Responses",), []), f"{rule}/wrong")
+        if responses != []:
+            summary = "A transaction that writes does not answer with empty Responses."
+            deviations.add(Deviation(rule, Symptom.WRONG, summary, [], responses, severity="metadata"))
+        capacity = member(answer.document, "ConsumedCapacity")
+        return Reading(self.claims(exam, Result.DONE), reasons=[None] * exam.call.entries, capacity=capacity)
+
+    def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
+        responses = self.responses(exam, effects) if exam.read_only else []
+        return {"Responses": responses} | consumed_by_table(exam, effects, choose)
+
+
+EXECUTE_TRANSACTION = ExecuteTransaction()

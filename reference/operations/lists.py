@@ -1,0 +1,58 @@
+"""What the operations share whose actions stand in one list, and whose replies answer them by position."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..actions import Action
+from ..documents import Json, Object, children
+from ..model.constraints import NOT_EMPTY, NOT_NULL, at_most, check_enums, constraint
+from ..model.objections import ENOUGH, Objection, Objections, Stage
+from ..model.traits import FULL_BATCH, Trait
+from .operation import Examination, Operation
+
+
+class Listed(Operation):
+    since = "0.3.0"
+    member: str  # that has the list
+    limit: int
+    count_rule: str
+    required_rule: str
+    duplicate_rule: str
+
+    def entries_in(self, body: Object, objections: Objections) -> list[Json]:
+        check_enums(body, objections)
+        entries = body.get(self.member)
+        if entries is None:
+            objections.add(self.absent(self.path()))
+        elif not 1 <= len(entries) <= self.limit:
+            demand = at_most(self.limit) if entries else NOT_EMPTY
+            objections.add(
+                constraint(self.count_rule, f"at '{self.member}'", demand).tagged("" if entries else "empty")
+            )
+        return children(entries)[:ENOUGH]
+
+    def options_in(self, body: Object) -> Object:
+        return {name: value for name, value in body.items() if name != self.member}
+
+    def path(self, position: int | None = None, *members: str) -> str:
+        """As AWS's messages spell it."""
+        steps = [self.member, *(() if position is None else (str(position + 1), "member")), *members]
+        return ".".join(step[0].lower() + step[1:] for step in steps)
+
+    def absent(self, path: str) -> Objection:
+        return constraint(self.required_rule, f"null at '{path}'", NOT_NULL, Stage.CONSTRAINTS)
+
+    def check_duplicates(self, actions: Sequence[Action], message: str) -> Iterator[Objection]:
+        seen: dict[object, Action] = {}
+        for action in actions:
+            first, table = seen.setdefault(action.place, action), action.table.definition
+            if first is not action:
+                spellings = {(one.table.label, table.key_of(one.attributes)) for one in (first, action)}
+                rule = self.duplicate_rule if len(spellings) == 1 else "transact.duplicate-respelled"
+                kinds = sorted({type(one).__name__.lower() for one in (first, action)} - {"put", "get"})
+                yield Objection(rule, message, Stage.DUPLICATES).tagged(*kinds)
+
+    def traits(self, exam: Examination) -> Iterable[Trait]:
+        if len(exam.actions) > 25:  # the limit of a transaction until 2022
+            yield Trait("over-25", self.count_rule, FULL_BATCH.kind)
+        if len(exam.actions) >= self.limit:
+            yield FULL_BATCH.under(self.count_rule)

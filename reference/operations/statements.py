@@ -1,0 +1,251 @@
+"""What BatchExecuteStatement and ExecuteTransaction share: a list of statements, each of which becomes an action."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ..actions import Action, Check, Get, Put, TableRef, Update, changes_of, perform
+from ..documents import Json, Object
+from ..expressions.syntax import BadExpression
+from ..expressions.trees import constants_in, paths_in
+from ..items.values import Item, Value
+from ..model import shapes
+from ..model.attributes import check_attributes
+from ..model.checks import check_actions
+from ..model.constraints import NOT_EMPTY, TABLE_NAME, at_most, constraint
+from ..model.expressions import ON_FAILURE, check_return_on_failure, is_heavy, open_corner
+from ..model.objections import Objection, Objections, Stage
+from ..model.open_corners import note_open_corners
+from ..model.selection import check_paths as check_paths_into_keys
+from ..model.traits import tags
+from ..partiql.check import are_settled_changes, are_settled_tests, check_changes, check_paths, check_tests
+from ..partiql.parse import MAX_STATEMENT_LENGTH, Statement, parse
+from ..partiql.render import StatementPrinter
+from ..partiql.tokens import OPEN
+from ..partiql.translate import action_of, bound
+from ..rules import UNJUDGED
+from ..tables import State
+from .lists import Listed
+from .operation import Call, Examination
+from .table_guard import Bind, rename_statements
+
+ENTRY: shapes.Structure = {"Statement": "String", "Parameters": shapes.ListOf(shapes.VALUE), ON_FAILURE: "String"}
+SELECT_KEY = "Select statements within {} must specify the primary key in the where clause."
+
+_BAD_TABLE_NAME = "Table name should be within the length [3, 255] and only contain 'a-z', 'A-Z', '0-9', '-', '_', '.'."
+_LITERAL_RULES = {
+    "number.range": "statement.literal-number",
+    "number.precision": "statement.literal-number",
+    "value.set-duplicate": "statement.literal-set",
+}
+
+
+class OfStatements(Listed):
+    kind, read_only = Get, False
+    entry: shapes.Structure
+
+    def decode(self, body: Object, state: State, objections: Objections) -> Call:
+        entries, actions = self.entries_in(body, objections), list[Action]()
+        for position, entry in enumerate(entries):
+            if malformed := list(self._check_members(entry or {}, position)):
+                objections.add(*malformed, position=position)
+                continue
+            action, found = self._read(entry, position, state, objections)
+            actions += filter(None, [action])
+            self.report(found, position, objections)
+        return Call(self, tuple(actions), self.options_in(body), len(entries))
+
+    def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
+        """What is wrong with one statement."""
+        raise NotImplementedError
+
+    def check_form(self, statement: Statement, action: Action) -> Iterator[Objection]:
+        """What this operation does not take of the language, and a key that does not fit."""
+        raise NotImplementedError
+
+    def _check_members(self, entry: Object, position: int) -> Iterator[Objection]:
+        text, rule = entry.get("Statement"), self.required_rule
+        if text is None:
+            yield self.absent(self.path(position, "Statement")).tagged("no-statement")
+        elif not 1 <= len(text) <= MAX_STATEMENT_LENGTH:
+            demand, kind = (at_most(MAX_STATEMENT_LENGTH), "too-long") if text else (NOT_EMPTY, "empty")
+            yield constraint(rule, f"at '{self.path(position, 'Statement')}'", demand, Stage.CONSTRAINTS).tagged(kind)
+        if entry.get("Parameters") == []:
+            subject = f"'[]' at '{self.path(position, 'Parameters')}'"
+            yield constraint(rule, subject, NOT_EMPTY, Stage.CONSTRAINTS).tagged("no-parameters")
+        yield from (replace(one, rule=rule, stage=Stage.CONSTRAINTS) for one in check_return_on_failure(entry))
+
+    def _read(
+        self, entry: Object, position: int, state: State, objections: Objections
+    ) -> tuple[Action | None, list[Objection]]:
+        parameters = entry.get("Parameters", [])
+        if bad := check_attributes({str(n): value for n, value in enumerate(parameters)}, objections.api):
+            return None, [_of_parameter(bad[0])]
+        try:
+            statement = _checked(entry["Statement"], parameters)
+        except BadExpression as error:
+            wordings = (
+                ("",) if error.kind in ("unknown-verb", "cut-short") else (str(error).split(";")[0].split(": ")[0],)
+            )
+            return None, [Objection(error.rule, str(error), traits=tags(error.kind), wordings=wordings)]
+        name = statement.table
+        table = TableRef(name, name, state[name].table) if name in state else TableRef(name, name)
+        action = replace(action_of(statement, table), returns_on_failure=entry.get(ON_FAILURE), position=position)
+        if isinstance(action, Get):
+            action = replace(
+                action, options=replace(action.options, consistent=self.atomic or entry.get("ConsistentRead"))
+            )
+        found = list(self.check_form(statement, action))
+        if len(parameters) > len(statement.parameters):
+            found.append(open_corner("statement.parameters-surplus"))
+        if not _is_settled(statement, action) or ("ConsistentRead" in entry and not isinstance(action, Get)):
+            found.append(open_corner(OPEN))
+        return action, found
+
+    def check_items(self, call: Call, refused: set[int], state: State, objections: Objections) -> list[Action]:
+        """Hold the statements that were not `refused` against their tables, and return the sound ones."""
+        sound: list[Action] = []
+        for action in call.actions:
+            if action.position not in refused:
+                own = Objections(objections.api, objections.limits, self.subjects)
+                note_open_corners([action], performable := check_actions([action], own), state, own, alone=True)
+                found = [*own, *_doubts(action, state.item(action.place))] if performable else own
+                self.report(map(_settled, found), action.position, objections)
+                sound += [] if own.first_certain else performable
+        return sound
+
+    def allow_size_errors(self, exam: Examination) -> None:
+        """An item that is too large may also fail the whole call."""
+        for one in [*exam.objections, *exam.failures]:
+            if one.rule == "statement.item-size":
+                exam.objections.add(
+                    Objection(one.rule, one.message, one.stage, certainty="unlikely"), position=one.position
+                )
+
+    def item_on_failure(self, exam: Examination, failure: Objection) -> Object:
+        is_exists = any(isinstance(one, Check) and one.position == failure.position for one in exam.actions)
+        return {} if is_exists else super().item_on_failure(exam, failure)
+
+    def encode(self, call: Call) -> Object:
+        return {self.member: list(map(self._entry, call.actions)), **call.options}
+
+    def _entry(self, action: Action) -> Object:
+        if isinstance(action, Update) and not action.changes:
+            raise ValueError("an UPDATE needs a clause")
+        printer = StatementPrinter(action.spelling)
+        members = {
+            "Statement": printer.statement(action),
+            "Parameters": printer.parameters or None,
+            "ConsistentRead": action.options.consistent if isinstance(action, Get) and not self.atomic else None,
+            ON_FAILURE: action.returns_on_failure,
+        }
+        return {name: value for name, value in members.items() if value is not None}
+
+    def rename(self, body: Json, bind: Bind) -> Json:
+        return rename_statements(body, self.member, self.shape, self.entry, bind)
+
+
+def is_mixed(actions: Sequence[Action]) -> bool:
+    return len({isinstance(action, Get) for action in actions}) > 1
+
+
+def bad_returning(statement: Statement) -> Iterator[Objection]:
+    if statement.verb == "DELETE" and statement.returning not in (None, "ALL OLD"):
+        problem = f"Invalid returning clause: RETURNING {statement.returning} *. "
+        yield Objection(
+            "batch-execute.returning-delete", f"{problem}Only RETURNING ALL OLD * is allowed in DELETE statements."
+        )
+
+
+def misfit(action: Action) -> tuple[str, str]:
+    """The first attribute of the table's key that the action lacks or has in another type, and which it is."""
+    for name, kind in action.table.definition.key:
+        if kind not in action.attributes.get(name, ()):
+            return name, "wrong-type" if name in action.attributes else "missing"
+    return "", ""
+
+
+def _of_parameter(objection: Objection) -> Objection:
+    if objection.rule in UNJUDGED or objection.rule.startswith("wire."):
+        return replace(objection, rule=OPEN)
+    kind = objection.rule.removeprefix("value.").replace(".", "-")
+    return replace(
+        objection, rule="statement.parameter-value", traits=tags(kind), wordings=(objection.message.split("[")[0],)
+    )
+
+
+def _checked(text: str, parameters: Sequence[Value]) -> Statement:
+    """Raises BadExpression for what is wrong with it whatever its table."""
+    statement = bound(parse(text), parameters)
+    if not TABLE_NAME.fullmatch(statement.table):
+        raise BadExpression(
+            OPEN if statement.table.startswith("arn:") or not statement.table else "statement.table-name",
+            _BAD_TABLE_NAME,
+        )
+    if statement.index is not None and statement.verb in ("UPDATE", "DELETE"):
+        raise BadExpression("statement.index-write", "This operation is not supported on an index")
+    if statement.index is not None and statement.verb == "INSERT":
+        raise BadExpression(
+            "statement.index-write",
+            "FROM clause may only contain a single table name in data manipulation statements",
+            "insert",
+        )
+    trees = [*(value for _, value in statement.item), *statement.changes, *filter(None, [statement.where])]
+    literals = {str(n): value for n, value in enumerate(constants_in(*trees))} | {
+        name: {"NULL": True} for name, _ in statement.item
+    }
+    for flaw in check_attributes(literals, "2012-08-10")[:1]:
+        raise BadExpression(
+            _LITERAL_RULES.get(flaw.rule, OPEN), flaw.message.split(" [")[0], flaw.rule.partition(".")[2]
+        )
+    check_paths(statement.paths or ())
+    check_changes(statement.changes)
+    if statement.where:
+        check_tests(statement.where)
+    return statement
+
+
+def _is_settled(statement: Statement, action: Action) -> bool:
+    table, where = action.table.definition, statement.where
+    key_names = [name for name, _ in table.key]
+    leading = (
+        paths_in(*(where.operands[: len(action.attributes)] if where.operator == "AND" else [where])) if where else []
+    )
+    is_key_first = not action.condition or [path[0] for path in leading[: len(action.attributes)]] == list(
+        action.attributes
+    )
+    read = [
+        *(statement.paths or ()),
+        *paths_in(*filter(None, [action.condition])),
+        *(p for c in changes_of(action) for p in paths_in(*c.operands[1:])),
+    ]
+    return (
+        statement.is_settled
+        and is_key_first
+        and (not action.condition or are_settled_tests(action.condition, key_names))
+        and are_settled_changes(statement.changes)
+        and not any(check_paths_into_keys(read, table))
+        and not any(
+            isinstance(step, int) for path in statement.paths or () for step in path[-2:-1] if isinstance(path[-1], int)
+        )
+        and all(action.attributes[name].keys() <= {"S", "N", "B"} for name in key_names if name in action.attributes)
+        and (statement.paths is None or (isinstance(action, Get) and action.options.paths is not None))
+    )
+
+
+def _settled(objection: Objection) -> Objection:
+    """Of the shared checks of an action, some are not on record for a statement."""
+    is_other_index_flaw = objection.rule == "statement.index-key" and "Type mismatch" not in objection.message
+    return replace(objection, rule="statement.index-key-other") if is_other_index_flaw else objection
+
+
+def _doubts(action: Action, before: Item | None) -> Iterator[Objection]:
+    if isinstance(action, Put) and before and action.returns_on_failure == "ALL_OLD":
+        yield open_corner("statement.duplicate-old-item")
+    if isinstance(action, Update) and before:
+        fault = perform(replace(action, condition=None), before).failure
+        if fault and (
+            fault.rule.startswith(("update.index-key", "update.overflow")) or perform(action, before).failure != fault
+        ):
+            yield open_corner("statement.update-corner")
+        elif is_heavy(action.changes):
+            yield open_corner("update.request-size")

@@ -1,0 +1,184 @@
+"""What the transactions share: one list of actions, which happen together or are cancelled with a reason for each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
+from ..apis import MB
+from ..assertions import AnyOf, Assertion, Has, InOrder, Text
+from ..deviations import Deviation, Deviations, Symptom
+from ..documents import Json, Object, is_array, is_object, member
+from ..expressions.trees import constants_in
+from ..http import CANCELLED, Answer, Refusal
+from ..items.sizes import item_size
+from ..model.objections import Objection, Objections, Stage
+from ..model.traits import Kind, Trait
+from ..tables import State
+from .lists import Listed
+from .operation import Choices, Examination, Reading, Reason, Result
+from .tokens import token_traits
+
+MAX_ACTIONS = 100
+ON_ONE_ITEM = "Transaction request cannot include multiple operations on one item"
+PAYLOAD_BYTES = (4_000_000, 4 * MB)  # between these, either answer is lawful
+
+_REASONS = "CancellationReasons"
+_CANCELLED = "Transaction cancelled, please refer cancellation reasons for specific reasons"
+
+
+class Transaction(Listed):
+    family, limit = "transaction", MAX_ACTIONS
+
+    def traits(self, exam: Examination) -> Iterable[Trait]:
+        yield from super().traits(exam)
+        yield from token_traits(exam)
+        if sum(item_size(effect.before).bytes for effect in exam.effects if effect.before) > MB:
+            yield Trait("large-stored-items", "transact.payload-not-stored", Kind.LIMIT, ("large-answer",))
+
+    def outcomes(self, exam: Examination) -> list[Choices]:
+        """Before any item is read, what is wrong with an action may hide what else would have failed."""
+        early = [one for one in exam.objections if one.code == CANCELLED]
+        if not early:
+            return super().outcomes(exam)
+        settled = self.reported_early(early) if all(one.certain for one in early) else None
+        outcomes: list[Choices] = []
+        for position in range(exam.call.entries):
+            own = [one for one in early if one.position == position]
+            if settled is None:
+                outcomes.append([*own, None, *self._late_failures(exam, position)])
+            else:
+                outcomes.append([*own] if position in settled else [None])
+        return outcomes
+
+    def reported_early(self, early: Sequence[Objection]) -> set[int] | None:
+        """The positions that have a reason, if that is on record."""
+        return None
+
+    def _late_failures(self, exam: Examination, position: int) -> list[Objection]:
+        """Of an action that cannot be performed, a condition is taken to be possibly false."""
+        failures = [one for one in exam.failures if one.position == position]
+        unsound = [one for one in exam.call.actions if one.position == position and one not in exam.actions]
+        return failures + [FALSE_CONDITION.at(position) for one in unsound if one.condition]
+
+    def outcome_assertion(self, exam: Examination) -> Assertion | None:
+        if {one.code for one in exam.lawful} != {CANCELLED} if exam.invalid else (exam.objections or not exam.failures):
+            return None
+        codes = [AnyOf([one.reason if one else "None" for one in choices]) for choices in self.outcomes(exam)]
+        return Has((), {"__type": Text(f"{CANCELLED}$"), _REASONS: InOrder([{"Code": code} for code in codes])})
+
+    def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
+        patterns: list[Json] = [{"Item": pattern} if at == position else {} for at in range(entries)]
+        return {_REASONS if failed else "Responses": InOrder(patterns)}
+
+    def read_responses(self, exam: Examination, document: Json, deviations: Deviations) -> Reading | None:
+        """Of a transaction that reads."""
+        rule, responses, count = self.subjects.effect, member(document, "Responses"), exam.call.entries
+        deviations.check(rule)
+        deviations.expect(Has(("Responses",), InOrder([{}] * count)), f"{rule}/malformed")
+        if not is_array(responses) or len(responses) != count or not all(map(is_object, responses)):
+            summary = "Responses does not have one object for each item that was asked for."
+            deviations.add(Deviation(rule, Symptom.MALFORMED, summary, ["an object"] * count, responses))
+            return None
+        returned = [response.get("Item") for response in responses]
+        return Reading(self.claims(exam, Result.DONE), returned=returned, capacity=document.get("ConsumedCapacity"))
+
+    def reasons_in(self, exam: Examination, answer: Answer, deviations: Deviations) -> list[Reason | None] | None:
+        if answer.code != CANCELLED:
+            return None
+        listed, count = member(answer.document, _REASONS), exam.call.entries
+        reasons = [_reason(one) for one in listed] if is_array(listed) else []
+        codes = [reason.code if reason else "None" for reason in reasons]
+        blameless: list[Json] = [AnyOf([{"Code": Text("^(?!None$)")}, {"Code": "None", "*": None}])] * count
+        shape = {_REASONS: InOrder(blameless), "ConsumedCapacity": None, "ItemCollectionMetrics": None}
+        deviations.check("transact.cancel-shape")
+        deviations.expect(Has((), shape), "transact.cancel-shape")
+        deviations.expect(Has(("error message",), Text(rf"^{_CANCELLED} \[.+\]$")), "transact.cancel-shape/wording")
+
+        def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json, severity: Json = None) -> None:
+            deviations.add(Deviation("transact.cancel-shape", symptom, summary, expected, actual, severity=severity))
+
+        if len(reasons) != count or not any(reasons):
+            summary = "A cancellation does not have one reason for each action, at least one of them a failure."
+            deviate(Symptom.MALFORMED, summary, {_REASONS: ["a reason"] * count}, {_REASONS: listed})
+            return []
+        extra = {
+            name: answer.document[name] for name in shape if name != _REASONS and answer.document.get(name) is not None
+        }
+        chatty = [
+            one
+            for one, reason in zip(listed, reasons, strict=True)
+            if not reason and any(one[n] for n in one if n != "Code")
+        ]
+        if extra or chatty:
+            expected, actual = (
+                (dict.fromkeys(extra), extra) if extra else ({_REASONS: [{"Code": "None"}]}, {_REASONS: chatty})
+            )
+            deviate(Symptom.EXTRA_MEMBER, "A cancellation has a member that AWS's lacks.", expected, actual, "metadata")
+        if answer.message != (message := _message(codes)):
+            deviate(
+                Symptom.WORDING,
+                "A cancellation's message does not list its codes as AWS's does.",
+                message,
+                answer.message,
+                "wording",
+            )
+        return reasons
+
+    def responses(self, exam: Examination, effects: Sequence[Effect]) -> list[Object]:
+        items = {effect.action.position: self.images(effect)[0] for effect in effects}
+        return [
+            {} if items.get(position) is None else {"Item": items[position]} for position in range(exam.call.entries)
+        ]
+
+    def refusal(self, exam: Examination, objections: Sequence[Objection]) -> Refusal:
+        first = objections[0]
+        if first.stage < Stage.CONDITION and first.code != CANCELLED:
+            return super().refusal(exam, objections)
+        failures = {one.position: one for one in reversed(objections)}
+        if first.code == CANCELLED:
+            failures = {at: choices[0] for at, choices in enumerate(self.outcomes(exam)) if choices[0]}
+        reasons: list[Object] = [{"Code": "None"} for _ in range(exam.call.entries)]
+        for position, failure in failures.items():
+            reasons[position] = {"Code": failure.reason, "Message": failure.message} | self.item_on_failure(
+                exam, failure
+            )
+        return cancellation(reasons)
+
+
+def cancellation(reasons: list[Object]) -> Refusal:
+    return Refusal(_message([reason["Code"] for reason in reasons]), CANCELLED, members={_REASONS: reasons})
+
+
+def _message(codes: Sequence[str]) -> str:
+    return f"{_CANCELLED} [{', '.join(codes)}]"
+
+
+def _reason(entry: Json) -> Reason | None:
+    code, message = member(entry, "Code"), member(entry, "Message")
+    if code == "None":
+        return None
+    return Reason(str(code)[:60], message if isinstance(message, str) else "", member(entry, "Item"))
+
+
+def cancelling(objections: Objections, rules: Sequence[str]) -> None:
+    """Turn the objections under these rules into reasons of a cancellation."""
+    objections[:] = [replace(one, code=CANCELLED) if one.rule in rules else one for one in objections]
+
+
+def check_payload(sound: Sequence[Action], state: State, rule: str) -> Iterator[Objection]:
+    """What an action other than a put or a read counts for is open."""
+    if sound and isinstance(sound[0], Get):
+        found = [(one, item) for one in sound if isinstance(one, Get) and (item := state.item(one.place))]
+        least = sum(item_size(item).least for one, item in found if one.options.paths is None)
+        most, limits = sum(item_size(item).most for _, item in found), (3_993_720, 4_393_091)
+        message = problem = "Payload in response is too large."
+    else:
+        least = sum(item_size(one.canonical).least for one in sound if isinstance(one, Put))
+        values = [value for one in sound for value in (*constants_in(*trees_of(one)), {"M": one.canonical})]
+        most, limits = sum(item_size({"": value}).most for value in values), PAYLOAD_BYTES
+        problem = "Transaction payload size cannot exceed 4MB."
+        message = f"{problem} Payload Size: {least}"
+    if least > limits[1]:
+        yield Objection(rule, message, Stage.DUPLICATES, wordings=(problem,))
+    elif most > limits[0]:
+        yield Objection("transact.payload-margin", message, Stage.DUPLICATES, certainty="unlikely")

@@ -1,0 +1,1 @@
+"""PartiQL statements on one item: their grammar, their printer, and how each becomes an action."""

@@ -1,0 +1,42 @@
+"""Finding every table that a statement could name. Statements come from case files too, and none may reach a real table.
+
+A server may find its table with a regular expression that knows nothing of strings, comments or word boundaries. So
+this does not parse either: whatever follows a word that can introduce a table is taken for one, wherever it stands.
+"""
+
+import re
+from collections.abc import Callable
+
+_INTRODUCING = re.compile(r"from|into|update|join", re.IGNORECASE)
+_TABLE = re.compile(r"""(\s+)(?:"([^"]*)"|'([^']*)'|([@\w-]+))(?![@\w-])(?!\s*(,|/\*[^*]*\*/\s*,|--))""")
+# Too short for a table, and the end of a string, as in 'a FROM b'.
+_NO_TABLE = re.compile(r" [a-z]{1,2}'")
+# These could name a table without any of those words.
+_OTHER_VERBS = re.compile(
+    r"(?<!set_)(delete|insert)(?!\s+(from|into))|\b(drop|truncate|alter|create|merge|replace|upsert|copy)\b",
+    re.IGNORECASE,
+)
+_REFUSAL = "a statement must name its table right after FROM, INTO or UPDATE, and have those words nowhere else"
+
+
+def is_harmless(text: str) -> bool:
+    """Whether it may stand in a statement as a string or a name."""
+    return not _OTHER_VERBS.search(text) and all(
+        _NO_TABLE.match(f"{text}'", word.end()) for word in _INTRODUCING.finditer(text)
+    )
+
+
+def rename_in_statement(text: str, bind: Callable[[str], str]) -> str:
+    """Raises ValueError if a table's name could hide in it."""
+    pieces, done = list[str](), 0
+    for word in _INTRODUCING.finditer(text):
+        if word.start() < done or _NO_TABLE.match(text, word.end()):
+            continue
+        if not (table := _TABLE.match(text, word.end())):
+            raise ValueError(_REFUSAL)
+        group = next(group for group in (2, 3, 4) if table[group] is not None)
+        pieces += [text[done : table.start(group)], bind(table[group])]
+        done = table.end(group)
+    if _OTHER_VERBS.search(text) or (not pieces and re.search(r"[\w.-]{3}", text)):
+        raise ValueError(_REFUSAL)
+    return "".join([*pieces, text[done:]])

@@ -1,0 +1,106 @@
+"""Drawing valid actions on the items that a scenario has stored so far."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..reference.actions import Action, Check, Get, Put, ReadOptions, Update
+from ..reference.documents import Path
+from ..reference.expressions import render
+from ..reference.expressions.evaluate import creates
+from ..reference.expressions.trees import Constant, at, node
+from ..reference.items.values import Item
+from ..reference.partiql import render as statements
+from ..reference.partiql.check import label_of
+from .builder import ScenarioBuilder
+from .expressions import changes, clash, condition, paths_into
+from .operations.carriers import as_statement
+from .recipes import expand
+from .tables import index_keys
+
+_MOST_PATHS = 12
+_CREATING = node("SET", at("made"), Constant({"BOOL": True}))
+
+
+def write(
+    builder: ScenarioBuilder,
+    symbol: str,
+    key: Item,
+    kind: type[Action],
+    in_statement: bool = False,
+    alone: bool = False,
+) -> Action:
+    """`alone`: it is not for a transaction."""
+    table, key = builder.tables[symbol], expand(key)
+    stored = builder.current(symbol, key)
+    action = kind(builder.ref(symbol), expand(builder.item(symbol, key)) if kind is Put else builder.spelling(key))
+    is_flawed = kind is Update and stored is not None and builder.uses("flawed updates", 5)
+    if isinstance(action, Update):
+        drawn = changes(builder, table, stored or key, in_statement, is_flawed)
+        # What REMOVE or DELETE alone does to an absent item is on record only for a plain UpdateItem.
+        may_not_create = stored is not None or (alone and not builder.has("conditions"))
+        action = replace(action, changes=drawn if may_not_create or creates(drawn) else (*drawn, _CREATING))
+    may_have_one = not is_flawed and not (in_statement and kind is Put)
+    if kind is Check or (may_have_one and builder.has("conditions") and builder.number(3)):
+        on_failure = builder.pick([None, "ALL_OLD", "NONE"]) if builder.has("items on failure") else None
+        action = replace(
+            action, condition=condition(builder, table, stored, in_statement), returns_on_failure=on_failure
+        )
+    if in_statement and kind is Put:
+        action = replace(
+            action, attributes={name: value for name, value in action.attributes.items() if _can_say(name)}
+        )
+    action = replace(action, spelling=spelling(builder, in_statement))
+    return as_statement(action) if in_statement else action
+
+
+def _can_say(name: str) -> bool:
+    return statements.is_printable_name(name) and len(name) < 300
+
+
+def spelling(builder: ScenarioBuilder, in_statement: bool) -> frozenset[str]:
+    if not builder.uses("spellings", 2):
+        return frozenset()
+    return frozenset(builder.some(statements.SPELLINGS if in_statement else render.SPELLINGS, 4))
+
+
+def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | None, in_statement: bool = False) -> Get:
+    stored = builder.current(symbol, key := expand(key))
+    options = ReadOptions(consistent)
+    if builder.uses("selections", 2):
+        paths = selected_paths(builder, symbol, [stored or {}])
+        if in_statement:  # each needs a label of its own, and that of l[0][1] is open
+            paths = [
+                path
+                for path in paths
+                if all(_can_say(step) for step in path if isinstance(step, str)) and "][" not in label_of(path)
+            ]
+            paths = list({label_of(path): path for path in paths}.values())
+        options = projecting(paths or [("v",)], options, always=not in_statement and builder.rarely(4))
+    return Get(
+        builder.ref(symbol),
+        builder.spelling(key),
+        options,
+        spelling=spelling(builder, True) if in_statement else frozenset[str](),
+    )
+
+
+def aims(items: Sequence[Item]) -> list[Path]:
+    paths = (path for item in items for path in paths_into({"M": item}) if path and isinstance(path[0], str))
+    return list(dict.fromkeys([("v",), *paths]))
+
+
+def selected_paths(
+    builder: ScenarioBuilder, symbol: str, items: Sequence[Item], first: Sequence[Path] = ()
+) -> list[Path]:
+    table, chosen = builder.tables[symbol], list(first)
+    scalars = {name for name, _ in table.key} | index_keys(table).keys()
+    for path in builder.some(aims(items), builder.size(_MOST_PATHS) + 2):
+        if not (path[1:] and path[0] in scalars) and not any(clash(path, other) for other in chosen):
+            chosen.append(path)
+    return chosen
+
+
+def projecting(paths: Sequence[Path], options: ReadOptions, always: bool, separator: str = ", ") -> ReadOptions:
+    """`always`: every name gets a placeholder."""
+    printer = render.Printer(["placeholders"] if always else [])
+    return replace(options, expression=separator.join(map(printer.path, paths)), names=printer.names or None)

@@ -1,0 +1,338 @@
+"""Drawing conditions and updates from their grammars, against the item that they will meet.
+
+Paths mostly hit, and values are mostly those that are stored or their near neighbours. So about half of the conditions
+hold, many by a hair. Each construct is drawn only in the forms that the records settle.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator
+from decimal import Context, Decimal
+
+from ..reference.documents import Path
+from ..reference.expressions.evaluate import OPERATORS, look_up, order_of
+from ..reference.expressions.trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, grouped, node, paths_in
+from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
+from ..reference.partiql.render import is_printable_name
+from ..reference.tables import Table
+from .builder import ScenarioBuilder
+from .palette import OPERANDS
+from .tables import index_keys, scalar
+
+_MOST_TESTS, _MOST_MEMBERS, _MOST_CHANGES = 12, 100, 10
+_SHORT = 20  # digits, so that a sum or a neighbour is still a lawful number
+
+
+def paths_into(value: Value, path: Path = ()) -> Iterator[Path]:
+    """The paths into a value, and dead ends beside them."""
+    yield path
+    elements: list[Value] = value.get("L", [])
+    children: list[tuple[str | int, Value]] = [*value.get("M", {}).items(), *enumerate(elements)]
+    for step, child in children[:3] + children[3:][-3:]:
+        yield from paths_into(child, (*path, step))
+    if "M" in value or "L" in value:
+        yield from [(*path, "absent"), (*path, len(elements))]
+
+
+def clash(one: Path, other: Path) -> bool:
+    fork = next(((a, b) for a, b in zip(one, other, strict=False) if a != b), None)
+    return fork is None or type(fork[0]) is not type(fork[1])
+
+
+def neighbours(value: Value) -> list[Value]:
+    """The value, other spellings of it, and values of its type that differ by a little."""
+    kind, content = unwrap(value)
+    near: list[object] = []
+    if kind == "N" and len(content) < _SHORT:
+        near = [
+            f"{content}e0",
+            *(
+                format(Context(prec=38).add(Decimal(content), Decimal(step)), "f")
+                for step in ("1", "-1", "1e-17", "-1e-17")
+            ),
+        ]
+        near += [str(-Decimal(content)), content.replace(".", "").lstrip("-0") + "0"]
+    elif kind == "S":
+        near = [content[:-1], content[1:], f"{content}a", content.swapcase(), f"{content} "]
+    elif kind == "B":
+        data = b64decode(content)
+        near = [
+            b64encode(one).decode() for one in (data[:-1], data[1:], data + b"\0", bytes(byte ^ 0x80 for byte in data))
+        ]
+    elif kind in ("L", *SETS):
+        near = [content[::-1], content[1:], content[:-1]]
+    elif kind == "M":
+        near = [dict(reversed(content.items())), dict(list(content.items())[1:])]
+    elif kind == "BOOL":
+        return [value, {kind: not content}]
+    return [value, value, *({kind: one} for one in near if one)]
+
+
+def _twins(value: Value) -> list[Value]:
+    """Of other types, and the same to a careless comparison."""
+    kind, content = unwrap(value)
+    if kind in SETS:
+        return [{"L": [{SETS[kind]: member} for member in content]}, {SETS[kind]: content[0]}]
+    if kind == "BOOL":
+        return [{"N": str(int(content))}, {"NULL": True}]
+    if kind in ("N", "B"):
+        return [{"S": content}, {f"{kind}S": [content]}]
+    return [{"BOOL": True}, {"N": "1"}]
+
+
+class _Drawing:
+    """`in_statement`: only what PartiQL's settled grammar has."""
+
+    def __init__(self, builder: ScenarioBuilder, table: Table, item: Item, in_statement: bool) -> None:
+        self.builder, self.table, self.item, self.in_statement = builder, table, item, in_statement
+        self.keys = dict(table.key)
+        usable = (
+            path for path in paths_into({"M": item}) if path and isinstance(path[0], str) and path[0] not in self.keys
+        )
+        self.paths = [path for path in usable if self._can_say(path)]
+        self.present = [path for path in self.paths if look_up(item, path)]
+
+    def _can_say(self, path: Path) -> bool:
+        names = [step for step in path if isinstance(step, str)]
+        return len(path) < 20 and all(
+            len(name) < 300 and (not self.in_statement or is_printable_name(name)) for name in names
+        )
+
+    def holding(self, *kinds: str) -> list[Path]:
+        return [path for path in self.present if unwrap(look_up(self.item, path) or {})[0] in kinds]
+
+    def path(self) -> Path:
+        """Now and then one that misses narrowly."""
+        builder = self.builder
+        if self.present and not builder.rarely(5):
+            return builder.pick(self.present)
+        near = builder.pick(self.paths)
+        if near[0] in index_keys(self.table) or builder.rarely(2):
+            return near
+        return (*near, builder.pick([0, "0", "a", "length"]))
+
+    def operand(self, *kinds: str) -> Value:
+        return self.builder.pick([value for value in OPERANDS if unwrap(value)[0] in (kinds or TYPE_NAMES)])
+
+    def bracketed(self, tree: Tree) -> Tree:
+        return (
+            node(PARENTHESES, tree) if not self.in_statement and self.builder.uses("bracketed operands", 12) else tree
+        )
+
+
+class _Conditions(_Drawing):
+    def condition(self, tests: int) -> Node:
+        builder = self.builder
+        if tests > 1:
+            first, operator = 1 + builder.number(tests - 1), builder.pick(["AND", "OR"])
+            parts = [self.condition(first), self.condition(tests - first)]
+            flat = (
+                inner
+                for part in parts
+                for inner in (part.operands if part.operator == operator and builder.number(3) else [part])
+            )
+            tree = grouped(operator, *flat)
+        else:
+            tree = self._test()
+        for _ in range(1 if self.in_statement else 2):
+            tree = grouped("NOT", tree) if builder.uses("negations", 4) else tree
+        return node(PARENTHESES, tree) if builder.uses("spare parentheses", 8) else tree
+
+    def _test(self) -> Node:
+        path = self.path()
+        if not self.in_statement and self.builder.rarely(12):
+            path = (self.builder.pick(list(self.keys)),)
+        stored = look_up(self.item, path)
+        tests = [self._equality, self._ordering, self._membership, self._function, self._size]
+        return self.builder.pick(tests)(At(path), stored or self.operand())
+
+    def _near(self, value: Value, *kinds: str) -> Constant:
+        """Of one of these types, if any are given."""
+        choices = _twins(value) if self.builder.rarely(6) else neighbours(value)
+        fitting = [one for one in choices if not kinds or (unwrap(one)[0] in kinds and unwrap(one)[1])]
+        return Constant(self.builder.pick(fitting) if fitting else self.operand(*kinds))
+
+    def _other(self, subject: At, value: Value, *kinds: str) -> Tree:
+        if not self.in_statement and self.builder.uses("two paths", 4):
+            other = self.path()
+            if other != subject.path and not (kinds and look_up(self.item, other) == value):
+                return At(other)
+        return self._near(value, *kinds)
+
+    def _infix(self, operator: str, left: Tree, right: Tree) -> Node:
+        if not self.in_statement and self.builder.uses("values first", 6):
+            left, right = right, left
+        return node(operator, self.bracketed(left), self.bracketed(right))
+
+    def _equality(self, subject: At, value: Value) -> Node:
+        return self._infix(self.builder.pick(["=", "=", "<>"]), subject, self._other(subject, value))
+
+    def _ordering(self, subject: At, value: Value) -> Node:
+        if self.builder.number(3):
+            return self._infix(self.builder.pick(ORDERINGS), subject, self._other(subject, value, *"SNB"))
+        low = self._near(value, *"SNB")
+        kind = unwrap(low.value)[0]
+        bounds = sorted(
+            [low, self._near(value if kind in value else low.value, kind)], key=lambda one: order_of(one.canonical)
+        )
+        return node("BETWEEN", subject, *bounds)
+
+    def _membership(self, subject: At, value: Value) -> Node:
+        members = [self._other(subject, value) for _ in range(1 + self.builder.number(2))]
+        if self.builder.uses("long lists", 4):
+            members[:0] = [Constant(scalar("S", serial)) for serial in range(self.builder.size(_MOST_MEMBERS - 2))]
+        return node("IN", subject, *members)
+
+    def _function(self, subject: At, value: Value) -> Node:
+        builder, (kind, content) = self.builder, unwrap(value)
+        name = builder.pick(
+            ["attribute_exists", "attribute_not_exists", "attribute_type", "begins_with", "contains", "contains"]
+        )
+        if name == "attribute_type":
+            return node(
+                name,
+                subject,
+                Constant(
+                    {
+                        "S": builder.pick(
+                            [kind, kind[0], f"{kind[0]}S", "NULL"] if kind[0] in "SNB" else [kind, "M", "L"]
+                        )
+                    }
+                ),
+            )
+        if name == "begins_with":
+            return node(name, subject, self._near(value, "S", "B"))
+        if name != "contains":
+            return node(name, subject)
+        parts: list[Value] = content if kind == "L" else [{SETS[kind]: one} for one in content] if kind in SETS else []
+        parts = [{"S": name} for name in content] if kind == "M" else parts
+        return node(name, subject, self._near(builder.pick(parts)) if parts else self._near(value, *"SNB"))
+
+    def _size(self, subject: At, value: Value) -> Node:
+        size = OPERATORS["size"](value) or {"N": "1"}
+        guess = Constant({"N": str(int(size["N"]) + self.builder.pick([0, 0, 1, -1]))})
+        return self._infix(self.builder.pick(["=", "<>", *ORDERINGS]), node("size", subject), guess)
+
+
+def condition(builder: ScenarioBuilder, table: Table, stored: Item | None, in_statement: bool) -> Node:
+    tests = builder.size(_MOST_TESTS) if builder.uses("connectives", 2) else 1
+    return _Conditions(builder, table, stored or {}, in_statement).condition(tests)
+
+
+class _Updates(_Drawing):
+    def changes(self, count: int, flawed: bool) -> tuple[Node, ...]:
+        builder, changes = self.builder, dict[Path, Node]()
+        lists = self.holding("L")
+        for _ in range(count):
+            target = self._target(lists[0] if lists and builder.has("one list") else None)
+            if not any(clash(target, other) for other in changes):
+                changes[target] = self._change(target)
+        if flawed:
+            return (self._flawed(),)
+        return tuple(self._settled(list(changes.values())) if self.in_statement else changes.values())
+
+    def _target(self, within: Path | None) -> Path:
+        if within and self.builder.number(3):
+            return (*within, self.builder.number(len((look_up(self.item, within) or {})["L"]) + 3))
+        if self.table.indexes and index_keys(self.table) and self.builder.rarely(3):
+            return (self.builder.pick([name for name in index_keys(self.table) if self._can_say((name,))] or ["v"]),)
+        sound = [
+            path
+            for path in self.paths
+            if ("L" if isinstance(path[-1], int) else "M") in (look_up(self.item, path[:-1]) or ())
+        ]
+        return self.builder.pick([("v",), *sound])
+
+    def _change(self, target: Path) -> Node:
+        builder, old = self.builder, look_up(self.item, target)
+        if own := index_keys(self.table, builder.number(2)).get(str(target[0])) if self.table.indexes else None:
+            return builder.pick([node("SET", At(target), Constant(own)), node("REMOVE", At(target))])
+        kind = unwrap(old)[0] if old else builder.pick(["N", "SS", "NS", "BS"])
+        verbs = ["SET", "SET", "REMOVE"]
+        if kind in SETS and not (self.in_statement and target[1:]):
+            verbs += ["ADD", "ADD", "DELETE", "DELETE"]
+        elif kind == "N" and not self.in_statement and (not old or len(old["N"]) < _SHORT):
+            verbs += ["ADD", "ADD"]
+        match builder.pick(verbs):
+            case "SET":
+                return node("SET", At(target), self._value(target))
+            case "REMOVE":
+                return node("REMOVE", At(target))
+            case verb:
+                return node(
+                    verb,
+                    At(target),
+                    Constant(builder.pick([self.operand(kind), *(neighbours(old) if old and kind in SETS else ())])),
+                )
+
+    def _value(self, target: Path) -> Tree:
+        builder = self.builder
+        match builder.pick(["value", "value", "copy", "sum", "sum", "append", "default"]):
+            case "copy" if self.present:
+                return At(
+                    builder.pick([*self.present, *(() if self.in_statement else [(name,) for name in self.keys])])
+                )
+            case "sum":
+                terms = [self._term("N", target), self._term("N", None)]
+                total = node(
+                    builder.pick("+-"), *(one if isinstance(one, Node) else self.bracketed(one) for one in terms)
+                )
+                return node(PARENTHESES, total) if builder.uses("spare parentheses", 4) else total
+            case "append":
+                lists = [self._term("L", target), Constant(self.operand("L"))]
+                return node("list_append", *(lists[::-1] if builder.rarely(3) else lists))
+            case "default":
+                first, default = (
+                    builder.pick([target, ("absent",), *self.present[:2]]),
+                    builder.pick([None, *self.present[:2]]),
+                )
+                return node(
+                    "if_not_exists",
+                    At(first),
+                    At(default) if default and default != first else Constant(builder.value()),
+                )
+            case _:
+                return Constant(builder.value())
+
+    def _term(self, kind: str, preferred: Path | None) -> Tree:
+        stored = [
+            path for path in self.holding(kind) if kind == "L" or len((look_up(self.item, path) or {})["N"]) < _SHORT
+        ]
+        value = Constant(self.operand(kind))
+        path = preferred if preferred in stored else self.builder.pick([None, *stored])
+        if self.builder.uses("defaults", 3):
+            return node("if_not_exists", At(path or ("absent",)), value)
+        return At(path) if path else value
+
+    def _flawed(self) -> Node:
+        """A change that only the stored item shows to be wrong."""
+        builder, free = self.builder, [path for path in self.present if path[0] not in index_keys(self.table)]
+        other = builder.pick(
+            [path for path in free if unwrap(look_up(self.item, path) or {})[0] in ("S", "B", "BOOL", "NULL")]
+            or [("absent",)]
+        )
+        number, strings, target = Constant({"N": "1"}), Constant({"SS": ["a"]}), At(("v",))
+        flawed: list[Callable[[], Node]] = [
+            lambda: node("SET", target, At(("absent",))),
+            lambda: node("SET", target, node(builder.pick("+-"), At(other), number)),
+            lambda: node("SET", target, node("list_append", At(other), Constant({"L": []}))),
+            lambda: node("SET", At((*other, builder.pick(["a", 0]))), number),
+            lambda: node("REMOVE", At((*other, builder.pick(["a", 0])))),
+        ]
+        if other != ("absent",) and not (self.in_statement and other[1:]):
+            flawed.append(lambda: node(builder.pick(["ADD", "DELETE"]), At(other), strings))
+        return builder.pick(flawed)()
+
+    def _settled(self, changes: list[Node]) -> list[Node]:
+        """In a statement no change reads what another writes, and no two remove from one list."""
+        kept: list[Node] = []
+        for change in changes:
+            names = {path[0] for path in paths_in(change)}
+            if all(names.isdisjoint(path[0] for path in paths_in(other)) for other in kept):
+                kept.append(change)
+        return kept
+
+
+def changes(builder: ScenarioBuilder, table: Table, item: Item, in_statement: bool, flawed: bool) -> tuple[Node, ...]:
+    """`item` is what is stored, or else the key."""
+    count = builder.size(_MOST_CHANGES) if builder.uses("several changes", 2) else 1
+    return _Updates(builder, table, item, in_statement).changes(count, flawed)

@@ -1,0 +1,139 @@
+"""One action, sent by each operation that can carry it. Here the sweep's expressions become requests."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...reference.actions import Action, Delete, Put, TableRef, Update
+from ...reference.documents import Json, Object, children, is_array, is_object, member
+from ...reference.expressions.parse import parse_condition, parse_update, resolve
+from ...reference.expressions.trees import Node
+from ...reference.items.values import Item, Value
+from ...reference.operations import Call, Operation
+from ...reference.operations.batch_execute import BATCH_EXECUTE
+from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ...reference.operations.single import DELETE_ITEM, PUT_ITEM, UPDATE_ITEM
+from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
+from ...reference.tables import Table
+from ..build import step_of
+from ..recipes import expand
+from ..scenario import Scenario, Step
+from ..tables import HASH, K0
+
+MARK: Value = {"S": "new"}
+SINGLE_WRITES = (PUT_ITEM, UPDATE_ITEM, DELETE_ITEM)
+STATEMENT_LISTS = (BATCH_EXECUTE, EXECUTE_TRANSACTION)
+CONDITIONAL = (*SINGLE_WRITES, TRANSACT_WRITE, *STATEMENT_LISTS)
+UPDATING = (UPDATE_ITEM, TRANSACT_WRITE, *STATEMENT_LISTS)
+
+_MARKS = "vwxyz"
+_NEEDS: dict[type[Action], Json] = {Put: "absent", Update: "present", Delete: "if-present"}
+_KINDS = {"PutRequest": "Put", "DeleteRequest": "Delete"}
+
+
+def placeholders(*values: Json, **names: Json) -> Object:
+    """The values are :v, :w, :x, :y and :z. `names` has the placeholders without their #."""
+    maps = {
+        "ExpressionAttributeNames": {f"#{mark}": name for mark, name in names.items()},
+        "ExpressionAttributeValues": {f":{mark}": value for mark, value in zip(_MARKS, values, strict=False)},
+    }
+    return {name: found for name, found in maps.items() if found}
+
+
+def _resolved(tree: Node, values: tuple[Json, ...], names: dict[str, Json]) -> Node:
+    maps = expand(placeholders(*values, **names))
+    return resolve(tree, maps.get("ExpressionAttributeNames", {}), maps.get("ExpressionAttributeValues", {}))
+
+
+def condition(text: str, *values: Json, **names: Json) -> Node:
+    return _resolved(parse_condition(expand(text)), values, names)
+
+
+def changes(text: str, *values: Json, **names: Json) -> tuple[Node, ...]:
+    return tuple(_resolved(change, values, names) for change in parse_update(expand(text)))
+
+
+def table(symbol: str = "@a", definition: Table = HASH) -> TableRef:
+    return TableRef(symbol, symbol, definition)
+
+
+def as_statement(action: Action) -> Action:
+    """With what its statement needs of the item."""
+    return replace(action, needs=_NEEDS.get(type(action), "nothing"))
+
+
+def send(operation: Operation, *actions: Action, **options: str) -> Step:
+    """Raises ValueError if the operation has no words for them."""
+    own = [as_statement(one) if operation in STATEMENT_LISTS else one for one in actions]
+    return step_of(Call(operation, tuple(replace(one, attributes=expand(one.attributes)) for one in own), options))
+
+
+def guarded(operation: Operation, test: Node, key: Item = K0) -> Action:
+    """The operation's plainest write that shows whether a condition held."""
+    if operation is UPDATE_ITEM:
+        return Update(table(), key, changes("SET mark = :v", MARK), condition=test)
+    if operation is DELETE_ITEM or operation in STATEMENT_LISTS:
+        return Delete(table(), key, condition=test)
+    return Put(table(), key | {"mark": MARK}, condition=test)
+
+
+def with_members(operation: Operation, members: Object, key: Item = K0, symbol: str = "@a") -> Step:
+    """A write with members that no tree can say."""
+    kind = "Update" if "UpdateExpression" in members else "Delete" if operation is DELETE_ITEM else "Put"
+    body = {"TableName": symbol, "Item" if kind == "Put" and operation is not UPDATE_ITEM else "Key": key, **members}
+    return transaction({kind: body}) if operation is TRANSACT_WRITE else Step(operation.name, body)
+
+
+def transaction(*entries: Json, **options: Json) -> Step:
+    return Step(TRANSACT_WRITE.name, {TRANSACT_WRITE.member: list(entries), **options})
+
+
+def reading(*entries: Json, **options: Json) -> Step:
+    return Step(TRANSACT_GET.name, {TRANSACT_GET.member: list(entries), **options})
+
+
+def statements(operation: Operation, *entries: Json, **options: Json) -> Step:
+    """An entry may be just a statement's text."""
+    listed = [{"Statement": entry} if isinstance(entry, str) else entry for entry in entries]
+    return Step(
+        operation.name,
+        {BATCH_EXECUTE.member if operation is BATCH_EXECUTE else EXECUTE_TRANSACTION.member: listed, **options},
+    )
+
+
+def in_transaction(batch: Step) -> Step | None:
+    """A batch's actions as a transaction. None if it is too malformed to have any."""
+    tables = member(batch.body, "RequestItems")
+    if batch.distortion or not tables or not is_object(tables):
+        return None
+    entries = [entry for symbol, content in tables.items() for entry in _entries(symbol, content)]
+    options = {name: value for name, value in batch.body.items() if name != "RequestItems"}
+    if not entries or None in entries:
+        return None
+    return (transaction if batch.operation == "BatchWriteItem" else reading)(*entries, **options)
+
+
+def _entries(symbol: str, content: Json) -> Iterator[Object | None]:
+    if is_array(content):
+        for request in content:
+            kind = next((kind for kind in _KINDS if is_object(request) and request.keys() == {kind}), "")
+            is_sound = (
+                kind
+                and is_object(request[kind])
+                and len(request[kind]) == 1
+                and all(map(is_object, request[kind].values()))
+            )
+            yield {_KINDS[kind]: {"TableName": symbol, **request[kind]}} if is_sound else None
+        return
+    selection = (
+        {name: found for name, found in content.items() if name not in ("Keys", "ConsistentRead")}
+        if is_object(content)
+        else {}
+    )
+    for key in children(member(content, "Keys")) or [None]:
+        is_sound = is_object(key) and selection.keys() <= {"ProjectionExpression", "ExpressionAttributeNames"}
+        yield {"Get": {"TableName": symbol, "Key": key, **selection}} if is_sound else None
+
+
+def sent_together(batches: Scenario) -> Scenario:
+    """Each batch as a transaction. Steps that have no such form are dropped."""
+    return replace(batches, steps=tuple(filter(None, map(in_transaction, batches.steps))))

@@ -1,0 +1,63 @@
+"""Every flaw of an expression in the smallest request of each operation."""
+
+from ...reference.documents import Object
+from .. import expression_flaws
+from ..build import scenario
+from ..expression_flaws import ONE, STORED
+from ..operations.carriers import CONDITIONAL, SINGLE_WRITES, UPDATING, placeholders, with_members
+from ..recipes import text_of
+from ..tables import K0
+from .common import Probes, SweepScope
+
+
+def flaws(scope: SweepScope) -> Probes:
+    for every, operations in [(expression_flaws.CONDITIONS, CONDITIONAL[:4]), (expression_flaws.UPDATES, UPDATING[:2])]:
+        for operation in operations:
+            for _, members in scope.few_of_each(every, 4 if operation is operations[0] else 1):
+                one = scenario(with_members(operation, members), given=[K0 | STORED])
+                if flaw := one.examine()[0].flaw:
+                    yield flaw.rule, one
+
+
+def members(scope: SweepScope) -> Probes:
+    true: Object = {"ConditionExpression": "attribute_exists(pk)"}
+    for operation in SINGLE_WRITES:
+        yield (
+            "item.legacy-mix",
+            scenario(with_members(operation, true | {"Expected": {"a": {"Exists": False}}}), given=[K0]),
+        )
+    updating = SINGLE_WRITES[1]
+    legacy = {"AttributeUpdates": {"a": {"Action": "PUT", "Value": ONE}}}
+    for own in (true, {"UpdateExpression": "REMOVE b"}):
+        yield "item.legacy-mix", scenario(with_members(updating, own | legacy), given=[K0])
+    for value in ("all_new", "EVERYTHING"):
+        yield (
+            "item.return-enum",
+            scenario(with_members(updating, {"UpdateExpression": "REMOVE a", "ReturnValues": value}), given=[K0]),
+        )
+    for count, size in [(3, 310_000), (8, 370_000)]:
+        marks = [f":v{serial}" for serial in range(count)]
+        large = {
+            "ConditionExpression": f"NOT a IN ({', '.join(marks)})",
+            "ExpressionAttributeValues": {mark: {"S": mark[1:] + text_of(size)} for mark in marks},
+        }
+        yield "item.substitution-size", scenario(with_members(SINGLE_WRITES[0], large))
+
+
+def order(scope: SweepScope) -> Probes:
+    """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
+    flawed: list[Object] = [{"ConditionExpression": "attribute_exists(pk) AND"}, {"UpdateExpression": "SET a"}]
+    for operation in CONDITIONAL[:4]:
+        rule = operation.subjects.outcome_rule("item.error-order")
+        for members in flawed[: 2 if operation in UPDATING else 1]:
+            yield rule, scenario(with_members(operation, members), with_members(operation, members, symbol="@missing"))
+        if operation in UPDATING:
+            mistyped = {"UpdateExpression": "SET n = n + :v"} | placeholders({"S": "a"})
+            steps = (
+                with_members(operation, own)
+                for own in (mistyped, mistyped | {"ConditionExpression": "attribute_not_exists(pk)"})
+            )
+            yield rule, scenario(*steps, given=[K0 | STORED])
+
+
+GENERATORS = (flaws, members, order)

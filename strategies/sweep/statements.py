@@ -1,0 +1,238 @@
+"""PartiQL: its spellings, its literals and its flaws, and what each of its two operations makes of a statement."""
+
+from dataclasses import replace
+from itertools import product
+
+from ...reference.actions import Action, Delete, Get, Put, ReadOptions, Update
+from ...reference.apis import KB
+from ...reference.documents import Json
+from ...reference.operations import Operation
+from ...reference.operations.batch_execute import BATCH_EXECUTE
+from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ...reference.tables import Table
+from .. import expression_flaws
+from ..build import filled, nest, scenario
+from ..expression_flaws import STORED
+from ..operations.carriers import STATEMENT_LISTS, changes, condition, send, statements, table
+from ..recipes import repeat
+from ..tables import HASH, INDEXED, K0, K1, K2, NUMBERS, OLD, PLAIN, RANGE, index_keys, key
+from .common import Probes, SweepScope, carried
+from .conditions import typed
+
+_A = table()
+_SPELLINGS = {
+    "lower-case": "statement.case", "no-spaces": "statement.space", "odd-spaces": "statement.space",
+    "comments": "statement.space", "semicolon": "statement.space", "quoted-table": "statement.table-name",
+    "all-quoted": "statement.string-opaque", "all-parameters": "statement.parameters",
+    "some-parameters": "statement.parameters",
+}  # fmt: skip
+_LITERALS: list[Json] = [
+    "a", 12, -1.5, True, False, None, ["a", ["b"]], [], {"M": {"a": typed("a")}}, {"M": {}}, {"SS": ["a", "b"]},
+    {"NS": ["1", "2"]}, {"N": "1E3"}, {"N": "2.50"}, {"N": "-0"}, {"N": ".5"}, {"N": "9" * 38}, "", "é🐢",
+    nest(typed("a"), "L" * 31),
+]  # fmt: skip
+_STRINGS = {
+    "statement.string": ["it's", "'", "a\\", "a -- b", "a /* b */"],
+    "statement.string-opaque": [
+        "why?",
+        "a, b",
+        "a = b",
+        "(a",
+        "a]}",
+        "a;",
+        'a"b',
+        "a  b",
+        "a WHERE b",
+        "a AND b",
+        "a FROM b",
+        "SET a",
+    ],
+}
+_INSERT, _DELETE, _SELECT = (
+    "INSERT INTO @a VALUE {'pk': 'k1'}",
+    "DELETE FROM @a WHERE pk = 'k0'",
+    "SELECT * FROM @a WHERE pk = 'k0'",
+)
+
+
+def _select(own: Json = K0, paths: str | None = None, consistent: bool | None = True, on: Table = HASH) -> Get:
+    return Get(table("@a", on), own, ReadOptions(consistent, expression=paths))
+
+
+def _set(value: Json) -> Update:
+    return Update(_A, K0, changes("SET v = :v", typed(value)))
+
+
+def verbs(scope: SweepScope) -> Probes:
+    for operation in STATEMENT_LISTS:
+        for on in scope.few(PLAIN, 2):
+            own, other = table("@a", on), key(on, 1)
+            actions = [
+                Put(own, other | OLD),
+                Update(own, key(on), changes("SET v = :v", typed("new"))),
+                Delete(own, key(on)),
+                _select(key(on), on=on),
+                _select(other, on=on),
+            ]
+            for action in actions:
+                yield from carried("write.effect", operation, action, key(on) | OLD)
+        yield from carried("write.effect", operation, _select(dict(reversed(key(RANGE).items())), on=RANGE), key(RANGE))
+        yield from carried(
+            "write.number-key",
+            operation,
+            Delete(table("@a", NUMBERS), key(NUMBERS) | {"pk": {"N": "1.0"}}),
+            key(NUMBERS),
+        )
+        yield from carried("statement.insert", operation, Put(_A, K0), K0 | OLD)
+        yield from carried("statement.update-missing", operation, _set("a"), None)
+        for test in (None, condition("a = :v", typed("a"))):
+            yield from carried("statement.delete-missing", operation, Delete(_A, K0, condition=test), None)
+        yield from carried("item.failed", operation, replace(_set("a"), condition=condition("attribute_exists(a)")), K0)
+        rule = operation.subjects.effect
+        yield rule, scenario(send(operation, _select(K1), _select(K2), _select(K0)), given=[K0 | OLD, K1])
+        yield (
+            rule,
+            scenario(send(operation, _set("a"), Put(table("@b"), K0), Delete(_A, K1)), on=(HASH, HASH), given=[K0, K1]),
+        )
+        for paths in ["n", "pk, s", "m.a", "l[0]", "n, absent", "absent", "m.l[1], m.l[0]"]:
+            stored = K0 | STORED | {"m": {"M": {"a": typed(1), "l": typed(["a", "b"])}}}
+            yield from carried("get.projection", operation, _select(paths=paths), stored)
+
+
+def language(scope: SweepScope) -> Probes:
+    actions: list[Action] = [
+        Put(_A, K1 | OLD),
+        replace(_set("new"), condition=condition("w = :v", typed("old"))),
+        Delete(_A, K0),
+        _select(paths="v, w"),
+    ]
+    for operation in STATEMENT_LISTS:
+        is_first = operation is BATCH_EXECUTE
+        for (word, rule), action in product(_SPELLINGS.items(), actions if is_first else scope.few(actions)):
+            yield from carried(rule, operation, replace(action, spelling=frozenset([word])), K0 | OLD)
+        for value in _LITERALS if is_first else scope.few(_LITERALS, 3):
+            yield from carried("statement.literal", operation, Put(_A, K1 | {"v": typed(value)}), None)
+            yield from carried("statement.literal", operation, _set(value), K0)
+        for rule, texts in _STRINGS.items():
+            for text in texts if is_first else scope.few(texts):
+                yield from carried(rule, operation, Put(_A, {"pk": typed(text), "v": typed(text)}), None)
+                yield from carried(
+                    rule,
+                    operation,
+                    replace(_set(text), spelling=frozenset(["some-parameters"] if "?" in text else [])),
+                    K0,
+                )
+        for name in scope.few(["a.b", "a b", "a,b", "why?", "it's", "a -- b"], 2):
+            yield from carried(
+                "statement.string-opaque", operation, Update(_A, K0, changes("SET #v = :v", typed("a"), v=name)), K0
+            )
+        spelled = [
+            ("bracketed-name", "statement.string-opaque", "m.a = :v"),
+            ("is-test", "statement.test", "attribute_exists(n) AND NOT attribute_type(n, :w)"),
+            ("is-test", "statement.test", "attribute_not_exists(a)"),
+            ("is-test", "statement.test", "attribute_type(a, :w)"),
+            ("infix-not", "statement.test", "NOT n IN (:v)"),
+            ("infix-not", "statement.test", "NOT n BETWEEN :v AND :v"),
+            ("bang-equal", "statement.test", "n <> :v"),
+            ("round-list", "statement.test", "n IN (:v)"),
+        ]
+        for word, rule, text in spelled:
+            test = condition(text, typed(1), typed("NULL"))
+            yield from carried(rule, operation, Delete(_A, K0, condition=test, spelling=frozenset([word])), K0 | STORED)
+        several = Update(
+            _A, K0, changes("SET a = :v, b = :v REMOVE v, w", typed("a")), spelling=frozenset(["repeated-clause"])
+        )
+        yield from carried("statement.set", operation, several, K0 | OLD)
+        for value in [{"B": "/w=="}, {"BS": ["AQ=="]}, {"N": "-0.0"}]:
+            yield from carried("statement.parameters", operation, _set(value), K0)
+        for excess in (0, 1):
+            yield from carried("statement.item-size", operation, Put(_A, filled(K0, scope.limits.item + excess)), None)
+        yield from carried(
+            "statement.index-key", operation, Put(table("@a", INDEXED), key(INDEXED) | {"lsk": typed(1)}), None
+        )
+
+
+def _flawed(operation: Operation, *entries: Json, on: Table = HASH, **options: Json) -> Probes:
+    """Under the rule of whatever the model finds."""
+    one = scenario(statements(operation, *entries, **options), on=on, given=[key(on) | STORED])
+    [exam] = one.examine()
+    if exam.flaw and not exam.unjudged:
+        yield exam.flaw.rule, one
+
+
+def flaws(scope: SweepScope) -> Probes:
+    listed = [
+        (rule, {"Statement": text} | ({"Parameters": own} if own else {}))
+        for rule, text, own in expression_flaws.STATEMENTS
+    ]
+    for operation in STATEMENT_LISTS:
+        for _, entry in scope.few_of_each(listed, 3 if operation is BATCH_EXECUTE else 1):
+            yield from _flawed(operation, entry)
+        inserts = [_INSERT.replace("k1", f"k{serial + 1}") for serial in range(operation.limit + 1)]
+        yield operation.count_rule, scenario(statements(operation, *inserts[:-1]))
+        padding = 8192 - len(_DELETE)
+        yield operation.required_rule, scenario(statements(operation, _DELETE + repeat(" ", padding)), given=[K0])
+        for entries in [
+            inserts, [], [{}], [""], ["  "], [_DELETE + repeat(" ", padding + 1)], [{"Statement": _DELETE, "Parameters": []}],
+            [{"Statement": _DELETE, "ReturnValuesOnConditionCheckFailure": "ALL_NEW"}], [_INSERT, _SELECT], [_DELETE, _DELETE],
+            [_SELECT, _SELECT], [_INSERT, _DELETE.replace("k0", "k1")], [_DELETE.replace("@a", '"@missing"')],
+            [_SELECT.replace("@a", '"@missing"')], [f"{_SELECT} AND n = 5"], [f"{_DELETE} RETURNING ALL NEW *"],
+            [f"{_DELETE} RETURNING ALL OLD *"], [f"EXISTS({_SELECT} AND n = 5)"], [f"EXISTS({_SELECT})"],
+            [_DELETE.replace("'k0'", "1")], [_SELECT.replace("'k0'", "1")], [_INSERT.replace("'k1'", "1")], [_INSERT.replace("pk", "v")],
+        ]:  # fmt: skip
+            yield from _flawed(operation, *entries)
+        yield from _flawed(operation, _DELETE, ReturnConsumedCapacity="ALL")
+        for text in (_SELECT, _DELETE, "UPDATE @a SET v = 'a' WHERE pk = 'k0'", _INSERT):
+            yield from _flawed(operation, text, on=RANGE)
+        for index in ("gsi", "other"):
+            yield from _flawed(operation, f"SELECT * FROM \"@a\".\"{index}\" WHERE pk = 'k0' AND sk = 'k0'", on=INDEXED)
+
+
+def batches(scope: SweepScope) -> Probes:
+    def batch(*entries: Json) -> Json:
+        return scenario(statements(BATCH_EXECUTE, *entries), given=[K0 | OLD])
+
+    false, missing = f"{_DELETE} AND v = 'new'", _SELECT.replace("@a", '"@missing"')
+    for failing in ("DELETE FROM @a WHERE", false, _INSERT.replace("k1", "k0"), missing):
+        yield "batch-execute.independent", batch(_INSERT.replace("k1", "k2"), failing, _INSERT)
+    yield "batch-execute.error-entry", batch("UPDATE @a SET v = ? WHERE pk = 'k0'", _DELETE)
+    for stored in (K0 | OLD, None):
+        yield from carried("item.return-all", BATCH_EXECUTE, Delete(_A, K0, returns="ALL_OLD"), stored)
+    yield (
+        "batch-execute.responses",
+        scenario(send(BATCH_EXECUTE, _set("new")), send(BATCH_EXECUTE, _select(consistent=None)), given=[K0]),
+    )
+    item = key(INDEXED) | index_keys(INDEXED)
+    for mode in scope.few(["INDEXES", "TOTAL"]):
+        stored = [filled(K0, 4 * KB + 1), K1]
+        for rule, actions in [
+            ("batch-execute.capacity", [_set("a"), Delete(_A, K1), Put(_A, K2)]),
+            ("batch-execute.capacity", [_select(), _select(K1, consistent=None)]),
+            ("batch-execute.capacity-failed", [Put(_A, K0), Put(_A, K2)]),
+            ("batch-execute.capacity-failed", [Put(_A, K0)]),
+        ]:
+            yield rule, scenario(send(BATCH_EXECUTE, *actions, ReturnConsumedCapacity=mode), given=stored)
+        yield (
+            "batch-execute.capacity",
+            scenario(send(BATCH_EXECUTE, Put(table("@a", INDEXED), item), ReturnConsumedCapacity=mode), on=INDEXED),
+        )
+        yield (
+            "execute-transaction.capacity",
+            scenario(send(EXECUTE_TRANSACTION, _select(), ReturnConsumedCapacity=mode), given=stored),
+        )
+
+
+def stages(scope: SweepScope) -> Probes:
+    """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
+    misfit, missing, broken = _DELETE.replace("'k0'", "1"), _DELETE.replace("@a", '"@missing"'), "DELETE FROM @a WHERE"
+    for rule, first, others in [
+        ("invalid", broken, [missing]),
+        ("staged", misfit, [missing]),
+        ("staged", misfit, [_INSERT.replace("k1", "k0")]),
+        ("staged", misfit, [_DELETE, _DELETE]),
+    ]:
+        steps = statements(EXECUTE_TRANSACTION, first), statements(EXECUTE_TRANSACTION, *others, first)
+        yield f"execute-transaction.{rule}", scenario(*steps, given=[K0])
+
+
+GENERATORS = (verbs, language, flaws, batches, stages)

@@ -1,0 +1,222 @@
+"""Transactions: their lists, their cancellations, their tokens and their prices.
+
+What they share with batches is a batch's scenario, sent as a transaction.
+"""
+
+from dataclasses import replace
+from itertools import product
+
+from ...reference.actions import Action, Check, Delete, Get, Put, ReadOptions, Update
+from ...reference.apis import KB
+from ...reference.documents import Json, Object
+from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ...reference.operations.tokens import TOKEN
+from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
+from ...reference.operations.transactions import MAX_ACTIONS
+from ..build import filled, scenario
+from ..operations.carriers import changes, condition, reading, send, table, transaction
+from ..recipes import text_of
+from ..scenario import Step
+from ..tables import HASH, INDEXED, K0, K1, K2, NEW, OLD, index_keys, key
+from .common import Probes, SweepScope
+
+_A, _B = table("@a"), table("@b")
+_COUNTED = {"n": {"N": "1"}}
+_TRUE, _FALSE = condition("attribute_exists(n)"), condition("attribute_not_exists(n)")
+_ADD = Update(_A, K0, changes("SET n = n + :v", {"N": "1"}))
+_BOTH = (TRANSACT_WRITE, EXECUTE_TRANSACTION)
+_WRONG_KEY = {"pk": {"N": "1"}}
+
+
+def _entry(kind: str, own: Json = K0, symbol: str = "@a", **members: Json) -> Object:
+    return {kind: {"TableName": symbol, "Item" if kind == "Put" else "Key": own, **members}}
+
+
+def _get(own: Json, on: str = "@a", **options: Json) -> Get:
+    return Get(table(on), own, ReadOptions(True, **options))
+
+
+def lists(scope: SweepScope) -> Probes:
+    many = [key(HASH, serial) for serial in range(MAX_ACTIONS + 1)]
+    for count in (0, 26, MAX_ACTIONS, MAX_ACTIONS + 1):
+        yield "transact.count", scenario(transaction(*(_entry("Put", one) for one in many[:count])))
+        yield "transact-get.count", scenario(reading(*(_entry("Get", one) for one in many[:count])), given=[K0])
+    yield "transact.one-action", scenario(transaction(_entry("Put", K1), {}))
+    yield "transact.one-action", scenario(transaction(_entry("Put", K1) | _entry("Delete")))
+    for entry in [_entry("Update"), _entry("ConditionCheck"), {"Put": {"TableName": "@a"}}, {"Delete": {"Key": K0}}]:
+        yield "transact.required", scenario(transaction(entry), given=[K0])
+    yield "transact.required", scenario(Step(TRANSACT_WRITE.name, {}))
+    yield from (("transact-get.required", scenario(reading(entry))) for entry in [{}, {"Get": {"TableName": "@a"}}])
+    yield "transact.table-arn", scenario(transaction(_entry("Put", symbol="far-arn:@a")))
+    yield "transact-get.table", scenario(reading(_entry("Get", symbol="far-arn:@a")))
+    check = _entry("ConditionCheck", ConditionExpression="attribute_exists(pk)")
+    update = _entry("Update", UpdateExpression="REMOVE a")
+    for pair in [(check, _entry("Put")), (check, check), (update, update), (_entry("Delete"), update)]:
+        yield "transact.duplicate", scenario(transaction(*pair), given=[K0])
+    for kind, members in [
+        ("ConditionCheck", {"ConditionExpression": "attribute_not_exists(a)"}),
+        ("Update", {"UpdateExpression": "REMOVE a"}),
+    ]:
+        for rule, own in [
+            ("transact.key-schema", _WRONG_KEY),
+            ("transact.key-empty", {"pk": {"S": ""}}),
+            ("transact.key-size", {"pk": {"S": text_of(2049)}}),
+        ]:
+            yield rule, scenario(transaction(_entry(kind, own, **members)))
+    shared = [
+        _entry("Delete", ConditionExpression="n <> :v", ExpressionAttributeValues={":v": {"S": "a"}}),
+        _entry("Delete", K1, ConditionExpression="n <> :v"),
+    ]
+    yield "transact.placeholders", scenario(transaction(*shared))
+
+
+def sizes(scope: SweepScope) -> Probes:
+    large = [filled(key(HASH, serial), 400_000) for serial in range(11)]
+    for count in (9, 11):
+        yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in large[:count])))
+    keys = [key(HASH, serial) for serial in range(11)]
+    steps = [reading(*(_entry("Get", one) for one in keys[:count])) for count in (9, 11)]
+    yield "transact-get.size", scenario(*steps, given=large)
+    yield "transact.payload-not-stored", scenario(transaction(*(_entry("Delete", one) for one in keys)), given=large)
+
+
+def effects(scope: SweepScope) -> Probes:
+    stored = [one | _COUNTED for one in (K0, K1, K2)]
+    passing: list[Action] = [_ADD, Delete(_A, K1), Check(_A, K2, condition=_TRUE), Put(_B, K0 | NEW)]
+    failing: list[Action] = [
+        *(
+            replace(action, condition=_FALSE, returns_on_failure="ALL_OLD" if at % 2 else None)
+            for at, action in enumerate(passing[:3])
+        ),
+        Update(_B, K0, changes("SET a = b")),
+    ]
+    for operation in _BOTH:
+        own_rule = operation.subjects.outcome_rule
+        for fails in product((False, True), repeat=len(passing)):
+            actions = [(failing if fail else passing)[at] for at, fail in enumerate(fails)]
+            if sum(fails) < 3 or scope.varied:
+                rule = (
+                    ["write.effect", "write.all-or-nothing"][sum(fails)] if sum(fails) < 2 else "transact.all-reasons"
+                )
+                yield own_rule(rule), scenario(send(operation, *actions), on=(HASH, HASH), given=stored)
+        yield (
+            own_rule("write.all-or-nothing"),
+            scenario(send(operation, Put(_A, key(HASH, 9)), failing[2]), send(operation, _ADD), given=stored),
+        )
+        asking = send(operation, failing[0], ReturnConsumedCapacity="TOTAL")
+        yield own_rule("transact.cancel-shape"), scenario(asking, given=stored[:1])
+        for test, given in [(_FALSE, []), (_TRUE, []), (_TRUE, stored[:1])]:
+            yield (
+                own_rule("transact.absent-item"),
+                scenario(send(operation, Check(_A, K0, condition=test)), given=given),
+            )
+    yield (
+        "transact.old-item",
+        scenario(send(TRANSACT_WRITE, replace(failing[2], returns_on_failure="ALL_OLD")), given=stored),
+    )
+    yield (
+        "transact.old-item",
+        scenario(send(TRANSACT_WRITE, replace(failing[0], returns_on_failure="ALL_OLD")), given=stored),
+    )
+    yield (
+        "transact.old-item",
+        scenario(send(TRANSACT_WRITE, replace(failing[3], table=_A, returns_on_failure="ALL_OLD")), given=stored),
+    )
+    steps = send(TRANSACT_WRITE, *passing[:3]), send(TRANSACT_WRITE, failing[0]), send(TRANSACT_GET, _get(K0), _get(K1))
+    yield "sdk.boto3", replace(scenario(*steps, given=stored), mode="sdk")
+
+
+def reads(scope: SweepScope) -> Probes:
+    gets = [_get(K1), _get(K0, "@b"), _get(K2), _get(K0, expression="v")]
+    both = replace(
+        scenario(send(TRANSACT_GET, *gets), on=(HASH, HASH)), given={"@a": [K0 | OLD, K1 | OLD], "@b": [K0 | NEW]}
+    )
+    yield "transact-get.order", both
+    yield (
+        "transact-get.key",
+        scenario(reading(_entry("Get"), _entry("Get", _WRONG_KEY), _entry("Get", {"pk": {"N": "2"}}))),
+    )
+
+
+def order(scope: SweepScope) -> Probes:
+    """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
+    misfit, false = (
+        _entry("Delete", _WRONG_KEY),
+        _entry("ConditionCheck", K1, ConditionExpression="attribute_exists(a)"),
+    )
+    for entries in [(false, misfit), (misfit, false), (misfit, _entry("Put", {"pk": {"N": "2"}}))]:
+        yield "transact.key-fault-alone", scenario(transaction(misfit), transaction(*entries))
+    yield "transact.order-keys-first", scenario(transaction(misfit), transaction(_entry("Put"), _entry("Put"), misfit))
+    missing, bad_number = _entry("Put", symbol="@missing"), _entry("Put", K1 | {"v": {"N": "ten"}})
+    for other in (missing, misfit):
+        yield "transact.order-request-first", scenario(transaction(bad_number), transaction(other, bad_number))
+    steps = (transaction(entry, ReturnConsumedCapacity="ALL") for entry in (_entry("Put"), missing))
+    yield "transact.order-members-first", scenario(*steps)
+
+
+def tokens(scope: SweepScope) -> Probes:
+    stored = [K0 | _COUNTED]
+    for operation in _BOTH:
+
+        def write(*actions: Action, token: str = "t", **options: str) -> Step:
+            return send(operation, *actions, **{TOKEN: token}, **options)  # noqa: B023 - it is called in this turn
+
+        own_rule, refusal = operation.subjects.outcome_rule, operation.subjects.refusal_rule
+        once, replay = write(_ADD), own_rule("transact.token-replay")
+        yield replay, scenario(once, once, write(_ADD, token="u"), given=stored)
+        insert = write(Put(_A, K1, condition=_FALSE if operation is TRANSACT_WRITE else None))
+        yield replay, scenario(insert, insert)
+        yield replay, scenario(insert, write(Delete(_A, K1), token="u"), insert)
+        others = [
+            write(Put(_A, key(HASH, 9 + serial)), token=f"u{serial}") for serial in range(12 if scope.varied else 2)
+        ]
+        yield own_rule("transact.token-window"), scenario(once, *others, once, given=stored)
+        for other in (replace(_ADD, changes=changes("SET n = n + :v", {"N": "2"})), Delete(_A, K1)):
+            yield refusal("transact.token-mismatch")[0], scenario(once, write(other), given=stored)
+        yield replay, scenario(once, write(Delete(_A, K1)), once, given=stored)
+        yield (
+            refusal("transact.token-mismatch")[0],
+            scenario(write(Delete(_A, K1)), write(Delete(_B, K1)), on=(HASH, HASH)),
+        )
+        for token in ("", text_of(36), text_of(32) + "éééé", text_of(37)):
+            yield refusal("transact.token-length")[0], scenario(write(Delete(_A, K0), token=token))
+        priced = write(Delete(_A, K0), ReturnConsumedCapacity="TOTAL")
+        yield own_rule("transact.capacity-replay"), scenario(priced, priced, given=[filled(K0, 9 * KB)])
+    first, reordered = (transaction(_entry("Put", item), **{TOKEN: "t"}) for item in (K0 | NEW, NEW | K0))
+    yield "transact.token-same-request", scenario(first, transaction(_entry("Delete"), **{TOKEN: "u"}), reordered)
+    yield (
+        "transact.token-options",
+        scenario(first, replace(first, body=first.body | {"ReturnConsumedCapacity": "TOTAL"})),
+    )
+    guarded = send(TRANSACT_WRITE, replace(_ADD, condition=_TRUE), **{TOKEN: "t"})
+    yield "transact.token-after-cancel", scenario(guarded, transaction(_entry("Put", stored[0])), guarded)
+
+
+def prices(scope: SweepScope) -> Probes:
+    item = key(INDEXED) | index_keys(INDEXED)
+    moving = Update(table("@a", INDEXED), key(INDEXED), changes("SET gpk = :v", {"S": "other"}))
+    for operation, mode in product(_BOTH, scope.few(["INDEXES", "TOTAL"])):
+        own_rule, stored = operation.subjects.outcome_rule, [filled(K0 | _COUNTED, KB + 1)]
+        yield (
+            own_rule("capacity.put"),
+            scenario(
+                send(operation, _ADD, Put(_A, K1), Delete(_B, K0), ReturnConsumedCapacity=mode),
+                on=(HASH, HASH),
+                given=stored,
+            ),
+        )
+        yield (
+            own_rule("transact.capacity-check"),
+            scenario(send(operation, Check(_A, K0, condition=_TRUE), ReturnConsumedCapacity=mode), given=stored),
+        )
+        yield (
+            own_rule("capacity.index"),
+            scenario(send(operation, moving, ReturnConsumedCapacity=mode), on=INDEXED, given=[item]),
+        )
+    yield (
+        "transact.metrics",
+        scenario(send(TRANSACT_WRITE, moving, ReturnItemCollectionMetrics="SIZE"), on=INDEXED, given=[item]),
+    )
+
+
+GENERATORS = (lists, sizes, effects, reads, order, tokens, prices)
