@@ -27,7 +27,7 @@ _MIXED, _FLAWS_AT_ONCE = 3, 6
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
-    """A run's explorations share its seed, and with it their tables. Each family that has a chosen operation is drawn."""
+    """A run's explorations share its seed, and with it their tables. A family with a chosen operation is drawn."""
     drawn, families = _drawn_tables(api, seed), _families(api, operations)
 
     def draw(strategy: st.SearchStrategy[T], count: int, part: object) -> list[T]:

@@ -52,7 +52,7 @@ def scenarios(
     """Up to three tables, some stored items, and a sequence of requests on colliding keys.
 
     With `invalid` False every step is valid; with True, the last step is a batch with a flaw; by default any may be.
-    `tables` are used beside the sweep's. `families` are the kinds of operation; all but the batches need API 2012-08-10.
+    `tables` are used beside the sweep's. `families` are kinds of operation; all but the batches need API 2012-08-10.
     """
     features = {"operands": list(families) != ["batch"], "one of each": False}
     builder = ScenarioBuilder(

@@ -3,6 +3,9 @@
 Where a server that lacks the check could evaluate one, it mostly holds of STORED, so that the write goes through.
 """
 
+# Empty lists and maps are among the values here, and they have no type of their own.
+# pyright: reportUnknownVariableType=false, reportUnknownArgumentType=false
+
 from ..reference.documents import Json, Object
 from ..reference.items.values import Item, Value
 from .build import nest
@@ -38,8 +41,11 @@ _BAD_VALUES: list[Json] = [
 
 # fmt: off
 CONDITIONS: list[tuple[str, Object]] = [
-    *(("condition.syntax", _if(text, FIVE)) for text in ["n == :v", "n = :v AND", "n IN :v", "n != :v", "n = :v n", "(n = :v", "l[:v] = n", "n BETWEEN :v", "_a <> :v", "n = :v = :v"]),
-    *(("condition.syntax", _if(text)) for text in ["n", "n > 4", "n IN ()", "  ", "attribute_exists(l[01])", "n = 'a'"]),
+    *(("condition.syntax", _if(text, FIVE))
+      for text in ["n == :v", "n = :v AND", "n IN :v", "n != :v", "n = :v n", "(n = :v", "l[:v] = n", "n BETWEEN :v",
+                  "_a <> :v", "n = :v = :v"]),
+    *(("condition.syntax", _if(text))
+      for text in ["n", "n > 4", "n IN ()", "  ", "attribute_exists(l[01])", "n = 'a'"]),
     ("condition.case", _if("ATTRIBUTE_EXISTS(n)")),
     ("condition.case", _if("Size(s) > :v", ONE)),
     *(("condition.parentheses", _if(text, FIVE)) for text in ["((n = :v))", "NOT ((n <> :v))", "((n)) = :v"]),
@@ -47,10 +53,12 @@ CONDITIONS: list[tuple[str, Object]] = [
     ("condition.function-name", _if("if_not_exists(n, :v) = :v", FIVE)),
     ("condition.function-place", _if("size(s)")),
     ("condition.function-place", _if("attribute_exists(n) <> :v", {"BOOL": False})),
-    *(("condition.operand-count", _if(text)) for text in ["attribute_exists(n, s)", "NOT begins_with(s)", "size(s, n) <> n"]),
+    *(("condition.operand-count", _if(text))
+      for text in ["attribute_exists(n, s)", "NOT begins_with(s)", "size(s, n) <> n"]),
     ("condition.needs-path", _if("attribute_exists(:v)", {"S": "n"})),
     ("condition.needs-path", _if("attribute_not_exists(:v)", TEXT)),
-    *(("condition.operand-type", _if("NOT n < :v", value)) for value in [{"BOOL": True}, LIST, STRINGS, {"NULL": True}]),
+    *(("condition.operand-type", _if("NOT n < :v", value))
+      for value in [{"BOOL": True}, LIST, STRINGS, {"NULL": True}]),
     ("condition.operand-type", _if("NOT n BETWEEN :v AND :v", LIST)),
     ("condition.operand-type", _if("NOT begins_with(s, :v)", ONE)),
     ("condition.operand-type", _if(f"{_TRUE} OR begins_with(s, :v)", ONE)),
@@ -86,20 +94,24 @@ CONDITIONS: list[tuple[str, Object]] = [
     ("item.return-enum", _if(_TRUE) | {"ReturnValuesOnConditionCheckFailure": "ALL_NEW"}),
 ]
 UPDATES: list[tuple[str, Object]] = [
-    *(("update.syntax", _do(text, ONE)) for text in ["SET n = n + :v + :v", "SET _a = :v", "SET :v = n", "SET n = :v,", "n = :v", "SET n :v", "SET n = n * :v", "SET n = if_not_exists(a, n + :v)"]),
+    *(("update.syntax", _do(text, ONE))
+      for text in ["SET n = n + :v + :v", "SET _a = :v", "SET :v = n", "SET n = :v,", "n = :v", "SET n :v",
+                  "SET n = n * :v", "SET n = if_not_exists(a, n + :v)"]),
     *(("update.syntax", _do(text)) for text in ["ADD n s", "SET n = 1", "REMOVE", "  ", "REMOVE n s"]),
     ("update.case", _do("SET n = IF_NOT_EXISTS(n, :v)", ONE)),
     ("update.clause-once", _do("SET a = :v SET b = :v", ONE)),
     ("update.clause-once", _do("REMOVE n SET a = :v remove s", ONE)),
     *(("update.parentheses", _do(text, ONE)) for text in ["SET n = ((:v))", "SET n = ((n + :v))"]),
-    *(("update.function-name", _do(text)) for text in ["SET n = length(s)", "SET n = size(s)", "SET l = list_append(l)"]),
+    *(("update.function-name", _do(text))
+      for text in ["SET n = length(s)", "SET n = size(s)", "SET l = list_append(l)"]),
     ("update.needs-path", _do("SET n = if_not_exists(:v, :v)", ONE)),
     ("update.nesting", _do("SET l = list_append(list_append(l, :v), :v)", LIST)),
     ("update.operand-type", _do("SET n = n + :v", TEXT)),
     ("update.operand-type", _do("SET l = list_append(l, :v)", ONE)),
     *(("update.add-operand", _do("ADD a :v", value)) for value in [TEXT, LIST, {"BOOL": True}]),
     *(("update.add-operand", _do("DELETE a :v", value)) for value in [ONE, TEXT]),
-    *(("update.overlap", _do(text, LIST)) for text in ["SET a = :v, a = :v", "SET l = :v, l[0] = :v", "SET n = :v REMOVE n", "SET m.a = :v REMOVE m"]),
+    *(("update.overlap", _do(text, LIST))
+      for text in ["SET a = :v, a = :v", "SET l = :v, l[0] = :v", "SET n = :v REMOVE n", "SET m.a = :v REMOVE m"]),
     ("update.overlap", _do("REMOVE n, #v", v="n")),
     ("update.conflict", _do("REMOVE m.a, m[0]")),
     ("update.conflict", _do("SET l[0] = :v, l.a = :v", ONE)),
@@ -116,7 +128,8 @@ UPDATES: list[tuple[str, Object]] = [
 ]
 
 # The first of a pair is about the table @a, whose key is the string pk. The second are its parameters.
-_WHERE, _SET, _INSERT = "DELETE FROM @a WHERE pk = 'k0'", "UPDATE @a SET {} WHERE pk = 'k0'", "INSERT INTO @a VALUE {{'pk': 'k9', 'v': {}}}"
+_WHERE, _SET = "DELETE FROM @a WHERE pk = 'k0'", "UPDATE @a SET {} WHERE pk = 'k0'"
+_INSERT = "INSERT INTO @a VALUE {{'pk': 'k9', 'v': {}}}"
 STATEMENTS: list[tuple[str, str, list[Json]]] = [
     *(("statement.syntax", text, []) for text in [
         "DELEET FROM @a WHERE pk = 'k0'", f"{_WHERE} please", "DELETE FROM @a WHERE", "DELETE FROM @a WHERE pk = 'k0",
@@ -130,15 +143,20 @@ STATEMENTS: list[tuple[str, str, list[Json]]] = [
     ("statement.index-write", "INSERT INTO \"@a\".\"gsi\" VALUE {'pk': 'k9'}", []),
     *(("statement.literal-number", _INSERT.format(text), []) for text in ["1" * 39, "1e126", "1e-131"]),
     *(("statement.literal-negative-zero", _INSERT.format(text), []) for text in ["-0.0", "[-0e0]"]),
-    *(("statement.literal-set", _INSERT.format(text), []) for text in ["<<>>", "<<'a', 1>>", "<<'a', 'a'>>", "<<1, 1.0>>", "<<true>>"]),
-    *(("statement.literal-tuple", _INSERT.format(text), []) for text in ["'a', 'v': 'b'", "{'a': 'a', 'a': 'b'}", "plain"]),
+    *(("statement.literal-set", _INSERT.format(text), [])
+      for text in ["<<>>", "<<'a', 1>>", "<<'a', 'a'>>", "<<1, 1.0>>", "<<true>>"]),
+    *(("statement.literal-tuple", _INSERT.format(text), [])
+      for text in ["'a', 'v': 'b'", "{'a': 'a', 'a': 'b'}", "plain"]),
     ("statement.literal-depth", _INSERT.format(repeat("[", 32) + "'a'" + repeat("]", 32)), []),
     ("statement.parameters", "DELETE FROM @a WHERE pk = ?", []),
     ("statement.parameters", "UPDATE @a SET v = ? WHERE pk = ?", [{"S": "k0"}]),
     *(("statement.parameter-nested", _SET.format(f"v = {text}"), [TEXT]) for text in ["[?]", "{'a': ?}", "<<?>>"]),
-    *(("statement.parameter-value", _SET.format("v = ?"), [value]) for value in [{"SS": []}, {"N": "ten"}, {"N": "1" * 39}]),
-    *(("statement.projection", f"SELECT {paths} FROM @a WHERE pk = 'k0'", []) for paths in ["m.a, a", "n, n", "m, m.a"]),
-    *(("statement.test-refused", f"{_WHERE} AND {test}", []) for test in ["NOT n < true", "a = MISSING", "n + 1 = 6", "s LIKE 'a%'"]),
+    *(("statement.parameter-value", _SET.format("v = ?"), [value])
+      for value in [{"SS": []}, {"N": "ten"}, {"N": "1" * 39}]),
+    *(("statement.projection", f"SELECT {paths} FROM @a WHERE pk = 'k0'", [])
+      for paths in ["m.a, a", "n, n", "m, m.a"]),
+    *(("statement.test-refused", f"{_WHERE} AND {test}", [])
+      for test in ["NOT n < true", "a = MISSING", "n + 1 = 6", "s LIKE 'a%'"]),
     ("statement.test-refused", f"{_WHERE} AND n IN [{repeat('5, ', 100)}5]", []),
     ("statement.test-refused", _WHERE + repeat(" AND n = 5", 160), []),
     *(("statement.set-refused", _SET.format(text), []) for text in [

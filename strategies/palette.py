@@ -95,14 +95,16 @@ EMPTIES: list[Value] = [
 ]  # fmt: skip
 # For conditions and updates: values that differ in order, length or equality by how they are compared.
 OPERANDS: list[Value] = [
-    *({"S": text} for text in ["ab", "abc", "B", "10", "9", "aé𝄞", "it's", "a?b", "a -- b", "a,  (b)", "x AND y", "a\\"]),
+    *({"S": text} for text in ["ab", "abc", "B", "10", "9", "aé𝄞", "it's", "a?b", "a -- b", "a,  (b)", "x AND y",
+      "a\\"]),
     *({"N": text} for text in ["2", "10", "9", "-1", "0", "0.1", "0.2", "1.5", "9007199254740993", "1e2"]),
     *({"B": text} for text in ["AQI=", "AQID", "fw==", "gA==", "+A==", "YWJj"]),
     {"BOOL": True}, {"BOOL": False}, {"NULL": True},
     {"SS": ["a"]}, {"SS": ["ab", "b", "c"]}, {"NS": ["1", "2"]}, {"NS": ["10", "1.5"]}, {"BS": ["AQ==", "AQI="]},
     {"L": []}, {"L": [{"N": "1"}]}, {"L": [{"S": "a"}, {"S": "b"}, {"N": "1"}, {"S": "a"}]},
     {"L": [{"SS": ["a", "b"]}, {"L": [{"N": "1"}]}, {"M": {"a": {"N": "1"}}}]},
-    {"M": {}}, {"M": {"a": {"N": "1"}, "0": {"S": "a"}}}, {"M": {"a": {"L": [{"N": "1"}, {"N": "2"}]}, "b": {"SS": ["a"]}}},
+    {"M": {}}, {"M": {"a": {"N": "1"}, "0": {"S": "a"}}},
+    {"M": {"a": {"L": [{"N": "1"}, {"N": "2"}]}, "b": {"SS": ["a"]}}},
 ]  # fmt: skip
 
 # Different values that a careless comparison takes for the same, so that an overwrite is skipped.

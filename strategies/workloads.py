@@ -27,7 +27,7 @@ MAX_TURNS = 24  # a case has at most 200 steps
 
 _SHARED = (K0, K1, K2)
 _START: Item = {"n": {"N": "100"}, "l": {"L": []}}
-_OWN_TABLES = ("@a", "@b", "@c", "@d")
+_OWN_TABLES: tuple[str, ...] = ("@a", "@b", "@c", "@d")
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,8 @@ import subprocess
 
 def test_{name}(tmp_path):
     (case := tmp_path / "case.json").write_text({case!r})
-    done = subprocess.run(["dynacheck", "replay", os.environ["DYNAMODB_ENDPOINT"], case], capture_output=True, text=True)
+    command = ["dynacheck", "replay", os.environ["DYNAMODB_ENDPOINT"], case]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 '''
 

@@ -7,7 +7,7 @@ import io
 import os
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, cast
+from typing import Any
 
 import boto3
 import botocore.session
@@ -85,7 +85,7 @@ def _call(client: Any, call: Call | None, player: Player) -> Deviation | None:
             client.exceptions.TransactionCanceledException,
             client.exceptions.ConditionalCheckFailedException,
         ) as error:
-            parsed = cast(Json, error).response
+            parsed = error.response
             parsed |= {"__type": parsed["Error"]["Code"], "message": parsed["Error"]["Message"]}
         status = parsed.pop("ResponseMetadata")["HTTPStatusCode"]
         verdict = judge(player.state, player.dialect.request_for(call), Reply(status, dump(parsed)), player.dialect)

@@ -4,7 +4,8 @@ An operand is a value, or None where a path leads nowhere. A test is true or fal
 """
 
 # The table of operators is clearer without a type for each lambda.
-# pyright: reportUnknownLambdaType=false, reportUnknownArgumentType=false, reportUnknownMemberType=false
+# pyright: reportUnknownLambdaType=false, reportUnknownArgumentType=false
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
 
 import operator
 from base64 import b64decode

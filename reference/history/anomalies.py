@@ -25,8 +25,8 @@ _SUMMARIES = {
     Symptom.DIRTY_READ: "Dirty read: a client saw an item of a transaction that was cancelled.",
     Symptom.TORN_READ: "Torn read: a client saw a part of a write, and not the rest.",
     Symptom.STALE_READ: "Stale read: a consistent read missed what was acknowledged or seen before it was sent.",
-    Symptom.WRITE_SKEW: "Write skew: transactions all committed, although each one's write makes another's check false.",
-    Symptom.APPLIED_TWICE: "Applied twice: one request, or simultaneous copies with one token, took effect more than once.",
+    Symptom.WRITE_SKEW: "Write skew: all committed, although each one's write makes another's check false.",
+    Symptom.APPLIED_TWICE: "Applied twice: a request, or its simultaneous copies with one token, took effect twice.",
 }
 _RULES = {
     Symptom.DIRTY_READ: "transact.read-committed",
@@ -159,7 +159,7 @@ def _is_unwritten(stored: Stored, read: Event, everything: Sequence[Event]) -> b
 
 
 def _recovers(stored: Stored, read: Event, everything: Sequence[Event]) -> bool:
-    """Whether the read alone is wrong. It is if an item vanishes that nobody deletes, or goes back after it was seen."""
+    """Whether the read alone is wrong: an item vanishes that nobody deletes, or goes back after it was seen."""
     for place, item in read.claim.returned.items():
         earlier = [
             one.claim.returned[place]

@@ -9,7 +9,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from operator import or_
 
 from ..documents import fingerprint
 from ..items.values import Item
@@ -124,7 +123,7 @@ class _Search:
             singles = [(number, event) for number, event in own if len(event.places) == 1]
             for firsts, seconds in [(writers, own), (own, writers), (singles, singles)]:
                 ended = sorted((event.deadline, 1 << number) for number, event in firsts)
-                sets = [0, *accumulate((bit for _, bit in ended), or_)]
+                sets = [0, *accumulate(bit for _, bit in ended)]
                 for number, event in seconds:
                     earlier[number] |= sets[bisect_left(ended, (event.sent, 0))]
         return earlier

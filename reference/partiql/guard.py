@@ -1,4 +1,4 @@
-"""Finding every table that a statement could name. Statements come from case files too, and none may reach a real table.
+"""Finding every table that a statement could name. One from a case file must never reach a real table.
 
 A server may find its table with a regular expression that knows nothing of strings, comments or word boundaries. So
 this does not parse either: whatever follows a word that can introduce a table is taken for one, wherever it stands.

@@ -181,7 +181,8 @@ class StatementPrinter:
             case "L", elements:
                 return f"[{self._joined(map(self._literal, elements))}]"
             case "M", members:
-                return f"{{{self._joined(self._string(name) + self._colon + self._literal(members[name]) for name in members)}}}"
+                pairs = (self._string(name) + self._colon + self._literal(members[name]) for name in members)
+                return f"{{{self._joined(pairs)}}}"
             case ("SS" | "NS") as kind, members:
                 return f"<<{self._joined(self._literal({SETS[kind]: member}) for member in members)}>>"
             case _:

@@ -36,9 +36,11 @@ WRITING_TOGETHER = replace(
         ("write.index-key-size", "transact.index-key-other"),
         ("update.item-size", "transact.update-size"),
         ("update.request-size", "transact.update-size-edge"),
-        ("update.missing-operand* update.stored-type update.parent update.overflow update.depth", "transact.update-fault"),
+        ("update.missing-operand* update.stored-type update.parent update.overflow update.depth",
+          "transact.update-fault"),
         ("item.expression-empty* item.expression-size item.reserved-word item.path-depth item.path-index "
-         "condition.syntax condition.case condition.parentheses condition.function-* condition.oper* condition.needs-path "
+         "condition.syntax condition.case condition.parentheses condition.function-* condition.oper* "
+         "condition.needs-path "
          "condition.type-name condition.distinct condition.between-bounds condition.in-count update.syntax update.case "
          "update.clause-once update.parentheses update.function-name update.needs-path update.nesting "
          "update.operand-type update.add-operand update.overlap update.conflict", "transact.expression"),
@@ -112,12 +114,14 @@ _ERROR_CLASSES = _get("top_level_vs_cancellation_error_class")
 
 RULES = [
     refusal("transact.count", "a transaction of no action or of over 100", _WRITE_ERRORS),
-    refusal("transact.one-action", "an element with no action or with several", _WRITE_ERRORS, variants={"several": _ROWS}),
+    refusal("transact.one-action", "an element with no action or with several", _WRITE_ERRORS,
+            variants={"several": _ROWS}),
     refusal("transact.required", "an action without its table, its item, its key or its expression", _ROWS),
     refusal("transact.enum", "an unknown choice of what to return", _ORDER),
     refusal("transact.table-name", "a malformed table name", _write("invalid_table_name_names_member_path")),
     refusal("transact.table-arn", "the ARN of a table in another region",
-            aws("transact_get_and_write_items_table_arn_naming_another_region_rejected"), "Its own ARN will do for a name."),
+            aws("transact_get_and_write_items_table_arn_naming_another_region_rejected"),
+            "Its own ARN will do for a name."),
     refusal("transact.missing-table", "a table that does not exist", _write("missing_table_is_resource_not_found"),
             "The error is ResourceNotFoundException, and never a reason."),
     refusal("transact.payload", "puts of over 4 MB in all", aws("transact_write_aggregate_size_over_4mb_rejected")),
@@ -130,7 +134,8 @@ RULES = [
             _write("nesting_violation_is_top_level_validation_not_cancellation")),
     refusal("transact.put-size", "a put of over 409,600 bytes", _write("put_over_item_size_limit")),
     refusal("transact.expression", "an expression that is wrong whatever is stored",
-            aws("transact_write_expression_parse_errors_rejected_top_level"), "The whole call fails, and is not cancelled."),
+            aws("transact_write_expression_parse_errors_rejected_top_level"),
+            "The whole call fails, and is not cancelled."),
     refusal("transact.placeholders", "a placeholder that its action does not define or does not use", _SCYLLA),
     refusal("transact.key-empty", "an empty key value", _WRITE_ERRORS, "The whole call fails, and is not cancelled."),
     refusal("transact.key-schema", "a key that does not fit its table", _WRITE_ERRORS, _CANCELS,
@@ -141,7 +146,8 @@ RULES = [
     added("transact.key-fault-alone", "behaviour",
           "Only the first action whose key does not fit has a reason. All others have None.",
           _write("key_schema_mismatch_suppresses_sibling_cancellation_reason")),
-    refusal("transact.key-update", "an update of a key attribute", _write("update_key_and_empty_index_key_rejections"), _CANCELS),
+    refusal("transact.key-update", "an update of a key attribute", _write("update_key_and_empty_index_key_rejections"),
+            _CANCELS),
     refusal("transact.index-key-type", "an index key of the wrong type",
             _write("index_key_type_mismatch_cancels_not_validates"), _CANCELS),
     refusal("transact.index-key-empty", "an empty index key", _write("empty_index_key_validates_not_cancels"),
@@ -208,14 +214,16 @@ RULES = [
           _CAPACITY),
     added("transact.capacity-check", "metadata", "A ConditionCheck costs twice the write units of the stored item.",
           aws("transact_write_condition_check_and_conditional_put_billing")),
-    added("transact.capacity-index", "metadata", "Index entries cost what they do singly, and not twice that.", _CAPACITY),
+    added("transact.capacity-index", "metadata", "Index entries cost what they do singly, and not twice that.",
+          _CAPACITY),
     added("transact.capacity-replay", "metadata", "A replay is charged as a transaction that reads the same items.",
           _write("token_replay_bills_exact_capacity_for_item_size")),
     added("transact.metrics", "metadata",
           "With SIZE, a table with a local index reports the item collections that were written.", _CANCELLATION),
 
     refusal("transact-get.count", "a transaction of no Get or of over 100", _GET_ERRORS),
-    refusal("transact-get.required", "an element without its Get, its table or its key", api_reference("TransactGetItems")),
+    refusal("transact-get.required", "an element without its Get, its table or its key",
+            api_reference("TransactGetItems")),
     refusal("transact-get.table", "a malformed table name, an ARN of another region or an unknown enum", _GET_ERRORS,
             "A table's own ARN will do for its name."),
     refusal("transact-get.missing-table", "a table that does not exist", _ERROR_CLASSES),

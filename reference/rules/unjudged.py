@@ -22,7 +22,7 @@ UNJUDGED = {
     "item.value-depth": "A placeholder's value of exactly 33 levels.",
     "item.substitution-margin": "Between 950 KB of values in one expression and 2.9 MB in all.",
     "item.read-into-key": "A condition with a path into a key, and an update that only reads one.",
-    "item.open-order": "Whether an empty or oversized index key, or the limit under a local index, beats a false condition.",
+    "item.open-order": "Whether an empty or oversized index key, or a local index's limit, beats a false condition.",
     "condition.order-astral": "The order of characters from U+E000 to U+FFFF against those above U+FFFF.",
     "condition.order-unordered": "<=, >= and BETWEEN of equal values of a type that has no order.",
     "condition.empty-pattern": "An empty string or binary as a prefix or a substring.",
@@ -35,7 +35,7 @@ UNJUDGED = {
     "update.default": "if_not_exists under a parent that is missing, or with a default that is list_append, or that "
     "is not needed and is missing or of the wrong type.",
     "update.nested-on-absent": "On an absent item, DELETE of a nested path, and REMOVE of one beside SET or ADD.",
-    "update.no-upsert-elsewhere": "Whether REMOVE or DELETE alone creates the key, in a transaction or under a condition.",
+    "update.no-upsert-elsewhere": "Whether REMOVE or DELETE alone creates the key in a transaction or conditionally.",
     "transact.bad-arn": "A malformed ARN in a transaction.",
     "transact.duplicate-respelled": "One item twice in a list, under two spellings of its key or its table.",
     "transact.depth-value": "A placeholder's value of exactly 33 levels in a transaction.",

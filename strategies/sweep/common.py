@@ -51,7 +51,7 @@ def first_of_each(
 
 
 def carried(rule: str, operation: Operation, action: Action, stored: Item | None) -> Probes:
-    """The action in a request of the operation, under that one's own rule, if it has words for it that are on record."""
+    """The action in a request of the operation, under that one's own rule, if its words for it are on record."""
     try:
         one = scenario(send(operation, action), on=action.table.definition, given=[condense(stored)] if stored else [])
     except ValueError:

@@ -38,7 +38,8 @@ def _test(rule: str, stored: Json, text: str, *values: Json, **names: str) -> Te
 _BIG, _BIGGER = {"N": "9007199254740992"}, {"N": "9007199254740993"}
 _MAP = {"M": {"x": typed(1), "0": typed("a")}}
 _EQUAL: list[tuple[Json, Json]] = [
-    ("a", "a"), (1500, {"N": "1.50e3"}), ({"B": "AQ=="}, {"B": "AQ=="}), (True, True), (None, None), ([1, "a"], [1, "a"]),
+    ("a", "a"), (1500, {"N": "1.50e3"}), ({"B": "AQ=="}, {"B": "AQ=="}), (True, True), (None, None),
+    ([1, "a"], [1, "a"]),
     (_MAP, {"M": {"0": typed("a"), "x": {"N": "1.0"}}}), ({"SS": ["a", "b"]}, {"SS": ["b", "a"]}),
     ({"NS": ["1", "2"]}, {"NS": ["2.0", "1"]}), ([{"SS": ["a", "b"]}], [{"SS": ["b", "a"]}]), ("", ""),
 ]  # fmt: skip
@@ -54,13 +55,16 @@ _ORDERED: list[tuple[Json, Json]] = [
 ]  # fmt: skip
 _UNORDERED: list[tuple[Json, Json]] = [(1, "a"), ("1", 2), (..., "a"), (True, 1), ([1], 1)]
 _PREFIXES: list[tuple[Json, Json]] = [
-    ("abc", "ab"), ("abc", "b"), ("abc", "abc"), ("ab", "abc"), ("abc", "A"), ("abc", "a."), ({"B": "AQID"}, {"B": "AQI="}),
+    ("abc", "ab"), ("abc", "b"), ("abc", "abc"), ("ab", "abc"), ("abc", "A"), ("abc", "a."),
+    ({"B": "AQID"}, {"B": "AQI="}),
     ({"B": "AQID"}, {"B": "AgM="}), ({"B": "YWJj"}, "YW"), (123, "1"), (["a"], "a"), (..., "a"),
 ]  # fmt: skip
 _PARTS: list[tuple[Json, Json]] = [
-    ("abc", "b"), ("abc", "ac"), ("abc", "."), ({"B": "AQID"}, {"B": "AgM="}), ({"B": "AQID"}, {"B": "AwI="}), ("123", 2),
+    ("abc", "b"), ("abc", "ac"), ("abc", "."), ({"B": "AQID"}, {"B": "AgM="}), ({"B": "AQID"}, {"B": "AwI="}),
+    ("123", 2),
     ({"SS": ["ab"]}, "ab"), ({"SS": ["ab"]}, "a"), ({"NS": ["1", "2"]}, {"N": "1.0"}), ({"NS": ["1"]}, "1"),
-    ({"BS": ["AQ=="]}, {"B": "AQ=="}), ({"SS": ["a", "b"]}, {"SS": ["a"]}), (["a", "b"], "b"), (["ab"], "a"), ([1], "1"),
+    ({"BS": ["AQ=="]}, {"B": "AQ=="}), ({"SS": ["a", "b"]}, {"SS": ["a"]}), (["a", "b"], "b"), (["ab"], "a"),
+    ([1], "1"),
     ([[1]], [1]), ([{"SS": ["a", "b"]}], {"SS": ["b", "a"]}), (_MAP, "x"), (12, 1), (True, True), (..., "a"),
 ]  # fmt: skip
 _SIZES: list[tuple[Json, int]] = [

@@ -1,5 +1,8 @@
 """PartiQL: its spellings, its literals and its flaws, and what each of its two operations makes of a statement."""
 
+# Empty lists and maps are among the values here, and they have no type of their own.
+# pyright: reportUnknownVariableType=false, reportUnknownArgumentType=false
+
 from dataclasses import replace
 from itertools import product
 
@@ -173,12 +176,15 @@ def flaws(scope: SweepScope) -> Probes:
         padding = 8192 - len(_DELETE)
         yield operation.required_rule, scenario(statements(operation, _DELETE + repeat(" ", padding)), given=[K0])
         for entries in [
-            inserts, [], [{}], [""], ["  "], [_DELETE + repeat(" ", padding + 1)], [{"Statement": _DELETE, "Parameters": []}],
-            [{"Statement": _DELETE, "ReturnValuesOnConditionCheckFailure": "ALL_NEW"}], [_INSERT, _SELECT], [_DELETE, _DELETE],
+            inserts, [], [{}], [""], ["  "], [_DELETE + repeat(" ", padding + 1)],
+            [{"Statement": _DELETE, "Parameters": []}],
+            [{"Statement": _DELETE, "ReturnValuesOnConditionCheckFailure": "ALL_NEW"}], [_INSERT, _SELECT],
+            [_DELETE, _DELETE],
             [_SELECT, _SELECT], [_INSERT, _DELETE.replace("k0", "k1")], [_DELETE.replace("@a", '"@missing"')],
             [_SELECT.replace("@a", '"@missing"')], [f"{_SELECT} AND n = 5"], [f"{_DELETE} RETURNING ALL NEW *"],
             [f"{_DELETE} RETURNING ALL OLD *"], [f"EXISTS({_SELECT} AND n = 5)"], [f"EXISTS({_SELECT})"],
-            [_DELETE.replace("'k0'", "1")], [_SELECT.replace("'k0'", "1")], [_INSERT.replace("'k1'", "1")], [_INSERT.replace("pk", "v")],
+            [_DELETE.replace("'k0'", "1")], [_SELECT.replace("'k0'", "1")], [_INSERT.replace("'k1'", "1")],
+            [_INSERT.replace("pk", "v")],
         ]:  # fmt: skip
             yield from _flawed(operation, *entries)
         yield from _flawed(operation, _DELETE, ReturnConsumedCapacity="ALL")

@@ -1,5 +1,8 @@
 """Updates that are valid as requests: their effects, what they return, and the faults that only the item shows."""
 
+# Empty lists and maps are among the values here, and they have no type of their own.
+# pyright: reportUnknownVariableType=false, reportUnknownArgumentType=false
+
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
