@@ -76,7 +76,8 @@ class _Miscounts(Fault):
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         if "ConsumedCapacity" not in answer or exam.operation.read_only != self.rule.startswith("get."):
             return
-        for entry in answer["ConsumedCapacity"] if exam.operation.divisible else [answer["ConsumedCapacity"]]:
+        reported = answer["ConsumedCapacity"]
+        for entry in [reported] if exam.operation.family == "single" else reported:
             error = sum(self.error(effect) for effect in effects if effect.action.table.label == entry["TableName"])
             for share in filter(None, [entry, entry.get("Table")]):
                 share["CapacityUnits"] += error

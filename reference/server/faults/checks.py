@@ -1,5 +1,9 @@
 """Faults in validation: a check that is missing, or one too many."""
 
+from dataclasses import replace
+
+from ...actions import Action, Effect
+from ...items.values import Item
 from ...judge.traits import traits_of
 from ...model.objections import Objection
 from ...operations import Examination
@@ -30,7 +34,12 @@ class Lenient(_OfRule):
         return size <= limit or self.rule.endswith("request-size")
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        exam.objections.of_entries = [one for one in exam.objections.of_entries if one.rule != self.rule]
         return [objection for objection in exam.objections if objection.rule != self.rule]
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        effect = super().perform(exam, action, before)
+        return replace(effect, failure=None) if effect.failure and effect.failure.rule == self.rule else effect
 
 
 class Fussy(_OfRule):

@@ -7,8 +7,23 @@ from typing import Self, TypeGuard
 from ...actions import Action
 from ...apis import Api
 from ...operations import Examination, Operation
+from ...operations.batch_execute import BATCH_EXECUTE
+from ...operations.execute_transaction import EXECUTE_TRANSACTION
+from ...operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
+from ...operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ...rules import RULES
 from ..hooks import Hooks
+
+_OF_AREA: dict[str, tuple[Operation, ...]] = {
+    "item": (PUT_ITEM, UPDATE_ITEM, DELETE_ITEM, GET_ITEM),
+    "condition": (PUT_ITEM, UPDATE_ITEM, DELETE_ITEM),
+    "update": (UPDATE_ITEM,),
+    "transact": (TRANSACT_WRITE,),
+    "transact-get": (TRANSACT_GET,),
+    "statement": (BATCH_EXECUTE, EXECUTE_TRANSACTION),
+    "batch-execute": (BATCH_EXECUTE,),
+    "execute-transaction": (EXECUTE_TRANSACTION,),
+}
 
 
 class Fault(Hooks):
@@ -33,8 +48,9 @@ class Fault(Hooks):
         return self.only or tuple(RULES[self.rule].evidence)
 
     def affects(self, operation: Operation) -> bool:
-        in_singles = self._singly or self.rule.startswith("item.")
-        return operation.divisible != in_singles
+        """By default, those that its rule is about. The rules that all share are broken in the batches."""
+        area = "item" if self._singly else self.rule.partition(".")[0]
+        return operation in _OF_AREA[area] if area in _OF_AREA else operation.family == "batch"
 
     def singly(self) -> Self:
         """The same mistake in the operations on one item."""

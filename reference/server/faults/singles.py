@@ -14,7 +14,7 @@ class ReturnsEmptyAttributes(Fault):
     rule = "item.return-all"
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        if exam.call.options.get("ReturnValues") == "ALL_OLD":
+        if any(action.returns == "ALL_OLD" for action in exam.actions):
             answer.setdefault("Attributes", {})
 
 
