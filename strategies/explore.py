@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 import hypothesis
 from hypothesis import strategies as st
@@ -22,6 +22,7 @@ from .operations.valid_batches import valid_read, valid_write
 from .scenario import Scenario, Step
 from .tables import HASH, PLAIN, RANGE, WITH_INDEXES
 
+T = TypeVar("T")
 Family = Literal["batch", "single", "transaction", "statements"]
 
 _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
@@ -39,25 +40,36 @@ def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
     return [*PLAIN, HASH, RANGE, *(() if api == "2011-12-05" else WITH_INDEXES), *drawn]
 
 
-@st.composite
+def _built(
+    build: Callable[[ScenarioBuilder], T], api: Api, limits: Era, shapes: Sequence[Table], features: dict[str, bool]
+) -> st.SearchStrategy[T]:
+    @st.composite
+    def built(draw: st.DrawFn) -> T:  # it has no arguments, since Hypothesis prints them and tables are long
+        return build(ScenarioBuilder(draw, api, limits_of(api, limits), shapes, dict(features)))
+
+    return built()
+
+
 def scenarios(
-    draw: st.DrawFn,
     api: Api = "2012-08-10",
     limits: Era = "documented",
     invalid: bool | None = None,
     tables: Sequence[Table] = (),
     families: Sequence[Family] = ("batch",),
     only_these_tables: bool = False,
-) -> Scenario:
+) -> st.SearchStrategy[Scenario]:
     """Up to three tables, some stored items, and a sequence of requests on colliding keys.
 
     With `invalid` False every step is valid; with True, the last step is a batch with a flaw; by default any may be.
     `tables` are used beside the sweep's. `families` are kinds of operation; all but the batches need API 2012-08-10.
     """
     features = {"operands": list(families) != ["batch"], "one of each": False}
-    builder = ScenarioBuilder(
-        draw, api, limits_of(api, limits), tables if only_these_tables else shapes_of(api, tables), features
-    )
+    shapes = tables if only_these_tables else shapes_of(api, tables)
+    return _built(lambda builder: _sequence(builder, limits, invalid, families), api, limits, shapes, features)
+
+
+def _sequence(builder: ScenarioBuilder, limits: Era, invalid: bool | None, families: Sequence[Family]) -> Scenario:
+    api = builder.api
     given = {symbol: items for symbol in list(builder.tables) if (items := builder.stored(symbol))}
     kinds, mean = [kind for family in families for kind in _CALLS[family]], min(map(_MEAN_STEPS.__getitem__, families))
     has_flaws, calls, steps = invalid is None and "batch" in families, list[Call](), list[Step]()
@@ -99,17 +111,19 @@ def invalid_scenarios(api: Api = "2012-08-10", limits: Era = "documented") -> st
     return scenarios(api, limits, invalid=True)
 
 
-@st.composite
 def flawed(
-    draw: st.DrawFn, plant: Planter, api: Api, limits: Era, tables: Sequence[Table], is_batch: bool
-) -> list[Scenario]:
+    plant: Planter, api: Api, limits: Era, tables: Sequence[Table], is_batch: bool
+) -> st.SearchStrategy[list[Scenario]]:
     """Short scenarios round one flaw, since a target that accepts an invalid write ends its scenario.
 
     A batch's flaw is also sent by another operation, or again with a second flaw.
     """
-    builder = ScenarioBuilder(
-        draw, api, limits_of(api, limits), shapes_of(api, tables), {"operands": not is_batch, **_SMALL}
-    )
+    shapes, features = shapes_of(api, tables), {"operands": not is_batch, **_SMALL}
+    return _built(lambda builder: _round_a_flaw(builder, limits, plant, is_batch), api, limits, shapes, features)
+
+
+def _round_a_flaw(builder: ScenarioBuilder, limits: Era, plant: Planter, is_batch: bool) -> list[Scenario]:
+    api = builder.api
     given = {symbol: items for symbol in list(builder.tables) if (items := builder.stored(symbol))}
     step = plant(builder)
     sequences = [[step]]

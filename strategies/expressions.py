@@ -11,7 +11,7 @@ from decimal import Context, Decimal
 from ..reference.documents import Path
 from ..reference.expressions.evaluate import OPERATORS, look_up, order_of
 from ..reference.expressions.trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, grouped, node, paths_in
-from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
+from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, canonical, unwrap
 from ..reference.partiql.render import is_printable_name
 from ..reference.tables import Table
 from .builder import ScenarioBuilder
@@ -40,7 +40,7 @@ def clash(one: Path, other: Path) -> bool:
 
 def neighbours(value: Value) -> list[Value]:
     """The value, other spellings of it, and values of its type that differ by a little."""
-    kind, content = unwrap(value)
+    kind, content = unwrap(canonical(value))
     near: list[object] = []
     if kind == "N" and len(content) < _SHORT:
         near = [

@@ -1,6 +1,7 @@
 """Strategies for table definitions."""
 
 from dataclasses import replace
+from string import ascii_lowercase
 from typing import Any
 
 from hypothesis import strategies as st
@@ -9,8 +10,9 @@ from ..reference.apis import Api
 from ..reference.tables import Attribute, Index, Table
 from .tables import GLOBAL, INDEXED, MAX_INDEXES, PROJECTED, RANGE
 
+_LONGEST = (ascii_lowercase * 10)[:255]
 # None is a name that items or flaws use for an attribute of their own.
-_NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", "n" * 255]
+_NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", _LONGEST]
 _PROVISIONED = (500, 500)
 _INDEX_COUNTS = [0, 1, 2, 3, MAX_INDEXES, MAX_INDEXES]  # the sweep has tables with few
 
