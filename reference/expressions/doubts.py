@@ -33,7 +33,7 @@ def doubts_about_condition(tree: Node, item: Item) -> Iterator[str]:
             yield from (doubt for other in others for doubt in _about_pair(operator, subject, other))
             if operator == "BETWEEN":
                 yield from _about_pair("<", *others)
-            if operator != "contains" and len({evident_type(operand) for operand in test.operands} - {None}) > 1:
+            if operator != "contains" and len({evident_type(operand) for operand in test.operands} - {""}) > 1:
                 yield "condition.evident-types"
         if (operator == "contains" and not isinstance(first, At)) or (
             operator == "attribute_type" and isinstance(first, Node)
