@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..actions import Put, Update
+from ..actions import Check, Put, Update
 from ..assertions import PlainNumbers, Stores, Succeeds
 from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint
@@ -148,6 +148,8 @@ def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found:
         return _Diagnosis(
             "write.all-or-nothing", Symptom.APPLIED, "A statement was reported to fail, yet changed its item."
         )
+    if any(isinstance(action, Check) and action.place in places for action in verdict.exam.actions):
+        return _Diagnosis("transact.absent-item", Symptom.WRITTEN, "An item that was only checked has changed.")
     written = [action.place for action in verdict.exam.actions if action.place in places]
     if lost := [(name, key) for name, key in written if (key in found) != (key in state[name].items)]:
         summary = "After an acknowledged write, an item is there that should not be, or the other way round."

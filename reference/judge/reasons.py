@@ -11,7 +11,7 @@ from ..documents import Json
 from ..http import CANCELLED, PASSING_REASONS, Reply
 from ..items.values import canonical_item
 from ..model.objections import Objection, Stage
-from ..model.traits import BESIDE_FALSE_CONDITION, Kind, Trait
+from ..model.traits import BESIDE_FALSE_CONDITION, OVERWRITE, Kind, Trait
 from ..operations.operation import Choices, Reason
 from .refusals import expected_outcome, fitting, judge_error_body, outcome_of, reply_summary, request_deviation
 from .verdict import Verdict
@@ -100,7 +100,9 @@ def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | No
         summary = (
             f"{exam.operation} takes a condition for {'false that holds' if is_false else 'true that does not hold'}."
         )
-        return replace(deviation("item.failed", Symptom.MISJUDGED, summary), suspects=verdict.suspects([action.place]))
+        # A condition needs a stored item, which says nothing against how puts replace one.
+        suspects = verdict.suspects([action.place]) - {OVERWRITE}
+        return replace(deviation("item.failed", Symptom.MISJUDGED, summary), suspects=suspects)
     if due and has_flaw:
         if said is None or (is_false and due.stage < Stage.CONDITION):
             found = request_deviation(verdict, Symptom.ACCEPTED, "accepts {}", actual, flaw=due)

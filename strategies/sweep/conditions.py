@@ -46,7 +46,7 @@ _EQUAL: list[tuple[Json, Json]] = [
 _UNEQUAL: list[tuple[Json, Json]] = [
     ("a", "b"), ("a", "A"), (_BIG, _BIGGER), (True, False), (True, 1), ("1", 1), (None, True), ("YQ==", {"B": "YQ=="}),
     ([1, 2], [2, 1]), ([1], [1, 1]), ({"SS": ["a", "b"]}, {"SS": ["a"]}), ({"SS": ["a"]}, ["a"]), ([], {"M": {}}),
-    (_MAP, {"M": {"x": typed(1)}}), (..., "a"), (..., None),
+    (_MAP, {"M": {"x": typed(1)}}), (..., "a"), (..., None), (_MAP, {"M": {"x": typed(2), "0": typed("a")}}),
 ]  # fmt: skip
 # The first of each is the smaller.
 _ORDERED: list[tuple[Json, Json]] = [
@@ -77,7 +77,7 @@ _TYPED: dict[str, Json] = {
 _TRUTHS = {"T": "attribute_exists(pk)", "F": "attribute_not_exists(pk)"}
 _LOGIC = [
     "NOT T", "NOT F", "T AND T", "T AND F", "F AND T", "F OR F", "F OR T", "T OR F", "NOT NOT T", "NOT NOT F",
-    "T OR F AND F", "F AND F OR T", "NOT F AND F", "NOT T OR T", "F OR F OR T", "T AND T AND F",
+    "T OR F AND F", "F AND F OR T", "NOT F AND F", "NOT T OR T", "F OR F OR T", "T AND T AND F", "T OR T",
 ]  # fmt: skip
 _BRACKETS = ["(T)", "(T OR F) AND F", "F AND (F OR T)", "NOT (F AND F)", "NOT (NOT T)", "((T) OR (F))"]
 

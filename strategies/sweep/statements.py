@@ -202,6 +202,7 @@ def batches(scope: SweepScope) -> Probes:
     for failing in ("DELETE FROM @a WHERE", false, _INSERT.replace("k1", "k0"), missing):
         yield "batch-execute.independent", batch(_INSERT.replace("k1", "k2"), failing, _INSERT)
     yield "batch-execute.error-entry", batch("UPDATE @a SET v = ? WHERE pk = 'k0'", _DELETE)
+    yield "batch-execute.error-entry", batch(false)
     for stored in (K0 | OLD, None):
         yield from carried("item.return-all", BATCH_EXECUTE, Delete(_A, K0, returns="ALL_OLD"), stored)
     yield (

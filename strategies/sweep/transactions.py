@@ -105,6 +105,7 @@ def effects(scope: SweepScope) -> Probes:
         )
         asking = send(operation, failing[0], ReturnConsumedCapacity="TOTAL")
         yield own_rule("transact.cancel-shape"), scenario(asking, given=stored[:1])
+        yield own_rule("transact.cancel-shape"), scenario(send(operation, passing[1], failing[0]), given=stored[:2])
         for test, given in [(_FALSE, []), (_TRUE, []), (_TRUE, stored[:1])]:
             yield (
                 own_rule("transact.absent-item"),
