@@ -3,7 +3,21 @@
 from types import ModuleType
 
 from ...rules import RULES
-from . import answers, appsync, combined, order, reads, singles, subtle, wire, writes
+from . import (
+    answers,
+    appsync,
+    combined,
+    operators,
+    order,
+    races,
+    reads,
+    singles,
+    subtle,
+    tables,
+    transactions,
+    wire,
+    writes,
+)
 from .checks import OVERSTRICT, UNDERWEIGHED, Fussy, Lenient, Underweighs
 from .fault import Fault
 
@@ -16,9 +30,10 @@ def _written_in(*modules: ModuleType) -> list[Fault]:
 
 def _catalogue() -> dict[str, Fault]:
     faults = [*_written_in(writes, reads, order, answers, wire, appsync, singles), *wire.VARIANTS]
+    faults += [*_written_in(operators, transactions, races, tables), *operators.VARIANTS, *transactions.VARIANTS]
     faults += [*map(Fussy, OVERSTRICT), *map(Underweighs, UNDERWEIGHED)]
     # Whatever has no fault of its own is a check, and its fault is to be left out.
-    covered = {fault.rule for fault in faults if not fault.wording}
+    covered = {fault.rule for fault in faults if fault.swept and not fault.wording}
     faults += [*(Lenient(rule) for rule in RULES if rule not in covered), *_written_in(subtle, combined)]
     faults += singles.VARIANTS
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: list(RULES).index(fault.rule))}

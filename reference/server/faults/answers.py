@@ -68,22 +68,23 @@ class NeverMetersReads(Fault):
             answer.pop("ConsumedCapacity", None)
 
 
-class _Miscounts(Fault):
+class Miscounts(Fault):
     def error(self, effect: Effect) -> float:
         """How much too much is charged for one action."""
         raise NotImplementedError
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        if "ConsumedCapacity" not in answer or exam.operation.read_only != self.rule.startswith("get."):
+        is_shared = self.rule.startswith(("get.", "capacity."))
+        if "ConsumedCapacity" not in answer or (is_shared and exam.read_only != self.rule.startswith("get.")):
             return
         reported = answer["ConsumedCapacity"]
         for entry in [reported] if exam.operation.family == "single" else reported:
             error = sum(self.error(effect) for effect in effects if effect.action.table.label == entry["TableName"])
             for share in filter(None, [entry, entry.get("Table")]):
-                share["CapacityUnits"] += error
+                share |= {name: units + error for name, units in share.items() if name.endswith("CapacityUnits")}
 
 
-class ChargesByThousands(_Miscounts):
+class ChargesByThousands(Miscounts):
     """A write unit is taken to be 1000 bytes."""
 
     rule = "capacity.put"
@@ -93,7 +94,7 @@ class ChargesByThousands(_Miscounts):
         return -(-max(sizes, default=1) // 1000) - write_cost(effect.before, effect.after).charged
 
 
-class ChargesNewImageOnly(_Miscounts):
+class ChargesNewImageOnly(Miscounts):
     """An overwrite is charged for the new item, however large the old."""
 
     rule = "capacity.replace"
@@ -103,7 +104,7 @@ class ChargesNewImageOnly(_Miscounts):
         return write_cost(None, new).charged - write_cost(effect.before, new).charged if new else 0
 
 
-class ChargesOneForDeletes(_Miscounts):
+class ChargesOneForDeletes(Miscounts):
     """A delete costs one unit, however large the item."""
 
     rule = "capacity.delete"
@@ -112,7 +113,7 @@ class ChargesOneForDeletes(_Miscounts):
         return 0 if effect.after else 1 - write_cost(effect.before, None).charged
 
 
-class ChargesIndexesTwice(_Miscounts):
+class ChargesIndexesTwice(Miscounts):
     """Index writes are counted in the table's share as well."""
 
     rule = "capacity.index"
@@ -122,7 +123,7 @@ class ChargesIndexesTwice(_Miscounts):
         return sum(index_cost(table, index, effect.before, effect.after).charged for index in table.indexes)
 
 
-class ChargesUnchangedIndexes(_Miscounts):
+class ChargesUnchangedIndexes(Miscounts):
     """An index entry is charged although it did not change."""
 
     rule = "capacity.index-change"
@@ -133,7 +134,7 @@ class ChargesUnchangedIndexes(_Miscounts):
         return sum(bool(old) and old == new for old, new in entries)
 
 
-class ChargesOneForReads(_Miscounts):
+class ChargesOneForReads(Miscounts):
     """A read costs the minimum, however large the item."""
 
     rule = "get.capacity"
@@ -142,7 +143,7 @@ class ChargesOneForReads(_Miscounts):
         return cost(Effect(effect.action)).charged - cost(effect).charged
 
 
-class ChargesNothingForMisses(_Miscounts):
+class ChargesNothingForMisses(Miscounts):
     """A key without an item is free."""
 
     rule = "get.capacity-missing"
@@ -151,7 +152,7 @@ class ChargesNothingForMisses(_Miscounts):
         return -cost(effect).charged if effect.done and not effect.before else 0
 
 
-class ChargesWhatIsSelected(_Miscounts):
+class ChargesWhatIsSelected(Miscounts):
     """A read is charged for the projected item."""
 
     rule = "get.capacity-projection"
@@ -160,7 +161,7 @@ class ChargesWhatIsSelected(_Miscounts):
         return cost(Effect(effect.action, effect.returned)).charged - cost(effect).charged
 
 
-class ChargesUnprocessedKeys(Deferring, _Miscounts):
+class ChargesUnprocessedKeys(Deferring, Miscounts):
     """An unprocessed key is charged like the largest item."""
 
     rule = "get.capacity-unprocessed"

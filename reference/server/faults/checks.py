@@ -13,7 +13,9 @@ from .fault import Fault
 OVERSTRICT = (
     "write.unknown-member", "write.table-arn", "write.index-sparse", "write.delete-missing", "value.empty-allowed",
     "number.unicode-digit", "wire.request", "wire.gzip-request", "wire.lax-json", "wire.unknown-member",
-    "wire.null-member", "wire.boolean", "appsync.scope", "appsync.base64",
+    "wire.null-member", "wire.boolean", "appsync.scope", "appsync.base64", "transact.distinct",
+    "transact.payload-not-stored", "transact.token-same-request", "statement.case", "statement.string",
+    "statement.string-opaque", "statement.literal", "statement.delete-missing",
 )  # fmt: skip
 UNDERWEIGHED = ("size.string", "size.binary", "size.bool-null", "size.number", "size.list-map", "size.set")
 
@@ -39,7 +41,8 @@ class Lenient(_OfRule):
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
         effect = super().perform(exam, action, before)
-        return replace(effect, failure=None) if effect.failure and effect.failure.rule == self.rule else effect
+        rule = effect.failure and exam.operation.subjects.outcome_rule(effect.failure.rule)
+        return replace(effect, failure=None) if rule == self.rule else effect
 
 
 class Fussy(_OfRule):

@@ -31,12 +31,14 @@ class Fault(Hooks):
     related: tuple[str, ...] = ()  # other rules that the same mistake truly breaks
     only: tuple[Api, ...] = ()  # if it cannot show in every API of its rule
     wording = False  # it shows only under --strict, although its rule is about more
+    swept = True  # the sweep shows it, and not only exploration
     _singly = False
+    _area = ""  # if it was moved there
 
     @property
     def name(self) -> str:
         words = re.sub(r"(?<!^)(?=[A-Z])", "-", type(self).__name__).lower()
-        return f"singly-{words}" if self._singly else words
+        return f"singly-{words}" if self._singly else f"{words}-in-{self._area}" if self._area else words
 
     @property
     def description(self) -> str:
@@ -57,6 +59,12 @@ class Fault(Hooks):
         other = deepcopy(self)
         other._singly = True
         other.only = ("2012-08-10",)
+        return other
+
+    def under(self, rule: str) -> Self:
+        """The same mistake in the operations of another rule."""
+        other = deepcopy(self)
+        other.rule, other.related, other._area = rule, (), rule.partition(".")[0]
         return other
 
     @staticmethod

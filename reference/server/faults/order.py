@@ -6,7 +6,7 @@ from ..store import Store
 from .fault import Fault
 
 
-class _Ranks(Fault):
+class Ranks(Fault):
     """Reports an objection of the stage `wins` in place of one of the stage, or the rules, that it `beats`."""
 
     wins = Stage.TABLE
@@ -23,43 +23,43 @@ class _Ranks(Fault):
         return right.rule.startswith(self.beats) if isinstance(self.beats, str) else right.stage == self.beats
 
 
-class LooksUpTablesBeforeTypes(_Ranks):
+class LooksUpTablesBeforeTypes(Ranks):
     """An absent table is noticed before a member of the wrong type."""
 
     rule, beats, reads = "wire.order", "wire.wrong-type", None
 
 
-class DecodesBinariesLate(_Ranks):
+class DecodesBinariesLate(Ranks):
     """An absent table is noticed before unpadded base64."""
 
     rule, beats = "order.transport", "value.base64-padding"
 
 
-class LooksUpTablesBeforeLengths(_Ranks):
+class LooksUpTablesBeforeLengths(Ranks):
     """A write's absent table is noticed before the length of its list."""
 
     rule, beats = "order.constraints-first", Stage.LENGTHS
 
 
-class LooksUpTablesBeforeValues(_Ranks):
+class LooksUpTablesBeforeValues(Ranks):
     """A write's absent table is noticed before its bad values."""
 
     rule, beats = "order.values-before-table", Stage.VALUES
 
 
-class LooksUpTablesBeforeReadKeys(_Ranks):
+class LooksUpTablesBeforeReadKeys(Ranks):
     """A read's absent table is noticed before its repeated keys."""
 
     rule, beats, reads = "get.error-order", Stage.VALUES, True
 
 
-class ChecksKeysFirst(_Ranks):
+class ChecksKeysFirst(Ranks):
     """Repeated keys are noticed before an absent table."""
 
     rule, wins, beats = "order.table-before-keys", Stage.KEYS, Stage.TABLE
 
 
-class ChecksKeysBeforeNumbers(_Ranks):
+class ChecksKeysBeforeNumbers(Ranks):
     """Bad keys are noticed before bad numbers."""
 
     rule, wins, beats = "order.values-before-keys", Stage.KEYS, "number."

@@ -134,6 +134,18 @@ class RefusesSdkHeaders(_Rewrites):
         )
 
 
+class SplitsAuthorizationAtSpaces(Fault):
+    """An Authorization header without spaces after its commas is refused. The one key that it takes is dummy:dummy."""
+
+    rule, only, swept = "wire.request", ("2012-08-10",), False
+    keys = {"dummy": "dummy"}
+
+    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
+        if ",Signature=" in request.headers.get("authorization", ""):
+            return error_reply(Refusal("Authorization header requires 'Signature' parameter."), request)
+        return proceed(request)
+
+
 class ThrottlesWith429(Fault):
     """Every third batch is throttled, with status 429."""
 
