@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,7 +19,8 @@ from dynacheck.conformance.runner.client import definition_of
 from dynacheck.conformance.settings import configure
 from dynacheck.conformance.target import Target
 from dynacheck.reference.dialects import dialect_of
-from dynacheck.strategies.operations.batches import keys, put
+from dynacheck.reference.server import Service
+from dynacheck.strategies.operations.batches import delete, keys, put
 from dynacheck.strategies.tables import HASH, key
 
 HERE = Path(__file__).parent
@@ -58,11 +60,20 @@ class Bare:
     def __init__(self, url):
         self.connection = http.client.HTTPConnection(urlsplit(url).netloc)
 
-    def send(self, request):
+    def attempt(self, request):
         self.connection.request("POST", "/", request.body, dict(request.headers))
         response = self.connection.getresponse()
-        assert response.status == 200, response.read()
-        return response.read()
+        return response.status, response.read()
+
+    def send(self, request):
+        status, body = self.attempt(request)
+        assert status == 200, body
+        return body
+
+    def write_all(self, left):
+        while left:
+            _, body = self.attempt(request("BatchWriteItem", RequestItems=left))
+            left = json.loads(body).get("UnprocessedItems", left)
 
     def create(self, name):
         self.send(request("CreateTable", TableName=name, **definition_of(HASH, older=False, on_demand=True)))
@@ -101,19 +112,41 @@ def spread(figures, digits=0):
 
 def rates():
     """A machine's speed drifts, so each run is held against the bare loop just before and after it."""
-    quick, default, bare = [], [], []
+    judged, bare = [], []
     with started(command_of("ministack")) as url:
         burst = bare_loop(url)
         for _ in range(ROUNDS):
-            quick.append(run(url, "--effort", "quick"))
             before = burst(2000)
-            default.append(run(url))
+            cost = run(url, "--operation", "BatchWriteItem", "--operation", "BatchGetItem")
+            judged.append(cost.requests / cost.seconds)
             bare.append(statistics.harmonic_mean([before, burst(2000)]))
-    judged = [one.requests / one.seconds for one in default]
-    yield "default run against the bare loop", spread([a / b for a, b in zip(judged, bare, strict=True)], 3)
+    yield "the two batches against the bare loop", spread([a / b for a, b in zip(judged, bare, strict=True)], 3)
     yield "  a second", f"{spread(judged)} and {spread(bare)}"
-    for name, runs in [("--effort quick", quick), ("default effort", default)]:
-        yield f"{name} on ministack", f"{spread([one.seconds for one in runs], 1)} s, {runs[0].requests:,} batches"
+
+
+def efforts():
+    with started(command_of("ministack")) as url:
+        for effort in ("quick", "standard"):
+            seconds, requests, megabytes = zip(*(run(url, "--effort", effort) for _ in range(ROUNDS)), strict=True)
+            figure = f"{spread(seconds, 1)} s, {requests[0]:,} requests, at most {max(megabytes):.0f} MB"
+            yield f"all operations on ministack, {effort}", figure
+
+
+def first():
+    """From the command's start, on a target that already answers, to its first line about a defect."""
+
+    def seconds(url):
+        with tempfile.TemporaryDirectory() as out:
+            command, begun = [DYNACHECK, "run", url, "--out", out], time.perf_counter()
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+                assert any(line.startswith("Seen:") for line in process.stderr), "the run showed no trouble"
+                waited = time.perf_counter() - begun
+                process.terminate()
+                process.communicate()
+        return waited
+
+    with started(command_of("ministack")) as url:
+        yield "the first trouble on screen, on ministack", f"{spread([seconds(url) for _ in range(ROUNDS)], 1)} s"
 
 
 def server():
@@ -192,8 +225,60 @@ def soak():
     yield "64 clients for a minute", f"{written:,} writes, none torn, {written - stored} lost"
 
 
+def memory():
+    """Under chaos, each turn stores 25 new items of 1 KB, deletes them, and sends five transactions with tokens."""
+    with subprocess.Popen([DYNACHECK, "serve", "--port", "0", "--chaos"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            client, sizes = Bare(process.stdout.readline().strip()), []
+            definition = definition_of(HASH, older=False, on_demand=True)
+            while b"already exists" not in client.attempt(request("CreateTable", TableName="chaos", **definition))[1]:
+                time.sleep(0.5)
+            for turn in range(1, 5001):
+                wanted = [key(HASH, 25 * turn + serial) for serial in range(25)]
+                client.write_all({"chaos": [put(one | {"v": {"S": "x" * 1000}}) for one in wanted]})
+                client.write_all({"chaos": [delete(one) for one in wanted]})
+                for one in wanted[:5]:
+                    deletes = [{"Delete": {"TableName": "chaos", "Key": one}}]
+                    client.attempt(
+                        request("TransactWriteItems", TransactItems=deletes, ClientRequestToken=one["pk"]["S"])
+                    )
+                if turn in (1, 2500, 5000):
+                    sizes.append(int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) // 1024)
+        finally:
+            process.terminate()
+    yield (
+        "server's memory under chaos, an empty table",
+        "{} MB at first, {} after 62,500 items, {} after 125,000".format(*sizes),
+    )
+
+
+def crowded():
+    """In CPU time and without a socket, so that neither other programs nor HTTP hide the server's own cost."""
+
+    def service_with(items, tables):
+        service, definition = Service(), definition_of(HASH, older=False, on_demand=True)
+        for number in range(tables):
+            service.handle(request("CreateTable", TableName=f"table{number}", **definition))
+        for start in range(0, items, 25):
+            puts = [put(key(HASH, serial)) for serial in range(start, start + 25)]
+            assert service.handle(request("BatchWriteItem", RequestItems={"table0": puts})).status == 200
+        return service
+
+    def cost(service, sent):
+        assert service.handle(sent).status == 200
+        return timeit.timeit(lambda: service.handle(sent), number=200, timer=time.process_time)
+
+    few = service_with(200, 1)
+    scan = request("Scan", TableName="table0", Limit=100, ExclusiveStartKey=key(HASH, 1))
+    get = request("GetItem", TableName="table0", Key=key(HASH))
+    for crowd, many in [("100,000 items", service_with(100_000, 1)), ("1,000 tables", service_with(200, 1000))]:
+        for name, sent in [("a Scan page", scan), ("a GetItem", get)]:
+            yield f"{name} with {crowd} against few", spread([cost(many, sent) / cost(few, sent) for _ in range(7)], 2)
+
+
 if __name__ == "__main__":
-    for section in (rates, server, workers, scale, tables, startup, soak):
+    # The crowded server comes last, since a child process starts with its parent's peak memory.
+    for section in (rates, efforts, first, server, workers, scale, tables, startup, soak, memory, crowded):
         if section.__name__ in (sys.argv[1:] or [section.__name__]):
             for measure, figure in section():
                 print(f"{measure:46}{figure}", flush=True)

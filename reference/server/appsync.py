@@ -93,7 +93,7 @@ def _resolve(executor: Executor, document: str) -> Object:
         nulls = {"data": {table.label: [None] * len(exam.on(table)) for table in exam.tables}}
         error = _error(invalid if first.code == VALIDATION else first.code, message_for(objections))
         return {"result": nulls if store.picks_other_answer() else None, "error": error}
-    throttled = store.happens(store.chaos.throttle)
+    throttled = store.injects("throttle")
     effects = [Effect(action, done=False) for action in exam.actions] if throttled else executor.run(exam)
     answer = {
         "result": exam.operation.answer(exam, effects, store.picks_other_answer),

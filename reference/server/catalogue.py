@@ -10,7 +10,7 @@ from ..model.attributes import INVALID
 from ..model.constraints import TABLE_NAME
 from ..model.shapes import ListOf, Structure
 from ..tables import ARN_PREFIX, Attribute, Index, Table
-from .store import Allowance, Store, StoredTable
+from .store import Store, StoredTable
 
 THROUGHPUT: Structure = {"ReadCapacityUnits": "Integer", "WriteCapacityUnits": "Integer"}
 ATTRIBUTE: Structure = {"AttributeName": "String", "AttributeType": "String"}
@@ -58,11 +58,8 @@ def create_table(store: Store, body: Object) -> Object:
         "ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write, "NumberOfDecreasesToday": 0},
         "BillingModeSummary": {"BillingMode": "PROVISIONED" if definition.throughput else "PAY_PER_REQUEST"},
     }
-    table = store.tables[name] = StoredTable(
-        name, definition, description, time.monotonic() + store.chaos.create_seconds
-    )
-    table.allowances = (Allowance(read), Allowance(write)) if store.chaos.throughput and definition.throughput else None
-    table.past = {} if store.chaos.stale else None
+    table = StoredTable(name, definition, description, time.monotonic() + store.chaos.create_seconds)
+    store.admit(table)
     return {"TableDescription": _describe(table)}
 
 
@@ -85,7 +82,7 @@ def update_table(store: Store, body: Object) -> Object:
     }
     new = old | {_GLOBAL: entries, "AttributeDefinitions": [one for name, one in declared.items() if name in used]}
     indexes = _definition(new | {"ProvisionedThroughput": None, "BillingMode": "PAY_PER_REQUEST"}).indexes
-    table.definition = replace(table.definition, indexes=indexes)
+    table.redefine(replace(table.definition, indexes=indexes))
     table.description = {name: value for name, value in new.items() if value != []}
     return {"TableDescription": _describe(table)}
 

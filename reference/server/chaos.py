@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from ..documents import Json, is_array, is_object
+
+# The fields of Chaos whose effects are counted.
+Injection = Literal["unprocessed", "throttle", "errors", "stale", "conflicts", "throughput"]
 
 
 @dataclass(frozen=True)

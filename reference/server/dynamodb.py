@@ -60,13 +60,9 @@ def _answer(executor: Executor, dialect: V2012, exam: Examination) -> Object:
     store, operation = executor.store, exam.operation
     if objections := executor.objections(exam):
         raise operation.refusal(exam, objections)
-    if store.happens(store.chaos.throttle):
+    if store.injects("throttle"):
         raise throttling(store)
-    if (
-        operation.atomic
-        and not (operation.read_only and operation.family == "single")
-        and store.happens(store.chaos.conflicts)
-    ):
+    if operation.atomic and not (operation.read_only and operation.family == "single") and store.injects("conflicts"):
         raise _conflict(exam, store)
     effects = executor.run(exam)
     if effects and not any(effect.done for effect in effects):

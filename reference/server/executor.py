@@ -118,7 +118,7 @@ class Executor:
             and any(holds(table.name, table.definition.attributes_of(action.key)) for holds in self.held)
         ):
             return True
-        return hooks.defers(exam, action) or self.store.happens(self.store.chaos.unprocessed)
+        return hooks.defers(exam, action) or self.store.injects("unprocessed")
 
 
 def throttling(store: Store) -> Refusal:

@@ -1,6 +1,8 @@
 """Scan, of a table or of an index."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from heapq import merge
+from itertools import islice
 
 from ..actions import ReadOptions, TableRef
 from ..apis import MB
@@ -13,10 +15,11 @@ from ..items.values import Item, canonical_item
 from ..model.constraints import check_enums
 from ..model.objections import Objections
 from ..model.selection import check_selection, check_styles
-from ..tables import Attribute, Key
+from ..tables import Attribute, Index, Key
 from .catalogue import require
 from .executor import Executor, throttling
-from .store import refuse_for
+from .hooks import Hooks
+from .store import StoredTable, refuse_for
 
 
 def scan(executor: Executor, body: Object, objections: Objections) -> Object:
@@ -35,26 +38,45 @@ def scan(executor: Executor, body: Object, objections: Objections) -> Object:
     )
     require(limit >= 1, "Limit must be at least 1")
     require(body.get("Select", "COUNT") == "COUNT", "this server implements no Select but COUNT")
-    order = (*(index.key if index else ()), *table.definition.key)
-    keys = table.items.keys() | (table.past or {}).keys()
+    order = _order(table, index)
     stale = not options.consistent and store.happens(store.chaos.stale)
-    items = [item for key in sorted(keys) if (item := store.version(table, key, not stale))]
-    if index:
-        items = executor.hooks.index(table, index, items)
     start = _position(body["ExclusiveStartKey"], order) if "ExclusiveStartKey" in body else ()
-    rest = sorted((item for item in items if _position(item, order) > start), key=lambda item: _position(item, order))
-    page, size = _page(rest[:limit])
+    rest = _entries(executor, table, index, start, stale)
+    page, size = _page(islice(rest, limit))
     units = max(1, -(-size // READ_UNIT)) / (1 if options.consistent else 2)
-    if store.happens(store.chaos.throttle) or not table.affords(units, write=False):
+    if store.injects("throttle") or not table.affords(units, write=False):
         raise throttling(store)
     answer: Object = {"Count": len(page), "ScannedCount": len(page)}
     if "Select" not in body:
         answer["Items"] = [project(item, options.paths) for item in page]
-    if len(page) < len(rest):
+    if next(rest, None):
         answer["LastEvaluatedKey"] = {name: page[-1][name] for name, _ in order}
     if body.get("ReturnConsumedCapacity", "NONE") != "NONE":
         answer["ConsumedCapacity"] = {"TableName": label, "CapacityUnits": units}
     return answer
+
+
+def _entries(executor: Executor, table: StoredTable, index: Index | None, start: Key, stale: bool) -> Iterator[Item]:
+    """Those after a position, in order. Only the items that the table's own order may misplace are sorted here."""
+    hooks, order = executor.hooks, _order(table, index)
+    is_right = type(hooks) is Hooks  # a planted fault may change any item behind the table's back
+    unsure = set[Key](table.past or () if stale else ()).union(() if is_right else table.items)
+
+    def position(entry: Item) -> Key:
+        return _position(entry, order)
+
+    def listed(items: list[Item]) -> list[Item]:
+        return hooks.index(table, index, items) if index else items
+
+    versions = [item for key in sorted(unsure) if (item := executor.store.version(table, key, not stale))]
+    moved = sorted((entry for entry in listed(versions) if position(entry) > start), key=position)
+    keys = table.keys_after(index, start) if is_right else ()
+    others = (entry for key in keys if key not in unsure for entry in listed([table.items[key]]))
+    return iter(merge(moved, others, key=position)) if moved else others
+
+
+def _order(table: StoredTable, index: Index | None) -> tuple[Attribute, ...]:
+    return (*(index.key if index else ()), *table.definition.key)
 
 
 def _position(item: Json, order: Iterable[Attribute]) -> Key:
@@ -64,10 +86,11 @@ def _position(item: Json, order: Iterable[Attribute]) -> Key:
         raise Refusal("The provided starting key is invalid") from None
 
 
-def _page(items: list[Item]) -> tuple[list[Item], int]:
-    size = 0
-    for count, item in enumerate(items, 1):
+def _page(items: Iterable[Item]) -> tuple[list[Item], int]:
+    page, size = list[Item](), 0
+    for item in items:
+        page.append(item)
         size += item_size(item).bytes
         if size >= MB:
-            return items[:count], size
-    return items, size
+            break
+    return page, size

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,15 +11,16 @@ from random import Random
 
 from ..apis import Era
 from ..dialects.appsync import GRAPHQL_PATH
+from ..documents import member
 from ..http import Refusal, Reply, Request
 from ..items.values import Item, canonical_item
 from .appsync import graphql_error, serve_graphql
 from .authentication import verify
-from .chaos import Chaos
+from .chaos import Chaos, Injection
 from .dynamodb import error_reply, serve_dynamodb
 from .executor import Executor
 from .hooks import Hooks
-from .store import Store
+from .store import Store, StoredTable
 
 _COMMIT_SECONDS = 0.0005  # for which other clients can see half of a transaction, under chaos
 
@@ -56,13 +58,42 @@ class Service:
         """Whether exchanges must be able to overlap."""
         return self.hooks.threaded or self.store.chaos.conflicts > 0
 
+    @property
+    def injected(self) -> Counter[Injection]:
+        """How often each kind of chaos has struck so far. Keys that were left unprocessed on request count too."""
+        with self._lock:
+            return self.store.injected.copy()
+
     @contextmanager
-    def leaving_unprocessed(self, table: str, *keys: Item) -> Generator[None]:
-        """While this is open, batches leave these keys of the table unprocessed."""
-        held = [canonical_item(key) for key in keys]
+    def without_chaos(self) -> Generator[None]:
+        """For arranging and inspecting data. Afterwards, no read is older than what the tables then hold."""
+        with self._lock:
+            chaos = self.store.chaos
+            self.store.change_chaos(Chaos())
+        try:
+            yield
+        finally:
+            with self._lock:
+                self.store.change_chaos(chaos)
+
+    @contextmanager
+    def leaving_unprocessed(self, table: str, *keys: Item, times: int | None = None) -> Generator[None]:
+        """While this is open, batches leave these keys of the table unprocessed: always, or each so many times.
+
+        A batch that has nothing else is throttled, as on AWS, and that counts as one of the times.
+        """
+        if times is not None and times < 1:
+            raise ValueError("times must be at least 1")
+        if table not in self.store.tables:
+            raise ValueError(f"there is no table {table!r}; create it first")
+        held, deferred = [_checked_key(self.store.tables[table], key) for key in keys], Counter[int]()
 
         def holds(name: str, key: Item) -> bool:
-            return name == table and key in held
+            if name != table or key not in held or deferred[held.index(key)] == times:
+                return False
+            deferred[held.index(key)] += 1
+            self.store.injected["unprocessed"] += 1
+            return True
 
         self._executor.held.append(holds)
         try:
@@ -73,7 +104,7 @@ class Service:
     def _serve(self, request: Request, path: str) -> Reply:
         with self._lock:
             chance = self._polls if request.operation == "DescribeTable" else self.store.random
-            fails = self.store.chaos.errors and chance.random() < self.store.chaos.errors
+            fails = self.store.injects("errors", chance)
             reply = self._fail(request, path, chance) if fails else self._route(request, path)
             unseen, self._executor.unseen = self._executor.unseen, {}
             self.store.in_flight |= unseen
@@ -98,3 +129,12 @@ class Service:
         if path == GRAPHQL_PATH:
             return graphql_error(status, "InternalFailure", "An internal failure occurred.")
         return error_reply(Refusal("Internal server error", code, status), request)
+
+
+def _checked_key(table: StoredTable, key: Item) -> Item:
+    """A wrong key would hold nothing back, and leave a test green for no reason."""
+    schema = table.definition.key
+    if len(key) != len(schema) or not all(member(key, name, kind) for name, kind in schema):
+        example = {name: {kind: "..."} for name, kind in schema}
+        raise ValueError(f"{key} is no key of the table {table.name!r}, whose keys look like {example}")
+    return canonical_item(key)

@@ -1,7 +1,8 @@
 """The server's tables, shared by all three APIs."""
 
 import time
-from collections import deque
+from bisect import bisect_left, bisect_right, insort
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from random import Random
@@ -12,12 +13,15 @@ from ..http import NOT_FOUND, Refusal
 from ..items.values import Item
 from ..model.constraints import message_for
 from ..model.objections import Objection
-from ..tables import Contents, Key, Place, State, Table, TokenUse
-from .chaos import Chaos
+from ..tables import Contents, Index, Key, Place, State, Table, TokenUse
+from .chaos import Chaos, Injection
 
 _BURST_SECONDS = 300  # for which DynamoDB keeps unused capacity
 _VERSIONS_KEPT = 4
 _TOKEN_SECONDS = 600
+# These two keep a long-lived server's memory flat.
+_KEYS_WITH_A_PAST = 1000  # for each table; reads of keys written before these have caught up
+_TOKENS_KEPT = 10_000
 
 
 def refuse_for(objections: list[Objection]) -> None:
@@ -28,7 +32,8 @@ def refuse_for(objections: list[Objection]) -> None:
 class Allowance:
     """Provisioned throughput as a token bucket. A request may overdraw it."""
 
-    def __init__(self, per_second: int) -> None:
+    def __init__(self, per_second: int, injected: Counter[Injection]) -> None:
+        self._injected = injected
         self._rate, self._units, self._counted = per_second, float(per_second * _BURST_SECONDS), time.monotonic()
 
     def spend(self, units: float) -> bool:
@@ -36,6 +41,7 @@ class Allowance:
         self._units = min(self._units + (now - self._counted) * self._rate, self._rate * _BURST_SECONDS)
         self._counted = now
         if self._units <= 0:
+            self._injected["throughput"] += 1
             return False
         self._units -= units
         return True
@@ -50,6 +56,8 @@ class StoredTable:
     allowances: tuple[Allowance, Allowance] | None = None  # read, write
     items: dict[Key, Item] = field(default_factory=dict[Key, Item])
     past: dict[Key, tuple[Item | None, ...]] | None = None  # kept only where stale reads need it
+    # The sorted positions in the table (None) and in each index, kept from its first scan on.
+    _orders: dict[Index | None, list[Key]] = field(default_factory=dict[Index | None, list[Key]], init=False)
 
     @property
     def active(self) -> bool:
@@ -58,12 +66,39 @@ class StoredTable:
     def write(self, key: Key, item: Item | None) -> None:
         old = self.items.pop(key, None)
         if self.past is not None:
-            self.past[key] = (*self.past.get(key, ())[-_VERSIONS_KEPT:], old)
+            self.past[key] = (*self.past.pop(key, ())[-_VERSIONS_KEPT:], old)
+            if len(self.past) > _KEYS_WITH_A_PAST:
+                del self.past[next(iter(self.past))]
         if item is not None:
             self.items[key] = item
+        for index, order in self._orders.items():
+            if position := _position(index, key, old):
+                del order[bisect_left(order, position)]
+            if position := _position(index, key, item):
+                insort(order, position)
+
+    def redefine(self, definition: Table) -> None:
+        self.definition = definition
+        self._orders.clear()
+
+    def keys_after(self, index: Index | None, start: Key) -> Iterator[Key]:
+        """In the order of the table or of an index. It knows only of changes that were made through `write`."""
+        if index not in self._orders:
+            positions = (_position(index, key, item) for key, item in self.items.items())
+            self._orders[index] = sorted(filter(None, positions))
+        order, width = self._orders[index], len(self.definition.key)
+        return (order[at][-width:] for at in range(bisect_right(order, start), len(order)))
 
     def affords(self, units: float, write: bool) -> bool:
         return self.allowances is None or self.allowances[write].spend(units)
+
+
+def _position(index: Index | None, key: Key, item: Item | None) -> Key | None:
+    """The index's key, then the table's. None if the item is not there."""
+    leading = index.key if index else ()
+    if item is None or any(kind not in item.get(name, ()) for name, kind in leading):
+        return None
+    return (*(item[name][kind] for name, kind in leading), *key)
 
 
 @dataclass
@@ -91,6 +126,29 @@ class Store:
         self.tokens: dict[str, TokenUse] = {}  # of commits, the oldest first
         self._expiries: deque[tuple[float, str]] = deque()
         self.in_flight: dict[Place, Item | None] = {}  # what reads outside a transaction still see of these items
+        self.injected = Counter[Injection]()
+
+    def admit(self, table: StoredTable) -> None:
+        """Put a table under the present chaos, with no stale version and its whole burst."""
+        table.past = {} if self.chaos.stale else None
+        table.allowances = None
+        if self.chaos.throughput and table.definition.throughput:
+            read, write = table.definition.throughput
+            table.allowances = Allowance(read, self.injected), Allowance(write, self.injected)
+        self.tables[table.name] = table
+
+    def change_chaos(self, chaos: Chaos) -> None:
+        self.chaos = chaos
+        for table in self.tables.values():
+            self.admit(table)
+
+    def injects(self, kind: Injection, chance: Random | None = None) -> bool:
+        """Whether this kind of chaos strikes now. If so, it is counted."""
+        rate = getattr(self.chaos, kind)
+        strikes = rate > 0 and (chance or self.random).random() < rate
+        if strikes:
+            self.injected[kind] += 1
+        return strikes
 
     def happens(self, rate: float) -> bool:
         return rate > 0 and self.random.random() < rate
@@ -101,7 +159,7 @@ class Store:
 
     @property
     def state(self) -> State:
-        while self._expiries and self._expiries[0][0] < time.monotonic():
+        while self._expiries and (self._expiries[0][0] < time.monotonic() or len(self._expiries) > _TOKENS_KEPT):
             self.tokens.pop(self._expiries.popleft()[1], None)
         return State(_ActiveTables(self.tables), self.tokens)
 
@@ -119,6 +177,6 @@ class Store:
         table.write(action.key, perform(action, table.items.get(action.key)).after)
 
     def version(self, table: StoredTable, key: Key, consistent: bool) -> Item | None:
-        if not consistent and table.past and key in table.past and self.happens(self.chaos.stale):
+        if not consistent and table.past and key in table.past and self.injects("stale"):
             return self.random.choice(table.past[key])
         return table.items.get(key)

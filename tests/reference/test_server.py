@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import boto3
 import pytest
@@ -6,9 +7,10 @@ import requests
 from botocore.exceptions import ClientError
 
 from dynacheck.reference.dialects import dialect_of
-from dynacheck.reference.server import Chaos, Service
+from dynacheck.reference.server import Chaos, Service, store
+from dynacheck.reference.server.hooks import Hooks
 from dynacheck.strategies.build import filled
-from dynacheck.strategies.operations.batches import keys, put
+from dynacheck.strategies.operations.batches import delete, keys, put
 from dynacheck.strategies.recipes import expand
 from dynacheck.strategies.tables import HASH, PROJECTED, SLOW_WRITES, index_keys, key
 from support import Client
@@ -42,7 +44,7 @@ def test_an_index_is_scanned_in_pages_of_its_projection():
 @pytest.mark.parametrize(
     ("operation", "body", "named"),
     [
-        ("PutItem", {"Item": ITEMS[0], "ConditionExpression": "attribute_exists(pk)"}, "ConditionExpression"),
+        ("UpdateTable", {"BillingMode": "PAY_PER_REQUEST"}, "BillingMode"),
         ("Scan", {"FilterExpression": "a = b"}, "FilterExpression"),
         ("Query", {}, "Query"),
     ],
@@ -122,8 +124,8 @@ def test_boto3_is_a_client(dynacheck_server):
 
 
 def test_64_clients_tear_and_lose_nothing(dynacheck_server):
-    store = Client(dynacheck_server.service)
-    store.create("busy")
+    direct = Client(dynacheck_server.service)
+    direct.create("busy")
 
     def client(number):
         with requests.Session() as session:
@@ -142,7 +144,7 @@ def test_64_clients_tear_and_lose_nothing(dynacheck_server):
 
     with ThreadPoolExecutor(64) as clients:
         list(clients.map(client, range(64)))
-    assert store("Scan", TableName="busy")["Count"] == 64 * 3 + 1
+    assert direct("Scan", TableName="busy")["Count"] == 64 * 3 + 1
 
 
 def test_a_miss_by_name_and_arn_is_answered_even_by_a_server_that_picks_other_answers():
@@ -153,3 +155,129 @@ def test_a_miss_by_name_and_arn_is_answered_even_by_a_server_that_picks_other_an
     arn = client("DescribeTable", TableName="tbl")["Table"]["TableArn"]
     entry = {"Keys": [{"pk": {"S": "a"}}]}
     assert client("BatchGetItem", RequestItems={"tbl": entry, arn: entry})["Responses"] == {"tbl": []}
+
+
+def scanned(client, **body):
+    page = client("Scan", TableName="any", Limit=3, **body)
+    more = page.get("LastEvaluatedKey")
+    return page["Items"] + (scanned(client, **body | {"ExclusiveStartKey": more}) if more else [])
+
+
+@pytest.mark.parametrize("chaos", [Chaos(), Chaos(stale=0.5)], ids=["current", "stale"])
+def test_the_kept_order_scans_as_sorting_everything_does(chaos):
+    class SortsEverything(Hooks):
+        """Any subclass is taken for a fault."""
+
+    chance, clients = Random(0), [Client(Service(chaos)), Client(Service(chaos, SortsEverything()))]
+    for client in clients:
+        client.create("any", PROJECTED)
+    for _ in range(60):
+        chosen = key(PROJECTED, chance.randrange(20))
+        write = chance.choice([delete(chosen), put(chosen), put(chosen | index_keys(PROJECTED, chance.randrange(4)))])
+        seen = []
+        for client in clients:
+            client("BatchWriteItem", RequestItems={"any": [write]})
+            seen.append([scanned(client), scanned(client, IndexName="gsi")])
+        assert seen[0] == seen[1]
+    assert all(len(items) > 3 for items in seen[0])
+
+
+def test_an_index_is_added_to_stored_items_and_deleted():
+    client, item = Client(), ITEMS[0] | {"colour": {"S": "red"}}
+    client.create("any", HASH, item, ITEMS[1], ITEMS[2] | {"colour": {"N": "1"}})
+    index = {
+        "IndexName": "colours",
+        "KeySchema": [{"AttributeName": "colour", "KeyType": "HASH"}],
+        "Projection": {"ProjectionType": "ALL"},
+    }
+    create = {
+        "TableName": "any",
+        "AttributeDefinitions": [{"AttributeName": "colour", "AttributeType": "S"}],
+        "GlobalSecondaryIndexUpdates": [{"Create": index}],
+    }
+    remove = {"TableName": "any", "GlobalSecondaryIndexUpdates": [{"Delete": {"IndexName": "colours"}}]}
+
+    client("UpdateTable", **create)
+    assert scanned(client, IndexName="colours") == [item]
+    assert "already exists" in client.send("UpdateTable", create).message
+
+    described = client("UpdateTable", **remove)["TableDescription"]
+    assert "GlobalSecondaryIndexes" not in described and len(described["AttributeDefinitions"]) == 1
+    assert client.send("Scan", {"TableName": "any", "IndexName": "colours"}).status == 400
+    assert client.send("UpdateTable", remove).code == "ResourceNotFoundException"
+
+
+def test_tags_and_encryption_are_taken():
+    created = Client()(
+        "CreateTable",
+        TableName="any",
+        KeySchema=[{"AttributeName": "pk", "KeyType": "HASH"}],
+        AttributeDefinitions=[{"AttributeName": "pk", "AttributeType": "S"}],
+        BillingMode="PAY_PER_REQUEST",
+        Tags=[{"Key": "team", "Value": "a"}],
+        SSESpecification={"Enabled": True},
+    )
+    assert created["TableDescription"]["TableStatus"] == "ACTIVE"
+
+
+def test_a_retry_loop_gets_past_a_key_that_is_deferred_a_few_times(dynacheck_server):
+    service, session = dynacheck_server.service, boto3.Session("dummy", "dummy", region_name="us-east-1")
+    Client(service).create("any")
+    table = session.resource("dynamodb", endpoint_url=dynacheck_server.url).Table("any")
+    with service.leaving_unprocessed("any", ITEMS[0], ITEMS[7], times=3), table.batch_writer() as writer:
+        for item in ITEMS:
+            writer.put_item({"pk": item["pk"]["S"]})
+    assert table.scan()["Count"] == len(ITEMS)
+    assert service.injected == {"unprocessed": 6}
+
+
+@pytest.mark.parametrize(
+    ("table", "held", "times", "problem"),
+    [
+        ("other", ITEMS[0], None, "no table 'other'"),
+        ("any", {"pk": "k0"}, None, "no key of the table"),
+        ("any", {"pk": {"N": "1"}}, None, "no key of the table"),
+        ("any", ITEMS[0] | {"v": {"S": "a"}}, None, "no key of the table"),
+        ("any", ITEMS[0], 0, "at least 1"),
+    ],
+)
+def test_what_would_defer_nothing_is_refused(table, held, times, problem):
+    client = Client()
+    client.create("any")
+    with pytest.raises(ValueError, match=problem), client.service.leaving_unprocessed(table, held, times=times):
+        pass
+
+
+def test_data_is_arranged_without_chaos_and_is_then_never_stale():
+    client = Client(Service(Chaos(stale=1, create_seconds=600, throughput=True)))
+    large = [expand(filled(one, 200 * 1024)) for one in ITEMS[1:5]]
+    with client.service.without_chaos():
+        client.create("any", SLOW_WRITES, ITEMS[0], *large)
+    assert client("GetItem", TableName="any", Key=ITEMS[0]) == {"Item": ITEMS[0]}
+    assert not client.service.injected
+
+    client("DeleteItem", TableName="any", Key=ITEMS[0])
+    assert client("GetItem", TableName="any", Key=ITEMS[0]) == {"Item": ITEMS[0]}
+    assert client("BatchWriteItem", RequestItems={"any": list(map(put, large[:3]))})["UnprocessedItems"]
+    assert client.service.injected == {"stale": 1, "throughput": 1}
+
+
+@pytest.mark.parametrize("kind", ["throttle", "errors", "conflicts"])
+def test_each_injected_failure_is_counted(kind):
+    client = Client(Service(Chaos(**{kind: 0.5})))
+    with client.service.without_chaos():
+        client.create("any", HASH, *ITEMS)
+    failed = sum(client.send("PutItem", {"TableName": "any", "Item": item}).status != 200 for item in ITEMS)
+    assert failed and client.service.injected == {kind: failed}
+
+
+def test_old_versions_and_tokens_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(store, "_KEYS_WITH_A_PAST", 5)
+    monkeypatch.setattr(store, "_TOKENS_KEPT", 5)
+    client = Client(Service(Chaos(stale=1)))
+    client.create("any")
+    for number, item in enumerate(ITEMS):
+        writes = [{"Put": {"TableName": "any", "Item": item}}]
+        client("TransactWriteItems", TransactItems=writes, ClientRequestToken=str(number))
+    assert list(client.service.store.state.tokens) == ["20", "21", "22", "23", "24"]
+    assert sorted(scanned(client), key=ITEMS.index) == ITEMS[:-5]
