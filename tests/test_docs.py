@@ -1,5 +1,6 @@
 """The manual's commands, examples and links work, and its generated files are current."""
 
+import inspect
 import json
 import re
 import shlex
@@ -12,6 +13,8 @@ import typer
 from dynacheck.conformance.cases import read_case
 from dynacheck.conformance.cli import app
 from dynacheck.conformance.settings import Settings, configure
+from dynacheck.conformance.target.budget import AwsBudget
+from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.rulebook import manual
 from dynacheck.reports.schema import schema
@@ -89,7 +92,21 @@ def test_every_setting_is_documented():
     assert [name for name in Settings.model_fields if f"`{name.replace('_', '-')}`" not in page] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_operation_is_documented():
+    assert BY_NAME.keys() <= set(re.findall(r"\w+", (ROOT / "docs/running.md").read_text()))
+
+
+@pytest.mark.parametrize("effort", ["quick", "standard", "thorough"])
+def test_the_stated_budget_is_the_real_one(effort):
+    limits = AwsBudget(Settings(url="reference", effort=effort)).most.values()
+    assert f"| `{effort}` | {' | '.join(f'{limit:,}' for limit in limits)} |" in (ROOT / "docs/safety.md").read_text()
+
+
+def test_the_sample_fault_is_a_real_one():
+    assert inspect.getsource(type(fault("merges-puts"))) in blocks("text")
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
         assert (page.parent / path).exists(), path
