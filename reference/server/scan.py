@@ -24,7 +24,7 @@ from .store import StoredTable, refuse_for
 
 def scan(executor: Executor, body: Object, objections: Objections) -> Object:
     store, label, options = executor.store, body.get("TableName", ""), ReadOptions.decode(body)
-    table, limit = store.find(label), body.get("Limit", MB)
+    table, limit = store.find(label), min(body.get("Limit", MB), MB)  # no page has more items than bytes
     check_enums(body, objections)
     selection = check_selection(options, TableRef(label, table.name, table.definition), "attributesToGet")
     objections.add(*check_styles([options]), *selection)

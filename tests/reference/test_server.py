@@ -281,3 +281,9 @@ def test_old_versions_and_tokens_do_not_pile_up(monkeypatch):
         client("TransactWriteItems", TransactItems=writes, ClientRequestToken=str(number))
     assert list(client.service.store.state.tokens) == ["20", "21", "22", "23", "24"]
     assert sorted(scanned(client), key=ITEMS.index) == ITEMS[:-5]
+
+
+def test_a_scan_takes_any_large_limit():
+    client = Client()
+    client.create("any", HASH, *ITEMS)
+    assert client("Scan", TableName="any", Limit=10**30)["Count"] == len(ITEMS)
