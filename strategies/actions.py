@@ -36,7 +36,7 @@ def write(
     is_flawed = kind is Update and stored is not None and builder.uses("flawed updates", 5)
     if isinstance(action, Update):
         drawn = changes(builder, table, stored or key, in_statement, is_flawed)
-        # What REMOVE or DELETE alone does to an absent item is on record only for a plain UpdateItem.
+        # What REMOVE or DELETE alone does to an absent item is on record only for a single update without a condition.
         may_not_create = stored is not None or (alone and not builder.has("conditions"))
         action = replace(action, changes=drawn if may_not_create or creates(drawn) else (*drawn, _CREATING))
     may_have_one = not is_flawed and not (in_statement and kind is Put)

@@ -33,6 +33,7 @@ _BAD_VALUES: list[Json] = [
     {"N": "ten"},
     {"N": "1" * 39},
     {"N": "1E126"},
+    {"S": "a", "N": "1"},
     {"SS": []},
     {"SS": ["a", "a"]},
     {"NULL": False},

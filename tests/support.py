@@ -9,6 +9,7 @@ import threading
 import time
 import zlib
 from contextlib import contextmanager, suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults import FAULTS
 from dynacheck.reference.server.hooks import Hooks
-from dynacheck.strategies import sweep
+from dynacheck.strategies import sample, scenarios, sweep
 from dynacheck.strategies.tables import HASH
 
 ROOT = Path(__file__).parent.parent
@@ -71,6 +72,19 @@ def run_jobs(service, names, **settings):
     return session.report()
 
 
+@cache
+def examined(api="2012-08-10"):
+    """Each scenario of the sweep, after its rule and before what the model makes of its steps."""
+    return [(rule, one, one.examine()) for rule, own in sweep(api).items() for one in own]
+
+
+@cache
+def drawn(family):
+    """Valid scenarios of one family of operations."""
+    return sample(scenarios(invalid=False, families=[family]), 25, seed=0)
+
+
+FAMILIES = ["batch", "single", "transaction", "statements"]
 BATCHES = ["BatchWriteItem", "BatchGetItem"]
 
 

@@ -33,6 +33,7 @@ PURE_LIBRARIES = {
     "json",
     "lark",
     "math",
+    "operator",
     "re",
     "typing",
     "unicodedata",

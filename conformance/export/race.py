@@ -1,5 +1,4 @@
-"""Sending the steps import time
-from concurrent clients."""
+"""Sending the steps from concurrent clients."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor

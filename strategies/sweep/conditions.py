@@ -184,7 +184,7 @@ def _structure() -> Iterator[Test]:
 
 
 def conditions(scope: SweepScope) -> Probes:
-    """PutItem gets them all. An operation that may share its evaluator gets the rest as variations."""
+    """The single put gets them all. An operation that may share its evaluator gets the rest as variations."""
     tests = [(rule, (stored, test)) for rule, stored, test in [*_comparisons(), *_functions(), *_structure()]]
     for operation in CONDITIONAL:
         for rule, (stored, test) in tests if operation is CONDITIONAL[0] else scope.few_of_each(tests, 2):

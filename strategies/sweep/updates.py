@@ -205,7 +205,7 @@ def _faults() -> Iterator[Change]:
 
 
 def updates(scope: SweepScope) -> Probes:
-    """UpdateItem gets them all. An operation that may share its evaluator gets the rest as variations."""
+    """The single update gets them all. An operation that may share its evaluator gets the rest as variations."""
     every = [(rule, (stored, action)) for rule, stored, action in [*_effects(), *_faults()]]
     for operation in UPDATING:
         for rule, (stored, action) in every if operation is UPDATING[0] else scope.few_of_each(every, 2):

@@ -8,9 +8,9 @@ from dynacheck.reference.judge.traits import traits_of
 from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.rules import RULES
 from dynacheck.reports.rulebook import listing
-from dynacheck.strategies import sweep
 from dynacheck.strategies.distortions import DISTORTIONS
 from dynacheck.strategies.names import Names
+from support import examined
 
 MODERN = "2012-08-10"
 ELSEWHERE = "observed on another operation"
@@ -51,11 +51,11 @@ def test_a_variant_stays_in_its_api():
 
 def test_every_tag_of_a_variant_can_occur():
     known = {*(operation.tag for operation in BY_NAME.values()), "consistent-read", "sizeable-item", *DISTORTIONS}
-    for one in (one for scenarios in sweep().values() for one in scenarios):
+    for _, one, exams in examined():
         state = one.state(Names.of(one.tables))
-        for exam in one.examine():
+        for exam in exams:
             known.update(trait.tag for trait in traits_of(exam, state))
-            known.update(trait.tag for objection in exam.objections for trait in objection.traits)
+            known.update(trait.tag for objection in (*exam.objections, *exam.failures) for trait in objection.traits)
     assert {tag for rule in RULES.values() for variant in rule.variants for tag in variant.tags} - known == set()
 
 

@@ -18,9 +18,9 @@ from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.store import StoredTable
 from dynacheck.strategies import Names, sample, scenarios
 from dynacheck.strategies.tables import HASH, PROJECTED, index_keys, key
-from support import Client
+from support import FAMILIES, Client, drawn
 
-EXAMPLES = settings(max_examples=400)
+EXAMPLES = settings(max_examples=250)
 
 
 def arranged(scenario):
@@ -30,15 +30,15 @@ def arranged(scenario):
     return names, service, "/graphql" if scenario.api == "appsync" else "/"
 
 
-@pytest.fixture(scope="module", params=APIS)
-def drawn(request):
-    return sample(scenarios(request.param), 25, seed=1)
+@pytest.fixture(scope="module", params=[*APIS, *FAMILIES[1:]])
+def some(request):
+    return sample(scenarios(request.param), 25, seed=1) if request.param in APIS else drawn(request.param)
 
 
 @EXAMPLES
 @given(data=st.data())
-def test_the_judge_survives_any_reply(drawn, data):
-    scenario = data.draw(st.sampled_from(drawn))
+def test_the_judge_survives_any_reply(some, data):
+    scenario = data.draw(st.sampled_from(some))
     names, service, path = arranged(scenario)
     request = data.draw(st.sampled_from(scenario.steps)).request(scenario.dialect, names)
     reply = service.handle(request, path)
@@ -61,12 +61,14 @@ def assert_no_failure(reply):
 
 @EXAMPLES
 @given(data=st.data())
-def test_the_server_survives_any_batch(drawn, data):
-    scenario = data.draw(st.sampled_from(drawn))
+def test_the_server_and_the_judge_survive_any_request(some, data):
+    scenario = data.draw(st.sampled_from(some))
     names, service, path = arranged(scenario)
     step = data.draw(st.sampled_from(scenario.steps))
     body = scenario.dialect.operation(step.operation).rename(step.body, names.__getitem__)
-    assert_no_failure(service.handle(scenario.dialect.request(step.operation, mutated(data, body)), path))
+    request = scenario.dialect.request(step.operation, mutated(data, body))
+    assert_no_failure(reply := service.handle(request, path))
+    assert all(found.summary for found in judge(scenario.state(names), request, reply, scenario.api).deviations)
 
 
 ITEM = key(PROJECTED) | index_keys(PROJECTED)

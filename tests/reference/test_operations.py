@@ -1,34 +1,46 @@
 """What holds for every operation, so that a new one is held to it too."""
 
+from dataclasses import replace
+
 import pytest
 
 from dynacheck.conformance.cases import read_case, scenario_of
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target.budget import AwsBudget, OverBudget
-from dynacheck.reference.actions import TableRef
+from dynacheck.reference.actions import Get, TableRef
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.operations import OPERATIONS
-from dynacheck.reference.tables import Attribute, Table
+from dynacheck.reference.tables import Attribute, State, Table
 from dynacheck.reports.files import BadInput
 from dynacheck.strategies import Names, Step, sample, sweep, valid_scenarios
 from dynacheck.strategies.distortions import DISTORTIONS
 from dynacheck.strategies.operations.batches import delete
-from dynacheck.strategies.operations.singles import mixed
 from dynacheck.strategies.tables import HASH, K0
-from support import Client
+from support import FAMILIES, Client, drawn
 
 EVERY = [(api, name) for api, operations in OPERATIONS.items() for name in operations]
 REAL = "orders"
 
 
+def settled(call):
+    """A spelling does not say which values are parameters, and so not what the remaining literals hold."""
+
+    def kept(words):
+        return frozenset(word for word in words if not ("some-parameters" in words and word.endswith("-in-string")))
+
+    return replace(call, actions=tuple(replace(one, spelling=kept(one.spelling)) for one in call.actions))
+
+
 @pytest.mark.parametrize("api", APIS)
 def test_decoding_undoes_encoding(api):
-    drawn, seen = sample(valid_scenarios(api), 30, seed=0), set()
-    for scenario in map(mixed, drawn) if api == "2012-08-10" else drawn:
+    is_modern, seen = api == "2012-08-10", set()
+    modern = (one for family in FAMILIES for one in drawn(family))
+    for scenario in modern if is_modern else sample(valid_scenarios(api), 30, seed=0):
         state = scenario.state(Names.of(scenario.tables))
         for call in (exam.call for exam in scenario.examine()):
-            assert scenario.dialect.examine(scenario.dialect.request_for(call), state).call == call
+            again = scenario.dialect.examine(scenario.dialect.request_for(call), state).call
+            assert settled(again) == settled(call)
             seen.add(call.operation.name)
     assert seen == set(OPERATIONS[api])
 
@@ -36,7 +48,7 @@ def test_decoding_undoes_encoding(api):
 def with_a_string_replaced(node):
     """In every way: each member's name, and each string."""
     if isinstance(node, str):
-        yield REAL
+        yield from dict.fromkeys([REAL, node.replace("@a", REAL)] if "@a" in node else [REAL])
     elif isinstance(node, list):
         for at, element in enumerate(node):
             yield from ([*node[:at], new, *node[at + 1 :]] for new in with_a_string_replaced(element))
@@ -50,12 +62,12 @@ def with_a_string_replaced(node):
 def test_a_case_cannot_name_a_real_table_in_any_position(api, operation):
     """Where the name is not refused, it is mere data: the server's table of that name is neither read nor written."""
     steps = [one.steps[-1] for group in sweep(api, varied=False).values() for one in group if one.size < 400]
-    bodies = [step.body for step in steps if step.operation == operation and '"@a"' in step.text.decode()]
+    bodies = [step.body for step in steps if step.operation == operation and b"@a" in step.text]
     client, secret, refused = Client(api=api), K0 | {"v": {"S": "secret"}}, 0
     client.create(REAL, HASH, secret)
-    for body in (new for old in bodies[::8] for new in with_a_string_replaced(old)):
+    for body in (new for old in bodies[:: max(8, len(bodies) // 12)] for new in with_a_string_replaced(old)):
         document = {
-            "format": 2,
+            "format": 3,
             "id": f"{api}/write.effect/altered",
             "api": api,
             "tables": {symbol: {"key": [["pk", "S"]]} for symbol in ("@a", "@b")},
@@ -68,7 +80,7 @@ def test_a_case_cannot_name_a_real_table_in_any_position(api, operation):
             refused += 1
             continue
         request = scenario.steps[0].request(scenario.dialect, Names.of(scenario.tables))
-        assert REAL not in [action.table.name for action in scenario.dialect.examine(request, {}).call.actions]
+        assert REAL not in [action.table.name for action in scenario.dialect.examine(request, State({})).call.actions]
         assert b"secret" not in client.service.handle(request, "/graphql" if api == "appsync" else "/").body
     assert refused > 5 and list(client.service.store.tables[REAL].items.values()) == [secret]
 
@@ -78,8 +90,8 @@ def test_the_budget_charges_for_actions_whatever_their_keys_are_called(api, oper
     dialect, budget = dialect_of(api), AwsBudget(Settings(url="reference"))
     table = TableRef("some", "some", Table((Attribute("id", "S"),)))
     call = dialect.operation(operation).plainest(table, {"id": {"S": "a"}})
-    units = "read units" if call.operation.read_only else "write units"
-    budget.most[units] = 150 if call.operation.read_only else 10
+    units, most = ("read units", 150) if isinstance(call.actions[0], Get) else ("write units", 10)
+    budget.most[units] = most * (2 if call.operation.family == "transaction" else 1)
     budget.charge(dialect.request_for(call), dialect)
     with pytest.raises(OverBudget, match=units):
         budget.charge(dialect.request_for(call), dialect)

@@ -10,6 +10,8 @@ import pytest
 
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.judge import judge
+from dynacheck.reference.operations import BY_NAME
+from dynacheck.reference.tables import State
 from dynacheck.strategies import tables
 from dynacheck.strategies.build import nest
 from support import Client
@@ -26,6 +28,8 @@ TABLES = {
     "bin": tables.BINARIES,
     "indexed": tables.INDEXED,
 }
+TOKEN = "0123456789abcdef" * 2
+WHOLE = ("Item", "Items", "Attributes")  # never compared in part
 
 
 def expand(node, serial=""):
@@ -34,18 +38,19 @@ def expand(node, serial=""):
             return (
                 node.replace("{i}", str(serial))
                 .replace("arn:@", "arn:aws:dynamodb:us-east-1:0:table/@")
-                .replace("@", "the-")
+                .replace("@token", TOKEN)
+                .replace("@", "the_")
             )
         case {"$repeat": [text, count]}:
-            return text * count
+            return expand(text, serial) * count
         case {"$bytes": count}:
             return base64.b64encode(b"\1" * count).decode()
         case {"$times": [count, template]}:
             return [expand(template, number) for number in range(count)]
         case {"$nest": [depth, kind, leaf]}:
-            return nest(leaf, kind * depth)
+            return nest(expand(leaf, serial), kind * depth)
         case dict():
-            return {expand(name): expand(value, serial) for name, value in node.items()}
+            return {expand(name, serial): expand(value, serial) for name, value in node.items()}
         case list():
             return [expand(element, serial) for element in node]
     return node
@@ -59,26 +64,52 @@ def unordered(node, name=""):
     return float(node) if type(node) is int else node
 
 
-@pytest.mark.parametrize("recorded", CASES, ids=lambda case: case["id"])
-def test_recorded_answer(recorded):
-    case, client = expand(recorded), Client()
-    given, expect = case.get("given", {}), case["expect"]
-    for name, table in TABLES.items():
-        client.create(f"the-{name}", table, *given.get(f"the-{name}", ()))
-    before = {
-        name: replace(contents, items=dict(contents.items)) for name, contents in client.service.store.state.items()
-    }
-    request = dialect_of("2012-08-10").request(case["operation"], case.get("request"))
-    request = replace(request, body=case["raw_body"].encode()) if "raw_body" in case else request
+def fits(expected, actual, whole=False):
+    """Lists by position, and objects by the members that are expected."""
+    match expected:
+        case {"$any": choices}:
+            return any(fits(choice, actual, whole) for choice in choices)
+        case {"$match": pattern}:
+            return isinstance(actual, str) and re.search(pattern, actual)
+        case list():
+            is_as_long = isinstance(actual, list) and len(actual) == len(expected)
+            return is_as_long and all(fits(*pair, whole) for pair in zip(expected, actual, strict=True))
+        case dict() if not whole:
+            return isinstance(actual, dict) and all(
+                fits(member, actual.get(name), name in WHOLE) for name, member in expected.items()
+            )
+    return unordered(expected) == unordered(actual)
+
+
+def state_of(service):
+    live = service.store.state
+    return State({name: replace(one, items=dict(one.items)) for name, one in live.items()}, dict(live.tokens))
+
+
+def exchange(client, step):
+    expect, before = step.get("expect", {}), state_of(client.service)
+    request = dialect_of("2012-08-10").request(step["operation"], step.get("request"))
+    request = replace(request, body=step["raw_body"].encode()) if "raw_body" in step else request
 
     reply = client.service.handle(request)
 
-    assert (reply.status, reply.code) == ((400, expect["error"]) if "error" in expect else (200, ""))
+    assert (reply.status, reply.code) == ((400, expect["error"]) if "error" in expect else (200, "")), reply
     assert any(re.search(pattern, reply.message) for pattern in expect.get("message", [""])), reply.message
     for member, value in expect.get("body", {}).items():
         assert unordered(reply.document[member]) == unordered(value)
+    assert fits(expect.get("ordered", {}), reply.document), reply.document
     assert not reply.document.keys() & set(expect.get("absent", ()))
     unchanged = {name: list(contents.items.values()) for name, contents in before.items() if "error" in expect}
     for name, items in expect.get("stored", unchanged).items():
-        assert unordered(client("Scan", TableName=name)["Items"]) == unordered(items)
-    assert judge(before, request, reply).deviations == []
+        assert unordered(list(client.service.store.tables[name].items.values())) == unordered(items)
+    if step["operation"] in BY_NAME:  # a scan is served and not judged
+        assert judge(before, request, reply).deviations == []
+
+
+@pytest.mark.parametrize("recorded", CASES, ids=lambda case: case["id"])
+def test_recorded_answer(recorded):
+    case, client = expand(recorded), Client()
+    for name, table in TABLES.items():
+        client.create(f"the_{name}", table, *case.get("given", {}).get(f"the_{name}", ()))
+    for step in [*case.get("before", ()), case]:
+        exchange(client, step)

@@ -101,7 +101,7 @@ def test_the_projection_parser_gives_paths_or_a_reason(expression):
     try:
         paths = resolve(parse(expression), {"#a": "x"})
     except BadExpression as refusal:
-        assert refusal.rule.startswith("get.")
+        assert refusal.rule.startswith(("get.", "item."))  # an operation turns the latter into its own
     else:
         assert len(paths) == expression.count(",") + 1 and all(isinstance(path[0], str) for path in paths)
 

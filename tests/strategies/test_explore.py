@@ -13,10 +13,10 @@ from dynacheck.reference.judge.traits import traits_of
 from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
 from dynacheck.strategies.build import translate
 from dynacheck.strategies.builder import ScenarioBuilder
-from dynacheck.strategies.operations.invalid_batches import invalid_read, invalid_write
+from dynacheck.strategies.operations import invalid_batches, invalid_calls
 from dynacheck.strategies.schemas import tables
 from dynacheck.strategies.tables import PLAIN
-from support import ROOT, Client
+from support import FAMILIES, ROOT, Client, drawn
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -27,17 +27,33 @@ def test_generator_and_model_agree_on_what_is_valid(api, data):
     assert not any(exam.objections for exam in data.draw(invalid_scenarios(api)).examine()[:-1])
 
 
+@pytest.mark.parametrize("family", FAMILIES[1:])
+def test_they_agree_on_the_other_operations_too(family):
+    exams = [exam for scenario in drawn(family) for exam in scenario.examine()]
+    assert len(exams) > 50 and [exam.objections for exam in exams if exam.invalid] == []
+    assert sum(bool(exam.unjudged) for exam in exams) < len(exams) / 10
+
+
 @st.composite
-def flawed(draw, api):
+def flawed(draw, api, planters):
     builder = ScenarioBuilder(draw, api, limits_of(api, "documented"), [*PLAIN, draw(tables(api))])
-    step = builder.pick([invalid_write, invalid_read])(builder)
+    step = builder.pick(planters)(builder)
     return translate(Scenario("2012-08-10", builder.tables, (step,)), api)
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_the_model_objects_to_every_planted_flaw(api):
-    exams = [exam for scenario in sample(flawed(api), 200, seed=0) for exam in scenario.examine()]
+    # The planter of a size draws both sides of its limit.
+    planters = [plant for rule, plant in invalid_batches.planters(api) if not rule.startswith("size.")]
+    exams = [exam for scenario in sample(flawed(api, planters), 200, seed=0) for exam in scenario.examine()]
     assert len(exams) > 150 and [exam.call for exam in exams if not exam.invalid] == []
+
+
+def test_and_to_those_in_expressions_transactions_and_statements():
+    planters = [plant for _, plant in invalid_calls.planters()]
+    exams = [scenario.examine()[0] for scenario in sample(flawed("2012-08-10", planters), 200, seed=0)]
+    assert [exam.call for exam in exams if not exam.flaw and not exam.unjudged] == []
+    assert len({exam.flaw.rule for exam in exams if exam.flaw and not exam.unjudged}) > 30
 
 
 @cache
@@ -115,17 +131,17 @@ def test_a_seed_gives_the_same_scenarios_whatever_else_is_imported(tmp_path):
 
 @pytest.mark.parametrize("api", APIS)
 def test_the_server_makes_every_drawn_table_and_valid_batches_on_them_are_valid(api):
-    drawn = sample(tables(api), 30, seed=0)
-    for number, table in enumerate(drawn):
+    shapes = sample(tables(api), 30, seed=0)
+    for number, table in enumerate(shapes):
         Client().create(f"table-{number}", table)
-    for scenario in sample(scenarios(api, invalid=False, tables=drawn * 3), 60, seed=0):
+    for scenario in sample(scenarios(api, invalid=False, tables=shapes * 3), 60, seed=0):
         assert [exam.objections for exam in scenario.examine() if exam.objections] == []
 
 
 def test_drawn_tables_share_attributes_with_their_indexes():
-    drawn = sample(tables(), 30, seed=0)
-    assert any(index.key[0] == table.key[-1] != table.key[0] for table in drawn for index in table.indexes)
-    assert {index.projected and len(index.projected) for table in drawn for index in table.indexes} >= {None, (), 1, 2}
+    shapes = sample(tables(), 30, seed=0)
+    assert any(index.key[0] == table.key[-1] != table.key[0] for table in shapes for index in table.indexes)
+    assert {index.projected and len(index.projected) for table in shapes for index in table.indexes} >= {None, (), 1, 2}
 
 
 def test_sizes_have_no_small_ceiling():
@@ -144,3 +160,13 @@ def test_a_users_property_shrinks_to_one_step():
 
     least = find(valid_scenarios(), deletes, settings=settings(derandomize=True, database=None))
     assert (len(least.steps), len(least.tables), least.given) == (1, 1, {})
+
+
+@pytest.mark.parametrize(
+    ("family", "text"),
+    [("single", b"UpdateExpression"), ("transaction", b"ConditionCheck"), ("statements", b"DELETE")],
+)
+def test_so_does_one_on_another_family(family, text):
+    strategy = scenarios(invalid=False, families=[family])
+    least = find(strategy, lambda one: any(text in step.text for step in one.steps), settings=settings(database=None))
+    assert (len(least.steps), len(least.tables)) == (1, 1)

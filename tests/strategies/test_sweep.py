@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import pytest
 
 from dynacheck.reference.apis import APIS
@@ -10,19 +12,31 @@ from dynacheck.strategies.build import scenario
 from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.recipes import condense, expand, text_of
 from dynacheck.strategies.tables import PLAIN, WITH_INDEXES, key
+from support import examined
 
 
 def first_fault(exam):
     return next((objection.rule for objection in exam.objections if objection.certain), None)
 
 
+# They say what follows from a flaw, or which of two is reported.
+ABOUT_ANY_FLAW = """
+    item.error-order transact.atomic transact.serializable transact.old-item transact.all-reasons
+    transact.key-fault-alone transact.order-request-first transact.order-keys-first transact.order-members-first
+    batch-execute.independent batch-execute.error-entry batch-execute.capacity-failed
+    execute-transaction.cancel execute-transaction.invalid execute-transaction.staged
+""".split()  # noqa: SIM905
+
+
 def test_the_model_finds_the_flaw_that_was_planted():
     of_others = ("size.", "order.", "write.all-or-nothing", "wire.order", "wire.health", "get.error-order")
-    for rule, scenarios in sweep().items():
-        if rule in RULES and not rule.startswith(of_others):
-            found = {first_fault(one.examine()[-1]) for one in scenarios}
-            # A rule whose planted fault is to leave its check out must have a request that the check refuses.
-            assert found <= {rule, None} and (rule in found or f"lenient-{rule}" not in FAULTS), rule
+    found = defaultdict(set)
+    for rule, _, exams in examined():
+        if rule in RULES and not rule.startswith(of_others) and rule not in ABOUT_ANY_FLAW:
+            found[rule].add(exams[-1].flaw and exams[-1].flaw.rule)
+    assert {rule: own for rule, own in found.items() if own - {rule, None}} == {}
+    # A rule whose planted fault is to leave its check out must have a request that the check refuses.
+    assert [rule for rule, own in found.items() if rule not in own and f"lenient-{rule}" in FAULTS] == []
 
 
 @pytest.mark.parametrize("table", [*PLAIN, *WITH_INDEXES])
@@ -41,15 +55,15 @@ def test_the_model_misses_no_flaw(table):
 
 @pytest.mark.parametrize("api", APIS)
 def test_only_a_rule_of_the_api_can_take_the_blame(api):
-    exams = [exam for scenarios in sweep(api).values() for one in scenarios for exam in one.examine()]
+    exams = [exam for *_, own in examined(api) for exam in own]
     blamed = {trait.rule for exam in exams for objection in exam.objections for trait in objection.traits}
     assert [rule for rule in blamed if rule and not holds(rule, api)] == []
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_only_questions_ask_what_is_open(api):
-    for rule, scenarios in sweep(api).items():
-        for exam in (exam for one in scenarios for exam in one.examine()):
+    for rule, _, exams in examined(api):
+        for exam in exams:
             assert exam.invalid or bool(exam.unjudged) == (rule in UNJUDGED), (rule, exam.objections)
 
 
@@ -86,7 +100,7 @@ def test_no_rule_is_left_to_the_variations(api):
 @pytest.mark.parametrize("api", APIS)
 def test_the_variations_only_add(api):
     for rule, scenarios in sweep(api, varied=False).items():
-        assert [one for one in scenarios if one.mode != "race" and one not in sweep(api)[rule]] == []
+        assert [one for one in scenarios if one.mode != "race" and one not in sweep(api)[rule]] == [], rule
 
 
 @pytest.mark.parametrize("rule", ["write.key-size", "get.key-size", "write.index-key-size"])
