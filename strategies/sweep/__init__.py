@@ -6,6 +6,7 @@ through its SweepScope.
 """
 
 import re
+from dataclasses import replace
 from functools import cache
 
 from ...reference.apis import MB, Api, Era, limits_of
@@ -56,10 +57,12 @@ def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = Tr
 def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
     scope = SweepScope(limits_of(api, limits), varied)
     for generator in (generator for area in _AREAS for generator in area.GENERATORS):
-        modern = [(rule, one) for rule, one in generator(scope) if rule in UNJUDGED or holds(rule, api)]
+        modern = _holding(generator(scope), api)
         if api == "2012-08-10":
             yield from modern
             yield from _sent_singly(modern)
+            if varied:  # the first few are others then, and a longer run must send all that a quick one does
+                yield from _sent_together(_holding(generator(replace(scope, varied=False)), api))
             yield from _sent_together(modern)
         else:
             yield from _translated(modern, api, limits)
@@ -68,6 +71,10 @@ def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
         yield from (probe for area in _MODERN_AREAS for generator in area.GENERATORS for probe in generator(scope))
     if api == "appsync":
         yield from resolvers.scenarios()
+
+
+def _holding(probes: Probes, api: Api) -> list[tuple[str, Scenario]]:
+    return [(rule, one) for rule, one in probes if rule in UNJUDGED or holds(rule, api)]
 
 
 def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:

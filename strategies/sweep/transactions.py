@@ -168,10 +168,9 @@ def tokens(scope: SweepScope) -> Probes:
         insert = write(Put(_A, K1, condition=_FALSE if operation is TRANSACT_WRITE else None))
         yield replay, scenario(insert, insert)
         yield replay, scenario(insert, write(Delete(_A, K1), token="u"), insert)
-        others = [
-            write(Put(_A, key(HASH, 9 + serial)), token=f"u{serial}") for serial in range(12 if scope.varied else 2)
-        ]
-        yield own_rule("transact.token-window"), scenario(once, *others, once, given=stored)
+        for count in scope.few([2, 12]):
+            others = [write(Put(_A, key(HASH, 9 + serial)), token=f"u{serial}") for serial in range(count)]
+            yield own_rule("transact.token-window"), scenario(once, *others, once, given=stored)
         for other in (replace(_ADD, changes=changes("SET n = n + :v", {"N": "2"})), Delete(_A, K1)):
             yield refusal("transact.token-mismatch")[0], scenario(once, write(other), given=stored)
         yield replay, scenario(once, write(Delete(_A, K1)), once, given=stored)

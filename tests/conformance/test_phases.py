@@ -3,7 +3,7 @@ from itertools import islice
 from dynacheck.conformance.engine import jobs, plan
 from dynacheck.conformance.settings import Settings
 from dynacheck.reference.server import Service
-from support import fault, ids, run
+from support import BATCHES, fault, ids, run
 
 
 def names(**settings):
@@ -18,11 +18,11 @@ def test_the_two_phases_make_a_whole_run():
 def test_a_hunt_goes_on_until_the_time_is_up(monkeypatch):
     drawn, draw = [], jobs.exploration
 
-    def one_scenario(api, limits, seed, seed_of_tables):
-        drawn.append(seed)
+    def one_scenario(api, limits, seed, number, operations):
+        drawn.append(number)
         return first
 
-    first = draw("2012-08-10", "documented", 0)[:1]
+    first = draw("2012-08-10", "documented", 0, 1, BATCHES)[:1]
     monkeypatch.setattr(jobs, "exploration", one_scenario)
     monkeypatch.setattr("dynacheck.conformance.engine.schedule.Schedule._is_late", lambda *_: len(drawn) > 20)
     report = run(Service(fault=fault("omits-checksum")), phase="explore", max_time=3600)
