@@ -2,8 +2,10 @@
 
 import ast
 import json
+import os
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +14,7 @@ from dynacheck.conformance.export import export
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.chaos import Chaos
 from dynacheck.strategies.names import OWN_TABLE
-from support import ROOT, dynacheck, fault, hunt
+from support import DYNACHECK, ROOT, dynacheck, fault, hunt
 
 # One for each kind of assertion and pattern.
 SAMPLES = {
@@ -45,6 +47,21 @@ SAMPLES = {
         "singly-reads-by-text",
         "status-429-wire.throttle-provisioned",
         "singly-lenient-number.range",
+        "binds-from-the-left",
+        "lenient-condition.syntax",
+        "changes-in-turn",
+        "returns-whole-items",
+        "omits-item-on-failure",
+        "never-rolls-back",
+        "reports-first-failure",
+        "reapplies-replays",
+        "charges-once",
+        "answers-backwards",
+        "lenient-statement.syntax",
+        "mutant-set-add-replaces",
+        "stops-at-first-error",
+        "ignores-returning",
+        "never-rolls-back-in-execute-transaction",
     ],
     "2011-12-05": [
         "lenient-value.empty-refused",
@@ -96,6 +113,18 @@ def test_exported_test(name, api, monkeypatch):
     with pytest.raises(AssertionError) as failure:
         run(source, Service(fault=fault(name)), monkeypatch)
     assert failure.traceback[-1].name == "play", "it failed in arranging or inspecting, and not in its check"
+
+
+def test_a_race_of_transactions_is_exported_as_a_replay(pytester, monkeypatch):
+    case = next(one.scenario for one in hunt("updates-without-lock").findings if one.scenario.mode == "race")
+    pytester.makepyfile(export(case))
+    monkeypatch.setenv("PATH", str(Path(DYNACHECK).parent), prepend=os.pathsep)
+    for service, outcome in [(Service(), "passed"), (Service(fault=fault("updates-without-lock")), "failed")]:
+        with Server(service) as server:
+            monkeypatch.setenv("DYNAMODB_ENDPOINT", server.url)
+            result = pytester.runpytest_inprocess("-p", "no:dynacheck")
+        result.assert_outcomes(**{outcome: 1})
+    assert "1 case: 1 failing" in result.stdout.str()
 
 
 def test_the_text_of_a_case_stays_data(monkeypatch):

@@ -46,7 +46,7 @@ def answering(reply, when):
 
 
 def is_batch(request):
-    return request.operation.startswith("Batch")
+    return request.operation in BATCHES
 
 
 def started(death, *rules):
@@ -74,12 +74,12 @@ class LosesMeteredPuts(Hooks):
 
 
 def test_skipping_a_rule_discards_no_lost_data():
-    report = run(Service(fault=LosesMeteredPuts()), skip=["capacity.*", "get.capacity*"])
+    report = run(Service(fault=LosesMeteredPuts()), skip=["capacity.*", "get.capacity*"], operation="BatchWriteItem")
     assert report.exit_code == 1 and scores(report.rules)["data"].failed
 
 
 def test_one_server_error_in_five_is_a_finding_that_replays():
-    report = run(Service(fault=fault("fails-one-in-five")))
+    report = run(Service(fault=fault("fails-one-in-five")), operation=BATCHES)
     assert ids(report) == ["2012-08-10/wire.server-error/frequent", "2012-08-10/wire.server-error/get-frequent"]
     Path("case.json").write_text(report.findings[0].scenario.model_dump_json())
     with Server(Service(fault=fault("fails-one-in-five"))) as server:
@@ -93,12 +93,12 @@ def test_so_is_an_error_on_every_first_try():
         tries[request.body] += 1
         return is_batch(request) and tries[request.body] % 2
 
-    report = run(answering(error("InternalServerError", status=500), is_first))
+    report = run(answering(error("InternalServerError", status=500), is_first), operation=BATCHES)
     assert {finding.rule for finding in report.findings} == {"wire.server-error"}
 
 
 def test_rare_errors_and_throttles_are_reported_and_not_held_against_the_target():
-    report = run(Service(Chaos(seed=1, errors=0.09, throttle=0.05)))
+    report = run(Service(Chaos(seed=1, errors=0.09, throttle=0.05)), operation=BATCHES)
     assert report.exit_code == 0 and report.totals.passing_errors > 100 and report.totals.throttles > 100
     assert any("passed when the request was sent again" in remark for remark in remarks(report))
 

@@ -7,7 +7,7 @@ from dynacheck.conformance.engine.ledger import probes_of
 from dynacheck.reference.server import Service
 from dynacheck.reports.folder import read_report, write_report
 from dynacheck.strategies import sweep
-from support import ROOT, fault, ids, run
+from support import BATCHES, ROOT, fault, ids, run
 
 SAMPLES = ROOT / "tests/samples"
 
@@ -15,7 +15,7 @@ SAMPLES = ROOT / "tests/samples"
 @pytest.mark.parametrize("file", sorted((SAMPLES / "baselines-1").iterdir()), ids=lambda file: file.stem)
 def test_format_1_knows_the_fault_that_it_was_made_of(file):
     baseline = load_baseline(file)
-    report = run(Service(fault=fault(file.stem)), baseline)
+    report = run(Service(fault=fault(file.stem)), baseline, operation=BATCHES)
     assert (report.exit_code, ids(report)) == (0, list(baseline.known))
     rules = [entry.case.rule for entry in baseline.known.values()]
     assert [fixed.id for fixed in run(Service(), baseline, rule=rules).fixed] == list(baseline.known)

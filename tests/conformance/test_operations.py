@@ -1,15 +1,26 @@
 """Which operations a run judges: those that it is asked for, and those that the target has."""
 
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from dynacheck.conformance.baseline import load_baseline
+from dynacheck.conformance.runner import Session
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
 from dynacheck.conformance.updating import load_for_update, update_baseline
+from dynacheck.reference.actions import Update
 from dynacheck.reference.operations import OPERATIONS
+from dynacheck.reference.operations.tokens import TOKEN
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.comparison import compare
+from dynacheck.reports.summary import remarks
+from dynacheck.strategies import sweep
+from dynacheck.strategies.build import scenario
+from dynacheck.strategies.operations.carriers import STATEMENT_LISTS, UPDATING, changes, send, table
+from dynacheck.strategies.tables import K0
 from support import BATCHES, ROOT, Tampering, dynacheck, error, fault, hunt, ids, read_report, run, run_jobs
 
 FILE = Path("known.toml")
@@ -114,3 +125,59 @@ def test_a_charge_for_an_unchanged_index_entry_is_called_that():
     assert ids(hunt("charges-unchanged-indexes")) == [
         "2012-08-10/capacity.index-change/index-entry-unchanged-miscounted"
     ]
+
+
+def test_a_target_without_transactions_or_statements_is_told_so_once_and_judged_on_the_rest():
+    absent = [name for name, one in OPERATIONS["2012-08-10"].items() if one.family in ("transaction", "statements")]
+    asked, planted = Counter(), fault("merges-puts")
+
+    def tamper(request, proceed):
+        asked[request.operation] += 1
+        return UNKNOWN if request.operation in absent else proceed(request)
+
+    planted.exchange = tamper
+    rules = ["write.put-replaces", "condition.in", "transact.atomic", "transact.serializable", "statement.insert"]
+    report = run(Service(fault=planted), rule=rules)
+    statuses = {rule.id: rule.status for rule in report.rules}
+    assert [statuses[rule] for rule in rules] == ["failed", "passed", "unsupported", "unsupported", "unsupported"]
+    assert (report.exit_code, report.problems, report.lacking) == (1, [], {"2012-08-10": absent})
+    assert [asked[name] for name in absent] == [1] * 4
+    assert [sum(name in remark for remark in remarks(report)) for name in absent] == [1] * 4
+
+
+@pytest.mark.parametrize("reply", [UNKNOWN, error("Error", "Not implemented", 500)], ids=str)
+def test_a_target_without_update_table_is_judged_on_the_rest(reply):
+    planted, asked = fault("merges-puts"), []
+    planted.exchange = lambda request, proceed: (
+        asked.append(request) or reply if request.operation == "UpdateTable" else proceed(request)
+    )
+    late = [rule for rule, own in sweep(varied=False).items() if any(map(has_late_index, own))]
+    report = run(service := Service(fault=planted), rule=[*late, "write.put-replaces"], operation=BATCHES)
+    assert asked and service.store.tables == {}
+    assert (report.exit_code, report.problems, report.findings[0].rule) == (1, [], "write.put-replaces")
+
+
+def has_late_index(scenario):
+    return any(index.late for table in scenario.tables.values() for index in table.indexes)
+
+
+@pytest.mark.parametrize("operation", UPDATING, ids=str)
+@pytest.mark.parametrize("token", [{}, {TOKEN: "t"}], ids=["no-token", "token"])
+def test_an_addition_that_happened_is_not_sent_again_after_a_server_error(operation, token):
+    sent = []
+
+    def tamper(request, proceed):
+        reply = proceed(request)
+        if request.operation != operation.name:
+            return reply
+        sent.append(request.body)
+        return error("InternalServerError", status=500) if len(sent) == 1 else reply
+
+    text = "SET n = n + :v" if operation in STATEMENT_LISTS else "ADD n :v"
+    options = token if operation.family == "transaction" else {}
+    adding = send(operation, Update(table(), K0, changes(text, {"N": "1"})), **options)
+    with Target(Settings(url="reference"), service := Service(fault=Tampering(tamper))) as target:
+        (session := Session(target, "2012-08-10")).open()
+        outcome = session.play(scenario(adding, given=[K0 | {"n": {"N": "1"}}]))
+        stored = list(service.store.tables[outcome.names.tables["@a"]].items.values())
+    assert (len(sent), stored, outcome.sightings) == (1, [K0 | {"n": {"N": "2"}}], [])

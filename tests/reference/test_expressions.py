@@ -69,14 +69,18 @@ def test_a_statement_parses_to_the_action_that_was_printed(spelling):
 def test_not_binds_tighter_than_and_and_that_tighter_than_or():
     a, b, c = (node("attribute_exists", at(name)) for name in "abc")
     text = "attribute_exists(a) OR NOT attribute_exists(b) AND attribute_exists(c)"
-    assert condition(text) == parse(f"DELETE FROM t WHERE {text}").where == node("OR", a, node("AND", node("NOT", b), c))
+    assert (
+        condition(text) == parse(f"DELETE FROM t WHERE {text}").where == node("OR", a, node("AND", node("NOT", b), c))
+    )
 
 
 @pytest.mark.parametrize(("connective", "dual"), [("AND", "OR"), ("OR", "AND")])
 def test_de_morgan(connective, dual):
     tests, seen = [(action.condition, item) for action, item in actions("single") if action.condition], set()
     for (a, item), (b, _) in permutations(tests[:30], 2):
-        assert holds(node("NOT", node(connective, a, b)), item) == holds(node(dual, node("NOT", a), node("NOT", b)), item)
+        assert holds(node("NOT", node(connective, a, b)), item) == holds(
+            node(dual, node("NOT", a), node("NOT", b)), item
+        )
         seen.add((holds(a, item), holds(b, item)))
     assert len(seen) == 4
 
@@ -130,7 +134,9 @@ def body_with(language, text):
         return "BatchExecuteStatement", {"Statements": [{"Statement": text}]}
     values = {mark: value for mark, value in {":v": ONE, ":w": {"SS": ["a"]}}.items() if mark in text}
     maps = {"ExpressionAttributeValues": values, "ExpressionAttributeNames": {"#a": "n"} if "#a" in text else {}}
-    return "UpdateItem", {"TableName": "tbl", "Key": K0, language: text} | {name: one for name, one in maps.items() if one}
+    return "UpdateItem", {"TableName": "tbl", "Key": K0, language: text} | {
+        name: one for name, one in maps.items() if one
+    }
 
 
 def exchange(operation, body):

@@ -27,7 +27,9 @@ def settled(call):
     """A spelling does not say which values are parameters, and so not what the remaining literals hold."""
 
     def kept(words):
-        return frozenset(word for word in words if not ("some-parameters" in words and word.endswith("-in-string")))
+        return frozenset(
+            word for word in words if not ("parameter" in words and word.endswith(("-in-string", "-parameters")))
+        )
 
     return replace(call, actions=tuple(replace(one, spelling=kept(one.spelling)) for one in call.actions))
 
