@@ -57,7 +57,11 @@ def hunt(name, api=None, **settings):
     """A run of only the part of the sweep that should show a planted fault."""
     planted = fault(name)
     api = api or planted.apis[0]
-    rules = [planted.rule, *_SHOWN_BY.get(planted.rule, "").split(), *(() if planted.rule in sweep(api) else _GENERAL)]
+    rules = [
+        planted.rule,
+        *_SHOWN_BY.get(planted.rule, "").split(),
+        *(() if planted.rule in sweep(api, varied=False) else _GENERAL),
+    ]
     strict = planted.wording or RULES[planted.rule].severity == "wording"
     return run_jobs(Service(fault=planted), rules, api=api, strict=strict, **settings)
 
@@ -84,8 +88,14 @@ def drawn(family):
     return sample(scenarios(invalid=False, families=[family]), 25, seed=0)
 
 
+OF_EVERY_OPERATION = """
+    write.effect get.items update.upsert transact.commit transact-get.order batch-execute.responses
+    execute-transaction.responses
+""".split()  # noqa: SIM905
 FAMILIES = ["batch", "single", "transaction", "statements"]
 BATCHES = ["BatchWriteItem", "BatchGetItem"]
+# For a test of the command that is not about what a run sends. The sweep of the batches is far quicker to build.
+QUICK = ["--effort", "quick", *(f"--operation={name}" for name in BATCHES)]
 
 
 def ids(report):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...reference.apis import Api, Era
+from ...reference.operations import OPERATIONS
 from ...reference.rules import RULES, rules_of
 from ...strategies import Scenario, sweep
 from ...strategies.build import restricted
@@ -56,7 +57,8 @@ def hunt(api: Api, settings: Settings) -> Iterator[Job]:
 
 
 def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> list[Job]:
-    whole = sweep(api, settings.limits, settings.varied)
+    only_batches = all(OPERATIONS[api][name].divisible for name in settings.scope.operations_in(api))
+    whole = sweep(api, settings.limits, settings.varied, only_batches)
     if settings.rule and (without := chosen - whole.keys()):
         # A rule without scenarios of its own is judged on the replies to others: those of its area, or the plainest.
         areas = {rule.partition(".")[0] for rule in without}

@@ -67,7 +67,7 @@ def setback_of(reply: Reply) -> Setback | None:
         return "throttle"
     if reply.timed_out:
         return "timeout"
-    return "error" if reply.status == 0 or reply.status >= 500 else None
+    return "error" if reply.status == 0 or (reply.status >= 500 and not is_lacking(str(reply))) else None
 
 
 class TableClient:

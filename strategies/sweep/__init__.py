@@ -45,20 +45,31 @@ _IN_TRANSACTIONS = re.compile(
 _MOST_IN_TRANSACTIONS = 5
 
 
+def sweep(
+    api: Api = "2012-08-10", limits: Era = "documented", varied: bool = True, only_batches: bool = False
+) -> dict[str, list[Scenario]]:
+    """The fixed scenarios, by the rule or open question that each aims at. `varied` includes the variations.
+
+    Those of the other operations take most of the time to build, which `only_batches` saves.
+    """
+    return _sweep(api, limits, varied, only_batches and api == "2012-08-10")
+
+
 @cache
-def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = True) -> dict[str, list[Scenario]]:
-    """The fixed scenarios, by the rule or open question that each aims at. `varied` includes the variations."""
+def _sweep(api: Api, limits: Era, varied: bool, only_batches: bool) -> dict[str, list[Scenario]]:
     found: dict[str, dict[str, Scenario]] = {}
-    for rule, scenario in _scenarios(api, limits, varied):
+    for rule, scenario in _scenarios(api, limits, varied, only_batches):
         found.setdefault(rule, {})[repr(scenario)] = scenario  # == would not see the order of members
     return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
 
-def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
+def _scenarios(api: Api, limits: Era, varied: bool, only_batches: bool) -> Probes:
     scope = SweepScope(limits_of(api, limits), varied)
     for generator in (generator for area in _AREAS for generator in area.GENERATORS):
         modern = _holding(generator(scope), api)
-        if api == "2012-08-10":
+        if only_batches:
+            yield from modern
+        elif api == "2012-08-10":
             yield from modern
             yield from _sent_singly(modern)
             if varied:  # the first few are others then, and a longer run must send all that a quick one does
@@ -66,7 +77,7 @@ def _scenarios(api: Api, limits: Era, varied: bool) -> Probes:
             yield from _sent_together(modern)
         else:
             yield from _translated(modern, api, limits)
-    if api == "2012-08-10":
+    if api == "2012-08-10" and not only_batches:
         yield from singles.scenarios()
         yield from (probe for area in _MODERN_AREAS for generator in area.GENERATORS for probe in generator(scope))
     if api == "appsync":

@@ -7,7 +7,7 @@ from dynacheck.conformance.baseline import load_baseline
 from dynacheck.conformance.updating import load_for_update, update_baseline
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.document import VERSION
-from support import Tampering, dynacheck, error, fault, read_report, run
+from support import QUICK, Tampering, dynacheck, error, fault, read_report, run
 
 FILE = Path("known.toml")
 BINARY, REPEATS = (f"2012-08-10/value.round-trip/{kind}-altered" for kind in ("binary", "repeats-in-list"))
@@ -115,5 +115,5 @@ def test_a_finding_under_a_younger_rule_is_labelled():
 
 def test_the_command_says_to_update():
     with Server() as server:
-        done = dynacheck("run", server.url, "--effort", "quick", "--rule", "value.round-trip", "--baseline", FILE)
+        done = dynacheck("run", server.url, *QUICK, "--rule", "value.round-trip", "--baseline", FILE)
     assert done.returncode == 1 and "--update-baseline" in done.output and read_report()["fixed"][0]["id"] == BINARY

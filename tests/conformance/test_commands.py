@@ -6,9 +6,7 @@ import pytest
 import requests
 
 from dynacheck.reference.server import Server, Service
-from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, read_report, run, running
-
-QUICK = ["--effort", "quick"]
+from support import DYNACHECK, QUICK, ROOT, Tampering, dynacheck, error, fault, read_report, run, running
 
 
 @pytest.fixture
@@ -18,7 +16,7 @@ def faulty():
 
 
 def test_the_reference_conforms_in_every_api():
-    done = dynacheck("run", "reference", "--api", "all", *QUICK)
+    done = dynacheck("run", "reference", "--api", "all", "--effort", "quick")
     assert done.returncode == 0 and done.stdout.splitlines()[-1] == "CONFORMS  reference: no findings"
     assert {rule["api"] for rule in read_report()["rules"] if rule["status"] == "passed"} == {
         "2012-08-10",

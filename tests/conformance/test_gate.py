@@ -19,7 +19,7 @@ from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.comparison import compare
 from dynacheck.strategies import sweep
-from support import ROOT, InBatches, Tampering, dynacheck, error, fault, ids, run, run_jobs
+from support import OF_EVERY_OPERATION, QUICK, ROOT, InBatches, Tampering, dynacheck, error, fault, ids, run, run_jobs
 
 FILE = Path("known.toml")
 
@@ -95,7 +95,7 @@ def test_the_same_defect_in_another_operation():
 
 
 def test_a_defect_of_several_operations_is_a_finding_in_each():
-    report = run_jobs(Service(fault=fault("omits-checksum")), ["write.effect", "get.items"])
+    report = run_jobs(Service(fault=fault("omits-checksum")), OF_EVERY_OPERATION)
     assert {one.scenario.signature.operation for one in report.findings} == set(OPERATIONS["2012-08-10"])
     assert len(report.findings) == len(OPERATIONS["2012-08-10"])
 
@@ -192,7 +192,7 @@ def test_a_format_1_entry_stands_for_every_operation_until_an_update():
 
 def test_an_update_lists_what_it_takes_in():
     with Server(Service(fault=fault("merges-puts"))) as server:
-        options = ["--effort", "quick", "--rule", "write.put-replaces", "--baseline", FILE, "--update-baseline"]
+        options = [*QUICK, "--rule", "write.put-replaces", "--baseline", FILE, "--update-baseline"]
         done = dynacheck("run", server.url, *options)
     assert "Added: 2012-08-10/write.put-replaces/overwrite-altered (data: " in done.stdout
     assert done.stdout.endswith("1 finding; baseline: 1 added, 0 dropped, 0 changed\n") and done.returncode == 0

@@ -2,11 +2,13 @@
 
 import shutil
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from dynacheck.conformance.baseline import load_baseline
+from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.runner import Session
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
@@ -16,15 +18,28 @@ from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.operations.tokens import TOKEN
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.comparison import compare
-from dynacheck.reports.summary import remarks
-from dynacheck.strategies import sweep
+from dynacheck.reports.summary import lacks, remarks
 from dynacheck.strategies.build import scenario
+from dynacheck.strategies.operations.batches import put, write
 from dynacheck.strategies.operations.carriers import STATEMENT_LISTS, UPDATING, changes, send, table
-from dynacheck.strategies.tables import K0
-from support import BATCHES, ROOT, Tampering, dynacheck, error, fault, hunt, ids, read_report, run, run_jobs
+from dynacheck.strategies.tables import GLOBAL, HASH, K0, key
+from support import (
+    BATCHES,
+    OF_EVERY_OPERATION,
+    ROOT,
+    Tampering,
+    dynacheck,
+    error,
+    fault,
+    hunt,
+    ids,
+    read_report,
+    run,
+    run_jobs,
+)
 
 FILE = Path("known.toml")
-RULES = ["write.key-extra", "get.keys-empty", "get.key-schema", "get.response"]
+RULES = ["write.key-extra", "get.keys-empty", "get.key-schema", "transact.atomic", "statement.insert"]
 UNKNOWN = error("UnknownOperationException")
 
 
@@ -37,7 +52,7 @@ def lacking(operation, reply=UNKNOWN):
 
 @pytest.mark.parametrize("operation", OPERATIONS["2012-08-10"])
 def test_only_the_chosen_operation_is_judged(operation):
-    report = run_jobs(Service(fault=fault("omits-checksum")), ["write.effect", "get.items"], operation=operation)
+    report = run_jobs(Service(fault=fault("omits-checksum")), OF_EVERY_OPERATION, operation=operation)
     assert [finding.scenario.signature.operation for finding in report.findings] == [operation]
 
 
@@ -68,7 +83,15 @@ def test_a_failure_is_no_lack():
 
 def test_every_format_says_once_what_is_lacking():
     with Server(lacking("BatchGetItem")) as server:
-        done = dynacheck("run", server.url, "--effort", "quick", *(f"--rule={rule}" for rule in RULES))
+        done = dynacheck(
+            "run",
+            server.url,
+            "--effort",
+            "quick",
+            "--rule=write.key-extra",
+            "--rule=get.keys-empty",
+            "--rule=get.response",
+        )
     files = [Path("dynacheck-report", name).read_text() for name in ("report.md", "report.html", "junit.xml")]
     assert [text.count("it lacks BatchGetItem in API") for text in [done.stdout, *files]] == [1] * 4
     statuses = {rule["id"]: rule["status"] for rule in read_report()["rules"]}
@@ -136,13 +159,13 @@ def test_a_target_without_transactions_or_statements_is_told_so_once_and_judged_
         return UNKNOWN if request.operation in absent else proceed(request)
 
     planted.exchange = tamper
-    rules = ["write.put-replaces", "condition.in", "transact.atomic", "transact.serializable", "statement.insert"]
+    rules = ["write.put-replaces", "condition.in", "transact.atomic", "transact-get.snapshot", "statement.insert"]
     report = run(Service(fault=planted), rule=rules)
     statuses = {rule.id: rule.status for rule in report.rules}
     assert [statuses[rule] for rule in rules] == ["failed", "passed", "unsupported", "unsupported", "unsupported"]
     assert (report.exit_code, report.problems, report.lacking) == (1, [], {"2012-08-10": absent})
     assert [asked[name] for name in absent] == [1] * 4
-    assert [sum(name in remark for remark in remarks(report)) for name in absent] == [1] * 4
+    assert lacks(report) == [f"it lacks {', '.join(absent)} in API 2012-08-10"]
 
 
 @pytest.mark.parametrize("reply", [UNKNOWN, error("Error", "Not implemented", 500)], ids=str)
@@ -151,14 +174,14 @@ def test_a_target_without_update_table_is_judged_on_the_rest(reply):
     planted.exchange = lambda request, proceed: (
         asked.append(request) or reply if request.operation == "UpdateTable" else proceed(request)
     )
-    late = [rule for rule, own in sweep(varied=False).items() if any(map(has_late_index, own))]
-    report = run(service := Service(fault=planted), rule=[*late, "write.put-replaces"], operation=BATCHES)
+    late = replace(GLOBAL, indexes=tuple(replace(index, late=True) for index in GLOBAL.indexes))
+    overwrites = [scenario(write(put(key(on))), on=on, given=[key(on) | {"v": {"S": "a"}}]) for on in (late, HASH)]
+    with Run(Target(Settings(url="reference"), service := Service(fault=planted))) as session:
+        session.perform(Job("2012-08-10", "explore-01", overwrites.copy))
+    report = session.report()
     assert asked and service.store.tables == {}
-    assert (report.exit_code, report.problems, report.findings[0].rule) == (1, [], "write.put-replaces")
-
-
-def has_late_index(scenario):
-    return any(index.late for table in scenario.tables.values() for index in table.indexes)
+    assert (report.exit_code, report.problems, [one.rule for one in report.findings]) == (1, [], ["write.put-replaces"])
+    assert sum("cannot add an index" in remark for remark in remarks(report)) == 1
 
 
 @pytest.mark.parametrize("operation", UPDATING, ids=str)

@@ -7,7 +7,7 @@ import pytest
 
 from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Server, Service
-from support import dynacheck, fault, read_report
+from support import BATCHES, dynacheck, fault, read_report
 
 RULES = ["write.count-total", "write.key-extra", "write.put-replaces", "get.keys-empty"]
 FINDING = "2012-08-10/write.count-total/accepted"
@@ -21,7 +21,7 @@ def faulty():
 
 @pytest.fixture
 def suite(pytester):
-    Path("dynacheck.toml").write_text(f"effort = 'quick'\nrule = {RULES}")
+    Path("dynacheck.toml").write_text(f"effort = 'quick'\nrule = {RULES}\noperation = {BATCHES}")
     return lambda *arguments: pytester.runpytest_subprocess(*arguments)
 
 

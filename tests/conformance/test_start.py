@@ -8,10 +8,10 @@ import pytest
 
 from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Server
-from support import DYNACHECK, dynacheck, read_report, running, wait_until
+from support import DYNACHECK, QUICK, dynacheck, read_report, running, wait_until
 
 MORTAL = f"{sys.executable} {Path(__file__).parent / 'mortal.py'}"
-RULES = ["--effort", "quick", "--rule", "write.member-null", "--rule", "write.effect"]
+RULES = [*QUICK, "--rule", "write.member-null", "--rule", "write.effect"]
 CRASH = "2012-08-10/write.member-null/null-crash"
 
 

@@ -14,9 +14,9 @@ from dynacheck.conformance.target import Target, addresses
 from dynacheck.conformance.target.budget import AwsBudget
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.files import BadInput
-from support import Tampering, dynacheck, error, raw_server, read_report, respond
+from support import QUICK, Tampering, dynacheck, error, raw_server, read_report, respond
 
-FEW = ["--effort", "quick", "--rule", "write.key-extra", "--rule", "sdk.boto3"]
+FEW = [*QUICK, "--rule", "write.key-extra", "--rule", "sdk.boto3"]
 KEYS = {"AKIAEXAMPLEEXAMPLE00": "very-secret-secret"}
 ENVIRONMENT = {"AWS_ACCESS_KEY_ID": "AKIAEXAMPLEEXAMPLE00", "AWS_SECRET_ACCESS_KEY": "very-secret-secret"}
 

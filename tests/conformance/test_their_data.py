@@ -13,11 +13,23 @@ from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.files import BadInput
 from dynacheck.strategies.operations.batches import delete, put
 from dynacheck.strategies.tables import HASH, key
-from support import DYNACHECK, ROOT, Client, Tampering, dynacheck, error, json_reply, read_report, running, wait_until
+from support import (
+    DYNACHECK,
+    QUICK,
+    ROOT,
+    Client,
+    Tampering,
+    dynacheck,
+    error,
+    json_reply,
+    read_report,
+    running,
+    wait_until,
+)
 
 PRECIOUS = ["orders", "dynacheck", "dynacheck-a", "dynacheck-1700000000-0123abcd-0001"]
 SAMPLE = json.loads((ROOT / "tests/samples/case-1.json").read_text())
-FEW = ["--effort", "quick", "--rule", "write.effect", "--rule", "*.missing-table", "--rule", "*.table-name"]
+FEW = [*QUICK, "--rule", "write.effect", "--rule", "*.missing-table", "--rule", "*.table-name"]
 
 
 def shared_service(**options):
@@ -54,8 +66,7 @@ def test_a_reply_cannot_steer_a_write_or_an_arn_to_another_table():
         done = dynacheck(
             "run",
             server.url,
-            "--effort",
-            "quick",
+            *QUICK,
             "--rule",
             "write.unprocessed",
             "--rule",
@@ -131,7 +142,7 @@ def test_what_could_not_be_removed_is_named_and_cleanup_removes_it():
         return error("AccessDeniedException") if refusing and request.operation == "DeleteTable" else proceed(request)
 
     with Server(shared_service(fault=Tampering(tamper))) as server:
-        done = dynacheck("run", server.url, "--effort", "quick", "--rule", "write.key-extra")
+        done = dynacheck("run", server.url, *QUICK, "--rule", "write.key-extra")
         left = server.service.store.tables.keys() - set(PRECIOUS)
         assert left and all(name in done.output for name in left)
         refusing = False

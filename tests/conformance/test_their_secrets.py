@@ -11,9 +11,9 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import NoVerdict, Target
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.server import Server, Service
-from support import DYNACHECK, Tampering, dynacheck, error, raw_server, read_report, respond
+from support import DYNACHECK, QUICK, Tampering, dynacheck, error, raw_server, read_report, respond
 
-FEW = ["--effort", "quick", "--rule", "write.key-extra"]
+FEW = [*QUICK, "--rule", "write.key-extra"]
 SECRETS = {
     "AWS_ACCESS_KEY_ID": "AKIAEXAMPLEEXAMPLE00",
     "AWS_SECRET_ACCESS_KEY": "/very/secret+secret",

@@ -10,7 +10,7 @@ from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.comparison import compare
 from dynacheck.reports.folder import write_report
-from support import Tampering, dynacheck, error, fault, run, run_jobs
+from support import QUICK, Tampering, dynacheck, error, fault, run, run_jobs
 
 RULES = ["write.count-total", "write.put-replaces"]
 COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"
@@ -38,8 +38,7 @@ def test_live_targets_answer_each_others_findings_and_an_unreachable_one_loses_n
             "gone=127.0.0.1:1",
             f"other={other.url}",
             "reference",
-            "--effort",
-            "quick",
+            *QUICK,
             *rules,
         )
     cases = {

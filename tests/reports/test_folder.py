@@ -8,10 +8,10 @@ import pytest
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.folder import clear, write_report
-from support import Tampering, dynacheck, hunt, read_report
+from support import QUICK, Tampering, dynacheck, hunt, read_report
 
 OUT = Path("out")
-FEW = ["--effort", "quick", "--rule", "write.key-extra", "--out", OUT]
+FEW = [*QUICK, "--rule", "write.key-extra", "--out", OUT]
 
 
 @pytest.fixture(scope="module")

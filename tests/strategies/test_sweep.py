@@ -8,11 +8,11 @@ from dynacheck.reference.items.sizes import item_size
 from dynacheck.reference.rules import RULES, UNJUDGED, holds
 from dynacheck.reference.server.faults import FAULTS
 from dynacheck.strategies import flaws, sweep
-from dynacheck.strategies.build import scenario
+from dynacheck.strategies.build import restricted, scenario
 from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.recipes import condense, expand, text_of
 from dynacheck.strategies.tables import PLAIN, WITH_INDEXES, key
-from support import examined
+from support import BATCHES, examined
 
 
 def first_fault(exam):
@@ -101,6 +101,13 @@ def test_no_rule_is_left_to_the_variations(api):
 def test_the_variations_only_add(api):
     for rule, scenarios in sweep(api, varied=False).items():
         assert [one for one in scenarios if one.mode != "race" and one not in sweep(api)[rule]] == [], rule
+
+
+def test_the_sweep_of_the_batches_alone_lacks_none_of_their_scenarios():
+    def of_batches(whole):
+        return [(rule, one) for rule in sorted(whole) for one in whole[rule] if restricted(one, BATCHES) is one]
+
+    assert of_batches(sweep(varied=False, only_batches=True)) == of_batches(sweep(varied=False))
 
 
 @pytest.mark.parametrize("rule", ["write.key-size", "get.key-size", "write.index-key-size"])
