@@ -20,6 +20,7 @@ from .migration import migrate_case
 
 _WORD = r"[a-z0-9][a-z0-9.-]*"
 FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_length=200)]
+_OF_A_MISSED_ITEM = (Symptom.MISJUDGED, Symptom.REFUSED, Symptom.CORRUPTED, Symptom.COLLATERAL)
 
 
 class SavedTrait(NamedTuple):
@@ -67,13 +68,22 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         return self._covers(other.operation) and is_alike
 
     def explains(self, other: "Signature") -> bool:
-        if self.is_of_the_kind(other):
+        if self.is_of_the_kind(other) or self._leads_to(other):
             return set(self.traits) <= set(other.traits)
         if self.context is not None or other.context is None or other.symptom not in self.symptom.echoes:
             return False
         if not (other.operation and self._covers(other.operation)):
             return False
         return self.rule == BY_NAME[other.operation].subjects.effect and set(self.traits) <= set(other.context)
+
+    def _leads_to(self, other: "Signature") -> bool:
+        """Where actions depend on the stored item, a missing check or a missed item has many consequences."""
+        if not self.operation or self.operation != other.operation or BY_NAME[self.operation].divisible:
+            return False
+        if self.symptom is Symptom.ACCEPTED:
+            return self.rule == other.rule and other.symptom is Symptom.WRONG_CODE
+        misses_the_item = self.symptom in (Symptom.NOT_APPLIED, Symptom.NOT_RETURNED) and bool(self.traits)
+        return misses_the_item and other.context is None and other.symptom in _OF_A_MISSED_ITEM
 
     def _covers(self, operation: str) -> bool:
         if self.operation or not operation:

@@ -118,7 +118,7 @@ def flawed(
 
     A batch's flaw is also sent by another operation, or again with a second flaw.
     """
-    shapes, features = shapes_of(api, tables), {"operands": not is_batch, **_SMALL}
+    shapes, features = shapes_of(api, tables), {"operands": not is_batch, **_SMALL, **({} if is_batch else _PLAIN)}
     return _built(lambda builder: _round_a_flaw(builder, limits, plant, is_batch), api, limits, shapes, features)
 
 
@@ -146,3 +146,7 @@ def _round_a_flaw(builder: ScenarioBuilder, limits: Era, plant: Planter, is_batc
 
 
 _SMALL = dict.fromkeys(["many items", "large items", "large values", "many attributes", "long batches"], False)
+# Trouble with these would be put down to the flaw.
+_PLAIN = dict.fromkeys(
+    ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"], False
+)

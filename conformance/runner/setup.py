@@ -68,7 +68,9 @@ class TableSetup:
         """Remove every item, and say whether that is seen to have worked."""
         expected = lease.contents.items
         try:
-            items: list[Json] = list(expected.values()) if known else self._reader.observe(lease, expected)
+            items: list[Json] = (
+                list(expected.values()) if known else self._reader.observe(lease, self._unsure_of(expected))
+            )
             for singly in (False, True):
                 if not items:
                     break

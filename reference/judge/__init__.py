@@ -16,7 +16,7 @@ from .headers import judge_headers, judge_health
 from .items import judge_items
 from .metrics import judge_metrics
 from .positions import judge_positions
-from .reasons import judge_cancellation, judge_reasons
+from .reasons import as_meant, judge_cancellation, judge_reasons
 from .refusals import judge_acceptance, judge_error
 from .returned import judge_returned
 from .traits import traits_of
@@ -59,7 +59,7 @@ def _judge_success(verdict: Verdict, reply: Reply) -> None:
         _lose_track(verdict)
         return
     verdict.claims, verdict.possible = reading.claims, Possible.after(verdict.before, reading.claims)
-    if not judge_reasons(verdict, reply, reading.reasons):
+    if not judge_reasons(verdict, reply, as_meant(verdict, reading.reasons)):
         _lose_track(verdict)
         return
     if reading.results is not None:

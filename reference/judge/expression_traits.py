@@ -7,9 +7,9 @@ wrong `<>` and a wrong IN, and is one finding.
 from collections.abc import Collection, Iterator, Sequence
 from itertools import permutations
 
-from ..actions import Action, Check, Delete, Get, Put, Update, changes_of
+from ..actions import Action, Check, Delete, Get, Put, Update, changes_of, trees_of
 from ..apis import MAX_DEPTH
-from ..documents import Path
+from ..documents import Path, walk
 from ..expressions.evaluate import OPERATORS, Operand, creates, evaluate, look_up
 from ..expressions.parse import operator_count
 from ..expressions.syntax import is_plain_name
@@ -91,10 +91,17 @@ def expression_traits(action: Action, stored: Item | None, operation: Operation)
     if action.returns_on_failure == "ALL_OLD":
         yield traits.ASKING_ITEM_ON_FAILURE
     if isinstance(operation, OfStatements):
-        yield from (Trait(word, _IN_STATEMENTS[word], Kind.FORM) for word in action.spelling & _IN_STATEMENTS.keys())
+        # Binary has no literal, so a parameter is then no matter of spelling.
+        words = action.spelling - {"parameter"} if _has_binary(action) else action.spelling
+        yield from (Trait(word, _IN_STATEMENTS[word], Kind.TRAP) for word in words & _IN_STATEMENTS.keys())
         yield from [] if isinstance(action, Check) else [_VERBS[type(action)]]
     else:
         yield from _of_spelling(action)
+
+
+def _has_binary(action: Action) -> bool:
+    values = [action.attributes, constants_in(*trees_of(action))]
+    return any(path[-1:] in (("B",), ("BS",)) for path, _ in walk(values))
 
 
 def _of_spelling(action: Action) -> Iterator[Trait]:
@@ -167,7 +174,8 @@ def _of_test(test: Node, values: Sequence[Operand]) -> Iterator[Trait]:
     if operator == "size":
         if OPERATORS["size"](subject) is None:
             yield Trait("no-size", "condition.size-undefined", Kind.CONSTRUCT, ("size", *_COMPARING))
-        yield from _of_operand(subject)
+        else:
+            yield from _of_operand(subject)
     elif operator == "attribute_type":
         yield from _of_operand(subject)
     elif operator == "contains" and subject and unwrap(subject)[0] not in ("S", "B"):

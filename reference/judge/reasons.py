@@ -12,9 +12,16 @@ from ..http import CANCELLED, PASSING_REASONS, Reply
 from ..items.values import canonical_item
 from ..model.objections import Objection, Stage
 from ..model.traits import BESIDE_FALSE_CONDITION, OVERWRITE, Kind, Trait
+from ..operations import Examination
 from ..operations.operation import Choices, Reason
 from .refusals import expected_outcome, fitting, judge_error_body, outcome_of, reply_summary, request_deviation
 from .verdict import Verdict
+
+_DUPLICATE_ITEM = "DuplicateItem"
+_MEANINGS = {
+    "ValidationException": "ValidationError",
+    **{f"{code}Exception": code for code in (CONDITION_FAILED, _DUPLICATE_ITEM, "ResourceNotFound")},
+}
 
 
 def judge_cancellation(verdict: Verdict, reply: Reply) -> bool:
@@ -25,13 +32,13 @@ def judge_cancellation(verdict: Verdict, reply: Reply) -> bool:
     reasons = exam.operation.reasons_in(exam, verdict.answer, verdict.deviations)
     if reasons is None:
         return False
-    codes = {reason.code for reason in reasons if reason}
+    reasons = as_meant(verdict, reasons)
     if not exam.invalid:
         verdict.deviations.check(*(trait.rule for trait in verdict.traits if trait.kind is not Kind.FORM))
         judge_error_body(verdict, reply)
         judge_reasons(verdict, reply, reasons)
         return True
-    if codes == {CONDITION_FAILED} and not (matching and all(map(_is_lawful, exam.operation.outcomes(exam), reasons))):
+    if _is_evaluated(exam, reasons) and not (matching and all(map(_is_lawful, exam.operation.outcomes(exam), reasons))):
         _judge_evaluation(verdict, reply)
         return True
     if any(objection in exam.lawful for objection in matching):
@@ -39,13 +46,31 @@ def judge_cancellation(verdict: Verdict, reply: Reply) -> bool:
     return False
 
 
+def as_meant(verdict: Verdict, reasons: Sequence[Reason | None]) -> list[Reason | None]:
+    """To give an exception's name for a reason is one defect, whatever the reason. The rest is judged as meant."""
+    meant = [one and one._replace(code=_MEANINGS.get(one.code, one.code)) for one in reasons]
+    if meant != list(reasons):
+        operation = verdict.exam.operation
+        rule = "transact.cancel-shape" if operation.atomic else operation.subjects.effect
+        summary = f"{operation} gives an exception's name as the code of an action's failure."
+        expected, actual = ({"reasons": [one.code if one else "None" for one in own]} for own in (meant, reasons))
+        found = Deviation(rule, Symptom.WRONG_CODE, summary, expected, actual, severity="behaviour")
+        verdict.deviations.add(replace(found, assertion=outcome_of(verdict.exam, Symptom.WRONG_CODE)))
+    return meant
+
+
+def _is_evaluated(exam: Examination, reasons: Sequence[Reason | None]) -> bool:
+    """Whether an invalid request was cancelled only for what is stored, or for the sake of its other actions."""
+    flaw = exam.flaw
+    own = reasons[flaw.position :][:1] if flaw and flaw.code != CANCELLED else reasons
+    return any(reasons) and all(one is None or one.code in (CONDITION_FAILED, _DUPLICATE_ITEM) for one in own)
+
+
 def _judge_evaluation(verdict: Verdict, reply: Reply) -> None:
     """An invalid request got as far as a condition. Either a check is missing, or it comes too late."""
     flaw = verdict.exam.flaw
     assert flaw
-    found = request_deviation(
-        verdict, Symptom.ACCEPTED, "accepts {}, and evaluates its condition", reply_summary(reply)
-    )
+    found = request_deviation(verdict, Symptom.ACCEPTED, "accepts {}, and goes on to evaluate it", reply_summary(reply))
     is_late = not flaw.message.startswith("Invalid ConditionExpression")
     verdict.deviations.add(replace(found, suspects=found.suspects | {BESIDE_FALSE_CONDITION}) if is_late else found)
 

@@ -14,13 +14,14 @@ from ..items.sizes import item_size, scalar_bytes, utf8_length
 from ..items.values import TYPE_NAMES, Item
 from ..model import traits
 from ..model.lookalikes import likenesses
-from ..model.traits import Trait, Traits, in_force
+from ..model.traits import Kind, Trait, Traits, in_force
 from ..model.value_traits import JAVASCRIPT_NAMES, LONG, size_traits, value_traits
 from ..operations import Examination
 from ..tables import State, Table
 from .expression_traits import expression_traits
 
 _LARGE = 32 * KB
+_ODD = (Kind.KEYS, Kind.ODDITY)
 
 
 def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None = None) -> Traits:
@@ -34,6 +35,8 @@ def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None 
         for action in group:
             found.update(_of_key(action), _of_action(action, stored.get(action.key)))
             if not exam.operation.divisible:
+                # An odd key that misses its item makes any expression seem wrong, so it takes the blame first.
+                found.update(trait._replace(kind=Kind.TRAP) for trait in _of_key(action) if trait.kind in _ODD)
                 found.update(expression_traits(action, stored.get(action.key), exam.operation))
     own_rule = exam.operation.subjects.outcome_rule
     return in_force((trait.under(own_rule(trait.rule)) for trait in found), exam.api)
