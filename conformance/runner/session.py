@@ -83,7 +83,8 @@ class Session:
         body = self.dialect.encode(operation.plainest(TableRef("@a", "@a", HASH), K0))
         scenario = Scenario(self.api, {"@a": HASH}, (Step(operation.name, body),), limits=self.target.settings.limits)
         outcome = self.play(scenario, PlayOptions())
-        if any(found.deviation.symptom.is_fatal for found in outcome.sightings) and is_lacking(str(outcome.reply)):
+        errors = (*outcome.sightings, *outcome.unrepeated)  # a transaction without a token is not sent again
+        if any(found.deviation.symptom.is_fatal for found in errors) and is_lacking(str(outcome.reply)):
             self.lacking.append(operation.name)
         return scenario, outcome
 

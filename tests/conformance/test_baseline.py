@@ -104,7 +104,7 @@ def test_a_partial_run_drops_nothing_that_it_did_not_check(partial):
 
 def test_an_unreachable_target_changes_nothing():
     before = FILE.read_bytes()
-    assert dynacheck("run", "127.0.0.1:1", "--baseline", FILE, "--update-baseline").returncode == 3
+    assert dynacheck("run", "127.0.0.1:1", *QUICK, "--baseline", FILE, "--update-baseline").returncode == 3
     assert FILE.read_bytes() == before
 
 

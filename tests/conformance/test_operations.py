@@ -76,8 +76,9 @@ def test_a_target_is_judged_on_the_operations_that_it_has(operation, reply):
     assert report.lacking == {"2012-08-10": [operation]}
 
 
-def test_a_failure_is_no_lack():
-    report = run(lacking("BatchGetItem", error("InternalError", status=500)), rule=RULES)
+@pytest.mark.parametrize("operation", ["BatchGetItem", "TransactWriteItems"])
+def test_a_failure_is_no_lack(operation):
+    report = run(lacking(operation, error("InternalError", status=500)), rule=RULES)
     assert (report.exit_code, report.lacking) == (1, {})
 
 

@@ -114,6 +114,7 @@ def test_a_table_that_a_binary_value_makes_unreadable():
     assert ids(run_with(tamper)) == [
         "2012-08-10/value.round-trip/binary-unreadable",
         "2012-08-10/value.round-trip/put-item-binary-unreadable",
+        "2012-08-10/value.round-trip/transact-write-binary-unreadable",
         PLANTED,
     ]
 

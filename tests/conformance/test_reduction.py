@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 from itertools import count
 
 import pytest
@@ -12,15 +13,25 @@ from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
+from dynacheck.strategies.explore import flawed
 from dynacheck.strategies.operations.batches import projection, put, read, write
+from dynacheck.strategies.operations.invalid_batches import planters
 from dynacheck.strategies.tables import GLOBAL, HASH, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, run
 
 
-def explore(planted, seed, api="2012-08-10"):
+@cache
+def explored(seed):
+    """Valid and invalid batches, and more with the one flaw that a planted fault needs."""
+    plant = dict(planters("2012-08-10"))["write.key-schema"]
+    flaws = sample(flawed(plant, "2012-08-10", "documented", [], True), 12, seed)
+    return sample(scenarios(), 40, seed) + [own[0] for own in flaws]
+
+
+def explore(planted, seed):
     """Exploration alone, without the sweep's head start."""
-    with Run(Target(Settings(url="reference", api=api), Service(fault=planted))) as session:
-        session.perform(Job(api, "explore-01", lambda: sample(scenarios(api), 60, seed)))
+    with Run(Target(Settings(url="reference"), Service(fault=planted))) as session:
+        session.perform(Job("2012-08-10", "explore-01", explored(seed).copy))
     return session.report()
 
 
