@@ -39,6 +39,9 @@ browser: $(INSTALLED)  ## The HTML pages in Chromium, which must be on the PATH
 
 proof: $(INSTALLED)  ## A whole run against every planted fault, against pairs of them, and against chaos with 50 seeds
 	$(BIN)/python benchmarks/faults.py --table docs/detection.tsv
+	$(BIN)/python benchmarks/faults.py --phase explore --first
+	$(BIN)/python benchmarks/races.py
+	$(BIN)/python benchmarks/history.py
 	$(BIN)/python benchmarks/pairs.py
 	$(BIN)/python benchmarks/chaos.py
 

@@ -1,63 +1,123 @@
 """Does a default run catch every planted fault, under its own rule and no unrelated one, and how soon?
 
-python benchmarks/faults.py [--effort LEVEL] [--phase NAME] [--subtle] [--table FILE] [GLOB...]
+python benchmarks/faults.py [--effort LEVEL] [--phase NAME] [--subtle] [--first] [--table FILE] [GLOB...]
+
+With --phase explore, any finding is a catch, 95% must be caught, and faults that need a trick on the wire are left out.
+The glob mutant-* picks the mutants of the operators.
 """
 
 import argparse
 import math
+import random
 import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from fnmatch import fnmatch
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 
-from dynacheck.conformance.engine import check, jobs
+from dynacheck.conformance.engine import Job, Run, check, jobs, plan
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.reference.apis import APIS
+from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults import FAULTS
+from dynacheck.reference.server.faults.races import Racy
+from dynacheck.reference.server.hooks import Hooks
 
 SEEDS = 10
-MAY_MISS = 4  # of the 30 combined faults, which depend on what the seed draws
-UNSEEN = ("subtle", "combined")
+BY_EXPLORATION = 0.95
+BY_LUCK = 0.85  # of the faults that depend on what the seed draws
 
 # Every fault meets the same explorations, so each process draws them once.
 jobs.exploration = cache(jobs.exploration)
 
 
-def is_combined(fault):
+def needs_luck(fault):
     """Several features are to blame for such a fault, so its first finding will do, under any rule."""
-    return type(fault).__module__.endswith("combined")
+    return not fault.swept or (fault.is_unseen and not type(fault).__module__.endswith("subtle"))
 
 
-def run(name, api, options, seed):
-    """The report, the judged requests sent up to the first deviation, and whether the sweep had sent them all."""
-    fault, first = deepcopy(FAULTS[name]), []
+def needs_the_wire(fault):
+    return fault.swept and (fault.rule.startswith(("wire.", "sdk.")) or fault.rule.endswith("request-size"))
+
+
+def target(fault, api, options, seed):
     strict = fault.wording or RULES[fault.rule].severity == "wording"
     settings = Settings(url="reference", api=api, seed=seed, strict=strict, settle=0.1, **options)
-    settings.fail_fast = is_combined(fault)
+    return Target(settings, Service(fault=deepcopy(fault)))
+
+
+def run(fault, api, options, seed):
+    """The report, the judged requests sent up to the first deviation, and whether the sweep had sent them all."""
+    first = []
 
     def note(progress):
         if progress.sightings and not first:
             first.append(progress)
 
-    report = check(Target(settings, Service(fault=fault)), on_progress=note)
+    report = check(target(fault, api, options | {"fail_fast": needs_luck(fault)}, seed), on_progress=note)
     if not first:  # a rate of errors shows only once a phase has ended
         return report, report.totals.batch_requests if report.findings else math.inf, bool(report.findings)
     return report, first[0].batch_requests, "sweeping" in first[0].activity
 
 
-def hunt(name, api, options, seeds):
+@cache
+def planned(api, effort, phase, seed):
+    settings = Settings(url="reference", api=api, effort=effort, phase=phase, seed=seed)
+    return [Job(api, job.name, cache(job.scenarios)) for job in plan(settings)]
+
+
+def can_show(fault, scenario):
+    if isinstance(fault, Racy):
+        return scenario.mode == "race"
+    if any(getattr(type(fault), hook) is not getattr(Hooks, hook) for hook in ("exchange", "admits", "index")):
+        return True  # these are called whatever the operation
+    used = (OPERATIONS[scenario.api].get(step.operation) for step in scenario.steps)
+    return any(operation is None or fault.affects(operation) for operation in used)
+
+
+def run_to_first(fault, api, options, seed):
+    """Like `run`, with only those of its scenarios that can show the fault, and only until one has."""
+    sightings, any_rule = [0], needs_luck(fault) or options["phase"] == "explore"
+    own = (fault.rule, *fault.related)
+    # Whoever wrote a fault that needs luck has tried to get it past the sweep, so exploration has the better chance.
+    work = sorted(
+        planned(api, **options, seed=seed), key=lambda job: (job.name not in own, job.explores != needs_luck(fault))
+    )
+
+    def up_to_a_sighting(job, scenarios):
+        before = sightings[-1]
+        more = (next(scenarios, None) for _ in iter(lambda: sightings[-1] > before, True))
+        return Job(api, job.name, lambda: takewhile(bool, more))
+
+    def search(session):
+        for job in work:
+            scenarios, before = (one for one in job.scenarios() if can_show(fault, one)), -1
+            while sightings[-1] > before:
+                before = sightings[-1]
+                if any(any_rule or one.rule == fault.rule for one in session.perform(up_to_a_sighting(job, scenarios))):
+                    return not job.explores
+        return None
+
+    with Run(target(fault, api, options, seed), on_progress=lambda now: sightings.append(now.sightings)) as session:
+        swept = search(session)
+    report = session.report()
+    return report, report.totals.batch_requests if report.findings else math.inf, bool(swept)
+
+
+def hunt(name, api, options, seeds, runner):
     fault = FAULTS[name]
-    report, requests, swept = run(name, api, options, seed=0)
+    report, requests, swept = runner(fault, api, options, seeds[0])
     # The sweep comes first and is the same for every seed, so only what it misses needs the other seeds.
-    counts = [requests, *(() if swept else (run(name, api, options, seed)[1] for seed in range(1, seeds)))]
+    counts = [requests, *(() if swept else (runner(fault, api, options, seed)[1] for seed in seeds[1:]))]
     named = {finding.rule for finding in report.findings}
     right = fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems
-    if is_combined(fault):
+    if needs_luck(fault) or options["phase"] == "explore":
         right = bool(named)
     problem = (
         f"{name} in {api}: wanted {fault.rule}, got {[finding.id for finding in report.findings]} {report.problems}"
@@ -65,24 +125,46 @@ def hunt(name, api, options, seeds):
     return None if right else problem, statistics.median(counts), max(counts), swept
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("globs", nargs="*", default=["*"])
     parser.add_argument("--effort", default="standard")
     parser.add_argument("--phase")
+    parser.add_argument("--api", choices=APIS)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--subtle", action="store_true", help="only those written without sight of the strategies")
-    parser.add_argument("--table", type=Path, help="write each fault's counts over ten seeds here")
-    options = parser.parse_args()
-    names = [name for name in FAULTS if any(fnmatch(name, glob) for glob in options.globs)]
-    names = [name for name in names if not options.subtle or type(FAULTS[name]).__module__.endswith(UNSEEN)]
-    pairs = [(name, api) for name in names for api in FAULTS[name].apis]
-    rows, failed, seeds = [], [], SEEDS if options.table else 1
-    with ProcessPoolExecutor() as pool:
-        results = pool.map(
-            partial(hunt, options={"effort": options.effort, "phase": options.phase}, seeds=seeds),
-            *zip(*pairs, strict=True),
-        )
-        for pair, (problem, median, worst, swept) in zip(pairs, results, strict=True):
+    parser.add_argument("--sample", type=int, help="only so many, chosen by the seed")
+    parser.add_argument("--processes", type=int)
+    cost = parser.add_mutually_exclusive_group()
+    cost.add_argument("--first", action="store_true", help="skip what cannot show a fault, and stop once it is caught")
+    cost.add_argument("--table", type=Path, help="write each fault's counts over ten seeds here")
+    return parser.parse_args()
+
+
+def chosen(options):
+    pairs = [
+        (name, api)
+        for name, fault in FAULTS.items()
+        if any(fnmatch(name, glob) for glob in options.globs)
+        and (fault.is_unseen or not options.subtle)
+        and not (options.phase == "explore" and needs_the_wire(fault))
+        for api in fault.apis
+        if options.api in (None, api)
+    ]
+    return random.Random(options.seed).sample(pairs, min(options.sample, len(pairs))) if options.sample else pairs
+
+
+def main():
+    options = arguments()
+    pairs, rows, failed = chosen(options), [], []
+    one = partial(
+        hunt,
+        options={"effort": options.effort, "phase": options.phase},
+        seeds=range(options.seed, options.seed + (SEEDS if options.table else 1)),
+        runner=run_to_first if options.first else run,
+    )
+    with ProcessPoolExecutor(options.processes) as pool:
+        for pair, (problem, median, worst, swept) in zip(pairs, pool.map(one, *zip(*pairs, strict=True)), strict=True):
             rows.append((*pair, median, worst, "sweep" if swept else "exploration"))
             if problem:
                 failed.append(FAULTS[pair[0]])
@@ -90,10 +172,14 @@ def main():
     if options.table:
         lines = [("fault", "api", "median", "worst", "phase"), *rows]
         options.table.write_text("".join("\t".join(map(str, line)) + "\n" for line in lines))
-    print(f"Requests to the first deviation: median {statistics.median(row[2] for row in rows):g}, worst", end=" ")
-    print("{3:g} ({0} in {1})".format(*max(rows, key=lambda row: row[3])))
+    if not options.first:
+        print(f"Requests to the first deviation: median {statistics.median(row[2] for row in rows):g}, worst", end=" ")
+        print("{3:g} ({0} in {1})".format(*max(rows, key=lambda row: row[3])))
     print(f"faults: {len(pairs) - len(failed)} caught, {len(failed)} not")
-    return len(failed) > MAY_MISS or not all(map(is_combined, failed))
+    if options.phase == "explore":
+        return len(failed) > (1 - BY_EXPLORATION) * len(pairs)
+    lucky = sum(needs_luck(FAULTS[name]) for name, _ in pairs)
+    return len(failed) > (1 - BY_LUCK) * lucky or not all(map(needs_luck, failed))
 
 
 if __name__ == "__main__":

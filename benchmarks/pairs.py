@@ -3,6 +3,7 @@ either is red on both.
 
 A fault counts only if it can show beside the other: one of its own cases fails with both, and not with the other alone.
 Half of the pairs are kin, whose findings have a symptom in common, since those are the likeliest to be confused.
+A run has only the operations that its faults are in.
 
 python benchmarks/pairs.py [PAIRS] [--seed N] [--effort LEVEL]
 """
@@ -22,10 +23,11 @@ from dynacheck.conformance.engine import Run, check
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.conformance.updating import update_baseline
-from dynacheck.reference.operations.single import PUT_ITEM
+from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults import FAULTS
+from dynacheck.reference.server.faults.races import Racy
 from dynacheck.reference.server.hooks import Hooks
 
 RIGHT = Hooks()
@@ -51,6 +53,18 @@ class Both(Hooks):
         left = copy(exam.objections)
         left[:] = self.first.objections(exam, store)
         return self.second.objections(replace(exam, objections=left), store)
+
+    def perform(self, *arguments):
+        return self._wrong_one("perform", arguments)
+
+    def failures(self, *arguments):
+        return self._wrong_one("failures", arguments)
+
+    def remember(self, store, use):
+        (self.second if type(self.first).remember is Hooks.remember else self.first).remember(store, use)
+
+    def reword(self, exam, refusal):
+        return self.second.reword(exam, self.first.reword(exam, refusal))
 
     def defers(self, *arguments):
         return self.first.defers(*arguments) or self.second.defers(*arguments)
@@ -88,9 +102,13 @@ class Both(Hooks):
         self.second.amend(*arguments)
 
 
+def operations(fault, api):
+    return [name for name, operation in OPERATIONS[api].items() if fault.affects(operation)]
+
+
 def target(names, api, effort):
     faults = [deepcopy(FAULTS[name]) for name in names]
-    settings = Settings(url="reference", api=api, effort=effort, settle=0.1)
+    settings = Settings(url="reference", api=api, effort=effort, settle=0.1, operation=operations(faults[0], api))
     return Target(settings, Service(fault=Both(*faults) if faults[1:] else faults[0]))
 
 
@@ -146,12 +164,14 @@ def kind_of(fault):
 def draw(count, seed):
     chance, pairs = random.Random(seed), {}
     faults = [fault for fault in FAULTS.values() if not fault.wording and RULES[fault.rule].severity != "wording"]
+    faults = [fault for fault in faults if fault.swept and not isinstance(fault, Racy)]  # the others need luck
     # Hundreds of faults only leave a check out. They would crowd out the others.
     weights = [0.2 if fault.name.startswith("lenient") else 1 for fault in faults]
     while len(pairs) < count:
         first, second = chance.choices(faults, weights, k=2)
         apis = [api for api in first.apis if api in second.apis]
-        alike = first.affects(PUT_ITEM) == second.affects(PUT_ITEM)  # Both cannot tell their operations apart
+        # Both cannot tell their operations apart.
+        alike = all(operations(first, api) == operations(second, api) for api in apis)
         if apis and alike and first is not second and (len(pairs) % 2 or kind_of(first) == kind_of(second)):
             pairs[first.name, second.name, chance.choice([apis[0], *apis])] = None
     return list(pairs)

@@ -3,31 +3,14 @@
 import pytest
 
 from dynacheck.reference.apis import APIS
-from dynacheck.reference.rules import RULES, rules_of
+from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Chaos, Service
-from dynacheck.reference.server.faults import FAULTS
 from support import ROOT, fault, hunt, ids, run
-
-
-def test_every_rule_has_a_fault_in_each_of_its_apis():
-    planted = {(api, planted.rule) for planted in FAULTS.values() for api in planted.apis}
-    assert planted == {(api, rule.id) for api in APIS for rule in rules_of(api)}
 
 
 def test_released_rules_stay_and_later_ones_say_since_when():
     released = (ROOT / "tests/samples/rules-0.1.0.txt").read_text().split()
     assert sorted(rule.id for rule in RULES.values() if rule.since == "0.1.0") == released
-
-
-# These are not tied to a part of the sweep, so CI gives them whole runs.
-UNSEEN = ("subtle", "combined")
-AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if not type(one).__module__.endswith(UNSEEN)]
-
-
-@pytest.mark.parametrize(("name", "api"), AIMED)
-def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
-    findings, planted = hunt(name, api).findings, FAULTS[name]
-    assert {planted.rule} <= {finding.rule for finding in findings} <= {planted.rule, *planted.related}
 
 
 @pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))

@@ -49,6 +49,16 @@ class Fault(Hooks):
     def apis(self) -> tuple[Api, ...]:
         return self.only or tuple(RULES[self.rule].evidence)
 
+    @property
+    def is_unseen(self) -> bool:
+        """It was written without sight of the strategies."""
+        return type(self).__module__.endswith(("subtle", "combined", "unseen"))
+
+    @property
+    def is_aimed(self) -> bool:
+        """The sweep of its own rule must show it."""
+        return self.swept and not self.is_unseen
+
     def affects(self, operation: Operation) -> bool:
         """By default, those that its rule is about. The rules that all share are broken in the batches."""
         area = "item" if self._singly else self.rule.partition(".")[0]

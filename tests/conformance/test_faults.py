@@ -1,0 +1,70 @@
+"""Every rule can fail: it has a planted fault, which its part of the sweep catches. `make proof` uses whole runs."""
+
+import pytest
+
+from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
+from dynacheck.reference.apis import APIS
+from dynacheck.reference.operations import OPERATIONS
+from dynacheck.reference.rules import RULES, rules_of
+from dynacheck.reference.server import Service
+from dynacheck.reference.server.faults import FAULTS
+from dynacheck.reference.server.faults.operators import Mutant
+from dynacheck.reference.server.faults.races import Racy
+from dynacheck.strategies import sweep
+from support import fault
+
+# These show the faults whose rule has no scenarios of its own, or not the right ones.
+GENERAL = "write.unprocessed appsync.unprocessed write.missing-table write.no-tables appsync.operation"
+SHOWN_BY = {
+    "write.none-processed": "write.count-per-table",
+    "wire.server-error": "write.distinct-keys value.round-trip write.effect write.key-schema",
+    "get.progress": "get.max-keys-table",
+    "get.unprocessed-shape": "get.items",
+    "get.capacity-unprocessed": "get.capacity",
+    "get.distinct-keys": "write.distinct-keys",
+}
+RACY = [name for name, planted in FAULTS.items() if isinstance(planted, Racy)]
+AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if one.is_aimed and name not in RACY]
+
+
+def findings_in(scenarios, planted, api="2012-08-10"):
+    """Every rule is judged."""
+    strict = planted.wording or RULES[planted.rule].severity == "wording"
+    used = {step.operation for one in scenarios for step in one.steps} & OPERATIONS[api].keys()
+    settings = Settings(url="reference", api=api, strict=strict, settle=0.05, operation=sorted(used))
+    with Run(Target(settings, Service(fault=planted))) as run:
+        run.perform(Job(api, planted.rule, scenarios.copy))
+    return run.report().findings
+
+
+def test_every_rule_has_a_fault_in_each_of_its_apis():
+    planted = {(api, planted.rule) for planted in FAULTS.values() for api in planted.apis if planted.is_aimed}
+    assert planted == {(api, rule.id) for api in APIS for rule in rules_of(api)}
+
+
+@pytest.mark.parametrize(("name", "api"), AIMED)
+def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
+    planted = fault(name)
+    # Statements get only the first few tests of each kind unless the sweep is varied.
+    whole = sweep(api, "documented", isinstance(planted, Mutant) and planted.rule.startswith("statement."))
+    jobs = f"{planted.rule if planted.rule in whole else GENERAL} {SHOWN_BY.get(planted.rule, '')}"
+    found = findings_in([one for job in jobs.split() for one in whole.get(job, ())], planted, api)
+    assert {planted.rule} <= {finding.rule for finding in found} <= {planted.rule, *planted.related}
+
+
+@pytest.mark.parametrize("name", RACY)
+def test_a_race_fault_is_invisible_to_one_client(name):
+    jobs = ["write.effect", "transact.atomic", "transact.token-replay", "transact-get.order", "update.arithmetic"]
+    whole = sweep("2012-08-10", "documented", False)
+    assert findings_in([one for job in jobs for one in whole[job][-4:]], fault(name)) == []
+
+
+@pytest.mark.parametrize("name", RACY)
+def test_a_race_fault_is_named_by_its_anomaly(name):
+    planted = fault(name)
+    races = [one for own in sweep("2012-08-10", "documented", True).values() for one in own if one.mode == "race"]
+    # Threads are not seeded, so a miss gets two more tries.
+    found = next(filter(None, (findings_in(races, fault(name)) for _ in range(3))), [])
+    assert (planted.rule, planted.anomaly) in {(one.rule, one.scenario.signature.symptom) for one in found}
