@@ -56,7 +56,9 @@ class TableSetup:
     def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
         old = lease.contents.items
         if old != items:
-            lease.contents = lease.contents.after(dict.fromkeys(old)).after(items)
+            lease.contents = lease.contents.after(
+                {key: items.get(key) for key in [*old, *items] if old.get(key) != items.get(key)}
+            )
             self._delete(lease, [item for key, item in old.items() if key not in items], singly=False)
             for key, item in items.items():
                 if old.get(key) != item:

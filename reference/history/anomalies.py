@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..actions import Check, Get, Put, is_blind
+from ..actions import Check, Put, is_blind
 from ..assertions import Succeeds
 from ..deviations import Deviation, Symptom
 from ..items.values import Item
@@ -63,13 +63,17 @@ def _until(events: Sequence[Event], last: Event) -> list[Event]:
 
 
 def _deviation(stored: Stored, group: Sequence[Event], everything: Sequence[Event]) -> Deviation:
-    answered = sorted((event for event in group if not event.is_optional), key=lambda event: event.answered)
+    # A read may only reflect what went wrong among the writes. It is to blame if they and the final items agree.
+    writes = [event for event in group if not (event.client and event.is_read)]
+    reads_are_wrong = _is_lawful(stored, writes)
+    suspects = group if reads_are_wrong else writes
+    answered = sorted((event for event in suspects if not event.is_optional), key=lambda event: event.answered)
     first = bisect_left(
-        answered, True, hi=len(answered) - 1, key=lambda last: not _is_lawful(stored, _until(group, last))
+        answered, True, hi=len(answered) - 1, key=lambda last: not _is_lawful(stored, _until(suspects, last))
     )
     witness = answered[first]
-    start, recent = _without_the_past(stored, _until(group, witness), witness)
-    symptom, culprits = _name(start, recent, witness, everything)
+    start, recent = _without_the_past(stored, _until(suspects, witness), witness)
+    symptom, culprits = _name(start, recent, witness, everything, reads_are_wrong and len(writes) < len(group))
     core = _weakened(start, recent, witness)
     # The requests that explain it are shown too, also where the history would be unlawful without them.
     latest = [event for event in recent if event.written & set(witness.places) and event.deadline < witness.sent][-1:]
@@ -119,7 +123,7 @@ def _weakened(stored: Stored, events: list[Event], witness: Event) -> list[Event
 
 
 def _name(
-    stored: Stored, events: list[Event], witness: Event, everything: Sequence[Event]
+    stored: Stored, events: list[Event], witness: Event, everything: Sequence[Event], reads_are_wrong: bool
 ) -> tuple[Symptom, list[Event]]:
     """By what would make the history lawful. Also returns the events that would."""
     others, seen = [event for event in events if event is not witness], witness.claim.returned
@@ -135,12 +139,12 @@ def _name(
     if copied and _is_lawful(stored, events + [event.weakened() for event in copied[-2:] for _ in range(3)]):
         return Symptom.APPLIED_TWICE, copied[-1:]
     writers = [event for event in others if event.written & set(witness.places)]
-    if all(isinstance(action, Get) for action in witness.claim.actions):
+    if witness.is_read:
         parts = [replace(witness, claim=Claim((get,), Result.DONE, returned=seen)) for get in witness.claim.actions]
         if (witness.places[1:] and _is_lawful(stored, others + parts)) or _is_unwritten(stored, witness, everything):
             return Symptom.TORN_READ, [event for event in writers if event.answered > witness.sent][:2]
-        if witness.client and _recovers(stored, witness, everything):
-            return Symptom.STALE_READ, []
+    if reads_are_wrong:
+        return Symptom.STALE_READ, []
     if any(isinstance(action, Check) for action in witness.claim.actions):
         return Symptom.WRITE_SKEW, []
     is_blind_work = all(is_blind(action) for event in [*writers, witness] for action in event.claim.actions)
@@ -154,30 +158,6 @@ def _is_unwritten(stored: Stored, read: Event, everything: Sequence[Event]) -> b
             one for event in everything if place in event.written for one in event.claim.actions if one.place == place
         ]
         if item not in (None, stored(place)) and all(isinstance(one, Put) and one.canonical != item for one in writes):
-            return True
-    return False
-
-
-def _recovers(stored: Stored, read: Event, everything: Sequence[Event]) -> bool:
-    """Whether the read alone is wrong: an item vanishes that nobody deletes, or goes back after it was seen."""
-    for place, item in read.claim.returned.items():
-        earlier = [
-            one.claim.returned[place]
-            for one in everything
-            if place in one.claim.returned and one.deadline < read.sent and not one.written
-        ]
-        later = [
-            one.claim.returned[place] for one in everything if place in one.claim.returned and one.sent > read.sent
-        ]
-        writes = [
-            one.canonical
-            for event in everything
-            if place in event.written and event.deadline < read.sent
-            for one in event.claim.actions
-        ]
-        if any(other not in (item, *earlier) and other in writes for other in later):
-            return True  # the write that it missed shows later
-        if (item is None and stored(place) is not None) or (item in earlier[:-1] and earlier[-1] != item):
             return True
     return False
 

@@ -42,6 +42,10 @@ class Event:
         return {action.place for action in self.claim.actions if not isinstance(action, Get | Check)}
 
     @property
+    def is_read(self) -> bool:
+        return all(isinstance(action, Get) for action in self.claim.actions)
+
+    @property
     def is_optional(self) -> bool:
         return self.claim.result is Result.UNKNOWN
 
