@@ -64,7 +64,7 @@ def export(
     report: o.Report = None,
     config: o.Config = None,
 ) -> None:
-    """Turn findings into tests that need no dynacheck. One is printed; several need --out."""
+    """Turn findings into tests for your own suite. One is printed; several need --out."""
     from ...reports.files import BadInput
     from ..export import export
     from ..export.curl import export_curl

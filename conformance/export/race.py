@@ -21,7 +21,7 @@ class Race:
 
     def play(self, client: Client, last_chance: bool) -> bool:
         versions = set(map(canonical, expand(self.versions)))
-        with ThreadPoolExecutor(4) as clients:
+        with ThreadPoolExecutor(8) as clients:
             tries = list(clients.map(partial(insist, client), self.steps))
         for step, (*_, first), least in zip(self.steps, tries, self.least, strict=True):
             replies = finish(client, step, first)
