@@ -16,7 +16,8 @@ from urllib.parse import urlsplit
 
 from .values import expand, find, is_map
 
-PLACEHOLDER = "dynacheck-RUN-RUN-RUN-RUN-RUN"  # as long as what replaces it, on which a padded body's size depends
+# As long as what replaces it, on which a padded body's size depends. Its end is the same in a name without hyphens.
+PLACEHOLDER = "dynacheck-RUNRUNRUN-RUNRUNRUN"
 SIGNED = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/dynamodb/aws4_request, SignedHeaders=host, Signature=0"
 SIGNATURES = {"missing": "", "incomplete": "AWS4-HMAC-SHA256 x", "unknown-key": SIGNED.replace("dummy", "unknown")}
 QUERY = "mutation($d: String!) { run(document: $d) }"

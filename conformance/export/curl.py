@@ -120,7 +120,7 @@ class _Script:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._service = scenario, Service(limits=scenario.limits)
         self._store = dialect_of("2011-12-05" if scenario.api == "2011-12-05" else "2012-08-10")
-        tables = enumerate(scenario.tables.items(), 1)
+        tables = enumerate(scenario.tables_to_make.items(), 1)
         self._names = Names(PLACEHOLDER, {symbol: own_name(PLACEHOLDER, n, table) for n, (symbol, table) in tables})
         self.version = self._store.request("Scan", {}).headers["x-amz-target"].partition(".")[0]
         self._last = Reply(0)

@@ -246,7 +246,7 @@ class Player:
         self.client.check_alive(reply)
         if verdict.answer.outcome == "denial" and all(o.stage != Stage.SIGNATURE for o in exam.objections):
             denial = Inconclusive(f"a request was not authorised: {reply}")
-            denial.rule = next((objection.rule for objection in exam.objections), "")
+            denial.rule = next((objection.rule for objection in (*exam.objections, *exam.objections.of_entries)), "")
             raise denial
         return reply, verdict
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from presenting import real
 
-from dynacheck.conformance.cases import case_of, scenario_of
+from dynacheck.conformance.cases import case_of, load_cases, scenario_of
 from dynacheck.conformance.export.client import PLACEHOLDER
 from dynacheck.conformance.export.curl import export_curl
 from dynacheck.reference.server import Server, Service
 from dynacheck.strategies import Names, Step, sweep
-from support import Tampering, fault, hunt
+from support import ROOT, Tampering, fault, hunt
 
 TRICKY = "'\"$(touch pwned)`touch pwned`\\ %s é 名 \u202e \x9b \n" + "$'" * 40 + "${é*50} ${'*33}"
 
@@ -45,6 +45,20 @@ def sent_by(case):
 def test_it_fails_on_the_defect_and_passes_without(name):
     case = hunt(name).findings[0].scenario
     assert [play(case, service).returncode for service in (Service(fault=fault(name)), Service())] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "name", ["lenient-condition.syntax", "lenient-transact.duplicate", "lenient-execute-transaction.mixed"]
+)
+def test_so_does_one_of_an_expression_a_transaction_or_a_statement(name):
+    case = hunt(name).findings[0].scenario
+    assert [play(case, service).returncode for service in (Service(fault=fault(name)), Service())] == [1, 0]
+
+
+def test_it_arranges_the_tables_of_a_transaction_and_a_statement():
+    done = play(load_cases([ROOT / "tests/samples/case-3.json"])[0], Service())
+    found, expected = re.findall(r": (\d{3}) ", done.stdout)[-2:]
+    assert done.returncode in (0, 3) and found == expected and "TransactionCanceledException" in done.stdout
 
 
 def test_what_it_cannot_judge_stands_beside_what_is_expected():

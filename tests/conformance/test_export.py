@@ -13,6 +13,7 @@ from dynacheck.conformance.cases import read_case
 from dynacheck.conformance.export import export
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.chaos import Chaos
+from dynacheck.reports.folder import read_report
 from dynacheck.strategies.names import OWN_TABLE
 from support import DYNACHECK, ROOT, dynacheck, fault, hunt
 
@@ -58,7 +59,7 @@ SAMPLES = {
         "charges-once",
         "answers-backwards",
         "lenient-statement.syntax",
-        "mutant-set-add-replaces",
+        "names-exceptions-in-entries",
         "stops-at-first-error",
         "ignores-returning",
         "never-rolls-back-in-execute-transaction",
@@ -116,7 +117,7 @@ def test_exported_test(name, api, monkeypatch):
 
 
 def test_a_race_of_transactions_is_exported_as_a_replay(pytester, monkeypatch):
-    case = next(one.scenario for one in hunt("updates-without-lock").findings if one.scenario.mode == "race")
+    case = read_report(ROOT / "tests/samples/report-3.json").findings[0].scenario
     pytester.makepyfile(export(case))
     monkeypatch.setenv("PATH", str(Path(DYNACHECK).parent), prepend=os.pathsep)
     for service, outcome in [(Service(), "passed"), (Service(fault=fault("updates-without-lock")), "failed")]:

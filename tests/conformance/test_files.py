@@ -8,11 +8,13 @@ import pytest
 
 from dynacheck.conformance.baseline import load_baseline
 from dynacheck.conformance.cases import load_cases
-from dynacheck.conformance.settings import check_scope, configure
+from dynacheck.conformance.engine import Run
+from dynacheck.conformance.settings import Settings, check_scope, configure
 from dynacheck.conformance.target import Target
+from dynacheck.reference.server import Service
 from dynacheck.reports.files import BadInput, write_atomically
 from dynacheck.reports.folder import read_report
-from support import ROOT, dynacheck
+from support import ROOT, dynacheck, fault
 
 CONFIG = """\
 effort = "quick"
@@ -33,7 +35,10 @@ READERS = {
     "case-2.json": lambda path: load_cases([path])[0],
     "baseline-2.toml": load_baseline,
     "report-2.json": read_report,
+    "case-3.json": lambda path: load_cases([path])[0],
+    "report-3.json": read_report,
 }
+FINDINGS = {"case-3.json": "execute-transaction.cancel/failed-action", "report-3.json": "serializable/lost-update"}
 
 
 def sample(name):
@@ -87,7 +92,7 @@ def test_bad_settings_name_the_cause(old, new, cause):
 def test_every_format_opens_whole_also_from_windows(name):
     Path(name).write_text(sample(name), encoding="utf-8-sig", newline="\r\n")
     assert READERS[name](Path(name)) == READERS[name](ROOT / "tests/samples" / name)
-    assert "write.count-total/accepted" in READERS[name](Path(name)).model_dump_json()
+    assert FINDINGS.get(name, "write.count-total/accepted") in READERS[name](Path(name)).model_dump_json()
 
 
 @pytest.mark.parametrize("name", READERS)
@@ -109,6 +114,19 @@ def test_a_bad_file_names_the_cause(name, spoil, cause):
     Path(name).write_bytes(spoil(sample(name)))
     with pytest.raises(BadInput, match=cause):
         READERS[name](Path(name))
+
+
+def test_a_saved_race_is_shown_with_its_timeline():
+    [finding] = read_report(path := ROOT / "tests/samples/report-3.json").findings
+    shown = dynacheck("show", finding.id, "--report", path).stdout
+    assert finding.scenario.mode == "race" and finding.timeline and "Timeline" in shown
+
+
+def test_a_saved_transaction_and_statement_still_show_their_defect():
+    [case] = load_cases([ROOT / "tests/samples/case-3.json"])
+    for hooks, result in [(fault("never-rolls-back-in-execute-transaction"), "fails"), (None, "passes")]:
+        with Run(Target(Settings(url="reference"), Service(fault=hooks))) as session:
+            assert session.recheck(case).result_for(case.signature)[0] == result
 
 
 def test_recipes_are_limited_before_they_are_expanded():

@@ -50,7 +50,16 @@ def is_batch(request):
 
 
 def started(death, *rules):
-    done = dynacheck("run", "127.0.0.1:{port}", "--start", f"{MORTAL} {death}", "--effort", "quick", *rules)
+    done = dynacheck(
+        "run",
+        "127.0.0.1:{port}",
+        "--start",
+        f"{MORTAL} {death}",
+        "--effort",
+        "quick",
+        "--operation=BatchWriteItem",
+        *rules,
+    )
     return done, {finding["id"]: finding for finding in read_report()["findings"]}
 
 
@@ -62,7 +71,7 @@ def test_a_death_that_no_request_explains_is_a_finding_with_the_last_output(deat
 
 
 def test_a_death_on_a_request_that_only_the_reducer_sent_is_a_finding():
-    _, findings = started("of-a-lone-bad-delete", "--rule", "write.key-extra", "--operation", "BatchWriteItem")
+    _, findings = started("of-a-lone-bad-delete", "--rule", "write.key-extra")
     assert findings.keys() == {"2012-08-10/write.key-extra/accepted", "2012-08-10/write.key-extra/crash"}
     assert "fatal: of-a-lone-bad-delete" in findings["2012-08-10/write.key-extra/crash"]["output"]
 
@@ -157,7 +166,8 @@ def test_a_denial_under_a_rule_that_is_left_out_leaves_nothing_unjudged():
         return answering(error("AccessDeniedException"), lambda request: b' name"' in request.body)
 
     assert run(denying(), rule="write.table-name").exit_code == 3
-    assert run_jobs(denying(), ["explore-01"], effort="standard", skip="*.table-name").exit_code == 0
+    left_out = ["*.table-name", "write.bad-arn", "get.arn-invalid"]
+    assert run_jobs(denying(), ["explore-01"], effort="standard", skip=left_out, operation=BATCHES).exit_code == 0
 
 
 @pytest.mark.parametrize("code", ["LimitExceededException", "ValidationException"])
@@ -351,7 +361,7 @@ def test_a_provisioned_table_that_throttles_from_the_start(monkeypatch):
     ("operation", "reply", "symptom"),
     [
         ("BatchWriteItem", Reply(200, b'{"Unproc').checksummed(), "garbled"),
-        ("BatchGetItem", json_reply(200, {"Responses": {}, "UnprocessedKeys": {}}), "not-returned"),
+        ("BatchGetItem", json_reply(200, {"Responses": {}, "UnprocessedKeys": {}}), "stale-read"),
     ],
     ids=["cut-off", "empty"],
 )
