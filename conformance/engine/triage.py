@@ -1,4 +1,4 @@
-"""Thousands of sightings, a few dozen defects.
+"""Thousands of sightings, a few hundred defects.
 
 No sighting is dropped: each is explained by a defect, or is investigated, which makes it one or shows that it passes.
 A steady defect explains whatever its signature does. An intermittent one explains only what is not steady.
@@ -17,16 +17,20 @@ _MAX_CANDIDATES = 4
 class Triage:
     def __init__(self) -> None:
         self.defects: list[Defect] = []  # several may have one id
+        self._by_operation: dict[str, list[Defect]] = {}  # a run can have a thousand
+        self._applied = 0  # how many of the defects have been held against what is waiting
         self.waiting: dict[Signature, list[Sighting]] = {}
         self._unsteady: set[Signature] = set()  # investigated, and found to belong to an intermittent defect
 
     def explanation(self, signature: Signature) -> Defect | None:
         """A steady defect, if there is one."""
-        explaining = (defect for defect in self.defects if defect.signature.explains(signature))
+        candidates = (one for name in (signature.operation, "") for one in self._by_operation.get(name, ()))
+        explaining = (defect for defect in candidates if defect.signature.explains(signature))
         return min(explaining, key=lambda defect: defect.intermittent, default=None)
 
     def add(self, defect: Defect) -> None:
         self.defects.append(defect)
+        self._by_operation.setdefault(defect.signature.operation, []).append(defect)
 
     def observe(self, sighting: Sighting) -> None:
         signature = sighting.signature
@@ -57,7 +61,13 @@ class Triage:
         return defect is not None and (not defect.intermittent or signature in self._unsteady)
 
     def _plainest_of_each_kind(self) -> list[Sighting]:
-        self.waiting = {found: sightings for found, sightings in self.waiting.items() if not self._is_settled(found)}
+        new, self._applied = self.defects[self._applied :], len(self.defects)
+        steady = [defect.signature for defect in new if not defect.intermittent]
+        self.waiting = {
+            found: sightings
+            for found, sightings in self.waiting.items()
+            if not any(one.explains(found) for one in steady)
+        }
         kinds: dict[tuple[str, str, str], list[Sighting]] = {}
         for signature, sightings in self.waiting.items():
             kinds.setdefault((signature.rule, signature.symptom, signature.operation), []).append(sightings[0])
