@@ -41,6 +41,8 @@ _OPERAND_SLOTS = [
         "m": "M",
         "ss": "SS NS BS",
         "v": "N S BOOL NULL",
+        "f": "BOOL NULL",
+        "m.a": "N S",
     }.items()
 ]
 

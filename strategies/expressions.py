@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from decimal import Context, Decimal
 
 from ..reference.documents import Path
-from ..reference.expressions.evaluate import OPERATORS, look_up, order_of
+from ..reference.expressions.doubts import doubts_about_condition
+from ..reference.expressions.evaluate import OPERATORS, evaluate, look_up, order_of
 from ..reference.expressions.trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, grouped, node, paths_in
 from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, canonical, unwrap
 from ..reference.partiql.render import is_printable_name
@@ -19,6 +20,7 @@ from .palette import OPERANDS
 from .tables import index_keys, scalar
 
 _MOST_TESTS, _MOST_MEMBERS, _MOST_CHANGES = 12, 100, 10
+_DECISIVE_TESTS = 16  # at most, in a condition that each of them decides
 _SHORT = 20  # digits, so that a sum or a neighbour is still a lawful number
 
 
@@ -61,7 +63,7 @@ def neighbours(value: Value) -> list[Value]:
     elif kind in ("L", *SETS):
         near = [content[::-1], content[1:], content[:-1]]
     elif kind == "M":
-        near = [dict(reversed(content.items())), dict(list(content.items())[1:])]
+        near = [dict(reversed(content.items())), dict(list(content.items())[1:]), dict.fromkeys(content, {"S": "x"})]
     elif kind == "BOOL":
         return [value, {kind: not content}]
     return [value, value, *({kind: one} for one in near if one)]
@@ -90,6 +92,9 @@ class _Drawing:
         )
         self.paths = [path for path in usable if self._can_say(path)]
         self.present = [path for path in self.paths if look_up(item, path)]
+        self.by_type: dict[str, list[Path]] = {}
+        for path in self.present:
+            self.by_type.setdefault(unwrap(look_up(item, path) or {})[0], []).append(path)
 
     def _can_say(self, path: Path) -> bool:
         names = [step for step in path if isinstance(step, str)]
@@ -100,11 +105,16 @@ class _Drawing:
     def holding(self, *kinds: str) -> list[Path]:
         return [path for path in self.present if unwrap(look_up(self.item, path) or {})[0] in kinds]
 
-    def path(self) -> Path:
-        """Now and then one that misses narrowly."""
+    def hit(self, *kinds: str) -> Path | None:
+        """A path to one of these types, or to any. Each type is as likely, however many paths it has."""
+        found = [paths for kind, paths in self.by_type.items() if kind in kinds or not kinds]
+        return self.builder.pick(self.builder.pick(found)) if found else None
+
+    def path(self, *kinds: str) -> Path:
+        """Mostly to one of these types, and now and then one that misses narrowly."""
         builder = self.builder
         if self.present and not builder.rarely(5):
-            return builder.pick(self.present)
+            return (None if builder.rarely(5) else self.hit(*kinds)) or builder.pick(self.present)
         near = builder.pick(self.paths)
         if near[0] in index_keys(self.table) or builder.rarely(2):
             return near
@@ -137,13 +147,35 @@ class _Conditions(_Drawing):
             tree = grouped("NOT", tree) if builder.uses("negations", 4) else tree
         return node(PARENTHESES, tree) if builder.uses("spare parentheses", 8) else tree
 
+    def decisive(self, count: int) -> Node:
+        """Tests that are all true under AND, or all false under OR, so that any one that is misjudged shows."""
+        holds, parts = not self.builder.rarely(3), list[Node]()
+        for test in (self._test() for _ in range(count)):
+            if not any(doubts_about_condition(test, self.item)):
+                parts.append(test if evaluate(test, self.item, OPERATORS) == holds else grouped("NOT", test))
+        return grouped("AND" if holds else "OR", *parts) if parts[1:] else self._test()
+
     def _test(self) -> Node:
-        path = self.path()
+        tests: list[tuple[Callable[[At, Value], Node], str]] = [
+            *[(self._equality, "")] * 2,
+            *[(self._ordering, "S N B")] * 3,
+            (self._membership, ""),
+            (self._existence, ""),
+            (self._type, ""),
+            (self._prefix, "S B"),
+            *[(self._part, "S B L SS NS BS")] * 2,
+            *[(self._size, "")] * 2,
+        ]
+        test, kinds = self.builder.pick(tests)
+        path = self.path(*kinds.split())
         if not self.in_statement and self.builder.rarely(12):
             path = (self.builder.pick(list(self.keys)),)
-        stored = look_up(self.item, path)
-        tests = [self._equality, self._ordering, self._membership, self._function, self._size]
-        return self.builder.pick(tests)(At(path), stored or self.operand())
+        return test(At(path), look_up(self.item, path) or self._beside(path))
+
+    def _beside(self, path: Path) -> Value:
+        """What a careless look-up of a missing path may find."""
+        parent = look_up(self.item, path[:-1]) if path[1:] else None
+        return (parent.get("L") or [parent])[-1] if parent and self.builder.number(4) else self.operand()
 
     def _near(self, value: Value, *kinds: str) -> Constant:
         """Of one of these types, if any are given."""
@@ -152,8 +184,9 @@ class _Conditions(_Drawing):
         return Constant(self.builder.pick(fitting) if fitting else self.operand(*kinds))
 
     def _other(self, subject: At, value: Value, *kinds: str) -> Tree:
-        if not self.in_statement and self.builder.uses("two paths", 4):
-            other = self.path()
+        is_missing = not look_up(self.item, subject.path)
+        if not self.in_statement and self.builder.uses("two paths", 2 if is_missing else 4):
+            other = ("absent",) if is_missing and self.builder.number(3) else self.path()
             if other != subject.path and not (kinds and look_up(self.item, other) == value):
                 return At(other)
         return self._near(value, *kinds)
@@ -182,30 +215,22 @@ class _Conditions(_Drawing):
             members[:0] = [Constant(scalar("S", serial)) for serial in range(self.builder.size(_MOST_MEMBERS - 2))]
         return node("IN", subject, *members)
 
-    def _function(self, subject: At, value: Value) -> Node:
+    def _existence(self, subject: At, _: Value) -> Node:
+        return node(self.builder.pick(["attribute_exists", "attribute_not_exists"]), subject)
+
+    def _type(self, subject: At, value: Value) -> Node:
+        kind = unwrap(value)[0]
+        alike = [kind[0], f"{kind[0]}S"] if kind[0] in "SNB" else ["M", "L"]
+        return node("attribute_type", subject, Constant({"S": self.builder.pick([kind, *alike, "NULL"])}))
+
+    def _prefix(self, subject: At, value: Value) -> Node:
+        return node("begins_with", subject, self._near(value, "S", "B"))
+
+    def _part(self, subject: At, value: Value) -> Node:
         builder, (kind, content) = self.builder, unwrap(value)
-        name = builder.pick(
-            ["attribute_exists", "attribute_not_exists", "attribute_type", "begins_with", "contains", "contains"]
-        )
-        if name == "attribute_type":
-            return node(
-                name,
-                subject,
-                Constant(
-                    {
-                        "S": builder.pick(
-                            [kind, kind[0], f"{kind[0]}S", "NULL"] if kind[0] in "SNB" else [kind, "M", "L"]
-                        )
-                    }
-                ),
-            )
-        if name == "begins_with":
-            return node(name, subject, self._near(value, "S", "B"))
-        if name != "contains":
-            return node(name, subject)
         parts: list[Value] = content if kind == "L" else [{SETS[kind]: one} for one in content] if kind in SETS else []
         parts = [{"S": name} for name in content] if kind == "M" else parts
-        return node(name, subject, self._near(builder.pick(parts)) if parts else self._near(value, *"SNB"))
+        return node("contains", subject, self._near(builder.pick(parts)) if parts else self._near(value, *"SNB"))
 
     def _size(self, subject: At, value: Value) -> Node:
         size = OPERATORS["size"](value) or {"N": "1"}
@@ -214,8 +239,10 @@ class _Conditions(_Drawing):
 
 
 def condition(builder: ScenarioBuilder, table: Table, stored: Item | None, in_statement: bool) -> Node:
-    tests = builder.size(_MOST_TESTS) if builder.uses("connectives", 2) else 1
-    return _Conditions(builder, table, stored or {}, in_statement).condition(tests)
+    conditions = _Conditions(builder, table, stored or {}, in_statement)
+    if conditions.present and builder.rarely(2):
+        return conditions.decisive(_DECISIVE_TESTS - builder.number(_DECISIVE_TESTS - 1))
+    return conditions.condition(builder.size(_MOST_TESTS) if builder.uses("connectives", 2) else 1)
 
 
 class _Updates(_Drawing):
@@ -235,6 +262,8 @@ class _Updates(_Drawing):
             return (*within, self.builder.number(len((look_up(self.item, within) or {})["L"]) + 3))
         if self.table.indexes and index_keys(self.table) and self.builder.rarely(3):
             return (self.builder.pick([name for name in index_keys(self.table) if self._can_say((name,))] or ["v"]),)
+        if self.builder.rarely(4) and (path := self.hit("N", *SETS)):  # which have verbs of their own
+            return path
         sound = [
             path
             for path in self.paths
@@ -282,7 +311,7 @@ class _Updates(_Drawing):
                 return node("list_append", *(lists[::-1] if builder.rarely(3) else lists))
             case "default":
                 first, default = (
-                    builder.pick([target, ("absent",), *self.present[:2]]),
+                    builder.pick([target, ("absent",), *[self.hit() or target] * 2]),
                     builder.pick([None, *self.present[:2]]),
                 )
                 return node(
@@ -314,6 +343,7 @@ class _Updates(_Drawing):
         flawed: list[Callable[[], Node]] = [
             lambda: node("SET", target, At(("absent",))),
             lambda: node("SET", target, node(builder.pick("+-"), At(other), number)),
+            lambda: node("SET", target, node(builder.pick("+-"), At(("absent",)), number)),
             lambda: node("SET", target, node("list_append", At(other), Constant({"L": []}))),
             lambda: node("SET", At((*other, builder.pick(["a", 0]))), number),
             lambda: node("REMOVE", At((*other, builder.pick(["a", 0])))),

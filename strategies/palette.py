@@ -97,7 +97,7 @@ EMPTIES: list[Value] = [
 OPERANDS: list[Value] = [
     *({"S": text} for text in ["ab", "abc", "B", "10", "9", "aé𝄞", "it's", "a?b", "a -- b", "a,  (b)", "x AND y",
       "a\\"]),
-    *({"N": text} for text in ["2", "10", "9", "-1", "0", "0.1", "0.2", "1.5", "9007199254740993", "1e2"]),
+    *({"N": text} for text in ["2", "10", "9", "-1", "0", "0.1", "0.2", "1.5", "9007199254740993", "1e2", "1" * 29]),
     *({"B": text} for text in ["AQI=", "AQID", "fw==", "gA==", "+A==", "YWJj"]),
     {"BOOL": True}, {"BOOL": False}, {"NULL": True},
     {"SS": ["a"]}, {"SS": ["ab", "b", "c"]}, {"NS": ["1", "2"]}, {"NS": ["10", "1.5"]}, {"BS": ["AQ==", "AQI="]},

@@ -19,7 +19,7 @@ from support import fault
 GENERAL = "write.unprocessed appsync.unprocessed write.missing-table write.no-tables appsync.operation"
 SHOWN_BY = {
     "write.none-processed": "write.count-per-table",
-    "wire.server-error": "write.distinct-keys value.round-trip write.effect write.key-schema number.normalise write.key-size",
+    "wire.server-error": "write.distinct-keys value.round-trip write.effect write.key-schema number.normalise",
     "get.progress": "get.max-keys-table",
     "get.unprocessed-shape": "get.items",
     "get.capacity-unprocessed": "get.capacity",
