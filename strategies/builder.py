@@ -39,7 +39,8 @@ _OPERAND_SLOTS = [
         "b": "B",
         "l": "L",
         "m": "M",
-        "ss": "SS NS BS",
+        "ss": "SS",
+        "ns": "NS BS",
         "v": "N S BOOL NULL",
         "f": "BOOL NULL",
         "m.a": "N S",
@@ -101,6 +102,11 @@ class ScenarioBuilder:
             self._committed.add(call.options.get(TOKEN))
         return step_of(call)
 
+    @property
+    def dense(self) -> bool:
+        """Items have a value of every type, and expressions are long."""
+        return self.features.get("dense", False)
+
     def has_committed(self, token: str) -> bool:
         return token in self._committed
 
@@ -136,7 +142,7 @@ class ScenarioBuilder:
     def item(self, symbol: str, key: Item) -> Item:
         table = self.tables[symbol]
         if self.has("operands"):  # what conditions and updates have most to do with
-            item = {name: self.pick(choices) for name, choices in _OPERAND_SLOTS if self.rarely(2)}
+            item = {name: self.pick(choices) for name, choices in _OPERAND_SLOTS if self.dense or self.rarely(2)}
             item |= self.draw(attributes(self.api)) if self.rarely(3) else {}
         else:
             item = self.draw(attributes(self.api))
@@ -167,7 +173,8 @@ class ScenarioBuilder:
     def stored(self, symbol: str) -> list[Item]:
         """What a table starts with."""
         is_filled = self.tables[symbol].has_history or self.has("operands") or self.rarely(3)
-        items = [self.item(symbol, one) for one in self.some(self.keys[symbol], 4)] if is_filled else []
+        keys = self.keys[symbol] if self.dense else self.some(self.keys[symbol], 4) if is_filled else []
+        items = [self.item(symbol, one) for one in keys]
         if self.uses("many items", 12):
             like = index_keys(self.tables[symbol]) | {"v": self.draw(values(self.api))}
             items += [one | like for one in self.fillers(symbol, self.size(_MOST_STORED))]

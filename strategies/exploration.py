@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
 _SCENARIOS: dict[Family, int] = {"batch": 24, "single": 12, "transaction": 10, "statements": 10}
+_DENSE: dict[Family, int] = {"single": 6, "statements": 3}
 _MIXED, _FLAWS_AT_ONCE = 3, 6
 
 
@@ -38,6 +39,8 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
         for family in families
         for one in draw(scenarios(api, limits, None, drawn, [family]), _SCENARIOS[family], family)
     ]
+    for family in [one for one in families if one in _DENSE]:
+        found += draw(scenarios(api, limits, False, (), [family], dense=True), _DENSE[family], f"dense {family}")
     if families[1:]:
         found += draw(scenarios(api, limits, None, drawn, families), _MIXED, "mixed")
     # A table with a history is made for one scenario, so there is only one such.

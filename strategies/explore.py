@@ -34,6 +34,8 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
 _MAX_STEPS = 60
+# Each operator meets each type seldom among all the other features, so some scenarios are mostly expressions.
+_DENSE = {"dense": True, "conditions": True, "large items": False, "large values": False, "long batches": False}
 
 
 def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
@@ -57,13 +59,14 @@ def scenarios(
     tables: Sequence[Table] = (),
     families: Sequence[Family] = ("batch",),
     only_these_tables: bool = False,
+    dense: bool = False,
 ) -> st.SearchStrategy[Scenario]:
     """Up to three tables, some stored items, and a sequence of requests on colliding keys.
 
     With `invalid` False every step is valid; with True, the last step is a batch with a flaw; by default any may be.
     `tables` are used beside the sweep's. `families` are kinds of operation; all but the batches need API 2012-08-10.
     """
-    features = {"operands": list(families) != ["batch"], "one of each": False}
+    features = {"operands": list(families) != ["batch"], "one of each": False} | (_DENSE if dense else {})
     shapes = tables if only_these_tables else shapes_of(api, tables)
     return _built(lambda builder: _sequence(builder, limits, invalid, families), api, limits, shapes, features)
 

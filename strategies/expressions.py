@@ -20,7 +20,7 @@ from .palette import OPERANDS
 from .tables import index_keys, scalar
 
 _MOST_TESTS, _MOST_MEMBERS, _MOST_CHANGES = 12, 100, 10
-_DECISIVE_TESTS = 16  # at most, in a condition that each of them decides
+_DECISIVE_TESTS = 24  # at most, in a condition that each of them decides
 _SHORT = 20  # digits, so that a sum or a neighbour is still a lawful number
 
 
@@ -63,7 +63,7 @@ def neighbours(value: Value) -> list[Value]:
     elif kind in ("L", *SETS):
         near = [content[::-1], content[1:], content[:-1]]
     elif kind == "M":
-        near = [dict(reversed(content.items())), dict(list(content.items())[1:]), dict.fromkeys(content, {"S": "x"})]
+        near = [dict(reversed(content.items())), dict(list(content.items())[1:]), {n: {"S": "x"} for n in content}]
     elif kind == "BOOL":
         return [value, {kind: not content}]
     return [value, value, *({kind: one} for one in near if one)]
@@ -116,8 +116,11 @@ class _Drawing:
         if self.present and not builder.rarely(5):
             return (None if builder.rarely(5) else self.hit(*kinds)) or builder.pick(self.present)
         near = builder.pick(self.paths)
-        if near[0] in index_keys(self.table) or builder.rarely(2):
+        if near[0] in index_keys(self.table):
             return near
+        if builder.rarely(2):
+            ends = [(*path, len((look_up(self.item, path) or {})["L"])) for path in self.holding("L")]
+            return builder.pick(ends) if ends and builder.rarely(2) else near
         return (*near, builder.pick([0, "0", "a", "length"]))
 
     def operand(self, *kinds: str) -> Value:
@@ -130,6 +133,8 @@ class _Drawing:
 
 
 class _Conditions(_Drawing):
+    has_long_list = False  # several would make the expression too long
+
     def condition(self, tests: int) -> Node:
         builder = self.builder
         if tests > 1:
@@ -180,6 +185,8 @@ class _Conditions(_Drawing):
     def _near(self, value: Value, *kinds: str) -> Constant:
         """Of one of these types, if any are given."""
         choices = _twins(value) if self.builder.rarely(6) else neighbours(value)
+        if unwrap(value)[0] in ("S", "N", "B") and self.builder.rarely(4):  # neighbours are mostly ordered like text
+            choices = [self.operand(unwrap(value)[0])]
         fitting = [one for one in choices if not kinds or (unwrap(one)[0] in kinds and unwrap(one)[1])]
         return Constant(self.builder.pick(fitting) if fitting else self.operand(*kinds))
 
@@ -211,7 +218,8 @@ class _Conditions(_Drawing):
 
     def _membership(self, subject: At, value: Value) -> Node:
         members = [self._other(subject, value) for _ in range(1 + self.builder.number(2))]
-        if self.builder.uses("long lists", 4):
+        if not self.has_long_list and self.builder.uses("long lists", 4):
+            self.has_long_list = True
             members[:0] = [Constant(scalar("S", serial)) for serial in range(self.builder.size(_MOST_MEMBERS - 2))]
         return node("IN", subject, *members)
 
@@ -240,8 +248,8 @@ class _Conditions(_Drawing):
 
 def condition(builder: ScenarioBuilder, table: Table, stored: Item | None, in_statement: bool) -> Node:
     conditions = _Conditions(builder, table, stored or {}, in_statement)
-    if conditions.present and builder.rarely(2):
-        return conditions.decisive(_DECISIVE_TESTS - builder.number(_DECISIVE_TESTS - 1))
+    if conditions.present and (builder.dense or builder.rarely(3)):
+        return conditions.decisive(_DECISIVE_TESTS - builder.number(_DECISIVE_TESTS // 2))
     return conditions.condition(builder.size(_MOST_TESTS) if builder.uses("connectives", 2) else 1)
 
 
@@ -311,7 +319,7 @@ class _Updates(_Drawing):
                 return node("list_append", *(lists[::-1] if builder.rarely(3) else lists))
             case "default":
                 first, default = (
-                    builder.pick([target, ("absent",), *[self.hit() or target] * 2]),
+                    builder.pick([target, ("absent",), self.hit() or target, self.hit("BOOL", "NULL") or target]),
                     builder.pick([None, *self.present[:2]]),
                 )
                 return node(
@@ -364,5 +372,5 @@ class _Updates(_Drawing):
 
 def changes(builder: ScenarioBuilder, table: Table, item: Item, in_statement: bool, flawed: bool) -> tuple[Node, ...]:
     """`item` is what is stored, or else the key."""
-    count = builder.size(_MOST_CHANGES) if builder.uses("several changes", 2) else 1
+    count = builder.size(_MOST_CHANGES) if builder.dense or builder.uses("several changes", 2) else 1
     return _Updates(builder, table, item, in_statement).changes(count, flawed)
