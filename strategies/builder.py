@@ -13,10 +13,11 @@ from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from ..reference.actions import Get, Put, TableRef, perform
+from ..reference.actions import Get, Put, TableRef, perform, trees_of
 from ..reference.apis import KB, Api, Limits
 from ..reference.documents import fingerprint
 from ..reference.items.values import Item, Value, unwrap
+from ..reference.model.open_corners import doubts_about_action
 from ..reference.operations import Call
 from ..reference.operations.tokens import TOKEN
 from ..reference.tables import Place, Table
@@ -106,6 +107,12 @@ class ScenarioBuilder:
     def dense(self) -> bool:
         """Items have a value of every type, and expressions are long."""
         return self.features.get("dense", False)
+
+    def is_open(self, call: Call) -> bool:
+        """Whether its expressions would meet the items in a way that no record settles. That would end the scenario."""
+        own = [replace(one, attributes=expand(one.attributes)) for one in call.actions if trees_of(one)]
+        alone = call.operation.family != "transaction"
+        return any(any(doubts_about_action(one, self._stored.get(one.place), alone)) for one in own)
 
     def has_committed(self, token: str) -> bool:
         return token in self._committed

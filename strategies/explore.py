@@ -86,6 +86,9 @@ def _sequence(builder: ScenarioBuilder, limits: Era, invalid: bool | None, famil
             if calls and builder.rarely(4)
             else builder.pick(kinds)(builder)
         )
+        if builder.is_open(calls[-1]):
+            calls.pop()
+            continue
         spelling = builder.pick(list(SPELLINGS)) if api != "appsync" and builder.uses("headers", 8) else None
         steps.append(replace(builder.send(calls[-1]), distortion=spelling))
     if invalid:

@@ -23,7 +23,7 @@ def note_open_corners(
     """`alone`: the actions are not in a transaction."""
     for action in sound:
         if trees_of(action):
-            questions = dict.fromkeys(_doubts(action, state.item(action.place), alone))
+            questions = dict.fromkeys(doubts_about_action(action, state.item(action.place), alone))
             objections.add(*map(open_corner, questions), position=action.position)
     for number, objection in enumerate(objections):
         is_of_schema = objection.certain and objection.stage == Stage.KEYS and objection.position < len(actions)
@@ -31,7 +31,7 @@ def note_open_corners(
             objections[number] = replace(objection, rule=question, certainty="likely")
 
 
-def _doubts(action: Action, before: Item | None, alone: bool) -> Iterator[str]:
+def doubts_about_action(action: Action, before: Item | None, alone: bool) -> Iterator[str]:
     if action.condition:
         yield from doubts_about_condition(action.condition, before or {})
     if not isinstance(action, Update) or (before is None and action.needs == "present"):
