@@ -83,7 +83,10 @@ def expression_traits(action: Action, stored: Item | None, operation: Operation)
         yield Trait("conditional", "item.failed")
         if stored is None:
             yield traits.ABSENT_ITEM.under("condition.absent-item")
-        yield from _of_condition(action.condition, stored or {}, dict(action.table.definition.key))
+        # The plainest condition asks whether the key exists. A statement may not, and asks it of a stored string.
+        strings = [name for name, value in (stored or {}).items() if "S" in value]
+        plain = strings if isinstance(operation, OfStatements) else dict(action.table.definition.key)
+        yield from _of_condition(action.condition, stored or {}, plain)
     if isinstance(action, Update):
         yield from _of_changes(action.changes, stored, action.canonical)
     if action.returns not in (None, "NONE"):
@@ -141,7 +144,7 @@ def _of_path(path: Path, item: Item, name_rule: str, index_rule: str) -> Iterato
             yield Trait("wrong-container", name_rule, Kind.PATH, ("list-index", "nested-path"))
 
 
-def _of_condition(tree: Node, item: Item, key: Collection[str]) -> Iterator[Trait]:
+def _of_condition(tree: Node, item: Item, plain: Collection[str]) -> Iterator[Trait]:
     if operator_count(tree) > 100:
         yield Trait("many-operators", "condition.operator-count", Kind.LIMIT)
     for path in paths_in(tree):
@@ -155,7 +158,7 @@ def _of_condition(tree: Node, item: Item, key: Collection[str]) -> Iterator[Trai
         elif operator == "NOT" and operator_of(first) == "NOT":
             yield Trait("double-not", "condition.precedence", Kind.LOGIC, ("not",))
         elif operator in ("attribute_exists", "attribute_not_exists"):
-            if isinstance(first, At) and not first.path[1:] and first.path[0] not in key:
+            if isinstance(first, At) and not first.path[1:] and first.path[0] not in plain:
                 yield Trait("existence", "condition.exists", Kind.CONSTRUCT)
                 yield from _of_operand(look_up(item, first.path))
         elif operator not in CONNECTIVES:

@@ -78,6 +78,8 @@ def guarded(operation: Operation, test: Node, key: Item = K0) -> Action:
 
 def with_members(operation: Operation, members: Object, key: Item = K0, symbol: str = "@a") -> Step:
     """A write with members that no tree can say."""
+    if operation is UPDATE_ITEM and "ConditionExpression" in members and "AttributeUpdates" not in members:
+        members = {"UpdateExpression": "REMOVE w"} | members  # an update without one is a matter of its own
     kind = "Update" if "UpdateExpression" in members else "Delete" if operation is DELETE_ITEM else "Put"
     body = {"TableName": symbol, "Item" if kind == "Put" and operation is not UPDATE_ITEM else "Key": key, **members}
     return transaction({kind: body}) if operation is TRANSACT_WRITE else Step(operation.name, body)
