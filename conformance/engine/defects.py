@@ -15,49 +15,11 @@ from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
 from ..runner import Sighting
 from .blame import blame
+from .phrases import phrases_for
 from .sendable import is_sendable
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to eight concurrent clients.", "sdk": "The steps are sent by boto3."}
-
-# For the traits whose tag does not read well with spaces for its hyphens.
-_PHRASES = {
-    "absent-item": "the item is absent",
-    "arn": "table named by its ARN",
-    "arn-and-name": "table named by both ARN and name",
-    "asking-indexes": "with ReturnConsumedCapacity INDEXES",
-    "asking-old-item": "with ReturnValues ALL_OLD",
-    "asking-size": "with ReturnItemCollectionMetrics SIZE",
-    "asking-total": "with ReturnConsumedCapacity TOTAL",
-    "attributes-to-get": "AttributesToGet",
-    "consistent-read": "ConsistentRead",
-    "dead-end": "a path that leads nowhere",
-    "delete": "in a delete",
-    "differing": "with different content",
-    "eventual": "without ConsistentRead",
-    "eventual-read": "without ConsistentRead",
-    "extra": "an attribute too many",
-    "global": "global index",
-    "in-key": "in a key",
-    "in-request": "outside the attribute values",
-    "in-set": "in a set",
-    "in-value": "in an attribute value",
-    "javascript-name": "a name such as __proto__",
-    "local": "local index",
-    "missing": "an attribute is missing",
-    "nested": "inside a list or map",
-    "no-target": "the header is absent",
-    "overflow": "too large",
-    "overwrite": "over a stored item",
-    "prefix": "one path contains the other",
-    "respelled-key": "the same number in another spelling",
-    "same-when-joined": "keys that are equal once their parts are joined",
-    "selecting-javascript-name": "selecting a name such as __proto__",
-    "selecting-path-like-name": "selecting a name that looks like a path",
-    "sizeable-item": "an item of more than one capacity unit",
-    "two-spellings": "one number key in two spellings",
-    "underflow": "too close to zero",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,8 +109,7 @@ class Defect:
             variant = variant.removeprefix(self.sighting.scenario.dialect.operation(operation).variant(self.rule))
         tags = sorted({trait.tag for trait in self.signature.traits if _is_part(trait.tag, variant)})
         telling = [tag for tag in tags if not any(tag != other and _is_part(tag, other) for other in tags)]
-        phrases = [_PHRASES.get(tag, tag.replace("-", " ")) for tag in telling]
-        unsaid = [phrase for phrase in phrases if phrase not in summary]
+        unsaid = [phrase for phrase in phrases_for(telling) if phrase not in summary]
         return f"{summary.removesuffix('.')} ({', '.join(unsaid)})." if unsaid else summary
 
 

@@ -122,9 +122,8 @@ def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | No
         summary = "Where a key or a table is wrong, the reasons are not those of the actions that AWS reports."
         return replace(deviation("transact.key-fault-alone", Symptom.WRONG_REASONS, summary), context=verdict.traits)
     if action and action.condition and (is_false or (due and not has_flaw and said is None)):
-        summary = (
-            f"{exam.operation} takes a condition for {'false that holds' if is_false else 'true that does not hold'}."
-        )
+        mistake = "fails a condition that is true" if is_false else "passes a condition that is false"
+        summary = f"{exam.operation} {mistake}."
         # A condition needs a stored item, which says nothing against how puts replace one.
         suspects = verdict.suspects([action.place]) - {OVERWRITE}
         return replace(deviation("item.failed", Symptom.MISJUDGED, summary), suspects=suspects)

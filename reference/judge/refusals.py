@@ -92,7 +92,7 @@ def request_deviation(
     first, outcome = flaw or exam.flaw, outcome_of(exam, symptom)
     if symptom is Symptom.REFUSED:
         first = None
-    words = "a valid request" if first is None else first.flaw or RULES[first.rule].flaw or "an invalid request"
+    words = "a valid request" if first is None else _in_words(first)
     summary = f"{exam.operation} {event.replace('{}', words, 1)}."
     if first is None:
         rule, severity = exam.operation.subjects.effect, severity or "behaviour"
@@ -101,6 +101,10 @@ def request_deviation(
         )
     found = Deviation(first.rule, symptom, summary, expected_outcome(exam), actual, first.traits, severity)
     return replace(found, context=verdict.traits, assertion=outcome)
+
+
+def _in_words(flaw: Objection) -> str:
+    return flaw.flaw or RULES[flaw.rule].flaw or "an invalid request"
 
 
 def reply_summary(reply: Reply) -> Object:
@@ -179,7 +183,7 @@ def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Obje
             request_deviation(verdict, symptom, f"refuses {{}} with the wrong error, {reply.code}", actual)
         )
     elif rule := precedence(first, chosen, verdict.exam.operation.order):
-        summary = f"Of two faults, {chosen.rule} was reported although {first.rule} comes first."
+        summary = f"Of two faults, it reports {_in_words(chosen)}, although {_in_words(first)} comes first."
         severity = "wording" if symptom is Symptom.WORDING or RULES[first.rule].severity == "wording" else None
         expected = expected_outcome(verdict.exam)
         verdict.deviations.expect(outcome_of(verdict.exam, symptom), rule)
