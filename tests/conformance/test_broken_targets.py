@@ -10,7 +10,19 @@ import pytest
 from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.http import Request
 from dynacheck.reference.server import Service
-from support import Tampering, body_of, dynacheck, ids, json_reply, raw_server, read_report, respond, run, run_jobs
+from support import (
+    QUICK,
+    Tampering,
+    body_of,
+    dynacheck,
+    ids,
+    json_reply,
+    raw_server,
+    read_report,
+    respond,
+    run,
+    run_jobs,
+)
 
 
 def drip(start):
@@ -61,13 +73,13 @@ def capped():
 def test_a_broken_server_gives_no_verdict_and_the_cause(kind):
     answer, cause = BROKEN[kind]
     with raw_server(answer) as url:
-        done = dynacheck("run", url, "--timeout", 0.3 if "drip" in kind else 20, preexec_fn=capped)
+        done = dynacheck("run", url, *QUICK, "--timeout", 0.3 if "drip" in kind else 20, preexec_fn=capped)
     assert done.returncode == 3 and cause in done.output
     assert read_report()["verdict"] == "incomplete" and read_report()["findings"] == []
 
 
 def test_a_closed_port():
-    done = dynacheck("run", f"localhost:{free_port()}", "--api", "all")
+    done = dynacheck("run", f"localhost:{free_port()}", "--api", "all", "--effort", "quick")
     assert done.returncode == 3 and done.output.count("Connection refused") == 1
 
 

@@ -6,7 +6,7 @@ import pytest
 import requests
 
 from dynacheck.reference.server import Server, Service
-from support import DYNACHECK, QUICK, ROOT, Tampering, dynacheck, error, fault, read_report, run, running
+from support import BATCHES, DYNACHECK, QUICK, ROOT, Tampering, dynacheck, error, fault, read_report, run, running
 
 
 @pytest.fixture
@@ -92,9 +92,11 @@ def test_skip_and_fail_on_choose_what_counts_and_are_shown(faulty):
 
 
 def test_fail_fast_and_max_time_end_a_run_early(faulty):
-    assert dynacheck("run", faulty, "--fail-fast", "--rule", "write.dupl*").returncode == 1
+    assert (
+        dynacheck("run", faulty, "--fail-fast", "--operation=BatchWriteItem", "--rule", "write.dupl*").returncode == 1
+    )
     assert read_report()["totals"]["batch_requests"] < 300
-    assert dynacheck("run", "reference", "--max-time", 0.01).returncode == 3
+    assert dynacheck("run", "reference", *QUICK, "--max-time", 0.01).returncode == 3
 
 
 def test_shards_merge_to_the_findings_of_one_run(faulty):
@@ -128,7 +130,7 @@ def test_the_reference_passes_a_case_of_either_limits():
 
 
 def test_a_reader_that_leaves_changes_no_exit_code():
-    command = f"set -o pipefail; {DYNACHECK} run reference --effort quick --rule write.key-extra 2>&1 | true"
+    command = f"set -o pipefail; {DYNACHECK} run reference {' '.join(QUICK)} --rule write.key-extra 2>&1 | true"
     assert subprocess.run(["bash", "-c", command]).returncode == 0 and read_report()["verdict"] == "conforms"
 
 
@@ -167,7 +169,8 @@ def test_resolvers_are_written_and_never_over_a_changed_file():
 def test_a_stdout_that_is_not_utf_8_changes_no_exit_code(faulty, encoding):
     locale = {"PYTHONIOENCODING": encoding, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     Path("dynacheck.toml").write_text(
-        f"effort = 'quick'\nrule = 'write.duplicate-key'\n[targets.mine]\nname = '名'\nurl = '{faulty}'\n", "utf-8"
+        f"effort = 'quick'\noperation = {BATCHES}\nrule = 'write.duplicate-key'\n[targets.mine]\nname = '名'\nurl = '{faulty}'\n",
+        "utf-8",
     )
     for code, *arguments in [
         (1, "run", "mine"),

@@ -10,7 +10,7 @@ from presenting import real
 from dynacheck.conformance.settings import configure
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.folder import write_report
-from support import dynacheck, fault, read_report
+from support import BATCHES, dynacheck, fault, read_report
 
 ID = "2012-08-10/write.duplicate-key/two-puts-accepted"
 
@@ -19,7 +19,9 @@ ID = "2012-08-10/write.duplicate-key/two-puts-accepted"
 def checked():
     """A named target, and the output of a run on it."""
     with Server(Service(fault=fault("lenient-write.duplicate-key"))) as server:
-        Path("dynacheck.toml").write_text(f"[targets.mine]\nurl = '{server.url}'\nregion = 'eu-west-1'\n")
+        Path("dynacheck.toml").write_text(
+            f"[targets.mine]\nurl = '{server.url}'\nregion = 'eu-west-1'\noperation = {BATCHES}\n"
+        )
         yield dynacheck("run", "mine", "--rule", ID)
 
 

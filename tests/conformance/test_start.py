@@ -69,7 +69,7 @@ def test_a_server_that_was_there_before_is_not_taken_for_the_one_started():
 def test_the_whole_process_group_ends(ending):
     serve = "sleep 600" if "starting" in ending else f"{DYNACHECK} serve --port {{port}}"
     command = f"(trap '' TERM; exec sleep 600 >/dev/null 2>&1) & echo $! > child; {serve} & echo $! > server; wait"
-    with running("run", "127.0.0.1:{port}", "--start", command, *(RULES if ending == "normal" else [])) as process:
+    with running("run", "127.0.0.1:{port}", "--start", command, *(RULES if ending == "normal" else QUICK)) as process:
         wait_until(lambda: os.path.exists("server") and Path("server").read_text())
         if ending != "normal":
             process.send_signal(signal.SIGTERM)
