@@ -14,6 +14,7 @@ run: $(INSTALLED)  ## Check the bundled server on all three APIs
 	$(BIN)/dynacheck run reference --api all
 
 test: $(INSTALLED)  ## The tests that need nothing but Python
+	$(BIN)/python -m compileall -q conformance reference reports strategies  # they start the command hundreds of times
 	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/interop --ignore tests/browser
 
 lint: $(INSTALLED)

@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -29,6 +30,11 @@ from dynacheck.strategies.tables import HASH
 
 ROOT = Path(__file__).parent.parent
 DYNACHECK = str(Path(sys.executable).parent / "dynacheck")
+
+# An address that refuses connections. Its port is held and never listened on, so nothing else can answer there.
+_HELD = socket.socket()
+_HELD.bind(("127.0.0.1", 0))
+NOWHERE = f"127.0.0.1:{_HELD.getsockname()[1]}"
 
 # These show the faults whose rule has no scenarios of its own, or not the right ones.
 _GENERAL = ["write.unprocessed", "appsync.unprocessed", "write.missing-table", "write.no-tables", "appsync.operation"]

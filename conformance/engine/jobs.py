@@ -56,9 +56,14 @@ def hunt(api: Api, settings: Settings) -> Iterator[Job]:
     return (_exploring(api, settings, number) for number in itertools.count(*settings.shard or (1, 1)))
 
 
-def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> list[Job]:
+def sweep_for(api: Api, settings: Settings) -> dict[str, list[Scenario]]:
+    """It has every scenario of the chosen operations, and may have others."""
     only_batches = all(OPERATIONS[api][name].divisible for name in settings.scope.operations_in(api))
-    whole = sweep(api, settings.limits, settings.varied, only_batches)
+    return sweep(api, settings.limits, settings.varied, only_batches)
+
+
+def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> list[Job]:
+    whole = sweep_for(api, settings)
     if settings.rule and (without := chosen - whole.keys()):
         # A rule without scenarios of its own is judged on the replies to others: those of its area, or the plainest.
         areas = {rule.partition(".")[0] for rule in without}

@@ -7,7 +7,7 @@ from dynacheck.conformance.baseline import load_baseline
 from dynacheck.conformance.updating import load_for_update, update_baseline
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.document import VERSION
-from support import QUICK, Tampering, dynacheck, error, fault, read_report, run
+from support import NOWHERE, QUICK, Tampering, dynacheck, error, fault, read_report, run
 
 FILE = Path("known.toml")
 BINARY, REPEATS = (f"2012-08-10/value.round-trip/{kind}-altered" for kind in ("binary", "repeats-in-list"))
@@ -104,7 +104,7 @@ def test_a_partial_run_drops_nothing_that_it_did_not_check(partial):
 
 def test_an_unreachable_target_changes_nothing():
     before = FILE.read_bytes()
-    assert dynacheck("run", "127.0.0.1:1", *QUICK, "--baseline", FILE, "--update-baseline").returncode == 3
+    assert dynacheck("run", NOWHERE, *QUICK, "--baseline", FILE, "--update-baseline").returncode == 3
     assert FILE.read_bytes() == before
 
 

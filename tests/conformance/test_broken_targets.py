@@ -24,6 +24,8 @@ from support import (
     run_jobs,
 )
 
+FEW = [*QUICK, "--rule", "write.effect"]
+
 
 def drip(start):
     def answer(handler, _):
@@ -73,13 +75,13 @@ def capped():
 def test_a_broken_server_gives_no_verdict_and_the_cause(kind):
     answer, cause = BROKEN[kind]
     with raw_server(answer) as url:
-        done = dynacheck("run", url, *QUICK, "--timeout", 0.3 if "drip" in kind else 20, preexec_fn=capped)
+        done = dynacheck("run", url, *FEW, "--timeout", 0.3 if "drip" in kind else 20, preexec_fn=capped)
     assert done.returncode == 3 and cause in done.output
     assert read_report()["verdict"] == "incomplete" and read_report()["findings"] == []
 
 
 def test_a_closed_port():
-    done = dynacheck("run", f"localhost:{free_port()}", "--api", "all", "--effort", "quick")
+    done = dynacheck("run", f"localhost:{free_port()}", "--api", "all", *FEW)
     assert done.returncode == 3 and done.output.count("Connection refused") == 1
 
 
@@ -106,7 +108,7 @@ def test_a_server_that_serves_one_connection_at_a_time_is_checked_and_left_clean
     service = Service()
     with raw_server(partial(relay, service), one_at_a_time=True) as url:
         report = run_jobs(None, ["write.atomic", "write.key-extra"], url=url, timeout=2)
-    assert report.verdict == "conforms" and service.store.tables == {}
+    assert report.verdict == "conforms" and service.store.tables == {}, report.problems
 
 
 @pytest.mark.parametrize("fresh_keys", [False, True])

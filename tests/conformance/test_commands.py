@@ -6,7 +6,20 @@ import pytest
 import requests
 
 from dynacheck.reference.server import Server, Service
-from support import BATCHES, DYNACHECK, QUICK, ROOT, Tampering, dynacheck, error, fault, read_report, run, running
+from support import (
+    BATCHES,
+    DYNACHECK,
+    NOWHERE,
+    QUICK,
+    ROOT,
+    Tampering,
+    dynacheck,
+    error,
+    fault,
+    read_report,
+    run,
+    running,
+)
 
 
 @pytest.fixture
@@ -60,8 +73,8 @@ def test_what_a_finding_looks_like_and_that_its_command_replays_it():
         (["run", "reference", "--rule", "nothing.*"], "no rule matches"),
         (["run", "reference", "--shard", "3/2"], "I/N"),
         (["run", "reference", "--baseline", "absent.toml"], "--update-baseline"),
-        (["run", "127.0.0.1:1", "--api", "appsync"], "--store"),
-        (["run", "127.0.0.1:1", "--store", "127.0.0.1:1"], "--store is for"),
+        (["run", NOWHERE, "--api", "appsync"], "--store"),
+        (["run", NOWHERE, "--store", NOWHERE], "--store is for"),
         (["run", "reference", "--rule", "appsync.echo", "--rule", "get.items"], "no rule matches"),
         (["run", "reference", "--baseline", "/dev/null/known.toml", "--update-baseline"], "cannot be written"),
         (["replay", "reference", "."], "no case"),
@@ -169,7 +182,8 @@ def test_resolvers_are_written_and_never_over_a_changed_file():
 def test_a_stdout_that_is_not_utf_8_changes_no_exit_code(faulty, encoding):
     locale = {"PYTHONIOENCODING": encoding, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     Path("dynacheck.toml").write_text(
-        f"effort = 'quick'\noperation = {BATCHES}\nrule = 'write.duplicate-key'\n[targets.mine]\nname = '名'\nurl = '{faulty}'\n",
+        f"effort = 'quick'\noperation = {BATCHES}\nrule = 'write.duplicate-key'\n"
+        f"[targets.mine]\nname = '名'\nurl = '{faulty}'\n",
         "utf-8",
     )
     for code, *arguments in [

@@ -10,7 +10,7 @@ from presenting import real
 from dynacheck.conformance.settings import configure
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.folder import write_report
-from support import BATCHES, dynacheck, fault, read_report
+from support import BATCHES, NOWHERE, dynacheck, fault, read_report
 
 ID = "2012-08-10/write.duplicate-key/two-puts-accepted"
 
@@ -57,7 +57,7 @@ def test_a_folder_is_exported_and_never_over_a_changed_file(checked):
 
 def test_the_last_report_is_the_newest_that_the_configuration_knows():
     assert "there is no report" in dynacheck("show").stderr
-    Path("dynacheck.toml").write_text("[targets.mine]\nurl = '127.0.0.1:1'\nout = 'mine'\n")
+    Path("dynacheck.toml").write_text(f"[targets.mine]\nurl = '{NOWHERE}'\nout = 'mine'\n")
     write_report(real("dynalite"), Path("dynacheck-report"))
     write_report(real("conduit"), Path("mine"))
     os.utime("dynacheck-report/report.json", (0, 0))

@@ -7,7 +7,7 @@ import pytest
 
 from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Server, Service
-from support import BATCHES, dynacheck, fault, read_report
+from support import BATCHES, NOWHERE, dynacheck, fault, read_report
 
 RULES = ["write.count-total", "write.key-extra", "write.put-replaces", "get.keys-empty"]
 FINDING = "2012-08-10/write.count-total/accepted"
@@ -98,5 +98,5 @@ def test_known_findings_are_strict_xfails(suite, faulty):
 
 
 def test_an_unreachable_target_fails_once(suite):
-    suite("--dynacheck", "127.0.0.1:1").assert_outcomes(failed=1, skipped=3)
+    suite("--dynacheck", NOWHERE).assert_outcomes(failed=1, skipped=3)
     assert suite("--dynacheck", "").ret == pytest.ExitCode.USAGE_ERROR

@@ -50,18 +50,18 @@ def test_a_target_that_is_not_ours_is_spared_unless_risky_and_then_its_death_is_
 
 
 def test_a_failed_start_shows_the_output():
-    done = dynacheck("run", "127.0.0.1:{port}", "--start", "echo no such database; exit 7")
+    done = dynacheck("run", "127.0.0.1:{port}", "--start", "echo no such database; exit 7", *RULES)
     assert done.returncode == 3 and "status 7" in done.output and "no such database" in done.output
 
 
 def test_the_wait_for_a_start_can_be_set():
-    done = dynacheck("run", "127.0.0.1:{port}", "--start", "sleep 600", "--start-timeout", 0.2)
+    done = dynacheck("run", "127.0.0.1:{port}", "--start", "sleep 600", "--start-timeout", 0.2, *RULES)
     assert done.returncode == 3 and "did not answer in 0.2 s" in done.output
 
 
 def test_a_server_that_was_there_before_is_not_taken_for_the_one_started():
     with Server() as server:
-        done = dynacheck("run", server.url, "--start", "sleep 60")
+        done = dynacheck("run", server.url, "--start", "sleep 60", *RULES)
     assert done.returncode == 3 and "already answers" in done.output
 
 

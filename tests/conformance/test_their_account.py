@@ -14,7 +14,7 @@ from dynacheck.conformance.target import Target, addresses
 from dynacheck.conformance.target.budget import AwsBudget
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.files import BadInput
-from support import QUICK, Tampering, dynacheck, error, raw_server, read_report, respond
+from support import NOWHERE, QUICK, Tampering, dynacheck, error, raw_server, read_report, respond
 
 FEW = [*QUICK, "--rule", "write.key-extra", "--rule", "sdk.boto3"]
 KEYS = {"AKIAEXAMPLEEXAMPLE00": "very-secret-secret"}
@@ -136,9 +136,9 @@ def test_a_key_is_blanked_before_a_page_that_echoes_it_is_cut_short():
 
 def test_a_proxy_is_used_when_asked_for_and_its_password_is_never_shown():
     with raw_server(lambda handler, _: respond(handler, 407, f"s3cretpw is wrong for {handler.path}".encode())) as url:
-        refused = dynacheck("run", "127.0.0.1:1", "--proxy", url.replace("//", "//bob:s3cretpw@"))
-    assert refused.returncode == 3 and "<redacted> is wrong for http://127.0.0.1:1/" in refused.output
-    malformed = dynacheck("run", "127.0.0.1:1", "--proxy", "http://bob:s3cretpw@127.0.0.1:99999")
+        refused = dynacheck("run", NOWHERE, *FEW, "--proxy", url.replace("//", "//bob:s3cretpw@"))
+    assert refused.returncode == 3 and f"<redacted> is wrong for http://{NOWHERE}/" in refused.output
+    malformed = dynacheck("run", NOWHERE, "--proxy", "http://bob:s3cretpw@127.0.0.1:99999")
     assert malformed.returncode == 2 and "s3cretpw" not in refused.output + malformed.output + written()
 
 
@@ -162,7 +162,7 @@ def offline(monkeypatch):
     ],
 )  # fmt: skip
 def test_an_aws_host_is_refused_without_the_opt_in(offline, url):
-    for settings in (Settings(url=url), Settings(url="127.0.0.1:1/graphql", store=url, api="appsync")):
+    for settings in (Settings(url=url), Settings(url=f"{NOWHERE}/graphql", store=url, api="appsync")):
         with pytest.raises(BadInput, match="--allow-aws"):
             Target(settings)
 

@@ -126,7 +126,7 @@ def test_an_interrupted_run_leaves_no_table_and_an_incomplete_report(number, wor
 
     service = shared_service(fault=Tampering(tamper))
     service.store.chaos = Chaos(create_seconds=0.5)
-    with Server(service) as server, running("run", server.url, "--workers", workers) as process:
+    with Server(service) as server, running("run", server.url, *QUICK, "--workers", workers) as process:
         wait_until(lambda: len(service.store.tables) > len(PRECIOUS) + 10)
         process.send_signal(number)
         interrupted.set()

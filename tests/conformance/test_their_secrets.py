@@ -11,7 +11,7 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import NoVerdict, Target
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.server import Server, Service
-from support import DYNACHECK, QUICK, Tampering, dynacheck, error, raw_server, read_report, respond
+from support import DYNACHECK, NOWHERE, QUICK, Tampering, dynacheck, error, raw_server, read_report, respond
 
 FEW = [*QUICK, "--rule", "write.key-extra"]
 SECRETS = {
@@ -45,7 +45,7 @@ def test_what_a_started_target_prints_of_its_environment_is_blanked():
 def test_a_failing_start_command_shows_no_part_of_a_secret(command, padding):
     start = f"printenv AWS_SESSION_TOKEN; head -c {padding} /dev/zero | tr '\\0' .; exit 7"
     Path("dynacheck.toml").write_text(f"[targets.mine]\nurl = '127.0.0.1:{{port}}'\nstart = {json.dumps(start)}\n")
-    done = dynacheck(command, "mine", env=SECRETS)
+    done = dynacheck(command, "mine", *(FEW if command == "run" else []), env=SECRETS)
     assert done.returncode == 3 and "status 7" in done.output and "t0ken" not in done.output + written()
 
 
@@ -53,7 +53,7 @@ def test_a_failing_start_command_shows_no_part_of_a_secret(command, padding):
 def test_a_reply_shows_no_secret_of_the_environment(command):
     page = f"{SECRETS['licence_key']} {SECRETS['AWS_SESSION_TOKEN']}".encode()
     with raw_server(lambda handler, _: respond(handler, 404, page)) as url:
-        done = dynacheck(command, url, env=SECRETS)
+        done = dynacheck(command, url, *(FEW if command == "run" else []), env=SECRETS)
     assert "<redacted> <redacted>" in done.output and "t0ken" not in done.output + written()
 
 
@@ -95,7 +95,7 @@ def test_keys_stay_secret_after_they_are_renewed_and_after_that_fails(profile):
 @pytest.mark.parametrize("process", ["false", "echo not JSON", f"{sys.executable}-absent"])
 def test_credentials_that_cannot_be_had_are_bad_input(profile, process):
     Path("config").write_text(f"[profile team]\ncredential_process = {process}\n")
-    done = dynacheck("run", "127.0.0.1:1", "--profile", "team")
+    done = dynacheck("run", NOWHERE, "--profile", "team")
     assert done.returncode == 2 and "--profile" in done.stderr
 
 

@@ -10,7 +10,7 @@ from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.comparison import compare
 from dynacheck.reports.folder import write_report
-from support import QUICK, Tampering, dynacheck, error, fault, run, run_jobs
+from support import NOWHERE, QUICK, Tampering, dynacheck, error, fault, run, run_jobs
 
 RULES = ["write.count-total", "write.put-replaces"]
 COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"
@@ -20,7 +20,7 @@ def written(name):
     return (Path("dynacheck-comparison") / f"comparison.{name}").read_text()
 
 
-def report_of(name, url="http://127.0.0.1:1", **settings):
+def report_of(name, url=f"http://{NOWHERE}", **settings):
     report = run(Service(fault=name and fault(name)), **{"rule": RULES} | settings)
     report.target.name, report.target.arguments = url, [url]
     return report
@@ -35,7 +35,7 @@ def test_live_targets_answer_each_others_findings_and_an_unreachable_one_loses_n
         done = dynacheck(
             "compare",
             f"one={one.url}",
-            "gone=127.0.0.1:1",
+            f"gone={NOWHERE}",
             f"other={other.url}",
             "reference",
             *QUICK,
