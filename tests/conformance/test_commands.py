@@ -81,7 +81,7 @@ def test_what_a_finding_looks_like_and_that_its_command_replays_it():
         (["serve", "--fault", "absent"], "--fault list"),
         (["rules", "nothing"], "no rule matches"),
     ],
-    ids=str,
+    ids=lambda value: str(value).replace(NOWHERE, "nowhere"),  # xdist's workers must agree on them
 )
 def test_bad_usage_exits_2_and_names_the_cause(arguments, cause):
     done = dynacheck(*arguments)
