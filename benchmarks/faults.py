@@ -75,8 +75,10 @@ def planned(api, effort, phase, seed):
 def can_show(fault, scenario):
     if isinstance(fault, Racy):
         return scenario.mode == "race"
-    if any(getattr(type(fault), hook) is not getattr(Hooks, hook) for hook in ("exchange", "admits", "index")):
+    if any(getattr(type(fault), hook) is not getattr(Hooks, hook) for hook in ("exchange", "admits")):
         return True  # these are called whatever the operation
+    if type(fault).index is not Hooks.index:
+        return any(table.indexes for table in scenario.tables.values())
     used = (OPERATIONS[scenario.api].get(step.operation) for step in scenario.steps)
     return any(operation is None or fault.affects(operation) for operation in used)
 

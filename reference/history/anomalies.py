@@ -66,7 +66,8 @@ def _deviation(stored: Stored, group: Sequence[Event], everything: Sequence[Even
     # A read may only reflect what went wrong among the writes. It is to blame if they and the final items agree.
     writes = [event for event in group if not (event.client and event.is_read)]
     reads_are_wrong = _is_lawful(stored, writes)
-    suspects = group if reads_are_wrong else writes
+    # Which copies of a request counted twice can be told only from the first read after them.
+    suspects = group if reads_are_wrong or any(event.claim.token for event in group) else writes
     answered = sorted((event for event in suspects if not event.is_optional), key=lambda event: event.answered)
     first = bisect_left(
         answered, True, hi=len(answered) - 1, key=lambda last: not _is_lawful(stored, _until(suspects, last))

@@ -64,7 +64,8 @@ def test_a_race_fault_is_invisible_to_one_client(name):
 @pytest.mark.parametrize("name", RACY)
 def test_a_race_fault_is_named_by_its_anomaly(name):
     planted = fault(name)
-    races = [one for own in sweep("2012-08-10", "documented", True).values() for one in own if one.mode == "race"]
+    whole = sweep("2012-08-10", "documented", True)
+    races = whole["transact.visible"] + whole[planted.rule]  # the first has the overlapping puts of one item
     # Threads are not seeded, so a miss gets two more tries.
-    found = next(filter(None, (findings_in(races, fault(name)) for _ in range(3))), [])
-    assert (planted.rule, planted.anomaly) in {(one.rule, one.scenario.signature.symptom) for one in found}
+    found = next(filter(None, (findings_in([race], fault(name)) for race in races * 3)), [])
+    assert [(one.rule, one.scenario.signature.symptom) for one in found] == [(planted.rule, planted.anomaly)]

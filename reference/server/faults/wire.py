@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
+from random import Random
 
 from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Refusal, Reply, Request, Signing
 from ..dynamodb import compressed, error_reply
@@ -165,18 +166,16 @@ class ThrottlesWith429(Fault):
 
 
 class FailsOneInFive(Fault):
-    """Every fifth batch gets a server error."""
+    """One batch in five gets a server error."""
 
     rule = "wire.server-error"
 
     def __init__(self) -> None:
-        self._batches = 0
+        self._chance = Random(0)  # every fifth could fall in step with the runner's own batches
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
-        if request.operation.startswith("Batch") or b"Batch" in request.body[:120]:
-            self._batches += 1
-            if self._batches % 5 == 0:
-                return error_reply(Refusal("Internal server error", "InternalServerError", 500), request)
+        if (request.operation.startswith("Batch") or b"Batch" in request.body[:120]) and self._chance.random() < 0.2:
+            return error_reply(Refusal("Internal server error", "InternalServerError", 500), request)
         return proceed(request)
 
 
