@@ -18,6 +18,7 @@ from .search import BUDGET, Undecided, find_order, partitioned
 from .timeline import shown_item, timeline
 
 _WINDOW = 12  # events before the first that cannot be placed
+_MORE_COPIES = 7  # of one request, from eight clients
 _SMALL_BUDGET = BUDGET // 20
 _SUMMARIES = {
     Symptom.LOST_WRITE: "Lost write: an acknowledged write is missing afterwards, and nothing replaced it.",
@@ -66,7 +67,7 @@ def _deviation(stored: Stored, group: Sequence[Event], everything: Sequence[Even
     # A read may only reflect what went wrong among the writes. It is to blame if they and the final items agree.
     writes = [event for event in group if not (event.client and event.is_read)]
     reads_are_wrong = _is_lawful(stored, writes)
-    # Which copies of a request counted twice can be told only from the first read after them.
+    # Which copies of a request counted twice is easiest to tell from the first read after them.
     suspects = group if reads_are_wrong or any(event.claim.token for event in group) else writes
     answered = sorted((event for event in suspects if not event.is_optional), key=lambda event: event.answered)
     first = bisect_left(
@@ -137,7 +138,8 @@ def _name(
         for event in everything
         if event.claim.token and event.written & set(witness.places) and event.sent < witness.answered
     ]
-    if copied and _is_lawful(stored, events + [event.weakened() for event in copied[-2:] for _ in range(3)]):
+    again = [replace(one) for event in copied[-_WINDOW // 2 :] for one in [event.weakened()] * _MORE_COPIES]
+    if copied and _is_lawful(stored, events + again):
         return Symptom.APPLIED_TWICE, copied[-1:]
     writers = [event for event in others if event.written & set(witness.places)]
     if witness.is_read:

@@ -82,7 +82,10 @@ class _Search:
             if not self._events[number].written and self._after(number, versions):
                 yield number, versions
                 return
-        for number in ready:
+        # Of optional events with one claim, it does not matter which happens.
+        events = ((number, self._events[number]) for number in ready)
+        distinct = {id(event.claim if event.is_optional else event): number for number, event in events}
+        for number in distinct.values():
             if self._events[number].written and (after := self._after(number, versions)):
                 yield number, after
 

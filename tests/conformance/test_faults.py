@@ -50,7 +50,8 @@ def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
     # Statements get only the first few tests of each kind unless the sweep is varied.
     whole = sweep(api, "documented", isinstance(planted, Mutant) and planted.rule.startswith("statement."))
     jobs = f"{planted.rule if planted.rule in whole else GENERAL} {SHOWN_BY.get(planted.rule, '')}"
-    found = findings_in([one for job in jobs.split() for one in whole.get(job, ())], planted, api)
+    rounds = 3 if planted.rule == "wire.server-error" else 1  # a rate needs some hundred tries
+    found = findings_in([one for job in jobs.split() for one in whole.get(job, ())] * rounds, planted, api)
     assert {planted.rule} <= {finding.rule for finding in found} <= {planted.rule, *planted.related}
 
 
