@@ -39,8 +39,9 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
         for family in families
         for one in draw(scenarios(api, limits, None, drawn, [family]), _SCENARIOS[family], family)
     ]
-    for family in [one for one in families if one in _DENSE]:
-        found += draw(scenarios(api, limits, False, (), [family], dense=True), _DENSE[family], f"dense {family}")
+    for family, count in _DENSE.items():
+        if family in families:
+            found += draw(scenarios(api, limits, False, (), [family], dense=True), count, f"dense {family}")
     if families[1:]:
         found += draw(scenarios(api, limits, None, drawn, families), _MIXED, "mixed")
     # A table with a history is made for one scenario, so there is only one such.

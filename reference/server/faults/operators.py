@@ -1,7 +1,8 @@
 """Faults in evaluating conditions and updates. Most are mutants: the table of operators with one entry changed."""
 
 # The table of mutants is clearer without a type for each lambda.
-# pyright: reportUnknownLambdaType=false, reportUnknownArgumentType=false, reportUnknownMemberType=false
+# pyright: reportUnknownLambdaType=false, reportUnknownArgumentType=false
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
 
 import operator
 from base64 import b64decode

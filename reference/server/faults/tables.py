@@ -11,7 +11,8 @@ from .fault import Fault
 
 
 class _OfHistory(Fault):
-    only, swept = ("2012-08-10",), False
+    only = ("2012-08-10",)
+    swept = False
 
     def affects(self, operation: Operation) -> bool:
         return True

@@ -138,7 +138,8 @@ class RefusesSdkHeaders(_Rewrites):
 class SplitsAuthorizationAtSpaces(Fault):
     """An Authorization header without spaces after its commas is refused. The one key that it takes is dummy:dummy."""
 
-    rule, only, swept = "wire.request", ("2012-08-10",), False
+    rule, swept = "wire.request", False
+    only = ("2012-08-10",)
     keys = {"dummy": "dummy"}
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
