@@ -25,7 +25,8 @@ CONDITION_FAILED = "ConditionalCheckFailedException"
 CANCELLED = "TransactionCanceledException"
 TOKEN_MISMATCH = "IdempotentParameterMismatchException"
 # These refuse a request without effect, for what other clients are doing.
-CONFLICTS = ("TransactionConflictException", "TransactionInProgressException")
+IN_PROGRESS = "TransactionInProgressException"
+CONFLICTS = ("TransactionConflictException", IN_PROGRESS)
 PASSING_REASONS = ("TransactionConflict", "ProvisionedThroughputExceeded", "ThrottlingError", "RequestLimitExceeded")
 UNKNOWN_OPERATION = "UnknownOperationException"
 THROUGHPUT_EXCEEDED = "ProvisionedThroughputExceededException"

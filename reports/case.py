@@ -20,7 +20,8 @@ from .migration import migrate_case
 
 _WORD = r"[a-z0-9][a-z0-9.-]*"
 FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_length=200)]
-_OF_A_MISSED_ITEM = (Symptom.MISJUDGED, Symptom.REFUSED, Symptom.CORRUPTED, Symptom.COLLATERAL)
+_MISSING_THE_ITEM = (Symptom.NOT_APPLIED, Symptom.NOT_RETURNED, Symptom.CORRUPTED)
+_OF_A_MISSED_ITEM = (*_MISSING_THE_ITEM, Symptom.MISJUDGED, Symptom.REFUSED, Symptom.COLLATERAL)
 
 
 class SavedTrait(NamedTuple):
@@ -82,7 +83,7 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
             return False
         if self.symptom is Symptom.ACCEPTED:
             return self.rule == other.rule and other.symptom is Symptom.WRONG_CODE
-        misses_the_item = self.symptom in (Symptom.NOT_APPLIED, Symptom.NOT_RETURNED) and bool(self.traits)
+        misses_the_item = self.symptom in _MISSING_THE_ITEM and bool(self.traits)
         return misses_the_item and other.context is None and other.symptom in _OF_A_MISSED_ITEM
 
     def _covers(self, operation: str) -> bool:

@@ -80,7 +80,7 @@ def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | Non
         builder.ref(symbol),
         builder.spelling(key),
         options,
-        spelling=spelling(builder, True) if in_statement else frozenset[str](),
+        spelling=spelling(builder, True) - {"bracketed-name"} if in_statement else frozenset[str](),
     )
 
 

@@ -13,7 +13,7 @@ from ..reference.operations.batch_execute import BATCH_EXECUTE
 from ..reference.operations.batch_get import BATCH_GET
 from ..reference.operations.batch_write import BATCH_WRITE
 from ..reference.operations.execute_transaction import EXECUTE_TRANSACTION
-from ..reference.operations.single import GET_ITEM, PUT_ITEM, UPDATE_ITEM
+from ..reference.operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
 from ..reference.operations.tokens import TOKEN
 from ..reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ..reference.tables import Table
@@ -98,6 +98,18 @@ def _counters(writer: Operation, client: int, turn: int) -> Step:
     return send(writer, Update(table(), K0, changes(text, {"N": "1"}), returns="ALL_NEW"))
 
 
+def _mixed_counters(writer: Operation, client: int, turn: int) -> Step:
+    """Single writes must wait for the same locks as transactions."""
+    return _counters(UPDATE_ITEM if client % 2 else writer, client, turn)
+
+
+def _takes(writer: Operation, client: int, turn: int) -> Step:
+    """No two deletes can return the same item."""
+    if (client + turn) % 2:
+        return send(writer, Delete(table(), K0, returns="ALL_OLD"))
+    return send(PUT_ITEM, Put(table(), K0 | _version(client, turn), returns="ALL_OLD"))
+
+
 def _appends(writer: Operation, client: int, turn: int) -> Step:
     """Without returned items, the order of many simultaneous appends would be hard to find."""
     if client % (1 if writer is UPDATE_ITEM else 3) or (client + turn) % 2:
@@ -174,6 +186,8 @@ WORKLOADS = [
         Workload("transact.serializable", one, _counters, _ACCOUNTS[:2])
         for one in (UPDATE_ITEM, TRANSACT_WRITE, BATCH_EXECUTE)
     ),
+    Workload("transact.serializable", TRANSACT_WRITE, _mixed_counters, _ACCOUNTS[:2]),
+    Workload("transact.serializable", DELETE_ITEM, _takes, [K0]),
     *(Workload("transact.serializable", one, _appends, _ACCOUNTS[:1]) for one in (UPDATE_ITEM, TRANSACT_WRITE)),
     *(Workload("transact.serializable", one, _insert_if_absent) for one in (PUT_ITEM, TRANSACT_WRITE, BATCH_EXECUTE)),
     *(Workload("transact.serializable", one, _skew_on_absent) for one in _TRANSACTIONS),

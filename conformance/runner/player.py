@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from ...reference.actions import Get, is_blind
 from ...reference.apis import MB
-from ...reference.deviations import Deviation, Symptom
+from ...reference.deviations import Deviation, Deviations, Symptom
 from ...reference.dialects import Dialect
 from ...reference.documents import Json
 from ...reference.http import NOT_FOUND, Answer, Reply, Request
@@ -292,6 +292,8 @@ class Player:
 
     def _audit_tables(self, verdict: Verdict, leases: list[Lease], written: set[str]) -> bool:
         try:
+            if verdict.exam.operation.family == "transaction" and verdict.possible and verdict.possible.undecided:
+                self._await_whole(verdict, leases)
             observed = {one.name: self.reader.observe(one, self._keys_to_read(verdict, one, written)) for one in leases}
         except TableError as error:
             if error.reply.status < 500:
@@ -304,6 +306,15 @@ class Player:
                 steps = (*self.scenario.steps[: self.position + 1], get_item(symbol, key))
                 self.outcome.follow_up = replace(self.scenario, steps=steps)
         return audit(verdict, observed)
+
+    def _await_whole(self, verdict: Verdict, leases: list[Lease]) -> None:
+        """A transaction that failed may still be in flight, and a scan may then see a part of it."""
+
+        def is_torn() -> bool:
+            trial = replace(verdict, deviations=Deviations(verdict.exam.api, str))
+            return not audit(trial, {lease.name: self.reader.observe(lease, ()) for lease in leases})
+
+        self.reader.commit_lag.wait(is_torn, patient=self.patient)
 
     def _keys_to_read(self, verdict: Verdict, lease: Lease, written: set[str]) -> list[Key]:
         """A consistent scan tells all but whether a key finds its item, and that is asked once for each table."""

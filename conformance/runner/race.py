@@ -98,7 +98,8 @@ def _count(player: Player, verdicts: list[Verdict], replies: list[Reply]) -> Non
 
 def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | None:
     """One that is wrong whatever is stored. What is wrong with one client at a time, too, is left to its own rule."""
-    if verdict.answer.outcome == "refusal" and verdict.answer.code not in (CONDITION_FAILED, CANCELLED):
+    may_fail = any(action.condition or action.needs != "nothing" for action in verdict.exam.actions)
+    if verdict.answer.outcome == "refusal" and not (may_fail and verdict.answer.code in (CONDITION_FAILED, CANCELLED)):
         summary = "A valid request was refused, although it is accepted from one client at a time."
         actual = reply_summary(reply)
         return Deviation(

@@ -21,6 +21,7 @@ T = TypeVar("T")
 class TableReader:
     def __init__(self, client: TableClient, settle: float) -> None:
         self._client, self._index_lag = client, Lag(settle, client.target.raise_if_stopped)
+        self.commit_lag = Lag(settle, client.target.raise_if_stopped)  # of a transaction that got a server error
         self.misread: dict[str, Item] = {}  # by table, a key that only a read by itself got wrong
         self._scanned: set[Index] = set()  # to refuse one of these later is no mere lack of a feature
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..apis import Api
 from ..deviations import Deviation, Deviations
 from ..dialects import Dialect, dialect_of
-from ..http import CANCELLED, Reply, Request
+from ..http import CANCELLED, IN_PROGRESS, Reply, Request
 from ..operations.operation import Result
 from ..tables import Contents, State
 from .audit import audit, audit_index
@@ -41,6 +41,8 @@ def judge(state: Mapping[str, Contents], request: Request, reply: Reply, api: Ap
         judge_headers(verdict, request, reply)
     if exam.unjudged and not exam.invalid:
         _lose_track(verdict)
+    elif exam.unjudged and answer.outcome == "refusal" and not exam.operation.divisible:
+        pass  # it had to be refused, and its open corner may be why
     elif answer.outcome == "success" and exam.invalid:
         judge_acceptance(verdict, reply)
         _lose_track(verdict)
@@ -77,7 +79,9 @@ def _judge_error(verdict: Verdict, reply: Reply) -> None:
     exam, answer = verdict.exam, verdict.answer
     if answer.outcome != "refusal" or not judge_cancellation(verdict, reply):
         judge_error(verdict, reply)
-    if answer.outcome == "failure" and not exam.invalid:
+    earlier = exam.token and verdict.before.tokens.get(exam.token.token)
+    is_pending = answer.code == IN_PROGRESS and earlier and earlier.outcome == "unknown"  # that try may yet commit
+    if (answer.outcome == "failure" or is_pending) and not exam.invalid:
         verdict.claims = exam.operation.claims(exam, Result.UNKNOWN)
         verdict.possible = Possible.after(verdict.before, verdict.claims)
     elif exam.token:

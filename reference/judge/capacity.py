@@ -25,7 +25,7 @@ _UNITS = {"CapacityUnits": Some("number")}
 
 def judge_capacity(verdict: Verdict, entries: Json) -> None:
     exam, deviations = verdict.exam, verdict.deviations
-    rule, mode, reads = exam.operation.subjects.capacity, exam.call.capacity, exam.read_only
+    rule, mode, reads = exam.operation.subjects.capacity, exam.call.capacity, _only_reads(verdict)
     deviations.check(rule)
 
     def as_sent(listed: Json) -> Json:
@@ -38,8 +38,8 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             summary = "ConsumedCapacity is returned unasked, or although nothing succeeded."
             deviations.add(Deviation(rule, Symptom.UNASKED, summary, None, as_sent(entries)))
         return
-    if exam.token and exam.token.token in exam.state.tokens and not (exam.replays and exam.replays.items):
-        return  # an earlier try may have committed unseen
+    if exam.may_be_a_replay or any(_has_open_price(verdict, action) for action in done):
+        return
     if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not (reads and exam.operation.divisible):
         return  # what such a write reports is open
     listed = entries if is_array(entries) else []
@@ -48,7 +48,12 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     due = list({table.name: table for table in due}.values())
     named = [_UNITS | {"TableName": AnyOf([table.name, table.label])} for table in due]
     deviations.expect(Has(_PATH, as_sent(named), "finished"), rule)
-    if len(found) < len(listed) or not all(_is_number(member(found.get(t.name), "CapacityUnits")) for t in due):
+    has_surplus = isinstance(exam.operation, OfStatements) and len(found) > len(due)
+    if (
+        has_surplus
+        or len(found) < len(listed)
+        or not all(_is_number(member(found.get(t.name), "CapacityUnits")) for t in due)
+    ):
         symptom = Symptom.WRONG_TABLES if entries else Symptom.ABSENT
         summary = "Capacity is not reported once for each table." if entries else "Capacity is not reported."
         expected = [{"TableName": table.label, "CapacityUnits": "a number"} for table in due]
@@ -74,6 +79,18 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             _judge_write_units(verdict, table, entry, detailed)
         elif reads and not exam.objections:
             _judge_read_units(verdict, table, entry, detailed)
+
+
+def _only_reads(verdict: Verdict) -> bool:
+    return verdict.exam.read_only or all(isinstance(action, Get) for action in verdict.exam.actions)
+
+
+def _has_open_price(verdict: Verdict, action: Action) -> bool:
+    """EXISTS, a SELECT that misses, and an update that creates nothing."""
+    stored = verdict.before.item(action.place)
+    if isinstance(verdict.exam.operation, OfStatements):
+        return isinstance(action, Check) or (isinstance(action, Get) and stored is None)
+    return isinstance(action, Update) and stored is None and perform(action, None).after is None
 
 
 def _path(verdict: Verdict, table: TableRef) -> tuple[str, ...]:
@@ -131,8 +148,6 @@ def _judge_write_units(verdict: Verdict, table: TableRef, entry: Object, detaile
         effects = [effect for effect in replayed_effects(exam) if effect.action.table.name == table.name]
         if definition.indexes or any(exam.state.item(one.action.place) != one.after for one in effects):
             return
-    if isinstance(exam.operation, OfStatements) and any(isinstance(effect.action, Check) for effect in effects):
-        return
     own = add(price(exam, effect) for effect in effects)
     shares = {i: add(index_cost(definition, i, one.before, one.after) for one in effects) for i in definition.indexes}
     failures = map(_price_of_failure, _effects(verdict, verdict.actions(Result.FAILED, table)))
@@ -195,8 +210,6 @@ def _size_traits(effect: Effect) -> Iterator[Trait]:
 def _judge_read_units(verdict: Verdict, table: TableRef, entry: Object, detailed: bool) -> None:
     exam, contents = verdict.exam, verdict.before[table.name]
     gets = [get for get in verdict.actions(Result.DONE, table) if isinstance(get, Get)]
-    if isinstance(exam.operation, OfStatements) and not all(get.key in contents.items for get in gets):
-        return
     units = (READ_UNIT, KB) if exam.api == "2011-12-05" else (READ_UNIT,)  # it was 1 KB until May 2013
     left = _effects(verdict, verdict.actions(Result.SKIPPED, table))
     least = len(left) * price(exam, Effect(gets[0])).most

@@ -20,7 +20,7 @@ def judge_metrics(verdict: Verdict, metrics: Json) -> None:
         if metrics is not None:
             summary = "ItemCollectionMetrics is returned unasked."
             verdict.deviations.add(Deviation("metrics.none", Symptom.UNASKED, summary, None, metrics))
-    elif not verdict.actions(Result.SKIPPED) and not verdict.exam.replays:
+    elif not verdict.actions(Result.SKIPPED) and not (verdict.exam.replays or verdict.exam.may_be_a_replay):
         for table in verdict.exam.tables:
             if table.definition.has_local_index:
                 _judge_collections(verdict, table, member(metrics, table.label) or member(metrics, table.name))

@@ -21,7 +21,7 @@ from ..tables import State, Table
 from .expression_traits import expression_traits
 
 _LARGE = 32 * KB
-_ODD = (Kind.KEYS, Kind.ODDITY)
+_FIRST = {Kind.KEYS: Kind.TRAP, Kind.ODDITY: Kind.LIMIT}
 
 
 def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None = None) -> Traits:
@@ -36,7 +36,7 @@ def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None 
             found.update(_of_key(action), _of_action(action, stored.get(action.key)))
             if not exam.operation.divisible:
                 # An odd key that misses its item makes any expression seem wrong, so it takes the blame first.
-                found.update(trait._replace(kind=Kind.TRAP) for trait in _of_key(action) if trait.kind in _ODD)
+                found.update(one._replace(kind=_FIRST[one.kind]) for one in _of_key(action) if one.kind in _FIRST)
                 found.update(expression_traits(action, stored.get(action.key), exam.operation))
     own_rule = exam.operation.subjects.outcome_rule
     return in_force((trait.under(own_rule(trait.rule)) for trait in found), exam.api)

@@ -74,6 +74,12 @@ class Examination:
         """It must be refused whatever is stored."""
         return self.objections.first_certain is not None
 
+    @property
+    def may_be_a_replay(self) -> bool:
+        """An earlier try under its token may have committed unseen."""
+        is_used = self.token is not None and self.token.token in self.state.tokens
+        return is_used and not (self.replays and self.replays.items)
+
     @cached_property
     def read_only(self) -> bool:
         """Statements read or write as their verbs say."""

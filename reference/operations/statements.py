@@ -97,7 +97,13 @@ class OfStatements(Listed):
         found = list(self.check_form(statement, action))
         if len(parameters) > len(statement.parameters):
             found.append(open_corner("statement.parameters-surplus"))
-        if not _is_settled(statement, action) or ("ConsistentRead" in entry and not isinstance(action, Get)):
+        # No record has the label under which a batch returns m['k'].
+        has_open_label = isinstance(action, Get) and not self.atomic and "bracketed-name" in action.spelling
+        if (
+            has_open_label
+            or not _is_settled(statement, action)
+            or ("ConsistentRead" in entry and not isinstance(action, Get))
+        ):
             found.append(open_corner(OPEN))
         return action, found
 

@@ -124,6 +124,7 @@ class TransactWriteItems(_Transact):
         for one in [one for one in objections if one.rule == "item.path-into-key"]:  # an error or a reason
             objections.add(replace(one, code=CANCELLED, certainty="unlikely"), position=one.position)
         objections.add(*self.check_duplicates(sound, ON_ONE_ITEM), *check_payload(sound, state, "transact.payload"))
+        objections.add(*self.check_unsound_twins(call, sound))
         return sound
 
     def _check_results(self, exam: Examination) -> None:
@@ -189,6 +190,7 @@ class TransactGetItems(_Transact):
         sound = super().check(call, state, objections)
         cancelling(objections, ("transact-get.key",))
         objections.add(*self.check_duplicates(sound, ON_ONE_ITEM), *check_payload(sound, state, "transact-get.size"))
+        objections.add(*self.check_unsound_twins(call, sound))
         return sound
 
     def images(self, effect: Effect) -> list[Item | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
 from ..apis import MB
@@ -15,7 +16,7 @@ from ..model.objections import Objection, Objections, Stage
 from ..model.traits import Kind, Trait
 from ..tables import State
 from .lists import Listed
-from .operation import Choices, Examination, Reading, Reason, Result
+from .operation import Call, Choices, Examination, Reading, Reason, Result
 from .tokens import token_traits
 
 MAX_ACTIONS = 100
@@ -49,6 +50,13 @@ class Transaction(Listed):
             else:
                 outcomes.append([*own] if position in settled else [None])
         return outcomes
+
+    def check_unsound_twins(self, call: Call, sound: Sequence[Action]) -> Iterator[Objection]:
+        """Two actions with one misfit key, or one key in a missing table, may be refused as duplicates too."""
+        positions = {action.position for action in sound}
+        unsound = [action for action in call.actions if action.position not in positions]
+        if any(_look_alike(one, other) for one, other in combinations(unsound, 2)):
+            yield Objection(self.duplicate_rule, ON_ONE_ITEM, Stage.DUPLICATES, certainty="unlikely")
 
     def reported_early(self, early: Sequence[Objection]) -> set[int] | None:
         """The positions that have a reason, if that is on record."""
@@ -151,6 +159,13 @@ def cancellation(reasons: list[Object]) -> Refusal:
 
 def _message(codes: Sequence[str]) -> str:
     return f"{_CANCELLED} [{', '.join(codes)}]"
+
+
+def _look_alike(one: Action, other: Action) -> bool:
+    names = [name for name, _ in one.table.definition.key] if one.table.exists else []
+    if names:
+        return one.table == other.table and all(one.attributes.get(n) == other.attributes.get(n) for n in names)
+    return one.table == other.table and any(other.attributes.get(n) == value for n, value in one.attributes.items())
 
 
 def _reason(entry: Json) -> Reason | None:

@@ -8,12 +8,16 @@ import re
 from collections.abc import Callable
 
 _INTRODUCING = re.compile(r"from|into|update|join", re.IGNORECASE)
-_TABLE = re.compile(r"""(\s+)(?:"([^"]*)"|'([^']*)'|([@\w-]+))(?![@\w-])(?!\s*(,|/\*[^*]*\*/\s*,|--))""")
+_TABLE = re.compile(r"""(\s+)(?:"([^"]*)"|'([^']*)'|([@\w-]+))(?![@\w-])""")
+# What may follow a table: one of our indexes, a word too short for a table, a comment, then a keyword or the end.
+_SEQUEL = re.compile(
+    r"""(\."(gsi|lsi|other)")?(\s+[a-z]{1,2}\b)?\s*(/\*[^*]*\*/\s*)?($|[);]|(?i:where|set|remove|value|returning)\b)"""
+)
 # Too short for a table, and the end of a string, as in 'a FROM b'.
 _NO_TABLE = re.compile(r" [a-z]{1,2}'")
 # These could name a table without any of those words.
 _OTHER_VERBS = re.compile(
-    r"(?<!set_)(delete|insert)(?!\s+(from|into))|\b(drop|truncate|alter|create|merge|replace|upsert|copy)\b",
+    r"(?<!set_)(delete|insert)(?!\s+(from|into))|\b(drop|truncate|alter|create|merge|replace|upsert|copy|table)\b",
     re.IGNORECASE,
 )
 _REFUSAL = "a statement must name its table right after FROM, INTO or UPDATE, and have those words nowhere else"
@@ -32,7 +36,7 @@ def rename_in_statement(text: str, bind: Callable[[str], str]) -> str:
     for word in _INTRODUCING.finditer(text):
         if word.start() < done or _NO_TABLE.match(text, word.end()):
             continue
-        if not (table := _TABLE.match(text, word.end())):
+        if not (table := _TABLE.match(text, word.end())) or not _SEQUEL.match(text, table.end()):
             raise ValueError(_REFUSAL)
         group = next(group for group in (2, 3, 4) if table[group] is not None)
         pieces += [text[done : table.start(group)], bind(table[group])]

@@ -49,7 +49,7 @@ UNJUDGED = {
     "transact.token-open": "Another request under a token that has only failed, one that differs only in spelling or "
     "order, and ExecuteTransaction's token after a cancellation or with other options.",
     "transact.capacity-open": "The capacity of a replay for indexes or once the items have changed, of a SELECT that "
-    "misses, and of EXISTS.",
+    "misses, of EXISTS, and of an update that creates nothing.",
     "transact.metrics-open": "Item collections for each action or each hash key, and those of checks and replays.",
     "transact.real-time": "The order in time of operations on different items, and what a batch or a series of reads "
     "sees of a transaction in flight.",

@@ -12,6 +12,8 @@ from ..names import Names
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
 
+_BY_PARAMETERS = {"some-parameters", "all-parameters"}
+
 
 class Draft:
     """Its items and calls have no recipes. Its methods raise ValueError if the API has no words for the result."""
@@ -26,13 +28,21 @@ class Draft:
         self.respelled: list[Scenario] = []  # with one of the other steps as its call would have it
         for position, exam in enumerate(plain.examine()):
             with suppress(ValueError):
-                step = self._step(position, exam.call)
-                if expand(step.body) == expand(scenario.steps[position].body):
-                    self.calls[position] = exam.call
-                elif not exam.operation.divisible:
-                    self.respelled.append(
-                        replace(scenario, steps=(*scenario.steps[:position], step, *scenario.steps[position + 1 :]))
-                    )
+                self._take_in(position, exam.call)
+
+    def _take_in(self, position: int, call: Call) -> None:
+        # A value without a literal is a parameter in any spelling, and only a try tells that from a choice.
+        literal = tuple(replace(one, spelling=one.spelling - _BY_PARAMETERS) for one in call.actions)
+        steps, others = self.scenario.steps, list[Step]()
+        for own in [call] if call.operation.divisible else [replace(call, actions=literal), call]:
+            step = self._step(position, own)
+            if expand(step.body) == expand(steps[position].body):
+                self.calls[position] = own
+                return
+            others += [] if call.operation.divisible else [step]
+        self.respelled += [
+            replace(self.scenario, steps=(*steps[:position], step, *steps[position + 1 :])) for step in others
+        ]
 
     def symbol(self, table: TableRef) -> str:
         return self._symbols.get(table.name, "")

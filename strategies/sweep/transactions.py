@@ -173,6 +173,11 @@ def tokens(scope: SweepScope) -> Probes:
             yield own_rule("transact.token-window"), scenario(once, *others, once, given=stored)
         for other in (replace(_ADD, changes=changes("SET n = n + :v", {"N": "2"})), Delete(_A, K1)):
             yield refusal("transact.token-mismatch")[0], scenario(once, write(other), given=stored)
+        by_parameters = (
+            write(replace(_ADD, changes=changes("SET n = n + :v", {"N": n}), spelling=frozenset(["all-parameters"])))
+            for n in "12"
+        )
+        yield refusal("transact.token-mismatch")[0], scenario(*by_parameters, given=stored)
         yield replay, scenario(once, write(Delete(_A, K1)), once, given=stored)
         yield (
             refusal("transact.token-mismatch")[0],

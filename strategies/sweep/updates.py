@@ -14,7 +14,7 @@ from ...reference.items.values import Item
 from ..build import filled, nest, scenario
 from ..operations.carriers import UPDATING, changes, condition, send, table
 from ..recipes import text_of
-from ..tables import HASH, INDEXED, K0, index_keys, key
+from ..tables import HASH, INDEXED, K0, NUMBER, index_keys, key
 from .common import Probes, SweepScope, carried
 from .conditions import typed
 
@@ -213,6 +213,14 @@ def updates(scope: SweepScope) -> Probes:
                 yield from carried(rule, operation, action, None if stored is None else K0 | stored)
 
 
+def key_forms(scope: SweepScope) -> Probes:
+    """Like the other writes, an update finds a number key by its value."""
+    setting = changes("SET v = :v", typed("new"))
+    for operation, (stored, sent) in product(UPDATING, [("1000", "1e3"), ("1" * 38, "1" * 38)]):
+        action = Update(table("@a", NUMBER), {"pk": {"N": sent}}, setting)
+        yield from carried("write.number-key", operation, action, {"pk": {"N": stored}})
+
+
 def spellings(scope: SweepScope) -> Probes:
     rules = ["update.case", "update.syntax", "update.syntax", "item.name-literal", "item.name-literal"]
     _, stored, action = _update(
@@ -304,4 +312,4 @@ def limits(scope: SweepScope) -> Probes:
         yield rule, scenario(send(operation, faulty), given=[K0])
 
 
-GENERATORS = (updates, spellings, returned, indexes, limits)
+GENERATORS = (key_forms, updates, spellings, returned, indexes, limits)

@@ -1,0 +1,94 @@
+"""Answers that the records allow and the bundled server never gives, each beside one that they forbid."""
+
+import pytest
+
+from dynacheck.reference.dialects import dialect_of
+from dynacheck.reference.judge import audit, judge
+from dynacheck.reference.tables import Contents
+from dynacheck.strategies.tables import HASH
+from support import error, json_reply
+
+A, B, MISFIT = {"pk": {"S": "a"}}, {"pk": {"S": "b"}}, {"pk": {"N": "1"}}
+STATE = {"tbl": Contents(HASH, {("a",): A}), "tbl2": Contents(HASH, {("a",): A})}
+VALIDATION = error("ValidationException")
+TOTAL = {"ReturnConsumedCapacity": "TOTAL"}
+
+
+def verdict(operation, body, reply, state=STATE):
+    request = dialect_of("2012-08-10").request(operation, body)
+    return judge(state, request, json_reply(200, reply) if isinstance(reply, dict) else reply)
+
+
+def broken(*exchange):
+    return [deviation.rule for deviation in verdict(*exchange).deviations if not deviation.cosmetic]
+
+
+def gets(table, *keys):
+    return "TransactGetItems", {"TransactItems": [{"Get": {"TableName": table, "Key": key}} for key in keys]}
+
+
+def batch(*texts):
+    return "BatchExecuteStatement", {"Statements": [{"Statement": text} for text in texts], **TOTAL}
+
+
+def together(*texts):
+    return "ExecuteTransaction", {"TransactStatements": [{"Statement": text} for text in texts], **TOTAL}
+
+
+def removal(key):
+    return "UpdateItem", {"TableName": "tbl", "Key": key, "UpdateExpression": "REMOVE v", **TOTAL}
+
+
+def cancelled(*codes):
+    reasons = [{"Code": code} for code in codes]
+    return json_reply(400, {"__type": "x#TransactionCanceledException", "CancellationReasons": reasons})
+
+
+def costs(*tables):
+    return {"ConsumedCapacity": [{"TableName": table, "CapacityUnits": 1} for table in tables]}
+
+
+FREE = {"ConsumedCapacity": {"TableName": "tbl", "CapacityUnits": 0}}
+DELETE, INSERT = "DELETE FROM tbl WHERE pk = 'a'", "INSERT INTO tbl2 VALUE {'pk': 'a'}"
+ONE_FAILED = {"Responses": [{"TableName": "tbl"}, {"TableName": "tbl2", "Error": {"Code": "DuplicateItem"}}]}
+ABSENT_TABLE = "DELETE FROM gone WHERE pk = 'a'"
+PAIRS = {
+    "transact-get.key": ((*gets("tbl", MISFIT, MISFIT), VALIDATION), (*gets("tbl", MISFIT, A), VALIDATION)),
+    "transact-get.missing-table": ((*gets("gone", A, A), VALIDATION), (*gets("gone", A, B), VALIDATION)),
+    "item.capacity": ((*removal(B), FREE), (*removal(A), FREE)),
+    "batch-execute.capacity": (
+        (*batch(DELETE, INSERT), ONE_FAILED | costs("tbl")),
+        (*batch(DELETE, INSERT), ONE_FAILED | costs("tbl", "tbl2")),
+    ),
+    "execute-transaction.capacity": (
+        (*together("EXISTS(SELECT * FROM tbl WHERE pk = 'a' AND v IS MISSING)"), {"Responses": []}),
+        (*together(DELETE), {"Responses": []}),
+    ),
+    "execute-transaction.missing-table": (
+        (*together("EXISTS(SELECT * FROM tbl WHERE pk = 1 AND v IS MISSING)", ABSENT_TABLE), VALIDATION),
+        (*together(DELETE, ABSENT_TABLE), VALIDATION),
+    ),
+    "execute-transaction.cancel": (
+        (*together(INSERT), cancelled("DuplicateItem")),
+        (*together(INSERT), cancelled("DuplicateItemException")),
+    ),
+}
+
+
+@pytest.mark.parametrize("rule", PAIRS)
+def test_pair(rule):
+    lawful, unlawful = PAIRS[rule]
+    assert broken(*lawful) == []
+    assert broken(*unlawful) == [rule]
+
+
+@pytest.mark.parametrize(("first", "may_commit"), [(json_reply(500, {}), True), (None, False)])
+def test_a_transaction_that_failed_may_commit_while_its_copy_is_held_off(first, may_commit):
+    body = {"TransactItems": [{"Put": {"TableName": "tbl", "Item": B}}], "ClientRequestToken": "t"}
+    state = STATE
+    if first:
+        failed = verdict("TransactWriteItems", body, first)
+        assert audit(failed, {"tbl": [A]})
+        state = failed.after
+    held_off = verdict("TransactWriteItems", body, error("TransactionInProgressException"), state)
+    assert audit(held_off, {"tbl": [A, B]}) == may_commit
