@@ -20,6 +20,7 @@ from .outcome import Inconclusive, Unsupported
 from .player import Player, setback_in
 
 _RULE = "write.atomic"
+_SERIAL = "it serves one connection at a time"
 
 
 class _Record(NamedTuple):
@@ -29,6 +30,8 @@ class _Record(NamedTuple):
 
 
 def race(player: Player) -> None:
+    if player.client.target.is_serial:  # to find that out again would take two timeouts
+        raise Unsupported(_SERIAL)
     # Nobody knows every version that the tables have held by the end, so they are not used again.
     player.in_step, player.unsettled, player.position, start = False, True, len(player.scenario.steps), player.state
     requests = [step.request(player.dialect, player.names) for step in player.scenario.steps]
@@ -78,7 +81,7 @@ def _send_together(player: Player, requests: list[Request]) -> list[_Record]:
         list(clients.map(client, range(CLIENTS)))
     if barrier.broken:
         if player.client.target.serves_one_connection():
-            raise Unsupported("it serves one connection at a time")
+            raise Unsupported(_SERIAL)
         raise Inconclusive("one of several concurrent clients got no answer in time")
     return [records[number] for number in range(len(requests))]
 

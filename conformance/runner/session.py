@@ -210,7 +210,7 @@ class Session:
     def _lend(self, scenario: Scenario, fresh: bool, leases: dict[str, Lease]) -> None:
         """Concurrent clients that each have a table of their own create them side by side."""
         tables = scenario.tables_to_make
-        at_once = scenario.mode == "race" and len(tables) > _FEW_TABLES
+        at_once = scenario.mode == "race" and len(tables) > _FEW_TABLES and not self.target.serves_one_connection()
 
         def lend(symbol: str) -> None:
             leases[symbol] = self._setup.lend(tables[symbol], scenario.contents(symbol).items, fresh or at_once)

@@ -43,6 +43,7 @@ class Target:
     def __init__(self, settings: Settings, service: "Service | None" = None) -> None:
         self.settings, self._service = settings, service
         self.requests, self.stopping = 0, False
+        self.is_serial = False  # it was seen to serve one connection at a time
         self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
@@ -131,7 +132,8 @@ class Target:
         """Whether it answers on the connection that is open, and not on a second one."""
         with ExitStack() as exits:
             second = self._channel(self.url, "/", self.signer, exits)
-            return self.answers() and second(_PING).status == 0 and self.answers()
+            self.is_serial = self.is_serial or (self.answers() and second(_PING).status == 0 and self.answers())
+        return self.is_serial
 
     def _is_ready(self) -> bool:
         ready = self.answers()

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from dynacheck.reference.apis import APIS, limits_of
 from dynacheck.reference.documents import walk
 from dynacheck.reference.judge.traits import traits_of
+from dynacheck.reference.rules import UNJUDGED
 from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
 from dynacheck.strategies.build import translate
 from dynacheck.strategies.builder import ScenarioBuilder
@@ -17,6 +18,9 @@ from dynacheck.strategies.operations import invalid_batches, invalid_calls
 from dynacheck.strategies.schemas import tables
 from dynacheck.strategies.tables import PLAIN
 from support import FAMILIES, ROOT, Client, drawn
+
+# A planter is shared by the APIs, and one of them has no sure record of these.
+NOT_CERTAIN = ["appsync.empty-list", *(rule for rule in UNJUDGED if rule.endswith("-2011"))]
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -46,7 +50,7 @@ def test_the_model_objects_to_every_planted_flaw(api):
     planters = [plant for rule, plant in invalid_batches.planters(api) if not rule.startswith("size.")]
     exams = [exam for scenario in sample(flawed(api, planters), 200, seed=0) for exam in scenario.examine()]
     doubted = [exam.objections[0].rule if exam.objections else exam.call for exam in exams if not exam.invalid]
-    assert len(exams) > 150 and [one for one in doubted if one != "appsync.empty-list"] == []  # that is only likely
+    assert len(exams) > 150 and [one for one in doubted if one not in NOT_CERTAIN] == []
 
 
 def test_and_to_those_in_expressions_transactions_and_statements():
