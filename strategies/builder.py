@@ -26,7 +26,7 @@ from .items import attributes, large_values, scalars, sizes, values, wide
 from .palette import JOINED, KEY_FAMILIES, OPERANDS, TWINS, suits
 from .recipes import binary_of, expand, repeat
 from .scenario import Step
-from .tables import index_keys, key, scalar
+from .tables import former_items, index_keys, key, scalar
 
 T = TypeVar("T")
 _NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
@@ -200,6 +200,8 @@ class ScenarioBuilder:
         return chosen
 
     def _draw_keys(self, table: Table) -> list[Item]:
+        if table.predecessor == "same":  # the keys under which the server may have kept something
+            return [*(table.attributes_of(table.key_of(item)) for item in former_items(table)), key(table, 9)]
         if not self.uses("drawn keys", 2):
             return self.pick(_key_groups(table, self.api))
         parts = [[self._key_part(kind) for _ in range(3)] for _, kind in table.key]
