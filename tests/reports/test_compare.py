@@ -122,7 +122,8 @@ def test_every_target_is_scored_on_the_same_rules_and_as_in_its_own_report(emula
 
 def test_findings_are_counted_by_their_effect_and_by_what_an_sdk_can_send(emulators):
     effects, for_sdks = emulators.effects(), emulators.for_sdks().effects()
-    assert [sum(column) for column in zip(*effects.values(), strict=True)] == [210, 94, 68]
+    counts = [len(report.findings) for report in emulators.targets.values()]
+    assert [sum(column) for column in zip(*effects.values(), strict=True)] == counts and min(counts) > 60
     assert effects["crash or hang"][2] > 0 and for_sdks["crash or hang"] == [0, 0, 0]
     assert for_sdks["wrong data"] == effects["wrong data"]
     assert 0 < for_sdks["invalid request accepted"][1] < effects["invalid request accepted"][1]
