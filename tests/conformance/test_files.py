@@ -36,9 +36,14 @@ READERS = {
     "baseline-2.toml": load_baseline,
     "report-2.json": read_report,
     "case-3.json": lambda path: load_cases([path])[0],
+    "baseline-3.toml": load_baseline,
     "report-3.json": read_report,
 }
-FINDINGS = {"case-3.json": "execute-transaction.cancel/failed-action", "report-3.json": "serializable/lost-update"}
+FINDINGS = {
+    "baseline-3.toml": "transact.duplicate/accepted",
+    "case-3.json": "execute-transaction.cancel/failed-action",
+    "report-3.json": "serializable/lost-update",
+}
 
 
 def sample(name):
