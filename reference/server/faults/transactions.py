@@ -263,14 +263,14 @@ class OmitsTableOfError(_Reanswers):
         return {"Error": right["Error"]} if "Error" in right else right
 
 
-class NamesExceptionsInEntries(_Reanswers):
-    """A false condition has the code of the exception, ConditionalCheckFailedException."""
+class CallsFailuresDuplicates(_Reanswers):
+    """A false condition has the code of a failed INSERT, DuplicateItem."""
 
     rule = "statement.condition"
 
     def response(self, effect: Effect, right: Object) -> Object:
         if effect.failure and effect.failure.rule == self.rule:
-            right["Error"]["Code"] = effect.failure.code
+            right["Error"]["Code"] = "DuplicateItem"
         return right
 
 
