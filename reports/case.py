@@ -10,7 +10,7 @@ from ..reference.deviations import ANOMALIES, Deviation, Symptom
 from ..reference.dialects import dialect_of
 from ..reference.documents import Json, Object
 from ..reference.judge import steadiness
-from ..reference.model.traits import GLOBAL_INDEX, LAGGING, Trait
+from ..reference.model.traits import GLOBAL_INDEX, LAGGING, MANY_DIGITS, RESPELLED_KEY, Trait
 from ..reference.operations import BY_NAME, Operation
 from ..reference.operations.statements import OfStatements
 from ..reference.rules import RULES, Evidence
@@ -69,6 +69,8 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         return self._covers(other.operation) and is_alike
 
     def explains(self, other: "Signature") -> bool:
+        if self.is_anomaly and (other.is_anomaly or other.rule == "write.atomic"):
+            return True  # a missing lock shows now in this operation and now in that
         if self.is_of_the_kind(other) or self._leads_to(other):
             return set(self.traits) <= set(other.traits)
         if self.context is not None or other.context is None or other.symptom not in self.symptom.echoes:
@@ -82,8 +84,10 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         if not self.operation or self.operation != other.operation or BY_NAME[self.operation].divisible:
             return False
         if self.symptom is Symptom.ACCEPTED:
-            return self.rule == other.rule and other.symptom is Symptom.WRONG_CODE
-        misses_the_item = self.symptom in _MISSING_THE_ITEM and bool(self.traits)
+            is_same_flaw = (self.rule, self.traits) == (other.rule, other.traits) and bool(self.traits)
+            return is_same_flaw and other.symptom is Symptom.WRONG_CODE
+        has_odd_key = self.has(RESPELLED_KEY) or self.has(MANY_DIGITS)
+        misses_the_item = has_odd_key and self.symptom in _MISSING_THE_ITEM
         return misses_the_item and other.context is None and other.symptom in _OF_A_MISSED_ITEM
 
     def _covers(self, operation: str) -> bool:

@@ -17,7 +17,7 @@ _MAX_CANDIDATES = 4
 class Triage:
     def __init__(self) -> None:
         self.defects: list[Defect] = []  # several may have one id
-        self._by_operation: dict[str, list[Defect]] = {}  # a run can have a thousand
+        self._by_operation: dict[str, list[Defect]] = {}  # under "", those that can explain any
         self._applied = 0  # how many of the defects have been held against what is waiting
         self.waiting: dict[Signature, list[Sighting]] = {}
         self._unsteady: set[Signature] = set()  # investigated, and found to belong to an intermittent defect
@@ -30,7 +30,8 @@ class Triage:
 
     def add(self, defect: Defect) -> None:
         self.defects.append(defect)
-        self._by_operation.setdefault(defect.signature.operation, []).append(defect)
+        operation = "" if defect.signature.is_anomaly else defect.signature.operation
+        self._by_operation.setdefault(operation, []).append(defect)
 
     def observe(self, sighting: Sighting) -> None:
         signature = sighting.signature
