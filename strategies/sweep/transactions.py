@@ -186,7 +186,8 @@ def tokens(scope: SweepScope) -> Probes:
         for token in ("", text_of(36), text_of(32) + "éééé", text_of(37)):
             yield refusal("transact.token-length")[0], scenario(write(Delete(_A, K0), token=token))
         priced = write(Delete(_A, K0), ReturnConsumedCapacity="TOTAL")
-        yield own_rule("transact.capacity-replay"), scenario(priced, priced, given=[filled(K0, 9 * KB)])
+        for size in (9, 1, 4, 5, 13):  # several, since a setback in the first call leaves a replay's price open
+            yield own_rule("transact.capacity-replay"), scenario(priced, priced, given=[filled(K0, size * KB)])
     first, reordered = (transaction(_entry("Put", item), **{TOKEN: "t"}) for item in (K0 | NEW, NEW | K0))
     yield "transact.token-same-request", scenario(first, transaction(_entry("Delete"), **{TOKEN: "u"}), reordered)
     yield (

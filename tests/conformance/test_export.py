@@ -59,7 +59,7 @@ SAMPLES = {
         "charges-once",
         "answers-backwards",
         "lenient-statement.syntax",
-        "names-exceptions-in-entries",
+        "omits-table-of-error",
         "stops-at-first-error",
         "ignores-returning",
         "never-rolls-back-in-execute-transaction",
