@@ -38,8 +38,8 @@ comparison: $(INSTALLED) .interop/installed  ## The README's comparison; it exit
 browser: $(INSTALLED)  ## The HTML pages in Chromium, which must be on the PATH
 	$(BIN)/pytest -q tests/browser
 
-proof: $(INSTALLED)  ## A whole run against every planted fault, against pairs of them, and against chaos with 50 seeds
-	$(BIN)/python benchmarks/faults.py --table docs/detection.tsv
+proof: $(INSTALLED)  ## Every planted fault, by a run and by exploration alone; races; pairs of faults; chaos with 50 seeds
+	$(BIN)/python benchmarks/faults.py --first
 	$(BIN)/python benchmarks/faults.py --phase explore --first
 	$(BIN)/python benchmarks/races.py
 	$(BIN)/python benchmarks/history.py
