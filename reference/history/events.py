@@ -111,18 +111,21 @@ def _returned(verdict: Verdict, reading: Reading, versions: Sequence[Item]) -> I
     """Only whole items that were read consistently, or that a write returned, are held against the history."""
     for action in verdict.actions(Result.DONE):
         if isinstance(action, Get) and action.options.consistent and action.options.paths is None:
-            yield action.place, _read(action, verdict, reading, versions)
+            yield action.place, _read(action, reading, versions)
         elif action.returns and reading.returned:
             yield action.place, _item(reading.returned[action.position])
 
 
-def _read(get: Action, verdict: Verdict, reading: Reading, versions: Sequence[Item]) -> Item | None:
+def _read(get: Action, reading: Reading, versions: Sequence[Item]) -> Item | None:
     if reading.returned:
         return _item(reading.returned[get.position])
     if reading.results is not None:
-        answers = zip(verdict.exam.on(get.table), reading.results.get(get.table.name, ()), strict=False)
-        found = next((found for action, found in answers if action is get), None)
-        return found and next((item for item in versions if is_plain_form(item, found)), _item(found))
+        # By its key, since results that are out of order are no matter of concurrency.
+        results = [found for found in reading.results.get(get.table.name, ()) if found]
+        known = [next((item for item in versions if is_plain_form(item, found)), None) for found in results]
+        own = (item for item in known if item and get.canonical.items() <= item.items())
+        unknown = (_item(found) for found, item in zip(results, known, strict=True) if not item)
+        return next(own, None) or next(unknown, None)
     items = filter(None, map(_item, (reading.items or {}).get(get.table.name, ())))
     return next((item for item in items if get.canonical.items() <= item.items()), None)
 
