@@ -48,3 +48,8 @@ def test_wording_is_judged_only_under_strict():
 def test_a_passing_server_error_on_the_health_check_is_not_a_finding():
     for seed in range(8):
         assert run(Service(Chaos(errors=0.3, seed=seed)), rule="wire.health", strict=True).verdict == "conforms"
+
+
+def test_results_that_are_out_of_order_are_not_taken_for_a_race():
+    report = run(Service(fault=fault("reverses-results")), api="appsync", rule="write.atomic")
+    assert [rule.status for rule in report.rules if rule.id == "write.atomic"] == ["passed"]
