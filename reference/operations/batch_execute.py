@@ -6,7 +6,7 @@ from ..actions import Action, Check, Effect, Get, Put
 from ..apis import MAX_WRITES
 from ..assertions import AnyOf, Assertion, Has, InOrder, Some
 from ..deviations import Deviation, Deviations, Symptom
-from ..documents import Json, Object, is_array, is_object, member
+from ..documents import Json, Object
 from ..expressions.evaluate import look_up
 from ..http import PASSING_REASONS, Answer
 from ..items.values import Item
@@ -17,6 +17,7 @@ from ..partiql.check import label_of
 from ..partiql.parse import Statement
 from ..rules.statements import IN_A_BATCH
 from ..tables import State
+from .lists import reason_in
 from .metering import consumed_by_table
 from .operation import Call, Chooser, Claim, Examination, Reading, Reason, Result
 from .statements import ENTRY, SELECT_KEY, OfStatements, bad_returning, is_mixed, misfit
@@ -117,14 +118,10 @@ class BatchExecuteStatement(OfStatements):
         return {"Responses": InOrder([own if at == position else {} for at in range(entries)])}
 
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
-        rule, responses, count = self.subjects.effect, member(answer.document, "Responses"), exam.call.entries
-        deviations.check(rule)
-        deviations.expect(Has(("Responses",), InOrder([{}] * count)), f"{rule}/malformed")
-        if not is_array(responses) or len(responses) != count or not all(map(is_object, responses)):
-            summary = "Responses does not have one object for each statement."
-            deviations.add(Deviation(rule, Symptom.MALFORMED, summary, ["an object"] * count, responses))
+        responses = self.responses_in(exam, answer.document, deviations, "statement")
+        if responses is None:
             return None
-        reasons = [_reason(response.get("Error")) for response in responses]
+        reasons = [None if one.get("Error") is None else reason_in(one["Error"]) for one in responses]
         self._judge_entries(exam, responses, reasons, deviations)
         claims = [Claim((action,), _result(reasons[action.position])) for action in exam.actions]
         returned = [response.get("Item") for response in responses]
@@ -195,13 +192,6 @@ def _table_name(exam: Examination, position: int, failure: Objection | None) -> 
     if failure and failure.stage <= Stage.TABLE:
         return None
     return next((action.table.label for action in exam.call.actions if action.position == position), None)
-
-
-def _reason(error: Json) -> Reason | None:
-    if error is None:
-        return None
-    message = member(error, "Message")
-    return Reason(str(member(error, "Code"))[:60], message if isinstance(message, str) else "", member(error, "Item"))
 
 
 def _result(reason: Reason | None) -> Result:

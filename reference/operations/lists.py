@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..actions import Action
-from ..documents import Json, Object, children
+from ..assertions import Has, InOrder
+from ..deviations import Deviation, Deviations, Symptom
+from ..documents import Json, Object, children, is_array, is_object, member
 from ..model.constraints import NOT_EMPTY, NOT_NULL, at_most, check_enums, constraint
 from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.traits import FULL_BATCH, Trait
-from .operation import Examination, Operation
+from .operation import Examination, Operation, Reason
 
 
 class Listed(Operation):
@@ -51,8 +53,25 @@ class Listed(Operation):
                 kinds = sorted({type(one).__name__.lower() for one in (first, action)} - {"put", "get"})
                 yield Objection(rule, message, Stage.DUPLICATES).tagged(*kinds)
 
+    def responses_in(self, exam: Examination, document: Json, deviations: Deviations, each: str) -> list[Object] | None:
+        """None unless there is one object for each entry. `each` names an entry in the summary."""
+        rule, responses, count = self.subjects.effect, member(document, "Responses"), exam.call.entries
+        deviations.check(rule)
+        deviations.expect(Has(("Responses",), InOrder([{}] * count)), f"{rule}/malformed")
+        if is_array(responses) and len(responses) == count and all(map(is_object, responses)):
+            return responses
+        summary = f"Responses does not have one object for each {each}."
+        deviations.add(Deviation(rule, Symptom.MALFORMED, summary, ["an object"] * count, responses))
+        return None
+
     def traits(self, exam: Examination) -> Iterable[Trait]:
         if len(exam.actions) > 25:  # the limit of a transaction until 2022
             yield Trait("over-25", self.count_rule, FULL_BATCH.kind)
         if len(exam.actions) >= self.limit:
             yield FULL_BATCH.under(self.count_rule)
+
+
+def reason_in(failure: Json) -> Reason:
+    message = member(failure, "Message")
+    code, item = str(member(failure, "Code"))[:60], member(failure, "Item")
+    return Reason(code, message if isinstance(message, str) else "", item)

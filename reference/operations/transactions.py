@@ -8,14 +8,14 @@ from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
 from ..apis import MB
 from ..assertions import AnyOf, Assertion, Has, InOrder, Text
 from ..deviations import Deviation, Deviations, Symptom
-from ..documents import Json, Object, is_array, is_object, member
+from ..documents import Json, Object, is_array, member
 from ..expressions.trees import constants_in
 from ..http import CANCELLED, Answer, Refusal
 from ..items.sizes import item_size
 from ..model.objections import Objection, Objections, Stage
 from ..model.traits import Kind, Trait
 from ..tables import State
-from .lists import Listed
+from .lists import Listed, reason_in
 from .operation import Call, Choices, Examination, Reading, Reason, Result
 from .tokens import token_traits
 
@@ -80,12 +80,8 @@ class Transaction(Listed):
 
     def read_responses(self, exam: Examination, document: Json, deviations: Deviations) -> Reading | None:
         """Of a transaction that reads."""
-        rule, responses, count = self.subjects.effect, member(document, "Responses"), exam.call.entries
-        deviations.check(rule)
-        deviations.expect(Has(("Responses",), InOrder([{}] * count)), f"{rule}/malformed")
-        if not is_array(responses) or len(responses) != count or not all(map(is_object, responses)):
-            summary = "Responses does not have one object for each item that was asked for."
-            deviations.add(Deviation(rule, Symptom.MALFORMED, summary, ["an object"] * count, responses))
+        responses = self.responses_in(exam, document, deviations, "item that was asked for")
+        if responses is None:
             return None
         returned = [response.get("Item") for response in responses]
         return Reading(self.claims(exam, Result.DONE), returned=returned, capacity=document.get("ConsumedCapacity"))
@@ -94,7 +90,9 @@ class Transaction(Listed):
         if answer.code != CANCELLED:
             return None
         listed, count = member(answer.document, _REASONS), exam.call.entries
-        reasons = [_reason(one) for one in listed] if is_array(listed) else []
+        reasons = (
+            [None if member(one, "Code") == "None" else reason_in(one) for one in listed] if is_array(listed) else []
+        )
         codes = [reason.code if reason else "None" for reason in reasons]
         blameless: list[Json] = [AnyOf([{"Code": Text("^(?!None$)")}, {"Code": "None", "*": None}])] * count
         shape = {_REASONS: InOrder(blameless), "ConsumedCapacity": None, "ItemCollectionMetrics": None}
@@ -166,13 +164,6 @@ def _look_alike(one: Action, other: Action) -> bool:
     if names:
         return one.table == other.table and all(one.attributes.get(n) == other.attributes.get(n) for n in names)
     return one.table == other.table and any(other.attributes.get(n) == value for n, value in one.attributes.items())
-
-
-def _reason(entry: Json) -> Reason | None:
-    code, message = member(entry, "Code"), member(entry, "Message")
-    if code == "None":
-        return None
-    return Reason(str(code)[:60], message if isinstance(message, str) else "", member(entry, "Item"))
 
 
 def cancelling(objections: Objections, rules: Sequence[str]) -> None:

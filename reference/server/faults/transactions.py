@@ -7,7 +7,7 @@ from ...actions import Action, Check, Effect, Get
 from ...documents import Object
 from ...expressions.projection import project
 from ...http import CANCELLED, Refusal
-from ...items.capacity import cost, index_cost
+from ...items.capacity import cost
 from ...items.values import Item
 from ...model.objections import Objection, Stage
 from ...operations import Examination
@@ -15,7 +15,7 @@ from ...operations.metering import price, replayed_effects
 from ...operations.transactions import cancellation
 from ...tables import Index, TokenUse
 from ..store import Store, StoredTable
-from .answers import Miscounts
+from .answers import ChargesIndexesTwice, Miscounts
 from .fault import Fault
 from .order import Ranks
 
@@ -348,14 +348,10 @@ class ChargesNothingForChecks(Miscounts):
         return -2 * cost(effect).charged if isinstance(effect.action, Check) else 0
 
 
-class DoublesIndexCharges(Miscounts):
+class DoublesIndexCharges(ChargesIndexesTwice):
     """A transaction pays twice for index entries too."""
 
     rule = "transact.capacity-index"
-
-    def error(self, effect: Effect) -> float:
-        table = effect.action.table.definition
-        return sum(index_cost(table, index, effect.before, effect.after).charged for index in table.indexes)
 
 
 class ChargesReplaysAsWrites(Fault):
