@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from functools import cache
 from typing import Any
+from urllib.parse import unquote
 
 from requests import PreparedRequest, RequestException
-from requests.utils import get_auth_from_url
-from urllib3.util import parse_url
+from urllib3.util import Url, parse_url
 
 from ...reports.files import BadInput
 
@@ -33,13 +33,17 @@ def normalise(text: str) -> str:
     return parts._replace(fragment=None).url
 
 
-def password_of(proxy: str) -> str:
-    """Checks the URL too, since a library's complaint about it would quote the password."""
+def proxy_url(proxy: str) -> Url:
+    """A library's own complaint about it would quote the password."""
     with suppress(ValueError):
         parts = parse_url(proxy if "://" in proxy else f"http://{proxy}")
         if parts.scheme in ("http", "https") and parts.host:
-            return get_auth_from_url(parts.url)[1]
+            return parts
     raise BadInput("--proxy takes an http:// or https:// URL, with special characters in a password percent-encoded")
+
+
+def password_of(url: Url) -> str:
+    return unquote((url.auth or "").partition(":")[2])
 
 
 def is_aws(url: str) -> bool:

@@ -14,10 +14,11 @@ from ...reference.http import Reply, Request
 from ...reports.document import REFERENCE, Subject
 from ...reports.files import BadInput
 from ..settings import Settings
-from .addresses import is_aws, normalise, password_of, region_of
+from .addresses import is_aws, normalise, password_of, proxy_url, region_of
 from .budget import CLEANING, AwsBudget
 from .endings import NoVerdict, Stopped
 from .process import Process, StartFailed, free_port
+from .route import Route
 from .secrets import Secrets
 from .signing import Keys, Signer, keys_from
 from .transport import Send, Transport
@@ -48,7 +49,8 @@ class Target:
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
         self._secrets = Secrets(os.environ)
-        self._secrets.add(settings.api_key, settings.proxy and password_of(settings.proxy))
+        self._proxy = proxy_url(settings.proxy) if settings.proxy else None
+        self._secrets.add(settings.api_key, password_of(self._proxy) if self._proxy else None)
         self.url, self._graphql_url = (_NOWHERE, _NOWHERE) if self.embedded else self._addresses()
         if self.embedded and (settings.start or settings.store):
             raise BadInput("`reference` is embedded, so it takes neither --start nor --store")
@@ -180,9 +182,7 @@ class Target:
         self, url: str, path: str, authorise: Callable[[str, Request], Mapping[str, str]], exits: ExitStack
     ) -> Send:
         settings, service = self.settings, self._service
-        transport = Transport(
-            url, authorise, settings.timeout, settings.ca_bundle and str(settings.ca_bundle), settings.proxy
-        )
+        transport = Transport(Route(url, self._proxy, settings.ca_bundle), authorise, settings.timeout)
         exits.callback(transport.close)
 
         def send(request: Request) -> Reply:
