@@ -15,13 +15,13 @@ from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from fnmatch import fnmatch
 from functools import cache, partial
-from itertools import takewhile
 from pathlib import Path
 
 from dynacheck.conformance.engine import Job, Run, check, jobs, plan
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.apis import APIS
+from dynacheck.reference.judge.traits import traits_of
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
@@ -69,7 +69,22 @@ def run(fault, api, options, seed):
 @cache
 def planned(api, effort, phase, seed):
     settings = Settings(url="reference", api=api, effort=effort, phase=phase, seed=seed)
-    return [Job(api, job.name, cache(job.scenarios)) for job in plan(settings)]
+    return plan(settings)
+
+
+@cache
+def with_rules(job):
+    """Its scenarios, each with the rules that it has to do with."""
+    if not job.explores:
+        return [(scenario, {job.name}) for scenario in job.scenarios()]
+    return [
+        (scenario, {rule for exam in scenario.examine() for rule in rules_in(exam)}) for scenario in job.scenarios()
+    ]
+
+
+def rules_in(exam):
+    found = [*exam.objections, *exam.failures, *traits_of(exam, exam.state)]
+    return {rule for one in found for rule in (one.rule, exam.operation.subjects.outcome_rule(one.rule))}
 
 
 def can_show(fault, scenario):
@@ -83,33 +98,28 @@ def can_show(fault, scenario):
     return any(operation is None or fault.affects(operation) for operation in used)
 
 
+def likeliest_first(fault, work):
+    """The scenarios that can show the fault. Each starts from its own items, so any order will do."""
+    # Whoever wrote a fault that needs luck has tried to get it past the sweep, so exploration has the better chance.
+    for explores in (needs_luck(fault), not needs_luck(fault)):
+        for is_aimed in (True, False):
+            for job in (job for job in work if job.explores == explores):
+                for scenario, rules in with_rules(job):
+                    if is_aimed != rules.isdisjoint({fault.rule, *fault.related}) and can_show(fault, scenario):
+                        yield job, scenario
+
+
 def run_to_first(fault, api, options, seed):
     """Like `run`, with only those of its scenarios that can show the fault, and only until one has."""
-    sightings, any_rule = [0], needs_luck(fault) or options["phase"] == "explore"
-    own = (fault.rule, *fault.related)
-    # Whoever wrote a fault that needs luck has tried to get it past the sweep, so exploration has the better chance.
-    work = sorted(
-        planned(api, **options, seed=seed), key=lambda job: (job.name not in own, job.explores != needs_luck(fault))
-    )
-
-    def up_to_a_sighting(job, scenarios):
-        before = sightings[-1]
-        more = (next(scenarios, None) for _ in iter(lambda: sightings[-1] > before, True))
-        return Job(api, job.name, lambda: takewhile(bool, more))
-
-    def search(session):
-        for job in work:
-            scenarios, before = (one for one in job.scenarios() if can_show(fault, one)), -1
-            while sightings[-1] > before:
-                before = sightings[-1]
-                if any(any_rule or one.rule == fault.rule for one in session.perform(up_to_a_sighting(job, scenarios))):
-                    return not job.explores
-        return None
-
-    with Run(target(fault, api, options, seed), on_progress=lambda now: sightings.append(now.sightings)) as session:
-        swept = search(session)
+    any_rule = needs_luck(fault) or options["phase"] == "explore"
+    work = likeliest_first(fault, planned(api, **options, seed=seed))
+    with Run(target(fault, api, options, seed)) as session:
+        for job, scenario in work:
+            found = session.perform(Job(api, job.name, [scenario].copy))
+            if any(any_rule or one.rule == fault.rule for one in found):
+                break
     report = session.report()
-    return report, report.totals.batch_requests if report.findings else math.inf, bool(swept)
+    return report, report.totals.batch_requests if report.findings else math.inf, not job.explores
 
 
 def hunt(name, api, options, seeds, runner):

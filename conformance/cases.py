@@ -14,9 +14,8 @@ from ..strategies import Names, Scenario, Step
 from ..strategies.distortions import DISTORTIONS
 from ..strategies.names import DEFINED, SYMBOL
 from ..strategies.recipes import expanded_size
-from ..strategies.tables import HASH, MAX_INDEXES
+from ..strategies.tables import HASH, MAX_INDEXES, MAX_TABLES
 
-MAX_TABLES = 8
 MAX_EXPANDED_BYTES = 24 * MB
 
 _UNKNOWN_RESOLVER = "NoSuchOperation"

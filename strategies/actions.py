@@ -17,7 +17,7 @@ from .operations.carriers import as_statement
 from .recipes import expand
 from .tables import index_keys
 
-_MOST_PATHS = 12
+_MOST_PATHS, _MOST_PLAIN_PATHS = 12, 100
 _CREATING = node("SET", at("made"), Constant({"BOOL": True}))
 
 
@@ -97,6 +97,12 @@ def selected_paths(
     for path in builder.some(aims(items), builder.size(_MOST_PATHS) + 2):
         if not (path[1:] and path[0] in scalars) and not any(clash(path, other) for other in chosen):
             chosen.append(path)
+    if builder.uses("many paths", 6):
+        # Attributes of an item that has many, or elements of a long list.
+        lists = [name for item in items for name, value in item.items() if "L" in value and len(name) < 9]
+        serials, within = range(builder.size(_MOST_PLAIN_PATHS)), builder.pick([None, *lists[:1]])
+        more: list[Path] = [(within, serial) if within else (f"e{serial}",) for serial in serials]
+        chosen[:0] = [path for path in more if not any(clash(path, other) for other in chosen)]
     return chosen
 
 

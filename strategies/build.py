@@ -42,6 +42,14 @@ def filled(item: Item, size: int, character: str = "x") -> Item:
     return rest | {"f": {"S": text_of(max(size - item_size(expand(rest)).bytes - 1, 1), character)}}
 
 
+def without_spare_tables(scenario: Scenario) -> Scenario:
+    """One stays in any case."""
+    spare = scenario.spare_tables
+    kept = [symbol for symbol in scenario.tables if symbol not in spare] or spare[:1]
+    tables = {symbol: scenario.tables[symbol] for symbol in kept}
+    return replace(scenario, tables=tables, given={one: scenario.given[one] for one in kept if one in scenario.given})
+
+
 def restricted(scenario: Scenario, operations: Collection[str]) -> Scenario:
     """The scenario without the steps of other operations. What those store before the first that stays is given."""
     kept = [step for step in scenario.steps if scenario.dialect.operation(step.operation).name in operations]

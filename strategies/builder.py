@@ -24,14 +24,14 @@ from ..reference.tables import Place, Table
 from .build import SYMBOLS, filled, step_of
 from .items import attributes, large_values, scalars, sizes, values, wide
 from .palette import JOINED, KEY_FAMILIES, OPERANDS, TWINS, suits
-from .recipes import binary_of, expand, repeat
+from .recipes import binary_of, expand, expanded_size, repeat
 from .scenario import Step
-from .tables import former_items, index_keys, key, scalar
+from .tables import HASH, MAX_TABLES, former_items, index_keys, key, scalar
 
 T = TypeVar("T")
 _NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
-_MOST_ATTRIBUTES, _MOST_STORED, _MOST_KEY_BYTES = 300, 130, 1000
-_FIRST_FILLER = 100
+_MOST_ATTRIBUTES, _MOST_STORED, _MOST_KEY_BYTES = 300, 105, 1000
+_FIRST_FILLER, _SMALL_BYTES = 100, 2000
 _OPERAND_SLOTS = [
     (name, [value for value in OPERANDS if unwrap(value)[0] in kinds.split()])
     for name, kinds in {
@@ -60,11 +60,10 @@ class ScenarioBuilder:
     api: Api
     limits: Limits
     shapes: Sequence[Table]
-    features: dict[str, bool] = field(
-        default_factory=dict[str, bool]
-    )  # the others are drawn when they are first asked for
+    features: dict[str, bool] = field(default_factory=dict[str, bool])  # the others are drawn when first asked for
     tables: dict[str, Table] = field(default_factory=dict[str, Table])
     keys: dict[str, list[Item]] = field(default_factory=dict[str, list[Item]])
+    given: dict[str, list[Item]] = field(default_factory=dict[str, list[Item]])
     items: list[Item] = field(default_factory=list[Item])  # all drawn so far, for projections to aim at
     _stored: dict[Place, Item | None] = field(default_factory=dict[Place, Item | None])
     _serials: Iterator[int] = field(default_factory=count)
@@ -72,7 +71,11 @@ class ScenarioBuilder:
 
     def __post_init__(self) -> None:
         self.features.setdefault("operands", False)
-        for symbol, table in zip(SYMBOLS, self.some(self.shapes, len(SYMBOLS)), strict=False):
+        shapes = self.some(self.shapes, len(SYMBOLS))
+        if self.features.get("many tables"):
+            shapes += [HASH] * (MAX_TABLES - len(shapes) - self.number(3))
+        for letter, table in zip(ascii_lowercase, shapes, strict=False):
+            symbol = f"@{letter}"
             self.tables[symbol] = table
             twin = next((self.keys[other] for other in self.keys if self.tables[other].key == table.key), None)
             self.keys[symbol] = twin or self._draw_keys(table)
@@ -146,6 +149,12 @@ class ScenarioBuilder:
         left, most = list(choices), 1 if self.features.get("one of each") else most
         return [left.pop(self.number(len(left))) for _ in range(1 + self.number(min(most, len(left))))]
 
+    def several(self, choices: Sequence[T], most: int) -> list[T]:
+        """Like `some`, but mostly all of them in a scenario that is about many tables."""
+        if self.features.get("many tables") and self.number(3):
+            return list(choices)
+        return self.some(choices, most)
+
     def item(self, symbol: str, key: Item) -> Item:
         table = self.tables[symbol]
         if self.has("operands"):  # what conditions and updates have most to do with
@@ -177,17 +186,33 @@ class ScenarioBuilder:
         shared = {name: scalar(kind, 0) for name, kind in table.key[:-1]} if self.has("one partition") else {}
         return [one for serial in serials if (one := key(table, serial) | shared) not in self.keys[symbol]][:count]
 
-    def stored(self, symbol: str) -> list[Item]:
-        """What a table starts with."""
-        is_filled = self.tables[symbol].has_history or self.has("operands") or self.rarely(3)
-        keys = self.keys[symbol] if self.dense else self.some(self.keys[symbol], 4) if is_filled else []
-        items = [self.item(symbol, one) for one in keys]
-        if self.uses("many items", 12):
-            like = index_keys(self.tables[symbol]) | {"v": self.draw(values(self.api))}
-            items += [one | like for one in self.fillers(symbol, self.size(_MOST_STORED))]
-        puts = [Put(self.ref(symbol), item) for item in expand(items)]
-        self._stored |= {put.place: put.canonical for put in puts}
-        return items
+    def fill_tables(self) -> None:
+        """Draw what they start with."""
+        for symbol, table in list(self.tables.items()):
+            is_filled = table.has_history or self.has("operands") or self.rarely(3)
+            keys = self.keys[symbol] if self.dense else self.some(self.keys[symbol], 4) if is_filled else []
+            self.give(symbol, [self.item(symbol, one) for one in keys])
+            if self.uses("long batches", 12):
+                self.give(symbol, self._crowd(symbol))
+
+    def _crowd(self, symbol: str) -> list[Item]:
+        """Under the keys that fill a long batch. They are like a small stored item, so that its tests suit them."""
+        self.features["crowds"] = True
+        small = [item for item in self.given.get(symbol, ()) if is_small(item)]
+        like = small[0] if small else index_keys(self.tables[symbol]) | {"v": self.draw(values(self.api))}
+        return [like | one for one in self.fillers(symbol, self.pick([_MOST_STORED, self.size(_MOST_STORED)]))]
+
+    def give(self, symbol: str, items: list[Item]) -> None:
+        """Have a table start with these items too."""
+        for item in items:
+            put = Put(self.ref(symbol), expand(item))
+            if put.place not in self._stored:
+                self._stored[put.place] = put.canonical
+                self.given.setdefault(symbol, []).append(item)
+
+    def lengthens(self) -> bool:
+        """Whether a list of actions is to be filled up."""
+        return self.uses("long batches", 2 if self.features.get("crowds") else 5)
 
     def _index_keys(self, table: Table) -> Item:
         own = list(index_keys(table, self.number(2)).items()) if table.indexes else []
@@ -221,6 +246,11 @@ class ScenarioBuilder:
         if self.api != "2012-08-10" or not has_others or not self.uses("respelled keys", 4):
             return key
         return {name: {"N": f"{value['N']}e0"} if "N" in value else value for name, value in reversed(key.items())}
+
+
+def is_small(document: object) -> bool:
+    """So that a hundred of it are still quick to send and to scan."""
+    return expanded_size(repr(document)) < _SMALL_BYTES
 
 
 @cache

@@ -81,6 +81,9 @@ SPELLINGS = {
     "tight-authorization": _spelled("tight-authorization", "Authorization has no space after its commas"),
     "sdk-headers": Distortion("it has the headers that the SDK for JavaScript adds", _with_sdk_headers),
 }
+BAD_JSON = [
+    "empty", "cut-off", "trailing-comma", "byte-order-mark", "nan", "plus-one", "bad-escape", "raw-control-character",
+]  # fmt: skip
 DISTORTIONS = {
     **SPELLINGS,
     "at-size-limit": _padded(0, "the body is padded with spaces to exactly the size limit"),

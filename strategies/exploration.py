@@ -14,6 +14,7 @@ from ..reference.tables import Table
 from .build import translate
 from .explore import Family, flawed, scenarios
 from .operations import invalid_batches, invalid_calls
+from .operations.invalid_batches import Planter
 from .sampling import sample
 from .scenario import Scenario
 from .schemas import histories, tables
@@ -22,9 +23,12 @@ from .workloads import TURNS_TOGETHER, WORKLOADS
 T = TypeVar("T")
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
-_SCENARIOS: dict[Family, int] = {"batch": 24, "single": 12, "transaction": 10, "statements": 10}
-_DENSE: dict[Family, int] = {"single": 6, "statements": 3}
-_MIXED, _FLAWS_AT_ONCE = 3, 6
+_SCENARIOS: dict[Family, int] = {"batch": 20, "single": 8, "transaction": 10, "statements": 10}
+_MIXED, _FLAWS_AT_ONCE, _TURNS = 6, 10, 4
+_LIGHT = dict.fromkeys(["large items", "large values", "long batches"], False)
+# Each operator meets each type seldom among all the other features, so some scenarios are mostly expressions.
+_DENSE, _DENSE_SCENARIOS = _LIGHT | {"dense": True, "conditions": True}, {"single": 6, "statements": 3}
+_MANY_TABLES = _LIGHT | {"many tables": True}
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
@@ -39,18 +43,19 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
         for family in families
         for one in draw(scenarios(api, limits, None, drawn, [family]), _SCENARIOS[family], family)
     ]
-    for family, count in _DENSE.items():
-        if family in families:
-            found += draw(scenarios(api, limits, False, (), [family], dense=True), count, f"dense {family}")
+    for family in (family for family in families if family in _DENSE_SCENARIOS):
+        dense = scenarios(api, limits, False, (), [family], features=_DENSE)
+        found += draw(dense, _DENSE_SCENARIOS[family], f"dense {family}")
+    found += draw(scenarios(api, limits, False, (), families, features=_MANY_TABLES), 1, "many tables")
     if families[1:]:
         found += draw(scenarios(api, limits, None, drawn, families), _MIXED, "mixed")
     # A table with a history is made for one scenario, so there is only one such.
     with_history = st.lists(histories(api), min_size=1, max_size=2).flatmap(
-        lambda own: scenarios(api, limits, False, own, families[:1], True)
+        lambda own: scenarios(api, limits, False, own, families[: 1 if number % 2 else None], True)
     )
     found += draw(with_history, 1, "history")
-    for part, chunk in enumerate(_flaws(api, limits, drawn, families, number)):
-        found += [one for group in draw(st.tuples(*chunk), 1, part)[0] for one in group]
+    for part, (planters, is_batch) in enumerate(_planters(api, families, number)):
+        found += draw(flawed(planters, api, limits, drawn, is_batch), 1, part)[0]
     workloads = [
         one for one in WORKLOADS if one.writer.name in operations or (one.writer.divisible and api == "appsync")
     ]
@@ -69,15 +74,14 @@ def _families(api: Api, operations: Collection[str]) -> list[Family]:
     return list(dict.fromkeys("statements" if one is EXECUTE_TRANSACTION else one.family for one in chosen))
 
 
-def _flaws(
-    api: Api, limits: Era, drawn: list[Table], families: list[Family], number: int
-) -> Iterator[list[st.SearchStrategy[list[Scenario]]]]:
-    """Each exploration plants every flaw of a batch, and every other one of the rest."""
-    planters = [(plant, True) for _, plant in invalid_batches.planters(api)] if families != ["statements"] else []
-    if families != ["batch"]:
-        planters += [(plant, False) for _, plant in invalid_calls.planters()[number % 2 :: 2]]
-    strategies = [flawed(plant, api, limits, drawn, is_batch) for plant, is_batch in planters]
-    return (strategies[start : start + _FLAWS_AT_ONCE] for start in range(0, len(strategies), _FLAWS_AT_ONCE))
+def _planters(api: Api, families: list[Family], number: int) -> Iterator[tuple[list[Planter], bool]]:
+    """In groups, and whether they are for batches. An exploration has all for batches, and takes turns at the rest."""
+    of_batches = [plant for _, plant in invalid_batches.planters(api)] if families != ["statements"] else []
+    of_others = invalid_calls.planters()[number % _TURNS :: _TURNS] if families != ["batch"] else []
+    for planters in (of_batches, of_others):
+        groups = -(-len(planters) // _FLAWS_AT_ONCE)
+        for group in range(groups):
+            yield planters[group::groups], planters is of_batches
 
 
 @cache

@@ -1,6 +1,6 @@
 """Whole scenarios as Hypothesis strategies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, TypeVar
 
@@ -8,10 +8,12 @@ import hypothesis
 from hypothesis import strategies as st
 
 from ..reference.apis import Api, Era, limits_of
+from ..reference.documents import is_array
 from ..reference.operations import Call
+from ..reference.operations.tokens import TOKEN
 from ..reference.rules import RULES
 from ..reference.tables import Table
-from .build import translate
+from .build import step_of, translate, without_spare_tables
 from .builder import ScenarioBuilder
 from .distortions import SPELLINGS
 from .operations import invalid_batches, valid_calls
@@ -34,8 +36,6 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
 _MAX_STEPS = 60
-# Each operator meets each type seldom among all the other features, so some scenarios are mostly expressions.
-_DENSE = {"dense": True, "conditions": True, "large items": False, "large values": False, "long batches": False}
 
 
 def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
@@ -59,43 +59,57 @@ def scenarios(
     tables: Sequence[Table] = (),
     families: Sequence[Family] = ("batch",),
     only_these_tables: bool = False,
-    dense: bool = False,
+    features: Mapping[str, bool] = {},
 ) -> st.SearchStrategy[Scenario]:
     """Up to three tables, some stored items, and a sequence of requests on colliding keys.
 
     With `invalid` False every step is valid; with True, the last step is a batch with a flaw; by default any may be.
     `tables` are used beside the sweep's. `families` are kinds of operation; all but the batches need API 2012-08-10.
+    `features` are switched on or off, and no longer drawn.
     """
-    features = {"operands": list(families) != ["batch"], "one of each": False} | (_DENSE if dense else {})
+    features = {"operands": list(families) != ["batch"], "one of each": False, **features}
     shapes = tables if only_these_tables else shapes_of(api, tables)
     return _built(lambda builder: _sequence(builder, limits, invalid, families), api, limits, shapes, features)
 
 
 def _sequence(builder: ScenarioBuilder, limits: Era, invalid: bool | None, families: Sequence[Family]) -> Scenario:
-    api = builder.api
-    given = {symbol: items for symbol in list(builder.tables) if (items := builder.stored(symbol))}
-    kinds, mean = [kind for family in families for kind in _CALLS[family]], min(map(_MEAN_STEPS.__getitem__, families))
-    has_flaws, calls, steps = invalid is None and "batch" in families, list[Call](), list[Step]()
+    builder.fill_tables()
+    kinds, mean = [kind for family in families for kind in _CALLS[family]], max(map(_MEAN_STEPS.__getitem__, families))
+    calls, steps = list[Call](), list[Step]()
     while len(steps) < _MAX_STEPS and builder.number(mean):
-        if has_flaws and builder.uses("flaws", 4):
-            steps.append(_harmless_flaw(builder))
+        if invalid is None and (flaw := _passing_flaw(builder, families, calls)):
+            steps.append(flaw)
             continue
-        # The same request on another state shows what a server has cached, and is cheap to draw.
-        calls.append(
-            valid_calls.again(builder, builder.pick(calls))
-            if calls and builder.rarely(4)
-            else builder.pick(kinds)(builder)
-        )
-        if builder.is_open(calls[-1]):
-            calls.pop()
-            continue
-        spelling = builder.pick(list(SPELLINGS)) if api != "appsync" and builder.uses("headers", 8) else None
-        steps.append(replace(builder.send(calls[-1]), distortion=spelling))
+        repeats = calls and builder.rarely(3)
+        call = valid_calls.again(builder, builder.pick(calls)) if repeats else builder.pick(kinds)(builder)
+        if not builder.is_open(call):
+            calls.append(call)
+            steps.append(_spelled(builder, builder.send(call)))
     if invalid:
         steps.append(_harmless_flaw(builder))
-    modern = Scenario("2012-08-10", builder.tables, tuple(steps or [builder.send(kinds[0](builder))]), given)
-    hypothesis.assume(translate(replace(modern, steps=modern.steps[-1:]), api, limits).steps)
-    return translate(modern, api, limits)
+    modern = Scenario("2012-08-10", builder.tables, tuple(steps or [builder.send(kinds[0](builder))]), builder.given)
+    hypothesis.assume(translate(replace(modern, steps=modern.steps[-1:]), builder.api, limits).steps)
+    return translate(modern, builder.api, limits)
+
+
+def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: list[Call]) -> Step | None:
+    """Now and then, a step that changes nothing on a correct server."""
+    if "batch" in families and builder.uses("flaws", 4):
+        return _harmless_flaw(builder)
+    committed = [call for call in calls if builder.has_committed(call.options.get(TOKEN, ""))]
+    if committed and builder.uses("misused tokens", 3):
+        return valid_calls.misusing_a_token(builder, builder.pick(committed))
+    return None
+
+
+def _spelled(builder: ScenarioBuilder, step: Step) -> Step:
+    """Now and then as another SDK would, or a later one, which knows more members."""
+    if builder.api == "appsync":
+        return step
+    if builder.api == "2012-08-10" and "RequestItems" in step.body and builder.uses("unknown members", 16):
+        entry = builder.pick(list(step.body["RequestItems"].values()))
+        builder.pick([step.body, entry[-1] if is_array(entry) else entry])["Unknown"] = builder.pick([[1], "a"])
+    return replace(step, distortion=builder.pick(list(SPELLINGS)) if builder.uses("headers", 8) else None)
 
 
 def _harmless_flaw(builder: ScenarioBuilder) -> Step:
@@ -103,7 +117,7 @@ def _harmless_flaw(builder: ScenarioBuilder) -> Step:
     usual = [
         plant
         for rule, plant in invalid_batches.planters(builder.api)
-        if RULES[rule].severity != "wording" and not rule.startswith("size.")
+        if RULES[rule].severity != "wording" and not rule.startswith(invalid_batches.NOT_IN_SEQUENCES)
     ]
     step = builder.pick(usual)(builder)
     return invalid_batches.duplicate_write(builder) if step.risky else step
@@ -118,40 +132,42 @@ def invalid_scenarios(api: Api = "2012-08-10", limits: Era = "documented") -> st
 
 
 def flawed(
-    plant: Planter, api: Api, limits: Era, tables: Sequence[Table], is_batch: bool
+    planters: Sequence[Planter], api: Api, limits: Era, tables: Sequence[Table], is_batch: bool
 ) -> st.SearchStrategy[list[Scenario]]:
-    """Short scenarios round one flaw, since a target that accepts an invalid write ends its scenario.
+    """Short scenarios round each flaw, since a target that accepts an invalid write ends its scenario.
 
-    A batch's flaw is also sent by another operation, or again with a second flaw.
+    They all start with the same items, so that the runner seldom has to arrange a table between them.
     """
-    shapes, features = shapes_of(api, tables), {"operands": not is_batch, **_SMALL, **({} if is_batch else _PLAIN)}
-    return _built(lambda builder: _round_a_flaw(builder, limits, plant, is_batch), api, limits, shapes, features)
+
+    def build(builder: ScenarioBuilder) -> list[Scenario]:
+        builder.fill_tables()
+        sequences = [steps for plant in planters for steps in _round_a_flaw(builder, plant(builder), is_batch)]
+        modern = (Scenario("2012-08-10", builder.tables, tuple(steps), builder.given) for steps in sequences)
+        return [one for scenario in modern if (one := translate(without_spare_tables(scenario), api, limits)).steps]
+
+    features = {"operands": not is_batch, **_SMALL, **({} if is_batch else _PLAIN)}
+    return _built(build, api, limits, shapes_of(api, tables), features)
 
 
-def _round_a_flaw(builder: ScenarioBuilder, limits: Era, plant: Planter, is_batch: bool) -> list[Scenario]:
-    api = builder.api
-    given = {symbol: items for symbol in list(builder.tables) if (items := builder.stored(symbol))}
-    step = plant(builder)
-    sequences = [[step]]
-    if is_batch:
-        match builder.pick(["other operation"] * 3 + ["missing table", "two flaws", "aftermath"]):
-            case "other operation" if api == "2012-08-10":
-                other = singly(step) if builder.has("one of each") else in_transaction(step)
-                sequences += [[other]] if other else []
-            case "missing table":
-                sequences[0].append(on_a_missing_table(step))
-            case "two flaws" if not step.risky:
-                second = _harmless_flaw(builder)
-                sequences[0] += (
-                    [second, joined(step, second), joined(second, step)] if step.operation == second.operation else []
-                )
-            case _:
-                sequences[0].append(builder.send(valid_write(builder)))
-    modern = (Scenario("2012-08-10", builder.tables, tuple(steps), given) for steps in sequences)
-    return [one for scenario in modern if (one := translate(scenario, api, limits)).steps]
+def _round_a_flaw(builder: ScenarioBuilder, step: Step, is_batch: bool) -> list[list[Step]]:
+    """A batch's flaw is also sent by another operation, or again with a second flaw."""
+    if not is_batch or step.distortion:
+        return [[step]]
+    match builder.pick(["other operation"] * 3 + ["missing table", "two flaws", "aftermath"]):
+        case "other operation" if builder.api == "2012-08-10":
+            others = [singly(step) if builder.has("one of each") else None, in_transaction(step)]
+            return [[one] for one in (step, *others) if one]
+        case "missing table":
+            return [[step, on_a_missing_table(step)]]
+        case "two flaws" if not step.risky:
+            second = _harmless_flaw(builder)
+            is_alike = step.operation == second.operation
+            return [[step, second, joined(step, second), joined(second, step)] if is_alike else [step]]
+        case _:
+            return [[step, step_of(valid_write(builder))]]
 
 
-_SMALL = dict.fromkeys(["many items", "large items", "large values", "many attributes", "long batches"], False)
+_SMALL = dict.fromkeys(["large items", "large values", "many attributes", "long batches"], False)
 # Trouble with these would be put down to the flaw.
 _PLAIN = dict.fromkeys(
     ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"], False

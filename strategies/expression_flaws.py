@@ -127,6 +127,13 @@ UPDATES: list[tuple[str, Object]] = [
     ("item.placeholder-unused", _do("REMOVE n", v="n")),
     *(("item.placeholder-value", _do("SET a = :v", value)) for value in _BAD_VALUES),
 ]
+_MARKS = [f":v{serial}" for serial in range(8)]
+OF_SINGLE_WRITES: list[tuple[str, Object]] = [
+    ("item.legacy-mix", _if("attribute_exists(pk)") | {"Expected": {"a": {"Exists": False}}}),
+    ("item.return-enum", _if(_TRUE) | {"ReturnValues": "EVERYTHING"}),
+    ("item.substitution-size", _if(f"NOT a IN ({', '.join(_MARKS)})") | {
+        "ExpressionAttributeValues": {mark: {"S": mark[1:] + text_of(370_000)} for mark in _MARKS}}),
+]
 
 # The first of a pair is about the table @a, whose key is the string pk. The second are its parameters.
 _WHERE, _SET = "DELETE FROM @a WHERE pk = 'k0'", "UPDATE @a SET {} WHERE pk = 'k0'"

@@ -16,10 +16,12 @@ from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, canonical, u
 from ..reference.partiql.render import is_printable_name
 from ..reference.tables import Table
 from .builder import ScenarioBuilder
+from .items import wide_set
 from .palette import OPERANDS
 from .tables import index_keys, scalar
 
 _MOST_TESTS, _MOST_MEMBERS, _MOST_CHANGES = 12, 100, 10
+_MOST_PLAIN_CHANGES = 100
 _DECISIVE_TESTS = 24  # at most, in a condition that each of them decides
 _SHORT = 20  # digits, so that a sum or a neighbour is still a lawful number
 
@@ -263,7 +265,14 @@ class _Updates(_Drawing):
                 changes[target] = self._change(target)
         if flawed:
             return (self._flawed(),)
+        if builder.uses("many changes", 8):
+            taken = {path[0] for path in changes}
+            names = (f"c{serial}" for serial in range(builder.size(_MOST_PLAIN_CHANGES)))
+            changes = {(name,): self._plain_change(name) for name in names if name not in taken} | changes
         return tuple(self._settled(list(changes.values())) if self.in_statement else changes.values())
+
+    def _plain_change(self, name: str) -> Node:
+        return node("REMOVE", At((name,))) if name in self.item else node("SET", At((name,)), Constant({"S": name}))
 
     def _target(self, within: Path | None) -> Path:
         if within and self.builder.number(3):
@@ -295,11 +304,15 @@ class _Updates(_Drawing):
             case "REMOVE":
                 return node("REMOVE", At(target))
             case verb:
-                return node(
-                    verb,
-                    At(target),
-                    Constant(builder.pick([self.operand(kind), *(neighbours(old) if old and kind in SETS else ())])),
-                )
+                operands = [self.operand(kind), *(neighbours(old) if old and kind in SETS else ())]
+                return node(verb, At(target), Constant(self._wide(kind) or builder.pick(operands)))
+
+    def _wide(self, kind: str) -> Value | None:
+        """Now and then a set or a list of many members."""
+        if kind == "N" or not self.builder.uses("wide operands", 3):
+            return None
+        members = wide_set(SETS.get(kind, "S"), self.builder.size(_MOST_MEMBERS))
+        return members if kind in SETS else {"L": [{"S": text} for text in members["SS"]]}
 
     def _value(self, target: Path) -> Tree:
         builder = self.builder
@@ -315,7 +328,7 @@ class _Updates(_Drawing):
                 )
                 return node(PARENTHESES, total) if builder.uses("spare parentheses", 4) else total
             case "append":
-                lists = [self._term("L", target), Constant(self.operand("L"))]
+                lists = [self._term("L", target), Constant(self._wide("L") or self.operand("L"))]
                 return node("list_append", *(lists[::-1] if builder.rarely(3) else lists))
             case "default":
                 first, default = (

@@ -89,7 +89,7 @@ def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     choices = [
         long,
         long.map(lambda value: {f"{kind}S": [text] for kind, text in value.items()}),
-        st.builds(_wide_set, st.sampled_from("SNB"), counts),
+        st.builds(wide_set, st.sampled_from("SNB"), counts),
     ]
     if api != "2011-12-05":
         levels = sizes(_MOST_LEVELS)
@@ -110,7 +110,7 @@ def _long_string(ends: str, middle: str, count: int) -> Value:
     return {"S": ends + repeat(middle, count) + ends}
 
 
-def _wide_set(kind: str, count: int) -> Value:
+def wide_set(kind: str, count: int) -> Value:
     return {f"{kind}S": [scalar(kind, serial)[kind] for serial in range(count)]}
 
 

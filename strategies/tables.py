@@ -5,6 +5,7 @@ from base64 import b64encode
 from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
 
+MAX_TABLES = 8  # of a scenario
 MAX_INDEXES = 4  # of any table, drawn or in a case file. The AWS budget counts on it
 
 _PK, _SK = Attribute("pk", "S"), Attribute("sk", "S")

@@ -5,14 +5,15 @@ import secrets
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 
 from ...reference.apis import MB
 from ...reference.documents import is_array, member
-from ...reference.tables import Contents, Table
+from ...reference.items.values import Item
+from ...reference.tables import Contents, Key, Table
 from ...strategies.names import own_name
 from ...strategies.tables import FIXED, HASH
 from ..target import NoVerdict
@@ -70,10 +71,11 @@ class Pool:
         self._spares = Counter(tables if self._longest_wait > _NOTICEABLE_SECONDS else ())
         self._restock()
 
-    def take(self, table: Table, fresh: bool = False) -> Lease:
+    def take(self, table: Table, fresh: bool = False, items: Mapping[Key, Item] | None = None) -> Lease:
+        """If there is one that holds these items, that one. Otherwise the last that was given back."""
         with self._lock:
-            idle = [lease for lease in self._idle[table] if not (fresh and lease.contents.past)]
-            if lease := idle[-1] if idle else None:
+            idle = [lease for lease in reversed(self._idle[table]) if not (fresh and lease.contents.past)]
+            if lease := max(idle, key=lambda one: one.ready and one.contents.items == items, default=None):
                 self._idle[table].remove(lease)
         lease = lease or self._create(table)
         if not lease.ready:

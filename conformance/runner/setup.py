@@ -22,7 +22,7 @@ class TableSetup:
 
     def lend(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
         while True:
-            lease = self._pool.take(table, fresh) if table.predecessor == "none" else self._successor(table)
+            lease = self._take(table, items, fresh)
             old = lease.contents.items
             try:
                 self._arrange(lease, items)
@@ -39,6 +39,16 @@ class TableSetup:
                 if not old:
                     raise NotArranged(str(problem)) from None
 
+    def _take(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
+        """An index can lag, so it is seen to empty before its table gets other items."""
+        if table.predecessor != "none":
+            return self._successor(table)
+        while True:
+            lease = self._pool.take(table, fresh, items)
+            if not table.indexes or lease.contents.items in ({}, items) or self._empties(lease, known=True):
+                return lease
+            self._pool.give_back(lease, reusable=False)
+
     def _successor(self, table: Table) -> Lease:
         former = predecessor_of(table)
         lease = self._pool.take(former, fresh=True)
@@ -49,21 +59,21 @@ class TableSetup:
         return self._pool.recreate(lease, table)
 
     def take_back(self, lease: Lease, known: bool) -> None:
-        """`known`: the lease's contents are right. An index can lag, so it is seen to empty before it is used again."""
-        may_stay = known and not (lease.table.indexes and lease.contents.items)
-        self._pool.give_back(lease, reusable=not lease.worn and (may_stay or self._empties(lease, known)))
+        """`known`: the lease's contents are right."""
+        self._pool.give_back(lease, reusable=not lease.worn and (known or self._empties(lease, known)))
 
     def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
         old = lease.contents.items
-        if old != items:
-            lease.contents = lease.contents.after(
-                {key: items.get(key) for key in [*old, *items] if old.get(key) != items.get(key)}
-            )
-            self._delete(lease, [item for key, item in old.items() if key not in items], singly=False)
-            for key, item in items.items():
-                if old.get(key) != item:
-                    self._client.put(lease.name, item)
-        if (old or items) and not self._reader.holds(lease, self._unsure_of(old)):
+        if old == items:
+            return
+        lease.contents = lease.contents.after(
+            {key: items.get(key) for key in [*old, *items] if old.get(key) != items.get(key)}
+        )
+        self._delete(lease, [item for key, item in old.items() if key not in items], singly=False)
+        for key, item in items.items():
+            if old.get(key) != item:
+                self._client.put(lease.name, item)
+        if not self._reader.holds(lease, self._unsure_of(old)):
             raise Inconclusive("an item that the scenario starts with was not stored as it was sent")
 
     def _empties(self, lease: Lease, known: bool) -> bool:

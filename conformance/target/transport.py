@@ -61,7 +61,7 @@ class Transport:
 
 
 class _Incoming(io.RawIOBase):
-    """What a socket receives up to a deadline. Its own timeout bounds each read, and a target that drips evades that."""
+    """What a socket receives up to a deadline. Its own timeout is for each read, which a dripping target evades."""
 
     def __init__(self, line: socket.socket, deadline: float) -> None:
         self._line, self._deadline = line, deadline

@@ -13,6 +13,7 @@ from ...reference.tables import Table
 from .. import flaws
 from ..build import filled, nest, step_of
 from ..builder import ScenarioBuilder
+from ..distortions import BAD_JSON
 from ..recipes import expand
 from ..scenario import Step
 from ..tables import BINARIES, HASH, INDEXED, NUMBERS, RANGE, index_keys, key
@@ -22,6 +23,8 @@ from .valid_batches import valid_read, valid_write
 Planter = Callable[[ScenarioBuilder], Step]
 
 _NEVER_STORED = 500
+# A sequence does without these planters. They add to its first items, or may be lawful, or are slow to send.
+NOT_IN_SEQUENCES = ("size.", "get.arn-and-name", "wire.bad-json")
 
 
 class _Spoiling:
@@ -196,6 +199,17 @@ def _bad_member(reads: bool, changes: list[Object], builder: ScenarioBuilder) ->
     return replace(step, body=change and step.body | change)
 
 
+def _bad_envelope(reads: bool, distortions: list[str], builder: ScenarioBuilder) -> Step:
+    return replace(_Spoiling(builder, reads).step, distortion=builder.pick(distortions))
+
+
+def _name_and_arn(builder: ScenarioBuilder) -> Step:
+    """This one is valid, and is open unless both entries are the same and find their items."""
+    symbol = builder.pick(list(builder.tables))
+    builder.give(symbol, wanted := builder.some(builder.keys[symbol], 3))
+    return read_from(dict.fromkeys(builder.pick([[symbol, f"arn:{symbol}"], [f"arn:{symbol}", symbol]]), keys(*wanted)))
+
+
 @cache
 def planters(api: Api) -> list[tuple[str, Planter]]:
     """Each with the rule that forbids its flaw."""
@@ -223,10 +237,13 @@ def planters(api: Api) -> list[tuple[str, Planter]]:
         ("get.max-keys-table", partial(_too_many, True, True)),
         ("get.max-keys-total", partial(_too_many, True, False)),
         ("get.max-tables", partial(_too_many_tables, True)),
+        ("get.arn-and-name", _name_and_arn),
         ("write.bad-arn", partial(_bad_label, False, ["arn:@spaced"])),
         ("get.arn-invalid", partial(_bad_label, True, ["arn:@spaced", "index-arn:@a"])),
     ]
     for area, reads in [("write", False), ("get", True)]:
+        if api != "appsync":
+            found.append(("wire.bad-json", partial(_bad_envelope, reads, BAD_JSON)))
         found += [
             (f"{area}.{rule}", partial(_bad_label, reads, _of(rule, flaws.LABELS))) for rule in dict(flaws.LABELS)
         ]

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from ...reference.actions import Action, Delete, Get, Put, ReadOptions
+from ...reference.actions import Action, Delete, Get, Put, ReadOptions, trees_of
 from ...reference.apis import MAX_KEYS, MAX_WRITES
-from ...reference.items.values import Item
 from ...reference.operations import Call
 from ...reference.operations.batch_get import BATCH_GET
 from ...reference.operations.batch_write import BATCH_WRITE
 from ..actions import aims, projecting, selected_paths
-from ..builder import ScenarioBuilder
+from ..builder import ScenarioBuilder, is_small
 
 
 def valid_write(builder: ScenarioBuilder, plain: bool = False) -> Call:
@@ -17,14 +16,12 @@ def valid_write(builder: ScenarioBuilder, plain: bool = False) -> Call:
     # A resolver document has only puts or only deletes.
     kinds = [builder.pick([Put, Put, Delete])] if builder.api == "appsync" else [Put, Put, Delete]
     actions: list[Action] = []
-    for symbol in builder.some(list(builder.tables), 3):
+    for symbol in builder.several(list(builder.tables), 3):
         for key in map(builder.spelling, builder.some(builder.keys[symbol], 3)):
             kind = builder.pick(kinds)
             actions.append(kind(builder.ref(symbol), builder.item(symbol, key) if kind is Put else key))
-    if not plain and builder.uses("long batches", 4):
-        table, kind = builder.pick(actions).table, builder.pick(kinds)
-        filler: list[Action] = [kind(table, key) for key in fillers(builder, table.name, MAX_WRITES - len(actions))]
-        actions = builder.pick([filler + actions, actions + filler])
+    if not plain:
+        actions = filled_up(builder, actions, MAX_WRITES)
     return Call(BATCH_WRITE, labelled(builder, actions, plain), capacity(builder) | metrics(builder))
 
 
@@ -34,23 +31,30 @@ def valid_read(builder: ScenarioBuilder, plain: bool = False) -> Call:
         "2011-12-05": [_attributes],
         "appsync": [_expression],
     }
-    select, gets = builder.pick(styles[builder.api]), list[Get]()
-    for symbol in builder.some(list(builder.tables), 3):
+    select, gets = builder.pick(styles[builder.api]), list[Action]()
+    for symbol in builder.several(list(builder.tables), 3):
         options = ReadOptions(builder.pick([True, True, True, False, None]))
         if not plain and builder.has("selections") and not builder.rarely(4):
             options = select(builder, symbol, options)
         gets += [
             Get(builder.ref(symbol), builder.spelling(key), options) for key in builder.some(builder.keys[symbol], 4)
         ]
-    if not plain and builder.uses("long batches", 5):
-        like = builder.pick(gets)
-        gets[:0] = [replace(like, attributes=key) for key in fillers(builder, like.table.name, MAX_KEYS - len(gets))]
-    return Call(BATCH_GET, labelled(builder, list(gets), plain), capacity(builder))
+    if not plain:
+        gets = filled_up(builder, gets, MAX_KEYS)
+    return Call(BATCH_GET, labelled(builder, gets, plain), capacity(builder))
 
 
-def fillers(builder: ScenarioBuilder, symbol: str, room: int) -> list[Item]:
-    """Half of the time, they fill the request."""
-    return builder.fillers(symbol, builder.pick([room, builder.size(room)]))
+def filled_up(builder: ScenarioBuilder, actions: list[Action], limit: int) -> list[Action]:
+    """Now and then with copies of one action on other keys. Half of the time, they fill the request."""
+    small = (
+        [action for action in actions if is_small([action.attributes, trees_of(action)])] if builder.lengthens() else []
+    )
+    if not small:
+        return actions
+    like, room = builder.pick(small), limit - len(actions)
+    keys = builder.fillers(like.table.name, builder.pick([room, builder.size(room)]))
+    copies = [replace(like, attributes=like.attributes | key) for key in keys]
+    return builder.pick([copies + actions, actions + copies])
 
 
 def capacity(builder: ScenarioBuilder) -> dict[str, str]:

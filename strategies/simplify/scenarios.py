@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
-from ...reference.actions import Action, Get, Put, ReadOptions, by_table
+from ...reference.actions import Action, Get, Put, ReadOptions, by_table, trees_of
 from ...reference.documents import fingerprint
-from ...reference.expressions.trees import Constant, Tree
+from ...reference.expressions.trees import Constant, Tree, paths_in
 from ...reference.items.values import Item, Value
 from ...reference.operations import Call
 from ...reference.tables import Table, changed
 from ..names import Names
+from ..recipes import condense
 from ..scenario import Scenario
 from ..tables import FIXED, HASH, RANGE
 from .actions import simpler_actions, with_each_leaf, with_step
@@ -31,14 +33,17 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
     yield from _of_outline(scenario)
     if selects:
         yield partial(_with_spare_attribute, partial(draft.with_actions, _selecting_the_key))
-    for position, call in draft.calls.items():
-        yield from (partial(draft.with_calls, {position: simpler}) for simpler in _simpler_calls(call))
+    # Items and indexes go early, since every later trial would have to arrange them.
+    yield from _of_calls(draft, _shorter_calls)
+    yield partial(_without_bystanders, draft, actions)
+    yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in _of_tables(draft))
+    yield from _of_calls(draft, _simpler_calls)
     yield from (partial(replace, one) for one in draft.respelled)
     yield from _of_malformed_steps(draft)
     for symbol, items in draft.given.items():
         yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
+    yield partial(_without_unnamed_attributes, draft, actions)
     yield from _of_one_item(draft, smaller_items)
-    yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in _of_tables(draft))
     yield from _of_all_items(draft, [*(one.attributes for one in actions), *sum(draft.given.values(), list[Item]())])
     yield from _of_one_item(draft, plainer_items)
 
@@ -85,20 +90,47 @@ def _with_symbols(scenario: Scenario, symbols: dict[str, str]) -> Scenario:
     return replace(scenario, steps=steps, tables=tables, given={new(s): items for s, items in scenario.given.items()})
 
 
-def _simpler_calls(call: Call) -> Iterator[Call]:
-    groups = by_table(call.actions)
-    for table, _ in groups[:_FEW]:
+def _of_calls(draft: Draft, simpler: Callable[[Call], Iterator[Call]]) -> Iterator[Edit]:
+    for position, call in draft.calls.items():
+        yield from (partial(draft.with_calls, {position: one}) for one in simpler(call))
+
+
+def _shorter_calls(call: Call) -> Iterator[Call]:
+    for table, _ in by_table(call.actions)[:_FEW]:
         yield replace(call, actions=tuple(action for action in call.actions if action.table != table))
     yield from (replace(call, actions=tuple(fewer)) for fewer in smaller(list(call.actions)))
+
+
+def _simpler_calls(call: Call) -> Iterator[Call]:
     yield from (replace(call, options=fewer) for fewer in smaller(dict(call.options)))
     if not call.operation.divisible:
         yield from (replace(call, actions=tuple(own)) for own in with_one_changed(list(call.actions), simpler_actions))
         return
-    for table, (first, *_) in groups[:_FEW]:
+    for table, (first, *_) in by_table(call.actions)[:_FEW]:
         if isinstance(first, Get):
             for options in simpler_options(first.options):
                 actions = (replace(one, options=options) if one.table == table else one for one in call.actions)
                 yield replace(call, actions=tuple(actions))
+
+
+def _without_bystanders(draft: Draft, actions: list[Action]) -> Scenario:
+    """With only those given items that an action names."""
+
+    def is_named(symbol: str, item: Item) -> bool:
+        key = [name for name, _ in draft.scenario.tables[symbol].key]
+        own = (action.attributes for action in actions if draft.symbol(action.table) == symbol)
+        return any(all(attributes.get(name) == item.get(name) for name in key) for attributes in own)
+
+    given = {symbol: [item for item in items if is_named(symbol, item)] for symbol, items in draft.given.items()}
+    return replace(draft.scenario, given={symbol: condense(items) for symbol, items in given.items() if items})
+
+
+def _without_unnamed_attributes(draft: Draft, actions: list[Action]) -> Scenario:
+    """With only the keys, and the attributes that an expression names."""
+    selections = (action.options.paths or () for action in actions if isinstance(action, Get))
+    paths = [*paths_in(*(tree for action in actions for tree in trees_of(action))), *chain(*selections)]
+    kept = {path[0] for path in paths} | {name for table in draft.scenario.tables.values() for name, _ in table.key}
+    return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name in kept})
 
 
 def _of_malformed_steps(draft: Draft) -> Iterator[Edit]:

@@ -5,23 +5,14 @@ from dataclasses import replace
 from ...reference.apis import KB
 from ...reference.items.values import Item
 from ..build import filled, scenario
-from ..distortions import SPELLINGS
+from ..distortions import BAD_JSON, SPELLINGS
 from ..operations.batches import delete, keys, put, read, read_from, write
 from ..tables import HASH, K0, K1, key
 from .common import Probes, SweepScope
 
 DISTORTED = {
     "wire.request": ["indented", *SPELLINGS],
-    "wire.bad-json": [
-        "empty",
-        "cut-off",
-        "trailing-comma",
-        "byte-order-mark",
-        "nan",
-        "plus-one",
-        "bad-escape",
-        "raw-control-character",
-    ],
+    "wire.bad-json": BAD_JSON,
     "wire.lax-json": ["leading-zero", "trailing-point", "lone-minus"],
     "wire.duplicate-member": ["tables-twice", "members-twice", "attribute-twice"],
     "wire.gzip-request": ["gzip"],

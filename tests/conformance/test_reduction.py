@@ -24,7 +24,7 @@ from support import Tampering, body_of, error, fault, hunt, ids, run
 def explored(seed):
     """Valid and invalid batches, and more with the one flaw that a planted fault needs."""
     plant = dict(planters("2012-08-10"))["write.key-schema"]
-    flaws = sample(flawed(plant, "2012-08-10", "documented", [], True), 12, seed)
+    flaws = sample(flawed([plant], "2012-08-10", "documented", [], True), 12, seed)
     return sample(scenarios(), 40, seed) + [own[0] for own in flaws]
 
 

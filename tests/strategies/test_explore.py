@@ -41,21 +41,20 @@ def test_they_agree_on_the_other_operations_too(family):
 def flawed(draw, api, planters):
     builder = ScenarioBuilder(draw, api, limits_of(api, "documented"), [*PLAIN, draw(tables(api))])
     step = builder.pick(planters)(builder)
-    return translate(Scenario("2012-08-10", builder.tables, (step,)), api)
+    return translate(Scenario("2012-08-10", builder.tables, (step,), builder.given), api)
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_the_model_objects_to_every_planted_flaw(api):
-    # The planter of a size draws both sides of its limit.
-    planters = [plant for rule, plant in invalid_batches.planters(api) if not rule.startswith("size.")]
+    may_be_valid = ("size.", "get.arn-and-name")
+    planters = [plant for rule, plant in invalid_batches.planters(api) if not rule.startswith(may_be_valid)]
     exams = [exam for scenario in sample(flawed(api, planters), 200, seed=0) for exam in scenario.examine()]
     doubted = [exam.objections[0].rule if exam.objections else exam.call for exam in exams if not exam.invalid]
     assert len(exams) > 150 and [one for one in doubted if one not in NOT_CERTAIN] == []
 
 
 def test_and_to_those_in_expressions_transactions_and_statements():
-    planters = [plant for _, plant in invalid_calls.planters()]
-    exams = [scenario.examine()[0] for scenario in sample(flawed("2012-08-10", planters), 200, seed=0)]
+    exams = [scenario.examine()[0] for scenario in sample(flawed("2012-08-10", invalid_calls.planters()), 300, seed=0)]
     assert [exam.call for exam in exams if not exam.flaw and not exam.unjudged] == []
     assert len({exam.flaw.rule for exam in exams if exam.flaw and not exam.unjudged}) > 30
 
