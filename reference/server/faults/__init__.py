@@ -15,6 +15,7 @@ from . import (
     subtle,
     tables,
     transactions,
+    unseen,
     wire,
     writes,
 )
@@ -34,7 +35,7 @@ def _catalogue() -> dict[str, Fault]:
     faults += [*map(Fussy, OVERSTRICT), *map(Underweighs, UNDERWEIGHED)]
     # Whatever has no fault of its own is a check, and its fault is to be left out.
     covered = {fault.rule for fault in faults if fault.swept and not fault.wording}
-    faults += [*(Lenient(rule) for rule in RULES if rule not in covered), *_written_in(subtle, combined)]
+    faults += [*(Lenient(rule) for rule in RULES if rule not in covered), *_written_in(subtle, combined, unseen)]
     faults += singles.VARIANTS
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: list(RULES).index(fault.rule))}
 

@@ -1,0 +1,200 @@
+"""Each fault of `unseen` has a witness: requests to which it and a correct server answer differently."""
+
+import json
+from base64 import b64encode
+
+import pytest
+
+from dynacheck.reference.http import AMZ_JSON, Request
+from dynacheck.reference.rules import RULES
+from dynacheck.reference.server.faults import FAULTS, unseen
+from dynacheck.reference.server.service import Service
+
+T, U = "one", "two"
+
+
+def typed(value):
+    match value:
+        case dict():
+            return {"M": item(**value)}
+        case list():
+            return {"L": [typed(one) for one in value]}
+        case bytes():
+            return {"B": b64encode(value).decode()}
+    return {"S" if isinstance(value, str) else "N": str(value)}
+
+
+def item(**attributes):
+    return {name: typed(value) for name, value in attributes.items()}
+
+
+def schema(*names):
+    return [{"AttributeName": name, "KeyType": role} for name, role in zip(names, ["HASH", "RANGE"], strict=False)]
+
+
+def numbers(*names):
+    return [{"AttributeName": name, "AttributeType": "N"} for name in names]
+
+
+def index(*key):
+    return {"IndexName": f"by-{key[-1]}", "KeySchema": schema(*key), "Projection": {"ProjectionType": "ALL"}}
+
+
+def create(table, key="k", indexed="", local=""):
+    body = {"TableName": table, "KeySchema": schema(*key), "AttributeDefinitions": numbers(*key, *indexed, *local)}
+    body |= {"GlobalSecondaryIndexes": [index(name) for name in indexed]} if indexed else {}
+    body |= {"LocalSecondaryIndexes": [index(key[0], local)]} if local else {}
+    return "CreateTable", body | {"BillingMode": "PAY_PER_REQUEST"}
+
+
+def putting(k, **attributes):
+    return {"PutRequest": {"Item": item(k=k, **attributes)}}
+
+
+def deleting(k):
+    return {"DeleteRequest": {"Key": item(k=k)}}
+
+
+def write(options=None, **tables):
+    return "BatchWriteItem", {"RequestItems": tables, **(options or {})}
+
+
+def put(k=1, table=T, **attributes):
+    return write(**{table: [putting(k, **attributes)]})
+
+
+def keys(*ks, **options):
+    return {"Keys": [item(k=k) for k in ks], "ConsistentRead": True, **options}
+
+
+def read(**tables):
+    return "BatchGetItem", {"RequestItems": tables, "ReturnConsumedCapacity": "TOTAL"}
+
+
+def on(k=1, table=T, values=(), **members):
+    literals = {f":v{at}": typed(value) for at, value in enumerate(values)}
+    return {"TableName": table, "Key": item(k=k), **members} | (
+        {"ExpressionAttributeValues": literals} if values else {}
+    )
+
+
+def update(expression, *values):
+    return "UpdateItem", on(values=values, UpdateExpression=expression)
+
+
+def delete_if(condition, *values):
+    return "DeleteItem", on(values=values, ConditionExpression=condition)
+
+
+def adding(k, amount=1):
+    return {"Update": on(k, values=[amount], UpdateExpression="ADD a :v0")}
+
+
+def checking(k, table=T):
+    return {"ConditionCheck": on(k, table, ConditionExpression="attribute_exists(k)")}
+
+
+def transact(*actions, **options):
+    return "TransactWriteItems", {"TransactItems": actions, **options}
+
+
+def execute(*statements):
+    return "BatchExecuteStatement", {"Statements": [{"Statement": text} for text in statements]}
+
+
+def scan(name):
+    return "Scan", {"TableName": T, "IndexName": f"by-{name}"}
+
+
+def selecting(name):
+    return keys(1, ProjectionExpression="#n", ExpressionAttributeNames={"#n": name})
+
+
+ADD_INDEX = (
+    "UpdateTable",
+    {"TableName": T, "AttributeDefinitions": numbers("a"), "GlobalSecondaryIndexUpdates": [{"Create": index("a")}]},
+)
+DROP = "DeleteTable", {"TableName": T}
+INSERT = execute("INSERT INTO one VALUE {'k': 1}")
+ONCE = transact(adding(1), ClientRequestToken="t")
+MORE = ["three", "four", "five"]
+
+# Each starts with the empty tables T and U, and ends with a scan of both.
+# fmt: off
+WITNESSES = {
+    "MergesNamesOfTables": [put(a=1, b=2), read(one=selecting("a"), two=selecting("b"))],
+    "PoolsMembersOfSelectedMaps": [put(a={"x": 1, "y": 2}), read(one=keys(1, ProjectionExpression="a.x, b.y"))],
+    "CancelsDeletesAgainstOtherTables": [put(), write(one=[deleting(1)], two=[putting(1)])],
+    "ClearsHandedOverIndexKeys": [ADD_INDEX, put(a=7), write(one=[deleting(1), putting(2, a=7)]), scan("a")],
+    "ReportsCollectionsOncePerBatch": [
+        create("left", "kr", local="a"), create("right", "kr", local="a"),
+        write({"ReturnItemCollectionMetrics": "SIZE"}, left=[putting(1, r=1)], right=[putting(1, r=1)])],
+    "RemovesBeforeReading": [put(b=1), update("SET a = b REMOVE b")],
+    "FoldsNotIntoOrderings": [put(), delete_if("NOT a < :v0", 1)],
+    "TestsConditionsInFirstTable": [put(), transact(adding(1), checking(1, U))],
+    "KeepsOneProjectionPerTable": [put(a=1, b=2), ("TransactGetItems", {"TransactItems": [
+        {"Get": on(1, ProjectionExpression="a")}, {"Get": on(2, ProjectionExpression="b")}]})],
+    "ReusesBoundPlans": [put(1), put(2), ("ExecuteTransaction", {"TransactStatements": [
+        {"Statement": f"UPDATE one SET a = {k} WHERE k = {k}"} for k in (1, 2)]})],
+
+    "WritesFourTablesAtMost": [*map(create, MORE), write(**{name: [putting(1)] for name in [*MORE, T, U]})],
+    "WrapsBinaryLengths": [put(a=bytes(70_000))],
+    "FeedsFiveGlobalIndexes": [DROP, create(T, indexed="abcdef"), put(f=1), scan("f")],
+    "SkipsKeyBetweenChunks": [put(32), read(one=keys(*range(40)))],
+    "StopsProjectingAtFourLevels": [put(a=[[[[1, 2]]]]), ("GetItem", on(ProjectionExpression="a[0][0][0][0]"))],
+    "BisectsLongInLists": [put(a=99), delete_if(
+        f"a IN ({', '.join(f':v{at}' for at in range(20))})", *range(99, 79, -1))],
+    "ComparesStringPrefixes": [put(a="x" * 300 + "a"), delete_if("a = :v0", "x" * 300 + "b")],
+    "CommitsInChunks": [transact(*map(adding, range(30)), checking(30))],
+    "OrdersResponsesAsText": [put(2), execute(*(f"SELECT * FROM one WHERE k = {k}" for k in range(12)))],
+    "DigestsTenActions": [transact(*map(adding, range(10)), adding(10, n), ClientRequestToken="t") for n in (1, 2)],
+
+    "CachesKeySchemasByName": [put(), DROP, create(T, "kr"), put(r=1)],
+    "KeepsBackfilledEntries": [put(a=1), ADD_INDEX, write(one=[deleting(1)]), scan("a")],
+    "ValidatesByFirstIndexes": [put(), ADD_INDEX, put(a="text")],
+    "ChargesReadsForLargestVersion": [put(a="x" * 5000), put(), read(one=keys(1))],
+    "EvictsOnlyOnPutsAndDeletes": [put(), read(one=keys(1)), update("SET a = :v0", 1), read(one=keys(1))],
+    "KeepsDraftsOfCancellations": [put(), transact(adding(1), checking(2)), transact(adding(1))],
+    "AliasesCopiedDocuments": [put(b={"x": 1}), update("SET a = b"), update("SET a.x = :v0", 2)],
+    "ResumesRemovedAttributes": [put(a=5), update("REMOVE a"), update("ADD a :v0", 1)],
+    "RemembersInsertedKeys": [INSERT, ("DeleteItem", on()), INSERT],
+    "RepairsOnReplay": [ONCE, put(a=5), ONCE],
+}
+# fmt: on
+PLAINEST = [
+    put(),
+    read(one=keys(1)),
+    ("PutItem", {"TableName": T, "Item": item(k=2)}),
+    update("SET a = :v0", 1),
+    ("GetItem", on()),
+    transact(adding(1)),
+    ("TransactGetItems", {"TransactItems": [{"Get": on()}]}),
+    ("DeleteItem", on()),
+    INSERT,
+    ("ExecuteTransaction", {"TransactStatements": [{"Statement": "SELECT * FROM one WHERE k = 1"}]}),
+]
+
+
+def answers(service, steps):
+    found = []
+    for operation, body in [create(T), create(U), *steps, ("Scan", {"TableName": T}), ("Scan", {"TableName": U})]:
+        headers = {"x-amz-target": f"DynamoDB_20120810.{operation}", "content-type": AMZ_JSON}
+        reply = service.handle(Request(json.dumps(body).encode(), headers))
+        if operation.endswith("Table"):  # a description has the time in it
+            assert reply.status == 200, reply.body
+        else:
+            found.append((reply.status, json.loads(reply.body)))
+    return found
+
+
+def test_every_fault_has_a_witness_and_known_rules():
+    faults = [fault for fault in FAULTS.values() if type(fault).__module__ == unseen.__name__]
+    assert {type(fault).__name__ for fault in faults} == set(WITNESSES)
+    assert {rule for fault in faults for rule in (fault.rule, *fault.related)} <= set(RULES)
+
+
+@pytest.mark.parametrize("name", WITNESSES)
+def test_fault_shows_on_its_witness_and_not_on_the_plainest_requests(name):
+    kind = getattr(unseen, name)
+    assert answers(Service(fault=kind()), WITNESSES[name]) != answers(Service(), WITNESSES[name])
+    assert answers(Service(fault=kind()), PLAINEST) == answers(Service(), PLAINEST)
