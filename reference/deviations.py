@@ -116,9 +116,11 @@ class Symptom(StrEnum):
 
     @property
     def echoes(self) -> tuple["Symptom", ...]:
-        """How a defect with this symptom shows when the feature that provokes it is in an invalid request."""
+        """How a defect with this symptom shows when the feature that provokes it is in a request that must fail."""
         if self is Symptom.REFUSED:
-            return Symptom.WRONG_CODE, Symptom.WORDING
+            return Symptom.WRONG_CODE, Symptom.WORDING, Symptom.WRONG_REASONS
+        if self is Symptom.MISJUDGED:
+            return (Symptom.WRONG_REASONS,)
         return (self,) if self.is_fatal else ()
 
 

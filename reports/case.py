@@ -1,6 +1,6 @@
 """A saved case: one scenario, and the deviation that it shows."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -10,7 +10,7 @@ from ..reference.deviations import ANOMALIES, Deviation, Symptom
 from ..reference.dialects import dialect_of
 from ..reference.documents import Json, Object
 from ..reference.judge import steadiness
-from ..reference.model.traits import GLOBAL_INDEX, LAGGING, MANY_DIGITS, RESPELLED_KEY, Trait
+from ..reference.model.traits import EASILY_MISSED, GLOBAL_INDEX, LAGGING, NUMBER_KEY, Trait
 from ..reference.operations import BY_NAME, Operation
 from ..reference.operations.statements import OfStatements
 from ..reference.rules import RULES, Evidence
@@ -21,7 +21,10 @@ from .migration import migrate_case
 _WORD = r"[a-z0-9][a-z0-9.-]*"
 FindingId = Annotated[str, Field(pattern=rf"^{_WORD}/{_WORD}/{_WORD}$", max_length=200)]
 _MISSING_THE_ITEM = (Symptom.NOT_APPLIED, Symptom.NOT_RETURNED, Symptom.CORRUPTED)
-_OF_A_MISSED_ITEM = (*_MISSING_THE_ITEM, Symptom.MISJUDGED, Symptom.REFUSED, Symptom.COLLATERAL)
+_OF_A_MISSED_ITEM = (
+    *_MISSING_THE_ITEM, Symptom.MISJUDGED, Symptom.REFUSED, Symptom.COLLATERAL, Symptom.ABSENT, Symptom.WRONG,
+    Symptom.WRONG_REASONS,
+)  # fmt: skip
 
 
 class SavedTrait(NamedTuple):
@@ -31,6 +34,11 @@ class SavedTrait(NamedTuple):
 
 def _saved(traits: Iterable[Trait]) -> tuple[SavedTrait, ...]:
     return tuple(sorted({SavedTrait(trait.tag, trait.rule) for trait in traits}))
+
+
+def _are_among(traits: Iterable[SavedTrait], others: Collection[SavedTrait]) -> bool:
+    """Where a trait can take no blame, it stands without its rule."""
+    return all(trait in others or (trait.tag, "") in others for trait in traits)
 
 
 class Signature(BaseModel, frozen=True, extra="forbid"):
@@ -71,13 +79,18 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
     def explains(self, other: "Signature") -> bool:
         if self.is_anomaly and (other.is_anomaly or other.rule == "write.atomic"):
             return True  # a missing lock shows now in this operation and now in that
-        if self.is_of_the_kind(other) or self._leads_to(other):
-            return set(self.traits) <= set(other.traits)
+        if self.is_of_the_kind(other) and _are_among(self.traits, other.traits):
+            return True
+        return self._is_echoed_by(other) or self._leads_to(other)
+
+    def _is_echoed_by(self, other: "Signature") -> bool:
+        """What goes wrong with a valid request also spoils the answer to one that must fail."""
         if self.context is not None or other.context is None or other.symptom not in self.symptom.echoes:
             return False
         if not (other.operation and self._covers(other.operation)):
             return False
-        return self.rule == BY_NAME[other.operation].subjects.effect and set(self.traits) <= set(other.context)
+        is_of_the_request = self.rule == BY_NAME[other.operation].subjects.effect or self.symptom is Symptom.MISJUDGED
+        return is_of_the_request and _are_among(self.traits, other.context)
 
     def _leads_to(self, other: "Signature") -> bool:
         """Where actions depend on the stored item, a missing check or a missed item has many consequences."""
@@ -86,9 +99,10 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         if self.symptom is Symptom.ACCEPTED:
             is_same_flaw = (self.rule, self.traits) == (other.rule, other.traits) and bool(self.traits)
             return is_same_flaw and other.symptom is Symptom.WRONG_CODE
-        has_odd_key = self.has(RESPELLED_KEY) or self.has(MANY_DIGITS)
-        misses_the_item = has_odd_key and self.symptom in _MISSING_THE_ITEM
-        return misses_the_item and other.context is None and other.symptom in _OF_A_MISSED_ITEM
+        oddities = {trait.tag for trait in self.traits} & EASILY_MISSED
+        misses_the_item = oddities and self.has(NUMBER_KEY) and self.symptom in _MISSING_THE_ITEM
+        has_such_a_key = oddities <= {trait.tag for trait in other.context or other.traits}
+        return bool(misses_the_item) and has_such_a_key and other.symptom in _OF_A_MISSED_ITEM
 
     def _covers(self, operation: str) -> bool:
         if self.operation or not operation:

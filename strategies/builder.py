@@ -13,16 +13,17 @@ from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from ..reference.actions import Get, Put, TableRef, perform, trees_of
+from ..reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
 from ..reference.apis import KB, Api, Limits
 from ..reference.documents import fingerprint
+from ..reference.expressions.trees import paths_in
 from ..reference.items.values import Item, Value, unwrap
 from ..reference.model.open_corners import doubts_about_action
 from ..reference.operations import Call
 from ..reference.operations.tokens import TOKEN
 from ..reference.tables import Place, Table
 from .build import SYMBOLS, filled, step_of
-from .items import attributes, large_values, scalars, sizes, values, wide
+from .items import attributes, large_values, record, scalars, sizes, values, wide
 from .palette import JOINED, KEY_FAMILIES, OPERANDS, TWINS, suits
 from .recipes import binary_of, expand, expanded_size, repeat
 from .scenario import Step
@@ -31,6 +32,7 @@ from .tables import HASH, MAX_TABLES, former_items, index_keys, key, scalar
 T = TypeVar("T")
 _NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
 _MOST_ATTRIBUTES, _MOST_STORED, _MOST_KEY_BYTES = 300, 105, 1000
+_MOST_LEVELS = 12
 _FIRST_FILLER, _SMALL_BYTES = 100, 2000
 _OPERAND_SLOTS = [
     (name, [value for value in OPERANDS if unwrap(value)[0] in kinds.split()])
@@ -65,6 +67,7 @@ class ScenarioBuilder:
     keys: dict[str, list[Item]] = field(default_factory=dict[str, list[Item]])
     given: dict[str, list[Item]] = field(default_factory=dict[str, list[Item]])
     items: list[Item] = field(default_factory=list[Item])  # all drawn so far, for projections to aim at
+    touched: set[str | int] = field(default_factory=set[str | int])  # the attributes that the latest update named
     _stored: dict[Place, Item | None] = field(default_factory=dict[Place, Item | None])
     _serials: Iterator[int] = field(default_factory=count)
     _committed: set[str | None] = field(default_factory=set[str | None])
@@ -78,7 +81,7 @@ class ScenarioBuilder:
             symbol = f"@{letter}"
             self.tables[symbol] = table
             twin = next((self.keys[other] for other in self.keys if self.tables[other].key == table.key), None)
-            self.keys[symbol] = twin or self._draw_keys(table)
+            self.keys[symbol] = twin or self._draw_keys(table)[: 2 if self.uses("few keys", 2) else None]
 
     def table_with(self, wanted: Callable[[Table], object], otherwise: Table, other_than: str = "") -> str:
         """The symbol of such a table. One is added if there is none."""
@@ -100,6 +103,8 @@ class ScenarioBuilder:
         """The step for a call, whose effects are then part of the state."""
         writes = [replace(one, attributes=expand(one.attributes)) for one in call.actions if not isinstance(one, Get)]
         effects = [perform(action, self._stored.get(action.place)) for action in writes]
+        changes = [change for action in writes for change in changes_of(action)]
+        self.touched = {path[0] for path in paths_in(*changes)} or self.touched
         is_replay = TOKEN in call.options and self.has_committed(call.options[TOKEN])
         if not is_replay and not (call.operation.atomic and any(effect.failure for effect in effects)):
             self._stored |= {effect.action.place: effect.after for effect in effects}
@@ -164,7 +169,10 @@ class ScenarioBuilder:
             item = self.draw(attributes(self.api))
         if self.uses("twins", 4):
             item["v"] = self.pick(_twins(self.api))
-        if self.uses("large values", 8):
+        if self.api != "2011-12-05" and self.uses("records", 3):
+            kinds = (self.pick(["M", "M", "ML", "LM"]) * _MOST_LEVELS)[: self.size(_MOST_LEVELS)]
+            item |= {name: record(kinds, name) for name in "pq"}
+        if self.uses("large values", 2 if self.dense else 6):
             item[self.pick("vw")] = self.draw(large_values(self.api))
         if self.uses("many attributes", 16):
             item |= wide([self.draw(values(self.api))], self.size(_MOST_ATTRIBUTES))
@@ -173,7 +181,9 @@ class ScenarioBuilder:
         if self.uses("sizes near a unit", 4):
             item = filled(item, self.pick(_NEAR_A_UNIT), self.pick("xxé"))
         elif self.uses("large items", 20):
-            item = filled(item, self.size(self.limits.item // 6))  # small enough beside its entries in every index
+            most = self.limits.item // (6 if table.indexes else 2)  # its entries in indexes count too
+            size = self.pick([most, self.size(most)])
+            item = filled(item, size) if self.rarely(2) else item | {"f": {"B": binary_of(size)}}
         self.items.append(item)
         return item
 
@@ -200,7 +210,9 @@ class ScenarioBuilder:
         self.features["crowds"] = True
         small = [item for item in self.given.get(symbol, ()) if is_small(item)]
         like = small[0] if small else index_keys(self.tables[symbol]) | {"v": self.draw(values(self.api))}
-        return [like | one for one in self.fillers(symbol, self.pick([_MOST_STORED, self.size(_MOST_STORED)]))]
+        # A table with indexes is slow to empty.
+        count = self.size(_MOST_STORED) if self.tables[symbol].indexes or self.rarely(2) else _MOST_STORED
+        return [like | one for one in self.fillers(symbol, count)]
 
     def give(self, symbol: str, items: list[Item]) -> None:
         """Have a table start with these items too."""

@@ -1,6 +1,6 @@
 """What one exploration of a run is made of."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 from zlib import crc32
@@ -12,23 +12,24 @@ from ..reference.operations import OPERATIONS
 from ..reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ..reference.tables import Table
 from .build import translate
-from .explore import Family, flawed, scenarios
+from .explore import Family, flawed, scenarios, shapes_of
 from .operations import invalid_batches, invalid_calls
 from .operations.invalid_batches import Planter
 from .sampling import sample
 from .scenario import Scenario
-from .schemas import histories, tables
+from .schemas import histories, tables, with_many_indexes
+from .tables import PLAIN
 from .workloads import TURNS_TOGETHER, WORKLOADS
 
 T = TypeVar("T")
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
-_SCENARIOS: dict[Family, int] = {"batch": 20, "single": 8, "transaction": 10, "statements": 10}
+_SCENARIOS: dict[Family, int] = {"batch": 16, "single": 8, "transaction": 8, "statements": 8}
+_DENSE_SCENARIOS: dict[Family, int] = {"single": 6, "statements": 3}
 _MIXED, _FLAWS_AT_ONCE, _TURNS = 6, 10, 4
-_LIGHT = dict.fromkeys(["large items", "large values", "long batches"], False)
-# Each operator meets each type seldom among all the other features, so some scenarios are mostly expressions.
-_DENSE, _DENSE_SCENARIOS = _LIGHT | {"dense": True, "conditions": True}, {"single": 6, "statements": 3}
-_MANY_TABLES = _LIGHT | {"many tables": True}
+_LIGHT = dict.fromkeys(["large items", "large values", "many attributes", "long batches"], False)
+_DENSE = {"dense": True, "conditions": True, "large items": False, "long batches": False}
+_LONG = _LIGHT | {"long batches": True, "crowds": True, "misused tokens": True}
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
@@ -38,24 +39,11 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
     def draw(strategy: st.SearchStrategy[T], count: int, part: object) -> list[T]:
         return sample(strategy, count, crc32(f"{seed}/{api}/{number}/{part}".encode()))
 
-    found = [
-        one
-        for family in families
-        for one in draw(scenarios(api, limits, None, drawn, [family]), _SCENARIOS[family], family)
-    ]
-    for family in (family for family in families if family in _DENSE_SCENARIOS):
-        dense = scenarios(api, limits, False, (), [family], features=_DENSE)
-        found += draw(dense, _DENSE_SCENARIOS[family], f"dense {family}")
-    found += draw(scenarios(api, limits, False, (), families, features=_MANY_TABLES), 1, "many tables")
-    if families[1:]:
-        found += draw(scenarios(api, limits, None, drawn, families), _MIXED, "mixed")
-    # A table with a history is made for one scenario, so there is only one such.
-    with_history = st.lists(histories(api), min_size=1, max_size=2).flatmap(
-        lambda own: scenarios(api, limits, False, own, families[: 1 if number % 2 else None], True)
-    )
-    found += draw(with_history, 1, "history")
+    found: list[Scenario] = []
+    for part, (count, strategy) in _sequences(api, limits, seed, number, families).items():
+        found += draw(strategy, count, part)
     for part, (planters, is_batch) in enumerate(_planters(api, families, number)):
-        found += draw(flawed(planters, api, limits, drawn, is_batch), 1, part)[0]
+        found += draw(flawed(planters, api, limits, shapes_of(api, drawn), is_batch), 1, part)[0]
     workloads = [
         one for one in WORKLOADS if one.writer.name in operations or (one.writer.divisible and api == "appsync")
     ]
@@ -66,6 +54,36 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
             for one, *own in draw(st.tuples(st.sampled_from(workloads), turns, shifts), 1, "race")
         ]
     return found
+
+
+def _sequences(
+    api: Api, limits: Era, seed: int, number: int, families: list[Family]
+) -> dict[str, tuple[int, st.SearchStrategy[Scenario]]]:
+    """Each kind by its name, with how many of it are drawn. Those that turn on features make rare things common."""
+    drawn, in_turn = _drawn_tables(api, seed), [families[number % len(families)]]
+
+    def of(families: Sequence[Family], **features: bool) -> st.SearchStrategy[Scenario]:
+        return scenarios(api, limits, None, drawn, families, features=features)
+
+    def on(tables: Sequence[Table], families: Sequence[Family], **features: bool) -> st.SearchStrategy[Scenario]:
+        return scenarios(api, limits, None, tables, families, only_these_tables=True, features=features)
+
+    # A table with a history is made for one scenario, so there are few such.
+    with_history = st.lists(histories(api), min_size=1, max_size=2)
+    kinds = {
+        "history": (1, with_history.flatmap(lambda own: on(own, families[:1], flaws=True))),
+        "mixed history": (1, with_history.flatmap(lambda own: on(own[:1], families))),
+        "mixed": (_MIXED if families[1:] else 0, of(families)),
+        "many tables": (1, of(families, **_LIGHT, **{"many tables": True})),
+        "marathon": (1, on(PLAIN, in_turn, **_LIGHT, marathon=True, flaws=False)),
+    }
+    if api != "2011-12-05":
+        kinds["many indexes"] = 1, on(_many_indexes(seed), families[: 1 if number % 2 else None], **_LIGHT, flaws=True)
+    for family in families:
+        kinds[family] = _SCENARIOS[family], of([family])
+        kinds[f"dense {family}"] = _DENSE_SCENARIOS.get(family, 0), of([family], **_DENSE)
+        kinds[f"long {family}"] = int(family != "single"), of([family], **_LONG)
+    return {name: kind for name, kind in kinds.items() if kind[0]}
 
 
 def _families(api: Api, operations: Collection[str]) -> list[Family]:
@@ -82,6 +100,11 @@ def _planters(api: Api, families: list[Family], number: int) -> Iterator[tuple[l
         groups = -(-len(planters) // _FLAWS_AT_ONCE)
         for group in range(groups):
             yield planters[group::groups], planters is of_batches
+
+
+@cache
+def _many_indexes(seed: int) -> list[Table]:
+    return sample(with_many_indexes(), 1, seed)
 
 
 @cache

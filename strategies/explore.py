@@ -35,7 +35,7 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
 }
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
-_MAX_STEPS = 60
+_MAX_STEPS = 150
 
 
 def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
@@ -75,12 +75,12 @@ def scenarios(
 def _sequence(builder: ScenarioBuilder, limits: Era, invalid: bool | None, families: Sequence[Family]) -> Scenario:
     builder.fill_tables()
     kinds, mean = [kind for family in families for kind in _CALLS[family]], max(map(_MEAN_STEPS.__getitem__, families))
-    calls, steps = list[Call](), list[Step]()
-    while len(steps) < _MAX_STEPS and builder.number(mean):
+    calls, steps, is_marathon = list[Call](), list[Step](), builder.features.get("marathon", False)
+    while len(steps) < _MAX_STEPS and (is_marathon or builder.number(mean)):
         if invalid is None and (flaw := _passing_flaw(builder, families, calls)):
             steps.append(flaw)
             continue
-        repeats = calls and builder.rarely(3)
+        repeats = calls and (builder.number(4) if is_marathon else builder.rarely(3))
         call = valid_calls.again(builder, builder.pick(calls)) if repeats else builder.pick(kinds)(builder)
         if not builder.is_open(call):
             calls.append(call)
@@ -98,7 +98,8 @@ def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: l
         return _harmless_flaw(builder)
     committed = [call for call in calls if builder.has_committed(call.options.get(TOKEN, ""))]
     if committed and builder.uses("misused tokens", 3):
-        return valid_calls.misusing_a_token(builder, builder.pick(committed))
+        longest = max(committed, key=lambda call: len(call.actions))
+        return valid_calls.misusing_a_token(builder, builder.pick([longest, builder.pick(committed)]))
     return None
 
 
@@ -119,7 +120,9 @@ def _harmless_flaw(builder: ScenarioBuilder) -> Step:
         for rule, plant in invalid_batches.planters(builder.api)
         if RULES[rule].severity != "wording" and not rule.startswith(invalid_batches.NOT_IN_SEQUENCES)
     ]
-    step = builder.pick(usual)(builder)
+    of_indexes = [plant for rule, plant in invalid_batches.planters(builder.api) if rule.startswith("write.index-key")]
+    has_indexes = of_indexes and any(table.indexes for table in builder.tables.values())
+    step = builder.pick(of_indexes if has_indexes and builder.rarely(3) else usual)(builder)
     return invalid_batches.duplicate_write(builder) if step.risky else step
 
 
@@ -132,7 +135,7 @@ def invalid_scenarios(api: Api = "2012-08-10", limits: Era = "documented") -> st
 
 
 def flawed(
-    planters: Sequence[Planter], api: Api, limits: Era, tables: Sequence[Table], is_batch: bool
+    planters: Sequence[Planter], api: Api, limits: Era, shapes: Sequence[Table], is_batch: bool
 ) -> st.SearchStrategy[list[Scenario]]:
     """Short scenarios round each flaw, since a target that accepts an invalid write ends its scenario.
 
@@ -146,7 +149,7 @@ def flawed(
         return [one for scenario in modern if (one := translate(without_spare_tables(scenario), api, limits)).steps]
 
     features = {"operands": not is_batch, **_SMALL, **({} if is_batch else _PLAIN)}
-    return _built(build, api, limits, shapes_of(api, tables), features)
+    return _built(build, api, limits, shapes, features)
 
 
 def _round_a_flaw(builder: ScenarioBuilder, step: Step, is_batch: bool) -> list[list[Step]]:

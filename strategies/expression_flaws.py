@@ -130,7 +130,7 @@ UPDATES: list[tuple[str, Object]] = [
 _MARKS = [f":v{serial}" for serial in range(8)]
 OF_SINGLE_WRITES: list[tuple[str, Object]] = [
     ("item.legacy-mix", _if("attribute_exists(pk)") | {"Expected": {"a": {"Exists": False}}}),
-    ("item.return-enum", _if(_TRUE) | {"ReturnValues": "EVERYTHING"}),
+    ("item.return-enum", _if("attribute_exists(pk)") | {"ReturnValues": "EVERYTHING"}),
     ("item.substitution-size", _if(f"NOT a IN ({', '.join(_MARKS)})") | {
         "ExpressionAttributeValues": {mark: {"S": mark[1:] + text_of(370_000)} for mark in _MARKS}}),
 ]
@@ -173,6 +173,9 @@ STATEMENTS: list[tuple[str, str, list[Json]]] = [
     ]),
     ("statement.key-update", _SET.format("pk = 'k9'"), []),
     ("statement.key-update", "UPDATE @a REMOVE pk WHERE pk = 'k0'", []),
+    ("statement.key-empty", "INSERT INTO @a VALUE {'pk': ''}", []),
+    ("statement.key-empty", "DELETE FROM @a WHERE pk = ?", [{"S": ""}]),
+    ("statement.key-empty", "SELECT * FROM @a WHERE pk = ''", []),
     ("statement.key-size", f"INSERT INTO @a VALUE {{'pk': '{text_of(2049)}'}}", []),
     ("statement.key-size", "DELETE FROM @a WHERE pk = ?", [{"S": text_of(2049)}]),
     ("statement.key-size", f"SELECT * FROM @a WHERE pk = '{text_of(2049)}'", []),

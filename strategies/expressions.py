@@ -93,6 +93,9 @@ class _Drawing:
             path for path in paths_into({"M": item}) if path and isinstance(path[0], str) and path[0] not in self.keys
         )
         self.paths = [path for path in usable if self._can_say(path)]
+        recent = [path for path in self.paths if path[0] in builder.touched]
+        if recent and builder.has("follow-ups") and builder.number(3):
+            self.paths = recent  # what an update leaves behind shows when the next one comes to the same place
         self.present = [path for path in self.paths if look_up(item, path)]
         self.by_type: dict[str, list[Path]] = {}
         for path in self.present:
@@ -279,6 +282,9 @@ class _Updates(_Drawing):
             return (*within, self.builder.number(len((look_up(self.item, within) or {})["L"]) + 3))
         if self.table.indexes and index_keys(self.table) and self.builder.rarely(3):
             return (self.builder.pick([name for name in index_keys(self.table) if self._can_say((name,))] or ["v"]),)
+        gone = sorted(str(name) for name in self.builder.touched if name not in self.item and name not in self.keys)
+        if gone and self.builder.uses("follow-ups", 3) and self._can_say(path := (self.builder.pick(gone),)):
+            return path
         if self.builder.rarely(4) and (path := self.hit("N", *SETS)):  # which have verbs of their own
             return path
         sound = [
@@ -318,9 +324,8 @@ class _Updates(_Drawing):
         builder = self.builder
         match builder.pick(["value", "value", "copy", "sum", "sum", "append", "default"]):
             case "copy" if self.present:
-                return At(
-                    builder.pick([*self.present, *(() if self.in_statement else [(name,) for name in self.keys])])
-                )
+                keys = [] if self.in_statement else [(name,) for name in self.keys]
+                return At(builder.pick([self.hit("M", "L") or self.present[0], builder.pick([*self.present, *keys])]))
             case "sum":
                 terms = [self._term("N", target), self._term("N", None)]
                 total = node(

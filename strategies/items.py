@@ -89,7 +89,7 @@ def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     choices = [
         long,
         long.map(lambda value: {f"{kind}S": [text] for kind, text in value.items()}),
-        st.builds(wide_set, st.sampled_from("SNB"), counts),
+        *(st.builds(wide_set, st.just(kind), counts) for kind in "SNB"),
     ]
     if api != "2011-12-05":
         levels = sizes(_MOST_LEVELS)
@@ -99,6 +99,15 @@ def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
             st.builds(_deep, st.sampled_from(values_of(api)) | long, st.sampled_from(["L", "M", "LM", "MML"]), levels),
         ]
     return st.one_of(choices)
+
+
+def record(kinds: str, mark: str) -> Value:
+    """A document with two leaves beside the way down at each level. Those with the same `kinds` have the same paths."""
+    value: Value = {"S": mark}
+    for level, kind in enumerate(reversed(kinds)):
+        members: Item = {"a": value, "b": {"S": f"{mark}{level}"}, "n": {"N": str(level)}}
+        value = {"M": members} if kind == "M" else {"L": list(members.values())}
+    return value
 
 
 def wide(few: list[Value], count: int) -> Item:

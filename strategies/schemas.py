@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from ..reference.apis import Api
 from ..reference.tables import Attribute, Index, Table
-from .tables import GLOBAL, INDEXED, MAX_INDEXES, PROJECTED, RANGE
+from .tables import GLOBAL, INDEXED, MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES, PROJECTED, RANGE
 
 _LONGEST = (ascii_lowercase * 10)[:255]
 # None is a name that items or flaws use for an attribute of their own.
 _NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", _LONGEST]
 _PROVISIONED = (500, 500)
-_INDEX_COUNTS = [0, 1, 2, 3, MAX_INDEXES, MAX_INDEXES]  # the sweep has tables with few
+_INDEX_COUNTS = [0, 1, 2, 3, 4, 4]  # the sweep has tables with few, and each costs a scan after every write
 
 
 @st.composite
@@ -37,6 +37,18 @@ def tables(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
     indexes.pop(key, None)
     naming: Any = draw(st.sampled_from(["usual"] * 4 + ["punctuated", "longest"]))
     return Table(key, tuple(indexes.values()), draw(st.sampled_from([None] * 4 + [_PROVISIONED])), naming)
+
+
+@st.composite
+def with_many_indexes(draw: st.DrawFn) -> Table:
+    """Up to as many as AWS allows, each on an attribute of its own."""
+    counts = {False: MAX_GLOBAL_INDEXES - draw(st.integers(0, 8)), True: MAX_LOCAL_INDEXES - draw(st.integers(0, 1))}
+    indexes: list[Index] = []
+    for local in (local for local, count in counts.items() for _ in range(count)):
+        own = Attribute(f"i{len(indexes)}", draw(st.sampled_from(["S", "N", "B"])))
+        projected = draw(st.sampled_from([(), ("v",), ("w", "x")]))  # whole copies would count against an item's size
+        indexes.append(Index(f"ix{len(indexes)}", (RANGE.key[0], own) if local else (own,), local, projected))
+    return replace(RANGE, indexes=tuple(indexes))
 
 
 @st.composite

@@ -6,7 +6,8 @@ from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
 
 MAX_TABLES = 8  # of a scenario
-MAX_INDEXES = 4  # of any table, drawn or in a case file. The AWS budget counts on it
+MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES = 20, 5  # as on AWS
+MAX_INDEXES = MAX_GLOBAL_INDEXES + MAX_LOCAL_INDEXES
 
 _PK, _SK = Attribute("pk", "S"), Attribute("sk", "S")
 

@@ -12,12 +12,11 @@ from ..reference.operations import Operation
 from ..reference.operations.batch_execute import BATCH_EXECUTE
 from ..reference.operations.batch_get import BATCH_GET
 from ..reference.operations.batch_write import BATCH_WRITE
-from ..reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ..reference.operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
 from ..reference.operations.tokens import TOKEN
 from ..reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ..reference.tables import Table
-from .operations.carriers import STATEMENT_LISTS, changes, condition, send, table
+from .operations.carriers import STATEMENT_LISTS, TRANSACTIONS, changes, condition, send, table
 from .scenario import Scenario, Step
 from .tables import HASH, K0, K1, K2, RANGE, key
 
@@ -174,7 +173,6 @@ def _own_tables(writer: Operation, client: int, turn: int) -> Step:
 
 _ACCOUNTS = [one | _START for one in _SHARED]
 _ON_CALL = [key(HASH, client) | _version(0, 0, "v") for client in range(CLIENTS)]
-_TRANSACTIONS = (TRANSACT_WRITE, EXECUTE_TRANSACTION)
 
 WORKLOADS = [
     Workload("write.atomic", BATCH_WRITE, _batches, _SHARED),
@@ -190,9 +188,9 @@ WORKLOADS = [
     Workload("transact.serializable", DELETE_ITEM, _takes, [K0]),
     *(Workload("transact.serializable", one, _appends, _ACCOUNTS[:1]) for one in (UPDATE_ITEM, TRANSACT_WRITE)),
     *(Workload("transact.serializable", one, _insert_if_absent) for one in (PUT_ITEM, TRANSACT_WRITE, BATCH_EXECUTE)),
-    *(Workload("transact.serializable", one, _skew_on_absent) for one in _TRANSACTIONS),
+    *(Workload("transact.serializable", one, _skew_on_absent) for one in TRANSACTIONS),
     Workload("transact.serializable", TRANSACT_WRITE, _skew_on_present, _ON_CALL),
-    *(Workload("transact-get.snapshot", one, _transfers, _ACCOUNTS) for one in _TRANSACTIONS),
+    *(Workload("transact-get.snapshot", one, _transfers, _ACCOUNTS) for one in TRANSACTIONS),
     Workload("transact.read-committed", TRANSACT_WRITE, _doomed, [K0]),
-    *(Workload("transact.token-concurrent", one, _token_copies, _ACCOUNTS[:1]) for one in _TRANSACTIONS),
+    *(Workload("transact.token-concurrent", one, _token_copies, _ACCOUNTS[:1]) for one in TRANSACTIONS),
 ]

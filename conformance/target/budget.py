@@ -11,15 +11,12 @@ from ...reference.expressions.trees import constants_in, paths_in
 from ...reference.http import Reply, Request
 from ...reference.items.capacity import READ_UNIT
 from ...reference.tables import State
-from ...strategies.tables import MAX_INDEXES
 from ..settings import Settings
 
 PROVISIONED_UNITS = 1000  # for a table where on-demand billing is not offered
 CLEANING = ("DeleteTable", "ListTables")
 _SCALE = {"quick": 1, "standard": 2, "thorough": 20}
 _PER_API = {"requests": 50_000, "write units": 8_000_000, "read units": 6_000_000}
-# An item is paid for when it is written and when it goes, in its table and in each index.
-_WRITE_FACTOR = 2 * (1 + MAX_INDEXES)
 _LARGEST_ITEM = 400 * KB
 
 
@@ -35,6 +32,7 @@ class AwsBudget:
         self.most = {"tables": tables} | {what: amount * scale for what, amount in _PER_API.items()}
         self._used, self._lock = Counter[str](), threading.Lock()
         self._largest = Counter[str]()  # by table, a bound on the bytes of its items
+        self._indexes = Counter[str]()  # by table, how many it has been given
 
     def __str__(self) -> str:
         amounts = ", ".join(f"{amount:,} {what}" for what, amount in self.most.items())
@@ -53,11 +51,15 @@ class AwsBudget:
         call = dialect.examine(request, State({})).call
         factor = 2 if call.operation.family == "transaction" else 1
         with self._lock:
+            if request.operation in ("CreateTable", "UpdateTable"):
+                self._indexes[load(request.body)["TableName"]] += request.body.count(b'"IndexName"')
             for action in call.actions:
                 if isinstance(action, Get):
                     cost["read units"] += factor * _LARGEST_ITEM // READ_UNIT
                 else:
-                    cost["write units"] += factor * _WRITE_FACTOR * (self._weigh(action) // KB + 1)
+                    # An item is paid for when it is written and when it goes, in its table and in each index.
+                    copies = 2 * (1 + self._indexes[action.table.name])
+                    cost["write units"] += factor * copies * (self._weigh(action) // KB + 1)
             if over := [what for what, amount in cost.items() if self._used[what] + amount > self.most[what]]:
                 raise OverBudget(f"The run reached its stated limit of {self.most[over[0]]:,} {over[0]}.")
             self._used.update(cost)

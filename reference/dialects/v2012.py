@@ -5,11 +5,12 @@ from typing import ClassVar
 
 from ..apis import Api
 from ..documents import Json, Object, dump
-from ..http import AMZ_JSON, Answer, Reply, Request
+from ..http import AMZ_JSON, CONFLICTS, Answer, Reply, Request
 from ..items.values import Item
 from ..model.objections import Objections
 from ..operations import OPERATIONS, Call, Examination, Operation
 from ..operations.operation import Chooser
+from ..operations.single import GET_ITEM
 from ..tables import State, Table
 from .dialect import Dialect
 from .envelope import open_envelope
@@ -49,7 +50,8 @@ class V2012(Dialect):
     def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         if reply.status == 200 and not reply.code:
             return Answer("success", reply.document)
-        if reply.held_off:
+        # GetItem never meets a rival: the developer guide, under "Transaction conflict handling".
+        if reply.held_off and not (reply.code in CONFLICTS and exam.operation is GET_ITEM):
             outcome = "throttle"
         elif reply.status == 0 or reply.status >= 500:
             outcome = "failure"

@@ -27,7 +27,7 @@ from ..expressions.trees import (
     paths_in,
     target_of,
 )
-from ..items.values import SETS, Item, unwrap
+from ..items.values import SETS, TYPE_NAMES, Item, unwrap
 from ..model import traits
 from ..model.traits import Kind, Trait
 from ..model.value_traits import value_traits
@@ -201,6 +201,8 @@ def _of_operand(value: Operand) -> Iterator[Trait]:
 
 
 def _of_pair(operator: str, a: Operand, b: Operand) -> Iterator[Trait]:
+    if b and unwrap(b)[0] in SETS:  # a server that cannot read a set fails whatever it is compared with
+        yield from _of_operand(b)
     if a is None or b is None:
         yield _operands("missing")
         if a is b:
@@ -264,6 +266,7 @@ def _of_change(change: Node, item: Item) -> Iterator[Trait]:
         kind, members = unwrap(value.canonical)
         if change.operator == "DELETE" and old and kind in old and set(old[kind]) <= set(members):
             yield _operands("emptied")
+    yield from (Trait(TYPE_NAMES[kind]) for value in constants_in(change) for kind in value if kind != "S")
     yield from _oddities(
         *constants_in(change),
         *(look_up(item, path) for path in paths_in(change)[change.operator in ("SET", "REMOVE") :]),

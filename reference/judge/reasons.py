@@ -142,9 +142,10 @@ def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | No
         return replace(found, suspects=found.suspects | beside)
     if due and action and _would_fail(action, verdict):
         rule = "item.error-order" if exam.operation.family == "single" else "transact.condition-first"
-        return deviation(
+        found = deviation(
             rule, Symptom.WRONG_REASONS, "An update is reported as faulty although its condition is false."
         )
+        return replace(found, context=verdict.suspects([action.place]))
     if due and said and said.code != "ValidationError":
         return request_deviation(
             verdict, Symptom.WRONG_CODE, f"refuses {{}} with the wrong error, {said.code}", actual, "behaviour", due
@@ -184,8 +185,9 @@ def _judge_failure(verdict: Verdict, reply: Reply, lawful: list[Objection], said
         symptom = Symptom.WRONG if item and said.item else Symptom.ABSENT if item else Symptom.UNASKED
         summary = "A failure does not have the stored item where ALL_OLD asks for it, and none otherwise."
         kind = frozenset([Trait(type(action).__name__.lower())] if exam.operation.family != "single" else [])
+        suspects = kind - {Trait("put")} | verdict.odd_key(action)
         verdict.deviations.add(
-            Deviation("item.failed-item", symptom, summary, {"Item": item}, {"Item": said.item}, kind - {Trait("put")})
+            Deviation("item.failed-item", symptom, summary, {"Item": item}, {"Item": said.item}, suspects)
         )
 
 

@@ -44,6 +44,7 @@ def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
     if not isinstance(action, Get):
         symptom = Symptom.WRONG if lawful[0] and found else Symptom.ABSENT if lawful[0] else Symptom.UNASKED
         suspects = frozenset[Trait]() if symptom is Symptom.UNASKED else suspects
+        suspects |= verdict.odd_key(action)
         if action.returns == "ALL_NEW":
             suspects |= {Trait("new")}
         summary = "A write does not return what was asked for, or nothing where there is nothing to return."

@@ -11,7 +11,7 @@ from ..expressions.projection import project
 from ..expressions.syntax import PLACEHOLDER
 from ..expressions.trees import paths_in
 from ..items.sizes import item_size, scalar_bytes, utf8_length
-from ..items.values import TYPE_NAMES, Item
+from ..items.values import Item
 from ..model import traits
 from ..model.lookalikes import likenesses
 from ..model.traits import Kind, Trait, Traits, in_force
@@ -35,11 +35,15 @@ def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None 
         for action in group:
             found.update(_of_key(action), _of_action(action, stored.get(action.key)))
             if not exam.operation.divisible:
-                # An odd key that misses its item makes any expression seem wrong, so it takes the blame first.
-                found.update(one._replace(kind=_FIRST[one.kind]) for one in _of_key(action) if one.kind in _FIRST)
+                found.update(key_traits(action))
                 found.update(expression_traits(action, stored.get(action.key), exam.operation))
     own_rule = exam.operation.subjects.outcome_rule
     return in_force((trait.under(own_rule(trait.rule)) for trait in found), exam.api)
+
+
+def key_traits(action: Action) -> Iterator[Trait]:
+    """An odd key that misses its item makes any expression seem wrong, so it takes the blame first."""
+    return (one._replace(kind=_FIRST[one.kind]) for one in _of_key(action) if one.kind in _FIRST)
 
 
 def _by_selection(actions: Sequence[Action]) -> list[list[Get]]:
@@ -82,7 +86,7 @@ def _of_key(action: Action) -> Iterator[Trait]:
         if position:
             yield traits.RANGE_KEY
         if kind != "S":
-            yield Trait(f"{TYPE_NAMES[kind]}-key")
+            yield traits.NUMBER_KEY if kind == "N" else traits.BINARY_KEY
         if kind == "N" and text != action.key[position]:
             yield traits.RESPELLED_KEY.under(f"{area}.number-key")
         if scalar_bytes(kind, text) > MAX_KEY_BYTES[position] // 8:

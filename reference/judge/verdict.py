@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from ..actions import Action, Place, TableRef
 from ..deviations import Deviation, Deviations
 from ..http import Answer
-from ..model.traits import BESIDE_FAILURE, LAGGING, PARTIAL_ANSWER, Traits
+from ..model.traits import BESIDE_FAILURE, EASILY_MISSED, LAGGING, PARTIAL_ANSWER, Traits
 from ..operations.operation import Call, Claim, Examination, Reading, Result
 from ..tables import State
 from .claims import Possible
-from .traits import traits_of
+from .traits import key_traits, traits_of
 
 
 @dataclass
@@ -47,6 +47,10 @@ class Verdict:
         if self.actions(Result.SKIPPED):
             return traits | {PARTIAL_ANSWER.under(self.exam.operation.subjects.unprocessed)}
         return traits
+
+    def odd_key(self, action: Action) -> Traits:
+        """What may make a server miss the action's item, and then get anything about it wrong."""
+        return frozenset(trait for trait in key_traits(action) if trait.tag in EASILY_MISSED)
 
     def lag(self, deviation: Deviation, places: Iterable[Place]) -> None:
         """Note what would be a deviation of a consistent read."""

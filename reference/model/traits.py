@@ -95,7 +95,7 @@ LONG_INDEX_KEY = Trait("long-index-key", "write.index-key-size", Kind.LIMIT)
 LONG_NAME = Trait("long-name", "value.name-long", Kind.LIMIT, ("large-item",))
 
 # Keys and indexes
-RANGE_KEY = Trait("range-key")
+RANGE_KEY, NUMBER_KEY, BINARY_KEY = Trait("range-key"), Trait("number-key"), Trait("binary-key")
 RESPELLED_KEY = Trait("respelled-key", kind=Kind.KEYS)
 SAME_KEY_IN_TWO_TABLES = Trait("same-key-in-two-tables", kind=Kind.KEYS)
 SAME_WHEN_JOINED = Trait("same-when-joined", "", Kind.KEYS, ("same-hash-key", "same-range-key"))
@@ -163,5 +163,7 @@ NEGATIVE = Trait("negative", "value.round-trip", Kind.VALUE)
 FRACTION = Trait("fraction", "value.round-trip", Kind.VALUE)
 ZERO = Trait("zero", "value.round-trip", Kind.VALUE)
 
+# Under a key with one of these, a server that compares numbers as text, or as floats, does not find the item.
+EASILY_MISSED = frozenset(trait.tag for trait in (RESPELLED_KEY, MANY_DIGITS))
 # Removing something from a scenario can add these.
 BY_PRODUCTS = frozenset(trait.tag for trait in (ABSENT_ITEM, NOTHING_SELECTED, DEAD_END, ABSENT_INDEX_KEY, EVENTUAL))

@@ -17,10 +17,19 @@ from ..partiql.check import label_of
 from ..partiql.parse import Statement
 from ..rules.statements import IN_A_BATCH
 from ..tables import State
-from .lists import reason_in
+from .lists import any_alike, reason_in
 from .metering import consumed_by_table
 from .operation import Call, Chooser, Claim, Examination, Reading, Reason, Result
-from .statements import ENTRY, SELECT_KEY, OfStatements, bad_returning, is_mixed, misfit
+from .statements import (
+    ENTRY,
+    OF_NO_KNOWN_STEP,
+    REFUSED_IN_ANY_FORM,
+    SELECT_KEY,
+    OfStatements,
+    bad_returning,
+    is_mixed,
+    misfit,
+)
 
 _ENTRY: shapes.Structure = {**ENTRY, "ConsistentRead": "Boolean"}
 _MIXED = "Read and write requests together in the same batch is not supported."
@@ -88,16 +97,16 @@ class BatchExecuteStatement(OfStatements):
         sound = self.check_items(call, {one.position for one in objections.of_entries}, state, objections)
         objections.add(*self.check_duplicates(sound, DUPLICATES))
         # Whether these count towards a mix or a duplicate is open.
-        doubtful = ("batch-execute.exists", "statement.key-size", "statement.item-size")
+        doubtful = ("batch-execute.exists", *OF_NO_KNOWN_STEP)
         if any(one.rule in doubtful for one in objections.of_entries) and (
-            is_mixed(call.actions) or _share_a_key(call.actions)
+            is_mixed(call.actions) or any_alike(call.actions)
         ):
             objections[:] = [one for one in objections if one.rule not in ("batch-execute.mixed", self.duplicate_rule)]
             objections.add(Objection("batch-execute.open-mix", _MIXED, certainty="unlikely"))
         return sound
 
     def examine(self, body: Object, state: State, objections: Objections) -> Examination:
-        self.allow_size_errors(exam := super().examine(body, state, objections))
+        self.allow_errors(exam := super().examine(body, state, objections))
         return exam
 
     def images(self, effect: Effect) -> list[Item | None]:
@@ -134,7 +143,7 @@ class BatchExecuteStatement(OfStatements):
         for position, (choices, reason) in enumerate(zip(self.outcomes(exam), reasons, strict=True)):
             failure = choices[0]
             if (failure and failure.reason) != (reason and reason.code) or (
-                failure and failure.rule == "statement.item-size"
+                failure and failure.rule in REFUSED_IN_ANY_FORM
             ):
                 continue
             rule = "batch-execute.error-entry" if failure else self.subjects.effect
@@ -180,11 +189,6 @@ class BatchExecuteStatement(OfStatements):
 
 
 BATCH_EXECUTE = BatchExecuteStatement()
-
-
-def _share_a_key(actions: Sequence[Action]) -> bool:
-    keys = [(one.table.name, [one.attributes.get(name) for name, _ in one.table.definition.key]) for one in actions]
-    return any(keys.count(key) > 1 for key in keys)
 
 
 def _table_name(exam: Examination, position: int, failure: Objection | None) -> str | None:

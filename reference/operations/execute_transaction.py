@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..actions import Action, Check, Effect, Get
-from ..assertions import Has
+from ..assertions import Has, InOrder
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Object, member
 from ..http import CANCELLED, Answer
@@ -17,7 +17,16 @@ from ..rules.statements import IN_A_TRANSACTION
 from ..tables import State
 from .metering import consumed_by_table
 from .operation import Call, Choices, Chooser, Examination, Reading, Result
-from .statements import ENTRY, SELECT_KEY, OfStatements, bad_returning, is_mixed, misfit
+from .statements import (
+    ENTRY,
+    OF_NO_KNOWN_STEP,
+    REFUSED_IN_ANY_FORM,
+    SELECT_KEY,
+    OfStatements,
+    bad_returning,
+    is_mixed,
+    misfit,
+)
 from .tokens import TOKEN, check_token_length, examine_token
 from .transactions import ON_ONE_ITEM, Transaction, check_payload
 
@@ -35,7 +44,7 @@ class ExecuteTransaction(OfStatements, Transaction):
     def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
         """What its table shows to be wrong with a statement cancels, and the rest fails the call."""
         for one in found:
-            if one.stage >= Stage.TABLE or one.rule == "statement.item-size":
+            if one.stage >= Stage.TABLE or one.rule in REFUSED_IN_ANY_FORM:
                 one = replace(one, code=CANCELLED, stage=Stage.KEYS)
             elif one.message == "The statement was empty.":
                 one = Objection(self.required_rule, "ExecuteTransaction can not have empty statement.").tagged("blank")
@@ -94,13 +103,15 @@ class ExecuteTransaction(OfStatements, Transaction):
         objections.add(*check_token_length(body))
         if not any(one.certain and one.stage <= Stage.VALUES for one in objections):
             examine_token(exam, body.get(self.member), resumes=False)
-            self.allow_size_errors(exam)
+            self.allow_errors(exam)
         return exam
 
     def order(self, first: Objection, second: Objection) -> str | None:
+        if second.rule in REFUSED_IN_ANY_FORM:
+            return None
         if first.stage <= Stage.VALUES and second.code == CANCELLED:
             return "execute-transaction.invalid"
-        is_settled = first.rule not in ("statement.key-size", "statement.item-size")
+        is_settled = first.rule not in OF_NO_KNOWN_STEP
         return (
             "execute-transaction.staged"
             if first.code == CANCELLED and is_settled and second.rule == self.duplicate_rule
@@ -108,7 +119,7 @@ class ExecuteTransaction(OfStatements, Transaction):
         )
 
     def reported_early(self, early: Sequence[Objection]) -> set[int] | None:
-        if any(one.rule in ("statement.key-size", "statement.item-size") for one in early):
+        if any(one.rule in OF_NO_KNOWN_STEP for one in early):
             return None
         return {one.position for one in early}
 
@@ -119,7 +130,10 @@ class ExecuteTransaction(OfStatements, Transaction):
 
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         if exam.read_only:
-            return self.read_responses(exam, answer.document, deviations)
+            reading = self.read_responses(exam, answer.document, deviations)
+            if reading:
+                self._judge_names(answer.document["Responses"], deviations)
+            return reading
         rule, responses = self.subjects.effect, member(answer.document, "Responses")
         deviations.check(rule)
         deviations.expect(Has(("Responses",), []), f"{rule}/wrong")
@@ -128,6 +142,13 @@ class ExecuteTransaction(OfStatements, Transaction):
             deviations.add(Deviation(rule, Symptom.WRONG, summary, [], responses, severity="metadata"))
         capacity = member(answer.document, "ConsumedCapacity")
         return Reading(self.claims(exam, Result.DONE), reasons=[None] * exam.call.entries, capacity=capacity)
+
+    def _judge_names(self, responses: list[Object], deviations: Deviations) -> None:
+        rule, unnamed = self.subjects.effect, [{"TableName": None}] * len(responses)
+        deviations.expect(Has(("Responses",), InOrder(list(unnamed))), f"{rule}/wrong-tables")
+        if (names := [{"TableName": one.get("TableName")} for one in responses]) != unnamed:
+            summary = "An entry names its table where AWS's does not."
+            deviations.add(Deviation(rule, Symptom.WRONG_TABLES, summary, unnamed, names, severity="metadata"))
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
         responses = self.responses(exam, effects) if exam.read_only else []

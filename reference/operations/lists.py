@@ -1,6 +1,7 @@
 """What the operations share whose actions stand in one list, and whose replies answer them by position."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 from ..actions import Action
 from ..assertions import Has, InOrder
@@ -69,6 +70,17 @@ class Listed(Operation):
             yield Trait("over-25", self.count_rule, FULL_BATCH.kind)
         if len(exam.actions) >= self.limit:
             yield FULL_BATCH.under(self.count_rule)
+
+
+def any_alike(actions: Sequence[Action]) -> bool:
+    """Whether two may be on one item, even if their keys do not fit or their table is missing."""
+    return any(_look_alike(one, other) for one, other in combinations(actions, 2) if one.table == other.table)
+
+
+def _look_alike(one: Action, other: Action) -> bool:
+    if one.table.exists:
+        return all(one.attributes.get(name) == other.attributes.get(name) for name, _ in one.table.definition.key)
+    return any(other.attributes.get(name) == value for name, value in one.attributes.items())
 
 
 def reason_in(failure: Json) -> Reason:

@@ -30,6 +30,9 @@ from .table_guard import Bind, rename_statements
 
 ENTRY: shapes.Structure = {"Statement": "String", "Parameters": shapes.ListOf(shapes.VALUE), ON_FAILURE: "String"}
 SELECT_KEY = "Select statements within {} must specify the primary key in the where clause."
+REFUSED_IN_ANY_FORM = ("statement.item-size", "statement.key-empty")
+# No record says at which step AWS finds these, and so what they hide and what hides them.
+OF_NO_KNOWN_STEP = ("statement.key-size", *REFUSED_IN_ANY_FORM)
 
 _BAD_TABLE_NAME = "Table name should be within the length [3, 255] and only contain 'a-z', 'A-Z', '0-9', '-', '_', '.'."
 _LITERAL_RULES = {
@@ -119,13 +122,12 @@ class OfStatements(Listed):
                 sound += [] if own.first_certain else performable
         return sound
 
-    def allow_size_errors(self, exam: Examination) -> None:
-        """An item that is too large may also fail the whole call."""
+    def allow_errors(self, exam: Examination) -> None:
+        """Some flaws of a statement may also fail the whole call."""
         for one in [*exam.objections, *exam.failures]:
-            if one.rule == "statement.item-size":
-                exam.objections.add(
-                    Objection(one.rule, one.message, one.stage, certainty="unlikely"), position=one.position
-                )
+            if one.rule in REFUSED_IN_ANY_FORM:
+                error = Objection(one.rule, one.message, one.stage, wordings=one.wordings, certainty="unlikely")
+                exam.objections.add(error, position=one.position)
 
     def item_on_failure(self, exam: Examination, failure: Objection) -> Object:
         is_exists = any(isinstance(one, Check) and one.position == failure.position for one in exam.actions)
@@ -240,6 +242,8 @@ def _is_settled(statement: Statement, action: Action) -> bool:
 
 def _settled(objection: Objection) -> Objection:
     """Of the shared checks of an action, some are not on record for a statement."""
+    if objection.rule == "statement.key-empty":
+        return replace(objection, wordings=("",))
     is_other_index_flaw = objection.rule == "statement.index-key" and "Type mismatch" not in objection.message
     return replace(objection, rule="statement.index-key-other") if is_other_index_flaw else objection
 

@@ -53,7 +53,8 @@ class _Transact(Transaction):
             for name, members in own.items():
                 attributes = "Item" if name == "Put" else "Key"
                 absent = [one for one in ("TableName", attributes, *_REQUIRED.get(name, ())) if one not in members]
-                objections.add(*(self.absent(self.path(position, name, one)).tagged(one.lower()) for one in absent))
+                for one in absent:
+                    objections.add(self.absent(self.path(position, name, one)).tagged(one.lower()), position=position)
                 if not absent:
                     table = self._table(members, state, objections)
                     action = _KINDS[name](table, members[attributes], position=len(actions))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
 from ..apis import MB
@@ -15,7 +14,7 @@ from ..items.sizes import item_size
 from ..model.objections import Objection, Objections, Stage
 from ..model.traits import Kind, Trait
 from ..tables import State
-from .lists import Listed, reason_in
+from .lists import Listed, any_alike, reason_in
 from .operation import Call, Choices, Examination, Reading, Reason, Result
 from .tokens import token_traits
 
@@ -55,7 +54,7 @@ class Transaction(Listed):
         """Two actions with one misfit key, or one key in a missing table, may be refused as duplicates too."""
         positions = {action.position for action in sound}
         unsound = [action for action in call.actions if action.position not in positions]
-        if any(_look_alike(one, other) for one, other in combinations(unsound, 2)):
+        if any_alike(unsound):
             yield Objection(self.duplicate_rule, ON_ONE_ITEM, Stage.DUPLICATES, certainty="unlikely")
 
     def reported_early(self, early: Sequence[Objection]) -> set[int] | None:
@@ -157,13 +156,6 @@ def cancellation(reasons: list[Object]) -> Refusal:
 
 def _message(codes: Sequence[str]) -> str:
     return f"{_CANCELLED} [{', '.join(codes)}]"
-
-
-def _look_alike(one: Action, other: Action) -> bool:
-    names = [name for name, _ in one.table.definition.key] if one.table.exists else []
-    if names:
-        return one.table == other.table and all(one.attributes.get(n) == other.attributes.get(n) for n in names)
-    return one.table == other.table and any(other.attributes.get(n) == value for n, value in one.attributes.items())
 
 
 def cancelling(objections: Objections, rules: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .rule import Evidence, added, refusal
-from .sources import aws, dynoxide, elsewhere, extenddb, guide, inferred, parity, record
+from .sources import EMPTY_KEYS, aws, dynoxide, elsewhere, extenddb, guide, inferred, parity, record
 from .subjects import WRITING, Renaming
 
 _REFUSALS: Renaming = (
@@ -143,6 +143,7 @@ RULES = [
     refusal("statement.key-update", "an UPDATE of a key attribute", _BATCH),
     refusal("statement.index-key", "an index key of the wrong type", _BATCH),
     refusal("statement.key-size", "a key value that is too long", dynoxide("tests/partiql_key_sizes.rs")),
+    refusal("statement.key-empty", "an empty key value", elsewhere(EMPTY_KEYS), "The form of the refusal is open."),
     refusal("statement.item-size", "a statement that leaves an item of over 409,600 bytes",
             elsewhere(aws("partiql_insert_and_update_item_size_boundary_at_409600_bytes"))),
 

@@ -58,7 +58,6 @@ UNJUDGED = {
     "transact-get.key-open": "An empty key value, and a projection into a key, in TransactGetItems.",
     "statement.other-text": "A statement outside the settled grammar that no rule refuses.",
     "statement.parameters-surplus": "More parameters than question marks.",
-    "statement.key-empty": "How an empty key value in a statement is refused.",
     "statement.index-key-other": "In a statement, an index key that is empty, too long, copied or descended into.",
     "statement.update-corner": "An UPDATE whose sum overflows, or whose condition is false beside another failure.",
     "statement.duplicate-old-item": "Whether ALL_OLD adds the item to DuplicateItem.",

@@ -21,11 +21,21 @@ from ..recipes import expand, text_of
 from ..scenario import Step
 from ..tables import HASH, INDEXED, index_keys
 from . import invalid_updates
-from .carriers import CONDITIONAL, SINGLE_WRITES, STATEMENT_LISTS, UPDATING, condition, send, statements, with_members
+from .carriers import (
+    CONDITIONAL,
+    SINGLE_WRITES,
+    STATEMENT_LISTS,
+    TRANSACTIONS,
+    UPDATING,
+    condition,
+    send,
+    statements,
+    with_members,
+)
 from .invalid_batches import Planter
 from .valid_calls import batch_execute, execute_transaction, transact_get, transact_write
 
-_VALID: dict[Operation, Callable[[ScenarioBuilder], Call]] = {
+_VALID: dict[Operation, Callable[..., Call]] = {
     TRANSACT_WRITE: transact_write,
     TRANSACT_GET: transact_get,
     BATCH_EXECUTE: batch_execute,
@@ -41,9 +51,12 @@ def _among_others(builder: ScenarioBuilder, alone: Step) -> Step:
     operation = next((one for one in _LISTS if one.name == alone.operation), None)
     if operation is None:
         return alone
-    valid = step_of(_VALID[operation](builder))
+    [entry], draw = alone.body[operation.member], _VALID[operation]
+    if operation in STATEMENT_LISTS:  # reads among writes would be a second flaw
+        draw = partial(draw, reads=entry["Statement"].startswith("SELECT"))
+    valid = step_of(draw(builder))
     entries: list[Json] = valid.body[operation.member][:20]
-    entries.insert(builder.number(len(entries) + 1), alone.body[operation.member][0])
+    entries.insert(builder.number(len(entries) + 1), entry)
     return replace(valid, body=valid.body | {operation.member: entries})
 
 
@@ -159,7 +172,7 @@ def _mixed(operation: Listed, builder: ScenarioBuilder) -> Step:
 
 
 def _bad_token(operation: Listed, builder: ScenarioBuilder) -> Step:
-    call = _VALID[operation](builder)
+    call = transact_write(builder) if operation is TRANSACT_WRITE else execute_transaction(builder, reads=False)
     token = builder.pick([text_of(MAX_TOKEN_LENGTH + builder.size(100)), ""])
     return step_of(replace(call, options={**call.options, TOKEN: token}))
 
@@ -191,6 +204,6 @@ def planters() -> list[Planter]:
         (_miscounted, _LISTS),
         (_too_heavy, (TRANSACT_WRITE,)),
         (_mixed, STATEMENT_LISTS),
-        (_bad_token, (TRANSACT_WRITE, EXECUTE_TRANSACTION)),
+        (_bad_token, TRANSACTIONS),
     ]
     return [partial(plant, operation) for plant, operations in kinds for operation in operations]

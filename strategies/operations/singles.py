@@ -16,7 +16,7 @@ _WRITES = {"PutRequest": ("PutItem", "Item"), "DeleteRequest": ("DeleteItem", "K
 RULES_OF_ACTIONS = re.compile(
     r"(value|number|size)\..*|capacity\.(?!shape).*|wire\.(wrong-type|base64|null-value)"
     r"|(write|get)\.(key-.*|missing-.*|number-key|distinct-keys|table-name|empty-attribute-name)"
-    r"|write\.(effect|put-replaces|delete-missing|index-.*|table-arn)|get\.(items|consistent-read|arn|capacity.*)"
+    r"|write\.(effect|put-replaces|delete-missing|index-.*|table-arn|bad-arn)|get\.(items|consistent-read|arn|arn-invalid|capacity.*)"
 )
 
 

@@ -53,8 +53,11 @@ def filled_up(builder: ScenarioBuilder, actions: list[Action], limit: int) -> li
         return actions
     like, room = builder.pick(small), limit - len(actions)
     keys = builder.fillers(like.table.name, builder.pick([room, builder.size(room)]))
+    if not isinstance(like, Get) and builder.api != "appsync" and builder.rarely(2):
+        like = builder.pick([Put, Delete])(like.table, {})  # which cannot fail, so that a later action decides
     copies = [replace(like, attributes=like.attributes | key) for key in keys]
-    return builder.pick([copies + actions, actions + copies])
+    at = builder.pick([0, len(copies), len(copies), builder.number(len(copies) + 1)])
+    return [*copies[:at], *actions, *copies[at:]]
 
 
 def capacity(builder: ScenarioBuilder) -> dict[str, str]:

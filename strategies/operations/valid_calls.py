@@ -80,23 +80,23 @@ def transact_get(builder: ScenarioBuilder) -> Call:
     return Call(TRANSACT_GET, labelled(builder, _reads(builder, TRANSACT_GET, in_statement=False)), capacity(builder))
 
 
-def batch_execute(builder: ScenarioBuilder) -> Call:
-    if builder.rarely(4):
+def batch_execute(builder: ScenarioBuilder, reads: bool | None = None) -> Call:
+    if builder.rarely(4) if reads is None else reads:
         return Call(BATCH_EXECUTE, tuple(_reads(builder, BATCH_EXECUTE, in_statement=True)), capacity(builder))
     actions = [
         _returning(builder, action) for action in _writes(builder, [Put, Update, Update, Delete], in_statement=True)
     ]
-    actions = filled_up(builder, actions, BATCH_EXECUTE.limit)
+    actions = list(map(as_statement, filled_up(builder, actions, BATCH_EXECUTE.limit)))
     return Call(BATCH_EXECUTE, tuple(actions), capacity(builder))
 
 
-def execute_transaction(builder: ScenarioBuilder) -> Call:
-    if builder.rarely(4):
+def execute_transaction(builder: ScenarioBuilder, reads: bool | None = None) -> Call:
+    if builder.rarely(4) if reads is None else reads:
         return Call(
             EXECUTE_TRANSACTION, tuple(_reads(builder, EXECUTE_TRANSACTION, in_statement=True)), capacity(builder)
         )
     actions = _writes(builder, [Put, Update, Update, Delete, Check], in_statement=True)
-    actions = filled_up(builder, actions, EXECUTE_TRANSACTION.limit)
+    actions = list(map(as_statement, filled_up(builder, actions, EXECUTE_TRANSACTION.limit)))
     return Call(EXECUTE_TRANSACTION, tuple(actions), capacity(builder) | _token(builder))
 
 
@@ -138,4 +138,5 @@ def misusing_a_token(builder: ScenarioBuilder, first: Call) -> Step:
         case _:
             table = first.actions[0].table
             other = as_statement(Delete(table, builder.fillers(table.name, 1, 99)[0]))
-            return step_of(replace(first, actions=builder.pick([(other,), (*first.actions[1:], other)])))
+            at = len(first.actions) - builder.size(len(first.actions))  # it differs in one place, mostly a late one
+            return step_of(replace(first, actions=(*first.actions[:at], other, *first.actions[at + 1 :])))

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 
 from ...reference.apis import MB, Api, Era, limits_of
+from ...reference.model.traits import Traits
 from ...reference.rules import UNJUDGED, holds
 from ..build import translate
 from ..operations import resolvers, singles
@@ -36,11 +37,12 @@ from .common import Probes, SweepScope, first_of_each
 
 _AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
 _MODERN_AREAS = (conditions, updates, bad_expressions, transactions, statements)
-
+# Exploration sends single requests like these all the time, so only their batches have variations.
+_DRAWN_SINGLY = (writes.lookalikes, writes.indexes, metering.writes)
 
 _IN_TRANSACTIONS = re.compile(
     rf"{singles.RULES_OF_ACTIONS.pattern}|write\.(duplicate-key|enum|all-or-nothing)|capacity\.shape|metrics\..*"
-    r"|get\.(duplicate-key|projection.*|names-.*)"
+    r"|get\.(duplicate-key|projection.*|names-.*)|wire\.null-name"
 )
 _MOST_IN_TRANSACTIONS = 5
 
@@ -71,10 +73,12 @@ def _scenarios(api: Api, limits: Era, varied: bool, only_batches: bool) -> Probe
             yield from modern
         elif api == "2012-08-10":
             yield from modern
-            yield from _sent_singly(modern)
-            if varied:  # the first few are others then, and a longer run must send all that a quick one does
-                yield from _sent_together(_holding(generator(replace(scope, varied=False)), api))
-            yield from _sent_together(modern)
+            plain = _holding(generator(replace(scope, varied=False)), api) if varied else modern
+            yield from _sent_singly(plain if generator in _DRAWN_SINGLY else modern)
+            yield from _sent_together(first_of_each(plain, _MOST_IN_TRANSACTIONS))
+            if varied:
+                yield from _sent_together(first_of_each(modern, _MOST_IN_TRANSACTIONS))
+                yield from _sent_together(first_of_each(modern, 1, _kind_of_flaw))
         else:
             yield from _translated(modern, api, limits)
     if api == "2012-08-10" and not only_batches:
@@ -88,6 +92,11 @@ def _holding(probes: Probes, api: Api) -> list[tuple[str, Scenario]]:
     return [(rule, one) for rule, one in probes if rule in UNJUDGED or holds(rule, api)]
 
 
+def _kind_of_flaw(batch: Scenario) -> Traits:
+    flaw = batch.examine()[-1].flaw if batch.size < MB and batch.mode == "sequence" else None
+    return flaw.traits if flaw else frozenset()
+
+
 def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
     for rule, batch in batches:
         if singles.RULES_OF_ACTIONS.fullmatch(rule) and rule not in UNJUDGED and batch.mode == "sequence":
@@ -96,9 +105,9 @@ def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
                 yield rule, scenario
 
 
-def _sent_together(batches: list[tuple[str, Scenario]]) -> Probes:
-    """The first few of each rule, under the transaction's own rule."""
-    for rule, batch in first_of_each(batches, _MOST_IN_TRANSACTIONS):
+def _sent_together(batches: Probes) -> Probes:
+    """Under the transaction's own rule."""
+    for rule, batch in batches:
         if _IN_TRANSACTIONS.fullmatch(rule) and batch.size < MB and (one := sent_together(batch)).steps:
             *_, last = exams = one.examine()
             if not any(exam.unjudged for exam in exams):

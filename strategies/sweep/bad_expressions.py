@@ -1,5 +1,7 @@
 """Every flaw of an expression in the smallest request of each operation."""
 
+from itertools import product
+
 from ...reference.documents import Object
 from .. import expression_flaws
 from ..build import scenario
@@ -21,11 +23,9 @@ def flaws(scope: SweepScope) -> Probes:
 
 def members(scope: SweepScope) -> Probes:
     true: Object = {"ConditionExpression": "attribute_exists(pk)"}
-    for operation in SINGLE_WRITES:
-        yield (
-            "item.legacy-mix",
-            scenario(with_members(operation, true | {"Expected": {"a": {"Exists": False}}}), given=[K0]),
-        )
+    for operation, (rule, own) in product(SINGLE_WRITES, expression_flaws.OF_SINGLE_WRITES):
+        if scope.varied or operation is SINGLE_WRITES[0] or rule != "item.substitution-size":
+            yield rule, scenario(with_members(operation, own), given=[K0])
     updating = SINGLE_WRITES[1]
     legacy = {"AttributeUpdates": {"a": {"Action": "PUT", "Value": ONE}}}
     for own in (true, {"UpdateExpression": "REMOVE b"}):
@@ -35,13 +35,12 @@ def members(scope: SweepScope) -> Probes:
             "item.return-enum",
             scenario(with_members(updating, {"UpdateExpression": "REMOVE a", "ReturnValues": value}), given=[K0]),
         )
-    for count, size in [(3, 310_000), (8, 370_000)]:
-        marks = [f":v{serial}" for serial in range(count)]
-        large = {
-            "ConditionExpression": f"NOT a IN ({', '.join(marks)})",
-            "ExpressionAttributeValues": {mark: {"S": mark[1:] + text_of(size)} for mark in marks},
-        }
-        yield "item.substitution-size", scenario(with_members(SINGLE_WRITES[0], large))
+    marks = [f":v{serial}" for serial in range(3)]
+    large = {
+        "ConditionExpression": f"NOT a IN ({', '.join(marks)})",
+        "ExpressionAttributeValues": {mark: {"S": mark[1:] + text_of(310_000)} for mark in marks},
+    }
+    yield "item.substitution-size", scenario(with_members(SINGLE_WRITES[0], large))
 
 
 def order(scope: SweepScope) -> Probes:

@@ -4,12 +4,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+from ...reference.actions import Check
 from ...reference.documents import Json
 from ...reference.expressions import render
 from ...reference.expressions.trees import ORDERINGS, Node
 from ...reference.items.values import Item, Value
 from ..build import nest, scenario
-from ..operations.carriers import CONDITIONAL, SINGLE_WRITES, condition, guarded, send, with_members
+from ..operations.carriers import (
+    CONDITIONAL,
+    SINGLE_WRITES,
+    TRANSACTIONS,
+    condition,
+    guarded,
+    send,
+    table,
+    with_members,
+)
 from ..recipes import repeat
 from ..tables import K0
 from .common import Probes, SweepScope, carried
@@ -42,6 +52,7 @@ _EQUAL: list[tuple[Json, Json]] = [
     ([1, "a"], [1, "a"]),
     (_MAP, {"M": {"0": typed("a"), "x": {"N": "1.0"}}}), ({"SS": ["a", "b"]}, {"SS": ["b", "a"]}),
     ({"NS": ["1", "2"]}, {"NS": ["2.0", "1"]}), ([{"SS": ["a", "b"]}], [{"SS": ["b", "a"]}]), ("", ""),
+    (False, False), (0, 0), ({"N": "1" * 38}, {"N": "1" * 38}),
 ]  # fmt: skip
 _UNEQUAL: list[tuple[Json, Json]] = [
     ("a", "b"), ("a", "A"), (_BIG, _BIGGER), (True, False), (True, 1), ("1", 1), (None, True), ("YQ==", {"B": "YQ=="}),
@@ -57,11 +68,12 @@ _UNORDERED: list[tuple[Json, Json]] = [(1, "a"), ("1", 2), (..., "a"), (True, 1)
 _PREFIXES: list[tuple[Json, Json]] = [
     ("abc", "ab"), ("abc", "b"), ("abc", "abc"), ("ab", "abc"), ("abc", "A"), ("abc", "a."),
     ({"B": "AQID"}, {"B": "AQI="}),
-    ({"B": "AQID"}, {"B": "AgM="}), ({"B": "YWJj"}, "YW"), (123, "1"), (["a"], "a"), (..., "a"),
+    ({"B": "AQID"}, {"B": "AgM="}), ({"B": "+A=="}, {"B": "gA=="}),
+    ({"B": "YWJj"}, "YW"), (123, "1"), (["a"], "a"), (..., "a"),
 ]  # fmt: skip
 _PARTS: list[tuple[Json, Json]] = [
     ("abc", "b"), ("abc", "ac"), ("abc", "."), ({"B": "AQID"}, {"B": "AgM="}), ({"B": "AQID"}, {"B": "AwI="}),
-    ("123", 2),
+    ({"B": "+A=="}, {"B": "gA=="}), ("123", 2),
     ({"SS": ["ab"]}, "ab"), ({"SS": ["ab"]}, "a"), ({"NS": ["1", "2"]}, {"N": "1.0"}), ({"NS": ["1"]}, "1"),
     ({"BS": ["AQ=="]}, {"B": "AQ=="}), ({"SS": ["a", "b"]}, {"SS": ["a"]}), (["a", "b"], "b"), (["ab"], "a"),
     ([1], "1"),
@@ -114,6 +126,8 @@ def _comparisons() -> Iterator[Test]:
         (..., "a", None),
     ]:
         yield _test("in", stored, "a IN (:v, :w)", first, second)
+    for nothing in (False, 0, "", None):  # what many languages take for no value
+        yield _test("in", nothing, "a IN (:v)", nothing)
     yield "condition.in", {"a": typed("a"), "b": typed("a")}, condition("a IN (:v, b)", typed("c"))
     yield _test("in-count", "a", f"a IN ({repeat(':v, ', 99)}:w)", "b", "a")
 
@@ -151,6 +165,7 @@ def _structure() -> Iterator[Test]:
             for text in texts
         )
     yield _test("precedence", ..., "NOT a = :v", "a")
+    yield _test("precedence", "b", "NOT a < :v AND a = :v", "a")
     yield _test("precedence", "b", "a BETWEEN :v AND :w AND a <> :v", "a", "c")
     yield from (
         _test("parentheses", "abc", text, value) for text, value in [("(a) = (:v)", "abc"), ("(size(a)) = :v", 3)]
@@ -191,6 +206,15 @@ def conditions(scope: SweepScope) -> Probes:
             yield from carried(rule, operation, guarded(operation, test), None if stored is None else K0 | stored)
 
 
+def checks(scope: SweepScope) -> Probes:
+    """A check of an absent item tests its condition, where a statement that deletes does not."""
+    texts = ["attribute_not_exists(a)", "attribute_exists(a)", "a <> :v", "a = :v", "NOT a = :v", "size(a) <> :v"]
+    for operation, text in product(TRANSACTIONS, scope.few(texts, 0)):
+        yield from carried(
+            "condition.absent-item", operation, Check(table(), K0, condition=condition(text, typed(1))), None
+        )
+
+
 def spellings(scope: SweepScope) -> Probes:
     rules = ["condition.case", "condition.syntax", "condition.syntax", "item.name-literal", "item.name-literal"]
     test = condition("NOT a IN (:v, :w) AND b BETWEEN :v AND :x OR size(a) > :y", *map(typed, ["a", "b", "d", 9]))
@@ -219,4 +243,4 @@ def failures(scope: SweepScope) -> Probes:
         yield "item.failed", scenario(step, given=[K0 | {"a": typed("a")}])
 
 
-GENERATORS = (conditions, spellings, failures)
+GENERATORS = (conditions, checks, spellings, failures)

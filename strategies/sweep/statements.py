@@ -113,6 +113,9 @@ def language(scope: SweepScope) -> Probes:
         is_first = operation is BATCH_EXECUTE
         for (word, rule), action in product(_SPELLINGS.items(), actions if is_first else scope.few(actions)):
             yield from carried(rule, operation, replace(action, spelling=frozenset([word])), K0 | OLD)
+        for word in ("lower-case", "odd-spaces") if is_first else ():
+            returning = Delete(_A, K0, returns="ALL_OLD", spelling=frozenset([word]))
+            yield from carried(_SPELLINGS[word], operation, returning, K0 | OLD)
         for value in _LITERALS if is_first else scope.few(_LITERALS, 3):
             yield from carried("statement.literal", operation, Put(_A, K1 | {"v": typed(value)}), None)
             yield from carried("statement.literal", operation, _set(value), K0)

@@ -9,12 +9,11 @@ from itertools import product
 from ...reference.actions import Action, Check, Delete, Get, Put, ReadOptions, Update
 from ...reference.apis import KB
 from ...reference.documents import Json, Object
-from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ...reference.operations.tokens import TOKEN
 from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ...reference.operations.transactions import MAX_ACTIONS
 from ..build import filled, scenario
-from ..operations.carriers import changes, condition, reading, send, table, transaction
+from ..operations.carriers import TRANSACTIONS, changes, condition, reading, send, table, transaction
 from ..recipes import text_of
 from ..scenario import Step
 from ..tables import HASH, INDEXED, K0, K1, K2, NEW, OLD, index_keys, key
@@ -24,7 +23,6 @@ _A, _B = table("@a"), table("@b")
 _COUNTED = {"n": {"N": "1"}}
 _TRUE, _FALSE = condition("attribute_exists(n)"), condition("attribute_not_exists(n)")
 _ADD = Update(_A, K0, changes("SET n = n + :v", {"N": "1"}))
-_BOTH = (TRANSACT_WRITE, EXECUTE_TRANSACTION)
 _WRONG_KEY = {"pk": {"N": "1"}}
 
 
@@ -45,8 +43,11 @@ def lists(scope: SweepScope) -> Probes:
     yield "transact.one-action", scenario(transaction(_entry("Put", K1) | _entry("Delete")))
     for entry in [_entry("Update"), _entry("ConditionCheck"), {"Put": {"TableName": "@a"}}, {"Delete": {"Key": K0}}]:
         yield "transact.required", scenario(transaction(entry), given=[K0])
+    for entry in scope.few([{"Put": {"Item": K0}}, {"Delete": {"TableName": "@a"}}], 0):
+        yield "transact.required", scenario(transaction(entry))
     yield "transact.required", scenario(Step(TRANSACT_WRITE.name, {}))
-    yield from (("transact-get.required", scenario(reading(entry))) for entry in [{}, {"Get": {"TableName": "@a"}}])
+    for entry in [{}, {"Get": {"TableName": "@a"}}, {"Get": {"Key": K0}}]:
+        yield "transact-get.required", scenario(reading(entry))
     yield "transact.table-arn", scenario(transaction(_entry("Put", symbol="far-arn:@a")))
     yield "transact-get.table", scenario(reading(_entry("Get", symbol="far-arn:@a")))
     check = _entry("ConditionCheck", ConditionExpression="attribute_exists(pk)")
@@ -90,7 +91,7 @@ def effects(scope: SweepScope) -> Probes:
         ),
         Update(_B, K0, changes("SET a = b")),
     ]
-    for operation in _BOTH:
+    for operation in TRANSACTIONS:
         own_rule = operation.subjects.outcome_rule
         for fails in product((False, True), repeat=len(passing)):
             actions = [(failing if fail else passing)[at] for at, fail in enumerate(fails)]
@@ -157,7 +158,7 @@ def order(scope: SweepScope) -> Probes:
 
 def tokens(scope: SweepScope) -> Probes:
     stored = [K0 | _COUNTED]
-    for operation in _BOTH:
+    for operation in TRANSACTIONS:
 
         def write(*actions: Action, token: str = "t", **options: str) -> Step:
             return send(operation, *actions, **{TOKEN: token}, **options)  # noqa: B023 - it is called in this turn
@@ -201,7 +202,7 @@ def tokens(scope: SweepScope) -> Probes:
 def prices(scope: SweepScope) -> Probes:
     item = key(INDEXED) | index_keys(INDEXED)
     moving = Update(table("@a", INDEXED), key(INDEXED), changes("SET gpk = :v", {"S": "other"}))
-    for operation, mode in product(_BOTH, scope.few(["INDEXES", "TOTAL"])):
+    for operation, mode in product(TRANSACTIONS, scope.few(["INDEXES", "TOTAL"])):
         own_rule, stored = operation.subjects.outcome_rule, [filled(K0 | _COUNTED, KB + 1)]
         yield (
             own_rule("capacity.put"),

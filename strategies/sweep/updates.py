@@ -54,6 +54,8 @@ def _effects() -> Iterator[Change]:
         ({"m": _map(x="a")}, "SET a = m.x"),
         (_ABC, "SET a = l[1]"),
         (None, "SET a = pk"),
+        (_ABC, "SET l[0] = l"),  # without a copy, these two make a value that holds itself
+        ({"m": _map(x="a")}, "SET m.x = m"),
     ]:
         yield _update("update.old-item", stored, text)
     yield _update("update.old-item", {"a": 1}, "SET a = :v, b = a + :v", 5)
@@ -74,7 +76,8 @@ def _effects() -> Iterator[Change]:
         yield _update("update.arithmetic", {"n": stored}, f"SET n = {text}", value)
     yield _update("update.arithmetic", {"n": 2}, "SET a = n + n")
     yield from (
-        _update("update.parentheses", {"n": 1}, f"SET n = {text}", 2) for text in ["(n + :v)", "((n) + (:v))", "(:v)"]
+        _update("update.parentheses", {"n": 1}, f"SET n = {text}", 2)
+        for text in ["(n + :v)", "((n) + (:v))", "(:v)", "(n) + :v"]
     )
     for stored, text in [
         ({"a": "old"}, "a, :v"),
@@ -134,6 +137,7 @@ def _effects() -> Iterator[Change]:
         ({"a": 1}, "a", 2),
         ({}, "a", 2),
         ({"a": 0.1}, "a", -0.3),
+        ({"a": {"N": "1" * 37}}, "a", 0.5),
         ({"a": {"SS": ["a", "b"]}}, "a", {"SS": ["b", "c"]}),
         ({}, "a", {"SS": ["a"]}),
         ({"a": {"NS": ["1"]}}, "a", {"NS": ["1.0", "2"]}),
@@ -241,6 +245,7 @@ def returned(scope: SweepScope) -> Probes:
                 "SET c = :v",
                 "SET m.x = :v",
                 "SET a = a, c = :v",
+                "SET a = a, b = :v",
                 "SET c = :v REMOVE a",
                 "SET l[1] = :v",
             ]
@@ -284,6 +289,7 @@ def indexes(scope: SweepScope) -> Probes:
         ("update.index-key-computed", "SET lsk = n", []),
         ("update.index-key-computed", "SET gpk = #v", []),
         ("item.path-into-key", "SET gpk.a = :v", ["a"]),
+        ("item.path-into-key", "SET gpk[0] = :v", ["a"]),
     ]
     for operation, (rule, text, values) in product(UPDATING, texts):
         action = Update(table("@a", INDEXED), key(INDEXED), changes(text, *map(typed, values), v="long"))

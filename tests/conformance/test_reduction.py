@@ -13,7 +13,7 @@ from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
-from dynacheck.strategies.explore import flawed
+from dynacheck.strategies.explore import flawed, shapes_of
 from dynacheck.strategies.operations.batches import projection, put, read, write
 from dynacheck.strategies.operations.invalid_batches import planters
 from dynacheck.strategies.tables import GLOBAL, HASH, index_keys, key
@@ -24,7 +24,7 @@ from support import Tampering, body_of, error, fault, hunt, ids, run
 def explored(seed):
     """Valid and invalid batches, and more with the one flaw that a planted fault needs."""
     plant = dict(planters("2012-08-10"))["write.key-schema"]
-    flaws = sample(flawed([plant], "2012-08-10", "documented", [], True), 12, seed)
+    flaws = sample(flawed([plant], "2012-08-10", "documented", shapes_of("2012-08-10"), True), 12, seed)
     return sample(scenarios(), 40, seed) + [own[0] for own in flaws]
 
 
