@@ -162,14 +162,23 @@ class Pool:
         """An error counts against this kind of table only if the plainest can be made, and the error then recurs."""
         if table in self._refused:
             raise self._refusal(table)
-        with suppress(CreationFailed):
+        try:
             return self._new_within_limit(table)
-        self.give_back(self._new(HASH), reusable=False)
+        except CreationFailed:
+            if not self._can_make_the_plainest():
+                raise
         try:
             return self._new_within_limit(table)
         except CreationFailed as failure:
             self._refused[table] = failure
             raise self._refusal(table) from None
+
+    def _can_make_the_plainest(self) -> bool:
+        try:
+            self.give_back(self._new(HASH), reusable=False)
+        except CreationFailed:
+            return False
+        return True
 
     def _new_within_limit(self, table: Table) -> Lease:
         """A target may limit the number of tables, and say so with any error. Idle ones then make room."""
@@ -183,7 +192,7 @@ class Pool:
                 if "LimitExceededException" not in str(failure):
                     raise
                 if (pause := next(pauses, None)) is None:
-                    raise Inconclusive(f"it has no room for another table: {failure}") from None
+                    raise CreationFailed(f"it has no room for another table: {failure}") from None
                 self._client.target.raise_if_stopped()
                 time.sleep(pause)
 

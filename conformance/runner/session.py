@@ -25,7 +25,7 @@ from .lock import SharedLock
 from .outcome import Inconclusive, LacksOperation, Outcome, Sighting, TargetDown, TooRisky, Unsupported
 from .patience import Lag
 from .player import Experience, Player
-from .pool import Lease, Pool
+from .pool import CreationFailed, Lease, Pool
 from .race import race
 from .reader import TableReader
 from .setup import TableSetup
@@ -59,6 +59,7 @@ class Session:
         self.lacking: list[str] = []  # operations
         self.fingerprint = ""
         self.down = False  # for good
+        self._is_cramped = False  # it has failed to make a table beside a few others
         self._life = 1  # one more with each restart
         self.deaths: dict[int, Sighting] = {}  # by the life that each ended, those that no request is blamed for
         self._latest: Scenario | None = None
@@ -215,12 +216,20 @@ class Session:
         def lend(symbol: str) -> None:
             leases[symbol] = self._setup.lend(tables[symbol], scenario.contents(symbol).items, fresh or at_once)
 
-        if not at_once:
-            for symbol in tables:
-                lend(symbol)
-            return
-        with ThreadPoolExecutor(len(tables)) as clients:
-            list(clients.map(lend, tables))
+        too_many = Unsupported(f"it has no room for a scenario of more than {_FEW_TABLES} tables")
+        if len(tables) > _FEW_TABLES and self._is_cramped:
+            raise too_many
+        try:
+            if at_once:
+                with ThreadPoolExecutor(len(tables)) as clients:
+                    list(clients.map(lend, tables))
+            else:
+                list(map(lend, tables))
+        except CreationFailed:
+            if len(leases) < _FEW_TABLES:
+                raise
+            self._is_cramped = True
+            raise too_many from None
 
     def _take_back(self, player: Player, routine: bool) -> None:
         lagging = [found for found in player.outcome.sightings if found.signature.has(GLOBAL_INDEX)]

@@ -78,6 +78,7 @@ def _scenarios(api: Api, limits: Era, varied: bool, only_batches: bool) -> Probe
             yield from _sent_together(first_of_each(plain, _MOST_IN_TRANSACTIONS))
             if varied:
                 yield from _sent_together(first_of_each(modern, _MOST_IN_TRANSACTIONS))
+            if varied and generator in invalid.GENERATORS:
                 yield from _sent_together(first_of_each(modern, 1, _kind_of_flaw))
         else:
             yield from _translated(modern, api, limits)
@@ -93,7 +94,7 @@ def _holding(probes: Probes, api: Api) -> list[tuple[str, Scenario]]:
 
 
 def _kind_of_flaw(batch: Scenario) -> Traits:
-    flaw = batch.examine()[-1].flaw if batch.size < MB and batch.mode == "sequence" else None
+    flaw = batch.examine()[-1].flaw
     return flaw.traits if flaw else frozenset()
 
 

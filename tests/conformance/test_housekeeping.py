@@ -1,19 +1,21 @@
 """The run's tables are ready when they are needed, and hold what a scenario expects."""
 
+from dataclasses import replace
 from itertools import cycle, repeat
+from types import NoneType
 
 import pytest
 
 from dynacheck.conformance.runner import PlayOptions, Session
+from dynacheck.conformance.runner.outcome import Unsupported
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.operations.batches import put, read, write
-from dynacheck.strategies.tables import HASH, RANGE, key
+from dynacheck.strategies.tables import HASH, INDEXED, K0, K1, RANGE, index_keys, key
 from support import Tampering, body_of, error, json_reply
 
-K0, K1 = key(HASH), key(HASH, 1)
 
 
 @pytest.fixture
@@ -79,3 +81,30 @@ def test_housekeeping_that_is_lost_now_and_then_is_never_held_against_a_batch(op
     outcomes = [session.play(one) for one in reads * 7]
     assert not any(outcome.sightings for outcome in outcomes)
     assert sum(outcome.batch_requests for outcome in outcomes) > len(outcomes) / 3
+
+
+def test_a_target_with_little_room_is_spared_the_scenarios_on_many_tables(open_session):
+    def tamper(request, proceed):
+        tables.extend([request] * (request.operation == "CreateTable"))
+        del tables[: request.operation == "DeleteTable"]
+        if len(tables) <= 4:
+            return proceed(request)
+        tables.pop()
+        return error("ValidationException")
+
+    tables, few = [], scenario(write(put(K0)), on=(HASH,) * 3)
+    session = open_session(tamper)
+    many = replace(few, tables={f"@{letter}": HASH for letter in "abcdef"})
+    assert [type(session.play(one).obstacle) for one in (many, few, many)] == [Unsupported, NoneType, Unsupported]
+
+
+def test_a_table_that_holds_the_right_items_is_not_arranged_again(open_session):
+    def tamper(request, proceed):
+        sent.append(request.operation)
+        return proceed(request)
+
+    sent, reading = [], scenario(read(key(INDEXED)), on=INDEXED, given=[key(INDEXED) | index_keys(INDEXED)])
+    session = open_session(tamper)
+    session.play(reading)
+    sent.clear()
+    assert session.play(reading).judged == [0] and sent == ["BatchGetItem"]

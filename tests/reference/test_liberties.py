@@ -52,7 +52,15 @@ FREE = {"ConsumedCapacity": {"TableName": "tbl", "CapacityUnits": 0}}
 DELETE, INSERT = "DELETE FROM tbl WHERE pk = 'a'", "INSERT INTO tbl2 VALUE {'pk': 'a'}"
 ONE_FAILED = {"Responses": [{"TableName": "tbl"}, {"TableName": "tbl2", "Error": {"Code": "DuplicateItem"}}]}
 ABSENT_TABLE = "DELETE FROM gone WHERE pk = 'a'"
+EMPTY_KEY = "DELETE FROM tbl WHERE pk = ''"
+SELECT = "ExecuteTransaction", {"TransactStatements": [{"Statement": "SELECT * FROM tbl WHERE pk = 'a'"}]}
+CONFLICT = error("TransactionConflictException")
 PAIRS = {
+    "get.items": ((*removal(A), CONFLICT), ("GetItem", {"TableName": "tbl", "Key": A}, CONFLICT)),
+    "execute-transaction.responses": (
+        (*SELECT, {"Responses": [{"Item": A}]}),
+        (*SELECT, {"Responses": [{"Item": A, "TableName": "tbl"}]}),
+    ),
     "transact-get.key": ((*gets("tbl", MISFIT, MISFIT), VALIDATION), (*gets("tbl", MISFIT, A), VALIDATION)),
     "transact-get.missing-table": ((*gets("gone", A, A), VALIDATION), (*gets("gone", A, B), VALIDATION)),
     "item.capacity": ((*removal(B), FREE), (*removal(A), FREE)),
@@ -80,6 +88,14 @@ def test_pair(rule):
     lawful, unlawful = PAIRS[rule]
     assert broken(*lawful) == []
     assert broken(*unlawful) == [rule]
+
+
+def test_an_empty_key_in_a_statement_may_be_refused_in_any_form():
+    entry = {"Error": {"Code": "ValidationError", "Message": "any"}}
+    for reply in (VALIDATION, {"Responses": [entry]}, {"Responses": [entry | {"TableName": "tbl"}]}):
+        assert broken("BatchExecuteStatement", {"Statements": [{"Statement": EMPTY_KEY}]}, reply) == []
+    assert broken(*together(EMPTY_KEY), VALIDATION) == broken(*together(EMPTY_KEY), cancelled("ValidationError")) == []
+    assert broken(*together(EMPTY_KEY), {"Responses": []}) == ["statement.key-empty"]
 
 
 @pytest.mark.parametrize(("first", "may_commit"), [(json_reply(500, {}), True), (None, False)])
