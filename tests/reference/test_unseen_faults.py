@@ -1,4 +1,4 @@
-"""Each fault of `unseen` has a witness: requests to which it and a correct server answer differently."""
+"""Each fault of `crossed` has a witness: requests to which it and a correct server answer differently."""
 
 import json
 from base64 import b64encode
@@ -7,7 +7,8 @@ import pytest
 
 from dynacheck.reference.http import AMZ_JSON, Request
 from dynacheck.reference.rules import RULES
-from dynacheck.reference.server.faults import FAULTS, unseen
+from dynacheck.reference.server.faults import FAULTS
+from dynacheck.reference.server.faults.unseen import crossed
 from dynacheck.reference.server.service import Service
 
 T, U = "one", "two"
@@ -188,13 +189,13 @@ def answers(service, steps):
 
 
 def test_every_fault_has_a_witness_and_known_rules():
-    faults = [fault for fault in FAULTS.values() if type(fault).__module__ == unseen.__name__]
+    faults = [fault for fault in FAULTS.values() if type(fault).__module__ == crossed.__name__]
     assert {type(fault).__name__ for fault in faults} == set(WITNESSES)
     assert {rule for fault in faults for rule in (fault.rule, *fault.related)} <= set(RULES)
 
 
 @pytest.mark.parametrize("name", WITNESSES)
 def test_fault_shows_on_its_witness_and_not_on_the_plainest_requests(name):
-    kind = getattr(unseen, name)
+    kind = getattr(crossed, name)
     assert answers(Service(fault=kind()), WITNESSES[name]) != answers(Service(), WITNESSES[name])
     assert answers(Service(fault=kind()), PLAINEST) == answers(Service(), PLAINEST)

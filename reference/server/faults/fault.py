@@ -52,7 +52,7 @@ class Fault(Hooks):
     @property
     def is_unseen(self) -> bool:
         """It was written without sight of the strategies."""
-        return type(self).__module__.endswith(("subtle", "combined", "unseen"))
+        return type(self).__module__.startswith(f"{__package__}.unseen.")
 
     @property
     def is_aimed(self) -> bool:

@@ -3,29 +3,22 @@
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
-from ...actions import Action, Effect, Get, ReadOptions, by_table, perform
-from ...apis import MAX_KEY_BYTES
-from ...documents import Json, Object, Path, fingerprint, member
-from ...expressions.projection import project
-from ...http import Reply, Request
-from ...items.capacity import index_cost, read_cost, write_cost
-from ...items.sizes import item_size
-from ...items.typed import plain
-from ...items.values import SETS, Item, Value, unwrap
-from ...model.keys import DUPLICATES
-from ...model.objections import Objection, Stage
-from ...operations import Examination
-from ...tables import Index, Key
-from ..store import Store, StoredTable
-from .fault import Deferring, Fault
-
-_Identity = tuple[str, float]
-
-
-def _identity(table: StoredTable) -> _Identity:
-    """What a fault remembers of a table must not pass to a later one of that name."""
-    return table.name, table.active_at
-
+from ....actions import Action, Effect, Get, ReadOptions, by_table, perform
+from ....apis import MAX_KEY_BYTES
+from ....documents import Json, Object, Path, fingerprint, member
+from ....expressions.projection import project
+from ....http import Reply, Request
+from ....items.capacity import index_cost, read_cost, write_cost
+from ....items.sizes import item_size
+from ....items.typed import plain
+from ....items.values import SETS, Item, Value, unwrap
+from ....model.keys import DUPLICATES
+from ....model.objections import Objection, Stage
+from ....operations import Examination
+from ....tables import Index, Key
+from ...store import Store, StoredTable
+from ..fault import Deferring, Fault
+from .bases import Slot, slot_of
 
 # API 2012-08-10: what is stored
 
@@ -86,16 +79,16 @@ class FlushesRefusedWritesLater(Fault):
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
-        self._staged: dict[_Identity, Action] = {}
+        self._staged: dict[Slot, Action] = {}
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
         rules = [objection.rule for objection in exam.objections]
         if rules == ["write.duplicate-key"] and (table := exam.table(exam.objections[0].table)):
-            self._staged[_identity(store.tables[table.name])] = exam.on(table)[0]
+            self._staged[slot_of(store.tables[table.name])] = exam.on(table)[0]
         return exam.objections
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if staged := self._staged.pop(_identity(table), None):
+        if staged := self._staged.pop(slot_of(table), None):
             table.write(staged.key, perform(staged, None).after)
         super().write(table, action, item)
 
@@ -220,11 +213,11 @@ class KeepsEntryOfDroppedIndexKey(Fault):
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
-        self._stale: dict[tuple[_Identity, str], dict[Key, Item]] = {}
+        self._stale: dict[tuple[Slot, str], dict[Key, Item]] = {}
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         for index in (index for index in table.definition.indexes if not index.local):
-            stale = self._stale.setdefault((_identity(table), index.name), {})
+            stale = self._stale.setdefault((slot_of(table), index.name), {})
             old, new = (table.definition.entry(index, version) for version in (table.items.get(action.key), item))
             stale.pop(action.key, None)
             if old and not new and item and index.key[0].name in item:
@@ -232,7 +225,7 @@ class KeepsEntryOfDroppedIndexKey(Fault):
         super().write(table, action, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        stale = self._stale.get((_identity(table), index.name), {})
+        stale = self._stale.get((slot_of(table), index.name), {})
         return super().index(table, index, items) + [entry for key, entry in stale.items() if key in table.items]
 
 
@@ -258,12 +251,12 @@ class CachesProjectionsByText(Fault):
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
-        self._last: dict[_Identity, ReadOptions] = {}
+        self._last: dict[Slot, ReadOptions] = {}
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
         for effect in effects:
             if isinstance(get := effect.action, Get) and get.options.expression and effect.done:
-                table = _identity(store.tables[get.table.name])
+                table = slot_of(store.tables[get.table.name])
                 if table not in self._last or self._last[table].expression != get.options.expression:
                     self._last[table] = get.options
                 effect.returned = effect.before and project(effect.before, self._last[table].paths)
@@ -306,11 +299,11 @@ class RemembersMissesOfLaterTables(Fault):
     only = ("2012-08-10",)
 
     def __init__(self) -> None:
-        self._missed: set[tuple[_Identity, Key]] = set()
-        self._hidden: dict[tuple[_Identity, Key], Item | None] = {}
+        self._missed: set[tuple[Slot, Key]] = set()
+        self._hidden: dict[tuple[Slot, Key], Item | None] = {}
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        item, slot = super().read(store, exam, get), (_identity(store.tables[get.table.name]), get.key)
+        item, slot = super().read(store, exam, get), (slot_of(store.tables[get.table.name]), get.key)
         if item is None:
             self._missed.add(slot)
         return None if item is self._hidden.get(slot) else item
@@ -318,7 +311,7 @@ class RemembersMissesOfLaterTables(Fault):
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
         for action in (effect.action for effect in effects if effect.done and not exam.operation.read_only):
             table = store.tables[action.table.name]
-            slot = _identity(table), action.key
+            slot = slot_of(table), action.key
             if action.table == exam.tables[0]:
                 self._missed.discard(slot)
             elif slot in self._missed:

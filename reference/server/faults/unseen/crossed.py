@@ -4,68 +4,27 @@ from base64 import b64decode, b64encode
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Generic, TypeVar
 
-from ...actions import Action, Delete, Effect, Get, Put, Update, changes_of
-from ...documents import Object, Path, fingerprint
-from ...expressions.evaluate import OPERATORS, Operand, look_up
-from ...expressions.projection import project
-from ...expressions.trees import Constant, Node, Tree, bare, node, target_of, with_leaves
-from ...items.sizes import item_size
-from ...items.values import Item
-from ...model.keys import MISMATCH
-from ...model.objections import Objection, Stage
-from ...operations import Examination, Operation
-from ...operations.batch_get import BATCH_GET
-from ...operations.batch_write import BATCH_WRITE
-from ...operations.single import GET_ITEM
-from ...tables import Attribute, Index, Key
-from ..store import Store, StoredTable
-from .fault import Fault
-
-_Slot = tuple[str, float, Key]
-_K = TypeVar("_K")
-_V = TypeVar("_V")
-
-
-def _slot(table: StoredTable, key: Key = ()) -> _Slot:
-    """What a fault remembers of a table must not pass to a later one of that name."""
-    return table.name, table.active_at, key
-
-
-def _undo(effect: Effect, store: Store) -> None:
-    store.tables[effect.action.table.name].write(effect.action.key, effect.before)
-
-
-class _Current(Fault):
-    only = ("2012-08-10",)
-
-
-class _Keeping(_Current, Generic[_K, _V]):
-    def __init__(self) -> None:
-        self._kept: dict[_K, _V] = {}
-
-
-class _Everywhere(_Keeping[_Slot, _V]):
-    def affects(self, operation: Operation) -> bool:
-        return True
-
-
-class _Reselecting(_Current):
-    def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
-        raise NotImplementedError
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        gets = [action for action in exam.actions if isinstance(action, Get)]
-        for effect in effects:
-            if isinstance(effect.action, Get) and effect.before:
-                effect.returned = project(effect.before, self.paths(gets, effect.action))
-
+from ....actions import Action, Delete, Effect, Get, Put, Update, changes_of
+from ....documents import Object, Path, fingerprint
+from ....expressions.evaluate import OPERATORS, Operand, look_up
+from ....expressions.trees import Constant, Node, Tree, bare, node, target_of, with_leaves
+from ....items.sizes import item_size
+from ....items.values import Item
+from ....model.keys import MISMATCH
+from ....model.objections import Objection, Stage
+from ....operations import Examination, Operation
+from ....operations.batch_get import BATCH_GET
+from ....operations.batch_write import BATCH_WRITE
+from ....operations.single import GET_ITEM
+from ....tables import Attribute, Index, Key
+from ...store import Store, StoredTable
+from .bases import Current, Everywhere, Keeping, Reselecting, Slot, slot_of, undo
 
 # Combinations
 
 
-class MergesNamesOfTables(_Reselecting):
+class MergesNamesOfTables(Reselecting):
     """A batch has one map of placeholders, so where two tables use the same one, the later table's name counts."""
 
     rule, related = "get.projection", ("get.projection-nested", "get.projection-list", "get.names-literal")
@@ -75,7 +34,7 @@ class MergesNamesOfTables(_Reselecting):
         return replace(get.options, names=merged).paths or get.options.paths
 
 
-class PoolsMembersOfSelectedMaps(_Reselecting):
+class PoolsMembersOfSelectedMaps(Reselecting):
     """The members that a projection selects are pooled across maps, so `a.x, b.y` also returns `a.y` and `b.x`."""
 
     rule, related = "get.projection-nested", ("get.projection",)
@@ -85,7 +44,7 @@ class PoolsMembersOfSelectedMaps(_Reselecting):
         return get.options.paths and get.options.paths + [(a[0], *b[1:]) for a in nested for b in nested]
 
 
-class CancelsDeletesAgainstOtherTables(_Current):
+class CancelsDeletesAgainstOtherTables(Current):
     """A batch's puts supersede its deletes by key alone, so an item that is moved to another table stays in both."""
 
     rule, related = "write.distinct-keys", ("write.effect", "write.index-contents")
@@ -94,10 +53,10 @@ class CancelsDeletesAgainstOtherTables(_Current):
         put = {effect.action.key for effect in effects if isinstance(effect.action, Put)}
         for effect in effects:
             if effect.done and isinstance(effect.action, Delete) and effect.action.key in put:
-                _undo(effect, store)
+                undo(effect, store)
 
 
-class ClearsHandedOverIndexKeys(_Keeping[tuple[Index, int], Item]):
+class ClearsHandedOverIndexKeys(Keeping[tuple[Index, int], Item]):
     """A batch clears vacated index keys last, and with them the entry of another item that it gave such a key."""
 
     rule = "write.index-contents"
@@ -114,7 +73,7 @@ class ClearsHandedOverIndexKeys(_Keeping[tuple[Index, int], Item]):
         return super().index(table, index, [item for item in items if (index, id(item)) not in self._kept])
 
 
-class ReportsCollectionsOncePerBatch(_Current):
+class ReportsCollectionsOncePerBatch(Current):
     """Item collections are told apart by hash key value alone, so one that recurs in a second table is left out."""
 
     rule = "metrics.size"
@@ -126,7 +85,7 @@ class ReportsCollectionsOncePerBatch(_Current):
             seen += [[*one["ItemCollectionKey"].values()] for one in entries]
 
 
-class RemovesBeforeReading(_Current):
+class RemovesBeforeReading(Current):
     """REMOVE runs before SET reads its operands, so `SET a = b REMOVE b` cannot rename an attribute."""
 
     rule, related = "update.old-item", ("update.if-not-exists", "update.missing-operand", "update.remove")
@@ -143,7 +102,7 @@ class RemovesBeforeReading(_Current):
         return exam.operation.perform(unconditional, before, exam.objections, {**OPERATORS, "path": read})
 
 
-class FoldsNotIntoOrderings(_Current):
+class FoldsNotIntoOrderings(Current):
     """`NOT a < b` is simplified to `a >= b`, which is false where an operand is missing or of another type."""
 
     rule, related = "condition.precedence", ("condition.order", "condition.size-undefined")
@@ -159,7 +118,7 @@ class FoldsNotIntoOrderings(_Current):
         return node(tree.operator, *(self._fold(one) if isinstance(one, Node) else one for one in tree.operands))
 
 
-class TestsConditionsInFirstTable(_Current):
+class TestsConditionsInFirstTable(Current):
     """A transaction loads items by key alone, so a condition sees an earlier table's item that has the same key."""
 
     rule, related = "transact.condition", ("transact.distinct", "transact.commit", "transact.all-reasons")
@@ -174,7 +133,7 @@ class TestsConditionsInFirstTable(_Current):
         return super().perform(exam, replace(action, condition=None), before)
 
 
-class KeepsOneProjectionPerTable(_Reselecting):
+class KeepsOneProjectionPerTable(Reselecting):
     """A transaction's reads are grouped by table, and those with a projection all get that table's last one."""
 
     rule, related = "transact-get.projection", ("transact-get.projection-no-match",)
@@ -184,7 +143,7 @@ class KeepsOneProjectionPerTable(_Reselecting):
         return get.options.paths and own[-1]
 
 
-class ReusesBoundPlans(_Current):
+class ReusesBoundPlans(Current):
     """UPDATEs of one shape in a call share a plan, which keeps the values that the first one assigns."""
 
     rule, related = "statement.set", ("statement.parameters", "statement.set-functions")
@@ -204,7 +163,7 @@ class ReusesBoundPlans(_Current):
 # Sizes
 
 
-class WritesFourTablesAtMost(_Current):
+class WritesFourTablesAtMost(Current):
     """A batch gives each table to one of four workers, and the writes to further tables are never started."""
 
     rule, related = "write.effect", ("write.put-replaces", "write.index-contents")
@@ -212,10 +171,10 @@ class WritesFourTablesAtMost(_Current):
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
         for effect in effects if exam.operation is BATCH_WRITE else ():
             if effect.done and effect.action.table in exam.tables[4:]:
-                _undo(effect, store)
+                undo(effect, store)
 
 
-class WrapsBinaryLengths(_Current):
+class WrapsBinaryLengths(Current):
     """A binary attribute's length is stored in 16 bits, so one of 64 KB or more is cut."""
 
     rule, related = "value.round-trip", ("write.effect", "get.items", "write.index-contents")
@@ -226,7 +185,7 @@ class WrapsBinaryLengths(_Current):
         table.write(action.key, item and item | cut)
 
 
-class FeedsFiveGlobalIndexes(_Current):
+class FeedsFiveGlobalIndexes(Current):
     """A table has room for five global indexes, the former limit, and further ones stay empty."""
 
     rule = "write.index-contents"
@@ -236,7 +195,7 @@ class FeedsFiveGlobalIndexes(_Current):
         return [] if index in unfed else super().index(table, index, items)
 
 
-class SkipsKeyBetweenChunks(_Current):
+class SkipsKeyBetweenChunks(Current):
     """A table's keys are read in chunks of 32, and the key after each full chunk is skipped."""
 
     rule, related = "get.items", ("get.consistent-read",)
@@ -245,7 +204,7 @@ class SkipsKeyBetweenChunks(_Current):
         return None if any(get is one for one in exam.on(get.table)[32::33]) else super().read(store, exam, get)
 
 
-class StopsProjectingAtFourLevels(_Reselecting):
+class StopsProjectingAtFourLevels(Reselecting):
     """A projection follows four steps of a path, and returns the whole of what it has reached by then."""
 
     rule, related = "get.projection-nested", ("get.projection-list", "get.projection-no-match")
@@ -257,7 +216,7 @@ class StopsProjectingAtFourLevels(_Reselecting):
         return get.options.paths and [path[:4] for path in get.options.paths]
 
 
-class BisectsLongInLists(_Current):
+class BisectsLongInLists(Current):
     """An IN list of more than 16 members is searched by bisection, although nothing has sorted it."""
 
     rule, related = "condition.in", ("condition.in-count",)
@@ -270,7 +229,7 @@ class BisectsLongInLists(_Current):
         return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "IN": is_in})
 
 
-class ComparesStringPrefixes(_Current):
+class ComparesStringPrefixes(Current):
     """A condition's `=` compares only the 255 characters of a string that are stored in its row."""
 
     rule = "condition.equal"
@@ -282,7 +241,7 @@ class ComparesStringPrefixes(_Current):
         return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "=": equal})
 
 
-class CommitsInChunks(_Current):
+class CommitsInChunks(Current):
     """A transaction is committed 25 actions at a time, the former limit, so a late failure leaves earlier chunks."""
 
     rule = "transact.atomic"
@@ -294,7 +253,7 @@ class CommitsInChunks(_Current):
         return failures
 
 
-class OrdersResponsesAsText(_Current):
+class OrdersResponsesAsText(Current):
     """Statements' results are collected under their positions as text, so more than ten come back out of order."""
 
     rule, related = "batch-execute.responses", ("batch-execute.error-entry", "batch-execute.returning")
@@ -303,7 +262,7 @@ class OrdersResponsesAsText(_Current):
         answer["Responses"] = [answer["Responses"][at] for at in sorted(range(exam.call.entries), key=str)]
 
 
-class DigestsTenActions(_Keeping[str, list[Action]]):
+class DigestsTenActions(Keeping[str, list[Action]]):
     """A token's digest covers ten actions, the first limit, so a request that differs later is taken for a replay."""
 
     rule = "transact.token-mismatch"
@@ -323,7 +282,7 @@ class DigestsTenActions(_Keeping[str, list[Action]]):
 # Histories
 
 
-class CachesKeySchemasByName(_Keeping[str, tuple[Attribute, ...]]):
+class CachesKeySchemasByName(Keeping[str, tuple[Attribute, ...]]):
     """Batches cache a key schema by table name, so they refuse a table that is created again with another key."""
 
     rule, related = "write.key-schema", ("get.key-schema", "write.effect", "get.items")
@@ -333,13 +292,13 @@ class CachesKeySchemasByName(_Keeping[str, tuple[Attribute, ...]]):
         return [Objection(self.rule, MISMATCH, Stage.KEYS)] if stale and not exam.invalid else exam.objections
 
 
-class KeepsBackfilledEntries(_Everywhere[tuple[Item, tuple[Index, ...]]]):
+class KeepsBackfilledEntries(Everywhere[tuple[Item, tuple[Index, ...]]]):
     """A backfill does not link an item to its entry in the new index, so deleting the item leaves the entry."""
 
     rule, related = "write.index-contents", ("transact.indexes",)
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        slot, indexes = _slot(table, action.key), table.definition.indexes
+        slot, indexes = slot_of(table, action.key), table.definition.indexes
         if item:  # with the indexes that it is linked to, and once deleted with those that it is left in
             self._kept[slot] = item, indexes
         elif action.key in table.items and slot in self._kept:
@@ -347,11 +306,11 @@ class KeepsBackfilledEntries(_Everywhere[tuple[Item, tuple[Index, ...]]]):
         table.write(action.key, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        gone = [kept for at, kept in self._kept.items() if at == _slot(table, at[2]) and at[2] not in table.items]
+        gone = [kept for at, kept in self._kept.items() if at == slot_of(table, at[2]) and at[2] not in table.items]
         return super().index(table, index, [*items, *(item for item, indexes in gone if index in indexes)])
 
 
-class ValidatesByFirstIndexes(_Keeping[_Slot, tuple[Index, ...]]):
+class ValidatesByFirstIndexes(Keeping[Slot, tuple[Index, ...]]):
     """A table's validator is built for its first batch, so the key of an index added later may have any type."""
 
     rule = "write.index-key-type"
@@ -359,7 +318,7 @@ class ValidatesByFirstIndexes(_Keeping[_Slot, tuple[Index, ...]]):
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
         unchecked: list[str] = []
         for table in exam.tables:
-            known = self._kept.setdefault(_slot(store.tables[table.name]), table.definition.indexes)
+            known = self._kept.setdefault(slot_of(store.tables[table.name]), table.definition.indexes)
             unchecked += [f"IndexName: {index.name}" for index in table.definition.indexes if index not in known]
         if exam.objections and all(o.rule == self.rule and o.message.endswith((*unchecked,)) for o in exam.objections):
             exam.actions = list(exam.call.actions)
@@ -367,37 +326,37 @@ class ValidatesByFirstIndexes(_Keeping[_Slot, tuple[Index, ...]]):
         return exam.objections
 
 
-class ChargesReadsForLargestVersion(_Everywhere[Item]):
+class ChargesReadsForLargestVersion(Everywhere[Item]):
     """An item's recorded size only grows, so a batch read is charged for a larger version that was overwritten."""
 
     rule = "get.capacity"
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        slot = _slot(table, action.key)
+        slot = slot_of(table, action.key)
         self._kept[slot] = max(item, self._kept.get(slot, {}), key=lambda one: item_size(one).bytes) if item else {}
         table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
         for one in effects if exam.operation is BATCH_GET else ():  # `before` now only sets the price
-            one.before = one.before and self._kept.get(_slot(store.tables[one.action.table.name], one.action.key))
+            one.before = one.before and self._kept.get(slot_of(store.tables[one.action.table.name], one.action.key))
 
 
-class EvictsOnlyOnPutsAndDeletes(_Everywhere[Item]):
+class EvictsOnlyOnPutsAndDeletes(Everywhere[Item]):
     """BatchGetItem caches the items that it finds, and an update of any kind does not evict them."""
 
     rule, related = "get.consistent-read", ("get.items", "transact.visible")
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         if not isinstance(action, Update):
-            self._kept.pop(_slot(table, action.key), None)
+            self._kept.pop(slot_of(table, action.key), None)
         table.write(action.key, item)
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        item, slot = super().read(store, exam, get), _slot(store.tables[get.table.name], get.key)
+        item, slot = super().read(store, exam, get), slot_of(store.tables[get.table.name], get.key)
         return self._kept.setdefault(slot, item) if item and exam.operation is BATCH_GET else item
 
 
-class KeepsDraftsOfCancellations(_Keeping[tuple[str, Key], Effect]):
+class KeepsDraftsOfCancellations(Keeping[tuple[str, Key], Effect]):
     """A cancelled transaction's drafts are kept, and the next one that comes to such an item starts from the draft."""
 
     rule, related = "transact.atomic", ("transact.condition", "transact.commit", "transact.token-after-cancel")
@@ -412,7 +371,7 @@ class KeepsDraftsOfCancellations(_Keeping[tuple[str, Key], Effect]):
         return super().perform(exam, action, draft.after if draft and draft.before is before else before)
 
 
-class AliasesCopiedDocuments(_Current):
+class AliasesCopiedDocuments(Current):
     """`SET a = b` shares a map or a list between the two, so a later update inside one of them changes both."""
 
     rule, related = "update.old-item", ("update.remove", "update.add", "update.list-positions")
@@ -425,7 +384,7 @@ class AliasesCopiedDocuments(_Current):
         table.write(action.key, item and item | shared)
 
 
-class ResumesRemovedAttributes(_Keeping[int, tuple[Item, Item]]):
+class ResumesRemovedAttributes(Keeping[int, tuple[Item, Item]]):
     """REMOVE only hides an attribute, so a later ADD goes on from the number or the set that it held."""
 
     rule, related = "update.add", ("update.remove",)
@@ -445,17 +404,17 @@ class ResumesRemovedAttributes(_Keeping[int, tuple[Item, Item]]):
         return effect
 
 
-class RemembersInsertedKeys(_Keeping[_Slot, bool]):
+class RemembersInsertedKeys(Keeping[Slot, bool]):
     """Statements keep their own list of the keys they wrote, so INSERT refuses one that another call has deleted."""
 
     rule, related = "statement.insert", ("batch-execute.independent", "execute-transaction.cancel")
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept[_slot(table, action.key)] = item is not None
+        self._kept[slot_of(table, action.key)] = item is not None
         table.write(action.key, item)
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        self._taken = [one for one in exam.actions if self._kept.get(_slot(store.tables[one.table.name], one.key))]
+        self._taken = [one for one in exam.actions if self._kept.get(slot_of(store.tables[one.table.name], one.key))]
         return exam.objections
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
@@ -464,7 +423,7 @@ class RemembersInsertedKeys(_Keeping[_Slot, bool]):
         return super().perform(exam, action, before)
 
 
-class RepairsOnReplay(_Current):
+class RepairsOnReplay(Current):
     """A replay stores the first call's results again, which undoes whatever was written to its items since."""
 
     rule, related = "transact.token-replay", ("transact.token-window",)

@@ -4,28 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...actions import Action, Delete, Effect, Get, Put
-from ...expressions.projection import project
-from ...items.values import SETS, Item, Value, unwrap
-from ...model.objections import Objection, Stage
-from ...operations import Examination
-from ...tables import Index, Key
-from ..store import Store, StoredTable
-from .fault import Fault
-
-_Slot = tuple[str, float, Key]
+from ....actions import Action, Delete, Effect, Get, Put
+from ....expressions.projection import project
+from ....items.values import SETS, Item, Value, unwrap
+from ....model.objections import Objection, Stage
+from ....operations import Examination
+from ....tables import Index, Key
+from ...store import Store, StoredTable
+from .bases import Current, Slot, slot_of
 
 
-def _slot(table: StoredTable, key: Key) -> _Slot:
-    """What a fault remembers of a table must not pass to a later one of that name."""
-    return table.name, table.active_at, key
-
-
-class _Current(Fault):
-    only = ("2012-08-10",)
-
-
-class _Rewriting(_Current):
+class _Rewriting(Current):
     """Passes each value beside the keys, at any depth, through `rewrite` as it is stored."""
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
@@ -44,14 +33,14 @@ class _Rewriting(_Current):
         return value
 
 
-class _Remembering(_Current):
+class _Remembering(Current):
     """Knows what each write has left under each key, the oldest first."""
 
     def __init__(self) -> None:
-        self._versions: dict[_Slot, list[Item | None]] = {}
+        self._versions: dict[Slot, list[Item | None]] = {}
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        past = self._versions.setdefault(_slot(table, action.key), [])
+        past = self._versions.setdefault(slot_of(table, action.key), [])
         table.write(action.key, self.stored(table, past, item))
         past.append(item)
 
@@ -59,13 +48,13 @@ class _Remembering(_Current):
         return item
 
     def versions(self, table: StoredTable, item: Item) -> list[Item | None]:
-        return self._versions.get(_slot(table, table.definition.key_of(item)), [])
+        return self._versions.get(slot_of(table, table.definition.key_of(item)), [])
 
 
 # Combinations
 
 
-class FeedsOneIndexPerHashKey(_Current):
+class FeedsOneIndexPerHashKey(Current):
     """Global indexes are looked up by hash key name, so the second of two that share one stays empty."""
 
     rule = "write.index-contents"
@@ -75,7 +64,7 @@ class FeedsOneIndexPerHashKey(_Current):
         return [] if index in peers[1:] else super().index(table, index, items)
 
 
-class AccumulatesIncludedAttributes(_Current):
+class AccumulatesIncludedAttributes(Current):
     """One list of included attributes grows from index to index, so a later one also projects an earlier one's."""
 
     rule = "write.index-contents"
@@ -88,7 +77,7 @@ class AccumulatesIncludedAttributes(_Current):
         return super().index(table, index, items)
 
 
-class OmitsRangeKeyFromOverlappingIndex(_Current):
+class OmitsRangeKeyFromOverlappingIndex(Current):
     """A narrow global index with the table's hash key in its own key is taken to hold the table's range key too."""
 
     rule = "write.index-contents"
@@ -101,7 +90,7 @@ class OmitsRangeKeyFromOverlappingIndex(_Current):
         return [{name: value for name, value in entry.items() if name not in lost} for entry in entries]
 
 
-class ReadsDottedIndexKeysAsPaths(_Current):
+class ReadsDottedIndexKeysAsPaths(Current):
     """An index key's name is read as a document path, so no item enters an index whose key has a dot in its name."""
 
     rule = "write.index-contents"
@@ -110,7 +99,7 @@ class ReadsDottedIndexKeysAsPaths(_Current):
         return [] if any("." in name for name, _ in index.key) else super().index(table, index, items)
 
 
-class IncludesOnlyTruthyAttributes(_Current):
+class IncludesOnlyTruthyAttributes(Current):
     """An INCLUDE projection copies an attribute only if it is truthy, so false, null and the empty string are lost."""
 
     rule = "write.index-contents"
@@ -123,7 +112,7 @@ class IncludesOnlyTruthyAttributes(_Current):
         ]
 
 
-class StripsKeysOfOtherIndexes(_Current):
+class StripsKeysOfOtherIndexes(Current):
     """Other indexes' keys are stripped from an INCLUDE projection, even where it names them."""
 
     rule = "write.index-contents"
@@ -134,7 +123,7 @@ class StripsKeysOfOtherIndexes(_Current):
         return super().index(table, replace(index, projected=projected), items)
 
 
-class UndoesDeletesBesideCollectionPuts(_Current):
+class UndoesDeletesBesideCollectionPuts(Current):
     """With a local index, a put saves its collection as it was before the batch, undoing the batch's deletes in it."""
 
     rule, related = "write.effect", ("write.index-contents",)
@@ -148,7 +137,7 @@ class UndoesDeletesBesideCollectionPuts(_Current):
                 table.write(action.key, effect.before)
 
 
-class SharesKeyTypesAcrossTables(_Current):
+class SharesKeyTypesAcrossTables(Current):
     """A batch has one map of key types by name, so tables that give one key name different types are refused."""
 
     rule, related = "get.key-schema", ("get.items",)
@@ -160,7 +149,7 @@ class SharesKeyTypesAcrossTables(_Current):
         return exam.objections
 
 
-class SplitsSharedListElements(_Current):
+class SplitsSharedListElements(Current):
     """Two paths into one element of a list each append an element of their own."""
 
     rule, related = "get.projection-list", ("get.projection-nested",)
@@ -175,7 +164,7 @@ class SplitsSharedListElements(_Current):
         return selected
 
 
-class LeaksBinaryRangeKeyIntoProjections(_Current):
+class LeaksBinaryRangeKeyIntoProjections(Current):
     """A binary range key is decoded after projecting and put back, although only the hash key was selected."""
 
     rule, related = "get.projection", ("get.attributes-to-get",)
@@ -230,7 +219,7 @@ class CutsLongSetMembers(_Rewriting):
         return {kind: sorted({text[:255] for text in content})} if kind == "SS" else value
 
 
-class ReadsOnlyFirstAttributes(_Current):
+class ReadsOnlyFirstAttributes(Current):
     """A read fetches one page of 32 attributes beside an item's keys, and never the next."""
 
     rule, related = "get.items", ("value.round-trip", "get.projection")
@@ -240,7 +229,7 @@ class ReadsOnlyFirstAttributes(_Current):
         return super().select({name: value for name, value in item.items() if name not in lost}, get)
 
 
-class FilesRangeKeysByPrefix(_Current):
+class FilesRangeKeysByPrefix(Current):
     """Only 64 characters of a range key are compared, so a write displaces an item whose key differs later."""
 
     rule, related = "write.distinct-keys", ("write.effect",)
@@ -252,7 +241,7 @@ class FilesRangeKeysByPrefix(_Current):
         super().write(table, action, item)
 
 
-class SearchesFirstPageOfPartition(_Current):
+class SearchesFirstPageOfPartition(Current):
     """A read looks through the first twelve items of a partition only, and misses the rest."""
 
     rule, related = "get.items", ("get.consistent-read",)
@@ -262,7 +251,7 @@ class SearchesFirstPageOfPartition(_Current):
         return None if earlier >= 12 else super().read(store, exam, get)
 
 
-class SparesFlushedItemsFromDeletes(_Current):
+class SparesFlushedItemsFromDeletes(Current):
     """A table keeps its latest 40 items in memory, and a delete does not reach those that were flushed."""
 
     rule, related = "write.effect", ("write.index-contents",)
@@ -272,7 +261,7 @@ class SparesFlushedItemsFromDeletes(_Current):
             super().write(table, action, item)
 
 
-class PrefetchesTenStoredItems(_Current):
+class PrefetchesTenStoredItems(Current):
     """A write batch looks up at most ten stored items, and drops its writes to further ones as conflicts."""
 
     rule, related = "write.effect", ("write.put-replaces", "write.index-contents")
@@ -282,7 +271,7 @@ class PrefetchesTenStoredItems(_Current):
             store.tables[effect.action.table.name].write(effect.action.key, effect.before)
 
 
-class MarksPathsInOneByte(_Current):
+class MarksPathsInOneByte(Current):
     """The paths of a projection are marked in one byte, so those after the eighth select nothing."""
 
     rule, related = "get.projection", ("get.attributes-to-get", "get.projection-nested", "get.projection-list")
@@ -384,22 +373,22 @@ class RefreshesIncludedAttributesOnMoveOnly(_Remembering):
         return entries
 
 
-class KeepsHotItemsAfterDelete(_Current):
+class KeepsHotItemsAfterDelete(Current):
     """An item that was read twice is cached, and a put evicts it but a delete does not."""
 
     rule, related = "get.consistent-read", ("get.items", "get.missing-item", "write.effect")
 
     def __init__(self) -> None:
-        self._reads: Counter[_Slot] = Counter()
-        self._cached: dict[_Slot, Item] = {}
+        self._reads: Counter[Slot] = Counter()
+        self._cached: dict[Slot, Item] = {}
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         if item:
-            self._cached.pop(_slot(table, action.key), None)
+            self._cached.pop(slot_of(table, action.key), None)
         super().write(table, action, item)
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        slot = _slot(store.tables[get.table.name], get.key)
+        slot = slot_of(store.tables[get.table.name], get.key)
         if item := super().read(store, exam, get):
             self._reads[slot] += 1
             if self._reads[slot] > 1:
@@ -407,19 +396,19 @@ class KeepsHotItemsAfterDelete(_Current):
         return item or self._cached.get(slot)
 
 
-class ForgetsToRelinkEmptiedPartitions(_Current):
+class ForgetsToRelinkEmptiedPartitions(Current):
     """A partition that a delete emptied is unlinked, so reads miss what is later put there under another range key."""
 
     rule, related = "get.items", ("get.consistent-read", "write.effect")
 
     def __init__(self) -> None:
-        self._last: dict[_Slot, Key] = {}
+        self._last: dict[Slot, Key] = {}
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         if not item and [key for key in table.items if key[0] == action.key[0]] == [action.key]:
-            self._last[_slot(table, action.key[:1])] = action.key
+            self._last[slot_of(table, action.key[:1])] = action.key
         super().write(table, action, item)
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        last = self._last.get(_slot(store.tables[get.table.name], get.key[:1]), get.key)
+        last = self._last.get(slot_of(store.tables[get.table.name], get.key[:1]), get.key)
         return super().read(store, exam, get) if last == get.key else None
