@@ -1,4 +1,4 @@
-"""Each fault of `crossed` has a witness: requests to which it and a correct server answer differently."""
+"""Each fault of `crossed` and `latest` has a witness: requests to which it and a correct server answer differently."""
 
 import json
 from base64 import b64encode
@@ -8,7 +8,7 @@ import pytest
 from dynacheck.reference.http import AMZ_JSON, Request
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.unseen import crossed
+from dynacheck.reference.server.faults.unseen import crossed, latest
 from dynacheck.reference.server.service import Service
 
 T, U = "one", "two"
@@ -20,6 +20,8 @@ def typed(value):
             return {"M": item(**value)}
         case list():
             return {"L": [typed(one) for one in value]}
+        case set():
+            return {"NS": sorted(map(str, value))}
         case bytes():
             return {"B": b64encode(value).decode()}
     return {"S" if isinstance(value, str) else "N": str(value)}
@@ -119,6 +121,12 @@ DROP = "DeleteTable", {"TableName": T}
 INSERT = execute("INSERT INTO one VALUE {'k': 1}")
 ONCE = transact(adding(1), ClientRequestToken="t")
 MORE = ["three", "four", "five"]
+COMPOSITE = [DROP, create(T, "kr", local="a")]
+NARROW = (
+    "CreateTable",
+    create("narrow", indexed="a")[1]
+    | {"GlobalSecondaryIndexes": [index("a") | {"Projection": {"ProjectionType": "KEYS_ONLY"}}]},
+)
 
 # Each starts with the empty tables T and U, and ends with a scan of both.
 # fmt: off
@@ -160,6 +168,46 @@ WITNESSES = {
     "ResumesRemovedAttributes": [put(a=5), update("REMOVE a"), update("ADD a :v0", 1)],
     "RemembersInsertedKeys": [INSERT, ("DeleteItem", on()), INSERT],
     "RepairsOnReplay": [ONCE, put(a=5), ONCE],
+
+    "SharesIndexProjectionsByName": [
+        NARROW, ADD_INDEX, write(narrow=[putting(1)], one=[putting(1, a=1, b=2)]), scan("a")],
+    "ChecksIndexKeysOfOtherTables": [ADD_INDEX, write(one=[putting(1)], two=[putting(1, a="text")])],
+    "CarriesProjectionOver": [put(table=U, a=1, b=2), read(one=selecting("a"), two=keys(1))],
+    "CrossesHashAndRangeKeys": [*COMPOSITE, put(r=2), read(one={"Keys": [item(k=1, r=1), item(k=2, r=2)]})],
+    "ReadsDeleteKeysInMemberOrder": [*COMPOSITE, put(r=2), write(one=[{"DeleteRequest": {"Key": item(r=2, k=1)}}])],
+    "CopiesOldItemShallowly": [put(a={"x": 1}), ("UpdateItem", on(
+        UpdateExpression="REMOVE a.x", ReturnValues="ALL_OLD"))],
+    "GroupsReasonsByTable": [transact(adding(1), checking(1, U), adding(2))],
+    "ShiftsItemsPastRefusedStatements": [put(), execute(*(f"SELECT * FROM {t} WHERE k = 1" for t in ("absent", T)))],
+    "DropsSizeBeforeBetweenAndIn": [put(a="xy"), delete_if("size(a) BETWEEN :v0 AND :v1", 1, 3)],
+    "SkipsIndexesOnUpsert": [ADD_INDEX, transact(adding(1)), scan("a")],
+
+    "ReadsOnePagePerTable": [*(put(k, a="x" * 390_000) for k in range(4)), read(one=keys(*range(4)))],
+    "CutsLongAttributeNames": [put(**{"a" * 70: 1})],
+    "DropsLargeIndexEntries": [ADD_INDEX, put(a=1, b="x" * 9000), scan("a")],
+    "CapsItemsPerIndexKey": [ADD_INDEX, write(one=[putting(k, a=1) for k in range(20)]), scan("a")],
+    "ReportsTenCollections": [
+        *COMPOSITE, write({"ReturnItemCollectionMetrics": "SIZE"}, one=[putting(k, r=1) for k in range(12)])],
+    "KeepsListIndexesInOneByte": [put(a=[*range(200)]), ("GetItem", on(ProjectionExpression="a[150]"))],
+    "DeletesFromFirstBlockOfSet": [put(a={*range(10, 50)}), update("DELETE a :v0", {49})],
+    "RestartsPositionsInEachChunk": [put(27), ("TransactGetItems", {"TransactItems": [
+        {"Get": on(k)} for k in range(30)]})],
+    "BindsParametersInTextOrder": [put(), ("BatchExecuteStatement", {"Statements": [{
+        "Statement": f"UPDATE one SET {', '.join(f'a{at} = ?' for at in range(12))} WHERE k = 1",
+        "Parameters": [*map(typed, range(12))]}]})],
+    "GivesUpAfterEightFailures": [transact(*map(checking, range(10)))],
+
+    "BackfillsKeysOnly": [put(a=1, b=2), ADD_INDEX, scan("a")],
+    "KeepsIndexesOfDeletedTables": [ADD_INDEX, put(a=1), DROP, create(T, indexed="a"), scan("a")],
+    "CachesProjectedItems": [put(a=1, b=2), read(one=selecting("a")), read(one=keys(1))],
+    "RemembersMissingTables": [DROP, put(), create(T), put()],
+    "PricesByFirstIndexes": [put(), ADD_INDEX, write({"ReturnConsumedCapacity": "INDEXES"}, one=[putting(2, a=1)])],
+    "KeepsTailOfLongerList": [put(a=[1, 2]), ("PutItem", {"TableName": T, "Item": item(k=1, a=[3])})],
+    "CachesConditionsWithValues": [put(a=2), delete_if("a = :v0", 1), delete_if("a = :v0", 2)],
+    "ForgetsTokenAfterMismatch": [ONCE, transact(adding(2), ClientRequestToken="t"), ONCE],
+    "ReadsLastTransactionalVersion": [
+        transact(adding(1)), put(a=5), ("TransactGetItems", {"TransactItems": [{"Get": on()}]})],
+    "UpdatesDeletedRows": [put(), ("DeleteItem", on()), execute("UPDATE one SET a = 1 WHERE k = 1")],
 }
 # fmt: on
 PLAINEST = [
@@ -189,13 +237,13 @@ def answers(service, steps):
 
 
 def test_every_fault_has_a_witness_and_known_rules():
-    faults = [fault for fault in FAULTS.values() if type(fault).__module__ == crossed.__name__]
+    faults = [fault for fault in FAULTS.values() if type(fault).__module__ in (crossed.__name__, latest.__name__)]
     assert {type(fault).__name__ for fault in faults} == set(WITNESSES)
     assert {rule for fault in faults for rule in (fault.rule, *fault.related)} <= set(RULES)
 
 
 @pytest.mark.parametrize("name", WITNESSES)
 def test_fault_shows_on_its_witness_and_not_on_the_plainest_requests(name):
-    kind = getattr(crossed, name)
+    kind = getattr(crossed, name, None) or getattr(latest, name)
     assert answers(Service(fault=kind()), WITNESSES[name]) != answers(Service(), WITNESSES[name])
     assert answers(Service(fault=kind()), PLAINEST) == answers(Service(), PLAINEST)
