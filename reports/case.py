@@ -12,7 +12,6 @@ from ..reference.documents import Json, Object
 from ..reference.judge import steadiness
 from ..reference.model.traits import EASILY_MISSED, GLOBAL_INDEX, LAGGING, NUMBER_KEY, Trait
 from ..reference.operations import BY_NAME, Operation
-from ..reference.operations.statements import OfStatements
 from ..reference.rules import RULES, Evidence
 from ..reference.tables import Table
 from .files import Record
@@ -156,7 +155,7 @@ class Case(Record):
         tags = {trait.tag for trait in self.signature.traits} | {self.steps[-1].distortion or ""}
         operation = self.operation
         found = RULES[self.rule].evidence_for(self.api, tags | {operation.tag, operation.tag.partition("-")[0]})
-        own = (*operation.areas, *(["statement."] if isinstance(operation, OfStatements) else []))
+        own = (*operation.areas, *(["statement."] if operation.partiql else []))
         is_borrowed = not operation.divisible and not self.rule.startswith(own)
         return found.for_single(operation.name) if is_borrowed else found
 

@@ -162,7 +162,9 @@ class ScenarioBuilder:
 
     def item(self, symbol: str, key: Item) -> Item:
         table = self.tables[symbol]
-        if self.has("operands"):  # what conditions and updates have most to do with
+        if self.features.get("bulky"):  # and little else, so that expressions have to do with these
+            item = {name: self.draw(large_values(self.api)) for name in "vw"}
+        elif self.has("operands"):  # what conditions and updates have most to do with
             item = {name: self.pick(choices) for name, choices in _OPERAND_SLOTS if self.dense or self.rarely(2)}
             item |= self.draw(attributes(self.api)) if self.rarely(3) else {}
         else:
@@ -199,7 +201,7 @@ class ScenarioBuilder:
     def fill_tables(self) -> None:
         """Draw what they start with."""
         for symbol, table in list(self.tables.items()):
-            is_filled = table.has_history or self.has("operands") or self.rarely(3)
+            is_filled = table.has_history or self.features.get("bulky") or self.has("operands") or self.rarely(3)
             keys = self.keys[symbol] if self.dense else self.some(self.keys[symbol], 4) if is_filled else []
             self.give(symbol, [self.item(symbol, one) for one in keys])
             if self.uses("long batches", 12):

@@ -24,12 +24,25 @@ from .workloads import TURNS_TOGETHER, WORKLOADS
 T = TypeVar("T")
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
-_SCENARIOS: dict[Family, int] = {"batch": 16, "single": 8, "transaction": 8, "statements": 8}
-_DENSE_SCENARIOS: dict[Family, int] = {"single": 6, "statements": 3}
-_MIXED, _FLAWS_AT_ONCE, _TURNS = 6, 10, 4
+_FLAWS_AT_ONCE, _TURNS = 10, 4
+
+# Each kind of sequence has some features always or never, so that what is rare among all the others is common there.
+_USUAL = {"misused tokens": True}
 _LIGHT = dict.fromkeys(["large items", "large values", "many attributes", "long batches"], False)
-_DENSE = {"dense": True, "conditions": True, "large items": False, "long batches": False}
-_LONG = _LIGHT | {"long batches": True, "crowds": True, "misused tokens": True}
+_ASKING = dict.fromkeys(["capacity", "metrics", "selections", "return values"], True)
+_FEATURES = {
+    "usual": _USUAL,
+    "dense": {"dense": True, "conditions": True, "large items": False, "long batches": False},
+    "long": _USUAL | _LIGHT | _ASKING | {"long batches": True, "crowds": True},
+    "bulky": _LIGHT | _ASKING | {"bulky": True, "records": False},
+}
+_COUNTS: dict[Family, dict[str, int]] = {
+    "batch": {"usual": 14, "long": 2, "bulky": 1},
+    "single": {"usual": 7, "dense": 5, "bulky": 2},
+    "transaction": {"usual": 7, "long": 1, "bulky": 1},
+    "statements": {"usual": 7, "dense": 3, "long": 1, "bulky": 1},
+}
+_MIXED = 6
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
@@ -59,31 +72,32 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
 def _sequences(
     api: Api, limits: Era, seed: int, number: int, families: list[Family]
 ) -> dict[str, tuple[int, st.SearchStrategy[Scenario]]]:
-    """Each kind by its name, with how many of it are drawn. Those that turn on features make rare things common."""
-    drawn, in_turn = _drawn_tables(api, seed), [families[number % len(families)]]
+    """Each kind by its name, with how many of it are drawn."""
+    drawn, batches, in_turn = _drawn_tables(api, seed), families[:1], [families[number % len(families)]]
 
-    def of(families: Sequence[Family], **features: bool) -> st.SearchStrategy[Scenario]:
+    def of(families: Sequence[Family], features: dict[str, bool]) -> st.SearchStrategy[Scenario]:
         return scenarios(api, limits, None, drawn, families, features=features)
 
-    def on(tables: Sequence[Table], families: Sequence[Family], **features: bool) -> st.SearchStrategy[Scenario]:
+    def on(
+        tables: Sequence[Table], families: Sequence[Family], features: dict[str, bool]
+    ) -> st.SearchStrategy[Scenario]:
         return scenarios(api, limits, None, tables, families, only_these_tables=True, features=features)
 
     # A table with a history is made for one scenario, so there are few such.
-    with_history = st.lists(histories(api), min_size=1, max_size=2)
+    with_history, flaws = st.lists(histories(api), min_size=1, max_size=2), _ASKING | {"flaws": True}
     kinds = {
-        "history": (1, with_history.flatmap(lambda own: on(own, families[:1], flaws=True))),
-        "mixed history": (1, with_history.flatmap(lambda own: on(own[:1], families))),
-        "mixed": (_MIXED if families[1:] else 0, of(families)),
-        "many tables": (1, of(families, **_LIGHT, **{"many tables": True})),
-        "marathon": (1, on(PLAIN, in_turn, **_LIGHT, marathon=True, flaws=False)),
+        "history": (1, with_history.flatmap(lambda own: on(own, batches, flaws))),
+        "mixed history": (1, with_history.flatmap(lambda own: on(own[:1], families, _ASKING))),
+        "many tables": (1, of(families, _LIGHT | {"many tables": True})),
+        "marathon": (1, on(PLAIN, in_turn, _LIGHT | {"marathon": True, "flaws": False})),
     }
+    if families[1:]:
+        kinds["mixed"] = _MIXED, of(families, _USUAL)
     if api != "2011-12-05":
-        kinds["many indexes"] = 1, on(_many_indexes(seed), families[: 1 if number % 2 else None], **_LIGHT, flaws=True)
+        kinds["many indexes"] = 1, on(_many_indexes(seed), batches if number % 2 else families, _LIGHT | flaws)
     for family in families:
-        kinds[family] = _SCENARIOS[family], of([family])
-        kinds[f"dense {family}"] = _DENSE_SCENARIOS.get(family, 0), of([family], **_DENSE)
-        kinds[f"long {family}"] = int(family != "single"), of([family], **_LONG)
-    return {name: kind for name, kind in kinds.items() if kind[0]}
+        kinds |= {f"{kind} {family}": (count, of([family], _FEATURES[kind])) for kind, count in _COUNTS[family].items()}
+    return kinds
 
 
 def _families(api: Api, operations: Collection[str]) -> list[Family]:

@@ -29,7 +29,7 @@ Family = Literal["batch", "single", "transaction", "statements"]
 
 _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
     "batch": [valid_write, valid_read, valid_read],
-    "single": [valid_calls.single_write] * 5 + [valid_calls.single_read],
+    "single": [valid_calls.single_write] * 4 + [valid_calls.single_read],
     "transaction": [valid_calls.transact_write] * 3 + [valid_calls.transact_get],
     "statements": [valid_calls.batch_execute, valid_calls.batch_execute, valid_calls.execute_transaction],
 }
@@ -97,7 +97,7 @@ def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: l
     if "batch" in families and builder.uses("flaws", 4):
         return _harmless_flaw(builder)
     committed = [call for call in calls if builder.has_committed(call.options.get(TOKEN, ""))]
-    if committed and builder.uses("misused tokens", 3):
+    if committed and builder.features.get("misused tokens") and builder.rarely(5):
         longest = max(committed, key=lambda call: len(call.actions))
         return valid_calls.misusing_a_token(builder, builder.pick([longest, builder.pick(committed)]))
     return None

@@ -41,6 +41,11 @@ def sizes(most: int) -> st.SearchStrategy[int]:
     return st.sampled_from(sizes_up_to(most))
 
 
+def _often_largest(most: int) -> st.SearchStrategy[int]:
+    """What breaks past some size breaks at the largest too."""
+    return st.sampled_from(sizes_up_to(most) + [most] * 8)
+
+
 @cache
 def texts() -> st.SearchStrategy[str]:
     # Not st.text, which first builds a table of all Unicode and caches it in the working directory.
@@ -81,10 +86,10 @@ def values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
 @cache
 def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     """Long, wide or deep, and none over about 20 KB."""
-    counts, few = sizes(_MOST_ELEMENTS), st.lists(st.sampled_from(values_of(api)), min_size=1, max_size=3)
+    counts, few = _often_largest(_MOST_ELEMENTS), st.lists(st.sampled_from(values_of(api)), min_size=1, max_size=3)
     long = st.one_of(
-        st.builds(_long_string, texts(), st.sampled_from("xé🐢"), sizes(_MOST_CHARACTERS)),
-        sizes(_MOST_CHARACTERS).map(lambda size: {"B": binary_of(size + 2)}),
+        st.builds(_long_string, texts(), st.sampled_from("xé🐢"), _often_largest(_MOST_CHARACTERS)),
+        _often_largest(_MOST_CHARACTERS).map(lambda size: {"B": binary_of(size + 2)}),
     )
     choices = [
         long,
@@ -92,7 +97,7 @@ def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
         *(st.builds(wide_set, st.just(kind), counts) for kind in "SNB"),
     ]
     if api != "2011-12-05":
-        levels = sizes(_MOST_LEVELS)
+        levels = _often_largest(_MOST_LEVELS)
         choices += [
             st.builds(wide, few, counts).map(lambda members: {"L": list(members.values())}),
             st.builds(wide, few, counts).map(lambda members: {"M": members}),

@@ -1,6 +1,7 @@
 """The sweep's tables. They are few, so that a run can create each once and reuse it."""
 
 from base64 import b64encode
+from dataclasses import replace
 
 from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
@@ -55,7 +56,7 @@ def key(table: Table, serial: int = 0) -> Item:
 def predecessor_of(table: Table) -> Table:
     """The table that had its name before."""
     if table.predecessor == "same":
-        return Table(table.key, table.as_created.indexes, naming=table.naming)
+        return Table(table.key, tuple(replace(index, late=False) for index in table.indexes), naming=table.naming)
     return Table(table.key[:1] if table.key[1:] else (*table.key, Attribute("former", "N")), naming=table.naming)
 
 

@@ -43,7 +43,7 @@ def _root(version: bool = typer.Option(False, "--version", help="Print the versi
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # a run keeps thousands of scenarios, and makes little cyclic garbage
+    gc.set_threshold(10_000)  # a run keeps thousands of scenarios, and makes little cyclic garbage
     atexit.register(gc.freeze)  # or Python would search the whole heap for garbage as it leaves
     stdout = sys.stdout
     if isinstance(stdout, io.TextIOWrapper):  # it is None when closed

@@ -103,7 +103,7 @@ def export(case: Case) -> str:
     else:
         mode, check = sequence, _check(steps, verdicts[-1], case.signature)
     data = {
-        "setup": [request for symbol in tables for request in setup_of(scenario, symbol)],
+        "setup": [request for symbol in tables for request in setup_of(scenario, symbol, names[symbol])],
         "check": replace(_symbolic(replace(check, steps=[]), names), steps=steps),
         "names": condense({symbol: names[symbol] for symbol in symbols}),
     }

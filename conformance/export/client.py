@@ -144,15 +144,18 @@ class Client:
 
     @contextmanager
     def tables(self, setup: list[tuple[str, str, Any]]) -> Generator[None]:
-        """Each request of the setup is an operation, a table and the other members."""
+        """A request of the setup is an operation, a table and the other members. Without a table, any reply will do."""
         try:
             for operation, symbol, members in setup:
+                if not symbol:
+                    self.dynamodb(operation, members)
+                    continue
                 self.call(operation, symbol, **expand(members))
                 if operation.endswith("Table"):
                     self.settle(symbol, gone=operation == "DeleteTable")
             yield
         finally:
-            for symbol in {symbol for _, symbol, _ in setup}:
+            for symbol in {symbol for _, symbol, _ in setup if symbol}:
                 self.call("DeleteTable", symbol)
 
     def settle(self, symbol: str, gone: bool) -> None:

@@ -127,7 +127,10 @@ class _Script:
 
     def arrange(self) -> Iterator[str]:
         for table in self._scenario.tables:
-            for operation, symbol, members in setup_of(self._scenario, table):
+            for operation, symbol, members in setup_of(self._scenario, table, self._names[table]):
+                if not symbol:
+                    yield self._sending(self._store.request(operation, members))
+                    continue
                 request = self._on_table(operation, symbol, expand(members))
                 self._service.handle(request, "/")
                 yield f"arrange {operation} {_word(request.body)}"

@@ -10,12 +10,13 @@ from hashlib import sha256
 from ...reference.apis import MAX_WRITES, Api
 from ...reference.dialects import V2011, V2012, dialect_of
 from ...reference.dialects.v2011 import ELEMENTS
-from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, member
+from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, load, member
 from ...reference.http import NOT_FOUND, Reply, Request
 from ...reference.items.values import Item
 from ...reference.tables import Attribute, Index, Table
 from ...strategies import Scenario
 from ...strategies.operations.batches import delete, put
+from ...strategies.operations.glances import glances
 from ...strategies.tables import former_items, predecessor_of
 from ..target import Target
 from ..target.budget import PROVISIONED_UNITS
@@ -241,16 +242,24 @@ class TableClient:
             return None
 
 
-def setup_of(scenario: Scenario, symbol: str) -> Iterator[tuple[str, str, Object]]:
-    """For an exported test, the requests that give a table its history and its items."""
+def setup_of(scenario: Scenario, symbol: str, name: str) -> Iterator[tuple[str, str, Object]]:
+    """For an exported test, the requests that give a table its history and its items.
+
+    Each is an operation, a table and the other members. One without a table is whole, and may get any reply.
+    """
     table, older = scenario.tables[symbol], scenario.api == "2011-12-05"
+
+    def glancing(definition: Table) -> list[tuple[str, str, Object]]:
+        return [(one.operation, "", load(one.body)) for one in glances(scenario, name, definition)]
+
     if table.predecessor != "none":
         former = predecessor_of(table)
         yield "CreateTable", symbol, definition_of(former, older, on_demand=False)
         yield from (("PutItem", symbol, {"Item": item}) for item in former_items(former))
-        yield "DeleteTable", symbol, {}
+        yield from [*glancing(former), ("DeleteTable", symbol, {}), *glancing(table)]
     yield "CreateTable", symbol, definition_of(table.as_created, older, on_demand=False)
     yield from (("PutItem", symbol, {"Item": item}) for item in scenario.given.get(symbol, ()))
+    yield from glancing(table) if table != table.as_created else ()
     yield from (("UpdateTable", symbol, _addition_of(one, table, on_demand=False)) for one in table.indexes if one.late)
 
 

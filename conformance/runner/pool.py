@@ -83,12 +83,10 @@ class Pool:
             self._await(lease)
         return lease
 
-    def recreate(self, old: Lease, table: Table) -> Lease:
-        """Delete a table, and make another under its name."""
-        self._client.drop(old.name)
-        self._client.await_removal(old.name)
+    def recreate(self, name: str, table: Table) -> Lease:
+        """Make a table under the name of one that was deleted."""
         try:
-            lease = self._new(table, old.name)
+            lease = self._new(table, name)
         except CreationFailed as failure:
             raise Unsupported(f"it cannot make one of the drawn tables: {failure}") from None
         self._await(lease)

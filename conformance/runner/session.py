@@ -210,11 +210,11 @@ class Session:
 
     def _lend(self, scenario: Scenario, fresh: bool, leases: dict[str, Lease]) -> None:
         """Concurrent clients that each have a table of their own create them side by side."""
-        tables = scenario.tables_to_make
+        tables = scenario.tables
         at_once = scenario.mode == "race" and len(tables) > _FEW_TABLES and not self.target.serves_one_connection()
 
         def lend(symbol: str) -> None:
-            leases[symbol] = self._setup.lend(tables[symbol], scenario.contents(symbol).items, fresh or at_once)
+            leases[symbol] = self._setup.lend(scenario, symbol, fresh or at_once)
 
         too_many = Unsupported(f"it has no room for a scenario of more than {_FEW_TABLES} tables")
         if len(tables) > _FEW_TABLES and self._is_cramped:

@@ -7,6 +7,8 @@ from ...reference.documents import Json, is_object
 from ...reference.items.values import Item
 from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
+from ...strategies import Scenario
+from ...strategies.operations.glances import glances
 from ...strategies.tables import former_items, predecessor_of
 from .client import TableClient
 from .outcome import Inconclusive, NotArranged, Unsupported
@@ -20,12 +22,15 @@ class TableSetup:
     def __init__(self, client: TableClient, pool: Pool, reader: TableReader) -> None:
         self._client, self._pool, self._reader = client, pool, reader
 
-    def lend(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
+    def lend(self, scenario: Scenario, symbol: str, fresh: bool) -> Lease:
+        table, items = scenario.tables_to_make[symbol], scenario.contents(symbol).items
         while True:
-            lease = self._take(table, items, fresh)
+            lease = self._take(table, items, fresh) if table.predecessor == "none" else self._successor(scenario, table)
             old = lease.contents.items
             try:
                 self._arrange(lease, items)
+                if table != table.as_created:
+                    self._glance(scenario, lease.name, table)
                 for index in table.indexes:
                     if index.late:
                         self._client.add_index(lease.name, table, index)
@@ -41,22 +46,28 @@ class TableSetup:
 
     def _take(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
         """An index can lag, so it is seen to empty before its table gets other items."""
-        if table.predecessor != "none":
-            return self._successor(table)
         while True:
             lease = self._pool.take(table, fresh, items)
             if not table.indexes or lease.contents.items in ({}, items) or self._empties(lease, known=True):
                 return lease
             self._pool.give_back(lease, reusable=False)
 
-    def _successor(self, table: Table) -> Lease:
+    def _successor(self, scenario: Scenario, table: Table) -> Lease:
         former = predecessor_of(table)
         lease = self._pool.take(former, fresh=True)
         for item in former_items(former):  # written and read, for whatever the server keeps of either
             self._client.put(lease.name, item)
             with suppress(Inconclusive):
                 self._client.get_in_batch(lease.name, former, former.attributes_of(former.key_of(item)))
-        return self._pool.recreate(lease, table)
+        self._glance(scenario, lease.name, former)
+        self._client.drop(lease.name)
+        self._client.await_removal(lease.name)
+        self._glance(scenario, lease.name, table)
+        return self._pool.recreate(lease.name, table)
+
+    def _glance(self, scenario: Scenario, name: str, table: Table) -> None:
+        for request in glances(scenario, name, table):
+            self._client.check_alive(self._client.target.dynamodb(request))
 
     def take_back(self, lease: Lease, known: bool) -> None:
         """`known`: the lease's contents are right."""

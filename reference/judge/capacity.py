@@ -14,7 +14,6 @@ from ..model.traits import Kind, Trait
 from ..model.value_traits import size_traits
 from ..operations.metering import price, replayed_effects, twin_of
 from ..operations.operation import Result
-from ..operations.statements import OfStatements
 from ..rules import holds
 from ..tables import INDEX_KINDS
 from .verdict import Verdict
@@ -48,7 +47,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     due = list({table.name: table for table in due}.values())
     named = [_UNITS | {"TableName": AnyOf([table.name, table.label])} for table in due]
     deviations.expect(Has(_PATH, as_sent(named), "finished"), rule)
-    has_surplus = isinstance(exam.operation, OfStatements) and len(found) > len(due)
+    has_surplus = exam.operation.partiql and len(found) > len(due)
     if (
         has_surplus
         or len(found) < len(listed)
@@ -88,7 +87,7 @@ def _only_reads(verdict: Verdict) -> bool:
 def _has_open_price(verdict: Verdict, action: Action) -> bool:
     """EXISTS, a SELECT that misses, and an update that creates nothing."""
     stored = verdict.before.item(action.place)
-    if isinstance(verdict.exam.operation, OfStatements):
+    if verdict.exam.operation.partiql:
         return isinstance(action, Check) or (isinstance(action, Get) and stored is None)
     return isinstance(action, Update) and stored is None and perform(action, None).after is None
 

@@ -32,7 +32,6 @@ from ..model import traits
 from ..model.traits import Kind, Trait
 from ..model.value_traits import value_traits
 from ..operations import Operation
-from ..operations.statements import OfStatements
 
 EQUALITY = Trait("equality", "condition.equal", Kind.CONSTRUCT)
 ORDERING = Trait("ordering", "condition.order", Kind.CONSTRUCT)
@@ -85,7 +84,7 @@ def expression_traits(action: Action, stored: Item | None, operation: Operation)
             yield traits.ABSENT_ITEM.under("condition.absent-item")
         # The plainest condition asks whether the key exists. A statement may not, and asks it of a stored string.
         strings = [name for name, value in (stored or {}).items() if "S" in value]
-        plain = strings if isinstance(operation, OfStatements) else dict(action.table.definition.key)
+        plain = strings if operation.partiql else dict(action.table.definition.key)
         yield from _of_condition(action.condition, stored or {}, plain)
     if isinstance(action, Update):
         yield from _of_changes(action.changes, stored, action.canonical)
@@ -93,7 +92,7 @@ def expression_traits(action: Action, stored: Item | None, operation: Operation)
         yield _RETURNS.get(action.returns, traits.ASKING_UPDATED)
     if action.returns_on_failure == "ALL_OLD":
         yield traits.ASKING_ITEM_ON_FAILURE
-    if isinstance(operation, OfStatements):
+    if operation.partiql:
         # Binary has no literal, so a parameter is then no matter of spelling.
         words = action.spelling - {"parameter"} if _has_binary(action) else action.spelling
         yield from (Trait(word, _IN_STATEMENTS[word], Kind.TRAP) for word in words & _IN_STATEMENTS.keys())

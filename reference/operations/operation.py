@@ -180,6 +180,7 @@ class Operation(ABC):
     areas: tuple[str, ...] = ()  # id prefixes of the rules that only this operation has
     read_only: bool
     since = "0.1.0"  # the release that first judged it
+    partiql = False  # its actions are statements
     metered = True  # its reply reports capacity and metrics
     unprocessed: tuple[str, ...] = ()  # where its reply hands work back
 

@@ -43,7 +43,7 @@ _LITERAL_RULES = {
 
 
 class OfStatements(Listed):
-    kind, read_only = Get, False
+    kind, read_only, partiql = Get, False, True
     entry: shapes.Structure
 
     def decode(self, body: Object, state: State, objections: Objections) -> Call:

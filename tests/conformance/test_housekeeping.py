@@ -17,7 +17,6 @@ from dynacheck.strategies.tables import HASH, INDEXED, K0, K1, RANGE, index_keys
 from support import Tampering, body_of, error, json_reply
 
 
-
 @pytest.fixture
 def open_session():
     def opened(tamper, create_seconds=0):
