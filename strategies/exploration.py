@@ -33,12 +33,12 @@ _ASKING = dict.fromkeys(["capacity", "metrics", "selections", "return values"], 
 _FEATURES = {
     "usual": _USUAL,
     "dense": {"dense": True, "conditions": True, "large items": False, "long batches": False},
-    "long": _USUAL | _LIGHT | _ASKING | {"long batches": True, "crowds": True},
+    "long": _USUAL | _LIGHT | _ASKING | {"long batches": True, "crowds": True, "many changes": True},
     "bulky": _LIGHT | _ASKING | {"bulky": True, "records": False},
 }
 _COUNTS: dict[Family, dict[str, int]] = {
     "batch": {"usual": 14, "long": 2, "bulky": 1},
-    "single": {"usual": 7, "dense": 5, "bulky": 2},
+    "single": {"usual": 6, "dense": 5, "long": 1, "bulky": 2},
     "transaction": {"usual": 7, "long": 1, "bulky": 1},
     "statements": {"usual": 7, "dense": 3, "long": 1, "bulky": 1},
 }

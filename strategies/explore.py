@@ -8,7 +8,6 @@ import hypothesis
 from hypothesis import strategies as st
 
 from ..reference.apis import Api, Era, limits_of
-from ..reference.documents import is_array
 from ..reference.operations import Call
 from ..reference.operations.tokens import TOKEN
 from ..reference.rules import RULES
@@ -20,7 +19,7 @@ from .operations import invalid_batches, valid_calls
 from .operations.carriers import in_transaction
 from .operations.invalid_batches import Planter, joined, on_a_missing_table
 from .operations.singles import singly
-from .operations.valid_batches import valid_read, valid_write
+from .operations.valid_batches import valid_read, valid_write, with_unknown_member
 from .scenario import Scenario, Step
 from .tables import HASH, PLAIN, RANGE, WITH_INDEXES
 
@@ -107,9 +106,7 @@ def _spelled(builder: ScenarioBuilder, step: Step) -> Step:
     """Now and then as another SDK would, or a later one, which knows more members."""
     if builder.api == "appsync":
         return step
-    if builder.api == "2012-08-10" and "RequestItems" in step.body and builder.uses("unknown members", 16):
-        entry = builder.pick(list(step.body["RequestItems"].values()))
-        builder.pick([step.body, entry[-1] if is_array(entry) else entry])["Unknown"] = builder.pick([[1], "a"])
+    step = with_unknown_member(builder, step) if builder.api == "2012-08-10" else step
     return replace(step, distortion=builder.pick(list(SPELLINGS)) if builder.uses("headers", 8) else None)
 
 

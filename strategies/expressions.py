@@ -268,7 +268,7 @@ class _Updates(_Drawing):
                 changes[target] = self._change(target)
         if flawed:
             return (self._flawed(),)
-        if builder.uses("many changes", 8):
+        if builder.uses("many changes", 2 if builder.features.get("crowds") else 8):
             taken = {path[0] for path in changes}
             names = (f"c{serial}" for serial in range(builder.size(_MOST_PLAIN_CHANGES)))
             changes = {(name,): self._plain_change(name) for name in names if name not in taken} | changes

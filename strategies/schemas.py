@@ -13,6 +13,7 @@ from .tables import GLOBAL, INDEXED, MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES, PROJ
 _LONGEST = (ascii_lowercase * 10)[:255]
 # None is a name that items or flaws use for an attribute of their own.
 _NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", _LONGEST]
+_MOST_INCLUDED = 20
 _PROVISIONED = (500, 500)
 _INDEX_COUNTS = [0, 1, 2, 3, 4, 4]  # the sweep has tables with few, and each costs a scan after every write
 
@@ -31,7 +32,8 @@ def tables(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
         else:
             own = tuple(draw(st.lists(st.sampled_from(attributes), min_size=1, max_size=2, unique=True)))
         others = ["v", "w", "x", "f", *(other.name for other in attributes if other not in key + own)]
-        included = st.lists(st.sampled_from(others), min_size=1, max_size=3, unique=True).map(tuple)
+        absent = tuple(f"x{serial}" for serial in range(draw(st.sampled_from([0, 0, _MOST_INCLUDED - 3]))))
+        included = st.lists(st.sampled_from(others), min_size=1, max_size=3, unique=True).map(tuple).map(absent.__add__)
         projected = draw(st.one_of(st.none(), st.just(()), included, included))
         indexes.setdefault(own, Index(f"ix{serial}", own, local, projected))
     indexes.pop(key, None)
@@ -53,9 +55,11 @@ def with_many_indexes(draw: st.DrawFn) -> Table:
 
 @st.composite
 def histories(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
-    """A table under the name of a deleted one, or whose global indexes come after its first items, or both."""
+    """A table under the name of a deleted one, or whose last global indexes come after its first items, or both."""
     table = draw(st.sampled_from([RANGE] if api == "2011-12-05" else [INDEXED, GLOBAL, PROJECTED]) | tables(api))
     is_late = any(not index.local for index in table.indexes) and draw(st.sampled_from([True, True, False]))
-    indexes = tuple(replace(index, late=is_late and not index.local) for index in table.indexes)
+    later = [index for index in table.indexes if is_late and not index.local]
+    later = later[draw(st.integers(0, len(later) - 1)) :] if later else []
+    indexes = tuple(replace(index, late=index in later) for index in table.indexes)
     predecessor: Any = draw(st.sampled_from(["same", "other", *(["none"] if is_late else [])]))
     return replace(table, indexes=indexes, predecessor=predecessor)

@@ -64,6 +64,11 @@ def former_items(table: Table) -> list[Item]:
     return [key(table, serial) | index_keys(table) | OLD for serial in range(3)]
 
 
+def passing_item(table: Table) -> Item:
+    """Stored and deleted again before an index is added."""
+    return key(table, 998) | index_keys(table) | OLD
+
+
 def index_keys(table: Table, serial: int = 0) -> Item:
     attributes = (attribute for index in table.indexes for attribute in index.key if attribute not in table.key)
     return {name: scalar(kind, serial) for name, kind in attributes}

@@ -6,6 +6,7 @@ A steady defect explains whatever its signature does. An intermittent one explai
 
 from collections.abc import Callable, Iterable
 
+from ...reference.model.traits import LAGGING
 from ...reports.case import Signature
 from ..runner import Sighting
 from .defects import Defect
@@ -49,7 +50,8 @@ class Triage:
             for sighting, defect in zip(chosen, investigate(chosen), strict=True):
                 signature = sighting.signature
                 others = self.waiting.pop(signature)[1:]
-                if defect and not defect.recurs and others:
+                may_be_aftermath = not defect.recurs if defect else signature.has(LAGGING)
+                if may_be_aftermath and others:
                     self.waiting[signature] = others
                     continue
                 if defect:

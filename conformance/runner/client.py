@@ -17,7 +17,7 @@ from ...reference.tables import Attribute, Index, Table
 from ...strategies import Scenario
 from ...strategies.operations.batches import delete, put
 from ...strategies.operations.glances import glances
-from ...strategies.tables import former_items, predecessor_of
+from ...strategies.tables import former_items, passing_item, predecessor_of
 from ..target import Target
 from ..target.budget import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES
@@ -258,6 +258,9 @@ def setup_of(scenario: Scenario, symbol: str, name: str) -> Iterator[tuple[str, 
         yield from (("PutItem", symbol, {"Item": item}) for item in former_items(former))
         yield from [*glancing(former), ("DeleteTable", symbol, {}), *glancing(table)]
     yield "CreateTable", symbol, definition_of(table.as_created, older, on_demand=False)
+    if table != table.as_created:
+        yield "PutItem", symbol, {"Item": (passing := passing_item(table))}
+        yield "DeleteItem", symbol, {"Key": table.attributes_of(table.key_of(passing))}
     yield from (("PutItem", symbol, {"Item": item}) for item in scenario.given.get(symbol, ()))
     yield from glancing(table) if table != table.as_created else ()
     yield from (("UpdateTable", symbol, _addition_of(one, table, on_demand=False)) for one in table.indexes if one.late)

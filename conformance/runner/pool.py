@@ -15,7 +15,7 @@ from ...reference.documents import is_array, member
 from ...reference.items.values import Item
 from ...reference.tables import Contents, Key, Table
 from ...strategies.names import own_name
-from ...strategies.tables import FIXED, HASH
+from ...strategies.tables import FIXED, HASH, MAX_TABLES
 from ..target import NoVerdict
 from .client import TableClient, TableError, is_lacking, setback_of
 from .outcome import Inconclusive, TargetDown, Unsupported
@@ -28,6 +28,7 @@ _PAUSES_FOR_ROOM = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # while other tables are bei
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
 _MAX_VERSIONS = 2000
 _MAX_BYTES = 8 * MB
+_MAX_IDLE = 50  # for each worker. Reduction makes ever more kinds of table
 
 
 class CreationFailed(Inconclusive):
@@ -93,11 +94,20 @@ class Pool:
         return lease
 
     def give_back(self, lease: Lease, reusable: bool) -> None:
-        if reusable:
-            self._idle[lease.table].append(lease)
-            return
-        with suppress(Inconclusive):
-            self._drop(lease.name)
+        if unwanted := self._keep(lease) if reusable else lease:
+            with suppress(Inconclusive):
+                self._drop(unwanted.name)
+
+    def _keep(self, lease: Lease) -> Lease | None:
+        """Returns the one that is then too many, since some servers get slower with every table that they have."""
+        workers = self._client.target.settings.workers
+        with self._lock:
+            alike = self._idle[lease.table] = [*self._idle.pop(lease.table, ()), lease]  # the kinds stand by last use
+            if len(alike) > (MAX_TABLES + 2) * workers:
+                return alike.pop(0)
+            if sum(map(len, self._idle.values())) > _MAX_IDLE * workers:
+                return next(filter(None, self._idle.values())).pop(0)
+        return None
 
     def forget(self) -> None:
         """Remove the idle tables, since nobody knows what a restart has left of them."""
@@ -142,7 +152,7 @@ class Pool:
         with self._restocking, suppress(Inconclusive):
             spares, self._spares = self._spares, Counter[Table]()
             for table, wanted in spares.items():
-                never_lent = sum(not lease.ready for lease in self._idle[table])
+                never_lent = sum(not lease.ready for lease in self._idle.get(table, ()))
                 if table not in self._refused:
                     for _ in range(wanted - never_lent):
                         self._shelve(self._new(table))
@@ -150,7 +160,8 @@ class Pool:
 
     def _shelve(self, spare: Lease) -> None:
         """Behind the others, which are lent first."""
-        self._idle[spare.table].insert(0, spare)
+        with self._lock:
+            self._idle[spare.table].insert(0, spare)
 
     def _drop(self, name: str) -> None:
         self._client.drop(name)

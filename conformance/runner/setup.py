@@ -9,11 +9,13 @@ from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
 from ...strategies import Scenario
 from ...strategies.operations.glances import glances
-from ...strategies.tables import former_items, predecessor_of
+from ...strategies.tables import former_items, passing_item, predecessor_of
 from .client import TableClient
 from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
 from .reader import TableReader
+
+_MOST_IDLE_ITEMS = 8
 
 
 class TableSetup:
@@ -28,12 +30,10 @@ class TableSetup:
             lease = self._take(table, items, fresh) if table.predecessor == "none" else self._successor(scenario, table)
             old = lease.contents.items
             try:
-                self._arrange(lease, items)
-                if table != table.as_created:
-                    self._glance(scenario, lease.name, table)
-                for index in table.indexes:
-                    if index.late:
-                        self._client.add_index(lease.name, table, index)
+                if table == table.as_created:
+                    self._arrange(lease, items)
+                else:
+                    self._arrange_and_index(scenario, lease, items)
                 return lease
             except Unsupported:
                 self._pool.give_back(lease, reusable=False)
@@ -65,13 +65,23 @@ class TableSetup:
         self._glance(scenario, lease.name, table)
         return self._pool.recreate(lease.name, table)
 
+    def _arrange_and_index(self, scenario: Scenario, lease: Lease, items: Mapping[Key, Item]) -> None:
+        table, passing = lease.table, passing_item(lease.table)
+        self._arrange(lease, {table.key_of(passing): passing})
+        self._arrange(lease, items)
+        self._glance(scenario, lease.name, table)
+        for index in table.indexes:
+            if index.late:
+                self._client.add_index(lease.name, table, index)
+
     def _glance(self, scenario: Scenario, name: str, table: Table) -> None:
         for request in glances(scenario, name, table):
             self._client.check_alive(self._client.target.dynamodb(request))
 
     def take_back(self, lease: Lease, known: bool) -> None:
-        """`known`: the lease's contents are right."""
-        self._pool.give_back(lease, reusable=not lease.worn and (known or self._empties(lease, known)))
+        """`known`: the lease's contents are right. Many items never stay, since a server may go through them all."""
+        may_stay = known and len(lease.contents.items) <= _MOST_IDLE_ITEMS
+        self._pool.give_back(lease, reusable=not lease.worn and (may_stay or self._empties(lease, known)))
 
     def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
         old = lease.contents.items

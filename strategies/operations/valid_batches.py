@@ -1,14 +1,17 @@
 """Drawing valid batches, by construction."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 from ...reference.actions import Action, Delete, Get, Put, ReadOptions, trees_of
 from ...reference.apis import MAX_KEYS, MAX_WRITES
+from ...reference.documents import is_array
 from ...reference.operations import Call
 from ...reference.operations.batch_get import BATCH_GET
 from ...reference.operations.batch_write import BATCH_WRITE
 from ..actions import aims, projecting, selected_paths
 from ..builder import ScenarioBuilder, is_small
+from ..scenario import Step
 
 
 def valid_write(builder: ScenarioBuilder, plain: bool = False) -> Call:
@@ -52,12 +55,23 @@ def filled_up(builder: ScenarioBuilder, actions: list[Action], limit: int) -> li
     if not small:
         return actions
     like, room = builder.pick(small), limit - len(actions)
-    keys = builder.fillers(like.table.name, builder.pick([room, builder.size(room)]))
+    count, stride = builder.pick([room, builder.size(room)]), 2 if builder.uses("gaps", 2) else 1
+    keys = builder.fillers(like.table.name, count * stride)[::stride]
     if not isinstance(like, Get) and builder.api != "appsync" and builder.rarely(2):
         like = builder.pick([Put, Delete])(like.table, {})  # which cannot fail, so that a later action decides
     copies = [replace(like, attributes=like.attributes | key) for key in keys]
     at = builder.pick([0, len(copies), len(copies), builder.number(len(copies) + 1)])
     return [*copies[:at], *actions, *copies[at:]]
+
+
+def with_unknown_member(builder: ScenarioBuilder, step: Step) -> Step:
+    """Now and then, if it is a batch."""
+    if "RequestItems" not in step.body or not builder.uses("unknown members", 16):
+        return step
+    body = deepcopy(step.body)
+    entry = builder.pick(list(body["RequestItems"].values()))
+    builder.pick([body, entry[-1] if is_array(entry) else entry])["Unknown"] = builder.pick([[1], "a"])
+    return replace(step, body=body)
 
 
 def capacity(builder: ScenarioBuilder) -> dict[str, str]:

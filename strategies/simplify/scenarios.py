@@ -1,6 +1,7 @@
 """Simpler scenarios: fewer steps, actions and items, and plainer tables and values."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -8,7 +9,7 @@ from itertools import chain
 from ...reference.actions import Action, Get, Put, ReadOptions, by_table, trees_of
 from ...reference.documents import fingerprint
 from ...reference.expressions.trees import Constant, Tree, paths_in
-from ...reference.items.values import Item, Value
+from ...reference.items.values import Item, Value, canonical
 from ...reference.operations import Call
 from ...reference.tables import Table, changed
 from ..names import Names
@@ -164,7 +165,8 @@ def _of_all_items(draft: Draft, items: list[Item]) -> Iterator[Edit]:
         for new in plainer_values(old):
             in_trees = partial(with_each_leaf, partial(_with_constant, old, new))
             yield partial(draft.with_items, partial(_with_value, old, new), in_trees)
-    taken = {name for item in items for name in item}
+    trees = (tree for call in draft.calls.values() for action in call.actions for tree in trees_of(action))
+    taken = {name for item in items for name in item} | {path[0] for path in paths_in(*trees)}
     new = next((name for name in "vyz" if name not in taken), "u")
     for name in list(dict.fromkeys(name for item in items for name in odd_names(item)))[:_FEW]:
         yield partial(
@@ -212,7 +214,7 @@ def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
     def as_string(value: Value) -> Value:
         if keeps_types or not value or "S" in value:
             return value
-        return {"S": f"k{serials.setdefault(fingerprint(value), len(serials))}"}
+        return {"S": f"k{serials.setdefault(fingerprint(_by_meaning(value)), len(serials))}"}
 
     def rekey(owner: str, item: Item) -> Item:
         if owner != symbol:
@@ -228,6 +230,13 @@ def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
         return replace(action, table=replace(action.table, definition=table))
 
     return replace(draft.with_items(rekey, move), tables={**draft.scenario.tables, symbol: table})
+
+
+def _by_meaning(value: Value) -> Value:
+    """So that two spellings of one key stay one key."""
+    with suppress(ValueError):
+        return canonical(value)
+    return value
 
 
 def _with_options(change: Callable[[ReadOptions], ReadOptions], action: Action) -> Action:

@@ -107,3 +107,11 @@ def test_a_table_that_holds_the_right_items_is_not_arranged_again(open_session):
     session.play(reading)
     sent.clear()
     assert session.play(reading).judged == [0] and sent == ["BatchGetItem"]
+
+
+def test_idle_tables_do_not_pile_up(open_session):
+    session = open_session(lambda request, proceed: proceed(request))
+    for number in range(80):
+        session.play(scenario(write(put(K0))), PlayOptions(fresh=True))
+        session.play(scenario(write(put(K0)), on=replace(HASH, throughput=(500, 500 + number))))
+    assert len(session.pool.remaining) == 50

@@ -20,7 +20,7 @@ from dynacheck.strategies.tables import PLAIN
 from support import FAMILIES, ROOT, Client, drawn
 
 # A planter is shared by the APIs, and one of them has no sure record of these.
-NOT_CERTAIN = ["appsync.empty-list", *(rule for rule in UNJUDGED if rule.endswith("-2011"))]
+NOT_CERTAIN = ["appsync.empty-list", "get.key-value", *(rule for rule in UNJUDGED if rule.endswith("-2011"))]
 
 
 @pytest.mark.parametrize("api", APIS)
