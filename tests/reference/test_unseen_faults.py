@@ -1,4 +1,4 @@
-"""Each fault of `crossed` and `latest` has a witness: requests to which it and a correct server answer differently."""
+"""Each fault of `MODULES` has a witness: requests to which it and a correct server answer differently."""
 
 import json
 from base64 import b64encode
@@ -8,9 +8,11 @@ import pytest
 from dynacheck.reference.http import AMZ_JSON, Request
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.unseen import crossed, latest
+from dynacheck.reference.server.faults.unseen import cached, crossed, latest
 from dynacheck.reference.server.service import Service
+from dynacheck.reference.tables import ARN_PREFIX
 
+MODULES = crossed, cached, latest
 T, U = "one", "two"
 
 
@@ -127,6 +129,9 @@ NARROW = (
     create("narrow", indexed="a")[1]
     | {"GlobalSecondaryIndexes": [index("a") | {"Projection": {"ProjectionType": "KEYS_ONLY"}}]},
 )
+INCLUDING = {"Projection": {"ProjectionType": "INCLUDE", "NonKeyAttributes": [*"bcdefghij"]}}
+TEXT_KEY = {"AttributeDefinitions": [{"AttributeName": "k", "AttributeType": "S"}]}
+LONG_KEYS = ["x" * 300 + end for end in "ab"]
 
 # Each starts with the empty tables T and U, and ends with a scan of both.
 # fmt: off
@@ -208,6 +213,54 @@ WITNESSES = {
     "ReadsLastTransactionalVersion": [
         transact(adding(1)), put(a=5), ("TransactGetItems", {"TransactItems": [{"Get": on()}]})],
     "UpdatesDeletedRows": [put(), ("DeleteItem", on()), execute("UPDATE one SET a = 1 WHERE k = 1")],
+
+    "MergesEqualProjections": [put(1, a=1), put(2, a=1), read(one=keys(1, 2, ProjectionExpression="a"))],
+    "FreezesInvertedIndexes": [
+        DROP, ("CreateTable", create(T, "kr")[1] | {"GlobalSecondaryIndexes": [index("r")]}),
+        put(r=1, a=1), put(r=1, a=2), scan("r")],
+    "SkipsIndexesUnderArn": [ADD_INDEX, put(table=ARN_PREFIX + T, a=1), scan("a")],
+    "GroupsOnlyAdjacentPaths": [put(a={"x": 1, "y": 2}), read(one=keys(1, ProjectionExpression="a.x, b, a.y"))],
+    "CarriesIndexChargesOver": [ADD_INDEX, create("other", indexed="b"), write(
+        {"ReturnConsumedCapacity": "INDEXES"}, one=[putting(1, a=1)], other=[putting(1, b=1)])],
+    "NeverUpsertsUnderCondition": [
+        transact({"Update": adding(1)["Update"] | {"ConditionExpression": "attribute_not_exists(k)"}})],
+    "SharesReturningAmongStatements": [put(1), put(2), execute(
+        "UPDATE one SET a = 1 WHERE k = 1 RETURNING ALL OLD *", "UPDATE one SET a = 1 WHERE k = 2 RETURNING ALL NEW *"
+    )],
+    "MemoisesPathsByLastStep": [put(a={"x": 1}, b={"x": 2}), delete_if("a.x < b.x")],
+    "ReusesProjectionBuffer": [put(a=1), ("TransactGetItems", {"TransactItems": [
+        {"Get": on(k, ProjectionExpression="a")} for k in (1, 2)]})],
+    "LosesConsistencyWhenProjecting": [put(a=1), read(one=selecting("a"))],
+
+    "LosesPutThatFillsBuffer": [write(one=[putting(k, a="x" * 390_000) for k in range(3)])],
+    "MergesReadsByKeyPrefix": [
+        DROP, ("CreateTable", create(T)[1] | TEXT_KEY), *map(put, LONG_KEYS), read(one=keys(*LONG_KEYS))],
+    "IncludesEightAttributes": [
+        DROP, ("CreateTable", create(T, indexed="a")[1] | {"GlobalSecondaryIndexes": [index("a") | INCLUDING]}),
+        put(a=1, j=1), scan("a")],
+    "SkipsOverflowPagesWhenProjecting": [put(a="x" * 20_000), read(one=selecting("a"))],
+    "TurnsManyDeletesIntoRange": [
+        *COMPOSITE, put(r=3), write(one=[{"DeleteRequest": {"Key": item(k=1, r=r)}} for r in range(0, 20, 2)])],
+    "ExtendsLongListInPlace": [put(a=[*range(60)]), update("SET a = list_append(:v0, a)", [99])],
+    "ReturnsSixteenTargets": [("UpdateItem", on(
+        UpdateExpression=f"SET {', '.join(f'a{at} = k' for at in range(20))}", ReturnValues="UPDATED_NEW"))],
+    "WrapsSizesOfCollections": [put(a=[*range(300)]), delete_if("size(a) > :v0", 100)],
+    "JournalsTwelveLevels": [
+        transact({"Put": {"TableName": T, "Item": item(k=1, a=json.loads("[" * 14 + "1" + "]" * 14))}})],
+    "DropsWritesAfterFiveFailures": [
+        execute(*(f"UPDATE one SET a = 1 WHERE k = {k}" for k in range(5)), "INSERT INTO one VALUE {'k': 9}")],
+
+    "KeepsIndexKeyTypesByName": [ADD_INDEX, put(a=1), DROP, create(T), put(a="text")],
+    "BackfillsDeletedRows": [put(a=1), write(one=[deleting(1)]), ADD_INDEX, scan("a")],
+    "AbandonsOlderIndexes": [DROP, create(T, indexed="b"), put(), ADD_INDEX, put(2, b=1), scan("b")],
+    "SkipsRepeatedBatchPuts": [put(a=1), update("SET a = :v0", 2), put(a=1)],
+    "LeavesLockRowsOfFailedWrites": [delete_if("attribute_exists(k)"), read(one=keys(1))],
+    "ChargesDeletesForSizeAtPut": [
+        put(), update("SET a = :v0", "x" * 2000), write({"ReturnConsumedCapacity": "TOTAL"}, one=[deleting(1)])],
+    "KeepsStringColumns": [put(a="text"), put(a=1)],
+    "KeepsLocksOfCancellations": [transact(adding(1), checking(2)), put()],
+    "SeesEmptiedSetsInConditions": [put(a={1}), update("DELETE a :v0", {1}), delete_if("attribute_exists(a)")],
+    "KeepsTombstonesByName": [put(), write(one=[deleting(1)]), DROP, create(T), put(), read(one=keys(1))],
 }
 # fmt: on
 PLAINEST = [
@@ -237,13 +290,13 @@ def answers(service, steps):
 
 
 def test_every_fault_has_a_witness_and_known_rules():
-    faults = [fault for fault in FAULTS.values() if type(fault).__module__ in (crossed.__name__, latest.__name__)]
+    faults = [fault for fault in FAULTS.values() if type(fault).__module__ in {one.__name__ for one in MODULES}]
     assert {type(fault).__name__ for fault in faults} == set(WITNESSES)
     assert {rule for fault in faults for rule in (fault.rule, *fault.related)} <= set(RULES)
 
 
 @pytest.mark.parametrize("name", WITNESSES)
 def test_fault_shows_on_its_witness_and_not_on_the_plainest_requests(name):
-    kind = getattr(crossed, name, None) or getattr(latest, name)
+    kind = next(getattr(module, name) for module in MODULES if hasattr(module, name))
     assert answers(Service(fault=kind()), WITNESSES[name]) != answers(Service(), WITNESSES[name])
     assert answers(Service(fault=kind()), PLAINEST) == answers(Service(), PLAINEST)

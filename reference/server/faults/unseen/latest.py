@@ -1,458 +1,452 @@
-"""Further faults that need a combination, a size or a history, written by a model that had not seen the strategies."""
+"""Faults of shortcuts, thresholds and leftovers, written by a model that had not seen the strategies."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
 
-from ....actions import Action, Delete, Effect, Get, Put, Update, changes_of
-from ....documents import Json, Object, Path, dump, fingerprint, is_array, member
-from ....expressions.evaluate import OPERATORS, Operand
+from ....actions import Action, Delete, Effect, Get, Put, Update, by_table, changes_of
+from ....documents import Object, Path, fingerprint
+from ....expressions.evaluate import OPERATORS, Operand, look_up, order_of
 from ....expressions.projection import project
-from ....expressions.trees import Constant, Node, Tree, node, target_of, with_leaves
-from ....http import NOT_FOUND, Refusal, Reply, Request
-from ....items.capacity import index_cost
+from ....expressions.trees import target_of
+from ....items.capacity import cost, write_cost
 from ....items.sizes import item_size
-from ....items.values import Item, Value, unwrap
+from ....items.values import Item, Value
 from ....model.objections import Objection, Stage
-from ....operations import Examination, Operation
+from ....operations import Examination
 from ....operations.batch_get import BATCH_GET
-from ....operations.single import GET_ITEM, PUT_ITEM
-from ....operations.transact import TRANSACT_GET, TRANSACT_WRITE
-from ....operations.transactions import cancellation
-from ....tables import Index
+from ....operations.batch_write import BATCH_WRITE
+from ....tables import INDEX_KINDS, Attribute, Index, Key
 from ...store import Store, StoredTable
-from .bases import Current, Everywhere, Keeping, Reselecting, Slot, slot_of
+from .bases import Current, Everywhere, Keeping, Reselecting, Slot, slot_of, undo
+
+
+def _slot(store: Store, action: Action) -> Slot:
+    return slot_of(store.tables[action.table.name], action.key)
+
 
 # Combinations
 
 
-class SharesIndexProjectionsByName(Keeping[tuple[Index, int], tuple[Item, Index]]):
-    """A batch looks up projections by index name, so an index gets that of its namesake in an earlier table."""
+class MergesEqualProjections(Current):
+    """A batch read removes duplicates after projecting, so items that agree in what is selected come back once."""
 
-    rule = "write.index-contents"
+    rule, related = "get.projection", ("get.items", "get.attributes-to-get", "get.distinct-keys")
 
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        first = {index.name: index for table in reversed(exam.tables) for index in table.definition.indexes}
-        for effect in effects:
-            for index in effect.action.table.definition.indexes:
-                if isinstance(effect.action, Put) and effect.after and first[index.name].projected != index.projected:
-                    wrong = replace(index, projected=first[index.name].projected)
-                    self._kept[index, id(effect.after)] = effect.after, wrong  # by identity, so the next write heals it
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for items in answer.get("Responses", {}).values():
+            items[:] = {fingerprint(item): item for item in items}.values()
+
+
+class FreezesInvertedIndexes(Everywhere[Item]):
+    """An index keyed by the table's own key attributes is taken never to change, so it misses every overwrite."""
+
+    rule, related = "write.index-contents", ("transact.indexes",)
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if item and action.key not in table.items:
+            self._kept[slot_of(table, action.key)] = item
+        table.write(action.key, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        filed = [self._kept.get((index, id(item)), (item, index)) for item in items]
-        return [entry for item, used in filed if (entry := table.definition.entry(used, item))]
+        if set(index.key) <= set(table.definition.key):
+            items = [self._kept.get(slot_of(table, table.definition.key_of(item)), item) for item in items]
+        return super().index(table, index, items)
 
 
-class ChecksIndexKeysOfOtherTables(Current):
-    """A batch pools its tables' index keys, so a plain attribute must have the type that keys another's index."""
+class SkipsIndexesUnderArn(Keeping[int, Item]):
+    """A batch looks up indexes by the name as sent, so what it puts under a table's ARN enters none."""
 
-    rule, related = "write.index-key-type", ("write.effect",)
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        keys = {key for table in exam.tables for index in table.definition.indexes for key in index.key}
-        for put in [one for one in exam.actions if isinstance(one, Put) and not exam.invalid]:
-            own = dict(put.table.definition.key)
-            for name, kind in sorted(keys):
-                if name in put.canonical and name not in own and kind not in put.canonical[name]:
-                    return [Objection(self.rule, f"Type mismatch for Index Key {name} Expected: {kind}", Stage.KEYS)]
-        return exam.objections
-
-
-class CarriesProjectionOver(Reselecting):
-    """The selection is not reset between tables, so one without any gets that of a table before it."""
-
-    rule, related = "get.projection", ("get.items", "get.attributes-to-get")
-
-    def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
-        earlier = [one.options.paths for one in gets[: gets.index(get) + 1] if one.options.paths]
-        return earlier[-1] if earlier else None
-
-
-class CrossesHashAndRangeKeys(Current):
-    """Keys are fetched by `hash IN (...) AND range IN (...)`, so items that mix two requested keys come back too."""
-
-    rule, related = "get.items", ("get.distinct-keys", "get.missing-item")
-
-    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for table in exam.tables:
-            gets = [one for one in exam.on(table) if isinstance(one, Get)]
-            keys = {get.key for get in gets}
-            for key in sorted({(a[0], *b[1:]) for a in keys for b in keys} - keys):
-                if (item := exam.state.item((table.name, key))) and table.label in answer["Responses"]:
-                    answer["Responses"][table.label].append(project(item, gets[0].options.paths))
-
-
-class ReadsDeleteKeysInMemberOrder(Current):
-    """A delete tells two key attributes of one type apart by their order, so it swaps them if the range is first."""
-
-    rule, related = "write.effect", ("write.distinct-keys", "write.index-contents")
+    rule, related = "write.index-contents", ("write.table-arn",)
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        names, kinds = zip(*table.definition.key, strict=True)
-        swapped = isinstance(action, Delete) and len(set(kinds)) == 1 and tuple(action.attributes) != names
-        table.write(action.key[::-1] if swapped else action.key, item)
-
-
-class CopiesOldItemShallowly(Current):
-    """The old item is a shallow copy, so ALL_OLD shows a map or a list as a nested change has left it."""
-
-    rule = "item.return-all"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect = super().perform(exam, action, before)
-        if action.returns == "ALL_OLD" and effect.returned and effect.after:
-            entered = {path[0] for path in map(target_of, changes_of(action)) if path[1:]}
-            effect.returned = effect.returned | {name: new for name, new in effect.after.items() if name in entered}
-        return effect
-
-
-class GroupsReasonsByTable(Current):
-    """A cancellation's reasons are gathered table by table, so they are misplaced where tables alternate."""
-
-    rule, related = "transact.cancel-shape", ("transact.all-reasons", "transact.condition", "transact.old-item")
-
-    def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
-        reasons, names = refusal.members.get("CancellationReasons"), [one.table.name for one in exam.call.actions]
-        if not reasons or len(reasons) != len(names):
-            return refusal
-        return cancellation([reasons[at] for at in sorted(range(len(names)), key=lambda at: names.index(names[at]))])
-
-
-class ShiftsItemsPastRefusedStatements(Current):
-    """Items are placed by their number among the statements that ran, so a refused one shifts those after it."""
-
-    rule, related = "batch-execute.responses", ("batch-execute.independent", "batch-execute.returning")
-
-    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        items = [answer["Responses"][effect.action.position].pop("Item", None) for effect in effects]
-        for response, item in zip(answer["Responses"], items, strict=False):
-            if item is not None and "Error" not in response:
-                response["Item"] = item
-
-
-class DropsSizeBeforeBetweenAndIn(Current):
-    """Only a comparator applies `size`, so BETWEEN and IN test the attribute itself."""
-
-    rule, related = "condition.size", ("condition.between", "condition.in")
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        tested = replace(action, condition=self._drop(action.condition)) if action.condition else action
-        return replace(super().perform(exam, tested, before), action=action)
-
-    def _drop(self, tree: Node) -> Node:
-        first, *rest = (self._drop(one) if isinstance(one, Node) else one for one in tree.operands)
-        if tree.operator in ("BETWEEN", "IN") and isinstance(first, Node) and first.operator == "size":
-            first = first.operands[0]
-        return node(tree.operator, first, *rest)
-
-
-class SkipsIndexesOnUpsert(Keeping[int, Item]):
-    """A transaction's Update only moves index entries, so an item that it creates enters no index."""
-
-    rule, related = "transact.indexes", ("transact.upsert", "write.index-contents")
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if item and isinstance(action, Update) and action.key not in table.items:
-            self._kept[id(item)] = item
+        if item and action.table.label != table.name:
+            self._kept[id(item)] = item  # by identity, so the next write heals it
         table.write(action.key, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
         return super().index(table, index, [item for item in items if id(item) not in self._kept])
 
 
+class GroupsOnlyAdjacentPaths(Reselecting):
+    """Paths are grouped by attribute without being sorted, so in `a.x, b, a.y` the last replaces the first."""
+
+    rule, related = "get.projection-nested", ("get.projection-list", "get.projection")
+
+    def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
+        groups = {name: list(paths) for name, paths in groupby(get.options.paths or (), lambda path: path[0])}
+        return get.options.paths and [path for paths in groups.values() for path in paths]
+
+
+class CarriesIndexChargesOver(Current):
+    """A batch's tally of index units is not reset between tables, so a later one reports an earlier one's too."""
+
+    rule, related = "capacity.index", ("capacity.shape", "capacity.index-change")
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for kind in INDEX_KINDS:
+            tally: Object = {}
+            for entry in answer.get("ConsumedCapacity", ()):
+                if kind in entry:
+                    entry[kind] = tally = tally | entry[kind]
+
+
+class NeverUpsertsUnderCondition(Current):
+    """A transaction's conditional Update only changes a stored row, so it creates nothing although it passes."""
+
+    rule, related = "transact.upsert", ("transact.commit", "transact.condition", "transact.indexes")
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if not (isinstance(action, Update) and action.condition and action.key not in table.items):
+            table.write(action.key, item)
+
+
+class SharesReturningAmongStatements(Current):
+    """A batch has one RETURNING mode, so every UPDATE that has the clause gets that of the first."""
+
+    rule = "batch-execute.returning"
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        asking = [one for one in exam.actions if isinstance(one, Update) and one.returns not in (None, "NONE")]
+        used = replace(action, returns=asking[0].returns) if action in asking else action
+        return replace(super().perform(exam, used, before), action=action)
+
+
+class MemoisesPathsByLastStep(Current):
+    """An action remembers nested operands by their last step, so `b.x` reads what `a.x` did."""
+
+    rule, related = "condition.path", ("update.old-item", "condition.equal", "condition.exists")
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        seen: dict[str | int, Operand] = {}
+
+        def path(item: Item, steps: Path) -> Operand:
+            return seen.setdefault(steps[-1], look_up(item, steps)) if steps[1:] else look_up(item, steps)
+
+        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "path": path})
+
+
+class ReusesProjectionBuffer(Current):
+    """A transaction projects into one buffer, so a projected Get of an absent item repeats the one before it."""
+
+    rule, related = "transact-get.absent", ("transact-get.projection", "transact-get.order")
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        buffer: Item | None = None
+        for effect in effects:
+            if isinstance(effect.action, Get) and effect.action.options.paths:
+                buffer = effect.returned = effect.returned if effect.before else buffer
+
+
+class LosesConsistencyWhenProjecting(Current):
+    """A batch's projected reads do not pass ConsistentRead on, so they are charged half."""
+
+    rule, related = "get.capacity", ("get.capacity-projection", "get.capacity-missing")
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            if isinstance(get := effect.action, Get) and get.options.paths and effect.done:
+                effect.action = replace(get, options=replace(get.options, consistent=False))
+
+
 # Sizes
 
 
-class ReadsOnePagePerTable(Current):
-    """A table's keys are fetched as one Query page of 1 MB, and the items beyond it are taken for absent."""
+class LosesPutThatFillsBuffer(Current):
+    """A batch flushes its buffer at 1 MB, and the put that did not fit is not staged again."""
 
-    rule, related = "get.items", ("get.response-size", "get.consistent-read", "get.unprocessed-shape")
+    rule, related = "write.effect", ("write.unprocessed", "write.index-contents")
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        read = Counter[str]()
-        for effect in effects if exam.operation is BATCH_GET else ():
-            if read[effect.action.table.name] >= 2**20:
-                effect.before = effect.returned = None
-            elif effect.before:
-                read[effect.action.table.name] += item_size(effect.before).bytes
+        staged = 0
+        for effect in effects:
+            if isinstance(effect.action, Put) and effect.after:
+                staged += item_size(effect.after).bytes
+                if staged > 2**20:
+                    undo(effect, store)
+                    staged = 0
 
 
-class CutsLongAttributeNames(Current):
-    """An attribute that keys nothing is stored in a column of its name, which is cut to 63 characters."""
+class MergesReadsByKeyPrefix(Current):
+    """A batch read files its results under 255 characters of each key part, so keys that differ later share one."""
 
-    rule, related = "value.round-trip", ("value.name-long", "write.effect", "get.items", "write.index-contents")
+    rule, related = "get.distinct-keys", ("get.items", "get.key-size")
 
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        keys = {name for one in (table.definition, *table.definition.indexes) for name, _ in one.key}
-        table.write(action.key, item and {name if name in keys else name[:63]: value for name, value in item.items()})
-
-
-class DropsLargeIndexEntries(Current):
-    """An entry of a global index must fit a page of 8 KB, and a larger one is silently left out."""
-
-    rule = "write.index-contents"
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        return [one for one in super().index(table, index, items) if index.local or item_size(one).bytes <= 8192]
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        seen: set[Key] = set()
+        for effect in [one for one in effects if isinstance(one.action, Get) and one.before]:
+            if (short := (effect.action.table.name, *(part[:255] for part in effect.action.key))) in seen:
+                effect.returned = None
+            seen.add(short)
 
 
-class CapsItemsPerIndexKey(Current):
-    """The items that share an index key are listed in one block of 16, and further ones are left out."""
+class IncludesEightAttributes(Current):
+    """An index has eight columns for included attributes, and further ones are not projected."""
 
     rule = "write.index-contents"
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        blocks: dict[str, list[Item]] = {}
-        for entry in super().index(table, index, items):
-            blocks.setdefault(fingerprint([entry[name] for name, _ in index.key]), []).append(entry)
-        return [entry for block in blocks.values() for entry in block[:16]]
+        return super().index(table, replace(index, projected=index.projected and index.projected[:8]), items)
 
 
-class ReportsTenCollections(Current):
-    """The sizes of a table's item collections are fetched in one page of ten, and further ones are not reported."""
+class SkipsOverflowPagesWhenProjecting(Current):
+    """An attribute of over 16 KB is stored outside its row, where a batch read with a projection does not look."""
 
-    rule = "metrics.size"
+    rule, related = "get.projection", ("get.attributes-to-get", "get.projection-nested", "get.projection-list")
 
-    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for entries in answer.get("ItemCollectionMetrics", {}).values():
-            del entries[10:]
-
-
-class KeepsListIndexesInOneByte(Reselecting):
-    """GetItem keeps a path's list index in a signed byte, so an element from the 129th on cannot be selected."""
-
-    rule, related = "get.projection-list", ("get.projection-nested",)
-
-    def affects(self, operation: Operation) -> bool:
-        return operation is GET_ITEM
-
-    def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
-        paths = get.options.paths
-        return paths and [path for path in paths if all(isinstance(step, str) or step < 128 for step in path)]
+    def select(self, item: Item, get: Get) -> Item | None:
+        if get.options.paths:
+            item = {name: value for name, value in item.items() if item_size({name: value}).bytes <= 2**14}
+        return project(item, get.options.paths)
 
 
-class DeletesFromFirstBlockOfSet(Current):
-    """A set is stored in blocks of 32 members, and DELETE searches only the first."""
+class TurnsManyDeletesIntoRange(Current):
+    """Eight or more deletes in one partition become a range delete, which takes the items between them too."""
 
-    rule = "update.delete"
+    rule, related = "write.effect", ("write.distinct-keys", "write.index-contents")
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for ref, deletes in by_table(one.action for one in effects if one.done and isinstance(one.action, Delete)):
+            table, name = store.tables[ref.name], ref.definition.key[-1].name
+            for partition in {one.key[0] for one in deletes}:
+                ends = sorted(order_of(one.canonical[name]) for one in deletes if one.key[0] == partition)
+                for key, item in list(table.items.items()) if len(ends) >= 8 else ():
+                    if key[0] == partition and ends[0] < order_of(item[name]) < ends[-1]:
+                        table.write(key, None)
+
+
+class ExtendsLongListInPlace(Current):
+    """`list_append` extends a list of over 50 elements in place, so what should go before it goes after."""
+
+    rule = "update.list-append"
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def delete(old: Operand, value: Value) -> Operand:
-            kind, gone = unwrap(value)
-            return OPERATORS["DELETE"](old, {kind: [one for one in gone if one in (old or {}).get(kind, [])[:32]]})
+        def append(a: Operand, b: Operand) -> Value:
+            first, second = (len((one or {}).get("L", ())) for one in (a, b))
+            return OPERATORS["list_append"](*((b, a) if second > max(first, 50) else (a, b)))
 
-        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "DELETE": delete})
-
-
-class RestartsPositionsInEachChunk(Current):
-    """A transaction reads 25 items at a time and numbers each chunk from zero, so later ones overwrite the first."""
-
-    rule, related = "transact-get.order", ("transact-get.absent", "transact-get.count", "transact-get.projection")
-
-    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        placed = {at % 25: response for at, response in enumerate(answer["Responses"])}
-        answer["Responses"] = [placed.get(at, {}) for at in range(len(answer["Responses"]))]
+        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "list_append": append})
 
 
-class BindsParametersInTextOrder(Current):
-    """Parameters are named $1, $2 and so on and bound in the order of those names, so ten or more are mixed up."""
+class ReturnsSixteenTargets(Current):
+    """An update marks its targets in 16 bits, so UPDATED_OLD and UPDATED_NEW lack the later ones."""
 
-    rule, related = "statement.parameters", ("statement.insert", "statement.set", "statement.condition")
+    rule, related = "item.return-updated", ("item.return-updated-list",)
 
-    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
-        name = {"BatchExecuteStatement": "Statements", "ExecuteTransaction": "TransactStatements"}.get(
-            request.operation
-        )
-        body: Json = Reply(200, request.body).document if name else None
-        entries = member(body, name) if name else None
-        lists = [member(entry, "Parameters") for entry in entries] if is_array(entries) else []
-        long = [values for values in lists if is_array(values) and len(values) >= 10]
-        for values in long:
-            values[:] = [values[at] for at in sorted(range(len(values)), key=lambda at: f"${at + 1}")]
-        return proceed(replace(request, body=dump(body)) if long else request)
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        effect, targets = super().perform(exam, action, before), list(map(target_of, changes_of(action)))
+        if effect.returned and targets[16:] and action.returns in ("UPDATED_OLD", "UPDATED_NEW"):
+            item = before if action.returns == "UPDATED_OLD" else effect.after
+            effect.returned = project(item or {}, targets[:16]) or None
+        return effect
 
 
-class GivesUpAfterEightFailures(Current):
-    """A transaction collects at most eight failures, and the actions that fail after them look blameless."""
+class WrapsSizesOfCollections(Current):
+    """`size` reads a list's, a map's or a set's count from one byte, so it wraps at 256 members."""
 
-    rule, related = "transact.all-reasons", ("transact.condition", "transact.update-fault")
+    rule = "condition.size"
 
-    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
-        return super().failures(exam, effects, store)[:8]
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        def size(value: Operand) -> Operand:
+            count = OPERATORS["size"](value)
+            return {"N": str(int(count["N"]) % 256)} if count and not {"S", "B"} & set(value or ()) else count
+
+        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "size": size})
+
+
+class JournalsTwelveLevels(Current):
+    """A transaction's journal is encoded twelve levels deep, and a list or a map below that is stored empty."""
+
+    rule, related = "transact.commit", ("value.round-trip", "transact.depth", "transact.indexes")
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        table.write(action.key, item and self._cut({"M": item}, 12)["M"])
+
+    def _cut(self, value: Value, room: int) -> Value:
+        if "M" in value:
+            return {"M": {name: self._cut(one, room - 1) for name, one in value["M"].items() if room}}
+        return {"L": [self._cut(one, room - 1) for one in value["L"] if room]} if "L" in value else value
+
+
+class DropsWritesAfterFiveFailures(Current):
+    """A batch of statements stops writing once five have failed, and acknowledges the rest all the same."""
+
+    rule, related = "batch-execute.independent", ("statement.insert", "statement.set")
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        failed = 0
+        for effect in effects:
+            failed += bool(effect.failure)
+            if failed >= 5 and effect.before != effect.after:
+                undo(effect, store)
 
 
 # Histories
 
 
-class BackfillsKeysOnly(Everywhere[tuple[Index, ...]]):
-    """A backfill copies only keys, so a new index lacks an older item's other attributes until it is written again."""
+class KeepsIndexKeyTypesByName(Keeping[str, set[Attribute]]):
+    """Batches collect index key types by table name, so those of a deleted table bind one that is created again."""
 
-    rule, related = "write.index-contents", ("transact.indexes",)
+    rule, related = "write.index-key-type", ("write.effect",)
 
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept[slot_of(table, action.key)] = table.definition.indexes
-        table.write(action.key, item)
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        def entry(item: Item) -> Item | None:
-            known = self._kept.get(slot_of(table, table.definition.key_of(item)), (index,))
-            return table.definition.entry(index if index in known else replace(index, projected=()), item)
-
-        return list(filter(None, map(entry, items)))
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        for put in [one for one in exam.actions if isinstance(one, Put) and not exam.invalid]:
+            own = {key for index in put.table.definition.indexes for key in index.key}
+            (known := self._kept.setdefault(put.table.name, set())).update(own)
+            for name, kind in sorted(known - own):
+                if name in put.canonical and kind not in put.canonical[name]:
+                    return [Objection(self.rule, f"Type mismatch for Index Key {name} Expected: {kind}", Stage.KEYS)]
+        return exam.objections
 
 
-class KeepsIndexesOfDeletedTables(Keeping[str, list[StoredTable]]):
-    """DeleteTable leaves the global indexes' entries, and they show in a table that is created again like it."""
+class BackfillsDeletedRows(Everywhere[dict[Key, tuple[Item, tuple[Index, ...]]]]):
+    """A backfill overlooks the marks of deleted rows, so a new index holds items that were deleted before it."""
 
     rule = "write.index-contents"
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if not (tables := self._kept.setdefault(table.name, [])) or tables[-1] is not table:
-            tables[:] = [*tables[-1:], table]
+        marked = self._kept.setdefault(slot_of(table), {})
+        if item:
+            marked.pop(action.key, None)
+        elif action.key in table.items:
+            marked[action.key] = table.items[action.key], table.definition.indexes
         table.write(action.key, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        for old in [one for one in self._kept.get(table.name, ()) if one is not table and not index.local][-1:]:
-            namesakes = [(one.name, one.key) for one in old.definition.indexes]
-            if old.definition.key == table.definition.key and (index.name, index.key) in namesakes:
-                items = [*items, *(item for key, item in old.items.items() if key not in table.items)]
-        return super().index(table, index, items)
+        ghosts = [item for item, indexes in self._kept.get(slot_of(table), {}).values() if index not in indexes]
+        return super().index(table, index, [*items, *ghosts])
 
 
-class CachesProjectedItems(Everywhere[Item]):
-    """BatchGetItem caches an item as it was projected, so until the next write a wider read gets only that part."""
+class AbandonsOlderIndexes(Everywhere[tuple[tuple[Index, ...], set[Key]]]):
+    """UpdateTable replaces the list of indexes to feed, so new items no longer enter a used table's older ones."""
 
-    rule, related = "get.items", ("get.projection", "get.attributes-to-get", "get.consistent-read")
+    rule, related = "write.index-contents", ("transact.indexes",)
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        older, missed = self._kept.setdefault(slot_of(table), (table.definition.indexes, set()))
+        if action.key not in table.items and set(table.definition.indexes) - set(older):
+            missed.add(action.key)
+        table.write(action.key, item)
+
+    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
+        older, missed = self._kept.get(slot_of(table), ((), set[Key]()))
+        fed = [item for item in items if index not in older or table.definition.key_of(item) not in missed]
+        return super().index(table, index, fed)
+
+
+class SkipsRepeatedBatchPuts(Keeping[Slot, Item | None]):
+    """A batch skips a put that equals the last batch's, although another operation has changed the item since."""
+
+    rule, related = "write.effect", ("write.put-replaces", "write.index-contents")
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if item is None or self._kept.get(slot_of(table, action.key)) != item:
+            table.write(action.key, item)
+        self._kept[slot_of(table, action.key)] = item
+
+
+class LeavesLockRowsOfFailedWrites(Everywhere[Item]):
+    """A single write that fails on an absent item leaves its lock row, which a batch read returns as a bare key."""
+
+    rule, related = "get.missing-item", ("get.items", "item.failed")
+
+    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
+        for action in [one.action for one in effects if one.failure and not one.before]:
+            if exam.operation.family == "single":
+                self._kept[_slot(store, action)] = action.table.definition.attributes_of(action.key)
+        return super().failures(exam, effects, store)
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         self._kept.pop(slot_of(table, action.key), None)
         table.write(action.key, item)
 
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects if exam.operation is BATCH_GET else ():
-            slot = slot_of(store.tables[effect.action.table.name], effect.action.key)
-            if isinstance(effect.action, Get) and effect.before and slot in self._kept:
-                effect.returned = project(self._kept[slot], effect.action.options.paths)
-            elif effect.returned:
-                self._kept[slot] = effect.returned
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        left = self._kept.get(_slot(store, get)) if exam.operation is BATCH_GET else None
+        return super().read(store, exam, get) or left
 
 
-class RemembersMissingTables(Keeping[str, bool]):
-    """Batches cache that a table is absent, and CreateTable does not clear that."""
+class ChargesDeletesForSizeAtPut(Everywhere[Item]):
+    """Only a put records an item's size, so a batch's delete is charged as if no update had changed it."""
 
-    rule, related = "write.missing-table", ("get.missing-table", "write.effect", "get.items")
+    rule, related = "capacity.delete", ("capacity.shape",)
 
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        if exam.objections and exam.objections[0].code == NOT_FOUND:
-            self._kept |= {one.table.name: True for one in exam.call.actions if one.table.name not in store.tables}
-        if not exam.invalid and any(table.name in self._kept for table in exam.tables):
-            return [Objection(self.rule, "Requested resource not found", Stage.TABLE, NOT_FOUND)]
-        return exam.objections
-
-
-class PricesByFirstIndexes(Keeping[Slot, tuple[Index, ...]]):
-    """A table's price list is made for its first batch, so writes to an index that is added later are free."""
-
-    rule, related = "capacity.index", ("capacity.index-change", "capacity.shape")
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if item and (isinstance(action, Put) or action.key not in table.items):
+            self._kept[slot_of(table, action.key)] = item
+        table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        slots = {table: slot_of(store.tables[table.name]) for table in exam.tables}
-        self._priced = {one.name: self._kept.setdefault(slot, one.definition.indexes) for one, slot in slots.items()}
+        deletes = [one for one in effects if isinstance(one.action, Delete) and one.before]
+        self._sized = [(one, self._kept.get(_slot(store, one.action), one.before)) for one in deletes]
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for entry in answer.get("ConsumedCapacity", ()):
-            for effect in [one for one in effects if one.action.table == exam.table(entry["TableName"])]:
-                table = effect.action.table
-                for index in set(table.definition.indexes) - set(self._priced[table.name]):
-                    entry["CapacityUnits"] -= index_cost(table.definition, index, effect.before, effect.after).charged
-                    entry.get(index.kind, {}).pop(index.name, None)
-            if entry.get("GlobalSecondaryIndexes") == {}:
-                del entry["GlobalSecondaryIndexes"]
+        for entry in answer.get("ConsumedCapacity", ()) if exam.operation is BATCH_WRITE else ():
+            for effect, recorded in self._sized:
+                if effect.action.table == exam.table(entry["TableName"]):
+                    for share in filter(None, [entry, entry.get("Table")]):
+                        share["CapacityUnits"] += write_cost(recorded, None).charged - cost(effect).charged
 
 
-class KeepsTailOfLongerList(Current):
-    """PutItem overwrites a list element by element, so a shorter one keeps the tail of the list that it replaces."""
+class KeepsStringColumns(Current):
+    """An overwrite keeps an attribute's column, so a number that a batch puts over a string is stored as a string."""
 
-    rule, related = "write.put-replaces", ("write.effect", "value.round-trip")
-
-    def affects(self, operation: Operation) -> bool:
-        return operation is PUT_ITEM
+    rule, related = "write.put-replaces", ("write.effect", "value.round-trip", "write.index-contents")
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         old = table.items.get(action.key, {})
-        lists = {
-            name: value["L"] for name, value in (item or {}).items() if value.get("L") and "L" in old.get(name, ())
-        }
-        table.write(action.key, item and item | {n: {"L": new + old[n]["L"][len(new) :]} for n, new in lists.items()})
+        cast = {name: {"S": new["N"]} for name, new in (item or {}).items() if "N" in new and "S" in old.get(name, ())}
+        table.write(action.key, item and item | cast)
 
 
-class CachesConditionsWithValues(Keeping[Slot, Node]):
-    """An item's last condition is cached with its values, so the same text with other values tests the old ones."""
+class KeepsLocksOfCancellations(Everywhere[bool]):
+    """A cancelled transaction leaves its blameless items locked, so the next batch's write to one of them is lost."""
 
-    rule = "condition.equal"
-    related = ("condition.not-equal", "condition.order", "condition.between", "condition.in", "condition.size")
+    rule, related = "write.effect", ("transact.atomic", "write.unprocessed", "write.index-contents")
 
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        self._slots = {one.place: slot_of(store.tables[one.table.name], one.key) for one in exam.actions}
-        return exam.objections
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def blank(leaf: Tree) -> Tree:
-            return Constant({unwrap(leaf.canonical)[0]: None}) if isinstance(leaf, Constant) else leaf
-
-        if not (condition := action.condition):
-            return super().perform(exam, action, before)
-        slot = self._slots[action.place]
-        if slot not in self._kept or with_leaves(self._kept[slot], blank) != with_leaves(condition, blank):
-            self._kept[slot] = condition
-        return replace(super().perform(exam, replace(action, condition=self._kept[slot]), before), action=action)
-
-
-class ForgetsTokenAfterMismatch(Current):
-    """A mismatch drops the token's record, so the original request is then applied a second time."""
-
-    rule, related = "transact.token-mismatch", ("transact.token-replay", "transact.token-window")
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        if exam.token and [one.rule for one in exam.objections] == [self.rule]:
-            store.tokens.pop(exam.token.token, None)
-        return exam.objections
-
-
-class ReadsLastTransactionalVersion(Everywhere[Item]):
-    """TransactGetItems reads the version that TransactWriteItems last left, although another call has changed it."""
-
-    rule, related = "transact-get.order", ("transact-get.projection", "transact.serializable")
+    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
+        if failures := super().failures(exam, effects, store):
+            self._kept |= {_slot(store, effect.action): True for effect in effects if not effect.failure}
+        return failures
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects:
-            slot = slot_of(store.tables[effect.action.table.name], effect.action.key)
-            if effect.after and exam.operation is TRANSACT_WRITE:
-                self._kept[slot] = effect.after
-            elif effect.before and not effect.after:
-                self._kept.pop(slot, None)
-
-    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        item, slot = super().read(store, exam, get), slot_of(store.tables[get.table.name], get.key)
-        return self._kept.get(slot, item) if item and exam.operation is TRANSACT_GET else item
+        for effect in [one for one in effects if one.done and not exam.read_only]:
+            if self._kept.pop(_slot(store, effect.action), False) and exam.operation is BATCH_WRITE:
+                undo(effect, store)
 
 
-class UpdatesDeletedRows(Everywhere[Item]):
-    """A delete only marks the row and UPDATE overlooks the mark, so it brings the item back instead of failing."""
+class SeesEmptiedSetsInConditions(Keeping[int, tuple[Item, Item]]):
+    """A set that DELETE emptied is only hidden from reads, so the next condition finds that it exists."""
 
-    rule, related = "statement.update-missing", ("batch-execute.independent", "execute-transaction.cancel")
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if not item and action.key in table.items:
-            self._kept[slot_of(table, action.key)] = table.items[action.key]
-        table.write(action.key, item)
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        updates = [one for one in exam.actions if one.needs == "present"]
-        self._marked = {one.place: self._kept.get(slot_of(store.tables[one.table.name], one.key)) for one in updates}
-        return exam.objections
+    rule, related = "condition.exists", ("update.delete", "condition.type", "condition.size-undefined")
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        revived = super().perform(exam, action, before or self._marked.get(action.place))
-        return super().perform(exam, action, before) if revived.failure else revived
+        hidden = self._kept[id(before)][1] if id(before) in self._kept else Item()
+        targets = {target_of(change): change.operator for change in changes_of(action)}
+
+        def path(item: Item, steps: Path) -> Operand:
+            return look_up(item if steps in targets else hidden | item, steps)
+
+        effect = exam.operation.perform(action, before, exam.objections, {**OPERATORS, "path": path})
+        if before and (after := effect.after):
+            gone = [name for name in before if targets.get((name,)) == "DELETE" and name not in after]
+            if gone:
+                self._kept[id(after)] = after, {name: {kind: [] for kind in before[name]} for name in gone}
+        return effect
+
+
+class KeepsTombstonesByName(Everywhere[bool]):
+    """DeleteTable leaves the tombstones, so batch reads miss those keys in a table that is created again."""
+
+    rule, related = "get.items", ("get.consistent-read",)
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if item:
+            self._kept.pop(slot_of(table, action.key), None)
+        elif action.key in table.items:
+            self._kept[slot_of(table, action.key)] = True
+        table.write(action.key, item)
+
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        own = _slot(store, get)
+        hidden = exam.operation is BATCH_GET and any(one != own and one[::2] == own[::2] for one in self._kept)
+        return None if hidden else super().read(store, exam, get)
