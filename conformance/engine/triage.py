@@ -38,7 +38,7 @@ class Triage:
         signature = sighting.signature
         if not self._is_settled(signature):
             candidates = [*self.waiting.get(signature, ()), sighting]
-            self.waiting[signature] = sorted(candidates, key=_plainness)[:_MAX_CANDIDATES]
+            self.waiting[signature] = _most_promising(candidates)
 
     def settle(self, investigate: Callable[[list[Sighting]], Iterable[Defect | None]]) -> None:
         """In rounds, each with the plainest unexplained sighting of every kind, so that timing decides nothing.
@@ -75,6 +75,13 @@ class Triage:
         for signature, sightings in self.waiting.items():
             kinds.setdefault((signature.rule, signature.symptom, signature.operation), []).append(sightings[0])
         return [min(kinds[kind], key=_plainness) for kind in sorted(kinds)]
+
+
+def _most_promising(candidates: list[Sighting]) -> list[Sighting]:
+    """The plainest few, and the longest, which is the likeliest to hold its own cause."""
+    ranked = sorted(candidates, key=_plainness)
+    longest = max(ranked[_MAX_CANDIDATES - 1 :], key=lambda one: len(one.scenario.steps), default=None)
+    return ranked[: _MAX_CANDIDATES - 1] + ([longest] if longest else [])
 
 
 def _plainness(sighting: Sighting) -> tuple[int, ...]:
