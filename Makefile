@@ -38,13 +38,14 @@ comparison: $(INSTALLED) .interop/installed  ## The README's comparison; it exit
 browser: $(INSTALLED)  ## The HTML pages in Chromium, which must be on the PATH
 	$(BIN)/pytest -q tests/browser
 
-proof: $(INSTALLED)  ## Every planted fault, by a run and by exploration alone; races; pairs of faults; chaos with 50 seeds
+proof: $(INSTALLED) .interop/installed  ## Every planted fault, by a run and by exploration alone; races; pairs; chaos; other seeds
 	$(BIN)/python benchmarks/faults.py --first
 	$(BIN)/python benchmarks/faults.py --phase explore --first
 	$(BIN)/python benchmarks/races.py
 	$(BIN)/python benchmarks/history.py
 	$(BIN)/python benchmarks/pairs.py
 	$(BIN)/python benchmarks/chaos.py
+	$(BIN)/python benchmarks/seeds.py dynalite ministack
 
 bench: $(INSTALLED) .interop/installed
 	$(BIN)/python benchmarks/speed.py

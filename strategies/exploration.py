@@ -73,7 +73,7 @@ def _sequences(
     api: Api, limits: Era, seed: int, number: int, families: list[Family]
 ) -> dict[str, tuple[int, st.SearchStrategy[Scenario]]]:
     """Each kind by its name, with how many of it are drawn."""
-    drawn, batches, in_turn = _drawn_tables(api, seed), families[:1], [families[number % len(families)]]
+    drawn, batches, in_turn = _drawn_tables(api, seed), families[:1], families[number % len(families) :][:1]
 
     def of(families: Sequence[Family], features: dict[str, bool]) -> st.SearchStrategy[Scenario]:
         return scenarios(api, limits, None, drawn, families, features=features)

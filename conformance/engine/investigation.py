@@ -100,10 +100,13 @@ class Investigation:
             outcome.unrepeated = [found for found in outcome.unrepeated if found.position == len(scenario.steps) - 1]
             shown = outcome.showing(self.sighting.signature)
             self.trials.batch_requests += outcome.batch_requests
-            others = (
-                found for found in outcome.sightings if found not in shown and not found.signature.may_be_transient
-            )
-            self.trials.sightings += [found for found in others if found.deviation.weight == "data"]
+            others = [found for found in outcome.sightings if found not in shown and found.deviation.weight == "data"]
+            # A read that stays stale on a new table, and for as long as anyone waits, is no passing trouble.
+            self.trials.sightings += [
+                found
+                for found in others
+                if not found.signature.may_be_transient or (patient and fresh and found.signature.has(LAGGING))
+            ]
             if shown:
                 self._is_unrepeated |= shown[0] in outcome.unrepeated
                 return shown[0]

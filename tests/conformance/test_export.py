@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,18 @@ from pathlib import Path
 import pytest
 
 from dynacheck.conformance.cases import read_case
+from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.export import export
+from dynacheck.conformance.export.curl import export_curl
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.chaos import Chaos
 from dynacheck.reports.folder import read_report
+from dynacheck.strategies.build import scenario
 from dynacheck.strategies.names import OWN_TABLE
+from dynacheck.strategies.operations.batches import put, write
+from dynacheck.strategies.tables import GLOBAL, K0
 from support import DYNACHECK, ROOT, dynacheck, fault, hunt
 
 # One for each kind of assertion and pattern.
@@ -114,6 +122,27 @@ def test_exported_test(name, api, monkeypatch):
     with pytest.raises(AssertionError) as failure:
         run(source, Service(fault=fault(name)), monkeypatch)
     assert failure.traceback[-1].name == "play", "it failed in arranging or inspecting, and not in its check"
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("remembers-missing-tables", replace(GLOBAL, predecessor="same")),
+        ("backfills-deleted-rows", replace(GLOBAL, indexes=(replace(GLOBAL.indexes[0], late=True),))),
+    ],
+)
+def test_a_table_has_the_same_history_in_an_exported_test(name, table, monkeypatch):
+    with Run(Target(Settings(url="reference", settle=0.05), Service(fault=fault(name)))) as session:
+        [finding] = session.perform(Job("2012-08-10", "explore-01", [scenario(write(put(K0)), on=table)].copy))
+    run(source := export(finding.scenario), Service(), monkeypatch)
+    with pytest.raises(AssertionError):
+        run(source, Service(fault=fault(name)), monkeypatch)
+    with Server() as server:
+        Path("case.sh").write_text(export_curl(finding.scenario))
+        done = subprocess.run(
+            ["sh", "case.sh"], env=os.environ | {"DYNAMODB_ENDPOINT": server.url}, capture_output=True
+        )
+    assert done.stderr == b"" and b"failed" not in done.stdout and done.returncode != 1
 
 
 def test_a_race_of_transactions_is_exported_as_a_replay(pytester, monkeypatch):
