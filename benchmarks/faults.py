@@ -1,6 +1,6 @@
 """Does a default run catch every planted fault, under its own rule and no unrelated one, and how soon?
 
-python benchmarks/faults.py [--effort LEVEL] [--phase NAME] [--subtle] [--first] [--table FILE] [GLOB...]
+python benchmarks/faults.py [--effort LEVEL] [--phase NAME] [--module NAME] [--first] [--table FILE] [GLOB...]
 
 With --phase explore, any finding is a catch, 95% must be caught, and faults that need a trick on the wire are left out.
 The glob mutant-* picks the mutants of the operators.
@@ -37,9 +37,13 @@ BY_LUCK = 0.85  # of the faults that depend on what the seed draws
 jobs.exploration = cache(jobs.exploration)
 
 
+def module_of(fault):
+    return type(fault).__module__.rpartition(".")[2]
+
+
 def needs_luck(fault):
     """Several features are to blame for such a fault, so its first finding will do, under any rule."""
-    return not fault.swept or (fault.is_unseen and not type(fault).__module__.endswith("subtle"))
+    return not fault.swept or (fault.is_unseen and module_of(fault) != "subtle")
 
 
 def needs_the_wire(fault):
@@ -144,7 +148,7 @@ def arguments():
     parser.add_argument("--phase")
     parser.add_argument("--api", choices=APIS)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--subtle", action="store_true", help="only those written without sight of the strategies")
+    parser.add_argument("--module", action="append", help="only those written in this module, such as latest")
     parser.add_argument("--sample", type=int, help="only so many, chosen by the seed")
     parser.add_argument("--processes", type=int)
     cost = parser.add_mutually_exclusive_group()
@@ -158,7 +162,7 @@ def chosen(options):
         (name, api)
         for name, fault in FAULTS.items()
         if any(fnmatch(name, glob) for glob in options.globs)
-        and (fault.is_unseen or not options.subtle)
+        and (not options.module or module_of(fault) in options.module)
         and not (options.phase == "explore" and needs_the_wire(fault))
         for api in fault.apis
         if options.api in (None, api)
