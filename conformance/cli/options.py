@@ -1,9 +1,11 @@
 """The options that commands share. None stands for not given, so that dynacheck.toml can supply the value."""
 
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 
 def _option(help: str, metavar: str | None = None) -> Any:
@@ -70,3 +72,14 @@ Region = Annotated[str | None, _option("The region to sign for. [default: that o
 CaBundle = Annotated[Path | None, _option("Trust these certificates for HTTPS.", "FILE")]
 Proxy = Annotated[str | None, _option("Send through this proxy. Proxy variables are ignored.", "URL")]
 AllowAws = Annotated[bool | None, Option("--allow-aws", help="Allow an AWS host, which costs money.")]
+
+
+def between(least: float, most: float = math.inf) -> Callable[[Any], Any]:
+    """A callback, since the names of Typer's own bounds differ among the releases that are supported."""
+
+    def check(value: Any) -> Any:
+        if value is not None and not least <= value <= most:
+            raise BadParameter(f"it must be at least {least}" + (f" and at most {most}" if most < math.inf else ""))
+        return value
+
+    return check

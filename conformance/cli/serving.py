@@ -5,13 +5,15 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from .options import between
+
 
 def _rate(help: str) -> Any:
-    return Option(help=help, min=0, max=1, metavar="RATE", show_default=False)
+    return Option(help=help, callback=between(0, 1), metavar="RATE", show_default=False)
 
 
 def serve(
-    port: Annotated[int, Option(help="0 picks a free one.", min=0, max=65535, metavar="N")] = 8000,
+    port: Annotated[int, Option(help="0 picks a free one.", callback=between(0, 65535), metavar="N")] = 8000,
     fault: Annotated[str | None, Option(help="Misbehave in one way. `list` names the ways.", metavar="NAME")] = None,
     chaos: Annotated[
         bool, Option("--chaos", help="Do all that a correct server may. The next options set each by itself.")
@@ -24,7 +26,7 @@ def serve(
     shuffle: Annotated[bool | None, Option(help="Shuffle whatever has no order.")] = None,
     open_answers: Annotated[bool | None, Option(help="Give any answer that the records leave open.")] = None,
     create_seconds: Annotated[
-        float | None, Option(help="Keep a new table CREATING this long.", min=0, metavar="SECONDS")
+        float | None, Option(help="Keep a new table CREATING this long.", callback=between(0), metavar="SECONDS")
     ] = None,
     throughput: Annotated[bool | None, Option(help="Enforce provisioned throughput.")] = None,
     seed: Annotated[int, Option(help="For all of the above.", metavar="N")] = 0,

@@ -102,7 +102,8 @@ def rules(
 def cleanup(
     target: o.Target,
     older_than: Annotated[
-        float, Option(help="Spare younger tables, whose run may still be going.", min=0, metavar="MINUTES")
+        float,
+        Option(help="Spare younger tables, whose run may still be going.", callback=o.between(0), metavar="MINUTES"),
     ] = 60,
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
     api: o.Api = None,
