@@ -91,7 +91,7 @@ def _problem(case: Case) -> str:
     for table in case.tables.values():
         if not 1 <= len(table.key) <= 2 or len(table.indexes) > MAX_INDEXES or max(table.throughput or [0]) > 1000:
             return f"a table has one or two key attributes, up to {MAX_INDEXES} indexes and 1000 units of throughput"
-        if any(index.late and index.local for index in table.indexes):
+        if any(index.local for index in table.late_indexes):
             return "only a global index can be added late"
     for symbol in symbols:
         if not SYMBOL.fullmatch(symbol):

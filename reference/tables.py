@@ -10,6 +10,8 @@ ARN_PREFIX = "arn:aws:dynamodb:us-east-1:000000000000:table/"  # where no target
 INDEX_KINDS = ("GlobalSecondaryIndexes", "LocalSecondaryIndexes")
 
 Key = tuple[str, ...]  # the canonical text of the hash key, then of the range key
+# The table that was used and deleted under a table's name: one like it, one with other indexes, or with another key.
+Predecessor = Literal["none", "same", "reindexed", "other"]
 
 
 def region_of(arn: str) -> str:
@@ -41,8 +43,7 @@ class Table:
     indexes: tuple[Index, ...] = ()
     throughput: tuple[int, int] | None = None  # read and write units; None is as much as a run needs
     naming: Literal["usual", "punctuated", "longest", "bare"] = "usual"  # a bare name needs no quotes in a statement
-    # Whether a table was filled and deleted under its name before, and whether that one had the same key.
-    predecessor: Literal["none", "same", "other"] = "none"
+    predecessor: Predecessor = "none"
 
     @property
     def is_slow(self) -> bool:
@@ -51,7 +52,11 @@ class Table:
 
     @property
     def has_history(self) -> bool:
-        return self.predecessor != "none" or any(index.late for index in self.indexes)
+        return self.predecessor != "none" or bool(self.late_indexes)
+
+    @property
+    def late_indexes(self) -> list[Index]:
+        return [index for index in self.indexes if index.late]
 
     @property
     def as_created(self) -> "Table":

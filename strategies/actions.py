@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..reference.actions import Action, Check, Get, Put, ReadOptions, Update
 from ..reference.documents import Path
 from ..reference.expressions import render
 from ..reference.expressions.evaluate import creates
-from ..reference.expressions.trees import Constant, at, node
+from ..reference.expressions.trees import Constant, Node, Tree, at, node
 from ..reference.items.values import Item
 from ..reference.partiql import render as statements
 from ..reference.partiql.check import label_of
 from .builder import ScenarioBuilder
 from .expressions import changes, clash, condition, paths_into
 from .operations.carriers import as_statement
+from .palette import OPERANDS
 from .recipes import expand
 from .tables import index_keys
 
-_MOST_PATHS, _MOST_PLAIN_PATHS = 12, 100
+_MOST_PATHS, _MOST_PLAIN_PATHS = 14, 100
 _CREATING = node("SET", at("made"), Constant({"BOOL": True}))
 
 
@@ -53,6 +55,21 @@ def write(
     return as_statement(action) if in_statement else action
 
 
+def with_other_values(action: Action, shift: int) -> Action:
+    """Its expressions keep their text, and each value its type."""
+
+    def changed(tree: Tree) -> Tree:
+        if isinstance(tree, Constant):
+            alike = [value for value in OPERANDS if value.keys() == tree.value.keys()]
+            return Constant(alike[shift % len(alike)])
+        if isinstance(tree, Node) and tree.operator not in ("BETWEEN", "attribute_type"):  # not any value will do
+            return node(tree.operator, *map(changed, tree.operands))
+        return tree
+
+    own: dict[str, Any] = {"changes": tuple(map(changed, action.changes))} if isinstance(action, Update) else {}
+    return replace(action, condition=action.condition and changed(action.condition), **own)
+
+
 def _can_say(name: str) -> bool:
     return statements.is_printable_name(name) and len(name) < 300
 
@@ -66,7 +83,7 @@ def spelling(builder: ScenarioBuilder, in_statement: bool) -> frozenset[str]:
 def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | None, in_statement: bool = False) -> Get:
     stored = builder.current(symbol, key := expand(key))
     options = ReadOptions(consistent)
-    if builder.uses("selections", 2):
+    if builder.has("selections") and builder.mostly(4):
         paths = selected_paths(builder, symbol, [stored or {}])
         if in_statement:  # each needs a label of its own, and that of l[0][1] is open
             paths = [
@@ -75,7 +92,7 @@ def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | Non
                 if all(_can_say(step) for step in path if isinstance(step, str)) and "][" not in label_of(path)
             ]
             paths = list({label_of(path): path for path in paths}.values())
-        options = projecting(paths or [("v",)], options, always=not in_statement and builder.rarely(4))
+        options = projecting(paths or [("v",)], options, always=not in_statement and builder.has("placeholders"))
     return Get(
         builder.ref(symbol),
         builder.spelling(key),
@@ -94,7 +111,10 @@ def selected_paths(
 ) -> list[Path]:
     table, chosen = builder.tables[symbol], list(first)
     scalars = {name for name, _ in table.key} | index_keys(table).keys()
-    for path in builder.some(aims(items), builder.size(_MOST_PATHS) + 2):
+    choices = aims(items)
+    if builder.uses("inner paths", 2):  # a whole attribute would leave no room for them
+        choices = [path for path in choices if path[1:]] or choices
+    for path in builder.some(choices, _MOST_PATHS if builder.is_about("dense") else builder.size(_MOST_PATHS)):
         if not (path[1:] and path[0] in scalars) and not any(clash(path, other) for other in chosen):
             chosen.append(path)
     if builder.uses("many paths", 6):

@@ -1,8 +1,8 @@
 """What one exploration of a run is made of."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
+from typing import NamedTuple, TypeVar
 from zlib import crc32
 
 from hypothesis import strategies as st
@@ -10,39 +10,62 @@ from hypothesis import strategies as st
 from ..reference.apis import Api, Era
 from ..reference.operations import OPERATIONS
 from ..reference.operations.execute_transaction import EXECUTE_TRANSACTION
-from ..reference.tables import Table
+from ..reference.tables import Predecessor, Table
 from .build import translate
-from .explore import Family, flawed, scenarios, shapes_of
+from .explore import LIGHT, MAX_STEPS, Family, flawed, scenarios, shapes_of
 from .operations import invalid_batches, invalid_calls
 from .operations.invalid_batches import Planter
 from .sampling import sample
 from .scenario import Scenario
 from .schemas import histories, tables, with_many_indexes
-from .tables import PLAIN
+from .swarm import Features
+from .tables import HASH, PLAIN, RANGE
 from .workloads import TURNS_TOGETHER, WORKLOADS
 
 T = TypeVar("T")
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
 _FLAWS_AT_ONCE, _TURNS = 10, 4
+_PREDECESSORS: list[Predecessor] = ["same", "other", "reindexed", "none"]  # the last two need indexes
 
-# Each kind of sequence has some features always or never, so that what is rare among all the others is common there.
-_USUAL = {"misused tokens": True}
-_LIGHT = dict.fromkeys(["large items", "large values", "many attributes", "long batches"], False)
+
+class _Kind(NamedTuple):
+    """Of sequence. It has some features always or never, so that what is rare among all the others is common there."""
+
+    features: Features
+    least_steps: int = 0
+
+
 _ASKING = dict.fromkeys(["capacity", "metrics", "selections", "return values"], True)
-_FEATURES = {
-    "usual": _USUAL,
-    "dense": {"dense": True, "conditions": True, "large items": False, "long batches": False},
-    "long": _USUAL | _LIGHT | _ASKING | {"long batches": True, "crowds": True, "many changes": True},
-    "bulky": _LIGHT | _ASKING | {"bulky": True, "records": False},
+_CLOSE = LIGHT | _ASKING | dict.fromkeys(["one table", "few keys", "edits", "look-alike requests", "follow-ups"], True)
+_UNREMARKABLE = dict.fromkeys(
+    ["drawn keys", "twins", "records", "edits", "flaws", "flawed updates", "many changes"], False
+)
+_KINDS = {
+    "usual": _Kind({"misused tokens": True}),
+    "dense": _Kind({"dense": True, "conditions": True, "large items": False, "long lists": False}),
+    "nested": _Kind(LIGHT | _ASKING | {"dense": True, "records": True, "flaws": False}),
+    "long": _Kind(
+        LIGHT | _ASKING | dict.fromkeys(["long lists", "many changes", "conditions", "misused tokens"], True), 4
+    ),
+    "bulky": _Kind(LIGHT | _ASKING | {"bulky": True, "full tables": True, "one table": True, "records": False}, 6),
+    "heavy": _Kind(LIGHT | _ASKING | _UNREMARKABLE | {"heavy": True, "long lists": True, "one table": True}, 3),
+    "close": _Kind(_CLOSE, 25),
+    "narrow": _Kind(_CLOSE | _UNREMARKABLE | {"few attributes": True, "several changes": True}, 30),
+    "crossed": _Kind(LIGHT | dict.fromkeys(["twin tables", "full tables", "few keys", "conditions"], True), 6),
+    "history": _Kind(LIGHT | _ASKING | {"one table": True, "flaws": True}, 12),
+    "many tables": _Kind(LIGHT | {"many tables": True, "flaws": False}, 8),
+    "many indexes": _Kind(LIGHT | _ASKING | {"flaws": True}, 6),
+    "marathon": _Kind(LIGHT | {"repeats": True, "flaws": False}, MAX_STEPS),
 }
+# How many an exploration has of each kind, in one family, and in all families together.
 _COUNTS: dict[Family, dict[str, int]] = {
-    "batch": {"usual": 14, "long": 2, "bulky": 1},
-    "single": {"usual": 6, "dense": 5, "long": 1, "bulky": 2},
-    "transaction": {"usual": 7, "long": 1, "bulky": 1},
-    "statements": {"usual": 7, "dense": 3, "long": 1, "bulky": 1},
+    "batch": {"usual": 9, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1},
+    "single": {"usual": 3, "dense": 4, "long": 1, "bulky": 2, "narrow": 2},
+    "transaction": {"usual": 5, "crossed": 1, "long": 1, "bulky": 1},
+    "statements": {"usual": 4, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},
 }
-_MIXED = 6
+_MIXED = {"usual": 4, "close": 2, "narrow": 1}
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
@@ -73,31 +96,34 @@ def _sequences(
     api: Api, limits: Era, seed: int, number: int, families: list[Family]
 ) -> dict[str, tuple[int, st.SearchStrategy[Scenario]]]:
     """Each kind by its name, with how many of it are drawn."""
-    drawn, batches, in_turn = _drawn_tables(api, seed), families[:1], families[number % len(families) :][:1]
+    shapes = shapes_of(api, _drawn_tables(api, seed))
 
-    def of(families: Sequence[Family], features: dict[str, bool]) -> st.SearchStrategy[Scenario]:
-        return scenarios(api, limits, None, drawn, families, features=features)
+    def of(kind: str, families: Sequence[Family], tables: Sequence[Table] = shapes) -> st.SearchStrategy[Scenario]:
+        features, least_steps = _KINDS[kind]
+        return scenarios(api, limits, None, tables, families, True, features, least_steps)
 
-    def on(
-        tables: Sequence[Table], families: Sequence[Family], features: dict[str, bool]
-    ) -> st.SearchStrategy[Scenario]:
-        return scenarios(api, limits, None, tables, families, only_these_tables=True, features=features)
+    def in_turn(choices: Sequence[Sequence[Family]], shift: int = 0) -> Sequence[Family]:
+        return choices[(number + shift) % len(choices)]
 
-    # A table with a history is made for one scenario, so there are few such.
-    with_history, flaws = st.lists(histories(api), min_size=1, max_size=2), _ASKING | {"flaws": True}
-    kinds = {
-        "history": (1, with_history.flatmap(lambda own: on(own, batches, flaws))),
-        "mixed history": (1, with_history.flatmap(lambda own: on(own[:1], families, _ASKING))),
-        "many tables": (1, of(families, _LIGHT | {"many tables": True})),
-        "marathon": (1, on(PLAIN, in_turn, _LIGHT | {"marathon": True, "flaws": False})),
+    each_or_all = [*(families[at : at + 1] for at in range(len(families))), families]
+    first_or_all = [families[:1], families]
+    found = {
+        "many tables": (1, of("many tables", in_turn(first_or_all))),
+        "marathon": (1, of("marathon", in_turn(each_or_all), PLAIN)),
     }
-    if families[1:]:
-        kinds["mixed"] = _MIXED, of(families, _USUAL)
+    # A table with a history is made for one scenario, so there are few such.
+    for shift, predecessor in enumerate(_PREDECESSORS[: 2 if api == "2011-12-05" else None]):
+        on_it = partial(of, "history", in_turn(first_or_all, shift))
+        found[f"history {predecessor}"] = 1, st.tuples(histories(api, predecessor)).flatmap(on_it)
     if api != "2011-12-05":
-        kinds["many indexes"] = 1, on(_many_indexes(seed), batches if number % 2 else families, _LIGHT | flaws)
+        found["many indexes"] = 1, of("many indexes", in_turn(first_or_all), _many_indexes(seed))
+    if api == "2012-08-10":
+        found["heavy"] = 1, of("heavy", in_turn(first_or_all), [HASH, RANGE])
+    if families[1:]:
+        found |= {f"{kind} mixed": (count, of(kind, families)) for kind, count in _MIXED.items()}
     for family in families:
-        kinds |= {f"{kind} {family}": (count, of([family], _FEATURES[kind])) for kind, count in _COUNTS[family].items()}
-    return kinds
+        found |= {f"{kind} {family}": (count, of(kind, [family])) for kind, count in _COUNTS[family].items()}
+    return found
 
 
 def _families(api: Api, operations: Collection[str]) -> list[Family]:

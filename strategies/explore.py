@@ -18,9 +18,11 @@ from .distortions import SPELLINGS
 from .operations import invalid_batches, valid_calls
 from .operations.carriers import in_transaction
 from .operations.invalid_batches import Planter, joined, on_a_missing_table
+from .operations.repeats import again, misusing_a_token
 from .operations.singles import singly
 from .operations.valid_batches import valid_read, valid_write, with_unknown_member
 from .scenario import Scenario, Step
+from .swarm import Features
 from .tables import HASH, PLAIN, RANGE, WITH_INDEXES
 
 T = TypeVar("T")
@@ -34,7 +36,8 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
 }
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
-_MAX_STEPS = 150
+MAX_STEPS = 150
+LIGHT = dict.fromkeys(["large items", "large values", "many attributes", "long lists"], False)
 
 
 def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
@@ -42,11 +45,11 @@ def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
 
 
 def _built(
-    build: Callable[[ScenarioBuilder], T], api: Api, limits: Era, shapes: Sequence[Table], features: dict[str, bool]
+    build: Callable[[ScenarioBuilder], T], api: Api, limits: Era, shapes: Sequence[Table], features: Features
 ) -> st.SearchStrategy[T]:
     @st.composite
     def built(draw: st.DrawFn) -> T:  # it has no arguments, since Hypothesis prints them and tables are long
-        return build(ScenarioBuilder(draw, api, limits_of(api, limits), shapes, dict(features)))
+        return build(ScenarioBuilder(draw, api, limits_of(api, limits), shapes, features))
 
     return built()
 
@@ -59,36 +62,42 @@ def scenarios(
     families: Sequence[Family] = ("batch",),
     only_these_tables: bool = False,
     features: Mapping[str, bool] = {},
+    least_steps: int = 0,
 ) -> st.SearchStrategy[Scenario]:
     """Up to three tables, some stored items, and a sequence of requests on colliding keys.
 
     With `invalid` False every step is valid; with True, the last step is a batch with a flaw; by default any may be.
     `tables` are used beside the sweep's. `families` are kinds of operation; all but the batches need API 2012-08-10.
-    `features` are switched on or off, and no longer drawn.
+    `features` are switched on or off, and no longer drawn. With `least_steps` it no longer shrinks to one step.
     """
     features = {"operands": list(families) != ["batch"], "one of each": False, **features}
     shapes = tables if only_these_tables else shapes_of(api, tables)
-    return _built(lambda builder: _sequence(builder, limits, invalid, families), api, limits, shapes, features)
+    return _built(
+        lambda builder: _sequence(builder, limits, invalid, families, least_steps), api, limits, shapes, features
+    )
 
 
-def _sequence(builder: ScenarioBuilder, limits: Era, invalid: bool | None, families: Sequence[Family]) -> Scenario:
+def _sequence(
+    builder: ScenarioBuilder, limits: Era, invalid: bool | None, families: Sequence[Family], least: int
+) -> Scenario:
     builder.fill_tables()
     kinds, mean = [kind for family in families for kind in _CALLS[family]], max(map(_MEAN_STEPS.__getitem__, families))
-    calls, steps, is_marathon = list[Call](), list[Step](), builder.features.get("marathon", False)
-    while len(steps) < _MAX_STEPS and (is_marathon or builder.number(mean)):
+    calls, steps = list[Call](), list[Step]()
+    while len(steps) < MAX_STEPS and not builder.is_spent and (len(steps) < least or builder.mostly(mean)):
         if invalid is None and (flaw := _passing_flaw(builder, families, calls)):
             steps.append(flaw)
             continue
-        repeats = calls and (builder.number(4) if is_marathon else builder.rarely(3))
-        call = valid_calls.again(builder, builder.pick(calls)) if repeats else builder.pick(kinds)(builder)
+        repeats = calls and (builder.mostly(4) if builder.is_about("repeats") else builder.rarely(3))
+        call = again(builder, builder.pick(calls)) if repeats else builder.pick(kinds)(builder)
         if not builder.is_open(call):
-            calls.append(call)
             steps.append(_spelled(builder, builder.send(call)))
+            if not repeats and (not builder.has_failed or builder.rarely(3)):  # it would mostly fail again
+                calls.append(call)
     if invalid:
         steps.append(_harmless_flaw(builder))
     modern = Scenario("2012-08-10", builder.tables, tuple(steps or [builder.send(kinds[0](builder))]), builder.given)
     hypothesis.assume(translate(replace(modern, steps=modern.steps[-1:]), builder.api, limits).steps)
-    return translate(modern, builder.api, limits)
+    return translate(without_spare_tables(modern), builder.api, limits)
 
 
 def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: list[Call]) -> Step | None:
@@ -96,9 +105,9 @@ def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: l
     if "batch" in families and builder.uses("flaws", 4):
         return _harmless_flaw(builder)
     committed = [call for call in calls if builder.has_committed(call.options.get(TOKEN, ""))]
-    if committed and builder.features.get("misused tokens") and builder.rarely(5):
+    if committed and builder.is_about("misused tokens") and builder.rarely(5):
         longest = max(committed, key=lambda call: len(call.actions))
-        return valid_calls.misusing_a_token(builder, builder.pick([longest, builder.pick(committed)]))
+        return misusing_a_token(builder, builder.pick([longest, builder.pick(committed)]))
     return None
 
 
@@ -145,7 +154,7 @@ def flawed(
         modern = (Scenario("2012-08-10", builder.tables, tuple(steps), builder.given) for steps in sequences)
         return [one for scenario in modern if (one := translate(without_spare_tables(scenario), api, limits)).steps]
 
-    features = {"operands": not is_batch, **_SMALL, **({} if is_batch else _PLAIN)}
+    features = {"operands": not is_batch, **LIGHT, **({} if is_batch else _PLAIN)}
     return _built(build, api, limits, shapes, features)
 
 
@@ -167,7 +176,6 @@ def _round_a_flaw(builder: ScenarioBuilder, step: Step, is_batch: bool) -> list[
             return [[step, step_of(valid_write(builder))]]
 
 
-_SMALL = dict.fromkeys(["large items", "large values", "many attributes", "long batches"], False)
 # Trouble with these would be put down to the flaw.
 _PLAIN = dict.fromkeys(
     ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"], False

@@ -1,29 +1,27 @@
 """Drawing conditions and updates from their grammars, against the item that they will meet.
 
-Paths mostly hit, and values are mostly those that are stored or their near neighbours. So about half of the conditions
-hold, many by a hair. Each construct is drawn only in the forms that the records settle.
+Paths mostly hit, and values are mostly those that are stored or their near neighbours. So many conditions hold or fail
+by a hair. Each construct is drawn only in the forms that the records settle.
 """
 
-from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
-from decimal import Context, Decimal
 
 from ..reference.documents import Path
 from ..reference.expressions.doubts import doubts_about_condition
 from ..reference.expressions.evaluate import OPERATORS, evaluate, look_up, order_of
 from ..reference.expressions.trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, grouped, node, paths_in
-from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, canonical, unwrap
+from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
 from ..reference.partiql.render import is_printable_name
 from ..reference.tables import Table
 from .builder import ScenarioBuilder
 from .items import wide_set
+from .near import SHORT, neighbours, twins
 from .palette import OPERANDS
 from .tables import index_keys, scalar
 
 _MOST_TESTS, _MOST_MEMBERS, _MOST_CHANGES = 12, 100, 10
 _MOST_PLAIN_CHANGES = 100
 _DECISIVE_TESTS = 24  # at most, in a condition that each of them decides
-_SHORT = 20  # digits, so that a sum or a neighbour is still a lawful number
 
 
 def paths_into(value: Value, path: Path = ()) -> Iterator[Path]:
@@ -42,47 +40,6 @@ def clash(one: Path, other: Path) -> bool:
     return fork is None or type(fork[0]) is not type(fork[1])
 
 
-def neighbours(value: Value) -> list[Value]:
-    """The value, other spellings of it, and values of its type that differ by a little."""
-    kind, content = unwrap(canonical(value))
-    near: list[object] = []
-    if kind == "N" and len(content) < _SHORT:
-        near = [
-            f"{content}e0",
-            *(
-                format(Context(prec=38).add(Decimal(content), Decimal(step)), "f")
-                for step in ("1", "-1", "1e-17", "-1e-17")
-            ),
-        ]
-        near += [str(-Decimal(content)), content.replace(".", "").lstrip("-0") + "0"]
-    elif kind == "S":
-        near = [content[:-1], content[1:], f"{content}a", content.swapcase(), f"{content} "]
-    elif kind == "B":
-        data = b64decode(content)
-        near = [
-            b64encode(one).decode() for one in (data[:-1], data[1:], data + b"\0", bytes(byte ^ 0x80 for byte in data))
-        ]
-    elif kind in ("L", *SETS):
-        near = [content[::-1], content[1:], content[:-1]]
-    elif kind == "M":
-        near = [dict(reversed(content.items())), dict(list(content.items())[1:]), {n: {"S": "x"} for n in content}]
-    elif kind == "BOOL":
-        return [value, {kind: not content}]
-    return [value, value, *({kind: one} for one in near if one)]
-
-
-def _twins(value: Value) -> list[Value]:
-    """Of other types, and the same to a careless comparison."""
-    kind, content = unwrap(value)
-    if kind in SETS:
-        return [{"L": [{SETS[kind]: member} for member in content]}, {SETS[kind]: content[0]}]
-    if kind == "BOOL":
-        return [{"N": str(int(content))}, {"NULL": True}]
-    if kind in ("N", "B"):
-        return [{"S": content}, {f"{kind}S": [content]}]
-    return [{"BOOL": True}, {"N": "1"}]
-
-
 class _Drawing:
     """`in_statement`: only what PartiQL's settled grammar has."""
 
@@ -93,9 +50,11 @@ class _Drawing:
             path for path in paths_into({"M": item}) if path and isinstance(path[0], str) and path[0] not in self.keys
         )
         self.paths = [path for path in usable if self._can_say(path)]
-        recent = [path for path in self.paths if path[0] in builder.touched]
-        if recent and builder.has("follow-ups") and builder.number(3):
-            self.paths = recent  # what an update leaves behind shows when the next one comes to the same place
+        # What an update leaves behind shows when the next one comes to the same place.
+        gone = [(name,) for name in builder.touched if name not in item and name not in self.keys]
+        recent = [path for path in self.paths if path[0] in builder.touched] + list(filter(self._can_say, gone))
+        if recent and builder.has("follow-ups") and builder.mostly(4):
+            self.paths = recent
         self.present = [path for path in self.paths if look_up(item, path)]
         self.by_type: dict[str, list[Path]] = {}
         for path in self.present:
@@ -148,7 +107,7 @@ class _Conditions(_Drawing):
             flat = (
                 inner
                 for part in parts
-                for inner in (part.operands if part.operator == operator and builder.number(3) else [part])
+                for inner in (part.operands if part.operator == operator and builder.mostly(3) else [part])
             )
             tree = grouped(operator, *flat)
         else:
@@ -185,11 +144,11 @@ class _Conditions(_Drawing):
     def _beside(self, path: Path) -> Value:
         """What a careless look-up of a missing path may find."""
         parent = look_up(self.item, path[:-1]) if path[1:] else None
-        return (parent.get("L") or [parent])[-1] if parent and self.builder.number(4) else self.operand()
+        return (parent.get("L") or [parent])[-1] if parent and self.builder.mostly(4) else self.operand()
 
     def _near(self, value: Value, *kinds: str) -> Constant:
         """Of one of these types, if any are given."""
-        choices = _twins(value) if self.builder.rarely(6) else neighbours(value)
+        choices = twins(value) if self.builder.rarely(6) else neighbours(value)
         if unwrap(value)[0] in ("S", "N", "B") and self.builder.rarely(4):  # neighbours are mostly ordered like text
             choices = [self.operand(unwrap(value)[0])]
         fitting = [one for one in choices if not kinds or (unwrap(one)[0] in kinds and unwrap(one)[1])]
@@ -198,7 +157,7 @@ class _Conditions(_Drawing):
     def _other(self, subject: At, value: Value, *kinds: str) -> Tree:
         is_missing = not look_up(self.item, subject.path)
         if not self.in_statement and self.builder.uses("two paths", 2 if is_missing else 4):
-            other = ("absent",) if is_missing and self.builder.number(3) else self.path()
+            other = ("absent",) if is_missing and self.builder.mostly(3) else self.path()
             if other != subject.path and not (kinds and look_up(self.item, other) == value):
                 return At(other)
         return self._near(value, *kinds)
@@ -212,18 +171,20 @@ class _Conditions(_Drawing):
         return self._infix(self.builder.pick(["=", "=", "<>"]), subject, self._other(subject, value))
 
     def _ordering(self, subject: At, value: Value) -> Node:
-        if self.builder.number(3):
+        if self.builder.mostly(3):
             return self._infix(self.builder.pick(ORDERINGS), subject, self._other(subject, value, *"SNB"))
         low = self._near(value, *"SNB")
         kind = unwrap(low.value)[0]
         bounds = sorted(
             [low, self._near(value if kind in value else low.value, kind)], key=lambda one: order_of(one.canonical)
         )
+        if isinstance(other := self._other(subject, value, *"SNB"), At):
+            return node("BETWEEN", subject, *self.builder.pick([(other, bounds[1]), (bounds[0], other)]))
         return node("BETWEEN", subject, *bounds)
 
     def _membership(self, subject: At, value: Value) -> Node:
         members = [self._other(subject, value) for _ in range(1 + self.builder.number(2))]
-        if not self.has_long_list and self.builder.uses("long lists", 4):
+        if not self.has_long_list and self.builder.uses("long IN lists", 4):
             self.has_long_list = True
             members[:0] = [Constant(scalar("S", serial)) for serial in range(self.builder.size(_MOST_MEMBERS - 2))]
         return node("IN", subject, *members)
@@ -237,25 +198,36 @@ class _Conditions(_Drawing):
         return node("attribute_type", subject, Constant({"S": self.builder.pick([kind, *alike, "NULL"])}))
 
     def _prefix(self, subject: At, value: Value) -> Node:
-        return node("begins_with", subject, self._near(value, "S", "B"))
+        return node("begins_with", subject, self._other(subject, value, "S", "B"))
 
     def _part(self, subject: At, value: Value) -> Node:
         builder, (kind, content) = self.builder, unwrap(value)
         parts: list[Value] = content if kind == "L" else [{SETS[kind]: one} for one in content] if kind in SETS else []
         parts = [{"S": name} for name in content] if kind == "M" else parts
-        return node("contains", subject, self._near(builder.pick(parts)) if parts else self._near(value, *"SNB"))
+        return node(
+            "contains", subject, self._near(builder.pick(parts)) if parts else self._other(subject, value, *"SNB")
+        )
 
     def _size(self, subject: At, value: Value) -> Node:
-        size = OPERATORS["size"](value) or {"N": "1"}
-        guess = Constant({"N": str(int(size["N"]) + self.builder.pick([0, 0, 1, -1]))})
-        return self._infix(self.builder.pick(["=", "<>", *ORDERINGS]), node("size", subject), guess)
+        builder, size = self.builder, node("size", subject)
+        count = int((OPERATORS["size"](value) or {"N": "1"})["N"])
+        low, high = (
+            Constant({"N": str(count + step)}) for step in builder.pick([(0, 0), (0, 1), (-1, 0), (1, 2), (-1, -1)])
+        )
+        if self.in_statement or builder.mostly(3):
+            return self._infix(builder.pick(["=", "<>", *ORDERINGS]), size, low)
+        other = node("size", At(self.path()))
+        return builder.pick([node("BETWEEN", size, low, high), node("IN", size, high, low), node("<=", size, other)])
 
 
 def condition(builder: ScenarioBuilder, table: Table, stored: Item | None, in_statement: bool) -> Node:
     conditions = _Conditions(builder, table, stored or {}, in_statement)
-    if conditions.present and (builder.dense or builder.rarely(3)):
+    if conditions.present and (builder.is_about("dense") or builder.rarely(3)):
         return conditions.decisive(_DECISIVE_TESTS - builder.number(_DECISIVE_TESTS // 2))
-    return conditions.condition(builder.size(_MOST_TESTS) if builder.uses("connectives", 2) else 1)
+    tree = conditions.condition(builder.size(_MOST_TESTS) if builder.uses("connectives", 2) else 1)
+    if evaluate(tree, stored or {}, OPERATORS) or builder.mostly(2):
+        return tree
+    return grouped("NOT", node(PARENTHESES, tree) if tree.operator == "NOT" else tree)  # so that more writes happen
 
 
 class _Updates(_Drawing):
@@ -268,7 +240,7 @@ class _Updates(_Drawing):
                 changes[target] = self._change(target)
         if flawed:
             return (self._flawed(),)
-        if builder.uses("many changes", 2 if builder.features.get("crowds") else 8):
+        if builder.uses("many changes", 2 if builder.is_about("long lists") else 8):
             taken = {path[0] for path in changes}
             names = (f"c{serial}" for serial in range(builder.size(_MOST_PLAIN_CHANGES)))
             changes = {(name,): self._plain_change(name) for name in names if name not in taken} | changes
@@ -278,14 +250,11 @@ class _Updates(_Drawing):
         return node("REMOVE", At((name,))) if name in self.item else node("SET", At((name,)), Constant({"S": name}))
 
     def _target(self, within: Path | None) -> Path:
-        if within and self.builder.number(3):
+        if within and self.builder.mostly(3):
             return (*within, self.builder.number(len((look_up(self.item, within) or {})["L"]) + 3))
         if self.table.indexes and index_keys(self.table) and self.builder.rarely(3):
             return (self.builder.pick([name for name in index_keys(self.table) if self._can_say((name,))] or ["v"]),)
-        gone = sorted(str(name) for name in self.builder.touched if name not in self.item and name not in self.keys)
-        if gone and self.builder.uses("follow-ups", 3) and self._can_say(path := (self.builder.pick(gone),)):
-            return path
-        if self.builder.rarely(4) and (path := self.hit("N", *SETS)):  # which have verbs of their own
+        if self.builder.rarely(3) and (path := self.hit("N", "L", *SETS)):  # which have operators of their own
             return path
         sound = [
             path
@@ -302,7 +271,7 @@ class _Updates(_Drawing):
         verbs = ["SET", "SET", "REMOVE"]
         if kind in SETS and not (self.in_statement and target[1:]):
             verbs += ["ADD", "ADD", "DELETE", "DELETE"]
-        elif kind == "N" and not self.in_statement and (not old or len(old["N"]) < _SHORT):
+        elif kind == "N" and not self.in_statement and (not old or len(old["N"]) < SHORT):
             verbs += ["ADD", "ADD"]
         match builder.pick(verbs):
             case "SET":
@@ -322,7 +291,8 @@ class _Updates(_Drawing):
 
     def _value(self, target: Path) -> Tree:
         builder = self.builder
-        match builder.pick(["value", "value", "copy", "sum", "sum", "append", "default"]):
+        fitting = {"N": ["sum"] * 2, "L": ["append"] * 5}.get(unwrap(look_up(self.item, target) or {"": None})[0], [])
+        match builder.pick(["value", "value", "copy", "copy", "sum", "sum", "append", "default", *fitting]):
             case "copy" if self.present:
                 keys = [] if self.in_statement else [(name,) for name in self.keys]
                 return At(builder.pick([self.hit("M", "L") or self.present[0], builder.pick([*self.present, *keys])]))
@@ -334,7 +304,7 @@ class _Updates(_Drawing):
                 return node(PARENTHESES, total) if builder.uses("spare parentheses", 4) else total
             case "append":
                 lists = [self._term("L", target), Constant(self._wide("L") or self.operand("L"))]
-                return node("list_append", *(lists[::-1] if builder.rarely(3) else lists))
+                return node("list_append", *(lists[::-1] if builder.rarely(2) else lists))
             case "default":
                 first, default = (
                     builder.pick([target, ("absent",), self.hit() or target, self.hit("BOOL", "NULL") or target]),
@@ -350,7 +320,7 @@ class _Updates(_Drawing):
 
     def _term(self, kind: str, preferred: Path | None) -> Tree:
         stored = [
-            path for path in self.holding(kind) if kind == "L" or len((look_up(self.item, path) or {})["N"]) < _SHORT
+            path for path in self.holding(kind) if kind == "L" or len((look_up(self.item, path) or {})["N"]) < SHORT
         ]
         value = Constant(self.operand(kind))
         path = preferred if preferred in stored else self.builder.pick([None, *stored])
@@ -390,5 +360,5 @@ class _Updates(_Drawing):
 
 def changes(builder: ScenarioBuilder, table: Table, item: Item, in_statement: bool, flawed: bool) -> tuple[Node, ...]:
     """`item` is what is stored, or else the key."""
-    count = builder.size(_MOST_CHANGES) if builder.dense or builder.uses("several changes", 2) else 1
+    count = builder.size(_MOST_CHANGES) if builder.is_about("dense") or builder.uses("several changes", 2) else 1
     return _Updates(builder, table, item, in_statement).changes(count, flawed)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from ..reference.apis import Api
 from ..reference.items.values import Item, Value
 from .build import nest
-from .palette import NAMES, values_of
+from .palette import EMPTIES, NAMES, OPERANDS, suits, values_of
 from .recipes import binary_of, repeat
 from .tables import scalar
 
@@ -28,7 +28,8 @@ _OWN_WORDS = [
     "type", "meta", "ttl", "size",
 ]  # fmt: skip
 _OWN_MARKS = ["", "_", "__", ":", "#", "$"]
-_MOST_ELEMENTS, _MOST_CHARACTERS, _MOST_LEVELS = 300, 2000, 26
+_MANY_ELEMENTS, _MOST_ELEMENTS = 300, 1100
+_MOST_CHARACTERS, _MOST_LEVELS = 2000, 26
 
 
 def sizes_up_to(most: int) -> list[int]:
@@ -86,7 +87,8 @@ def values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
 @cache
 def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     """Long, wide or deep, and none over about 20 KB."""
-    counts, few = _often_largest(_MOST_ELEMENTS), st.lists(st.sampled_from(values_of(api)), min_size=1, max_size=3)
+    counts = st.sampled_from([*sizes_up_to(_MANY_ELEMENTS), *[_MANY_ELEMENTS] * 7, _MOST_ELEMENTS])
+    few = st.lists(st.sampled_from(values_of(api)), min_size=1, max_size=3)
     long = st.one_of(
         st.builds(_long_string, texts(), st.sampled_from("xé🐢"), _often_largest(_MOST_CHARACTERS)),
         _often_largest(_MOST_CHARACTERS).map(lambda size: {"B": binary_of(size + 2)}),
@@ -99,18 +101,25 @@ def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     if api != "2011-12-05":
         levels = _often_largest(_MOST_LEVELS)
         choices += [
-            st.builds(wide, few, counts).map(lambda members: {"L": list(members.values())}),
+            *[st.builds(wide, few, counts).map(lambda members: {"L": list(members.values())})] * 2,
             st.builds(wide, few, counts).map(lambda members: {"M": members}),
             st.builds(_deep, st.sampled_from(values_of(api)) | long, st.sampled_from(["L", "M", "LM", "MML"]), levels),
         ]
-    return st.one_of(choices)
+    return st.sampled_from(choices).flatmap(lambda choice: choice)
 
 
-def record(kinds: str, mark: str) -> Value:
-    """A document with two leaves beside the way down at each level. Those with the same `kinds` have the same paths."""
+@cache
+def leaves(api: Api) -> list[Value]:
+    """Small values, of which half are what a careless test takes for nothing."""
+    falsy: list[Value] = [*EMPTIES[:4], {"BOOL": False}, {"NULL": True}, {"N": "0"}]
+    return [value for value in [*falsy * 6, *OPERANDS] if suits({"v": value}, api)]
+
+
+def record(kinds: str, mark: str, leaf: Value) -> Value:
+    """A document with leaves beside the way down at each level. Those with the same `kinds` have the same paths."""
     value: Value = {"S": mark}
     for level, kind in enumerate(reversed(kinds)):
-        members: Item = {"a": value, "b": {"S": f"{mark}{level}"}, "n": {"N": str(level)}}
+        members: Item = {"a": value, "b": {"S": f"{mark}{level}"}, "n": {"N": str(level)}, "v": leaf}
         value = {"M": members} if kind == "M" else {"L": list(members.values())}
     return value
 
@@ -147,7 +156,8 @@ def names() -> st.SearchStrategy[str]:
 @cache
 def odd_names() -> st.SearchStrategy[str]:
     own = [mark + word for word in _OWN_WORDS for mark in _OWN_MARKS]
-    return st.one_of(st.sampled_from(NAMES), st.sampled_from(own), texts())
+    long = st.builds(str.__add__, st.sampled_from(["n" * 70, "n" * 230]), texts())
+    return st.one_of(st.sampled_from(NAMES), st.sampled_from(own), texts(), long)
 
 
 def _containers(element: st.SearchStrategy[Value]) -> st.SearchStrategy[Value]:

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from ..reference.tables import ARN_PREFIX, Table, region_of
 
-_TOKEN_LENGTH = 32
+OWN_TOKEN_LENGTH = 32
 
 DEFINED = re.compile(r"@[a-z]")
 MISSING = re.compile(r"@missing(-[0-9]{1,3})?")
@@ -49,10 +49,11 @@ class Names:
         return region_of(self._arn_prefix)
 
     def token(self, symbol: str) -> str:
-        """A server remembers a token for ten minutes, so each play has its own. A long one keeps its length."""
+        """A server remembers a token for ten minutes, so each play has its own. A long one keeps its end."""
         if not (symbol and self.nonce):
             return symbol
-        return sha256(f"{self.nonce}{symbol!a}".encode()).hexdigest()[:_TOKEN_LENGTH] + symbol[_TOKEN_LENGTH:]
+        start, end = symbol[:OWN_TOKEN_LENGTH], symbol[OWN_TOKEN_LENGTH:]
+        return sha256(f"{self.nonce}{start!a}".encode()).hexdigest()[:OWN_TOKEN_LENGTH] + end
 
     def __getitem__(self, symbol: str) -> str:
         if not SYMBOL.fullmatch(symbol):

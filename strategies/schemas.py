@@ -7,7 +7,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ..reference.apis import Api
-from ..reference.tables import Attribute, Index, Table
+from ..reference.tables import Attribute, Index, Predecessor, Table
 from .tables import GLOBAL, INDEXED, MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES, PROJECTED, RANGE
 
 _LONGEST = (ascii_lowercase * 10)[:255]
@@ -54,12 +54,15 @@ def with_many_indexes(draw: st.DrawFn) -> Table:
 
 
 @st.composite
-def histories(draw: st.DrawFn, api: Api = "2012-08-10") -> Table:
-    """A table under the name of a deleted one, or whose last global indexes come after its first items, or both."""
-    table = draw(st.sampled_from([RANGE] if api == "2011-12-05" else [INDEXED, GLOBAL, PROJECTED]) | tables(api))
-    is_late = any(not index.local for index in table.indexes) and draw(st.sampled_from([True, True, False]))
+def histories(draw: st.DrawFn, api: Api, predecessor: Predecessor) -> Table:
+    """A table with such a predecessor. Its last global indexes may come late, and do if it has none."""
+    if api == "2011-12-05":
+        return replace(draw(st.just(RANGE) | tables(api)), predecessor=predecessor)
+    table = draw(st.sampled_from([INDEXED, GLOBAL, PROJECTED]) | tables(api))
+    is_late = predecessor == "none" or draw(st.sampled_from([False, False, True]))
+    if is_late and all(index.local for index in table.indexes):
+        table = PROJECTED
     later = [index for index in table.indexes if is_late and not index.local]
     later = later[draw(st.integers(0, len(later) - 1)) :] if later else []
     indexes = tuple(replace(index, late=index in later) for index in table.indexes)
-    predecessor: Any = draw(st.sampled_from(["same", "other", *(["none"] if is_late else [])]))
     return replace(table, indexes=indexes, predecessor=predecessor)

@@ -1,7 +1,6 @@
 """The sweep's tables. They are few, so that a run can create each once and reuse it."""
 
 from base64 import b64encode
-from dataclasses import replace
 
 from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
@@ -51,22 +50,6 @@ def scalar(kind: str, serial: int) -> dict[str, str]:
 
 def key(table: Table, serial: int = 0) -> Item:
     return {name: scalar(kind, serial) for name, kind in table.key}
-
-
-def predecessor_of(table: Table) -> Table:
-    """The table that had its name before."""
-    if table.predecessor == "same":
-        return Table(table.key, tuple(replace(index, late=False) for index in table.indexes), naming=table.naming)
-    return Table(table.key[:1] if table.key[1:] else (*table.key, Attribute("former", "N")), naming=table.naming)
-
-
-def former_items(table: Table) -> list[Item]:
-    return [key(table, serial) | index_keys(table) | OLD for serial in range(3)]
-
-
-def passing_item(table: Table) -> Item:
-    """Stored and deleted again before an index is added."""
-    return key(table, 998) | index_keys(table) | OLD
 
 
 def index_keys(table: Table, serial: int = 0) -> Item:

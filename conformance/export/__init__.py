@@ -34,8 +34,8 @@ from ...strategies import Names, Scenario
 from ...strategies.names import own_name
 from ...strategies.recipes import condense
 from ..cases import scenario_of
-from ..runner.client import setup_of
 from . import client, play, race, sdk, sequence, values
+from .setup import setup_of
 
 _TEST = '''"""{id}
 

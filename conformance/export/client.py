@@ -54,7 +54,7 @@ class Client:
         self.names = {symbol: self.own(name) for symbol, name in expand(names).items()}
 
     def token(self, symbol: str) -> str:
-        return hashlib.sha256(f"{self.run}{symbol!a}".encode()).hexdigest()[:32] + symbol[32:]
+        return hashlib.sha256(f"{self.run}{symbol[:32]!a}".encode()).hexdigest()[:32] + symbol[32:]
 
     def own(self, text: str) -> str:
         return text.replace(PLACEHOLDER, self.run).replace(PLACEHOLDER.replace("-", "_"), self.run.replace("-", "_"))

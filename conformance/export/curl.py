@@ -27,8 +27,8 @@ from ...strategies.distortions import DISTORTIONS
 from ...strategies.names import own_name
 from ...strategies.recipes import expand
 from ..cases import scenario_of
-from ..runner.client import setup_of
 from .client import PLACEHOLDER, SIGNATURES, SIGNED
+from .setup import setup_of
 
 _VARIABLES = {PLACEHOLDER: "RUN", PLACEHOLDER.replace("-", "_"): "BARE_RUN", ARN_PREFIX: "ARN"}
 _VARIABLE = re.compile(f"({'|'.join(map(re.escape, _VARIABLES))})")

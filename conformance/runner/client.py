@@ -10,14 +10,11 @@ from hashlib import sha256
 from ...reference.apis import MAX_WRITES, Api
 from ...reference.dialects import V2011, V2012, dialect_of
 from ...reference.dialects.v2011 import ELEMENTS
-from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, load, member
+from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, member
 from ...reference.http import NOT_FOUND, Reply, Request
 from ...reference.items.values import Item
 from ...reference.tables import Attribute, Index, Table
-from ...strategies import Scenario
 from ...strategies.operations.batches import delete, put
-from ...strategies.operations.glances import glances
-from ...strategies.tables import former_items, passing_item, predecessor_of
 from ..target import Target
 from ..target.budget import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES
@@ -153,7 +150,7 @@ class TableClient:
 
     def add_index(self, name: str, table: Table, index: Index) -> None:
         try:
-            self.call("UpdateTable", {"TableName": name} | _addition_of(index, table, self.on_demand))
+            self.call("UpdateTable", {"TableName": name} | addition_of(index, table, self.on_demand))
         except TableError as error:
             if not (error.reply.status == 400 and "already exists" in error.reply.message):  # a failed try added it
                 raise Unsupported(f"it cannot add an index: {error}") from None
@@ -242,31 +239,7 @@ class TableClient:
             return None
 
 
-def setup_of(scenario: Scenario, symbol: str, name: str) -> Iterator[tuple[str, str, Object]]:
-    """For an exported test, the requests that give a table its history and its items.
-
-    Each is an operation, a table and the other members. One without a table is whole, and may get any reply.
-    """
-    table, older = scenario.tables[symbol], scenario.api == "2011-12-05"
-
-    def glancing(definition: Table) -> list[tuple[str, str, Object]]:
-        return [(one.operation, "", load(one.body)) for one in glances(scenario, name, definition)]
-
-    if table.predecessor != "none":
-        former = predecessor_of(table)
-        yield "CreateTable", symbol, definition_of(former, older, on_demand=False)
-        yield from (("PutItem", symbol, {"Item": item}) for item in former_items(former))
-        yield from [*glancing(former), ("DeleteTable", symbol, {}), *glancing(table)]
-    yield "CreateTable", symbol, definition_of(table.as_created, older, on_demand=False)
-    if table != table.as_created:
-        yield "PutItem", symbol, {"Item": (passing := passing_item(table))}
-        yield "DeleteItem", symbol, {"Key": table.attributes_of(table.key_of(passing))}
-    yield from (("PutItem", symbol, {"Item": item}) for item in scenario.given.get(symbol, ()))
-    yield from glancing(table) if table != table.as_created else ()
-    yield from (("UpdateTable", symbol, _addition_of(one, table, on_demand=False)) for one in table.indexes if one.late)
-
-
-def _addition_of(index: Index, table: Table, on_demand: bool) -> Object:
+def addition_of(index: Index, table: Table, on_demand: bool) -> Object:
     whole = definition_of(replace(table, indexes=(index,)), older=False, on_demand=on_demand)
     updates = [{"Create": whole[index.kind][0]}]
     return {"AttributeDefinitions": whole["AttributeDefinitions"], "GlobalSecondaryIndexUpdates": updates}

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ...reference.documents import Json, is_object
+from ...reference.http import Request
 from ...reference.items.values import Item
 from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
 from ...strategies import Scenario
-from ...strategies.operations.glances import glances
-from ...strategies.tables import former_items, passing_item, predecessor_of
+from ...strategies.history import former_items, former_use, glances, passing_item, predecessor_of
 from .client import TableClient
 from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
@@ -30,10 +30,10 @@ class TableSetup:
             lease = self._take(table, items, fresh) if table.predecessor == "none" else self._successor(scenario, table)
             old = lease.contents.items
             try:
-                if table == table.as_created:
-                    self._arrange(lease, items)
-                else:
+                if table.late_indexes:
                     self._arrange_and_index(scenario, lease, items)
+                else:
+                    self._arrange(lease, items)
                 return lease
             except Unsupported:
                 self._pool.give_back(lease, reusable=False)
@@ -55,27 +55,24 @@ class TableSetup:
     def _successor(self, scenario: Scenario, table: Table) -> Lease:
         former = predecessor_of(table)
         lease = self._pool.take(former, fresh=True)
-        for item in former_items(former):  # written and read, for whatever the server keeps of either
+        for item in former_items(former):
             self._client.put(lease.name, item)
-            with suppress(Inconclusive):
-                self._client.get_in_batch(lease.name, former, former.attributes_of(former.key_of(item)))
-        self._glance(scenario, lease.name, former)
+        self._send(former_use(scenario, lease.name, former))
         self._client.drop(lease.name)
         self._client.await_removal(lease.name)
-        self._glance(scenario, lease.name, table)
+        self._send(glances(scenario, lease.name, table))
         return self._pool.recreate(lease.name, table)
 
     def _arrange_and_index(self, scenario: Scenario, lease: Lease, items: Mapping[Key, Item]) -> None:
         table, passing = lease.table, passing_item(lease.table)
         self._arrange(lease, {table.key_of(passing): passing})
         self._arrange(lease, items)
-        self._glance(scenario, lease.name, table)
-        for index in table.indexes:
-            if index.late:
-                self._client.add_index(lease.name, table, index)
+        self._send(glances(scenario, lease.name, table))
+        for index in table.late_indexes:
+            self._client.add_index(lease.name, table, index)
 
-    def _glance(self, scenario: Scenario, name: str, table: Table) -> None:
-        for request in glances(scenario, name, table):
+    def _send(self, requests: list[Request]) -> None:
+        for request in requests:
             self._client.check_alive(self._client.target.dynamodb(request))
 
     def take_back(self, lease: Lease, known: bool) -> None:

@@ -69,7 +69,7 @@ def _of_call(exam: Examination, state: State) -> Iterator[Trait]:
 
 
 def _of_table(table: Table) -> Iterator[Trait]:
-    if any(index.late for index in table.indexes):
+    if table.late_indexes:
         yield traits.LATE_INDEX
     if table.predecessor != "none":
         yield traits.RECREATED_TABLE

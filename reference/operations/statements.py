@@ -117,7 +117,7 @@ class OfStatements(Listed):
             if action.position not in refused:
                 own = Objections(objections.api, objections.limits, self.subjects)
                 note_open_corners([action], performable := check_actions([action], own), state, own, alone=True)
-                found = [*own, *_doubts(action, state.item(action.place))] if performable else own
+                found = [*own, *open_corners_of(action, state.item(action.place))] if performable else own
                 self.report(map(_settled, found), action.position, objections)
                 sound += [] if own.first_certain else performable
         return sound
@@ -248,7 +248,7 @@ def _settled(objection: Objection) -> Objection:
     return replace(objection, rule="statement.index-key-other") if is_other_index_flaw else objection
 
 
-def _doubts(action: Action, before: Item | None) -> Iterator[Objection]:
+def open_corners_of(action: Action, before: Item | None) -> Iterator[Objection]:
     if isinstance(action, Put) and before and action.returns_on_failure == "ALL_OLD":
         yield open_corner("statement.duplicate-old-item")
     if isinstance(action, Update) and before:

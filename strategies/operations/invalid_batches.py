@@ -41,6 +41,8 @@ class _Spoiling:
         self.work: list[Json] = self.entry["Keys"] if reads else self.entry
 
     def insert(self, flaw: Json) -> Step:
+        if self.builder.uses("padded flaws", 2):  # some servers check a long list in parts
+            self.fill((MAX_KEYS if is_object(self.entry) else MAX_WRITES) - 2)
         last = self.builder.has("one of each")
         self.work.insert(len(self.work) if last else self.builder.number(len(self.work) + 1), flaw)
         return self.step
@@ -64,7 +66,7 @@ class _Spoiling:
     def fill(self, count: int) -> Step:
         """To so many requests or keys in all."""
         sent = sum(len(entry["Keys"] if is_object(entry) else entry) for entry in self.tables.values())
-        more = self.builder.fillers(self.symbol, count - sent)
+        more = self.builder.fillers(self.symbol, max(count - sent, 0))
         self.work += more if is_object(self.entry) else map(self.like, more)
         return self.step
 
@@ -118,7 +120,11 @@ def _bad_keys(table: Table) -> list[tuple[str, Json]]:
 
 def _bad_request(rule: str, builder: ScenarioBuilder) -> Step:
     batch = _Spoiling(builder, False, _table_for(rule, builder, _bad_writes))
-    return batch.insert(builder.pick(_of(rule, _bad_writes(batch.table))))
+    flaw = builder.pick(_of(rule, _bad_writes(batch.table)))
+    if rule.startswith("write.index-key") and builder.mostly(3):
+        spoiled = {name: value for name, value in flaw["PutRequest"]["Item"].items() if name in index_keys(batch.table)}
+        return batch.put(lambda item: item | spoiled)
+    return batch.insert(flaw)
 
 
 def _bad_key(rule: str, builder: ScenarioBuilder) -> Step:
@@ -160,7 +166,7 @@ def _duplicate_number(builder: ScenarioBuilder) -> Step:
 
 def _duplicate_read(builder: ScenarioBuilder) -> Step:
     batch = _Spoiling(builder, True)
-    batch.work += [*builder.fillers(batch.symbol, builder.pick([0, 0, 0, 30])), builder.pick(batch.work)]
+    batch.work += [*builder.fillers(batch.symbol, builder.pick([0, 0, 30, 80])), builder.pick(batch.work)]
     return batch.step
 
 

@@ -1,7 +1,10 @@
 """Drawing valid batches, by construction."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
+from itertools import cycle
+from typing import TypeVar
 
 from ...reference.actions import Action, Delete, Get, Put, ReadOptions, trees_of
 from ...reference.apis import MAX_KEYS, MAX_WRITES
@@ -9,9 +12,11 @@ from ...reference.documents import is_array
 from ...reference.operations import Call
 from ...reference.operations.batch_get import BATCH_GET
 from ...reference.operations.batch_write import BATCH_WRITE
-from ..actions import aims, projecting, selected_paths
-from ..builder import ScenarioBuilder, is_small
+from ..actions import aims, projecting, selected_paths, with_other_values
+from ..builder import ScenarioBuilder
 from ..scenario import Step
+
+T = TypeVar("T")
 
 
 def valid_write(builder: ScenarioBuilder, plain: bool = False) -> Call:
@@ -19,7 +24,7 @@ def valid_write(builder: ScenarioBuilder, plain: bool = False) -> Call:
     # A resolver document has only puts or only deletes.
     kinds = [builder.pick([Put, Put, Delete])] if builder.api == "appsync" else [Put, Put, Delete]
     actions: list[Action] = []
-    for symbol in builder.several(list(builder.tables), 3):
+    for symbol in spread(builder, list(builder.tables), 3):
         for key in map(builder.spelling, builder.some(builder.keys[symbol], 3)):
             kind = builder.pick(kinds)
             actions.append(kind(builder.ref(symbol), builder.item(symbol, key) if kind is Put else key))
@@ -35,9 +40,9 @@ def valid_read(builder: ScenarioBuilder, plain: bool = False) -> Call:
         "appsync": [_expression],
     }
     select, gets = builder.pick(styles[builder.api]), list[Action]()
-    for symbol in builder.several(list(builder.tables), 3):
+    for symbol in spread(builder, list(builder.tables), 3):
         options = ReadOptions(builder.pick([True, True, True, False, None]))
-        if not plain and builder.has("selections") and not builder.rarely(4):
+        if not plain and builder.has("selections") and builder.mostly(4):
             options = select(builder, symbol, options)
         gets += [
             Get(builder.ref(symbol), builder.spelling(key), options) for key in builder.some(builder.keys[symbol], 4)
@@ -47,21 +52,37 @@ def valid_read(builder: ScenarioBuilder, plain: bool = False) -> Call:
     return Call(BATCH_GET, labelled(builder, gets, plain), capacity(builder))
 
 
+def spread(builder: ScenarioBuilder, choices: Sequence[T], most: int) -> list[T]:
+    """Some of them, but mostly all in a scenario that is about many tables."""
+    return list(choices) if builder.is_about("many tables") and builder.mostly(3) else builder.some(choices, most)
+
+
 def filled_up(builder: ScenarioBuilder, actions: list[Action], limit: int) -> list[Action]:
-    """Now and then with copies of one action on other keys. Half of the time, they fill the request."""
-    small = (
-        [action for action in actions if is_small([action.attributes, trees_of(action)])] if builder.lengthens() else []
-    )
+    """Now and then with copies of one or two actions on other keys. Mostly they fill the request."""
+    if not (builder.mostly(4) if builder.is_about("long lists") else builder.uses("long lists", 5)):
+        return actions
+    small = [action for action in actions if builder.copies_of([action.attributes, trees_of(action)])]
     if not small:
         return actions
-    like, room = builder.pick(small), limit - len(actions)
-    count, stride = builder.pick([room, builder.size(room)]), 2 if builder.uses("gaps", 2) else 1
-    keys = builder.fillers(like.table.name, count * stride)[::stride]
-    if not isinstance(like, Get) and builder.api != "appsync" and builder.rarely(2):
-        like = builder.pick([Put, Delete])(like.table, {})  # which cannot fail, so that a later action decides
-    copies = [replace(like, attributes=like.attributes | key) for key in keys]
+    likes = [_copiable(builder, like) for like in builder.some(small, 2)]
+    room = min(limit - len(actions), builder.copies_of(likes[0].attributes))
+    count, stride = builder.pick([room, room, builder.size(room)]), builder.pick([1, 1, 2, -1])
+    keys = {like.table.name: builder.fillers(like.table.name, count * abs(stride))[::stride] for like in likes}
+    copies = [
+        replace(like, attributes=like.attributes | keys[like.table.name][serial])
+        for serial, like in zip(range(count), cycle(likes), strict=False)
+    ]
+    if builder.uses("other values", 2):
+        copies = list(map(with_other_values, copies, range(count)))
     at = builder.pick([0, len(copies), len(copies), builder.number(len(copies) + 1)])
     return [*copies[:at], *actions, *copies[at:]]
+
+
+def _copiable(builder: ScenarioBuilder, action: Action) -> Action:
+    """Now and then a write that cannot fail, so that a later action decides."""
+    if isinstance(action, Get) or builder.api == "appsync" or builder.mostly(3):
+        return action
+    return builder.pick([Put, Delete])(action.table, {})
 
 
 def with_unknown_member(builder: ScenarioBuilder, step: Step) -> Step:
@@ -92,12 +113,12 @@ def labelled(builder: ScenarioBuilder, actions: list[Action], plain: bool = Fals
     return tuple(replace(action, table=by_arn) if action.table == table else action for action in actions)
 
 
-def _attributes(builder: ScenarioBuilder, _symbol: str, options: ReadOptions) -> ReadOptions:
-    names = [str(path[0]) for path in aims(builder.items[-6:]) if len(path) == 1]
+def _attributes(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> ReadOptions:
+    names = [str(path[0]) for path in aims(builder.stored_in(symbol)) if len(path) == 1]
     return replace(options, attributes=builder.some(names, 4))
 
 
 def _expression(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> ReadOptions:
     keys = [(name,) for name, _ in builder.tables[symbol].key if builder.api == "appsync"]
-    paths = selected_paths(builder, symbol, builder.items[-6:], keys) or [("v",)]
-    return projecting(paths, options, builder.rarely(4), builder.pick([", ", ","]))
+    paths = selected_paths(builder, symbol, builder.stored_in(symbol), keys) or [("v",)]
+    return projecting(paths, options, builder.has("placeholders"), builder.pick([", ", ","]))

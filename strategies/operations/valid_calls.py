@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...reference.actions import Action, Check, Delete, Get, Put, Update
+from ...reference.actions import Action, Check, Delete, Put, Update
 from ...reference.items.values import Item
 from ...reference.operations import Call
 from ...reference.operations.batch_execute import BATCH_EXECUTE
 from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ...reference.operations.lists import Listed
-from ...reference.operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
+from ...reference.operations.single import GET_ITEM
 from ...reference.operations.tokens import TOKEN
 from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
-from ..actions import get, write
-from ..build import step_of
+from ..actions import get, with_other_values, write
 from ..builder import ScenarioBuilder
+from ..names import OWN_TOKEN_LENGTH
 from ..recipes import expand
-from ..scenario import Step
-from .carriers import as_statement
-from .valid_batches import capacity, filled_up, labelled, metrics
+from .carriers import SINGLE_WRITES, as_statement
+from .valid_batches import capacity, filled_up, labelled, metrics, spread
 
+_MOST_DRAWN = 5  # actions of a list. A longer one has copies of them
 _RETURN_VALUES = [None, "NONE", "ALL_OLD", "ALL_NEW", "UPDATED_OLD", "UPDATED_NEW", "UPDATED_OLD", "UPDATED_NEW"]
 
 
@@ -27,10 +27,10 @@ def _items(builder: ScenarioBuilder, most: int) -> list[tuple[str, Item]]:
     """Distinct ones, in any order, and more often those that are stored."""
     every = [(symbol, key) for symbol in builder.tables for key in builder.keys[symbol]]
     stored = [(symbol, key) for symbol, key in every if builder.current(symbol, key)]
-    choices = stored if stored and builder.number(3) else every
-    if most == 1 or not builder.features.get("many tables"):
-        return builder.some(choices, most)
-    return builder.several(list(dict(choices).items()), most)
+    choices = stored if len(stored) >= min(most, 3) and builder.mostly(3) else every
+    if most > 1 and builder.is_about("many tables"):
+        return spread(builder, list(dict(choices).items()), most)
+    return builder.some(choices, most)
 
 
 def _returning(builder: ScenarioBuilder, action: Action) -> Action:
@@ -39,17 +39,24 @@ def _returning(builder: ScenarioBuilder, action: Action) -> Action:
     return replace(action, returns=builder.pick(_RETURN_VALUES if isinstance(action, Update) else _RETURN_VALUES[:3]))
 
 
-def _token(builder: ScenarioBuilder) -> dict[str, str]:
+def new_token(builder: ScenarioBuilder) -> dict[str, str]:
     """As SDKs do, every transaction that writes has one. Without it, one that fails could not be sent again."""
-    return {TOKEN: f"t{builder.serial()}"}
+    start = "t" * OWN_TOKEN_LENGTH if builder.has("long tokens") else "t"
+    return {TOKEN: f"{start}{builder.serial()}"}
+
+
+def _kind_of_write(builder: ScenarioBuilder, symbol: str, key: Item, kinds: Sequence[type[Action]]) -> type[Action]:
+    """Little can be done to an absent item, so there it is often a put."""
+    return Put if not builder.current(symbol, key) and builder.rarely(2) else builder.pick(kinds)
 
 
 def single_write(builder: ScenarioBuilder) -> Call:
-    operation, [(symbol, key)] = (
-        builder.pick([UPDATE_ITEM, UPDATE_ITEM, UPDATE_ITEM, PUT_ITEM, PUT_ITEM, DELETE_ITEM]),
-        _items(builder, 1),
+    [(symbol, key)] = _items(builder, 1)
+    kind = _kind_of_write(
+        builder, symbol, key, [Update] * (20 if builder.is_about("few attributes") else 5) + [Put, Put, Delete]
     )
-    action = _returning(builder, write(builder, symbol, key, operation.kind, alone=True))
+    operation = next(one for one in SINGLE_WRITES if one.kind is kind)
+    action = _returning(builder, write(builder, symbol, key, kind, alone=True))
     return Call(operation, labelled(builder, [action]), capacity(builder))
 
 
@@ -61,18 +68,27 @@ def single_read(builder: ScenarioBuilder) -> Call:
 
 
 def _writes(builder: ScenarioBuilder, kinds: Sequence[type[Action]], in_statement: bool) -> list[Action]:
-    return [write(builder, symbol, key, builder.pick(kinds), in_statement) for symbol, key in _items(builder, 4)]
+    actions: list[Action] = []
+    for symbol, key in _items(builder, _MOST_DRAWN):
+        last = actions[-1] if actions and actions[-1].table.name == symbol else None
+        if last and builder.uses("other values", 2):
+            actions.append(with_other_values(replace(last, attributes=last.attributes | expand(key)), builder.serial()))
+        else:
+            actions.append(write(builder, symbol, key, _kind_of_write(builder, symbol, key, kinds), in_statement))
+    return actions
 
 
 def transact_write(builder: ScenarioBuilder) -> Call:
     actions = _writes(builder, [Put, Update, Update, Delete, Check], in_statement=False)
     actions = filled_up(builder, actions, TRANSACT_WRITE.limit)
-    return Call(TRANSACT_WRITE, labelled(builder, actions), capacity(builder) | metrics(builder) | _token(builder))
+    return Call(TRANSACT_WRITE, labelled(builder, actions), capacity(builder) | metrics(builder) | new_token(builder))
 
 
 def _reads(builder: ScenarioBuilder, operation: Listed, in_statement: bool) -> list[Action]:
     choices = [True] if operation.atomic else [True, True, False, None]
-    gets: list[Action] = [get(builder, *item, builder.pick(choices), in_statement) for item in _items(builder, 4)]
+    gets: list[Action] = [
+        get(builder, *item, builder.pick(choices), in_statement) for item in _items(builder, _MOST_DRAWN)
+    ]
     return filled_up(builder, gets, operation.limit)
 
 
@@ -97,46 +113,4 @@ def execute_transaction(builder: ScenarioBuilder, reads: bool | None = None) -> 
         )
     actions = _writes(builder, [Put, Update, Update, Delete, Check], in_statement=True)
     actions = list(map(as_statement, filled_up(builder, actions, EXECUTE_TRANSACTION.limit)))
-    return Call(EXECUTE_TRANSACTION, tuple(actions), capacity(builder) | _token(builder))
-
-
-def again(builder: ScenarioBuilder, call: Call) -> Call:
-    """The same request on another state, or one like it on other items, shows what a server has cached."""
-    if builder.uses("look-alike requests", 2):
-        return _with_new_token(
-            builder, replace(call, actions=tuple(_on_the_next_key(builder, one) for one in call.actions))
-        )
-    # What ExecuteTransaction does with its old token after a cancellation is open.
-    may_repeat = builder.has_committed(call.options.get(TOKEN, "")) or call.operation is TRANSACT_WRITE
-    return call if may_repeat and builder.number(3) else _with_new_token(builder, call)
-
-
-def _with_new_token(builder: ScenarioBuilder, call: Call) -> Call:
-    return replace(call, options={**call.options, **_token(builder)}) if TOKEN in call.options else call
-
-
-def _on_the_next_key(builder: ScenarioBuilder, action: Action) -> Action:
-    keys = builder.keys[action.table.name]
-    places = [Get(action.table, expand(key)).key for key in keys]
-    own = replace(action, attributes=expand(action.attributes)).key
-    if own not in places:
-        return action
-    return replace(action, attributes=action.attributes | expand(keys[places.index(own) - 1]))
-
-
-def misusing_a_token(builder: ScenarioBuilder, first: Call) -> Step:
-    """Under the token of a committed transaction: another request, other options, or its members in another order."""
-    step = step_of(first)
-    match builder.pick(["request", *(["options", "order"] if first.operation is TRANSACT_WRITE else [])]):
-        case "options":
-            mode = "NONE" if first.capacity != "NONE" else "TOTAL"
-            return replace(step, body=step.body | {"ReturnConsumedCapacity": mode})
-        case "order":
-            entries = step.body[TRANSACT_WRITE.member]
-            backwards = [{kind: dict(reversed(own.items())) for kind, own in entry.items()} for entry in entries]
-            return replace(step, body=step.body | {TRANSACT_WRITE.member: backwards})
-        case _:
-            table = first.actions[0].table
-            other = as_statement(Delete(table, builder.fillers(table.name, 1, 99)[0]))
-            at = len(first.actions) - builder.size(len(first.actions))  # it differs in one place, mostly a late one
-            return step_of(replace(first, actions=(*first.actions[:at], other, *first.actions[at + 1 :])))
+    return Call(EXECUTE_TRANSACTION, tuple(actions), capacity(builder) | new_token(builder))

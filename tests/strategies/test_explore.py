@@ -14,6 +14,7 @@ from dynacheck.reference.rules import UNJUDGED
 from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
 from dynacheck.strategies.build import translate
 from dynacheck.strategies.builder import ScenarioBuilder
+from dynacheck.strategies.explore import LIGHT
 from dynacheck.strategies.operations import invalid_batches, invalid_calls
 from dynacheck.strategies.schemas import tables
 from dynacheck.strategies.tables import PLAIN
@@ -39,7 +40,7 @@ def test_they_agree_on_the_other_operations_too(family):
 
 @st.composite
 def flawed(draw, api, planters):
-    builder = ScenarioBuilder(draw, api, limits_of(api, "documented"), [*PLAIN, draw(tables(api))])
+    builder = ScenarioBuilder(draw, api, limits_of(api, "documented"), [*PLAIN, draw(tables(api))], {"operands": False})
     step = builder.pick(planters)(builder)
     return translate(Scenario("2012-08-10", builder.tables, (step,), builder.given), api)
 
@@ -170,7 +171,6 @@ def test_a_users_property_shrinks_to_one_step():
     [("single", b"UpdateExpression"), ("transaction", b"ConditionCheck"), ("statements", b"DELETE")],
 )
 def test_so_does_one_on_another_family(family, text):
-    strategy = scenarios(invalid=False, families=[family])
+    strategy = scenarios(invalid=False, families=[family], features=LIGHT | {"operands": False, "conditions": False})
     least = find(strategy, lambda one: any(text in step.text for step in one.steps), settings=settings(database=None))
-    # A table's shape and its items are drawn apart, so Hypothesis cannot always remove a spare one.
-    assert len(least.steps) == 1 and len(least.tables) <= 2
+    assert (len(least.steps), len(least.tables)) == (1, 1)

@@ -1,0 +1,35 @@
+"""The requests with which an export gives a table its history and its items, as the runner's TableSetup does."""
+
+from collections.abc import Iterator
+
+from ...reference.documents import Object, load
+from ...reference.http import Request
+from ...strategies import Scenario
+from ...strategies.history import former_items, former_use, glances, passing_item, predecessor_of
+from ..runner.client import addition_of, definition_of
+
+Setup = tuple[str, str, Object]  # an operation, its table, and the other members
+
+
+def setup_of(scenario: Scenario, symbol: str, name: str) -> Iterator[Setup]:
+    table, older = scenario.tables[symbol], scenario.api == "2011-12-05"
+    if table.predecessor != "none":
+        former = predecessor_of(table)
+        yield "CreateTable", symbol, definition_of(former, older, on_demand=False)
+        yield from (("PutItem", symbol, {"Item": item}) for item in former_items(former))
+        yield from map(_with_any_reply, former_use(scenario, name, former))
+        yield "DeleteTable", symbol, {}
+        yield from map(_with_any_reply, glances(scenario, name, table))
+    yield "CreateTable", symbol, definition_of(table.as_created, older, on_demand=False)
+    if table.late_indexes:
+        yield "PutItem", symbol, {"Item": (passing := passing_item(table))}
+        yield "DeleteItem", symbol, {"Key": table.attributes_of(table.key_of(passing))}
+    yield from (("PutItem", symbol, {"Item": item}) for item in scenario.given.get(symbol, ()))
+    if table.late_indexes:
+        yield from map(_with_any_reply, glances(scenario, name, table))
+        yield from (("UpdateTable", symbol, addition_of(one, table, on_demand=False)) for one in table.late_indexes)
+
+
+def _with_any_reply(request: Request) -> Setup:
+    """It has no table, since its body is whole."""
+    return request.operation, "", load(request.body)

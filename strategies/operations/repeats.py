@@ -1,0 +1,59 @@
+"""Requests that are like earlier ones. They show what a server has cached or remembered."""
+
+from dataclasses import replace
+
+from ...reference.actions import Action, Delete, Get, trees_of
+from ...reference.operations import Call
+from ...reference.operations.tokens import TOKEN
+from ...reference.operations.transact import TRANSACT_WRITE
+from ..actions import with_other_values
+from ..build import step_of
+from ..builder import ScenarioBuilder
+from ..recipes import expand
+from ..scenario import Step
+from .carriers import as_statement
+from .valid_calls import new_token
+
+
+def again(builder: ScenarioBuilder, call: Call) -> Call:
+    """The same request, or one like it on other items or with other values."""
+    if builder.uses("look-alike requests", 2):
+        shift = builder.serial() if builder.rarely(2) and any(map(trees_of, call.actions)) else None
+        actions = (
+            _on_the_next_key(builder, one) if shift is None else with_other_values(one, shift) for one in call.actions
+        )
+        return _with_new_token(builder, replace(call, actions=tuple(actions)))
+    # What ExecuteTransaction does with its old token after a cancellation is open.
+    may_repeat = builder.has_committed(call.options.get(TOKEN, "")) or call.operation is TRANSACT_WRITE
+    return call if may_repeat and builder.mostly(3) else _with_new_token(builder, call)
+
+
+def _with_new_token(builder: ScenarioBuilder, call: Call) -> Call:
+    return replace(call, options={**call.options, **new_token(builder)}) if TOKEN in call.options else call
+
+
+def _on_the_next_key(builder: ScenarioBuilder, action: Action) -> Action:
+    keys = builder.keys[action.table.name]
+    places = [Get(action.table, expand(key)).key for key in keys]
+    own = replace(action, attributes=expand(action.attributes)).key
+    if own not in places:
+        return action
+    return replace(action, attributes=action.attributes | expand(keys[places.index(own) - 1]))
+
+
+def misusing_a_token(builder: ScenarioBuilder, first: Call) -> Step:
+    """Under the token of a committed transaction: another request, other options, or its members in another order."""
+    step = step_of(first)
+    match builder.pick(["request", *(["options", "order"] if first.operation is TRANSACT_WRITE else [])]):
+        case "options":
+            mode = "NONE" if first.capacity != "NONE" else "TOTAL"
+            return replace(step, body=step.body | {"ReturnConsumedCapacity": mode})
+        case "order":
+            entries = step.body[TRANSACT_WRITE.member]
+            backwards = [{kind: dict(reversed(own.items())) for kind, own in entry.items()} for entry in entries]
+            return replace(step, body=step.body | {TRANSACT_WRITE.member: backwards})
+        case _:
+            table = first.actions[0].table
+            other = as_statement(Delete(table, builder.fillers(table.name, 1, 99)[0]))
+            at = len(first.actions) - builder.size(len(first.actions))  # it differs in one place, mostly a late one
+            return step_of(replace(first, actions=(*first.actions[:at], other, *first.actions[at + 1 :])))
