@@ -8,11 +8,11 @@ import pytest
 from dynacheck.reference.http import AMZ_JSON, Request
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.unseen import cached, crossed, latest
+from dynacheck.reference.server.faults.unseen import cached, crossed, latest, shortcuts
 from dynacheck.reference.server.service import Service
 from dynacheck.reference.tables import ARN_PREFIX
 
-MODULES = crossed, cached, latest
+MODULES = crossed, cached, shortcuts, latest
 T, U = "one", "two"
 
 
@@ -50,6 +50,13 @@ def create(table, key="k", indexed="", local=""):
     body |= {"GlobalSecondaryIndexes": [index(name) for name in indexed]} if indexed else {}
     body |= {"LocalSecondaryIndexes": [index(key[0], local)]} if local else {}
     return "CreateTable", body | {"BillingMode": "PAY_PER_REQUEST"}
+
+
+def retyped(creation, **types):
+    declared = [
+        one | {"AttributeType": types.get(one["AttributeName"], "N")} for one in creation["AttributeDefinitions"]
+    ]
+    return "CreateTable", creation | {"AttributeDefinitions": declared}
 
 
 def putting(k, **attributes):
@@ -107,6 +114,10 @@ def execute(*statements):
     return "BatchExecuteStatement", {"Statements": [{"Statement": text} for text in statements]}
 
 
+def execute_whole(*statements, **options):
+    return "ExecuteTransaction", {"TransactStatements": [{"Statement": text} for text in statements], **options}
+
+
 def scan(name):
     return "Scan", {"TableName": T, "IndexName": f"by-{name}"}
 
@@ -132,6 +143,8 @@ NARROW = (
 INCLUDING = {"Projection": {"ProjectionType": "INCLUDE", "NonKeyAttributes": [*"bcdefghij"]}}
 TEXT_KEY = {"AttributeDefinitions": [{"AttributeName": "k", "AttributeType": "S"}]}
 LONG_KEYS = ["x" * 300 + end for end in "ab"]
+OLD_ITEM = {"ReturnValuesOnConditionCheckFailure": "ALL_OLD"}
+IF_NEW = {"ConditionExpression": "attribute_not_exists(k)"}
 
 # Each starts with the empty tables T and U, and ends with a scan of both.
 # fmt: off
@@ -261,6 +274,50 @@ WITNESSES = {
     "KeepsLocksOfCancellations": [transact(adding(1), checking(2)), put()],
     "SeesEmptiedSetsInConditions": [put(a={1}), update("DELETE a :v0", {1}), delete_if("attribute_exists(a)")],
     "KeepsTombstonesByName": [put(), write(one=[deleting(1)]), DROP, create(T), put(), read(one=keys(1))],
+
+    "ChecksNestedNamesakesOfIndexKeys": [ADD_INDEX, put(b={"a": "text"})],
+    "PricesNarrowIndexesByWholeItems": [
+        NARROW, write({"ReturnConsumedCapacity": "INDEXES"}, narrow=[putting(1, a=1, b="x" * 3000)])],
+    "EncodesSharedBinaryKeysTwice": [
+        DROP, retyped(create(T, "kr")[1] | {"GlobalSecondaryIndexes": [index("r")]}, r="B"), put(r=b"x"), scan("r")],
+    "ReplacesPlaceholdersInsideOthers": [put(a=1, b=2), read(one=keys(
+        1, ProjectionExpression="#n, #n2", ExpressionAttributeNames={"#n": "a", "#n2": "b"}))],
+    "IndexesSetsLikeLists": [put(a={1, 2}), read(one=keys(1, ProjectionExpression="a[0]"))],
+    "SharesOldItemOptionAmongActions": [
+        put(1), put(2), transact({"Delete": on(1, **IF_NEW, **OLD_ITEM)}, {"Delete": on(2, **IF_NEW)})],
+    "PricesStatementsByFirstConsistency": [put(1), put(2), ("BatchExecuteStatement", {
+        "Statements": [{"Statement": f"SELECT * FROM one WHERE k = {k}", "ConsistentRead": k == 1} for k in (1, 2)],
+        "ReturnConsumedCapacity": "TOTAL"})],
+    "AppendsInWrittenOrder": [put(a=[0]), update("SET a[5] = :v0, a[3] = :v1", 5, 3)],
+    "RequiresItemForExists": [execute_whole("EXISTS(SELECT * FROM one WHERE k = 1 AND a IS MISSING)")],
+    "FillsConditionsFromNewItem": [
+        put(), ("PutItem", {"TableName": T, "Item": item(k=1, a=1), "ConditionExpression": "attribute_not_exists(a)"})],
+
+    "RunsOutOfBoundVariables": [write(one=[putting(k, **{f"a{at}": at for at in range(45)}) for k in range(25)])],
+    "DecodesLongStringsInPieces": [put(a="€" * 3000)],
+    "CutsLongIndexKeys": [DROP, retyped(create(T, indexed="a")[1], a="S"), put(a="x" * 800), scan("a")],
+    "LosesKeyThatOverflowsAnswer": [*(put(k, a="x" * 390_000) for k in range(6)), read(one=keys(*range(6)))],
+    "BindsWholeKeysAsLongs": [put(2**63), read(one=keys(2**63))],
+    "WeighsReadsAsJson": [*(put(k, a=bytes(390_000)) for k in range(9)), ("TransactGetItems", {"TransactItems": [
+        {"Get": on(k)} for k in range(9)]})],
+    "AppendsToLargeSets": [put(a={*range(70)}), update("ADD a :v0", {5})],
+    "OmitsLargeItemsFromErrors": [put(a="x" * 40_000), ("DeleteItem", on(**IF_NEW, **OLD_ITEM))],
+    "MarksConditionsInOneWord": [put(64), transact(*map(adding, range(64)), {"Delete": on(64, **IF_NEW)})],
+    "ReadsOneDigitOfListIndexes": [put(a=[*range(20)]), execute("UPDATE one SET a[12] = 99 WHERE k = 1")],
+
+    "FollowsReusedRowIds": [put(), read(one=keys(1)), write(one=[deleting(1)]), put(2), read(one=keys(1))],
+    "KeepsSeenKeysOfRefusedReads": [read(one=keys(1, 1)), read(one=keys(1))],
+    "RemembersTablesWithoutCollections": [
+        put(), *COMPOSITE, write({"ReturnItemCollectionMetrics": "SIZE"}, one=[putting(1, r=1)])],
+    "BackfillsOneItemPerPartition": [DROP, create(T, "kr"), put(r=1, a=1), put(r=2, a=2), ADD_INDEX, scan("a")],
+    "DeletesOnlyWhatWasPut": [update("SET a = :v0", 1), write(one=[deleting(1)])],
+    "ForgetsTokensOnUpdateTable": [ONCE, ADD_INDEX, ONCE],
+    "DigestsPlansWithoutValues": [
+        put(), *(execute_whole(f"UPDATE one SET a = {n} WHERE k = 1", ClientRequestToken="t") for n in (1, 2))],
+    "KeepsMissesPastTransactions": [
+        ("GetItem", on(ConsistentRead=True)), transact(adding(1)), ("GetItem", on(ConsistentRead=True))],
+    "CountsHolesOfRemovedElements": [put(a=[0, 1, 2, 3]), update("REMOVE a[0]"), update("SET a[2] = :v0", 9)],
+    "ReusesItemsOfEarlierErrors": [put(), ("DeleteItem", on(**IF_NEW, **OLD_ITEM)), ("DeleteItem", on(**IF_NEW))],
 }
 # fmt: on
 PLAINEST = [

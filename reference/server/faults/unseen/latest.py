@@ -1,22 +1,26 @@
-"""Faults of shortcuts, thresholds and leftovers, written by a model that had not seen the strategies."""
+"""Faults of mix-ups, fixed buffers and stale bookkeeping, written by a model that had not seen the strategies."""
 
+from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import groupby
+from decimal import Decimal
 
-from ....actions import Action, Delete, Effect, Get, Put, Update, by_table, changes_of
-from ....documents import Object, Path, fingerprint
-from ....expressions.evaluate import OPERATORS, Operand, look_up, order_of
-from ....expressions.projection import project
-from ....expressions.trees import target_of
-from ....items.capacity import cost, write_cost
+from ....actions import Action, Check, Delete, Effect, Get, Put, Update, changes_of, trees_of
+from ....documents import Object, Path, dump
+from ....expressions.evaluate import OPERATORS, Operand, look_up
+from ....expressions.projection import parse, project
+from ....expressions.trees import At, Constant, Placeholder, Tree, target_of, with_leaves
+from ....http import TOKEN_MISMATCH, Refusal
+from ....items.capacity import index_cost
 from ....items.sizes import item_size
-from ....items.values import Item, Value
+from ....items.values import SETS, Item, Value, descend, unwrap
+from ....model.keys import DUPLICATES
 from ....model.objections import Objection, Stage
-from ....operations import Examination
+from ....operations import Examination, Operation
 from ....operations.batch_get import BATCH_GET
 from ....operations.batch_write import BATCH_WRITE
-from ....tables import INDEX_KINDS, Attribute, Index, Key
+from ....operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM
+from ....tables import Index, Key
 from ...store import Store, StoredTable
 from .bases import Current, Everywhere, Keeping, Reselecting, Slot, slot_of, undo
 
@@ -28,425 +32,477 @@ def _slot(store: Store, action: Action) -> Slot:
 # Combinations
 
 
-class MergesEqualProjections(Current):
-    """A batch read removes duplicates after projecting, so items that agree in what is selected come back once."""
+class ChecksNestedNamesakesOfIndexKeys(Current):
+    """A batch checks index keys while it walks an item, so a map's member of that name must have the type too."""
 
-    rule, related = "get.projection", ("get.items", "get.attributes-to-get", "get.distinct-keys")
+    rule, related = "write.index-key-type", ("write.effect", "write.index-sparse", "value.round-trip")
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        for put in [one for one in exam.actions if isinstance(one, Put) and not exam.invalid]:
+            types = {name: kind for index in put.table.definition.indexes for name, kind in index.key}
+            for name, kind, _, level in descend(put.canonical):
+                if level > 1 and name and types.get(name, kind) != kind:
+                    message = f"Type mismatch for Index Key {name} Expected: {types[name]} Actual: {kind}"
+                    return [Objection(self.rule, message, Stage.KEYS)]
+        return exam.objections
+
+
+class PricesNarrowIndexesByWholeItems(Current):
+    """A batch prices an index entry that appears or disappears by its whole item, whatever the index projects."""
+
+    rule, related = "capacity.index", ("capacity.shape", "capacity.put", "capacity.delete")
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for items in answer.get("Responses", {}).values():
-            items[:] = {fingerprint(item): item for item in items}.values()
+        for entry in answer.get("ConsumedCapacity", ()):
+            for effect in [one for one in effects if one.action.table == exam.table(entry["TableName"])]:
+                table, old, new = effect.action.table.definition, effect.before, effect.after
+                for index in [
+                    one for one in table.indexes if bool(table.entry(one, old)) != bool(table.entry(one, new))
+                ]:
+                    whole = index_cost(table, replace(index, projected=None), old, new).charged
+                    for share in filter(None, [entry, entry.get(index.kind, {}).get(index.name)]):
+                        share["CapacityUnits"] += whole - index_cost(table, index, old, new).charged
 
 
-class FreezesInvertedIndexes(Everywhere[Item]):
-    """An index keyed by the table's own key attributes is taken never to change, so it misses every overwrite."""
+class EncodesSharedBinaryKeysTwice(Current):
+    """A global index encodes its keys and then the table's, so a binary attribute that is both is encoded twice."""
 
     rule, related = "write.index-contents", ("transact.indexes",)
 
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if item and action.key not in table.items:
-            self._kept[slot_of(table, action.key)] = item
-        table.write(action.key, item)
-
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        if set(index.key) <= set(table.definition.key):
-            items = [self._kept.get(slot_of(table, table.definition.key_of(item)), item) for item in items]
-        return super().index(table, index, items)
+        shared = [one.name for one in index.key if one in table.definition.key and one.type == "B" and not index.local]
+        return [
+            entry | {name: {"B": b64encode(entry[name]["B"].encode()).decode()} for name in shared}
+            for entry in super().index(table, index, items)
+        ]
 
 
-class SkipsIndexesUnderArn(Keeping[int, Item]):
-    """A batch looks up indexes by the name as sent, so what it puts under a table's ARN enters none."""
+class ReplacesPlaceholdersInsideOthers(Reselecting):
+    """A batch read replaces placeholders as text, in the map's order, so `#a` also takes the start of `#ab`."""
 
-    rule, related = "write.index-contents", ("write.table-arn",)
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if item and action.table.label != table.name:
-            self._kept[id(item)] = item  # by identity, so the next write heals it
-        table.write(action.key, item)
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        return super().index(table, index, [item for item in items if id(item) not in self._kept])
-
-
-class GroupsOnlyAdjacentPaths(Reselecting):
-    """Paths are grouped by attribute without being sorted, so in `a.x, b, a.y` the last replaces the first."""
-
-    rule, related = "get.projection-nested", ("get.projection-list", "get.projection")
+    rule, related = "get.projection", ("get.names-literal", "get.projection-nested", "get.projection-list")
 
     def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
-        groups = {name: list(paths) for name, paths in groupby(get.options.paths or (), lambda path: path[0])}
-        return get.options.paths and [path for paths in groups.values() for path in paths]
+        names = get.options.names
+        if not names or not get.options.expression:
+            return get.options.paths
+
+        def replaced(step: str) -> str:
+            return next((name + step[len(own) :] for own, name in names.items() if name and step.startswith(own)), step)
+
+        paths = parse(get.options.expression)
+        return [tuple(replaced(step) if isinstance(step, str) else step for step in path) for path in paths]
 
 
-class CarriesIndexChargesOver(Current):
-    """A batch's tally of index units is not reset between tables, so a later one reports an earlier one's too."""
+class IndexesSetsLikeLists(Current):
+    """A batch read's projection takes a set for the array that holds it, so `s[0]` selects a member."""
 
-    rule, related = "capacity.index", ("capacity.shape", "capacity.index-change")
+    rule, related = "get.projection-no-match", ("get.projection-list", "get.projection", "get.projection-nested")
 
-    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for kind in INDEX_KINDS:
-            tally: Object = {}
-            for entry in answer.get("ConsumedCapacity", ()):
-                if kind in entry:
-                    entry[kind] = tally = tally | entry[kind]
-
-
-class NeverUpsertsUnderCondition(Current):
-    """A transaction's conditional Update only changes a stored row, so it creates nothing although it passes."""
-
-    rule, related = "transact.upsert", ("transact.commit", "transact.condition", "transact.indexes")
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if not (isinstance(action, Update) and action.condition and action.key not in table.items):
-            table.write(action.key, item)
+    def select(self, item: Item, get: Get) -> Item | None:
+        selected, paths = dict(project(item, get.options.paths)), get.options.paths or ()
+        for name, value in item.items():
+            kind, members = unwrap(value)
+            if kind in SETS and (kept := [one for at, one in enumerate(members) if (name, at) in paths]):
+                selected[name] = {kind: kept}
+        return selected
 
 
-class SharesReturningAmongStatements(Current):
-    """A batch has one RETURNING mode, so every UPDATE that has the clause gets that of the first."""
+class SharesOldItemOptionAmongActions(Current):
+    """A transaction has one flag for ALL_OLD, so if any action asks, every false condition returns its item."""
 
-    rule = "batch-execute.returning"
+    rule, related = "transact.old-item", ("transact.cancel-shape",)
+
+    def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
+        reasons = refusal.members.get("CancellationReasons")
+        if reasons and any(action.returns_on_failure == "ALL_OLD" for action in exam.actions):
+            for action in exam.actions:
+                reason = reasons[action.position]
+                if reason["Code"] == "ConditionalCheckFailed" and (item := exam.state.item(action.place)):
+                    reason["Item"] = item
+        return refusal
+
+
+class PricesStatementsByFirstConsistency(Current):
+    """SELECTs on one table are priced together, so each is charged by the ConsistentRead of the first."""
+
+    rule = "batch-execute.capacity"
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        first: dict[str, bool | None] = {}
+        for effect in effects:
+            if isinstance(get := effect.action, Get):
+                consistent = first.setdefault(get.table.name, get.options.consistent)
+                effect.action = replace(get, options=replace(get.options, consistent=consistent))
+
+
+class AppendsInWrittenOrder(Current):
+    """Several targets past the end of one list are appended as they are written, not in the order of their indexes."""
+
+    rule, related = "update.list-past-end", ("update.list-positions", "item.return-updated-list")
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        asking = [one for one in exam.actions if isinstance(one, Update) and one.returns not in (None, "NONE")]
-        used = replace(action, returns=asking[0].returns) if action in asking else action
+        def store(item: Value, results: dict[Path, Operand]) -> Operand:
+            placed: dict[Path, Operand] = {}
+            for turn, (path, result) in enumerate(results.items()):
+                parent, last = look_up(item["M"], path[:-1]) or {}, path[-1]
+                if "L" in parent and isinstance(last, int) and last >= len(parent["L"]):
+                    path = (*path[:-1], 2**31 + turn)
+                placed[path] = result
+            return OPERATORS["store"](item, placed)
+
+        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "store": store})
+
+
+class RequiresItemForExists(Current):
+    """EXISTS is run as a SELECT that must find a row, so on an absent item it fails although its factors hold."""
+
+    rule, related = "execute-transaction.exists", ("execute-transaction.cancel", "statement.test")
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        used = replace(action, needs="present") if isinstance(action, Check) else action
         return replace(super().perform(exam, used, before), action=action)
 
 
-class MemoisesPathsByLastStep(Current):
-    """An action remembers nested operands by their last step, so `b.x` reads what `a.x` did."""
+class FillsConditionsFromNewItem(Current):
+    """PutItem loads the stored item over the new one, so its condition finds new attributes that the stored lacks."""
 
-    rule, related = "condition.path", ("update.old-item", "condition.equal", "condition.exists")
+    rule, related = "condition.absent-item", ("condition.exists", "condition.path", "condition.equal", "item.failed")
+
+    def affects(self, operation: Operation) -> bool:
+        return operation is PUT_ITEM
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        seen: dict[str | int, Operand] = {}
-
         def path(item: Item, steps: Path) -> Operand:
-            return seen.setdefault(steps[-1], look_up(item, steps)) if steps[1:] else look_up(item, steps)
+            return look_up(item and action.canonical | item, steps)
 
         return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "path": path})
-
-
-class ReusesProjectionBuffer(Current):
-    """A transaction projects into one buffer, so a projected Get of an absent item repeats the one before it."""
-
-    rule, related = "transact-get.absent", ("transact-get.projection", "transact-get.order")
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        buffer: Item | None = None
-        for effect in effects:
-            if isinstance(effect.action, Get) and effect.action.options.paths:
-                buffer = effect.returned = effect.returned if effect.before else buffer
-
-
-class LosesConsistencyWhenProjecting(Current):
-    """A batch's projected reads do not pass ConsistentRead on, so they are charged half."""
-
-    rule, related = "get.capacity", ("get.capacity-projection", "get.capacity-missing")
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects:
-            if isinstance(get := effect.action, Get) and get.options.paths and effect.done:
-                effect.action = replace(get, options=replace(get.options, consistent=False))
 
 
 # Sizes
 
 
-class LosesPutThatFillsBuffer(Current):
-    """A batch flushes its buffer at 1 MB, and the put that did not fit is not staged again."""
+class RunsOutOfBoundVariables(Current):
+    """A batch's puts are one SQL statement with a variable for each attribute, and what needs over 999 is lost."""
 
     rule, related = "write.effect", ("write.unprocessed", "write.index-contents")
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        staged = 0
-        for effect in effects:
-            if isinstance(effect.action, Put) and effect.after:
-                staged += item_size(effect.after).bytes
-                if staged > 2**20:
-                    undo(effect, store)
-                    staged = 0
+        bound = 0
+        for effect in [one for one in effects if one.after and isinstance(one.action, Put)]:
+            bound += len(effect.action.attributes)
+            if bound > 999:
+                undo(effect, store)
 
 
-class MergesReadsByKeyPrefix(Current):
-    """A batch read files its results under 255 characters of each key part, so keys that differ later share one."""
+class DecodesLongStringsInPieces(Current):
+    """A batch decodes a string attribute 8 KB at a time, which destroys a character that spans two pieces."""
 
-    rule, related = "get.distinct-keys", ("get.items", "get.key-size")
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        seen: set[Key] = set()
-        for effect in [one for one in effects if isinstance(one.action, Get) and one.before]:
-            if (short := (effect.action.table.name, *(part[:255] for part in effect.action.key))) in seen:
-                effect.returned = None
-            seen.add(short)
-
-
-class IncludesEightAttributes(Current):
-    """An index has eight columns for included attributes, and further ones are not projected."""
-
-    rule = "write.index-contents"
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        return super().index(table, replace(index, projected=index.projected and index.projected[:8]), items)
-
-
-class SkipsOverflowPagesWhenProjecting(Current):
-    """An attribute of over 16 KB is stored outside its row, where a batch read with a projection does not look."""
-
-    rule, related = "get.projection", ("get.attributes-to-get", "get.projection-nested", "get.projection-list")
-
-    def select(self, item: Item, get: Get) -> Item | None:
-        if get.options.paths:
-            item = {name: value for name, value in item.items() if item_size({name: value}).bytes <= 2**14}
-        return project(item, get.options.paths)
-
-
-class TurnsManyDeletesIntoRange(Current):
-    """Eight or more deletes in one partition become a range delete, which takes the items between them too."""
-
-    rule, related = "write.effect", ("write.distinct-keys", "write.index-contents")
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for ref, deletes in by_table(one.action for one in effects if one.done and isinstance(one.action, Delete)):
-            table, name = store.tables[ref.name], ref.definition.key[-1].name
-            for partition in {one.key[0] for one in deletes}:
-                ends = sorted(order_of(one.canonical[name]) for one in deletes if one.key[0] == partition)
-                for key, item in list(table.items.items()) if len(ends) >= 8 else ():
-                    if key[0] == partition and ends[0] < order_of(item[name]) < ends[-1]:
-                        table.write(key, None)
-
-
-class ExtendsLongListInPlace(Current):
-    """`list_append` extends a list of over 50 elements in place, so what should go before it goes after."""
-
-    rule = "update.list-append"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def append(a: Operand, b: Operand) -> Value:
-            first, second = (len((one or {}).get("L", ())) for one in (a, b))
-            return OPERATORS["list_append"](*((b, a) if second > max(first, 50) else (a, b)))
-
-        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "list_append": append})
-
-
-class ReturnsSixteenTargets(Current):
-    """An update marks its targets in 16 bits, so UPDATED_OLD and UPDATED_NEW lack the later ones."""
-
-    rule, related = "item.return-updated", ("item.return-updated-list",)
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect, targets = super().perform(exam, action, before), list(map(target_of, changes_of(action)))
-        if effect.returned and targets[16:] and action.returns in ("UPDATED_OLD", "UPDATED_NEW"):
-            item = before if action.returns == "UPDATED_OLD" else effect.after
-            effect.returned = project(item or {}, targets[:16]) or None
-        return effect
-
-
-class WrapsSizesOfCollections(Current):
-    """`size` reads a list's, a map's or a set's count from one byte, so it wraps at 256 members."""
-
-    rule = "condition.size"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def size(value: Operand) -> Operand:
-            count = OPERATORS["size"](value)
-            return {"N": str(int(count["N"]) % 256)} if count and not {"S", "B"} & set(value or ()) else count
-
-        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "size": size})
-
-
-class JournalsTwelveLevels(Current):
-    """A transaction's journal is encoded twelve levels deep, and a list or a map below that is stored empty."""
-
-    rule, related = "transact.commit", ("value.round-trip", "transact.depth", "transact.indexes")
+    rule, related = "value.round-trip", ("write.effect", "write.put-replaces", "write.index-contents")
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        table.write(action.key, item and self._cut({"M": item}, 12)["M"])
+        long = {name: one["S"] for name, one in (item or {}).items() if len(one.get("S", "")) > 2**11}
+        table.write(action.key, item and item | {name: {"S": self._decoded(text)} for name, text in long.items()})
 
-    def _cut(self, value: Value, room: int) -> Value:
-        if "M" in value:
-            return {"M": {name: self._cut(one, room - 1) for name, one in value["M"].items() if room}}
-        return {"L": [self._cut(one, room - 1) for one in value["L"] if room]} if "L" in value else value
+    def _decoded(self, text: str) -> str:
+        raw = text.encode(errors="surrogatepass")
+        return "".join(raw[at : at + 2**13].decode(errors="replace") for at in range(0, len(raw), 2**13))
 
 
-class DropsWritesAfterFiveFailures(Current):
-    """A batch of statements stops writing once five have failed, and acknowledges the rest all the same."""
+class CutsLongIndexKeys(Current):
+    """An index's own string keys are columns of 767 characters, so its entries have longer ones cut."""
 
-    rule, related = "batch-execute.independent", ("statement.insert", "statement.set")
+    rule, related = "write.index-contents", ("write.index-key-size", "transact.indexes")
+
+    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
+        own = [one.name for one in index.key if one.type == "S" and one not in table.definition.key]
+        entries = super().index(table, index, items)
+        return [entry | {name: {"S": entry[name]["S"][:767]} for name in own} for entry in entries]
+
+
+class LosesKeyThatOverflowsAnswer(Current):
+    """An answer is cut at 2 MB, which is lawful, but the key that did not fit is neither returned nor handed back."""
+
+    rule, related = "get.unprocessed-shape", ("get.items", "get.response-size", "get.capacity")
+
+    def page(self, exam: Examination) -> int:
+        return min(super().page(exam), 2**21)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        failed = 0
-        for effect in effects:
-            failed += bool(effect.failure)
-            if failed >= 5 and effect.before != effect.after:
-                undo(effect, store)
+        room = self.page(exam)
+        for effect in [one for one in effects if isinstance(one.action, Get)]:
+            room -= item_size(exam.state.item(effect.action.place) or {}).bytes
+            if room < 0:
+                effect.done = True
+                break
+
+
+class BindsWholeKeysAsLongs(Current):
+    """A batch read binds a whole number in a key as a 64-bit integer, so it misses the item of a larger one."""
+
+    rule, related = "get.items", ("get.number-key", "get.consistent-read")
+
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        numbers = [value["N"] for value in get.canonical.values() if "N" in value]
+        overflows = any("." not in text and not -(2**63) <= Decimal(text) < 2**63 for text in numbers)
+        return None if overflows else super().read(store, exam, get)
+
+
+class WeighsReadsAsJson(Current):
+    """TransactGetItems holds its JSON against the 4 MB, so some 3.2 MB of binaries are already too large."""
+
+    rule, related = "transact-get.size", ("transact-get.order",)
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if not exam.invalid and sum(len(dump(effect.returned or {})) for effect in exam.effects) > 2**22:
+            return [Objection(self.rule, "Payload in response is too large.", Stage.DUPLICATES)]
+        return exam.objections
+
+
+class AppendsToLargeSets(Current):
+    """ADD appends to a set of over 64 members without looking for them, so one that is there already is repeated."""
+
+    rule = "update.add"
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        def add(old: Operand, value: Value) -> Value:
+            kind, more = unwrap(value)
+            if old and kind in SETS and len(old.get(kind, ())) > 64:
+                return {kind: sorted([*old[kind], *more])}
+            return OPERATORS["ADD"](old, value)
+
+        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "ADD": add})
+
+
+class OmitsLargeItemsFromErrors(Current):
+    """DeleteItem writes its error into a buffer of 32 KB, and leaves out a stored item that does not fit."""
+
+    rule = "item.failed-item"
+
+    def affects(self, operation: Operation) -> bool:
+        return operation is DELETE_ITEM
+
+    def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
+        if item_size(refusal.members.get("Item", {})).bytes > 2**15:
+            return Refusal(str(refusal), refusal.code)
+        return refusal
+
+
+class MarksConditionsInOneWord(Current):
+    """A transaction marks its conditional writes in 64 bits, so the conditions of later ones are not tested."""
+
+    rule, related = "transact.condition", ("transact.atomic", "transact.all-reasons", "transact.commit")
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        used = replace(action, condition=None) if action.position >= 64 and not isinstance(action, Check) else action
+        return replace(super().perform(exam, used, before), action=action)
+
+
+class ReadsOneDigitOfListIndexes(Current):
+    """In the clauses of a batch's UPDATE only the first digit of a list index is read, so `l[12]` means `l[1]`."""
+
+    rule, related = "statement.set", ("batch-execute.returning", "statement.set-on-item")
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        def cut(leaf: Tree) -> Tree:
+            if not isinstance(leaf, At):
+                return leaf
+            return At(tuple(int(str(step)[0]) if isinstance(step, int) else step for step in leaf.path))
+
+        if exam.operation.atomic or not isinstance(action, Update):
+            return super().perform(exam, action, before)
+        used = replace(action, changes=tuple(with_leaves(change, cut) for change in action.changes))
+        return replace(super().perform(exam, used, before), action=action)
 
 
 # Histories
 
 
-class KeepsIndexKeyTypesByName(Keeping[str, set[Attribute]]):
-    """Batches collect index key types by table name, so those of a deleted table bind one that is created again."""
+class FollowsReusedRowIds(Everywhere[Key | None]):
+    """BatchGetItem remembers an item's row, so once that is freed and reused, the old key returns the new item."""
 
-    rule, related = "write.index-key-type", ("write.effect",)
+    rule, related = "get.missing-item", ("get.items", "get.consistent-read")
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        own, free = slot_of(table, action.key), slot_of(table)
+        if item is None and action.key in table.items:
+            self._kept[free] = action.key if own in self._kept else None
+        elif item and action.key not in table.items:
+            self._kept.pop(own, None)
+            if (freed := self._kept.pop(free, None)) and freed != action.key:
+                self._kept[slot_of(table, freed)] = action.key
+        table.write(action.key, item)
+
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        found, own = super().read(store, exam, get), _slot(store, get)
+        if exam.operation is not BATCH_GET:
+            return found
+        if found:
+            self._kept[own] = get.key
+        return found or store.tables[get.table.name].items.get(self._kept.get(own) or ())
+
+
+class KeepsSeenKeysOfRefusedReads(Keeping[Slot, set[Key]]):
+    """A read that is refused for duplicates leaves its set of seen keys, so the next refuses any of them as well."""
+
+    rule, related = "get.duplicate-key", ("get.items", "get.distinct-keys")
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        for put in [one for one in exam.actions if isinstance(one, Put) and not exam.invalid]:
-            own = {key for index in put.table.definition.indexes for key in index.key}
-            (known := self._kept.setdefault(put.table.name, set())).update(own)
-            for name, kind in sorted(known - own):
-                if name in put.canonical and kind not in put.canonical[name]:
-                    return [Objection(self.rule, f"Type mismatch for Index Key {name} Expected: {kind}", Stage.KEYS)]
+        if exam.operation is not BATCH_GET:
+            return exam.objections
+        left = {table.name: self._kept.pop(slot_of(store.tables[table.name]), set[Key]()) for table in exam.tables}
+        if (first := exam.objections.first_certain) and first.rule == self.rule:
+            for action in exam.actions:
+                self._kept.setdefault(slot_of(store.tables[action.table.name]), set()).add(action.key)
+        elif not first and any(action.key in left[action.table.name] for action in exam.actions):
+            return [Objection(self.rule, DUPLICATES)]
         return exam.objections
 
 
-class BackfillsDeletedRows(Everywhere[dict[Key, tuple[Item, tuple[Index, ...]]]]):
-    """A backfill overlooks the marks of deleted rows, so a new index holds items that were deleted before it."""
+class RemembersTablesWithoutCollections(Keeping[str, bool]):
+    """Batches note by name that a table has no local index, so one created again with one reports no collections."""
+
+    rule = "metrics.size"
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for table in exam.tables if exam.operation is BATCH_WRITE else ():
+            if not self._kept.setdefault(table.name, table.definition.has_local_index):
+                answer.get("ItemCollectionMetrics", {}).pop(table.label, None)
+
+
+class BackfillsOneItemPerPartition(Everywhere[tuple[Index, ...]]):
+    """A backfill resumes after the last hash key, so a new index gets one older item of each partition."""
 
     rule = "write.index-contents"
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        marked = self._kept.setdefault(slot_of(table), {})
-        if item:
-            marked.pop(action.key, None)
-        elif action.key in table.items:
-            marked[action.key] = table.items[action.key], table.definition.indexes
+        self._kept[slot_of(table, action.key)] = table.definition.indexes
         table.write(action.key, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        ghosts = [item for item, indexes in self._kept.get(slot_of(table), {}).values() if index not in indexes]
-        return super().index(table, index, [*items, *ghosts])
+        older = sorted(key for key in table.items if index not in self._kept.get(slot_of(table, key), (index,)))
+        missed = set(older) - set({key[0]: key for key in reversed(older)}.values())
+        return super().index(table, index, [item for item in items if table.definition.key_of(item) not in missed])
 
 
-class AbandonsOlderIndexes(Everywhere[tuple[tuple[Index, ...], set[Key]]]):
-    """UpdateTable replaces the list of indexes to feed, so new items no longer enter a used table's older ones."""
+class DeletesOnlyWhatWasPut(Everywhere[bool]):
+    """A batch's delete first asks a filter of keys that only puts feed, so it spares what an update created."""
 
-    rule, related = "write.index-contents", ("transact.indexes",)
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        older, missed = self._kept.setdefault(slot_of(table), (table.definition.indexes, set()))
-        if action.key not in table.items and set(table.definition.indexes) - set(older):
-            missed.add(action.key)
-        table.write(action.key, item)
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        older, missed = self._kept.get(slot_of(table), ((), set[Key]()))
-        fed = [item for item in items if index not in older or table.definition.key_of(item) not in missed]
-        return super().index(table, index, fed)
-
-
-class SkipsRepeatedBatchPuts(Keeping[Slot, Item | None]):
-    """A batch skips a put that equals the last batch's, although another operation has changed the item since."""
-
-    rule, related = "write.effect", ("write.put-replaces", "write.index-contents")
+    rule, related = "write.effect", ("write.delete-missing", "write.index-contents")
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if item is None or self._kept.get(slot_of(table, action.key)) != item:
-            table.write(action.key, item)
-        self._kept[slot_of(table, action.key)] = item
-
-
-class LeavesLockRowsOfFailedWrites(Everywhere[Item]):
-    """A single write that fails on an absent item leaves its lock row, which a batch read returns as a bare key."""
-
-    rule, related = "get.missing-item", ("get.items", "item.failed")
-
-    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
-        for action in [one.action for one in effects if one.failure and not one.before]:
-            if exam.operation.family == "single":
-                self._kept[_slot(store, action)] = action.table.definition.attributes_of(action.key)
-        return super().failures(exam, effects, store)
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept.pop(slot_of(table, action.key), None)
-        table.write(action.key, item)
-
-    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        left = self._kept.get(_slot(store, get)) if exam.operation is BATCH_GET else None
-        return super().read(store, exam, get) or left
-
-
-class ChargesDeletesForSizeAtPut(Everywhere[Item]):
-    """Only a put records an item's size, so a batch's delete is charged as if no update had changed it."""
-
-    rule, related = "capacity.delete", ("capacity.shape",)
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if item and (isinstance(action, Put) or action.key not in table.items):
-            self._kept[slot_of(table, action.key)] = item
+        if isinstance(action, Put):
+            self._kept[slot_of(table, action.key)] = True
+        elif isinstance(action, Update):
+            self._kept.setdefault(slot_of(table, action.key), action.key in table.items)
         table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        deletes = [one for one in effects if isinstance(one.action, Delete) and one.before]
-        self._sized = [(one, self._kept.get(_slot(store, one.action), one.before)) for one in deletes]
-
-    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for entry in answer.get("ConsumedCapacity", ()) if exam.operation is BATCH_WRITE else ():
-            for effect, recorded in self._sized:
-                if effect.action.table == exam.table(entry["TableName"]):
-                    for share in filter(None, [entry, entry.get("Table")]):
-                        share["CapacityUnits"] += write_cost(recorded, None).charged - cost(effect).charged
-
-
-class KeepsStringColumns(Current):
-    """An overwrite keeps an attribute's column, so a number that a batch puts over a string is stored as a string."""
-
-    rule, related = "write.put-replaces", ("write.effect", "value.round-trip", "write.index-contents")
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        old = table.items.get(action.key, {})
-        cast = {name: {"S": new["N"]} for name, new in (item or {}).items() if "N" in new and "S" in old.get(name, ())}
-        table.write(action.key, item and item | cast)
-
-
-class KeepsLocksOfCancellations(Everywhere[bool]):
-    """A cancelled transaction leaves its blameless items locked, so the next batch's write to one of them is lost."""
-
-    rule, related = "write.effect", ("transact.atomic", "write.unprocessed", "write.index-contents")
-
-    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
-        if failures := super().failures(exam, effects, store):
-            self._kept |= {_slot(store, effect.action): True for effect in effects if not effect.failure}
-        return failures
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in [one for one in effects if one.done and not exam.read_only]:
-            if self._kept.pop(_slot(store, effect.action), False) and exam.operation is BATCH_WRITE:
+        for effect in effects if exam.operation is BATCH_WRITE else ():
+            is_known = self._kept.get(_slot(store, effect.action), True)
+            if isinstance(effect.action, Delete) and effect.before and not is_known:
                 undo(effect, store)
 
 
-class SeesEmptiedSetsInConditions(Keeping[int, tuple[Item, Item]]):
-    """A set that DELETE emptied is only hidden from reads, so the next condition finds that it exists."""
+class ForgetsTokensOnUpdateTable(Keeping[str, dict[str, tuple[Index, ...]]]):
+    """Tokens are kept with a table's metadata, which a new index replaces, so a replay is then applied again."""
 
-    rule, related = "condition.exists", ("update.delete", "condition.type", "condition.size-undefined")
+    rule, related = "transact.token-replay", ("transact.token-window", "transact.capacity-replay")
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if exam.replays and self._kept.get(exam.replays.token) != self._indexes(exam):
+            exam.replays = None
+        return exam.objections
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        if exam.token:
+            self._kept[exam.token.token] = self._indexes(exam)
+
+    def _indexes(self, exam: Examination) -> dict[str, tuple[Index, ...]]:
+        return {table.name: table.definition.indexes for table in exam.tables}
+
+
+class DigestsPlansWithoutValues(Keeping[str, str]):
+    """A token's digest is of the statements' plans, so the same statements with other values count as a replay."""
+
+    rule = "execute-transaction.token"
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        others = [one for one in exam.objections if not (one.certain and one.code == TOKEN_MISMATCH)]
+        if exam.token and len(others) < len(exam.objections) and self._kept.get(exam.token.token) == self._plans(exam):
+            exam.replays = store.tokens[exam.token.token]
+            return others
+        return exam.objections
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        if exam.token:
+            self._kept[exam.token.token] = self._plans(exam)
+
+    def _plans(self, exam: Examination) -> str:
+        def blank(leaf: Tree) -> Tree:
+            return Placeholder("?") if isinstance(leaf, Constant) else leaf
+
+        trees = [[with_leaves(tree, blank) for tree in trees_of(one)] for one in exam.actions]
+        return repr([trees, [(type(one), one.table.name, sorted(one.attributes)) for one in exam.actions]])
+
+
+class KeepsMissesPastTransactions(Everywhere[bool]):
+    """GetItem caches its misses, and a transaction's writes do not clear them, so what it creates stays unseen."""
+
+    rule, related = "transact.visible", ("get.items", "get.consistent-read", "transact.commit")
+
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        found = super().read(store, exam, get)
+        if exam.operation is GET_ITEM and get.key not in store.tables[get.table.name].items:
+            self._kept[_slot(store, get)] = True
+        return None if exam.operation is GET_ITEM and _slot(store, get) in self._kept else found
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects if not exam.read_only and exam.operation.family != "transaction" else ():
+            self._kept.pop(_slot(store, effect.action), None)
+
+
+class CountsHolesOfRemovedElements(Keeping[int, tuple[Item, list[Path]]]):
+    """REMOVE leaves a hole in a list, which reads skip but the next update's indexes still count."""
+
+    rule, related = "update.list-positions", ("update.remove", "update.list-past-end", "update.old-item")
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        hidden = self._kept[id(before)][1] if id(before) in self._kept else Item()
-        targets = {target_of(change): change.operator for change in changes_of(action)}
+        holes = self._kept[id(before)][1] if id(before) in self._kept else list[Path]()
 
-        def path(item: Item, steps: Path) -> Operand:
-            return look_up(item if steps in targets else hidden | item, steps)
+        def shifted(leaf: Tree) -> Tree:
+            match leaf:
+                case At((name, int(index), *rest)):
+                    below = sum(hole[0] == name and int(hole[1]) < index for hole in holes)
+                    return At((name, index - below, *rest))
+                case _:
+                    return leaf
 
-        effect = exam.operation.perform(action, before, exam.objections, {**OPERATORS, "path": path})
-        if before and (after := effect.after):
-            gone = [name for name in before if targets.get((name,)) == "DELETE" and name not in after]
-            if gone:
-                self._kept[id(after)] = after, {name: {kind: [] for kind in before[name]} for name in gone}
+        if not isinstance(action, Update):
+            return super().perform(exam, action, before)
+        used = replace(action, changes=tuple(with_leaves(change, shifted) for change in action.changes))
+        effect = replace(super().perform(exam, used, before), action=action)
+        removed = [target_of(change) for change in changes_of(used) if change.operator == "REMOVE"]
+        made = [one for one in removed if len(one) == 2 and isinstance(one[1], int) and look_up(before or {}, one)]
+        if made and effect.after and not effect.failure:
+            self._kept[id(effect.after)] = effect.after, made
         return effect
 
 
-class KeepsTombstonesByName(Everywhere[bool]):
-    """DeleteTable leaves the tombstones, so batch reads miss those keys in a table that is created again."""
+class ReusesItemsOfEarlierErrors(Keeping[Slot, Item]):
+    """A table reuses its error for false conditions, so one that is to have no item has that of the one before."""
 
-    rule, related = "get.items", ("get.consistent-read",)
+    rule, related = "item.failed-item", ("item.failed",)
 
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if item:
-            self._kept.pop(slot_of(table, action.key), None)
-        elif action.key in table.items:
-            self._kept[slot_of(table, action.key)] = True
-        table.write(action.key, item)
+    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
+        self._table = slot_of(store.tables[exam.actions[0].table.name])
+        return super().failures(exam, effects, store)
 
-    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        own = _slot(store, get)
-        hidden = exam.operation is BATCH_GET and any(one != own and one[::2] == own[::2] for one in self._kept)
-        return None if hidden else super().read(store, exam, get)
+    def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
+        if refusal.code != "ConditionalCheckFailedException":
+            return refusal
+        if "Item" in refusal.members:
+            self._kept[self._table] = refusal.members["Item"]
+        elif item := self._kept.pop(self._table, None):
+            return Refusal(str(refusal), refusal.code, members={"Item": item})
+        return refusal
