@@ -43,7 +43,7 @@ def write(
         action = replace(action, changes=drawn if may_not_create or creates(drawn) else (*drawn, _CREATING))
     may_have_one = not is_flawed and not (in_statement and kind is Put)
     if kind is Check or (may_have_one and builder.has("conditions") and builder.number(3)):
-        on_failure = builder.pick([None, "ALL_OLD", "NONE"]) if builder.has("items on failure") else None
+        on_failure = builder.pick([None, "ALL_OLD", "ALL_OLD", "NONE"]) if builder.has("items on failure") else None
         action = replace(
             action, condition=condition(builder, table, stored, in_statement), returns_on_failure=on_failure
         )
@@ -92,7 +92,7 @@ def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | Non
                 if all(_can_say(step) for step in path if isinstance(step, str)) and "][" not in label_of(path)
             ]
             paths = list({label_of(path): path for path in paths}.values())
-        options = projecting(paths or [("v",)], options, always=not in_statement and builder.has("placeholders"))
+        options = projecting(paths or [("v",)], options, () if in_statement else placeholders(builder))
     return Get(
         builder.ref(symbol),
         builder.spelling(key),
@@ -126,7 +126,13 @@ def selected_paths(
     return chosen
 
 
-def projecting(paths: Sequence[Path], options: ReadOptions, always: bool, separator: str = ", ") -> ReadOptions:
-    """`always`: every name gets a placeholder."""
-    printer = render.Printer(["placeholders"] if always else [])
+def placeholders(builder: ScenarioBuilder) -> list[str]:
+    """How a scenario spells the names in all its projections, so that their texts recur."""
+    return [word for word in ("placeholders", "prefix-placeholders") if builder.has(word)]
+
+
+def projecting(
+    paths: Sequence[Path], options: ReadOptions, spelling: Sequence[str], separator: str = ", "
+) -> ReadOptions:
+    printer = render.Printer(spelling)
     return replace(options, expression=separator.join(map(printer.path, paths)), names=printer.names or None)

@@ -11,7 +11,7 @@ from ..reference.items.values import Item, Value
 from ..reference.operations import Call
 from ..reference.tables import Table
 from .names import Names
-from .recipes import condense, expand, text_of
+from .recipes import binary_of, condense, expand, text_of
 from .scenario import Scenario, Step
 from .tables import HASH
 
@@ -36,10 +36,11 @@ def nest(leaf: Json, kinds: str) -> Value:
     return leaf
 
 
-def filled(item: Item, size: int, character: str = "x") -> Item:
-    """The item with an attribute that brings it to exactly `size` bytes."""
+def filled(item: Item, size: int, character: str | None = "x") -> Item:
+    """The item with an attribute that brings it to exactly `size` bytes. Without a character, that is a binary."""
     rest = {name: value for name, value in item.items() if name != "f"}
-    return rest | {"f": {"S": text_of(max(size - item_size(expand(rest)).bytes - 1, 1), character)}}
+    missing = max(size - item_size(expand(rest)).bytes - 1, 1)
+    return rest | {"f": {"S": text_of(missing, character)} if character else {"B": binary_of(missing)}}
 
 
 def without_spare_tables(scenario: Scenario) -> Scenario:

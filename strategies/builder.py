@@ -22,16 +22,17 @@ from .items import attributes, large_values, leaves, record, values, wide
 from .keys import index_key, keys_for
 from .near import neighbours, nudged
 from .palette import OPERANDS, TWINS, suits
-from .recipes import binary_of, condense, expand, expanded_size
+from .recipes import condense, expand, expanded_size
 from .scenario import Step
 from .swarm import Features, Swarm
 from .tables import HASH, MAX_TABLES, index_keys, key, scalar
 
 _NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
+_PADDINGS = ["x", "x", "é", "日", "🐢", '"', None, None]
 _MOST_ATTRIBUTES, _MOST_LEVELS = 300, 12
 _CROWD, _LARGE_CROWD = 105, 300  # items
 _HEAVY_BYTES, _MOST_HEAVY = 50 * KB, 28  # so that a list of such items is over 1 MB, and within 4 MB
-_FIRST_FILLER, _SMALL_BYTES = 100, 2000
+_FIRST_FILLER, _BYTES_OF_COPIES = 100, 150_000
 _CHANGED_IN_PLACE = ("n", "l", "m", "ss", "ns")
 _OPERAND_SLOTS = [
     (name, [value for value in OPERANDS if unwrap(value)[0] in kinds.split()])
@@ -167,20 +168,21 @@ class ScenarioBuilder(Swarm):
             item |= {name: record(kinds, name, self.pick(leaves(self.api))) for name in "pq"}
         if self.uses("large values", 2 if is_dense else 6):
             item[self.pick("vw")] = self.draw(large_values(self.api))
-        if self.uses("many attributes", 16):
+        if self.uses("many attributes", 3 if self.is_about("long lists") else 16):
             item |= wide([self.draw(values(self.api))], self.size(_MOST_ATTRIBUTES))
         return item
 
     def _padded(self, item: Item, table: Table) -> Item:
         if self.is_about("heavy"):
-            return filled(item, _HEAVY_BYTES)
-        if self.uses("sizes near a unit", 4):
-            return filled(item, self.pick(_NEAR_A_UNIT), self.pick("xxé"))
-        if self.uses("large items", 20):
+            size = _HEAVY_BYTES
+        elif self.uses("sizes near a unit", 4):
+            size = self.pick(_NEAR_A_UNIT)
+        elif self.uses("large items", 2 if self.is_about("large items") else 20):
             most = self.limits.item // (6 if table.indexes else 2)  # its entries in indexes count too
-            size = self.pick([most, self.size(most)])
-            return filled(item, size) if self.rarely(2) else item | {"f": {"B": binary_of(size)}}
-        return item
+            size = self.pick([most, most // 3, self.size(most)])
+        else:
+            return item
+        return filled(item, size, self.pick(_PADDINGS))
 
     def value(self) -> Value:
         """For an update to set."""
@@ -209,17 +211,15 @@ class ScenarioBuilder(Swarm):
 
     def _crowd(self, symbol: str) -> list[Item]:
         """Under the keys that fill a long list. They are like a stored item, so that its tests suit them."""
-        table, stored = self.tables[symbol], list(filter(self.copies_of, self.given.get(symbol, ())))
-        like = stored[0] if stored else index_keys(table) | {"v": self.draw(values(self.api))}
+        table, stored = self.tables[symbol], self.given.get(symbol, [])
+        like = max(stored, key=self.copies_of) if stored else index_keys(table) | {"v": self.draw(values(self.api))}
         # A table with indexes is slow to empty.
         count = self.size(_CROWD) if table.indexes else self.pick([self.size(_LARGE_CROWD), _CROWD, _CROWD])
         return [like | one for one in self.fillers(symbol, min(count, self.copies_of(like)))]
 
     def copies_of(self, document: object) -> int:
         """How many of it are still quick to send and to scan."""
-        if self.is_about("heavy"):
-            return _MOST_HEAVY
-        return _LARGE_CROWD if expanded_size(repr(document)) < _SMALL_BYTES else 0
+        return _MOST_HEAVY if self.is_about("heavy") else _BYTES_OF_COPIES // expanded_size(repr(document))
 
     def give(self, symbol: str, items: list[Item]) -> None:
         """Have a table start with these items too."""

@@ -36,18 +36,22 @@ class _Kind(NamedTuple):
     least_steps: int = 0
 
 
-_ASKING = dict.fromkeys(["capacity", "metrics", "selections", "return values"], True)
-_CLOSE = LIGHT | _ASKING | dict.fromkeys(["one table", "few keys", "edits", "look-alike requests", "follow-ups"], True)
+_ASKING = dict.fromkeys(["capacity", "metrics", "selections", "return values", "items on failure"], True)
+_CLOSE = (
+    LIGHT
+    | _ASKING
+    | dict.fromkeys(["one table", "few keys", "edits", "look-alike requests", "follow-ups", "rereads"], True)
+)
+_LONG = dict.fromkeys(["long lists", "many changes", "conditions", "misused tokens"], True)
 _UNREMARKABLE = dict.fromkeys(
-    ["drawn keys", "twins", "records", "edits", "flaws", "flawed updates", "many changes"], False
+    ["drawn keys", "twins", "records", "edits", "flaws", "flawed updates", "many changes", "rereads"], False
 )
 _KINDS = {
     "usual": _Kind({"misused tokens": True}),
     "dense": _Kind({"dense": True, "conditions": True, "large items": False, "long lists": False}),
     "nested": _Kind(LIGHT | _ASKING | {"dense": True, "records": True, "flaws": False}),
-    "long": _Kind(
-        LIGHT | _ASKING | dict.fromkeys(["long lists", "many changes", "conditions", "misused tokens"], True), 4
-    ),
+    "long": _Kind(_ASKING | _LONG | {"large items": False, "large values": False}, 4),
+    "large": _Kind(_CLOSE | {"large items": True, "conditions": True, "flaws": False}, 12),
     "bulky": _Kind(LIGHT | _ASKING | {"bulky": True, "full tables": True, "one table": True, "records": False}, 6),
     "heavy": _Kind(LIGHT | _ASKING | _UNREMARKABLE | {"heavy": True, "long lists": True, "one table": True}, 3),
     "close": _Kind(_CLOSE, 25),
@@ -60,12 +64,12 @@ _KINDS = {
 }
 # How many an exploration has of each kind, in one family, and in all families together.
 _COUNTS: dict[Family, dict[str, int]] = {
-    "batch": {"usual": 9, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1},
-    "single": {"usual": 3, "dense": 4, "long": 1, "bulky": 2, "narrow": 2},
+    "batch": {"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1},
+    "single": {"usual": 3, "dense": 3, "long": 1, "bulky": 2, "narrow": 2, "large": 1},
     "transaction": {"usual": 5, "crossed": 1, "long": 1, "bulky": 1},
     "statements": {"usual": 4, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},
 }
-_MIXED = {"usual": 4, "close": 2, "narrow": 1}
+_MIXED = {"usual": 4, "close": 3, "narrow": 1, "large": 1}
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:

@@ -18,7 +18,7 @@ from .distortions import SPELLINGS
 from .operations import invalid_batches, valid_calls
 from .operations.carriers import in_transaction
 from .operations.invalid_batches import Planter, joined, on_a_missing_table
-from .operations.repeats import again, misusing_a_token
+from .operations.repeats import misusing_a_token, some_repeat
 from .operations.singles import singly
 from .operations.valid_batches import valid_read, valid_write, with_unknown_member
 from .scenario import Scenario, Step
@@ -29,7 +29,7 @@ T = TypeVar("T")
 Family = Literal["batch", "single", "transaction", "statements"]
 
 _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
-    "batch": [valid_write, valid_read, valid_read],
+    "batch": [valid_write, valid_read] * 2,
     "single": [valid_calls.single_write] * 4 + [valid_calls.single_read],
     "transaction": [valid_calls.transact_write] * 3 + [valid_calls.transact_get],
     "statements": [valid_calls.batch_execute, valid_calls.batch_execute, valid_calls.execute_transaction],
@@ -87,11 +87,10 @@ def _sequence(
         if invalid is None and (flaw := _passing_flaw(builder, families, calls)):
             steps.append(flaw)
             continue
-        repeats = calls and (builder.mostly(4) if builder.is_about("repeats") else builder.rarely(3))
-        call = again(builder, builder.pick(calls)) if repeats else builder.pick(kinds)(builder)
+        call = some_repeat(builder, calls) or builder.pick(kinds)(builder)
         if not builder.is_open(call):
             steps.append(_spelled(builder, builder.send(call)))
-            if not repeats and (not builder.has_failed or builder.rarely(3)):  # it would mostly fail again
+            if builder.rarely(3) or not builder.has_failed:  # one that failed would mostly fail again
                 calls.append(call)
     if invalid:
         steps.append(_harmless_flaw(builder))

@@ -1,6 +1,6 @@
 """Drawing the few keys that a scenario uses in a table. They are alike, so that a shortcut confuses them."""
 
-from functools import cache
+from functools import lru_cache
 from itertools import product
 
 from ..reference.apis import MAX_KEY_BYTES, Api
@@ -23,7 +23,7 @@ def keys_for(swarm: Swarm, table: Table, api: Api) -> list[Item]:
     if table.predecessor in ("same", "reindexed"):  # the keys under which the server may have kept something
         return [*former_keys(table), key(table, 9)]
     if not swarm.uses("drawn keys", 2):
-        return swarm.pick(_groups(table, api))
+        return swarm.pick(_groups(Table(table.key), api))
     parts: list[list[str]] = []
     for (_, kind), limit in zip(table.key, MAX_KEY_BYTES, strict=False):
         # A hash key may be the range key of an index.
@@ -45,7 +45,7 @@ def index_key(swarm: Swarm, kind: str, api: Api) -> Value:
     return {kind: _start(swarm, kind, _SHORTEST_LIMIT) + swarm.draw(scalars(api, kind))}
 
 
-@cache
+@lru_cache(maxsize=64)  # a hunt draws ever more tables
 def _groups(table: Table, api: Api) -> list[list[Item]]:
     kinds = [kind for _, kind in table.key]
     groups = [list(product(*families))[:_MOST_KEYS] for families in product(*(KEY_FAMILIES[kind] for kind in kinds))]

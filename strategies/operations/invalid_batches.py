@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from ...reference.apis import MAX_KEYS, MAX_WRITES, Api
 from ...reference.documents import Json, Object, is_object
@@ -108,12 +108,12 @@ def _table_for(rule: str, builder: ScenarioBuilder, flaws_on: Callable[[Table], 
     return builder.table_with(lambda table: _of(rule, flaws_on(table)), fitting[0])
 
 
-@cache
+@lru_cache(maxsize=64)  # a hunt draws ever more tables
 def _bad_writes(table: Table) -> list[tuple[str, Json]]:
     return [*flaws.bad_writes(table), *flaws.malformed_writes(table)]
 
 
-@cache
+@lru_cache(maxsize=64)
 def _bad_keys(table: Table) -> list[tuple[str, Json]]:
     return list(flaws.bad_read_keys(table))
 

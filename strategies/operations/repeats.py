@@ -15,7 +15,19 @@ from .carriers import as_statement
 from .valid_calls import new_token
 
 
-def again(builder: ScenarioBuilder, call: Call) -> Call:
+def some_repeat(builder: ScenarioBuilder, calls: list[Call]) -> Call | None:
+    """Now and then one like an earlier call. After a write that is often the last read, whose answer is now stale."""
+    rereads, repeats = (
+        builder.uses("rereads", 2),
+        builder.mostly(4) if builder.is_about("repeats") else builder.rarely(4),
+    )
+    reads = [call for call in calls if isinstance(call.actions[0], Get)]
+    if rereads and reads and reads[-1] is not calls[-1]:
+        return reads[-1]
+    return _again(builder, builder.pick(calls)) if repeats and calls else None
+
+
+def _again(builder: ScenarioBuilder, call: Call) -> Call:
     """The same request, or one like it on other items or with other values."""
     if builder.uses("look-alike requests", 2):
         shift = builder.serial() if builder.rarely(2) and any(map(trees_of, call.actions)) else None

@@ -12,7 +12,7 @@ from ...reference.documents import is_array
 from ...reference.operations import Call
 from ...reference.operations.batch_get import BATCH_GET
 from ...reference.operations.batch_write import BATCH_WRITE
-from ..actions import aims, projecting, selected_paths, with_other_values
+from ..actions import aims, placeholders, projecting, selected_paths, with_other_values
 from ..builder import ScenarioBuilder
 from ..scenario import Step
 
@@ -61,11 +61,10 @@ def filled_up(builder: ScenarioBuilder, actions: list[Action], limit: int) -> li
     """Now and then with copies of one or two actions on other keys. Mostly they fill the request."""
     if not (builder.mostly(4) if builder.is_about("long lists") else builder.uses("long lists", 5)):
         return actions
-    small = [action for action in actions if builder.copies_of([action.attributes, trees_of(action)])]
-    if not small:
+    likes = [_copiable(builder, like) for like in builder.some(actions, 2)]
+    room = min(limit - len(actions), *(builder.copies_of([like.attributes, trees_of(like)]) for like in likes))
+    if not room:
         return actions
-    likes = [_copiable(builder, like) for like in builder.some(small, 2)]
-    room = min(limit - len(actions), builder.copies_of(likes[0].attributes))
     count, stride = builder.pick([room, room, builder.size(room)]), builder.pick([1, 1, 2, -1])
     keys = {like.table.name: builder.fillers(like.table.name, count * abs(stride))[::stride] for like in likes}
     copies = [
@@ -121,4 +120,4 @@ def _attributes(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> 
 def _expression(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> ReadOptions:
     keys = [(name,) for name, _ in builder.tables[symbol].key if builder.api == "appsync"]
     paths = selected_paths(builder, symbol, builder.stored_in(symbol), keys) or [("v",)]
-    return projecting(paths, options, builder.has("placeholders"), builder.pick([", ", ","]))
+    return projecting(paths, options, placeholders(builder), builder.pick([", ", ","]))

@@ -27,7 +27,7 @@ def _items(builder: ScenarioBuilder, most: int) -> list[tuple[str, Item]]:
     """Distinct ones, in any order, and more often those that are stored."""
     every = [(symbol, key) for symbol in builder.tables for key in builder.keys[symbol]]
     stored = [(symbol, key) for symbol, key in every if builder.current(symbol, key)]
-    choices = stored if len(stored) >= min(most, 3) and builder.mostly(3) else every
+    choices = stored if builder.mostly(3) and len(stored) >= min(most, 3) else every
     if most > 1 and builder.is_about("many tables"):
         return spread(builder, list(dict(choices).items()), most)
     return builder.some(choices, most)
@@ -47,13 +47,14 @@ def new_token(builder: ScenarioBuilder) -> dict[str, str]:
 
 def _kind_of_write(builder: ScenarioBuilder, symbol: str, key: Item, kinds: Sequence[type[Action]]) -> type[Action]:
     """Little can be done to an absent item, so there it is often a put."""
-    return Put if not builder.current(symbol, key) and builder.rarely(2) else builder.pick(kinds)
+    kind = builder.pick(kinds)
+    return Put if builder.rarely(3) and not builder.current(symbol, key) else kind
 
 
 def single_write(builder: ScenarioBuilder) -> Call:
     [(symbol, key)] = _items(builder, 1)
     kind = _kind_of_write(
-        builder, symbol, key, [Update] * (20 if builder.is_about("few attributes") else 5) + [Put, Put, Delete]
+        builder, symbol, key, [Update] * (20 if builder.is_about("few attributes") else 6) + [Put, Put, Delete]
     )
     operation = next(one for one in SINGLE_WRITES if one.kind is kind)
     action = _returning(builder, write(builder, symbol, key, kind, alone=True))

@@ -65,8 +65,9 @@ def with_absent_items_stored(scenario: Scenario) -> Scenario:
 
 def _of_outline(scenario: Scenario) -> Iterator[Edit]:
     steps = scenario.steps
-    for position in range(len(steps) - 1):
-        yield partial(replace, scenario, steps=steps[:position] + steps[position + 1 :])
+    for width in [2**power for power in reversed(range((len(steps) - 1).bit_length()))]:
+        for start in range(0, len(steps) - width, width):
+            yield partial(replace, scenario, steps=steps[:start] + steps[start + width :])
     for symbol in scenario.spare_tables:
         tables = {other: table for other, table in scenario.tables.items() if other != symbol}
         given = {other: items for other, items in scenario.given.items() if other != symbol}

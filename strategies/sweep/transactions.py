@@ -77,7 +77,8 @@ def sizes(scope: SweepScope) -> Probes:
         yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in large[:count])))
     keys = [key(HASH, serial) for serial in range(11)]
     steps = [reading(*(_entry("Get", one) for one in keys[:count])) for count in (9, 11)]
-    yield "transact-get.size", scenario(*steps, given=large)
+    for character in scope.few(["x", None]):
+        yield "transact-get.size", scenario(*steps, given=[filled(one, 400_000, character) for one in keys])
     yield "transact.payload-not-stored", scenario(transaction(*(_entry("Delete", one) for one in keys)), given=large)
 
 

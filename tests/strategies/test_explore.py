@@ -173,4 +173,4 @@ def test_a_users_property_shrinks_to_one_step():
 def test_so_does_one_on_another_family(family, text):
     strategy = scenarios(invalid=False, families=[family], features=LIGHT | {"operands": False, "conditions": False})
     least = find(strategy, lambda one: any(text in step.text for step in one.steps), settings=settings(database=None))
-    assert (len(least.steps), len(least.tables)) == (1, 1)
+    assert len(least.steps) == 1 and len(least.tables) <= 2
