@@ -153,7 +153,13 @@ def flawed(
         modern = (Scenario("2012-08-10", builder.tables, tuple(steps), builder.given) for steps in sequences)
         return [one for scenario in modern if (one := translate(without_spare_tables(scenario), api, limits)).steps]
 
-    features = {"operands": not is_batch, **LIGHT, **({} if is_batch else _PLAIN)}
+    features = {
+        "operands": not is_batch,
+        "full tables": is_batch,
+        "few keys": True,
+        **LIGHT,
+        **({} if is_batch else _PLAIN),
+    }
     return _built(build, api, limits, shapes, features)
 
 

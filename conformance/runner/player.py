@@ -257,8 +257,11 @@ class Player:
         self.outcome.checked.update(verdict.deviations.checked)
         if not verdict.throttled:
             self.outcome.judged.append(self.position)
+        # A number that an earlier step stored in a wrong spelling is no fault of this one.
+        is_misspelled = any(one.deviation.symptom is Symptom.NOT_NORMALISED for one in self.outcome.sightings)
         for deviation in verdict.deviations:
-            self.record(deviation, self.outcome.reply)
+            if not (is_misspelled and deviation.symptom is Symptom.NOT_NORMALISED):
+                self.record(deviation, self.outcome.reply)
         if verdict.after is None or not self.in_step:
             raise _Derailed
 

@@ -75,6 +75,7 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
     if not verdict.exam.read_only:
         verdict.deviations.check(_RULES.get(verdict.answer.outcome, ""))
     found: dict[str, dict[Key, Item]] = {}
+    is_misfiled = False  # under another spelling of its key, where later requests may not find it
     for name, items in observed.items():
         contents = verdict.possible.certain[name]
         stores = Stores((), name, list(contents.items.values()))
@@ -93,6 +94,7 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
         }
         scanned = dict(zip(found[name], items, strict=True))
         judge_spelling(verdict, [(scanned[key], found[name][key]) for key in sorted(own & scanned.keys())])
+        is_misfiled |= any(contents.table.key_of(scanned[key]) != key for key in own & scanned.keys())
     state = verdict.possible.pick(lambda place: found[place[0]].get(place[1]))
     verdict.possible = Possible(state)
     for name, items in found.items():
@@ -101,7 +103,7 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
             expected, actual = ({name: [some[key] for key in keys if key in some]} for some in (right, items))
             _deviate(verdict, _if_harmless(verdict) or _diagnose(verdict, state, name, keys, items), expected, actual)
             return False
-    return True
+    return not (is_misfiled and any(one.symptom is Symptom.NOT_NORMALISED for one in verdict.deviations))
 
 
 def _deviate(verdict: Verdict, diagnosis: _Diagnosis, expected: Json, actual: Json) -> None:

@@ -1,5 +1,6 @@
 """Drawing invalid batches: a valid one with one flaw planted anywhere in it. There is a planter for each rule."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -22,7 +23,7 @@ from .valid_batches import valid_read, valid_write
 
 Planter = Callable[[ScenarioBuilder], Step]
 
-_NEVER_STORED = 500
+_NEVER_STORED, _MOST_TURNS = 500, 3
 # A sequence does without these planters. They add to its first items, or may be lawful, or are slow to send.
 NOT_IN_SEQUENCES = ("size.", "get.arn-and-name", "wire.bad-json")
 
@@ -77,7 +78,7 @@ def _of(rule: str, choices: Iterable[tuple[str, Json]]) -> list[Json]:
 
 def _bad_value(rule: str, builder: ScenarioBuilder) -> Step:
     value = builder.pick(_of(rule, flaws.VALUES))
-    if is_object(value) and value.keys() in ({"N"}, {"B"}) and rule != "value.empty-refused" and builder.rarely(3):
+    if is_object(value) and value.keys() in ({"N"}, {"B"}) and rule != "value.empty-refused" and builder.rarely(2):
         like = NUMBERS if "N" in value else BINARIES
         batch = _Spoiling(builder, False, builder.table_with(lambda table: table.key[-1].type in value, like))
         return batch.insert(builder.pick([put, delete])(key(batch.table, 99) | {batch.table.key[-1].name: value}))
@@ -133,9 +134,9 @@ def _bad_key(rule: str, builder: ScenarioBuilder) -> Step:
 
 
 def _bad_selection(rule: str, builder: ScenarioBuilder) -> Step:
-    # Mostly on absent items, so that trouble with an awkward value is not put down to the flaw.
+    # Often on absent items, so that trouble with an awkward value is not put down to the flaw.
     batch = _Spoiling(builder, True)
-    batch.entry |= {} if builder.rarely(3) else {"Keys": builder.fillers(batch.symbol, 2, _NEVER_STORED)}
+    batch.entry |= {} if builder.rarely(2) else {"Keys": builder.fillers(batch.symbol, 2, _NEVER_STORED)}
     batch.entry |= builder.pick(_of(rule, flaws.SELECTIONS))
     return batch.step
 
@@ -218,12 +219,13 @@ def _name_and_arn(builder: ScenarioBuilder) -> Step:
 
 @cache
 def planters(api: Api) -> list[tuple[str, Planter]]:
-    """Each with the rule that forbids its flaw."""
+    """Each with the rule that forbids its flaw. One that has many flaws to choose from is listed several times."""
 
     def each(
         plant: Callable[[str, ScenarioBuilder], Step], choices: Iterable[tuple[str, Json]]
     ) -> list[tuple[str, Planter]]:
-        return [(rule, partial(plant, rule)) for rule in dict.fromkeys(rule for rule, _ in choices)]
+        counts = Counter(rule for rule, _ in choices)
+        return [(rule, partial(plant, rule)) for rule in counts for _ in range(min(1 + counts[rule] // 5, _MOST_TURNS))]
 
     tables = (RANGE, NUMBERS, BINARIES, *(() if api == "2011-12-05" else [INDEXED]))
     found: list[tuple[str, Planter]] = [
@@ -249,7 +251,7 @@ def planters(api: Api) -> list[tuple[str, Planter]]:
     ]
     for area, reads in [("write", False), ("get", True)]:
         if api != "appsync":
-            found.append(("wire.bad-json", partial(_bad_envelope, reads, BAD_JSON)))
+            found += [("wire.bad-json", partial(_bad_envelope, reads, BAD_JSON))] * _MOST_TURNS
         found += [
             (f"{area}.{rule}", partial(_bad_label, reads, _of(rule, flaws.LABELS))) for rule in dict(flaws.LABELS)
         ]

@@ -90,7 +90,10 @@ def with_unknown_member(builder: ScenarioBuilder, step: Step) -> Step:
         return step
     body = deepcopy(step.body)
     entry = builder.pick(list(body["RequestItems"].values()))
-    builder.pick([body, entry[-1] if is_array(entry) else entry])["Unknown"] = builder.pick([[1], "a"])
+    places = [body, entry[-1] if is_array(entry) else entry]
+    if is_array(entry) and "PutRequest" in entry[-1]:
+        places += list(entry[-1]["PutRequest"]["Item"].values())[-1:]
+    builder.pick(places)["Unknown"] = builder.pick([[1], "a"])
     return replace(step, body=body)
 
 

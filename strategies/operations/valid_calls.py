@@ -54,7 +54,7 @@ def _kind_of_write(builder: ScenarioBuilder, symbol: str, key: Item, kinds: Sequ
 def single_write(builder: ScenarioBuilder) -> Call:
     [(symbol, key)] = _items(builder, 1)
     kind = _kind_of_write(
-        builder, symbol, key, [Update] * (20 if builder.is_about("few attributes") else 6) + [Put, Put, Delete]
+        builder, symbol, key, [Update] * (20 if builder.is_about("few attributes") else 6) + [Put, Put, Delete, Delete]
     )
     operation = next(one for one in SINGLE_WRITES if one.kind is kind)
     action = _returning(builder, write(builder, symbol, key, kind, alone=True))

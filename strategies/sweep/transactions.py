@@ -72,14 +72,17 @@ def lists(scope: SweepScope) -> Probes:
 
 
 def sizes(scope: SweepScope) -> Probes:
-    large = [filled(key(HASH, serial), 400_000) for serial in range(11)]
-    for count in (9, 11):
-        yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in large[:count])))
     keys = [key(HASH, serial) for serial in range(11)]
-    steps = [reading(*(_entry("Get", one) for one in keys[:count])) for count in (9, 11)]
-    for character in scope.few(["x", None]):
-        yield "transact-get.size", scenario(*steps, given=[filled(one, 400_000, character) for one in keys])
+    large = [filled(one, 400_000) for one in keys]
+    reads = [reading(*(_entry("Get", one) for one in keys[:count])) for count in (9, 11)]
+    yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in large)))
+    yield "transact-get.size", scenario(*reads, given=large)
     yield "transact.payload-not-stored", scenario(transaction(*(_entry("Delete", one) for one in keys)), given=large)
+    for character in scope.few(["x", "🐢", None]):  # the last two are longer in JSON than in a table
+        within = [filled(one, 400_000, character) for one in keys[:9]]
+        yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in within)))
+        if character != "x":
+            yield "transact-get.size", scenario(reads[0], given=within)
 
 
 def effects(scope: SweepScope) -> Probes:

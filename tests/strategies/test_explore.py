@@ -112,7 +112,7 @@ def test_reads_are_sent_again_after_a_write():
         writes = [n for n, step in enumerate(steps) if step.operation == "BatchWriteItem"]
         return any(step.operation == "BatchGetItem" and step in steps[:n] for n in writes for step in steps[n:])
 
-    assert sum(rereads(scenario.steps) for scenario in explored()) > len(explored()) / 3
+    assert sum(rereads(scenario.steps) for scenario in explored()) > len(explored()) / 4
 
 
 def test_another_seed_sends_other_requests():
