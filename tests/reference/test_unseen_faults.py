@@ -8,11 +8,11 @@ import pytest
 from dynacheck.reference.http import AMZ_JSON, Request
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.unseen import cached, crossed, latest, shortcuts
+from dynacheck.reference.server.faults.unseen import buffered, cached, crossed, latest, shortcuts
 from dynacheck.reference.server.service import Service
 from dynacheck.reference.tables import ARN_PREFIX
 
-MODULES = crossed, cached, shortcuts, latest
+MODULES = crossed, cached, shortcuts, buffered, latest
 T, U = "one", "two"
 
 
@@ -50,6 +50,10 @@ def create(table, key="k", indexed="", local=""):
     body |= {"GlobalSecondaryIndexes": [index(name) for name in indexed]} if indexed else {}
     body |= {"LocalSecondaryIndexes": [index(key[0], local)]} if local else {}
     return "CreateTable", body | {"BillingMode": "PAY_PER_REQUEST"}
+
+
+def with_indexes(creation, *indexes):
+    return creation | {"GlobalSecondaryIndexes": indexes}
 
 
 def retyped(creation, **types):
@@ -92,6 +96,10 @@ def on(k=1, table=T, values=(), **members):
 
 def update(expression, *values):
     return "UpdateItem", on(values=values, UpdateExpression=expression)
+
+
+def put_if(condition, **members):
+    return "PutItem", {"TableName": T, "Item": item(k=1), "ConditionExpression": condition, **members}
 
 
 def delete_if(condition, *values):
@@ -145,6 +153,7 @@ TEXT_KEY = {"AttributeDefinitions": [{"AttributeName": "k", "AttributeType": "S"
 LONG_KEYS = ["x" * 300 + end for end in "ab"]
 OLD_ITEM = {"ReturnValuesOnConditionCheckFailure": "ALL_OLD"}
 IF_NEW = {"ConditionExpression": "attribute_not_exists(k)"}
+SELECT_ALL = execute_whole("SELECT * FROM one WHERE k = 1")
 
 # Each starts with the empty tables T and U, and ends with a scan of both.
 # fmt: off
@@ -318,6 +327,52 @@ WITNESSES = {
         ("GetItem", on(ConsistentRead=True)), transact(adding(1)), ("GetItem", on(ConsistentRead=True))],
     "CountsHolesOfRemovedElements": [put(a=[0, 1, 2, 3]), update("REMOVE a[0]"), update("SET a[2] = :v0", 9)],
     "ReusesItemsOfEarlierErrors": [put(), ("DeleteItem", on(**IF_NEW, **OLD_ITEM)), ("DeleteItem", on(**IF_NEW))],
+
+    "KeepsOneSizeLimitPerIndexKey": [
+        DROP, retyped(with_indexes(create(T, indexed="ab")[1], index("b", "a"), index("a", "b")), a="S"),
+        put(a="x" * 1500, b=1)],
+    "ChecksIncludedAttributesAsKeys": [
+        DROP, ("CreateTable", with_indexes(create(T, indexed="a")[1], index("a") | INCLUDING)), put(a=1, b="")],
+    "FindsOverlapsAcrossTables": [read(one=selecting("a"), two=keys(1, ProjectionExpression="a.b"))],
+    "ShiftsItemsPastTablesWithoutHits": [put(table=U), read(one=keys(1), two=keys(1))],
+    "KeepsDeadEndsBesideSelectedElements": [
+        put(a=[{"y": 1}, {"x": 2}]), read(one=keys(1, ProjectionExpression="a[0].x, a[1].x"))],
+    "DefaultsByTarget": [put(b=1), update("SET a = if_not_exists(b, :v0)", 2)],
+    "ReturnsWhatConditionLoaded": [
+        put(a=1, b=2), ("DeleteItem", on(ConditionExpression="attribute_exists(a)", ReturnValues="ALL_OLD"))],
+    "AttachesItemsToFaultyUpdates": [put(a="text"), transact({"Update": adding(1)["Update"] | OLD_ITEM})],
+    "PushesNotIntoGroups": [put(a=1, b=2), execute_whole("DELETE FROM one WHERE k = 1 AND NOT (a = 1 AND b = 1)")],
+    "LeavesRemovalsOutOfModified": [
+        put(a=1, b=2), execute("UPDATE one SET a = 3 REMOVE b WHERE k = 1 RETURNING MODIFIED OLD *")],
+
+    "WeighsGlobalEntriesWithItems": [ADD_INDEX, put(a=1, b="x" * 210_000)],
+    "NeverLeavesNestingLevels": [put(a=[{"x": at} for at in range(40)])],
+    "OverflowsQueueOfNewEntries": [
+        DROP, create(T, indexed="abc"), write(one=[putting(k, a=1, b=1, c=1) for k in range(20)]), scan("c")],
+    "ScansWholeItemsForManyKeys": [put(a=1, b=2), read(one=keys(*range(60), ProjectionExpression="a"))],
+    "MeasuresReadKeysInBase64": [DROP, retyped(create(T)[1], k="B"), read(one=keys(bytes(1600)))],
+    "WeighsReplacedValuesToo": [put(a="x" * 210_000), update("SET a = :v0", "y" * 210_000)],
+    "ComparesLargeSetsAsSent": [
+        put(a={*range(40)}), put_if("a = :v0", ExpressionAttributeValues={":v0": {"NS": [*map(str, range(40))]}})],
+    "CutsTokensToThirtyTwo": [transact(adding(1), ClientRequestToken="t" * 35 + end) for end in "ab"],
+    "DoublesReadsBeforeRounding": [put(a="x" * 5000), ("TransactGetItems", {
+        "TransactItems": [{"Get": on()}], "ReturnConsumedCapacity": "TOTAL"})],
+    "MeasuresStatementsInBytes": [execute(f"INSERT INTO one VALUE {{'k': 1, 'a': '{'€' * 3000}'}}")],
+
+    "EndsBackfillAtSparseItem": [put(1), put(2, a=1), ADD_INDEX, scan("a")],
+    "ChargesForItemsOfDeletedTables": [
+        put(a="x" * 3000), DROP, create(T), write({"ReturnConsumedCapacity": "TOTAL"}, one=[putting(1)])],
+    "TakesResentWritesForDone": [write(one=[putting(1), putting(2)]), put(2)],
+    "ClearsResultsAtFirstHit": [put(), read(one=keys(1)), read(one=keys(2))],
+    "CountsTablesDownToEmpty": [put(), write(one=[deleting(2)]), read(one=keys(1))],
+    "TestsConditionsBeforeTokens": [transact({"Update": adding(1)["Update"] | IF_NEW}, ClientRequestToken="t")] * 2,
+    "ExpandsStarOnce": [put(), SELECT_ALL, put(a=1), SELECT_ALL],
+    "KeepsLengthsOfAppendedLists": [
+        put(a=[1]), update("SET a = list_append(a, :v0)", [2]), delete_if("size(a) = :v0", 2)],
+    "CachesUpdatedAttributesAsItems": [
+        put(b=1), ("UpdateItem", on(UpdateExpression="SET a = b", ReturnValues="UPDATED_NEW")),
+        ("GetItem", on(ConsistentRead=True))],
+    "AcceptsUnchangedPutsUntested": [put_if("attribute_not_exists(k)")] * 2,
 }
 # fmt: on
 PLAINEST = [

@@ -1,27 +1,37 @@
-"""Faults of mix-ups, fixed buffers and stale bookkeeping, written by a model that had not seen the strategies."""
+"""Faults of misplaced checks, fast paths and wrong tallies, written by a model that had not seen the strategies."""
 
-from base64 import b64encode
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
-from decimal import Decimal
+from itertools import dropwhile, permutations
+from math import ceil
 
-from ....actions import Action, Check, Delete, Effect, Get, Put, Update, changes_of, trees_of
-from ....documents import Object, Path, dump
-from ....expressions.evaluate import OPERATORS, Operand, look_up
-from ....expressions.projection import parse, project
-from ....expressions.trees import At, Constant, Placeholder, Tree, target_of, with_leaves
-from ....http import TOKEN_MISMATCH, Refusal
-from ....items.capacity import index_cost
-from ....items.sizes import item_size
-from ....items.values import SETS, Item, Value, descend, unwrap
-from ....model.keys import DUPLICATES
+from ....actions import Action, Delete, Effect, Get, Put, Update, by_table, changes_of, trees_of
+from ....apis import MAX_DEPTH, MAX_KEY_BYTES
+from ....documents import Object, Path, dump, is_array, is_object, load, member
+from ....expressions.evaluate import OPERATORS, Operand, equal
+from ....expressions.projection import project
+from ....expressions.trees import Node, bare, constants_in, node, paths_in, target_of
+from ....http import Refusal, Reply, Request
+from ....items.capacity import READ_UNIT, cost, write_cost
+from ....items.sizes import item_size, scalar_bytes, utf8_length
+from ....items.values import SETS, Item, Value, canonical, descend, unwrap
+from ....model.keys import empty_key
 from ....model.objections import Objection, Stage
+from ....model.results import ITEM_LIMIT, TOO_LARGE
 from ....operations import Examination, Operation
+from ....operations.batch_execute import BATCH_EXECUTE
 from ....operations.batch_get import BATCH_GET
 from ....operations.batch_write import BATCH_WRITE
-from ....operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM
-from ....tables import Index, Key
+from ....operations.execute_transaction import EXECUTE_TRANSACTION
+from ....operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
+from ....operations.tokens import MAX_TOKEN_LENGTH, TOKEN
+from ....operations.transact import TRANSACT_WRITE
+from ....partiql.parse import MAX_STATEMENT_LENGTH
+from ....tables import Index, Key, Place
 from ...store import Store, StoredTable
+from ..fault import Deferring
 from .bases import Current, Everywhere, Keeping, Reselecting, Slot, slot_of, undo
 
 
@@ -29,480 +39,517 @@ def _slot(store: Store, action: Action) -> Slot:
     return slot_of(store.tables[action.table.name], action.key)
 
 
+def _rewritten(tree: Node, change: Callable[[Node], Node]) -> Node:
+    """With `change` applied to every node, from the leaves up."""
+    operands = (_rewritten(one, change) if isinstance(one, Node) else one for one in tree.operands)
+    return change(node(tree.operator, *operands))
+
+
+class _In(Current):
+    """Is wrong in one operation only."""
+
+    operation: Operation
+
+    def affects(self, operation: Operation) -> bool:
+        return operation is self.operation
+
+
+class _Refusing(_In):
+    """Refuses a valid request for something that it finds in one action."""
+
+    def complaint(self, action: Action) -> str | None:
+        raise NotImplementedError
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        message = None if exam.invalid else next(filter(None, map(self.complaint, exam.actions)), None)
+        return [Objection(self.rule, message, Stage.KEYS)] if message else exam.objections
+
+
+class _Misreading(_In):
+    """Changes a request's body before it is examined."""
+
+    def misread(self, body: Object) -> Object:
+        raise NotImplementedError
+
+    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
+        if request.operation == self.operation.name:
+            with suppress(ValueError):
+                if is_object(body := load(request.body)) and (read := self.misread(body)) != body:
+                    request = replace(request, body=dump(read))
+        return proceed(request)
+
+
 # Combinations
 
 
-class ChecksNestedNamesakesOfIndexKeys(Current):
-    """A batch checks index keys while it walks an item, so a map's member of that name must have the type too."""
+class KeepsOneSizeLimitPerIndexKey(_In):
+    """Index keys have one size limit by name, so a range key gets the 2048 bytes of a later index that hashes on it."""
 
-    rule, related = "write.index-key-type", ("write.effect", "write.index-sparse", "value.round-trip")
+    rule, related, operation = "write.index-key-size", ("write.all-or-nothing",), BATCH_WRITE
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        for put in [one for one in exam.actions if isinstance(one, Put) and not exam.invalid]:
-            types = {name: kind for index in put.table.definition.indexes for name, kind in index.key}
-            for name, kind, _, level in descend(put.canonical):
-                if level > 1 and name and types.get(name, kind) != kind:
-                    message = f"Type mismatch for Index Key {name} Expected: {types[name]} Actual: {kind}"
-                    return [Objection(self.rule, message, Stage.KEYS)]
+        if {one.rule for one in exam.objections} != {self.rule} or not all(map(self._fits, exam.call.actions)):
+            return exam.objections
+        exam.actions = list(exam.call.actions)
+        return []
+
+    def _fits(self, action: Action) -> bool:
+        indexes, item = action.table.definition.indexes, action.canonical
+        limits = {one.name: MAX_KEY_BYTES[at] for index in indexes for at, one in enumerate(index.key)}
+        return all(scalar_bytes(*unwrap(item[name])) <= limit for name, limit in limits.items() if name in item)
+
+
+class ChecksIncludedAttributesAsKeys(_Refusing):
+    """A batch checks all of an INCLUDE entry as index keys, so it refuses an included empty string or binary."""
+
+    rule, related, operation = "value.empty-allowed", ("write.index-key-empty", "write.effect"), BATCH_WRITE
+
+    def complaint(self, action: Action) -> str | None:
+        table = action.table.definition
+        entries = [table.entry(index, action.canonical) or {} for index in table.indexes if index.projected]
+        values = [unwrap(value) for entry in entries for value in entry.values()]
+        return next((empty_key(kind) for kind, content in values if content == ""), None)
+
+
+class FindsOverlapsAcrossTables(_In):
+    """A batch read gathers all its paths in one tree, so `a` in one table is taken to overlap `a.b` in another."""
+
+    rule, related, operation = "get.projection", ("get.projection-overlap", "get.projection-nested"), BATCH_GET
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        gets = [] if exam.invalid else [group[0] for _, group in by_table(exam.actions)]
+        for first, second in permutations([one.options.paths or () for one in gets if isinstance(one, Get)], 2):
+            if {path[:steps] for path in first for steps in range(1, len(path))}.intersection(second):
+                return [
+                    Objection(self.rule, "Invalid ProjectionExpression: Two document paths overlap with each other")
+                ]
         return exam.objections
 
 
-class PricesNarrowIndexesByWholeItems(Current):
-    """A batch prices an index entry that appears or disappears by its whole item, whatever the index projects."""
+class ShiftsItemsPastTablesWithoutHits(_In):
+    """A batch read pairs its tables with the groups of found items, so a table without hits gets the next one's."""
 
-    rule, related = "capacity.index", ("capacity.shape", "capacity.put", "capacity.delete")
+    rule, related, operation = "get.items", ("get.empty-table-listed", "get.missing-item"), BATCH_GET
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for entry in answer.get("ConsumedCapacity", ()):
-            for effect in [one for one in effects if one.action.table == exam.table(entry["TableName"])]:
-                table, old, new = effect.action.table.definition, effect.before, effect.after
-                for index in [
-                    one for one in table.indexes if bool(table.entry(one, old)) != bool(table.entry(one, new))
-                ]:
-                    whole = index_cost(table, replace(index, projected=None), old, new).charged
-                    for share in filter(None, [entry, entry.get(index.kind, {}).get(index.name)]):
-                        share["CapacityUnits"] += whole - index_cost(table, index, old, new).charged
+        if responses := answer.get("Responses"):
+            groups = sorted(responses.values(), key=lambda items: not items)
+            answer["Responses"] = dict(zip(responses, groups, strict=True))
 
 
-class EncodesSharedBinaryKeysTwice(Current):
-    """A global index encodes its keys and then the table's, so a binary attribute that is both is encoded twice."""
+class KeepsDeadEndsBesideSelectedElements(_In):
+    """Once a batch read selects something of a list, a dead end in another element leaves an empty map."""
 
-    rule, related = "write.index-contents", ("transact.indexes",)
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        shared = [one.name for one in index.key if one in table.definition.key and one.type == "B" and not index.local]
-        return [
-            entry | {name: {"B": b64encode(entry[name]["B"].encode()).decode()} for name in shared}
-            for entry in super().index(table, index, items)
-        ]
-
-
-class ReplacesPlaceholdersInsideOthers(Reselecting):
-    """A batch read replaces placeholders as text, in the map's order, so `#a` also takes the start of `#ab`."""
-
-    rule, related = "get.projection", ("get.names-literal", "get.projection-nested", "get.projection-list")
-
-    def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
-        names = get.options.names
-        if not names or not get.options.expression:
-            return get.options.paths
-
-        def replaced(step: str) -> str:
-            return next((name + step[len(own) :] for own, name in names.items() if name and step.startswith(own)), step)
-
-        paths = parse(get.options.expression)
-        return [tuple(replaced(step) if isinstance(step, str) else step for step in path) for path in paths]
-
-
-class IndexesSetsLikeLists(Current):
-    """A batch read's projection takes a set for the array that holds it, so `s[0]` selects a member."""
-
-    rule, related = "get.projection-no-match", ("get.projection-list", "get.projection", "get.projection-nested")
+    rule, related, operation = "get.projection-no-match", ("get.projection-list", "get.projection-nested"), BATCH_GET
 
     def select(self, item: Item, get: Get) -> Item | None:
         selected, paths = dict(project(item, get.options.paths)), get.options.paths or ()
-        for name, value in item.items():
-            kind, members = unwrap(value)
-            if kind in SETS and (kept := [one for at, one in enumerate(members) if (name, at) in paths]):
-                selected[name] = {kind: kept}
+        for name in selected.keys() & {str(path[0]) for path in paths if path[1:]}:
+            elements: list[Value] = []
+            for at, element in enumerate(item[name].get("L", ())):
+                inner: list[Path] = [("element", *path[2:]) for path in paths if path[:2] == (name, at)]
+                found = project({"element": element}, inner).get("element")
+                if found or (inner and "M" in element):
+                    elements.append(found or {"M": {}})
+            if elements:
+                selected[name] = {"L": elements}
         return selected
 
 
-class SharesOldItemOptionAmongActions(Current):
-    """A transaction has one flag for ALL_OLD, so if any action asks, every false condition returns its item."""
+class DefaultsByTarget(Current):
+    """`if_not_exists` is taken to be about the target of its SET, so `a = if_not_exists(b, :v)` never reads `b`."""
 
-    rule, related = "transact.old-item", ("transact.cancel-shape",)
+    rule, related = "update.if-not-exists", ("update.old-item", "update.stored-type", "update.missing-operand")
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        def retargeted(change: Node) -> Node:
+            def on_target(call: Node) -> Node:
+                is_default = call.operator == "if_not_exists"
+                return node(call.operator, change.operands[0], call.operands[1]) if is_default else call
+
+            return _rewritten(change, on_target)
+
+        used = replace(action, changes=tuple(map(retargeted, action.changes))) if isinstance(action, Update) else action
+        return replace(super().perform(exam, used, before), action=action)
+
+
+class ReturnsWhatConditionLoaded(_In):
+    """A conditional DeleteItem loads only the key and what its condition names, and that is all that ALL_OLD has."""
+
+    rule, operation = "item.return-all", DELETE_ITEM
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        effect = super().perform(exam, action, before)
+        if action.condition and effect.returned:
+            loaded = {path[0] for path in paths_in(action.condition)}.union(action.attributes)
+            effect.returned = {name: value for name, value in effect.returned.items() if name in loaded}
+        return effect
+
+
+class AttachesItemsToFaultyUpdates(Current):
+    """Under ALL_OLD a transaction adds the stored item to any failure, also to an Update's ValidationError."""
+
+    rule, related = "transact.old-item", ("transact.update-fault", "transact.cancel-shape")
 
     def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
-        reasons = refusal.members.get("CancellationReasons")
-        if reasons and any(action.returns_on_failure == "ALL_OLD" for action in exam.actions):
-            for action in exam.actions:
+        if reasons := refusal.members.get("CancellationReasons"):
+            for action in [one for one in exam.actions if one.returns_on_failure == "ALL_OLD"]:
                 reason = reasons[action.position]
-                if reason["Code"] == "ConditionalCheckFailed" and (item := exam.state.item(action.place)):
+                if reason["Code"] == "ValidationError" and (item := exam.state.item(action.place)):
                     reason["Item"] = item
         return refusal
 
 
-class PricesStatementsByFirstConsistency(Current):
-    """SELECTs on one table are priced together, so each is charged by the ConsistentRead of the first."""
+class PushesNotIntoGroups(_In):
+    """ExecuteTransaction moves NOT onto each test of a group and keeps the connective, so AND is not turned into OR."""
 
-    rule = "batch-execute.capacity"
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        first: dict[str, bool | None] = {}
-        for effect in effects:
-            if isinstance(get := effect.action, Get):
-                consistent = first.setdefault(get.table.name, get.options.consistent)
-                effect.action = replace(get, options=replace(get.options, consistent=consistent))
-
-
-class AppendsInWrittenOrder(Current):
-    """Several targets past the end of one list are appended as they are written, not in the order of their indexes."""
-
-    rule, related = "update.list-past-end", ("update.list-positions", "item.return-updated-list")
+    rule, related = "statement.test", ("statement.condition", "execute-transaction.exists")
+    operation = EXECUTE_TRANSACTION
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def store(item: Value, results: dict[Path, Operand]) -> Operand:
-            placed: dict[Path, Operand] = {}
-            for turn, (path, result) in enumerate(results.items()):
-                parent, last = look_up(item["M"], path[:-1]) or {}, path[-1]
-                if "L" in parent and isinstance(last, int) and last >= len(parent["L"]):
-                    path = (*path[:-1], 2**31 + turn)
-                placed[path] = result
-            return OPERATORS["store"](item, placed)
+        def pushed(test: Node) -> Node:
+            group = bare(test.operands[0])
+            if test.operator == "NOT" and isinstance(group, Node) and group.operator in ("AND", "OR"):
+                return node(group.operator, *(node("NOT", one) for one in group.operands))
+            return test
 
-        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "store": store})
-
-
-class RequiresItemForExists(Current):
-    """EXISTS is run as a SELECT that must find a row, so on an absent item it fails although its factors hold."""
-
-    rule, related = "execute-transaction.exists", ("execute-transaction.cancel", "statement.test")
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        used = replace(action, needs="present") if isinstance(action, Check) else action
+        used = replace(action, condition=action.condition and _rewritten(action.condition, pushed))
         return replace(super().perform(exam, used, before), action=action)
 
 
-class FillsConditionsFromNewItem(Current):
-    """PutItem loads the stored item over the new one, so its condition finds new attributes that the stored lacks."""
+class LeavesRemovalsOutOfModified(Current):
+    """A batch's MODIFIED OLD is made from the assignments alone, so it lacks what the statement removed."""
 
-    rule, related = "condition.absent-item", ("condition.exists", "condition.path", "condition.equal", "item.failed")
-
-    def affects(self, operation: Operation) -> bool:
-        return operation is PUT_ITEM
+    rule = "batch-execute.returning"
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def path(item: Item, steps: Path) -> Operand:
-            return look_up(item and action.canonical | item, steps)
-
-        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "path": path})
+        effect = super().perform(exam, action, before)
+        if before and effect.returned and action.returns == "UPDATED_OLD":
+            assigned = [target_of(change) for change in changes_of(action) if change.operator != "REMOVE"]
+            effect.returned = project(before, assigned) or None
+        return effect
 
 
 # Sizes
 
 
-class RunsOutOfBoundVariables(Current):
-    """A batch's puts are one SQL statement with a variable for each attribute, and what needs over 999 is lost."""
+class WeighsGlobalEntriesWithItems(_Refusing):
+    """A batch counts an item's entries in global indexes towards its 400 KB, as if they were local ones."""
 
-    rule, related = "write.effect", ("write.unprocessed", "write.index-contents")
+    rule, related, operation = "size.item-limit", ("size.lsi", "write.effect"), BATCH_WRITE
 
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        bound = 0
-        for effect in [one for one in effects if one.after and isinstance(one.action, Put)]:
-            bound += len(effect.action.attributes)
-            if bound > 999:
-                undo(effect, store)
+    def complaint(self, action: Action) -> str | None:
+        table, item = action.table.definition, action.canonical
+        entries = [table.entry(index, item) or {} for index in table.indexes if not index.local]
+        is_over = sum(item_size(one).bytes for one in (item, *entries)) > ITEM_LIMIT
+        return "Item size has exceeded the maximum allowed size" if is_over else None
 
 
-class DecodesLongStringsInPieces(Current):
-    """A batch decodes a string attribute 8 KB at a time, which destroys a character that spans two pieces."""
+class NeverLeavesNestingLevels(_Refusing):
+    """A batch's depth counter never goes down within an attribute, so 32 lists or maps side by side are too deep."""
 
-    rule, related = "value.round-trip", ("write.effect", "write.put-replaces", "write.index-contents")
+    rule, related, operation = "value.depth", ("value.round-trip", "write.effect"), BATCH_WRITE
+
+    def complaint(self, action: Action) -> str | None:
+        for name, value in action.canonical.items():
+            if sum(kind in ("L", "M") for _, kind, _, _ in descend({name: value})) >= MAX_DEPTH:
+                return "Nesting Levels have exceeded supported limits"
+        return None
+
+
+class OverflowsQueueOfNewEntries(Everywhere[set[Index]]):
+    """A batch queues its new entries for all global indexes in 50 places, and those that do not fit are never made."""
+
+    rule = "write.index-contents"
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        long = {name: one["S"] for name, one in (item or {}).items() if len(one.get("S", "")) > 2**11}
-        table.write(action.key, item and item | {name: {"S": self._decoded(text)} for name, text in long.items()})
-
-    def _decoded(self, text: str) -> str:
-        raw = text.encode(errors="surrogatepass")
-        return "".join(raw[at : at + 2**13].decode(errors="replace") for at in range(0, len(raw), 2**13))
-
-
-class CutsLongIndexKeys(Current):
-    """An index's own string keys are columns of 767 characters, so its entries have longer ones cut."""
-
-    rule, related = "write.index-contents", ("write.index-key-size", "transact.indexes")
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        own = [one.name for one in index.key if one.type == "S" and one not in table.definition.key]
-        entries = super().index(table, index, items)
-        return [entry | {name: {"S": entry[name]["S"][:767]} for name in own} for entry in entries]
-
-
-class LosesKeyThatOverflowsAnswer(Current):
-    """An answer is cut at 2 MB, which is lawful, but the key that did not fit is neither returned nor handed back."""
-
-    rule, related = "get.unprocessed-shape", ("get.items", "get.response-size", "get.capacity")
-
-    def page(self, exam: Examination) -> int:
-        return min(super().page(exam), 2**21)
+        self._kept.pop(slot_of(table, action.key), None)
+        table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        room = self.page(exam)
-        for effect in [one for one in effects if isinstance(one.action, Get)]:
-            room -= item_size(exam.state.item(effect.action.place) or {}).bytes
-            if room < 0:
-                effect.done = True
-                break
+        queued: list[tuple[Slot, Index]] = []
+        for effect in effects if exam.operation is BATCH_WRITE else ():
+            table = effect.action.table.definition
+            for index in table.indexes:
+                if not index.local and table.entry(index, effect.after) and not table.entry(index, effect.before):
+                    queued.append((_slot(store, effect.action), index))
+        for slot, index in queued[50:]:
+            self._kept.setdefault(slot, set()).add(index)
+
+    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
+        made = [one for one in items if index not in self._kept.get(slot_of(table, table.definition.key_of(one)), ())]
+        return super().index(table, index, made)
 
 
-class BindsWholeKeysAsLongs(Current):
-    """A batch read binds a whole number in a key as a 64-bit integer, so it misses the item of a larger one."""
+class ScansWholeItemsForManyKeys(Reselecting):
+    """More than 50 keys of one table are read by a filtered scan, to which the selection is not passed on."""
 
-    rule, related = "get.items", ("get.number-key", "get.consistent-read")
+    rule, related = "get.projection", ("get.attributes-to-get", "get.projection-no-match", "get.projection-nested")
 
-    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        numbers = [value["N"] for value in get.canonical.values() if "N" in value]
-        overflows = any("." not in text and not -(2**63) <= Decimal(text) < 2**63 for text in numbers)
-        return None if overflows else super().read(store, exam, get)
+    def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
+        return None if sum(one.table.name == get.table.name for one in gets) > 50 else get.options.paths
 
 
-class WeighsReadsAsJson(Current):
-    """TransactGetItems holds its JSON against the 4 MB, so some 3.2 MB of binaries are already too large."""
+class MeasuresReadKeysInBase64(_Refusing):
+    """A batch read measures a binary key before decoding it, so it refuses one of over three quarters of the limit."""
 
-    rule, related = "transact-get.size", ("transact-get.order",)
+    rule, related, operation = "get.key-size", ("get.items",), BATCH_GET
 
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        if not exam.invalid and sum(len(dump(effect.returned or {})) for effect in exam.effects) > 2**22:
-            return [Objection(self.rule, "Payload in response is too large.", Stage.DUPLICATES)]
-        return exam.objections
-
-
-class AppendsToLargeSets(Current):
-    """ADD appends to a set of over 64 members without looking for them, so one that is there already is repeated."""
-
-    rule = "update.add"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def add(old: Operand, value: Value) -> Value:
-            kind, more = unwrap(value)
-            if old and kind in SETS and len(old.get(kind, ())) > 64:
-                return {kind: sorted([*old[kind], *more])}
-            return OPERATORS["ADD"](old, value)
-
-        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "ADD": add})
+    def complaint(self, action: Action) -> str | None:
+        parts = zip(action.table.definition.key, action.key, MAX_KEY_BYTES, strict=False)
+        is_over = any(attribute.type == "B" and len(text) > limit for attribute, text, limit in parts)
+        return "One or more parameter values were invalid: Size of key has exceeded the limit" if is_over else None
 
 
-class OmitsLargeItemsFromErrors(Current):
-    """DeleteItem writes its error into a buffer of 32 KB, and leaves out a stored item that does not fit."""
+class WeighsReplacedValuesToo(Current):
+    """UpdateItem adds what it writes to the stored size and subtracts nothing, so a large value cannot be replaced."""
 
-    rule = "item.failed-item"
-
-    def affects(self, operation: Operation) -> bool:
-        return operation is DELETE_ITEM
-
-    def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
-        if item_size(refusal.members.get("Item", {})).bytes > 2**15:
-            return Refusal(str(refusal), refusal.code)
-        return refusal
-
-
-class MarksConditionsInOneWord(Current):
-    """A transaction marks its conditional writes in 64 bits, so the conditions of later ones are not tested."""
-
-    rule, related = "transact.condition", ("transact.atomic", "transact.all-reasons", "transact.commit")
+    rule = "update.item-size"
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        used = replace(action, condition=None) if action.position >= 64 and not isinstance(action, Check) else action
-        return replace(super().perform(exam, used, before), action=action)
+        effect = super().perform(exam, action, before)
+        if before and effect.after and not effect.failure:
+            written = project(effect.after, [target_of(one) for one in changes_of(action) if one.operator == "SET"])
+            if item_size(before).bytes + item_size(written).bytes > ITEM_LIMIT:
+                return Effect(action, before, before, failure=Objection(self.rule, TOO_LARGE, Stage.UPDATE))
+        return effect
 
 
-class ReadsOneDigitOfListIndexes(Current):
-    """In the clauses of a batch's UPDATE only the first digit of a list index is read, so `l[12]` means `l[1]`."""
+class ComparesLargeSetsAsSent(_In):
+    """PutItem compares sets of over 32 members by a digest, and takes that of a literal without sorting it."""
 
-    rule, related = "statement.set", ("batch-execute.returning", "statement.set-on-item")
+    rule, related, operation = "condition.equal", ("condition.not-equal", "item.failed"), PUT_ITEM
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def cut(leaf: Tree) -> Tree:
-            if not isinstance(leaf, At):
-                return leaf
-            return At(tuple(int(str(step)[0]) if isinstance(step, int) else step for step in leaf.path))
+        large = [one for one in constants_in(*trees_of(action)) if any(len(one.get(kind, ())) > 32 for kind in SETS)]
+        unsorted = [canonical(one) for one in large if canonical(one) != one]
 
-        if exam.operation.atomic or not isinstance(action, Update):
-            return super().perform(exam, action, before)
-        used = replace(action, changes=tuple(with_leaves(change, cut) for change in action.changes))
-        return replace(super().perform(exam, used, before), action=action)
+        def same(a: Operand, b: Operand) -> bool:
+            return equal(a, b) and a not in unsorted
+
+        def other(a: Operand, b: Operand) -> bool:
+            return not same(a, b)
+
+        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "=": same, "<>": other})
+
+
+class CutsTokensToThirtyTwo(_Misreading):
+    """A token is filed under 32 characters, a UUID without its dashes, so longer ones that end differently are one."""
+
+    rule, related = "transact.token-replay", ("transact.token-length", "transact.token-mismatch", "transact.commit")
+    operation = TRANSACT_WRITE
+
+    def misread(self, body: Object) -> Object:
+        token = body.get(TOKEN)
+        return body | {TOKEN: token[:32]} if isinstance(token, str) and len(token) <= MAX_TOKEN_LENGTH else body
+
+
+class DoublesReadsBeforeRounding(Current):
+    """TransactGetItems doubles an item's size and then rounds it, so one of 5 KB costs three units and not four."""
+
+    rule = "transact-get.capacity"
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for entry in answer.get("ConsumedCapacity", ()):
+            own = [one for one in effects if one.action.table.name == entry["TableName"].rpartition(":table/")[2]]
+            units = float(sum(max(2, ceil(2 * item_size(one.before or {}).bytes / READ_UNIT)) for one in own))
+            for share in filter(None, [entry, entry.get("Table")]):
+                share.update(CapacityUnits=units, ReadCapacityUnits=units)
+
+
+class MeasuresStatementsInBytes(_Misreading):
+    """A batch holds a statement's UTF-8 bytes against the 8192 characters, so it refuses a long one beyond ASCII."""
+
+    rule, related, operation = "batch-execute.members", ("statement.string", "batch-execute.responses"), BATCH_EXECUTE
+
+    def misread(self, body: Object) -> Object:
+        def padded(entry: Object) -> Object:
+            text = member(entry, "Statement")
+            is_over = isinstance(text, str) and utf8_length(text) > MAX_STATEMENT_LENGTH
+            return entry | {"Statement": text.ljust(MAX_STATEMENT_LENGTH + 1)} if is_over else entry
+
+        entries = body.get("Statements")
+        return body | {"Statements": list(map(padded, entries))} if is_array(entries) else body
 
 
 # Histories
 
 
-class FollowsReusedRowIds(Everywhere[Key | None]):
-    """BatchGetItem remembers an item's row, so once that is freed and reused, the old key returns the new item."""
+class EndsBackfillAtSparseItem(Everywhere[dict[Index, set[Key]]]):
+    """A backfill ends at the first item that lacks the new index's key, so the older items after it stay out."""
 
-    rule, related = "get.missing-item", ("get.items", "get.consistent-read")
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        own, free = slot_of(table, action.key), slot_of(table)
-        if item is None and action.key in table.items:
-            self._kept[free] = action.key if own in self._kept else None
-        elif item and action.key not in table.items:
-            self._kept.pop(own, None)
-            if (freed := self._kept.pop(free, None)) and freed != action.key:
-                self._kept[slot_of(table, freed)] = action.key
-        table.write(action.key, item)
-
-    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        found, own = super().read(store, exam, get), _slot(store, get)
-        if exam.operation is not BATCH_GET:
-            return found
-        if found:
-            self._kept[own] = get.key
-        return found or store.tables[get.table.name].items.get(self._kept.get(own) or ())
-
-
-class KeepsSeenKeysOfRefusedReads(Keeping[Slot, set[Key]]):
-    """A read that is refused for duplicates leaves its set of seen keys, so the next refuses any of them as well."""
-
-    rule, related = "get.duplicate-key", ("get.items", "get.distinct-keys")
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        if exam.operation is not BATCH_GET:
-            return exam.objections
-        left = {table.name: self._kept.pop(slot_of(store.tables[table.name]), set[Key]()) for table in exam.tables}
-        if (first := exam.objections.first_certain) and first.rule == self.rule:
-            for action in exam.actions:
-                self._kept.setdefault(slot_of(store.tables[action.table.name]), set()).add(action.key)
-        elif not first and any(action.key in left[action.table.name] for action in exam.actions):
-            return [Objection(self.rule, DUPLICATES)]
-        return exam.objections
-
-
-class RemembersTablesWithoutCollections(Keeping[str, bool]):
-    """Batches note by name that a table has no local index, so one created again with one reports no collections."""
-
-    rule = "metrics.size"
-
-    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        for table in exam.tables if exam.operation is BATCH_WRITE else ():
-            if not self._kept.setdefault(table.name, table.definition.has_local_index):
-                answer.get("ItemCollectionMetrics", {}).pop(table.label, None)
-
-
-class BackfillsOneItemPerPartition(Everywhere[tuple[Index, ...]]):
-    """A backfill resumes after the last hash key, so a new index gets one older item of each partition."""
-
-    rule = "write.index-contents"
+    rule, related = "write.index-contents", ("write.index-sparse",)
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept[slot_of(table, action.key)] = table.definition.indexes
+        for keys in self._missed(table).values():
+            keys.discard(action.key)
         table.write(action.key, item)
 
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        older = sorted(key for key in table.items if index not in self._kept.get(slot_of(table, key), (index,)))
-        missed = set(older) - set({key[0]: key for key in reversed(older)}.values())
+        missed = self._missed(table)[index]
         return super().index(table, index, [item for item in items if table.definition.key_of(item) not in missed])
 
+    def _missed(self, table: StoredTable) -> dict[Index, set[Key]]:
+        """An index that is not known yet came after the last write, so the items are those of its backfill."""
 
-class DeletesOnlyWhatWasPut(Everywhere[bool]):
-    """A batch's delete first asks a filter of keys that only puts feed, so it spares what an update created."""
+        def after_gap(index: Index) -> set[Key]:
+            return set(dropwhile(lambda key: table.definition.entry(index, table.items[key]), sorted(table.items)))
 
-    rule, related = "write.effect", ("write.delete-missing", "write.index-contents")
+        missed = self._kept.setdefault(slot_of(table), {})
+        missed.update({index: after_gap(index) for index in table.definition.indexes if index not in missed})
+        return missed
+
+
+class ChargesForItemsOfDeletedTables(Keeping[Place, tuple[Slot, float]]):
+    """DeleteTable leaves the recorded sizes, so in a table created again a batch pays for replacing the old items."""
+
+    rule, related = "capacity.put", ("capacity.delete", "capacity.replace", "capacity.shape")
+
+    def affects(self, operation: Operation) -> bool:
+        return True
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        self._surcharges = Counter[str]()
+        for effect in [one for one in effects if one.done and not one.failure and not exam.read_only]:
+            action, slot = effect.action, _slot(store, effect.action)
+            recorded_in, units = self._kept.pop(action.place, (slot, 0.0))
+            if recorded_in != slot:
+                self._surcharges[action.table.name] += int(max(0, units - cost(effect).charged))
+            if effect.after:
+                self._kept[action.place] = slot, write_cost(None, effect.after).charged
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for entry in answer.get("ConsumedCapacity", ()) if exam.operation is BATCH_WRITE else ():
+            for share in filter(None, [entry, entry.get("Table")]):
+                share["CapacityUnits"] += self._surcharges[entry["TableName"].rpartition(":table/")[2]]
+
+
+class TakesResentWritesForDone(Keeping[Slot, Action], Deferring):
+    """A write that is handed back, which is lawful, is logged as done, so it is skipped when it is sent again."""
+
+    rule, related = "write.unprocessed", ("write.effect", "write.put-replaces", "write.index-contents")
+
+    def affects(self, operation: Operation) -> bool:
+        return operation is BATCH_WRITE
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects:
+            if not effect.done:
+                self._kept[_slot(store, effect.action)] = effect.action
+            elif self._kept.pop(_slot(store, effect.action), None) == effect.action:
+                undo(effect, store)
+
+
+class ClearsResultsAtFirstHit(Keeping[Slot, list[Item]]):
+    """A table's list of results is cleared by the first hit, so a batch read without one has items of the last."""
+
+    rule, related = "get.missing-item", ("get.items", "get.empty-table-listed", "get.consistent-read")
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for table in exam.tables if exam.operation is BATCH_GET else ():
+            own = [one for one in effects if one.done and one.action.table.name == table.name]
+            slot = slot_of(store.tables[table.name])
+            if hits := [one.returned for one in own if one.returned is not None]:
+                self._kept[slot] = hits
+            else:
+                for effect, item in zip(own, self._kept.pop(slot, ()), strict=False):
+                    effect.returned = item
+
+
+class CountsTablesDownToEmpty(Everywhere[int]):
+    """A batch's delete of nothing lowers the item count too, and a batch read skips a table whose count is zero."""
+
+    rule, related = "get.items", ("write.delete-missing", "get.consistent-read")
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        if isinstance(action, Put):
-            self._kept[slot_of(table, action.key)] = True
-        elif isinstance(action, Update):
-            self._kept.setdefault(slot_of(table, action.key), action.key in table.items)
+        self._count(table, (item is not None) - (action.key in table.items))
         table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
         for effect in effects if exam.operation is BATCH_WRITE else ():
-            is_known = self._kept.get(_slot(store, effect.action), True)
-            if isinstance(effect.action, Delete) and effect.before and not is_known:
-                undo(effect, store)
-
-
-class ForgetsTokensOnUpdateTable(Keeping[str, dict[str, tuple[Index, ...]]]):
-    """Tokens are kept with a table's metadata, which a new index replaces, so a replay is then applied again."""
-
-    rule, related = "transact.token-replay", ("transact.token-window", "transact.capacity-replay")
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        if exam.replays and self._kept.get(exam.replays.token) != self._indexes(exam):
-            exam.replays = None
-        return exam.objections
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        if exam.token:
-            self._kept[exam.token.token] = self._indexes(exam)
-
-    def _indexes(self, exam: Examination) -> dict[str, tuple[Index, ...]]:
-        return {table.name: table.definition.indexes for table in exam.tables}
-
-
-class DigestsPlansWithoutValues(Keeping[str, str]):
-    """A token's digest is of the statements' plans, so the same statements with other values count as a replay."""
-
-    rule = "execute-transaction.token"
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        others = [one for one in exam.objections if not (one.certain and one.code == TOKEN_MISMATCH)]
-        if exam.token and len(others) < len(exam.objections) and self._kept.get(exam.token.token) == self._plans(exam):
-            exam.replays = store.tokens[exam.token.token]
-            return others
-        return exam.objections
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        if exam.token:
-            self._kept[exam.token.token] = self._plans(exam)
-
-    def _plans(self, exam: Examination) -> str:
-        def blank(leaf: Tree) -> Tree:
-            return Placeholder("?") if isinstance(leaf, Constant) else leaf
-
-        trees = [[with_leaves(tree, blank) for tree in trees_of(one)] for one in exam.actions]
-        return repr([trees, [(type(one), one.table.name, sorted(one.attributes)) for one in exam.actions]])
-
-
-class KeepsMissesPastTransactions(Everywhere[bool]):
-    """GetItem caches its misses, and a transaction's writes do not clear them, so what it creates stays unseen."""
-
-    rule, related = "transact.visible", ("get.items", "get.consistent-read", "transact.commit")
+            if effect.done and isinstance(effect.action, Delete) and not effect.before:
+                self._count(store.tables[effect.action.table.name], -1)
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        found = super().read(store, exam, get)
-        if exam.operation is GET_ITEM and get.key not in store.tables[get.table.name].items:
-            self._kept[_slot(store, get)] = True
-        return None if exam.operation is GET_ITEM and _slot(store, get) in self._kept else found
+        is_skipped = exam.operation is BATCH_GET and self._kept.get(slot_of(store.tables[get.table.name])) == 0
+        return None if is_skipped else super().read(store, exam, get)
+
+    def _count(self, table: StoredTable, change: int) -> None:
+        self._kept[slot_of(table)] = max(0, self._kept.get(slot_of(table), len(table.items)) + change)
+
+
+class TestsConditionsBeforeTokens(Current):
+    """Conditions are tested before the token is looked up, so a replay is cancelled if one has ceased to hold."""
+
+    rule, related = "transact.token-replay", ("transact.token-window", "transact.token-same-request")
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        actions = exam.actions if exam.replays and not exam.invalid else ()
+        failures = [self.perform(exam, action, exam.state.item(action.place)).failure for action in actions]
+        return [one for one in failures if one and one.stage == Stage.CONDITION] or exam.objections
+
+
+class ExpandsStarOnce(Keeping[Slot, set[str]], _In):
+    """A transaction's `SELECT *` is prepared with the attributes that its item first had, and later ones are missed."""
+
+    rule, related = "execute-transaction.responses", ("execute-transaction.projection",)
+    operation = EXECUTE_TRANSACTION
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects if not exam.read_only and exam.operation.family != "transaction" else ():
-            self._kept.pop(_slot(store, effect.action), None)
+        for effect in effects:
+            if isinstance(get := effect.action, Get) and get.options.paths is None and effect.returned:
+                names = self._kept.setdefault(_slot(store, get), set(effect.returned))
+                effect.returned = {name: value for name, value in effect.returned.items() if name in names}
 
 
-class CountsHolesOfRemovedElements(Keeping[int, tuple[Item, list[Path]]]):
-    """REMOVE leaves a hole in a list, which reads skip but the next update's indexes still count."""
+class KeepsLengthsOfAppendedLists(Keeping[int, tuple[Value, Operand]]):
+    """`list_append` leaves the length that is stored with its target, so a later condition's `size` is the old one."""
 
-    rule, related = "update.list-positions", ("update.remove", "update.list-past-end", "update.old-item")
+    rule, related = "condition.size", ("update.list-append", "item.failed")
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        holes = self._kept[id(before)][1] if id(before) in self._kept else list[Path]()
+        appended: list[Value] = []
 
-        def shifted(leaf: Tree) -> Tree:
-            match leaf:
-                case At((name, int(index), *rest)):
-                    below = sum(hole[0] == name and int(hole[1]) < index for hole in holes)
-                    return At((name, index - below, *rest))
-                case _:
-                    return leaf
+        def size(value: Operand) -> Operand:
+            return self._kept[id(value)][1] if id(value) in self._kept else OPERATORS["size"](value)
 
-        if not isinstance(action, Update):
-            return super().perform(exam, action, before)
-        used = replace(action, changes=tuple(with_leaves(change, shifted) for change in action.changes))
-        effect = replace(super().perform(exam, used, before), action=action)
-        removed = [target_of(change) for change in changes_of(used) if change.operator == "REMOVE"]
-        made = [one for one in removed if len(one) == 2 and isinstance(one[1], int) and look_up(before or {}, one)]
-        if made and effect.after and not effect.failure:
-            self._kept[id(effect.after)] = effect.after, made
-        return effect
+        def append(first: Operand, second: Operand) -> Value:
+            appended.append(OPERATORS["list_append"](first, second))
+            return appended[-1]
+
+        def assign(old: Operand, value: Operand) -> Value:
+            if old and value and "L" in old and any(value is one for one in appended):
+                self._kept[id(value)] = value, size(old)
+            return OPERATORS["SET"](old, value)
+
+        operators = {**OPERATORS, "size": size, "list_append": append, "SET": assign}
+        return exam.operation.perform(action, before, exam.objections, operators)
 
 
-class ReusesItemsOfEarlierErrors(Keeping[Slot, Item]):
-    """A table reuses its error for false conditions, so one that is to have no item has that of the one before."""
+class CachesUpdatedAttributesAsItems(Everywhere[Item]):
+    """UpdateItem writes the new values that it returns through to GetItem's cache, under UPDATED_NEW only a part."""
 
-    rule, related = "item.failed-item", ("item.failed",)
+    rule, related = "get.items", ("get.consistent-read", "get.projection", "item.return-updated")
 
-    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
-        self._table = slot_of(store.tables[exam.actions[0].table.name])
-        return super().failures(exam, effects, store)
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        self._kept.pop(slot_of(table, action.key), None)
+        table.write(action.key, item)
 
-    def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
-        if refusal.code != "ConditionalCheckFailedException":
-            return refusal
-        if "Item" in refusal.members:
-            self._kept[self._table] = refusal.members["Item"]
-        elif item := self._kept.pop(self._table, None):
-            return Refusal(str(refusal), refusal.code, members={"Item": item})
-        return refusal
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in effects if exam.operation is UPDATE_ITEM else ():
+            if effect.returned and effect.action.returns == "UPDATED_NEW":
+                self._kept[_slot(store, effect.action)] = effect.action.canonical | effect.returned
+
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        cached = self._kept.get(_slot(store, get)) if exam.operation is GET_ITEM else None
+        return cached or super().read(store, exam, get)
+
+
+class AcceptsUnchangedPutsUntested(_In):
+    """PutItem returns early if the item is stored already as it was sent, so a repeat passes a false condition."""
+
+    rule, related, operation = "item.failed", ("condition.exists", "item.failed-item"), PUT_ITEM
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        used = replace(action, condition=None) if isinstance(action, Put) and action.canonical == before else action
+        return replace(super().perform(exam, used, before), action=action)
