@@ -7,6 +7,7 @@ The glob mutant-* picks the mutants of the operators.
 """
 
 import argparse
+import gc
 import math
 import random
 import statistics
@@ -18,6 +19,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from dynacheck.conformance.engine import Job, Run, check, jobs, plan
+from dynacheck.conformance.runner import Session
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.apis import APIS
@@ -91,9 +93,16 @@ def rules_in(exam):
     return {rule for one in found for rule in (one.rule, exam.operation.subjects.outcome_rule(one.rule))}
 
 
-def can_show(fault, scenario):
+def can_show(fault, job, number):
+    scenario = with_rules(job)[number][0]
     if isinstance(fault, Racy):
         return scenario.mode == "race"
+    if not is_affected(fault, scenario):
+        return False
+    return not job.explores or scenario.mode != "sequence" or answers_otherwise(fault, recorded(job, number))
+
+
+def is_affected(fault, scenario):
     if any(getattr(type(fault), hook) is not getattr(Hooks, hook) for hook in ("exchange", "admits")):
         return True  # these are called whatever the operation
     if type(fault).index is not Hooks.index:
@@ -102,14 +111,52 @@ def can_show(fault, scenario):
     return any(operation is None or fault.affects(operation) for operation in used)
 
 
+class Recorder(Service):
+    def __init__(self):
+        super().__init__()
+        self.exchanges = []
+
+    def handle(self, request, path="/"):
+        reply = super().handle(request, path)
+        self.exchanges.append((request, path, reply.body))
+        return reply
+
+
+@cache
+def recording(api):
+    recorder = Recorder()
+    session = Session(Target(Settings(url="reference", api=api), recorder).__enter__(), api)
+    session.open()
+    return recorder, session
+
+
+@cache
+def recorded(job, number):
+    """What a correct server answers to one of the job's scenarios, from the creation of its tables on."""
+    recorder, session = recording(job.api)
+    session.pool.forget()
+    recorder.exchanges = exchanges = []
+    session.play(with_rules(job)[number][0])
+    return exchanges.copy()
+
+
+def answers_otherwise(fault, exchanges):
+    """Sending the same requests again is several times quicker than judging them."""
+    service = Service(fault=deepcopy(fault))
+    return any(
+        service.handle(request, path).body != body and not request.operation.endswith("Table")
+        for request, path, body in exchanges
+    )
+
+
 def likeliest_first(fault, work):
     """The scenarios that can show the fault. Each starts from its own items, so any order will do."""
     # Whoever wrote a fault that needs luck has tried to get it past the sweep, so exploration has the better chance.
     for explores in (needs_luck(fault), not needs_luck(fault)):
         for is_aimed in (True, False):
             for job in (job for job in work if job.explores == explores):
-                for scenario, rules in with_rules(job):
-                    if is_aimed != rules.isdisjoint({fault.rule, *fault.related}) and can_show(fault, scenario):
+                for number, (scenario, rules) in enumerate(with_rules(job)):
+                    if is_aimed != rules.isdisjoint({fault.rule, *fault.related}) and can_show(fault, job, number):
                         yield job, scenario
 
 
@@ -117,13 +164,15 @@ def run_to_first(fault, api, options, seed):
     """Like `run`, with only those of its scenarios that can show the fault, and only until one has."""
     any_rule = needs_luck(fault) or options["phase"] == "explore"
     work = likeliest_first(fault, planned(api, **options, seed=seed))
+    swept = False
     with Run(target(fault, api, options, seed)) as session:
         for job, scenario in work:
+            swept = not job.explores
             found = session.perform(Job(api, job.name, [scenario].copy))
             if any(any_rule or one.rule == fault.rule for one in found):
                 break
     report = session.report()
-    return report, report.totals.batch_requests if report.findings else math.inf, not job.explores
+    return report, report.totals.batch_requests if report.findings else math.inf, swept
 
 
 def hunt(name, api, options, seeds, runner):
@@ -199,4 +248,5 @@ def main():
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # the recordings are large, and hold no garbage
     sys.exit(main())

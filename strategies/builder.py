@@ -32,6 +32,7 @@ _PADDINGS = ["x", "x", "é", "日", "🐢", '"', None, None]
 _MOST_ATTRIBUTES, _MOST_LEVELS = 300, 12
 _CROWD, _LARGE_CROWD = 105, 300  # items
 _HEAVY_BYTES, _MOST_HEAVY = 50 * KB, 28  # so that a list of such items is over 1 MB, and within 4 MB
+_SPARE_BYTES = 4 * KB  # for a large item to grow by
 _FIRST_FILLER, _BYTES_OF_COPIES = 100, 150_000
 _CHANGED_IN_PLACE = ("n", "l", "m", "ss", "ns")
 _OPERAND_SLOTS = [
@@ -66,7 +67,7 @@ class ScenarioBuilder(Swarm):
         self._committed: set[str | None] = set()
         self._slots = _OPERAND_SLOTS
         if self.is_about("few attributes"):
-            self._slots = self.some([slot for slot in _OPERAND_SLOTS if slot[0] in _CHANGED_IN_PLACE], 2)
+            self._slots = self.some([slot for slot in _OPERAND_SLOTS if slot[0] in _CHANGED_IN_PLACE], 3)
             self.touched = ["v", *dict(self._slots)]
         for table in self._draw_tables(shapes):
             self._add(table)
@@ -178,14 +179,21 @@ class ScenarioBuilder(Swarm):
         elif self.uses("sizes near a unit", 4):
             size = self.pick(_NEAR_A_UNIT)
         elif self.uses("large items", 2 if self.is_about("large items") else 20):
-            most = self.limits.item // (6 if table.indexes else 2)  # its entries in indexes count too
-            size = self.pick([most, most // 3, self.size(most)])
+            size = self._large_size(table)
         else:
             return item
         return filled(item, size, self.pick(_PADDINGS))
 
+    def _large_size(self, table: Table) -> int:
+        # Its entries in local indexes count too. The other APIs have little room in a request.
+        shares = 1 + sum(index.local for index in table.indexes) if self.api == "2012-08-10" else 4
+        most = (self.limits.item - _SPARE_BYTES) // shares
+        return self.pick([most, most // 3, most // 9, self.size(most)])
+
     def value(self) -> Value:
         """For an update to set."""
+        if self.is_about("large items") and self.rarely(3):
+            return {"S": "y" * (self._large_size(HASH) // 2)}
         if self.uses("sizes near a unit", 4):
             return {"S": "x" * self.pick(_NEAR_A_UNIT)}
         return expand(self.draw(values(self.api))) if self.rarely(2) else self.pick(OPERANDS)

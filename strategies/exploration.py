@@ -55,7 +55,9 @@ _KINDS = {
     "bulky": _Kind(LIGHT | _ASKING | {"bulky": True, "full tables": True, "one table": True, "records": False}, 6),
     "heavy": _Kind(LIGHT | _ASKING | _UNREMARKABLE | {"heavy": True, "long lists": True, "one table": True}, 3),
     "close": _Kind(_CLOSE, 25),
-    "narrow": _Kind(_CLOSE | _UNREMARKABLE | {"few attributes": True, "several changes": True}, 30),
+    "narrow": _Kind(
+        _CLOSE | _UNREMARKABLE | dict.fromkeys(["few attributes", "several changes", "conditions"], True), 30
+    ),
     "crossed": _Kind(LIGHT | dict.fromkeys(["twin tables", "full tables", "few keys", "conditions"], True), 6),
     "history": _Kind(LIGHT | _ASKING | {"one table": True, "flaws": True}, 12),
     "many tables": _Kind(LIGHT | {"many tables": True, "flaws": False}, 8),

@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..reference.actions import Action, Delete, Get, Put
+from ..reference.apis import KB
 from ..reference.dialects import dialect_of
 from ..reference.http import Request
 from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
-from .build import scenario, translate
+from .build import filled, scenario, translate
 from .names import Names
 from .operations.carriers import send, table
 from .scenario import Scenario, Step
@@ -36,7 +37,9 @@ def predecessor_of(later: Table) -> Table:
 
 
 def former_items(former: Table) -> list[Item]:
-    return [_item(former, serial) for serial in _STORED]
+    """The first costs more than one unit to read or write."""
+    first, *others = (_item(former, serial) for serial in _STORED)
+    return [filled(first, 5 * KB), *others]
 
 
 def former_keys(former: Table) -> list[Item]:

@@ -10,6 +10,7 @@ from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
 from ...strategies import Scenario
 from ...strategies.history import former_items, former_use, glances, passing_item, predecessor_of
+from ...strategies.recipes import expand
 from .client import TableClient
 from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
@@ -55,7 +56,7 @@ class TableSetup:
     def _successor(self, scenario: Scenario, table: Table) -> Lease:
         former = predecessor_of(table)
         lease = self._pool.take(former, fresh=True)
-        for item in former_items(former):
+        for item in expand(former_items(former)):
             self._client.put(lease.name, item)
         self._send(former_use(scenario, lease.name, former))
         self._client.drop(lease.name)
