@@ -66,7 +66,7 @@ _KINDS = {
 }
 # How many an exploration has of each kind, in one family, and in all families together.
 _COUNTS: dict[Family, dict[str, int]] = {
-    "batch": {"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1},
+    "batch": {"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1, "large": 1},
     "single": {"usual": 3, "dense": 3, "long": 1, "bulky": 2, "narrow": 2, "large": 1},
     "transaction": {"usual": 5, "crossed": 1, "long": 1, "bulky": 1},
     "statements": {"usual": 4, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},

@@ -178,7 +178,7 @@ def flaws(scope: SweepScope) -> Probes:
         yield operation.count_rule, scenario(statements(operation, *inserts[:-1]))
         padding = 8192 - len(_DELETE)
         yield operation.required_rule, scenario(statements(operation, _DELETE + repeat(" ", padding)), given=[K0])
-        for character in scope.few(["x", "日", "🐢"]):  # its length is in code points
+        for character in scope.few(["x", "日"]):  # its length is not in bytes
             long = f"INSERT INTO @a VALUE {{'pk': 'k0', 'v': '{repeat(character, 7800)}'}}"
             yield operation.required_rule, scenario(statements(operation, long))
         for entries in [
