@@ -22,7 +22,7 @@ from dynacheck.reports.folder import read_report
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.names import OWN_TABLE
 from dynacheck.strategies.operations.batches import put, write
-from dynacheck.strategies.tables import GLOBAL, K0
+from dynacheck.strategies.tables import GLOBAL, HASH, K0
 from support import DYNACHECK, ROOT, dynacheck, fault, hunt
 
 # One for each kind of assertion and pattern.
@@ -128,12 +128,14 @@ def test_exported_test(name, api, monkeypatch):
     ("name", "table"),
     [
         ("remembers-missing-tables", replace(GLOBAL, predecessor="same")),
+        ("keeps-index-key-types-by-name", replace(HASH, predecessor="reindexed")),
         ("backfills-deleted-rows", replace(GLOBAL, indexes=(replace(GLOBAL.indexes[0], late=True),))),
     ],
 )
 def test_a_table_has_the_same_history_in_an_exported_test(name, table, monkeypatch):
+    step = write(put(K0 | {"v": {"N": "1"}}))
     with Run(Target(Settings(url="reference", settle=0.05), Service(fault=fault(name)))) as session:
-        [finding] = session.perform(Job("2012-08-10", "explore-01", [scenario(write(put(K0)), on=table)].copy))
+        [finding] = session.perform(Job("2012-08-10", "explore-01", [scenario(step, on=table)].copy))
     run(source := export(finding.scenario), Service(), monkeypatch)
     with pytest.raises(AssertionError):
         run(source, Service(fault=fault(name)), monkeypatch)

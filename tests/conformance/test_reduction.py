@@ -14,9 +14,9 @@ from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
 from dynacheck.strategies.explore import flawed, shapes_of
-from dynacheck.strategies.operations.batches import projection, put, read, write
+from dynacheck.strategies.operations.batches import delete, projection, put, read, write
 from dynacheck.strategies.operations.invalid_batches import planters
-from dynacheck.strategies.tables import GLOBAL, HASH, index_keys, key
+from dynacheck.strategies.tables import GLOBAL, HASH, NUMBER, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, run
 
 
@@ -35,6 +35,12 @@ def explore(planted, seed):
     return session.report()
 
 
+def explored_once(planted, one):
+    with Run(Target(Settings(url="reference"), Service(fault=planted))) as session:
+        session.perform(Job("2012-08-10", "explore-01", [one].copy))
+    return session.report()
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("name", ["merges-puts", "ignores-deletes", "ignores-projections", "writes-while-validating"])
 def test_exploration_reduces_to_the_id_that_the_sweep_gives(name, seed):
@@ -48,8 +54,7 @@ def test_exploration_reduces_to_the_id_that_the_sweep_gives(name, seed):
 def test_a_long_key_that_an_earlier_step_wrote_is_reduced_too():
     long = {"pk": {"S": "x" * 100}}
     steps = write(put(long | {"v": {"S": "a"}})), write(put(long))
-    with Run(Target(Settings(url="reference"), Service(fault=fault("merges-puts")))) as session:
-        [finding] = session.perform(Job("2012-08-10", "explore-01", lambda: [scenario(*steps)]))
+    [finding] = explored_once(fault("merges-puts"), scenario(*steps)).findings
     assert len(finding.scenario.given["@a"][0]["pk"]["S"]) == 1
 
 
@@ -157,3 +162,30 @@ def test_an_earlier_version_of_nothing_but_its_key_is_blamed_on_consistency(api)
     with Run(Target(Settings(url="reference", api=api), Service(fault=fault("reads-old-versions")))) as session:
         findings = session.perform(Job(api, "explore-01", lambda: [overwrite]))
     assert {finding.rule for finding in findings} == {"get.consistent-read"}
+
+
+def test_a_misspelled_number_is_blamed_on_the_write_and_not_on_the_read():
+    item = key(HASH) | {"v": {"N": "1.50"}}
+    report = explored_once(fault("keeps-spelling"), scenario(write(put(item)), read(key(HASH))))
+    assert ids(report) == ["2012-08-10/number.normalise/not-normalised"]
+
+
+class FilesKeysAsSpelled(Fault):
+    rule = "number.normalise"
+
+    def write(self, table, action, item):
+        table.write(table.definition.key_of(action.attributes), item and action.attributes)
+
+
+def test_nothing_is_judged_on_an_item_under_a_misspelled_key():
+    steps = write(put({"pk": {"N": "1e0"}})), write(delete({"pk": {"N": "1"}}))
+    report = explored_once(FilesKeysAsSpelled(), scenario(*steps, on=NUMBER))
+    assert report.findings and not any(b"DeleteRequest" in dump(one.scenario.steps[-1].body) for one in report.findings)
+
+
+def test_a_history_is_reduced_without_a_trial_for_each_step():
+    noise = [write(put(key(HASH, serial))) for serial in range(1, 60)]
+    steps = write(put(key(HASH))), write(delete(key(HASH))), *noise, write(put(key(HASH))), write(delete(key(HASH)))
+    report = explored_once(fault("keeps-one-tombstone-per-key"), scenario(*steps))
+    [finding] = report.findings
+    assert len(finding.scenario.steps) <= 4 and report.totals.batch_requests < 1500  # one by one, twice that

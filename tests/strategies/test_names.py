@@ -34,3 +34,9 @@ def test_the_last_table_is_not_spare():
     assert spare("@spaced") == ["@a", "@b"]
     assert spare("arn:@spaced") == ["@b"]
     assert spare("arn:@spaced", "arn:@b") == ["@a"]
+
+
+def test_long_tokens_that_start_alike_still_do_when_they_are_bound():
+    first, second = (Names("run", {}, nonce="n").token("t" * 32 + end) for end in "12")
+    assert (first[:32], first[32:], second[32:]) == (second[:32], "1", "2")
+    assert first != Names("run", {}, nonce="m").token("t" * 32 + "1")
