@@ -8,11 +8,11 @@ import pytest
 from dynacheck.reference.http import AMZ_JSON, Request
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.unseen import buffered, cached, crossed, latest, shortcuts
+from dynacheck.reference.server.faults.unseen import buffered, cached, crossed, latest, shortcuts, weighed
 from dynacheck.reference.server.service import Service
 from dynacheck.reference.tables import ARN_PREFIX
 
-MODULES = crossed, cached, shortcuts, buffered, latest
+MODULES = crossed, cached, shortcuts, buffered, weighed, latest
 T, U = "one", "two"
 
 
@@ -154,6 +154,11 @@ LONG_KEYS = ["x" * 300 + end for end in "ab"]
 OLD_ITEM = {"ReturnValuesOnConditionCheckFailure": "ALL_OLD"}
 IF_NEW = {"ConditionExpression": "attribute_not_exists(k)"}
 SELECT_ALL = execute_whole("SELECT * FROM one WHERE k = 1")
+KEYS_ONLY = {"Projection": {"ProjectionType": "KEYS_ONLY"}}
+TOTAL = {"ReturnConsumedCapacity": "TOTAL"}
+GET_WHOLE = "TransactGetItems", {"TransactItems": [{"Get": on()}]}
+LONG_NAME = "t" * 70
+FIVE_OPERATORS = " AND ".join(f"attribute_not_exists({name})" for name in "abc")
 
 # Each starts with the empty tables T and U, and ends with a scan of both.
 # fmt: off
@@ -373,6 +378,53 @@ WITNESSES = {
         put(b=1), ("UpdateItem", on(UpdateExpression="SET a = b", ReturnValues="UPDATED_NEW")),
         ("GetItem", on(ConsistentRead=True))],
     "AcceptsUnchangedPutsUntested": [put_if("attribute_not_exists(k)")] * 2,
+
+    "FindsDuplicatesInLocalIndexes": [*COMPOSITE, write(one=[putting(1, r=r, a=7) for r in (1, 2)])],
+    "ReportsOnlyIndexedCollections": [
+        *COMPOSITE, write({"ReturnItemCollectionMetrics": "SIZE"}, one=[putting(1, r=1, a=1), putting(2, r=1)])],
+    "KeepsSpellingInGlobalKeys": [ADD_INDEX, put(a=1.0), scan("a")],
+    "StripsBothKeysAfterMatching": [
+        *COMPOSITE, put(r=2), read(one=keys(ProjectionExpression="r") | {"Keys": [item(k=1, r=2)]})],
+    "LosesSelectionUnderArn": [put(a=1, b=2), read(**{ARN_PREFIX + T: selecting("a")})],
+    "MissesNestedChangesOfIncludedAttributes": [
+        DROP, ("CreateTable", with_indexes(create(T, indexed="a")[1], index("a") | INCLUDING)),
+        put(a=1, b={"x": 1}), update("SET b.x = :v0", 2), scan("a")],
+    "LeavesChecksOutOfDuplicates": [put(), transact(checking(1), adding(1))],
+    "RollsBackTablesOnCollisions": [put(2), execute(*(f"INSERT INTO one VALUE {{'k': {k}}}" for k in (1, 2)))],
+    "KeepsOneTestPerPath": [put(a=0), execute_whole("DELETE FROM one WHERE k = 1 AND a > 1 AND a < 5")],
+    "SortsBoundsOfBetween": [put(a=2, b=3, c=1), put_if("a BETWEEN b AND c")],
+
+    "WeighsNarrowLocalEntriesAsItems": [
+        DROP, ("CreateTable", COMPOSITE[1][1] | {"LocalSecondaryIndexes": [index("k", "a") | KEYS_ONLY]}),
+        put(r=1, a=1, b="x" * 210_000)],
+    "HoldsBatchesToTransactionPayload": [write(one=[putting(k, a="x" * 390_000) for k in range(11)])],
+    "CutsNamesOfIndexRelations": [
+        create(LONG_NAME, indexed="ab"), put(table=LONG_NAME, b=1), ("Scan", scan("b")[1] | {"TableName": LONG_NAME})],
+    "MeasuresProjectionsAfterSubstitution": [read(one=selecting("a" * 5000))],
+    "PricesCrowdedPartitionsAsQueries": [
+        *COMPOSITE, write(one=[putting(1, r=r) for r in range(10)]),
+        read(one=keys() | {"Keys": [item(k=1, r=r) for r in range(10)]})],
+    "RemovesElementsInTextOrder": [put(a=[*range(12)]), update("REMOVE a[9], a[10]")],
+    "CountsOperatorsAcrossActions": [
+        transact(*({"ConditionCheck": on(k, ConditionExpression=FIVE_OPERATORS)} for k in range(61)))],
+    "PrintsLongNumbersWithExponents": [put(a=10**21), GET_WHOLE],
+    "ChargesFullUnitsOneMore": [put(a="x" * 4092), ("GetItem", on(ConsistentRead=True, **TOTAL))],
+    "CountsInsertedTupleAsLevel": [execute_whole(f"INSERT INTO one VALUE {{'k': 1, 'a': {'[' * 31}1{']' * 31}}}")],
+
+    "PricesDeletesByRecordedIndexes": [
+        put(a=1), ADD_INDEX, write({"ReturnConsumedCapacity": "INDEXES"}, one=[deleting(1)])],
+    "KeepsProjectionsOfDeletedIndexes": [
+        ADD_INDEX, put(), DROP, ("CreateTable", with_indexes(create(T, indexed="a")[1], index("a") | KEYS_ONLY)),
+        put(a=1, b=2), scan("a")],
+    "ResetsTalliesOnlyWhenReporting": [put(), write(TOTAL, one=[putting(2)])],
+    "HandsKeysBackTwice": [read(one=keys(1, 2)), read(one=keys(3))],
+    "KeepsResultsOfRefusedReads": [put(), read(one=keys(1), absent=keys(1)), read(one=keys(2))],
+    "KeepsSnapshotsOfCancelledReads": [
+        ("TransactGetItems", {"TransactItems": [{"Get": on("text")}]}), put(), GET_WHOLE],
+    "SpendsTokensOnReplay": [ONCE] * 3,
+    "IndexesRefusedPuts": [ADD_INDEX, put_if("attribute_exists(k)", Item=item(k=1, a=1)), scan("a")],
+    "CachesStatementsWithoutCase": [put(), *(execute(f"UPDATE one SET a = '{text}' WHERE k = 1") for text in "xX")],
+    "ReturnsDeletedItemsAgain": [put(), *[("DeleteItem", on(ReturnValues="ALL_OLD"))] * 2],
 }
 # fmt: on
 PLAINEST = [

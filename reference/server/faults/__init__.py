@@ -6,7 +6,7 @@ from ...rules import RULES
 from . import answers, appsync, operators, order, races, reads, singles, tables, transactions, wire, writes
 from .checks import OVERSTRICT, UNDERWEIGHED, Fussy, Lenient, Underweighs
 from .fault import Fault
-from .unseen import buffered, cached, combined, crossed, latest, shortcuts, subtle
+from .unseen import buffered, cached, combined, crossed, latest, shortcuts, subtle, weighed
 
 __all__ = ["FAULTS", "Fault"]
 
@@ -22,7 +22,7 @@ def _catalogue() -> dict[str, Fault]:
     # Whatever has no fault of its own is a check, and its fault is to be left out.
     covered = {fault.rule for fault in faults if fault.swept and not fault.wording}
     faults += [Lenient(rule) for rule in RULES if rule not in covered]
-    faults += _written_in(subtle, combined, crossed, cached, shortcuts, buffered, latest)
+    faults += _written_in(subtle, combined, crossed, cached, shortcuts, buffered, weighed, latest)
     faults += singles.VARIANTS
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: list(RULES).index(fault.rule))}
 

@@ -1,10 +1,15 @@
 """What the faults of this package share."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Generic, TypeVar
 
-from ....actions import Effect, Get
-from ....documents import Path
+from ....actions import Action, Effect, Get
+from ....documents import Object, Path, dump, is_object, load
 from ....expressions.projection import project
+from ....http import Reply, Request
+from ....model.objections import Objection, Stage
 from ....operations import Examination, Operation
 from ....tables import Key
 from ...store import Store, StoredTable
@@ -20,12 +25,50 @@ def slot_of(table: StoredTable, key: Key = ()) -> Slot:
     return table.name, table.active_at, key
 
 
+def slot_for(store: Store, action: Action) -> Slot:
+    return slot_of(store.tables[action.table.name], action.key)
+
+
 def undo(effect: Effect, store: Store) -> None:
     store.tables[effect.action.table.name].write(effect.action.key, effect.before)
 
 
 class Current(Fault):
     only = ("2012-08-10",)
+
+
+class Confined(Current):
+    """Is wrong in one operation only."""
+
+    operation: Operation
+
+    def affects(self, operation: Operation) -> bool:
+        return operation is self.operation
+
+
+class Refusing(Confined):
+    """Refuses a valid request for something that it finds in one action."""
+
+    def complaint(self, action: Action) -> str | None:
+        raise NotImplementedError
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        message = None if exam.invalid else next(filter(None, map(self.complaint, exam.actions)), None)
+        return [Objection(self.rule, message, Stage.KEYS)] if message else exam.objections
+
+
+class Misreading(Confined):
+    """Changes a request's body before it is examined."""
+
+    def misread(self, body: Object) -> Object:
+        raise NotImplementedError
+
+    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
+        if request.operation == self.operation.name:
+            with suppress(ValueError):
+                if is_object(body := load(request.body)) and (read := self.misread(body)) != body:
+                    request = replace(request, body=dump(read))
+        return proceed(request)
 
 
 class Keeping(Current, Generic[_K, _V]):

@@ -1,555 +1,521 @@
-"""Faults of misplaced checks, fast paths and wrong tallies, written by a model that had not seen the strategies."""
+"""Faults of wrong scopes, borrowed limits and leftovers, written by a model that had not seen the strategies."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import dropwhile, permutations
+from decimal import Context, Decimal
+from itertools import takewhile
 from math import ceil
 
-from ....actions import Action, Delete, Effect, Get, Put, Update, by_table, changes_of, trees_of
-from ....apis import MAX_DEPTH, MAX_KEY_BYTES
-from ....documents import Object, Path, dump, is_array, is_object, load, member
-from ....expressions.evaluate import OPERATORS, Operand, equal
-from ....expressions.projection import project
-from ....expressions.trees import Node, bare, constants_in, node, paths_in, target_of
-from ....http import Refusal, Reply, Request
-from ....items.capacity import READ_UNIT, cost, write_cost
-from ....items.sizes import item_size, scalar_bytes, utf8_length
-from ....items.values import SETS, Item, Value, canonical, descend, unwrap
-from ....model.keys import empty_key
+from ....actions import Action, Check, Delete, Effect, Get, Put, Update, by_table, changes_of
+from ....apis import MAX_DEPTH, MB
+from ....documents import Object, Path, is_array, member
+from ....expressions.evaluate import OPERATORS, Operand, look_up
+from ....expressions.trees import PARENTHESES, At, Node, node, nodes, target_of
+from ....http import CANCELLED
+from ....items.capacity import READ_UNIT, cost, index_cost
+from ....items.sizes import item_size, utf8_length
+from ....items.values import Item, Value, descend, unwrap
+from ....model.keys import DUPLICATES
 from ....model.objections import Objection, Stage
-from ....model.results import ITEM_LIMIT, TOO_LARGE
-from ....operations import Examination, Operation
+from ....model.results import ITEM_LIMIT
+from ....operations import Examination
 from ....operations.batch_execute import BATCH_EXECUTE
 from ....operations.batch_get import BATCH_GET
 from ....operations.batch_write import BATCH_WRITE
 from ....operations.execute_transaction import EXECUTE_TRANSACTION
 from ....operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
-from ....operations.tokens import MAX_TOKEN_LENGTH, TOKEN
-from ....operations.transact import TRANSACT_WRITE
-from ....partiql.parse import MAX_STATEMENT_LENGTH
-from ....tables import Index, Key, Place
+from ....operations.transact import TRANSACT_GET
+from ....tables import Index, Key
 from ...store import Store, StoredTable
 from ..fault import Deferring
-from .bases import Current, Everywhere, Keeping, Reselecting, Slot, slot_of, undo
+from .bases import Confined, Current, Everywhere, Keeping, Misreading, Refusing, Slot, slot_for, slot_of, undo
 
 
-def _slot(store: Store, action: Action) -> Slot:
-    return slot_of(store.tables[action.table.name], action.key)
+def _table_of(entry: Object) -> str:
+    """The name of the table that an entry of ConsumedCapacity is about."""
+    return entry["TableName"].rpartition(":table/")[2]
 
 
-def _rewritten(tree: Node, change: Callable[[Node], Node]) -> Node:
-    """With `change` applied to every node, from the leaves up."""
-    operands = (_rewritten(one, change) if isinstance(one, Node) else one for one in tree.operands)
-    return change(node(tree.operator, *operands))
+def _surcharge(entry: Object, units: float) -> None:
+    for share in filter(None, [entry, entry.get("Table")]):
+        share["CapacityUnits"] += units
 
 
-class _In(Current):
-    """Is wrong in one operation only."""
-
-    operation: Operation
-
-    def affects(self, operation: Operation) -> bool:
-        return operation is self.operation
+def _done_in(effects: list[Effect], table: str) -> list[Effect]:
+    return [effect for effect in effects if effect.done and effect.action.table.name == table]
 
 
-class _Refusing(_In):
-    """Refuses a valid request for something that it finds in one action."""
+class _Misindexing(Everywhere[dict[Key, dict[Index, Item]]]):
+    """Keeps wrong index entries, which stand in for the right ones until their item is written again."""
 
-    def complaint(self, action: Action) -> str | None:
-        raise NotImplementedError
+    def wrong(self, table: StoredTable) -> dict[Key, dict[Index, Item]]:
+        return self._kept.setdefault(slot_of(table), {})
 
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        message = None if exam.invalid else next(filter(None, map(self.complaint, exam.actions)), None)
-        return [Objection(self.rule, message, Stage.KEYS)] if message else exam.objections
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        self.wrong(table).pop(action.key, None)
+        table.write(action.key, item)
 
-
-class _Misreading(_In):
-    """Changes a request's body before it is examined."""
-
-    def misread(self, body: Object) -> Object:
-        raise NotImplementedError
-
-    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
-        if request.operation == self.operation.name:
-            with suppress(ValueError):
-                if is_object(body := load(request.body)) and (read := self.misread(body)) != body:
-                    request = replace(request, body=dump(read))
-        return proceed(request)
+    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
+        right = {table.definition.key_of(entry): entry for entry in super().index(table, index, items)}
+        wrong = {key: entries[index] for key, entries in self.wrong(table).items() if index in entries}
+        return list((right | wrong).values())
 
 
 # Combinations
 
 
-class KeepsOneSizeLimitPerIndexKey(_In):
-    """Index keys have one size limit by name, so a range key gets the 2048 bytes of a later index that hashes on it."""
+class FindsDuplicatesInLocalIndexes(Confined):
+    """A batch's duplicate check covers the keys of local indexes too, so it refuses two puts that tie in one."""
 
-    rule, related, operation = "write.index-key-size", ("write.all-or-nothing",), BATCH_WRITE
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        if {one.rule for one in exam.objections} != {self.rule} or not all(map(self._fits, exam.call.actions)):
-            return exam.objections
-        exam.actions = list(exam.call.actions)
-        return []
-
-    def _fits(self, action: Action) -> bool:
-        indexes, item = action.table.definition.indexes, action.canonical
-        limits = {one.name: MAX_KEY_BYTES[at] for index in indexes for at, one in enumerate(index.key)}
-        return all(scalar_bytes(*unwrap(item[name])) <= limit for name, limit in limits.items() if name in item)
-
-
-class ChecksIncludedAttributesAsKeys(_Refusing):
-    """A batch checks all of an INCLUDE entry as index keys, so it refuses an included empty string or binary."""
-
-    rule, related, operation = "value.empty-allowed", ("write.index-key-empty", "write.effect"), BATCH_WRITE
-
-    def complaint(self, action: Action) -> str | None:
-        table = action.table.definition
-        entries = [table.entry(index, action.canonical) or {} for index in table.indexes if index.projected]
-        values = [unwrap(value) for entry in entries for value in entry.values()]
-        return next((empty_key(kind) for kind, content in values if content == ""), None)
-
-
-class FindsOverlapsAcrossTables(_In):
-    """A batch read gathers all its paths in one tree, so `a` in one table is taken to overlap `a.b` in another."""
-
-    rule, related, operation = "get.projection", ("get.projection-overlap", "get.projection-nested"), BATCH_GET
+    rule, related, operation = "write.distinct-keys", ("write.duplicate-key", "write.effect"), BATCH_WRITE
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        gets = [] if exam.invalid else [group[0] for _, group in by_table(exam.actions)]
-        for first, second in permutations([one.options.paths or () for one in gets if isinstance(one, Get)], 2):
-            if {path[:steps] for path in first for steps in range(1, len(path))}.intersection(second):
-                return [
-                    Objection(self.rule, "Invalid ProjectionExpression: Two document paths overlap with each other")
-                ]
-        return exam.objections
+        keys = [
+            (action.table.name, index.name, *(action.canonical[name][kind] for name, kind in index.key))
+            for action in exam.actions
+            for index in action.table.definition.indexes
+            if index.local and isinstance(action, Put) and action.table.definition.entry(index, action.canonical)
+        ]
+        is_refused = not exam.invalid and len(set(keys)) < len(keys)
+        return [Objection(self.rule, DUPLICATES, Stage.KEYS)] if is_refused else exam.objections
 
 
-class ShiftsItemsPastTablesWithoutHits(_In):
-    """A batch read pairs its tables with the groups of found items, so a table without hits gets the next one's."""
+class ReportsOnlyIndexedCollections(Confined):
+    """A batch notes a collection as it maintains a local index, so one whose items stay out of those is left out."""
 
-    rule, related, operation = "get.items", ("get.empty-table-listed", "get.missing-item"), BATCH_GET
+    rule, related, operation = "metrics.size", ("write.index-sparse",), BATCH_WRITE
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
-        if responses := answer.get("Responses"):
-            groups = sorted(responses.values(), key=lambda items: not items)
-            answer["Responses"] = dict(zip(responses, groups, strict=True))
+        metrics = answer.get("ItemCollectionMetrics", {})
+        for table in [one for one in exam.tables if one.label in metrics]:
+            definition, (name, kind) = table.definition, table.definition.key[0]
+            noted = {
+                effect.action.key[0]
+                for effect in _done_in(effects, table.name)
+                for index in definition.indexes
+                if index.local and (definition.entry(index, effect.before) or definition.entry(index, effect.after))
+            }
+            metrics[table.label] = [
+                one for one in metrics[table.label] if one["ItemCollectionKey"][name][kind] in noted
+            ]
 
 
-class KeepsDeadEndsBesideSelectedElements(_In):
-    """Once a batch read selects something of a list, a dead end in another element leaves an empty map."""
+class KeepsSpellingInGlobalKeys(_Misindexing):
+    """A batch takes a global index's own key from the request, so the entry has a number as it was spelled."""
 
-    rule, related, operation = "get.projection-no-match", ("get.projection-list", "get.projection-nested"), BATCH_GET
+    rule, related = "write.index-contents", ("number.normalise",)
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for effect in [one for one in effects if one.done and exam.operation is BATCH_WRITE]:
+            action, table = effect.action, store.tables[effect.action.table.name]
+            for index in table.definition.indexes:
+                if not index.local and (entry := table.definition.entry(index, effect.after)):
+                    own = [one.name for one in index.key if one.type == "N" and one not in table.definition.key]
+                    if (spelled := entry | {name: action.attributes[name] for name in own}) != entry:
+                        self.wrong(table).setdefault(action.key, {})[index] = spelled
+
+
+class StripsBothKeysAfterMatching(Confined):
+    """A batch read adds the key to a selection that lacks part of it, and then strips the selected part as well."""
+
+    rule, related, operation = "get.projection", ("get.attributes-to-get",), BATCH_GET
 
     def select(self, item: Item, get: Get) -> Item | None:
-        selected, paths = dict(project(item, get.options.paths)), get.options.paths or ()
-        for name in selected.keys() & {str(path[0]) for path in paths if path[1:]}:
-            elements: list[Value] = []
-            for at, element in enumerate(item[name].get("L", ())):
-                inner: list[Path] = [("element", *path[2:]) for path in paths if path[:2] == (name, at)]
-                found = project({"element": element}, inner).get("element")
-                if found or (inner and "M" in element):
-                    elements.append(found or {"M": {}})
-            if elements:
-                selected[name] = {"L": elements}
-        return selected
+        selected, key = super().select(item, get) or {}, get.canonical.keys()
+        return selected if key <= selected.keys() else {name: selected[name] for name in selected if name not in key}
 
 
-class DefaultsByTarget(Current):
-    """`if_not_exists` is taken to be about the target of its SET, so `a = if_not_exists(b, :v)` never reads `b`."""
+class LosesSelectionUnderArn(Confined):
+    """A batch read files selections by the name as sent and seeks them by the table's, so an ARN gets whole items."""
 
-    rule, related = "update.if-not-exists", ("update.old-item", "update.stored-type", "update.missing-operand")
+    rule, related, operation = "get.projection", ("get.arn", "get.attributes-to-get"), BATCH_GET
 
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def retargeted(change: Node) -> Node:
-            def on_target(call: Node) -> Node:
-                is_default = call.operator == "if_not_exists"
-                return node(call.operator, change.operands[0], call.operands[1]) if is_default else call
-
-            return _rewritten(change, on_target)
-
-        used = replace(action, changes=tuple(map(retargeted, action.changes))) if isinstance(action, Update) else action
-        return replace(super().perform(exam, used, before), action=action)
+    def select(self, item: Item, get: Get) -> Item | None:
+        return super().select(item, get) if get.table.label == get.table.name else item
 
 
-class ReturnsWhatConditionLoaded(_In):
-    """A conditional DeleteItem loads only the key and what its condition names, and that is all that ALL_OLD has."""
+class MissesNestedChangesOfIncludedAttributes(_Misindexing):
+    """An update refreshes an INCLUDE entry if a target is one of its attributes, and not if it lies inside one."""
 
-    rule, operation = "item.return-all", DELETE_ITEM
+    rule, related = "write.index-contents", ("transact.indexes",)
 
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect = super().perform(exam, action, before)
-        if action.condition and effect.returned:
-            loaded = {path[0] for path in paths_in(action.condition)}.union(action.attributes)
-            effect.returned = {name: value for name, value in effect.returned.items() if name in loaded}
-        return effect
-
-
-class AttachesItemsToFaultyUpdates(Current):
-    """Under ALL_OLD a transaction adds the stored item to any failure, also to an Update's ValidationError."""
-
-    rule, related = "transact.old-item", ("transact.update-fault", "transact.cancel-shape")
-
-    def reword(self, exam: Examination, refusal: Refusal) -> Refusal:
-        if reasons := refusal.members.get("CancellationReasons"):
-            for action in [one for one in exam.actions if one.returns_on_failure == "ALL_OLD"]:
-                reason = reasons[action.position]
-                if reason["Code"] == "ValidationError" and (item := exam.state.item(action.place)):
-                    reason["Item"] = item
-        return refusal
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        definition, earlier = table.definition, self.wrong(table).pop(action.key, {})
+        targets = set(map(target_of, changes_of(action)))
+        for index in definition.indexes if isinstance(action, Update) else ():
+            watched = {(name,) for name in (*dict(index.key), *(index.projected or ()))}
+            old = earlier.get(index) or definition.entry(index, table.items.get(action.key))
+            if index.projected and old and old != definition.entry(index, item) and watched.isdisjoint(targets):
+                self.wrong(table).setdefault(action.key, {})[index] = old
+        table.write(action.key, item)
 
 
-class PushesNotIntoGroups(_In):
-    """ExecuteTransaction moves NOT onto each test of a group and keeps the connective, so AND is not turned into OR."""
+class LeavesChecksOutOfDuplicates(Current):
+    """A transaction looks for duplicates among its writes alone, so a ConditionCheck may share its item."""
 
-    rule, related = "statement.test", ("statement.condition", "execute-transaction.exists")
+    rule = "transact.duplicate"
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        written = [action.place for action in exam.actions if not isinstance(action, Check)]
+        return [one for one in exam.objections if one.rule != self.rule or len(set(written)) < len(written)]
+
+
+class RollsBackTablesOnCollisions(Current):
+    """An INSERT that collides aborts its table's SQL transaction, and with it the batch's earlier writes there."""
+
+    rule, related = "batch-execute.independent", ("batch-execute.responses", "statement.insert")
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        aborted = set[str]()
+        for effect in sorted(effects, key=lambda one: -one.action.position):
+            if effect.failure and effect.failure.reason == "DuplicateItem":
+                aborted.add(effect.action.table.name)
+            elif effect.done and not effect.failure and effect.action.table.name in aborted:
+                undo(effect, store)
+
+
+class KeepsOneTestPerPath(Confined):
+    """ExecuteTransaction files the tests of a WHERE by their path, so of `a > 1 AND a < 5` only the last counts."""
+
+    rule, related = "statement.condition", ("statement.test", "execute-transaction.exists")
     operation = EXECUTE_TRANSACTION
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        def pushed(test: Node) -> Node:
-            group = bare(test.operands[0])
-            if test.operator == "NOT" and isinstance(group, Node) and group.operator in ("AND", "OR"):
-                return node(group.operator, *(node("NOT", one) for one in group.operands))
-            return test
-
-        used = replace(action, condition=action.condition and _rewritten(action.condition, pushed))
+        used = action
+        if action.condition and action.condition.operator == "AND":
+            filed = {
+                test.operands[0] if isinstance(test, Node) and isinstance(test.operands[0], At) else at: test
+                for at, test in enumerate(action.condition.operands)
+            }
+            used = replace(action, condition=node("AND", *filed.values()))
         return replace(super().perform(exam, used, before), action=action)
 
 
-class LeavesRemovalsOutOfModified(Current):
-    """A batch's MODIFIED OLD is made from the assignments alone, so it lacks what the statement removed."""
+class SortsBoundsOfBetween(Confined):
+    """PutItem sorts the bounds of BETWEEN, so it holds although a path among them has put them in reverse."""
 
-    rule = "batch-execute.returning"
+    rule, related, operation = "condition.between", ("item.failed",), PUT_ITEM
 
     def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect = super().perform(exam, action, before)
-        if before and effect.returned and action.returns == "UPDATED_OLD":
-            assigned = [target_of(change) for change in changes_of(action) if change.operator != "REMOVE"]
-            effect.returned = project(before, assigned) or None
-        return effect
+        def between(value: Operand, first: Operand, second: Operand) -> bool:
+            return OPERATORS["BETWEEN"](value, first, second) or OPERATORS["BETWEEN"](value, second, first)
+
+        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "BETWEEN": between})
 
 
 # Sizes
 
 
-class WeighsGlobalEntriesWithItems(_Refusing):
-    """A batch counts an item's entries in global indexes towards its 400 KB, as if they were local ones."""
+class WeighsNarrowLocalEntriesAsItems(Refusing):
+    """A batch counts an item twice if it enters a local index, however little that projects, so 200 KB is the most."""
 
-    rule, related, operation = "size.item-limit", ("size.lsi", "write.effect"), BATCH_WRITE
+    rule, related, operation = "size.lsi", ("size.item-limit", "write.effect"), BATCH_WRITE
 
     def complaint(self, action: Action) -> str | None:
         table, item = action.table.definition, action.canonical
-        entries = [table.entry(index, item) or {} for index in table.indexes if not index.local]
-        is_over = sum(item_size(one).bytes for one in (item, *entries)) > ITEM_LIMIT
+        is_indexed = any(index.local and table.entry(index, item) for index in table.indexes)
+        is_over = is_indexed and 2 * item_size(item).least > ITEM_LIMIT
         return "Item size has exceeded the maximum allowed size" if is_over else None
 
 
-class NeverLeavesNestingLevels(_Refusing):
-    """A batch's depth counter never goes down within an attribute, so 32 lists or maps side by side are too deep."""
+class HoldsBatchesToTransactionPayload(Confined):
+    """A batch is run as a transaction without conditions, so it is refused if its items come to over 4 MB."""
 
-    rule, related, operation = "value.depth", ("value.round-trip", "write.effect"), BATCH_WRITE
+    rule, related, operation = "write.effect", ("write.request-size",), BATCH_WRITE
 
-    def complaint(self, action: Action) -> str | None:
-        for name, value in action.canonical.items():
-            if sum(kind in ("L", "M") for _, kind, _, _ in descend({name: value})) >= MAX_DEPTH:
-                return "Nesting Levels have exceeded supported limits"
-        return None
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if exam.invalid or sum(item_size(action.canonical).bytes for action in exam.actions) <= 4 * MB:
+            return exam.objections
+        return [Objection(self.rule, "Transaction payload size cannot exceed 4MB.", Stage.DUPLICATES)]
 
 
-class OverflowsQueueOfNewEntries(Everywhere[set[Index]]):
-    """A batch queues its new entries for all global indexes in 50 places, and those that do not fit are never made."""
+class CutsNamesOfIndexRelations(Current):
+    """An index is stored as `table_index`, cut to 63 characters, so under a long table name only the first is made."""
 
     rule = "write.index-contents"
 
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept.pop(slot_of(table, action.key), None)
-        table.write(action.key, item)
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        queued: list[tuple[Slot, Index]] = []
-        for effect in effects if exam.operation is BATCH_WRITE else ():
-            table = effect.action.table.definition
-            for index in table.indexes:
-                if not index.local and table.entry(index, effect.after) and not table.entry(index, effect.before):
-                    queued.append((_slot(store, effect.action), index))
-        for slot, index in queued[50:]:
-            self._kept.setdefault(slot, set()).add(index)
-
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        made = [one for one in items if index not in self._kept.get(slot_of(table, table.definition.key_of(one)), ())]
-        return super().index(table, index, made)
+        owners = {f"{table.name}_{one.name}"[:63]: one for one in reversed(table.definition.indexes)}
+        return super().index(table, index, items) if index in owners.values() else []
 
 
-class ScansWholeItemsForManyKeys(Reselecting):
-    """More than 50 keys of one table are read by a filtered scan, to which the selection is not passed on."""
+class MeasuresProjectionsAfterSubstitution(Refusing):
+    """A batch read measures a projection with its names put in, so it refuses a short one that selects long names."""
 
-    rule, related = "get.projection", ("get.attributes-to-get", "get.projection-no-match", "get.projection-nested")
-
-    def paths(self, gets: list[Get], get: Get) -> list[Path] | None:
-        return None if sum(one.table.name == get.table.name for one in gets) > 50 else get.options.paths
-
-
-class MeasuresReadKeysInBase64(_Refusing):
-    """A batch read measures a binary key before decoding it, so it refuses one of over three quarters of the limit."""
-
-    rule, related, operation = "get.key-size", ("get.items",), BATCH_GET
+    rule, related, operation = "get.projection-size", ("get.name-size", "get.projection"), BATCH_GET
 
     def complaint(self, action: Action) -> str | None:
-        parts = zip(action.table.definition.key, action.key, MAX_KEY_BYTES, strict=False)
-        is_over = any(attribute.type == "B" and len(text) > limit for attribute, text, limit in parts)
-        return "One or more parameter values were invalid: Size of key has exceeded the limit" if is_over else None
+        if not isinstance(action, Get) or not (names := action.options.names):
+            return None
+        text = re.sub(r"#\w+", lambda found: names.get(found[0], found[0]), action.options.expression or "")
+        message = "Invalid ProjectionExpression: Expression size has exceeded the maximum allowed size;"
+        return message if utf8_length(text) > 4096 else None
 
 
-class WeighsReplacedValuesToo(Current):
-    """UpdateItem adds what it writes to the stored size and subtracts nothing, so a large value cannot be replaced."""
+class PricesCrowdedPartitionsAsQueries(Confined):
+    """Ten or more keys of one partition are read by a Query, and so their sizes are added up before the rounding."""
 
-    rule = "update.item-size"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect = super().perform(exam, action, before)
-        if before and effect.after and not effect.failure:
-            written = project(effect.after, [target_of(one) for one in changes_of(action) if one.operator == "SET"])
-            if item_size(before).bytes + item_size(written).bytes > ITEM_LIMIT:
-                return Effect(action, before, before, failure=Objection(self.rule, TOO_LARGE, Stage.UPDATE))
-        return effect
-
-
-class ComparesLargeSetsAsSent(_In):
-    """PutItem compares sets of over 32 members by a digest, and takes that of a literal without sorting it."""
-
-    rule, related, operation = "condition.equal", ("condition.not-equal", "item.failed"), PUT_ITEM
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        large = [one for one in constants_in(*trees_of(action)) if any(len(one.get(kind, ())) > 32 for kind in SETS)]
-        unsorted = [canonical(one) for one in large if canonical(one) != one]
-
-        def same(a: Operand, b: Operand) -> bool:
-            return equal(a, b) and a not in unsorted
-
-        def other(a: Operand, b: Operand) -> bool:
-            return not same(a, b)
-
-        return exam.operation.perform(action, before, exam.objections, {**OPERATORS, "=": same, "<>": other})
-
-
-class CutsTokensToThirtyTwo(_Misreading):
-    """A token is filed under 32 characters, a UUID without its dashes, so longer ones that end differently are one."""
-
-    rule, related = "transact.token-replay", ("transact.token-length", "transact.token-mismatch", "transact.commit")
-    operation = TRANSACT_WRITE
-
-    def misread(self, body: Object) -> Object:
-        token = body.get(TOKEN)
-        return body | {TOKEN: token[:32]} if isinstance(token, str) and len(token) <= MAX_TOKEN_LENGTH else body
-
-
-class DoublesReadsBeforeRounding(Current):
-    """TransactGetItems doubles an item's size and then rounds it, so one of 5 KB costs three units and not four."""
-
-    rule = "transact-get.capacity"
+    rule, related, operation = "get.capacity", ("get.capacity-missing",), BATCH_GET
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         for entry in answer.get("ConsumedCapacity", ()):
-            own = [one for one in effects if one.action.table.name == entry["TableName"].rpartition(":table/")[2]]
-            units = float(sum(max(2, ceil(2 * item_size(one.before or {}).bytes / READ_UNIT)) for one in own))
-            for share in filter(None, [entry, entry.get("Table")]):
-                share.update(CapacityUnits=units, ReadCapacityUnits=units)
+            own = _done_in(effects, _table_of(entry))
+            for hash_key in [key for key, count in Counter(one.action.key[0] for one in own).items() if count >= 10]:
+                crowd = [one for one in own if one.action.key[0] == hash_key]
+                units = max(1, ceil(sum(item_size(one.before or {}).bytes for one in crowd) / READ_UNIT))
+                per_unit = cost(Effect(crowd[0].action)).charged
+                _surcharge(entry, units * per_unit - sum(cost(one).charged for one in crowd))
 
 
-class MeasuresStatementsInBytes(_Misreading):
-    """A batch holds a statement's UTF-8 bytes against the 8192 characters, so it refuses a long one beyond ASCII."""
+class RemovesElementsInTextOrder(Confined):
+    """UpdateItem removes list elements from the last index down, sorted as text, so [9] goes before [10]."""
 
-    rule, related, operation = "batch-execute.members", ("statement.string", "batch-execute.responses"), BATCH_EXECUTE
+    rule, related, operation = "update.list-positions", ("update.remove",), UPDATE_ITEM
 
-    def misread(self, body: Object) -> Object:
-        def padded(entry: Object) -> Object:
-            text = member(entry, "Statement")
-            is_over = isinstance(text, str) and utf8_length(text) > MAX_STATEMENT_LENGTH
-            return entry | {"Statement": text.ljust(MAX_STATEMENT_LENGTH + 1)} if is_over else entry
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        if not (before and isinstance(action, Update)):
+            return super().perform(exam, action, before)
+        removed = [target_of(change) for change in action.changes if change.operator == "REMOVE"]
+        left, hit = dict[Path, list[int]](), dict[Path, Path]()
+        for path in sorted(removed, key=lambda path: str(path[-1]), reverse=True):
+            parent, at = path[:-1], path[-1]
+            if isinstance(at, int) and (elements := member(look_up(before, parent), "L")) and at < len(elements):
+                positions = left.setdefault(parent, list(range(len(elements))))
+                hit[path] = (*parent, positions.pop(at) if at < len(positions) else len(elements))
+        changes = [node("REMOVE", At(hit[target_of(one)])) if target_of(one) in hit else one for one in action.changes]
+        return replace(super().perform(exam, replace(action, changes=tuple(changes)), before), action=action)
 
-        entries = body.get("Statements")
-        return body | {"Statements": list(map(padded, entries))} if is_array(entries) else body
+
+class CountsOperatorsAcrossActions(Current):
+    """A transaction's parser never resets its count of operators, so all its conditions together may have 300."""
+
+    rule, related = "transact.expression", ("transact.commit", "transact.condition")
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        tests = nodes(*(action.condition for action in exam.actions if action.condition and not exam.invalid))
+        count = sum(
+            len(one.operands) - 1 if one.operator in ("AND", "OR") else one.operator != PARENTHESES for one in tests
+        )
+        message = f"Invalid ConditionExpression: The expression contains too many operators; operator count: {count}"
+        return [Objection(self.rule, message)] if count > 300 else exam.objections
+
+
+class PrintsLongNumbersWithExponents(Confined):
+    """TransactGetItems prints numbers as JavaScript's decimal libraries do, with an exponent from 1e21 on."""
+
+    rule, related, operation = "transact-get.order", ("number.normalise", "transact-get.projection"), TRANSACT_GET
+
+    def select(self, item: Item, get: Get) -> Item | None:
+        return self._printed({"M": super().select(item, get) or {}})["M"]
+
+    def _printed(self, value: Value) -> Value:
+        kind, content = unwrap(value)
+        if kind == "M":
+            return {kind: {name: self._printed(one) for name, one in content.items()}}
+        if kind == "L":
+            return {kind: [self._printed(one) for one in content]}
+        if kind == "N" and Decimal(content).adjusted() >= 21:
+            return {kind: format(Decimal(content).normalize(Context(prec=38)), "e")}
+        return value
+
+
+class ChargesFullUnitsOneMore(Confined):
+    """GetItem rounds up by dividing and adding one, so an item of exactly 4 KB, or a multiple, costs a unit more."""
+
+    rule, related, operation = "get.capacity", ("item.capacity",), GET_ITEM
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for effect in effects if "ConsumedCapacity" in answer else ():
+            if effect.before and item_size(effect.before).bytes % READ_UNIT == 0:
+                _surcharge(answer["ConsumedCapacity"], cost(Effect(effect.action)).charged)
+
+
+class CountsInsertedTupleAsLevel(Refusing):
+    """ExecuteTransaction checks an INSERT's tuple as one more map, so it refuses an item of the full 32 levels."""
+
+    rule, related = "statement.literal-depth", ("statement.parameter-value", "value.depth")
+    operation = EXECUTE_TRANSACTION
+
+    def complaint(self, action: Action) -> str | None:
+        is_over = any(level >= MAX_DEPTH for *_, level in descend(action.canonical))
+        return "Nesting Levels have exceeded supported limits" if is_over else None
 
 
 # Histories
 
 
-class EndsBackfillAtSparseItem(Everywhere[dict[Index, set[Key]]]):
-    """A backfill ends at the first item that lacks the new index's key, so the older items after it stay out."""
+class PricesDeletesByRecordedIndexes(Everywhere[tuple[Index, ...]]):
+    """A row lists the indexes of its last write, so a batch deletes its entry in an index added since for free."""
 
-    rule, related = "write.index-contents", ("write.index-sparse",)
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        for keys in self._missed(table).values():
-            keys.discard(action.key)
-        table.write(action.key, item)
-
-    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
-        missed = self._missed(table)[index]
-        return super().index(table, index, [item for item in items if table.definition.key_of(item) not in missed])
-
-    def _missed(self, table: StoredTable) -> dict[Index, set[Key]]:
-        """An index that is not known yet came after the last write, so the items are those of its backfill."""
-
-        def after_gap(index: Index) -> set[Key]:
-            return set(dropwhile(lambda key: table.definition.entry(index, table.items[key]), sorted(table.items)))
-
-        missed = self._kept.setdefault(slot_of(table), {})
-        missed.update({index: after_gap(index) for index in table.definition.indexes if index not in missed})
-        return missed
-
-
-class ChargesForItemsOfDeletedTables(Keeping[Place, tuple[Slot, float]]):
-    """DeleteTable leaves the recorded sizes, so in a table created again a batch pays for replacing the old items."""
-
-    rule, related = "capacity.put", ("capacity.delete", "capacity.replace", "capacity.shape")
-
-    def affects(self, operation: Operation) -> bool:
-        return True
+    rule, related = "capacity.index", ("capacity.delete", "capacity.shape")
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        self._surcharges = Counter[str]()
-        for effect in [one for one in effects if one.done and not one.failure and not exam.read_only]:
-            action, slot = effect.action, _slot(store, effect.action)
-            recorded_in, units = self._kept.pop(action.place, (slot, 0.0))
-            if recorded_in != slot:
-                self._surcharges[action.table.name] += int(max(0, units - cost(effect).charged))
-            if effect.after:
-                self._kept[action.place] = slot, write_cost(None, effect.after).charged
+        self._waived = Counter[tuple[str, str]]()
+        for effect in [one for one in effects if one.done and not one.failure]:
+            action, table = effect.action, effect.action.table.definition
+            if isinstance(action, Put | Update):
+                self._kept[slot_for(store, action)] = table.indexes
+            elif isinstance(action, Delete):
+                for index in set(table.indexes) - set(self._kept.pop(slot_for(store, action), table.indexes)):
+                    units = index_cost(table, index, effect.before, None).charged
+                    self._waived[action.table.name, index.name] += int(units)
 
     def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
         for entry in answer.get("ConsumedCapacity", ()) if exam.operation is BATCH_WRITE else ():
-            for share in filter(None, [entry, entry.get("Table")]):
-                share["CapacityUnits"] += self._surcharges[entry["TableName"].rpartition(":table/")[2]]
+            shares = entry.get("GlobalSecondaryIndexes", {})
+            for table, index in [one for one in self._waived if one[0] == _table_of(entry)]:
+                for share in filter(None, [entry, shares.get(index)]):
+                    share["CapacityUnits"] -= self._waived[table, index]
+                if index in shares and not shares[index]["CapacityUnits"]:
+                    del shares[index]
+            if not shares:
+                entry.pop("GlobalSecondaryIndexes", None)
 
 
-class TakesResentWritesForDone(Keeping[Slot, Action], Deferring):
-    """A write that is handed back, which is lawful, is logged as done, so it is skipped when it is sent again."""
+class KeepsProjectionsOfDeletedIndexes(Keeping[tuple[str, str], tuple[str, ...] | None], Confined):
+    """Batches cache a projection by table and index name, so an index that is created again projects as before."""
 
-    rule, related = "write.unprocessed", ("write.effect", "write.put-replaces", "write.index-contents")
-
-    def affects(self, operation: Operation) -> bool:
-        return operation is BATCH_WRITE
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects:
-            if not effect.done:
-                self._kept[_slot(store, effect.action)] = effect.action
-            elif self._kept.pop(_slot(store, effect.action), None) == effect.action:
-                undo(effect, store)
-
-
-class ClearsResultsAtFirstHit(Keeping[Slot, list[Item]]):
-    """A table's list of results is cleared by the first hit, so a batch read without one has items of the last."""
-
-    rule, related = "get.missing-item", ("get.items", "get.empty-table-listed", "get.consistent-read")
-
-    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for table in exam.tables if exam.operation is BATCH_GET else ():
-            own = [one for one in effects if one.done and one.action.table.name == table.name]
-            slot = slot_of(store.tables[table.name])
-            if hits := [one.returned for one in own if one.returned is not None]:
-                self._kept[slot] = hits
-            else:
-                for effect, item in zip(own, self._kept.pop(slot, ()), strict=False):
-                    effect.returned = item
-
-
-class CountsTablesDownToEmpty(Everywhere[int]):
-    """A batch's delete of nothing lowers the item count too, and a batch read skips a table whose count is zero."""
-
-    rule, related = "get.items", ("write.delete-missing", "get.consistent-read")
+    rule, operation = "write.index-contents", BATCH_WRITE
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._count(table, (item is not None) - (action.key in table.items))
+        for index in table.definition.indexes:
+            self._kept.setdefault((table.name, index.name), index.projected)
         table.write(action.key, item)
 
+    def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
+        projected = self._kept.get((table.name, index.name), index.projected)
+        return super().index(table, replace(index, projected=projected), items)
+
+
+class ResetsTalliesOnlyWhenReporting(Keeping[Slot, float], Confined):
+    """A table's tally of units is reset when a batch reports it, so it includes the batches that did not ask."""
+
+    rule, related, operation = "capacity.put", ("capacity.delete", "capacity.replace", "capacity.shape"), BATCH_WRITE
+
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects if exam.operation is BATCH_WRITE else ():
-            if effect.done and isinstance(effect.action, Delete) and not effect.before:
-                self._count(store.tables[effect.action.table.name], -1)
+        self._arrears = dict[str, float]()
+        for name in {table.name for table in exam.tables}:
+            slot = slot_of(store.tables[name])
+            self._arrears[name] = self._kept.pop(slot, 0.0)
+            if exam.call.capacity == "NONE":
+                self._kept[slot] = self._arrears[name] + sum(cost(one).charged for one in _done_in(effects, name))
 
-    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        is_skipped = exam.operation is BATCH_GET and self._kept.get(slot_of(store.tables[get.table.name])) == 0
-        return None if is_skipped else super().read(store, exam, get)
-
-    def _count(self, table: StoredTable, change: int) -> None:
-        self._kept[slot_of(table)] = max(0, self._kept.get(slot_of(table), len(table.items)) + change)
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for entry in answer.get("ConsumedCapacity", ()):
+            _surcharge(entry, self._arrears[_table_of(entry)])
 
 
-class TestsConditionsBeforeTokens(Current):
-    """Conditions are tested before the token is looked up, so a replay is cancelled if one has ceased to hold."""
+class HandsKeysBackTwice(Keeping[Slot, list[Action]], Confined, Deferring):
+    """The keys that a read hands back, which is lawful, stay listed, so the table's next read hands them back too."""
 
-    rule, related = "transact.token-replay", ("transact.token-window", "transact.token-same-request")
+    rule, related, operation = "get.unprocessed-shape", ("get.items", "get.progress"), BATCH_GET
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for table, actions in by_table(exam.actions):
+            slot = slot_of(store.tables[table.name])
+            earlier = self._kept.get(slot, [])
+            self._kept[slot] = [one.action for one in effects if not one.done and one.action.table == table]
+            effects += [Effect(replace(actions[0], attributes=one.attributes), done=False) for one in earlier]
+
+
+class KeepsResultsOfRefusedReads(Keeping[Slot, list[Item]], Confined):
+    """A batch read that meets an absent table leaves what it had found, and the next read returns that as well."""
+
+    rule, related, operation = "get.items", ("get.missing-table", "get.missing-item"), BATCH_GET
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        actions = exam.actions if exam.replays and not exam.invalid else ()
-        failures = [self.perform(exam, action, exam.state.item(action.place)).failure for action in actions]
-        return [one for one in failures if one and one.stage == Stage.CONDITION] or exam.objections
-
-
-class ExpandsStarOnce(Keeping[Slot, set[str]], _In):
-    """A transaction's `SELECT *` is prepared with the attributes that its item first had, and later ones are missed."""
-
-    rule, related = "execute-transaction.responses", ("execute-transaction.projection",)
-    operation = EXECUTE_TRANSACTION
+        if {one.rule for one in exam.objections} == {"get.missing-table"}:
+            for get in takewhile(lambda action: action.table.exists, exam.call.actions):
+                if isinstance(get, Get) and (item := exam.state.item(get.place)):
+                    found = self._kept.setdefault(slot_of(store.tables[get.table.name]), [])
+                    found.append(self.select(item, get) or {})
+        return exam.objections
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects:
-            if isinstance(get := effect.action, Get) and get.options.paths is None and effect.returned:
-                names = self._kept.setdefault(_slot(store, get), set(effect.returned))
-                effect.returned = {name: value for name, value in effect.returned.items() if name in names}
+        self._left = {one.label: self._kept.pop(slot_of(store.tables[one.name]), []) for one in exam.tables}
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for label, items in answer["Responses"].items():
+            items += self._left.get(label, [])
 
 
-class KeepsLengthsOfAppendedLists(Keeping[int, tuple[Value, Operand]]):
-    """`list_append` leaves the length that is stored with its target, so a later condition's `size` is the old one."""
+class KeepsSnapshotsOfCancelledReads(Keeping[Slot, dict[Key, Item]]):
+    """A TransactGetItems that a bad key cancels leaves its snapshot open, and the next reads the tables as of then."""
 
-    rule, related = "condition.size", ("update.list-append", "item.failed")
+    rule, related = "transact-get.order", ("transact-get.key", "transact-get.absent", "transact.visible")
 
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        appended: list[Value] = []
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if exam.invalid and all(one.code == CANCELLED for one in exam.objections):
+            for table in [store.tables[one.name] for one in exam.tables]:
+                self._kept.setdefault(slot_of(table), dict(table.items))
+        return exam.objections
 
-        def size(value: Operand) -> Operand:
-            return self._kept[id(value)][1] if id(value) in self._kept else OPERATORS["size"](value)
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        snapshot = self._kept.get(slot_of(store.tables[get.table.name]))
+        return super().read(store, exam, get) if snapshot is None else snapshot.get(get.key)
 
-        def append(first: Operand, second: Operand) -> Value:
-            appended.append(OPERATORS["list_append"](first, second))
-            return appended[-1]
-
-        def assign(old: Operand, value: Operand) -> Value:
-            if old and value and "L" in old and any(value is one for one in appended):
-                self._kept[id(value)] = value, size(old)
-            return OPERATORS["SET"](old, value)
-
-        operators = {**OPERATORS, "size": size, "list_append": append, "SET": assign}
-        return exam.operation.perform(action, before, exam.objections, operators)
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        for table in exam.tables:
+            self._kept.pop(slot_of(store.tables[table.name]), None)
 
 
-class CachesUpdatedAttributesAsItems(Everywhere[Item]):
-    """UpdateItem writes the new values that it returns through to GetItem's cache, under UPDATED_NEW only a part."""
+class SpendsTokensOnReplay(Current):
+    """A replay takes its token's record out of the cache, so a third copy of the request is applied again."""
 
-    rule, related = "get.items", ("get.consistent-read", "get.projection", "item.return-updated")
+    rule, related = "transact.token-replay", ("transact.token-window", "transact.token-mismatch")
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if exam.replays and not exam.invalid:
+            store.tokens.pop(exam.replays.token, None)
+        return exam.objections
+
+
+class IndexesRefusedPuts(_Misindexing):
+    """PutItem feeds the global indexes before it tests its condition, so they keep an item that was refused."""
+
+    rule, related = "write.index-contents", ("item.failed",)
+
+    def failures(self, exam: Examination, effects: list[Effect], store: Store) -> list[Objection]:
+        for action in [one.action for one in effects if one.failure and exam.operation is PUT_ITEM]:
+            table = store.tables[action.table.name]
+            for index in table.definition.indexes:
+                if not index.local and (entry := table.definition.entry(index, action.canonical)):
+                    self.wrong(table).setdefault(action.key, {})[index] = entry
+        return super().failures(exam, effects, store)
+
+
+class CachesStatementsWithoutCase(Keeping[str, str], Misreading):
+    """A batch caches plans by text in lower case, so a name or a string takes the case of an earlier statement's."""
+
+    rule, related = "statement.case", ("statement.string", "batch-execute.responses", "batch-execute.duplicate")
+    operation = BATCH_EXECUTE
+
+    def misread(self, body: Object) -> Object:
+        def cached(entry: Object) -> Object:
+            text = member(entry, "Statement")
+            return entry | {"Statement": self._kept.setdefault(text.lower(), text)} if isinstance(text, str) else entry
+
+        if len(self._kept) > 1000:
+            self._kept.clear()
+        entries = body.get("Statements")
+        return body | {"Statements": list(map(cached, entries))} if is_array(entries) else body
+
+
+class ReturnsDeletedItemsAgain(Everywhere[Item]):
+    """A delete only marks the row and ALL_OLD overlooks the mark, so DeleteItem returns an item that was gone."""
+
+    rule, related = "item.return-all", ("write.delete-missing",)
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept.pop(slot_of(table, action.key), None)
+        if item is not None:
+            self._kept.pop(slot_of(table, action.key), None)
+        elif action.key in table.items:
+            self._kept[slot_of(table, action.key)] = table.items[action.key]
         table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
-        for effect in effects if exam.operation is UPDATE_ITEM else ():
-            if effect.returned and effect.action.returns == "UPDATED_NEW":
-                self._kept[_slot(store, effect.action)] = effect.action.canonical | effect.returned
-
-    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        cached = self._kept.get(_slot(store, get)) if exam.operation is GET_ITEM else None
-        return cached or super().read(store, exam, get)
-
-
-class AcceptsUnchangedPutsUntested(_In):
-    """PutItem returns early if the item is stored already as it was sent, so a repeat passes a false condition."""
-
-    rule, related, operation = "item.failed", ("condition.exists", "item.failed-item"), PUT_ITEM
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        used = replace(action, condition=None) if isinstance(action, Put) and action.canonical == before else action
-        return replace(super().perform(exam, used, before), action=action)
+        for effect in effects if exam.operation is DELETE_ITEM else ():
+            if effect.action.returns == "ALL_OLD" and not effect.before:
+                effect.returned = self._kept.get(slot_for(store, effect.action))
