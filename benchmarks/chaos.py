@@ -5,6 +5,7 @@ The seeds take the APIs in turn.
 python benchmarks/chaos.py [SEEDS]
 """
 
+import gc
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -22,6 +23,7 @@ def accusations(seed):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # a run keeps thousands of scenarios, and makes little cyclic garbage
     seeds, failed = int(sys.argv[1]) if sys.argv[1:] else 50, 0
     with ProcessPoolExecutor() as pool:
         for found in filter(None, pool.map(accusations, range(seeds))):

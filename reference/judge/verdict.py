@@ -63,7 +63,7 @@ class Verdict:
     def throttled(self) -> bool:
         """In API 2011-12-05 and in a batch of statements, a success that has done nothing is a way to say so."""
         may_do_nothing = self.exam.api == "2011-12-05" or self.exam.operation.family == "statements"
-        if may_do_nothing and self.actions(Result.SKIPPED) and not self.actions(Result.DONE):
+        if may_do_nothing and self.actions(Result.SKIPPED) and not self._has_settled_any:
             return True
         return self.answer.outcome == "throttle"
 
@@ -75,6 +75,11 @@ class Verdict:
 
     @property
     def remainder(self) -> Call | None:
-        """The unprocessed work, if some other was done. It is built from our request, so a reply cannot steer it."""
+        """The unprocessed work, unless that is all of it. It is built from our request, so a reply cannot steer it."""
         skipped = self.actions(Result.SKIPPED)
-        return replace(self.exam.call, actions=tuple(skipped)) if skipped and self.actions(Result.DONE) else None
+        return replace(self.exam.call, actions=tuple(skipped)) if skipped and self._has_settled_any else None
+
+    @property
+    def _has_settled_any(self) -> bool:
+        """A statement that failed has had its answer too."""
+        return any(claim.result in (Result.DONE, Result.FAILED) for claim in self.claims)

@@ -12,8 +12,10 @@ import pytest
 from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.reference.actions import Put
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.http import Reply
+from dynacheck.reference.operations.batch_execute import BATCH_EXECUTE
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.files import BadInput
@@ -21,7 +23,8 @@ from dynacheck.reports.merge import merge_shards
 from dynacheck.reports.summary import remarks, scores
 from dynacheck.strategies.build import filled, scenario
 from dynacheck.strategies.operations.batches import read
-from dynacheck.strategies.tables import K0
+from dynacheck.strategies.operations.carriers import send, table
+from dynacheck.strategies.tables import K0, K1
 from support import (
     BATCHES,
     InBatches,
@@ -394,3 +397,15 @@ def test_a_write_that_fails_only_after_it_has_changed_something():
 
     [finding] = run(Service(fault=Tampering(tamper)), rule="item.return-all").findings
     assert finding.id == "2012-08-10/item.return-all/delete-item-asking-old-item-server-error"
+
+
+class ThrottlesTheLastStatement(Hooks):
+    def defers(self, exam, action):
+        return len(exam.actions) > 1 and action is exam.actions[-1]
+
+
+def test_a_statement_that_is_throttled_beside_failed_ones_is_sent_again_by_itself():
+    inserts = send(BATCH_EXECUTE, Put(table(), K0), Put(table(), K1))
+    with Run(Target(Settings(url="reference"), Service(fault=ThrottlesTheLastStatement()))) as session:
+        outcome = session.play(scenario(inserts, given=[K0, K1]))
+    assert (outcome.obstacle, outcome.sightings, outcome.batch_requests) == (None, [], 2)
