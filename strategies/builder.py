@@ -1,55 +1,33 @@
-"""The tables, keys and items of one explored scenario. Its steps share a few keys, so that they meet."""
+"""The tables of one explored scenario, and what its steps have left in them. The steps share a few keys."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import count
 from string import ascii_lowercase
 
 from hypothesis import strategies as st
 
 from ..reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
-from ..reference.apis import KB, Api, Limits
+from ..reference.apis import Api, Limits
 from ..reference.expressions.trees import paths_in
-from ..reference.items.values import Item, Value, unwrap
+from ..reference.items.values import Item
 from ..reference.model.open_corners import doubts_about_action
 from ..reference.operations import Call
 from ..reference.operations.statements import open_corners_of
 from ..reference.operations.tokens import TOKEN
 from ..reference.tables import Place, Table
-from .build import SYMBOLS, filled, step_of
-from .items import attributes, large_values, leaves, record, values, wide
-from .keys import index_key, keys_for
-from .near import neighbours, nudged
-from .palette import OPERANDS, TWINS, suits
-from .recipes import condense, expand, expanded_size
+from .build import SYMBOLS, step_of
+from .items import values
+from .keys import keys_for
+from .recipes import expand, expanded_size
 from .scenario import Step
+from .stock import Stock
 from .swarm import Features, Swarm
 from .tables import HASH, MAX_TABLES, index_keys, key, scalar
 
-_NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
-_PADDINGS = ["x", "x", "é", "日", "🐢", '"', None, None]
-_MOST_ATTRIBUTES, _MOST_LEVELS = 300, 12
 _CROWD, _LARGE_CROWD = 105, 300  # items
-_HEAVY_BYTES, _MOST_HEAVY = 50 * KB, 28  # so that a list of such items is over 1 MB, and within 4 MB
-_SPARE_BYTES = 4 * KB  # for a large item to grow by
+_MOST_HEAVY = 28  # so that a list of heavy items is over 1 MB, and within 4 MB
 _FIRST_FILLER, _BYTES_OF_COPIES = 100, 150_000
-_CHANGED_IN_PLACE = ("n", "l", "m", "ss", "ns")
-_OPERAND_SLOTS = [
-    (name, [value for value in OPERANDS if unwrap(value)[0] in kinds.split()])
-    for name, kinds in {
-        "s": "S",
-        "n": "N",
-        "b": "B",
-        "l": "L",
-        "m": "M",
-        "ss": "SS",
-        "ns": "NS BS",
-        "v": "N S BOOL NULL",
-        "f": "BOOL NULL",
-        "m.a": "N S",
-    }.items()
-]
 
 
 class ScenarioBuilder(Swarm):
@@ -60,15 +38,13 @@ class ScenarioBuilder(Swarm):
         self.tables: dict[str, Table] = {}
         self.keys: dict[str, list[Item]] = {}
         self.given: dict[str, list[Item]] = {}
-        self.touched: list[str] = []  # the attributes that the next expression is likely to name
+        self.stock = Stock(self, api, limits)
+        # The attributes that the next expression is likely to name.
+        self.touched = ["v", *self.stock.operands] if self.is_about("few attributes") else []
         self.has_failed = False  # an action of the latest call
         self._stored: dict[Place, Item | None] = {}
         self._serials: Iterator[int] = count()
         self._committed: set[str | None] = set()
-        self._slots = _OPERAND_SLOTS
-        if self.is_about("few attributes"):
-            self._slots = self.some([slot for slot in _OPERAND_SLOTS if slot[0] in _CHANGED_IN_PLACE], 3)
-            self.touched = ["v", *dict(self._slots)]
         for table in self._draw_tables(shapes):
             self._add(table)
 
@@ -136,67 +112,7 @@ class ScenarioBuilder(Swarm):
 
     def item(self, symbol: str, key: Item) -> Item:
         """One to store under the key."""
-        table, stored = self.tables[symbol], self.current(symbol, key)
-        if stored and self.uses("edits", 2):
-            return condense(self._edited(table, stored)) | key
-        reserved = {name for name, _ in table.key} | index_keys(table).keys()
-        own = {name: value for name, value in self._attributes().items() if name not in reserved}
-        return self._padded(key | own | self._index_keys(table), table)
-
-    def _edited(self, table: Table, stored: Item) -> Item:
-        """With one attribute changed a little, or gone."""
-        name = self.pick([name for name in stored if name not in dict(table.key)] or [""])
-        if not name or self.rarely(5):
-            return {other: value for other, value in stored.items() if other != name}
-        value = self.pick(neighbours(stored[name])) if name in index_keys(table) else nudged(self, stored[name])
-        return stored | {name: value} if suits({name: value}, self.api) else stored
-
-    def _attributes(self) -> Item:
-        is_dense = self.is_about("dense")
-        if self.is_about("bulky"):  # and little else, so that expressions have to do with these
-            item = {name: self.draw(large_values(self.api)) for name in "vw"}
-        elif self.is_about("few attributes"):
-            item = {name: self.pick(choices) for name, choices in self._slots}
-        elif self.has("operands"):  # what conditions and updates have most to do with
-            item = {name: self.pick(choices) for name, choices in self._slots if is_dense or self.rarely(2)}
-            item |= self.draw(attributes(self.api)) if self.rarely(3) else {}
-        else:
-            item = self.draw(attributes(self.api))
-        if self.uses("twins", 4):
-            item["v"] = self.pick(_twins(self.api))
-        if self.api != "2011-12-05" and self.uses("records", 1 if self.is_about("records") else 3):
-            kinds = (self.pick(["M", "M", "ML", "LM"]) * _MOST_LEVELS)[: self.size(_MOST_LEVELS)]
-            item |= {name: record(kinds, name, self.pick(leaves(self.api))) for name in "pq"}
-        if self.uses("large values", 2 if is_dense else 6):
-            item[self.pick("vw")] = self.draw(large_values(self.api))
-        if self.uses("many attributes", 3 if self.is_about("long lists") else 16):
-            item |= wide([self.draw(values(self.api))], self.size(_MOST_ATTRIBUTES))
-        return item
-
-    def _padded(self, item: Item, table: Table) -> Item:
-        if self.is_about("heavy"):
-            size = _HEAVY_BYTES
-        elif self.uses("sizes near a unit", 4):
-            size = self.pick(_NEAR_A_UNIT)
-        elif self.uses("large items", 2 if self.is_about("large items") else 20):
-            size = self._large_size(table)
-        else:
-            return item
-        return filled(item, size, self.pick(_PADDINGS))
-
-    def _large_size(self, table: Table) -> int:
-        # Its entries in local indexes count too. The other APIs have little room in a request.
-        shares = 1 + sum(index.local for index in table.indexes) if self.api == "2012-08-10" else 4
-        most = (self.limits.item - _SPARE_BYTES) // shares
-        return self.pick([most, most // 3, most // 9, self.size(most)])
-
-    def value(self) -> Value:
-        """For an update to set."""
-        if self.is_about("large items") and self.rarely(3):
-            return {"S": "y" * (self._large_size(HASH) // 2)}
-        if self.uses("sizes near a unit", 4):
-            return {"S": "x" * self.pick(_NEAR_A_UNIT)}
-        return expand(self.draw(values(self.api))) if self.rarely(2) else self.pick(OPERANDS)
+        return self.stock.item(self.tables[symbol], key, self.current(symbol, key))
 
     def fillers(self, symbol: str, count: int, first: int = _FIRST_FILLER) -> list[Item]:
         """Unremarkable keys, the same whenever they are asked for."""
@@ -237,24 +153,9 @@ class ScenarioBuilder(Swarm):
                 self._stored[put.place] = put.canonical
                 self.given.setdefault(symbol, []).append(item)
 
-    def _index_keys(self, table: Table) -> Item:
-        own = list(index_keys(table, self.number(2)).items()) if table.indexes else []
-        if not own or self.rarely(5):
-            return {}
-        chosen = dict(self.some(own, len(own)) if self.rarely(2) else own)
-        if self.uses("drawn index keys", 3):
-            name = self.pick(list(chosen))
-            chosen[name] = index_key(self, unwrap(chosen[name])[0], self.api)
-        return chosen
-
     def spelling(self, key: Item) -> Item:
         """The key, now and then with its numbers spelled another way and its members reversed."""
         has_others = len(key) > 1 or any("N" in value for value in key.values())
         if self.api != "2012-08-10" or not has_others or not self.uses("respelled keys", 4):
             return key
         return {name: {"N": f"{value['N']}e0"} if "N" in value else value for name, value in reversed(key.items())}
-
-
-@cache
-def _twins(api: Api) -> list[Value]:
-    return [value for pair in TWINS for value in pair if suits({"v": value}, api)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from zlib import crc32
 
 from hypothesis import strategies as st
@@ -12,13 +12,13 @@ from ..reference.operations import OPERATIONS
 from ..reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ..reference.tables import Predecessor, Table
 from .build import translate
-from .explore import LIGHT, MAX_STEPS, Family, flawed, scenarios, shapes_of
+from .explore import Family, flawed, scenarios, shapes_of
+from .kinds import COUNTS, KINDS, MIXED
 from .operations import invalid_batches, invalid_calls
 from .operations.invalid_batches import Planter
 from .sampling import sample
 from .scenario import Scenario
 from .schemas import histories, tables, with_many_indexes
-from .swarm import Features
 from .tables import HASH, PLAIN, RANGE
 from .workloads import TURNS_TOGETHER, WORKLOADS
 
@@ -27,51 +27,6 @@ T = TypeVar("T")
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
 _FLAWS_AT_ONCE, _TURNS = 10, 4
 _PREDECESSORS: list[Predecessor] = ["same", "other", "reindexed", "none"]  # the last two need indexes
-
-
-class _Kind(NamedTuple):
-    """Of sequence. It has some features always or never, so that what is rare among all the others is common there."""
-
-    features: Features
-    least_steps: int = 0
-
-
-_ASKING = dict.fromkeys(["capacity", "metrics", "selections", "return values", "items on failure"], True)
-_CLOSE = (
-    LIGHT
-    | _ASKING
-    | dict.fromkeys(["one table", "few keys", "edits", "look-alike requests", "follow-ups", "rereads"], True)
-)
-_LONG = dict.fromkeys(["long lists", "many changes", "conditions", "misused tokens"], True)
-_UNREMARKABLE = dict.fromkeys(
-    ["drawn keys", "twins", "records", "edits", "flaws", "flawed updates", "many changes", "rereads"], False
-)
-_KINDS = {
-    "usual": _Kind({"misused tokens": True}),
-    "dense": _Kind({"dense": True, "conditions": True, "large items": False, "long lists": False}),
-    "nested": _Kind(LIGHT | _ASKING | {"dense": True, "records": True, "flaws": False}),
-    "long": _Kind(_ASKING | _LONG | {"large items": False, "large values": False}, 4),
-    "large": _Kind(_CLOSE | {"large items": True, "conditions": True, "flaws": False}, 12),
-    "bulky": _Kind(LIGHT | _ASKING | {"bulky": True, "full tables": True, "one table": True, "records": False}, 6),
-    "heavy": _Kind(LIGHT | _ASKING | _UNREMARKABLE | {"heavy": True, "long lists": True, "one table": True}, 3),
-    "close": _Kind(_CLOSE, 25),
-    "narrow": _Kind(
-        _CLOSE | _UNREMARKABLE | dict.fromkeys(["few attributes", "several changes", "conditions"], True), 30
-    ),
-    "crossed": _Kind(LIGHT | dict.fromkeys(["twin tables", "full tables", "few keys", "conditions"], True), 6),
-    "history": _Kind(LIGHT | _ASKING | {"one table": True, "flaws": True}, 12),
-    "many tables": _Kind(LIGHT | {"many tables": True, "flaws": False}, 8),
-    "many indexes": _Kind(LIGHT | _ASKING | {"flaws": True}, 6),
-    "marathon": _Kind(LIGHT | {"repeats": True, "flaws": False}, MAX_STEPS),
-}
-# How many an exploration has of each kind, in one family, and in all families together.
-_COUNTS: dict[Family, dict[str, int]] = {
-    "batch": {"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1, "large": 1},
-    "single": {"usual": 3, "dense": 3, "long": 1, "bulky": 2, "narrow": 2, "large": 1},
-    "transaction": {"usual": 5, "crossed": 1, "long": 1, "bulky": 1},
-    "statements": {"usual": 4, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},
-}
-_MIXED = {"usual": 4, "close": 3, "narrow": 1, "large": 1}
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
@@ -105,8 +60,10 @@ def _sequences(
     shapes = shapes_of(api, _drawn_tables(api, seed))
 
     def of(kind: str, families: Sequence[Family], tables: Sequence[Table] = shapes) -> st.SearchStrategy[Scenario]:
-        features, least_steps = _KINDS[kind]
-        return scenarios(api, limits, None, tables, families, True, features, least_steps)
+        features, least = KINDS[kind].features, KINDS[kind].least_steps
+        return scenarios(
+            api, limits, None, tables, families, only_these_tables=True, features=features, least_steps=least
+        )
 
     def in_turn(choices: Sequence[Sequence[Family]], shift: int = 0) -> Sequence[Family]:
         return choices[(number + shift) % len(choices)]
@@ -126,9 +83,9 @@ def _sequences(
     if api == "2012-08-10":
         found["heavy"] = 1, of("heavy", in_turn(first_or_all), [HASH, RANGE])
     if families[1:]:
-        found |= {f"{kind} mixed": (count, of(kind, families)) for kind, count in _MIXED.items()}
+        found |= {f"{kind} mixed": (count, of(kind, families)) for kind, count in MIXED.items()}
     for family in families:
-        found |= {f"{kind} {family}": (count, of(kind, [family])) for kind, count in _COUNTS[family].items()}
+        found |= {f"{kind} {family}": (count, of(kind, [family])) for kind, count in COUNTS[family].items()}
     return found
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Literal, TypeVar
 
 import hypothesis
@@ -37,7 +38,9 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
 MAX_STEPS = 150
-LIGHT = dict.fromkeys(["large items", "large values", "many attributes", "long lists"], False)
+COSTLY = ["large items", "large values", "many attributes", "long lists"]  # features that are slow to send or scan
+# Trouble with these would be put down to a flaw beside them.
+_AWKWARD = ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"]
 
 
 def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
@@ -118,14 +121,21 @@ def _spelled(builder: ScenarioBuilder, step: Step) -> Step:
     return replace(step, distortion=builder.pick(list(SPELLINGS)) if builder.uses("headers", 8) else None)
 
 
-def _harmless_flaw(builder: ScenarioBuilder) -> Step:
-    """One that kills no server, is judged by default, and is quick to send. `flawed` has the others too."""
+@cache
+def _harmless_planters(api: Api) -> tuple[list[Planter], list[Planter]]:
+    """Those whose flaws are judged by default and quick to send, and those of index keys."""
+    every = invalid_batches.planters(api)
     usual = [
         plant
-        for rule, plant in invalid_batches.planters(builder.api)
+        for rule, plant in every
         if RULES[rule].severity != "wording" and not rule.startswith(invalid_batches.NOT_IN_SEQUENCES)
     ]
-    of_indexes = [plant for rule, plant in invalid_batches.planters(builder.api) if rule.startswith("write.index-key")]
+    return usual, [plant for rule, plant in every if rule.startswith("write.index-key")]
+
+
+def _harmless_flaw(builder: ScenarioBuilder) -> Step:
+    """One that kills no server. `flawed` has the others too."""
+    usual, of_indexes = _harmless_planters(builder.api)
     has_indexes = of_indexes and any(table.indexes for table in builder.tables.values())
     step = builder.pick(of_indexes if has_indexes and builder.rarely(3) else usual)(builder)
     return invalid_batches.duplicate_write(builder) if step.risky else step
@@ -153,13 +163,8 @@ def flawed(
         modern = (Scenario("2012-08-10", builder.tables, tuple(steps), builder.given) for steps in sequences)
         return [one for scenario in modern if (one := translate(without_spare_tables(scenario), api, limits)).steps]
 
-    features = {
-        "operands": not is_batch,
-        "full tables": is_batch,
-        "few keys": True,
-        **LIGHT,
-        **({} if is_batch else _PLAIN),
-    }
+    features = {"operands": not is_batch, "full tables": is_batch, "few keys": True}
+    features |= dict.fromkeys(COSTLY if is_batch else COSTLY + _AWKWARD, False)
     return _built(build, api, limits, shapes, features)
 
 
@@ -179,9 +184,3 @@ def _round_a_flaw(builder: ScenarioBuilder, step: Step, is_batch: bool) -> list[
             return [[step, second, joined(step, second), joined(second, step)] if is_alike else [step]]
         case _:
             return [[step, step_of(valid_write(builder))]]
-
-
-# Trouble with these would be put down to the flaw.
-_PLAIN = dict.fromkeys(
-    ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"], False
-)

@@ -313,10 +313,10 @@ class _Updates(_Drawing):
                 return node(
                     "if_not_exists",
                     At(first),
-                    At(default) if default and default != first else Constant(builder.value()),
+                    At(default) if default and default != first else Constant(builder.stock.value()),
                 )
             case _:
-                return Constant(builder.value())
+                return Constant(builder.stock.value())
 
     def _term(self, kind: str, preferred: Path | None) -> Tree:
         stored = [

@@ -94,7 +94,8 @@ class Pool:
         return lease
 
     def give_back(self, lease: Lease, reusable: bool) -> None:
-        if unwanted := self._keep(lease) if reusable else lease:
+        unwanted = self._keep(lease) if reusable else lease
+        if unwanted:
             with suppress(Inconclusive):
                 self._drop(unwanted.name)
 

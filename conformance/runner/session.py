@@ -224,7 +224,8 @@ class Session:
                 with ThreadPoolExecutor(len(tables)) as clients:
                     list(clients.map(lend, tables))
             else:
-                list(map(lend, tables))
+                for symbol in tables:
+                    lend(symbol)
         except CreationFailed:
             if len(leases) < _FEW_TABLES:
                 raise

@@ -14,7 +14,7 @@ from dynacheck.reference.rules import UNJUDGED
 from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
 from dynacheck.strategies.build import translate
 from dynacheck.strategies.builder import ScenarioBuilder
-from dynacheck.strategies.explore import LIGHT
+from dynacheck.strategies.explore import COSTLY
 from dynacheck.strategies.operations import invalid_batches, invalid_calls
 from dynacheck.strategies.schemas import tables
 from dynacheck.strategies.tables import PLAIN
@@ -171,6 +171,8 @@ def test_a_users_property_shrinks_to_one_step():
     [("single", b"UpdateExpression"), ("transaction", b"ConditionCheck"), ("statements", b"DELETE")],
 )
 def test_so_does_one_on_another_family(family, text):
-    strategy = scenarios(invalid=False, families=[family], features=LIGHT | {"operands": False, "conditions": False})
+    strategy = scenarios(
+        invalid=False, families=[family], features=dict.fromkeys([*COSTLY, "operands", "conditions"], False)
+    )
     least = find(strategy, lambda one: any(text in step.text for step in one.steps), settings=settings(database=None))
     assert len(least.steps) == 1 and len(least.tables) <= 2

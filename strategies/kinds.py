@@ -1,0 +1,66 @@
+"""The kinds of sequence that exploration draws.
+
+Each has some features always or never, so that what is rare among all the others is common there.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .explore import COSTLY, MAX_STEPS, Family
+from .swarm import Features
+
+
+class Kind(NamedTuple):
+    on: Sequence[str] = ()
+    off: Sequence[str] = ()
+    least_steps: int = 0
+
+    @property
+    def features(self) -> Features:
+        return dict.fromkeys(self.on, True) | dict.fromkeys(self.off, False)
+
+
+def _costly_but(feature: str) -> list[str]:
+    return [other for other in COSTLY if other != feature]
+
+
+_ASKING = ["capacity", "metrics", "selections", "return values", "items on failure"]
+_CLOSE = [*_ASKING, "one table", "few keys", "edits", "look-alike requests", "follow-ups", "rereads"]
+_DISTRACTING = ["drawn keys", "twins", "records", "edits", "flaws", "flawed updates", "many changes", "rereads"]
+
+KINDS = {
+    "usual": Kind(["misused tokens"]),
+    # Items with a value of every type, under long conditions.
+    "dense": Kind(["dense", "conditions"], ["large items", "long lists"]),
+    # Deep documents, under long projections.
+    "nested": Kind([*_ASKING, "dense", "records"], [*COSTLY, "flaws"]),
+    # Full lists of actions, on tables with a hundred items.
+    "long": Kind(
+        [*_ASKING, "long lists", "many changes", "conditions", "misused tokens"], ["large items", "large values"], 4
+    ),
+    # Items up to the size limit.
+    "large": Kind([*_CLOSE, "large items", "conditions"], [*_costly_but("large items"), "flaws"], 12),
+    # Values with hundreds of members.
+    "bulky": Kind([*_ASKING, "bulky", "full tables", "one table"], [*COSTLY, "records"], 6),
+    # Requests and replies of over 1 MB.
+    "heavy": Kind([*_ASKING, "heavy", "long lists", "one table"], [*_costly_but("long lists"), *_DISTRACTING], 3),
+    # Many requests on two items, so that each meets what the others left.
+    "close": Kind(_CLOSE, COSTLY, 25),
+    # The same, with updates of a few attributes.
+    "narrow": Kind([*_CLOSE, "few attributes", "several changes", "conditions"], [*COSTLY, *_DISTRACTING], 30),
+    # The same keys in two tables that are alike.
+    "crossed": Kind(["twin tables", "full tables", "few keys", "conditions"], COSTLY, 6),
+    "history": Kind([*_ASKING, "one table", "flaws"], COSTLY, 12),
+    "many tables": Kind(["many tables"], [*COSTLY, "flaws"], 8),
+    "many indexes": Kind([*_ASKING, "flaws"], COSTLY, 6),
+    "marathon": Kind(["repeats"], [*COSTLY, "flaws"], MAX_STEPS),
+}
+
+# How many an exploration has of each kind: in one family of operations, and in all families together.
+COUNTS: dict[Family, dict[str, int]] = {
+    "batch": {"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1, "large": 1},
+    "single": {"usual": 3, "dense": 3, "long": 1, "bulky": 2, "narrow": 2, "large": 1},
+    "transaction": {"usual": 5, "crossed": 1, "long": 1, "bulky": 1},
+    "statements": {"usual": 4, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},
+}
+MIXED = {"usual": 4, "close": 3, "narrow": 1, "large": 1}
