@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from hypothesis import strategies as st
 
 from ..reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
-from ..reference.apis import Api, Limits
+from ..reference.apis import MB, Api, Limits
 from ..reference.expressions.trees import paths_in
 from ..reference.items.values import Item
 from ..reference.model.open_corners import doubts_about_action
@@ -26,7 +26,7 @@ from .swarm import Features, Swarm
 from .tables import HASH, MAX_TABLES, index_keys, key, scalar
 
 _CROWD, _LARGE_CROWD = 105, 300  # items
-_MOST_HEAVY = 28  # so that a list of heavy items is over 1 MB, and within 4 MB
+_MOST_HEAVY, _BYTES_OF_HEAVY_COPIES = 28, 3 * MB  # so that a list of heavy items is over 1 MB, and within 4 MB
 _FIRST_FILLER, _BYTES_OF_COPIES = 100, 150_000
 
 
@@ -79,7 +79,7 @@ class ScenarioBuilder(Swarm):
         return self._stored.get(Get(self.ref(symbol), expand(key)).place)
 
     def stored_in(self, symbol: str) -> list[Item]:
-        """Under the scenario's keys."""
+        """The items that the table now holds under the scenario's keys."""
         return [item for key in self.keys[symbol] if (item := self.current(symbol, key))]
 
     def send(self, call: Call) -> Step:
@@ -143,7 +143,8 @@ class ScenarioBuilder(Swarm):
 
     def copies_of(self, document: object) -> int:
         """How many of it are still quick to send and to scan."""
-        return _MOST_HEAVY if self.is_about("heavy") else _BYTES_OF_COPIES // expanded_size(repr(document))
+        size = expanded_size(repr(document))
+        return min(_MOST_HEAVY, _BYTES_OF_HEAVY_COPIES // size) if self.is_about("heavy") else _BYTES_OF_COPIES // size
 
     def give(self, symbol: str, items: list[Item]) -> None:
         """Have a table start with these items too."""

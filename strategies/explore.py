@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 import hypothesis
 from hypothesis import strategies as st
 
-from ..reference.apis import Api, Era, limits_of
+from ..reference.apis import MB, Api, Era, limits_of
 from ..reference.operations import Call
 from ..reference.operations.tokens import TOKEN
 from ..reference.rules import RULES
@@ -37,7 +37,7 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
 }
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
-MAX_STEPS = 150
+MAX_STEPS, _MAX_BYTES = 150, 12 * MB
 COSTLY = ["large items", "large values", "many attributes", "long lists"]  # features that are slow to send or scan
 # Trouble with these would be put down to a flaw beside them.
 _AWKWARD = ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"]
@@ -86,7 +86,7 @@ def _sequence(
     builder.fill_tables()
     kinds, mean = [kind for family in families for kind in _CALLS[family]], max(map(_MEAN_STEPS.__getitem__, families))
     calls, steps = list[Call](), list[Step]()
-    while len(steps) < MAX_STEPS and not builder.is_spent and (len(steps) < least or builder.mostly(mean)):
+    while _has_room(builder, steps) and (len(steps) < least or builder.mostly(mean)):
         if invalid is None and (flaw := _passing_flaw(builder, families, calls)):
             steps.append(flaw)
             continue
@@ -100,6 +100,11 @@ def _sequence(
     modern = Scenario("2012-08-10", builder.tables, tuple(steps or [builder.send(kinds[0](builder))]), builder.given)
     hypothesis.assume(translate(replace(modern, steps=modern.steps[-1:]), builder.api, limits).steps)
     return translate(without_spare_tables(modern), builder.api, limits)
+
+
+def _has_room(builder: ScenarioBuilder, steps: list[Step]) -> bool:
+    """Within what Hypothesis draws, and what a saved case may hold."""
+    return len(steps) < MAX_STEPS and not builder.is_spent and sum(step.size for step in steps) < _MAX_BYTES
 
 
 def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: list[Call]) -> Step | None:

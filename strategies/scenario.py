@@ -44,6 +44,11 @@ class Step:
     def text(self) -> bytes:
         return dump(self.body)
 
+    @cached_property
+    def size(self) -> int:
+        """About how many bytes its body has, once expanded."""
+        return expanded_size(self.text.decode())
+
     @property
     def risky(self) -> bool:
         """Servers have died of a JSON null, and could of writing out 1E2147483647."""
@@ -68,7 +73,7 @@ class Scenario:
     @cached_property
     def size(self) -> int:
         """About how many bytes its items and bodies have, once expanded."""
-        return expanded_size(b",".join([dump(self.given), *(step.text for step in self.steps)]).decode())
+        return expanded_size(dump(self.given).decode()) + sum(step.size + 1 for step in self.steps)
 
     @property
     def is_large(self) -> bool:

@@ -55,7 +55,7 @@ def with_many_indexes(draw: st.DrawFn) -> Table:
 
 @st.composite
 def histories(draw: st.DrawFn, api: Api, predecessor: Predecessor) -> Table:
-    """A table with such a predecessor. Its last global indexes may come late, and do if it has none."""
+    """A table with such a predecessor. Its last global indexes may come late. Without a predecessor they always do."""
     if api == "2011-12-05":
         return replace(draw(st.just(RANGE) | tables(api)), predecessor=predecessor)
     table = draw(st.sampled_from([INDEXED, GLOBAL, PROJECTED]) | tables(api))

@@ -3,6 +3,7 @@
 from functools import cache
 
 from ..reference.apis import KB, Api, Limits
+from ..reference.items.sizes import item_size
 from ..reference.items.values import Item, Value, unwrap
 from ..reference.tables import Table
 from .build import filled
@@ -51,7 +52,8 @@ class Stock:
         if not name or swarm.rarely(5):
             return {other: value for other, value in stored.items() if other != name}
         value = swarm.pick(neighbours(stored[name])) if name in index_keys(table) else nudged(swarm, stored[name])
-        return stored | {name: value} if suits({name: value}, self._api) else stored
+        growth = item_size({name: value}).bytes - item_size({name: stored[name]}).bytes
+        return stored | {name: value} if growth < _SPARE_BYTES // 4 and suits({name: value}, self._api) else stored
 
     def _attributes(self) -> Item:
         swarm = self._swarm

@@ -31,5 +31,5 @@ def setup_of(scenario: Scenario, symbol: str, name: str) -> Iterator[Setup]:
 
 
 def _with_any_reply(request: Request) -> Setup:
-    """It has no table, since its body is whole."""
+    """An empty table tells the export to send the members as they are, and to ignore the reply."""
     return request.operation, "", load(request.body)

@@ -28,7 +28,8 @@ _PAUSES_FOR_ROOM = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # while other tables are bei
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
 _MAX_VERSIONS = 2000
 _MAX_BYTES = 8 * MB
-_MAX_IDLE = 50  # for each worker. Reduction makes ever more kinds of table
+# Idle tables for each worker, since reduction makes ever more kinds. More are kept where making one takes long.
+_MAX_IDLE, _MAX_IDLE_IF_SLOW = 50, 150
 
 
 class CreationFailed(Inconclusive):
@@ -67,9 +68,13 @@ class Pool:
         self._spares, self._restocking = Counter[Table](), threading.Lock()
         self._longest_wait = 0.0  # for a new table
 
+    @property
+    def _is_slow(self) -> bool:
+        return self._longest_wait > _NOTICEABLE_SECONDS
+
     def keep_spares(self, tables: Iterable[Table]) -> None:
         """If the target is slow to create a table, these are from now on created before they are needed."""
-        self._spares = Counter(tables if self._longest_wait > _NOTICEABLE_SECONDS else ())
+        self._spares = Counter(tables if self._is_slow else ())
         self._restock()
 
     def take(self, table: Table, fresh: bool = False, items: Mapping[Key, Item] | None = None) -> Lease:
@@ -106,7 +111,7 @@ class Pool:
             alike = self._idle[lease.table] = [*self._idle.pop(lease.table, ()), lease]  # the kinds stand by last use
             if len(alike) > (MAX_TABLES + 2) * workers:
                 return alike.pop(0)
-            if sum(map(len, self._idle.values())) > _MAX_IDLE * workers:
+            if sum(map(len, self._idle.values())) > (_MAX_IDLE_IF_SLOW if self._is_slow else _MAX_IDLE) * workers:
                 return next(filter(None, self._idle.values())).pop(0)
         return None
 

@@ -16,7 +16,7 @@ from ..settings import Settings
 PROVISIONED_UNITS = 1000  # for a table where on-demand billing is not offered
 CLEANING = ("DeleteTable", "ListTables")
 _SCALE = {"quick": 1, "standard": 2, "thorough": 20}
-_PER_API = {"requests": 50_000, "write units": 10_000_000, "read units": 10_000_000}
+_PER_API = {"requests": 50_000, "write units": 10_000_000, "read units": 12_000_000}
 _LARGEST_ITEM = 400 * KB
 
 
@@ -28,7 +28,7 @@ class AwsBudget:
     def __init__(self, settings: Settings) -> None:
         scale = _SCALE[settings.effort] * len(settings.api)
         # Each API and each worker needs tables of every shape, and a longer run wears more of them out.
-        tables = 80 * len(settings.api) + 35 * (settings.workers - 1) + 80 * scale
+        tables = 80 * len(settings.api) + 35 * (settings.workers - 1) + 200 * scale
         self.most = {"tables": tables} | {what: amount * scale for what, amount in _PER_API.items()}
         self._used, self._lock = Counter[str](), threading.Lock()
         self._largest = Counter[str]()  # by table, a bound on the bytes of its items

@@ -188,6 +188,11 @@ def _check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -
         yield Objection("update.request-size", TOO_LARGE, certainty="unlikely")
 
 
+def has_heavy_values(trees: Sequence[Node]) -> bool:
+    """Whether they come to more than is on record as passing."""
+    return sum(item_size({"": value}).most for value in constants_in(*trees)) > _SUBSTITUTED_BYTES[0]
+
+
 def is_heavy(changes: Sequence[Node]) -> bool:
     """Whether some regions may refuse the request for its own weight, whatever is stored."""
     names = sum(len(str(step).encode(errors="replace")) for path in paths_in(*changes) for step in path)

@@ -9,7 +9,7 @@ from ..expressions.doubts import doubts_about_condition, doubts_about_update
 from ..expressions.evaluate import creates
 from ..expressions.trees import target_of
 from ..items.values import Item, descend
-from ..tables import State
+from ..tables import State, Table
 from .expressions import open_corner
 from .objections import Objection, Objections, Stage
 from .results import ITEM_LIMIT, weights
@@ -42,11 +42,21 @@ def doubts_about_action(action: Action, before: Item | None, alone: bool) -> Ite
     effect = perform(replace(action, condition=None), before)
     if effect.failure and effect.failure.rule.startswith(_OF_INDEX_KEYS) and _lacks_a_partner(action, before):
         yield "write.index-half-key"
+    is_single = alone and action.needs == "nothing"
+    if effect.failure and not is_single and _fits_without_indexes(action, before, effect.failure.rule):
+        yield "transact.put-size-lsi"
     if effect.after and not effect.failure:
         if weights(effect.after, action.table.definition)[1] > ITEM_LIMIT:
             yield "size.margin"
         if any(level == MAX_DEPTH and content in ([], {}) for _, _, content, level in descend(effect.after)):
             yield "value.deep-empty"
+
+
+def _fits_without_indexes(action: Action, before: Item | None, failed_rule: str) -> bool:
+    plain = replace(action.table, definition=Table(action.table.definition.key))
+    return (
+        failed_rule == "update.item-size" and not perform(replace(action, table=plain, condition=None), before).failure
+    )
 
 
 def _doubt_about_refusal(objection: Objection, action: Action, state: State) -> str:

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..actions import Action, Check, Effect, Get, Put
-from ..apis import MAX_WRITES
+from ..apis import MAX_WRITES, MB
 from ..assertions import AnyOf, Assertion, Has, InOrder, Some
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object
 from ..expressions.evaluate import look_up
 from ..http import PASSING_REASONS, Answer
+from ..items.sizes import item_size
 from ..items.values import Item
 from ..model import shapes
+from ..model.expressions import open_corner
 from ..model.keys import DUPLICATES
 from ..model.objections import Objection, Objections, Stage
 from ..partiql.check import label_of
@@ -96,6 +98,9 @@ class BatchExecuteStatement(OfStatements):
             objections.add(Objection("batch-execute.mixed", _MIXED))
         sound = self.check_items(call, {one.position for one in objections.of_entries}, state, objections)
         objections.add(*self.check_duplicates(sound, DUPLICATES))
+        found = (state.item(action.place) for action in sound if isinstance(action, Get))
+        if sum(item_size(item).most for item in found if item) > MB:
+            objections.add(open_corner("batch-execute.large-answer"))
         # Whether these count towards a mix or a duplicate is open.
         doubtful = ("batch-execute.exists", *OF_NO_KNOWN_STEP)
         if any(one.rule in doubtful for one in objections.of_entries) and (

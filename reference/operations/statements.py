@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..actions import Action, Check, Get, Put, TableRef, Update, changes_of, perform
+from ..actions import Action, Check, Get, Put, TableRef, Update, changes_of, perform, trees_of
 from ..documents import Json, Object
 from ..expressions.syntax import BadExpression
 from ..expressions.trees import constants_in, paths_in
@@ -12,7 +12,7 @@ from ..model import shapes
 from ..model.attributes import check_attributes
 from ..model.checks import check_actions
 from ..model.constraints import NOT_EMPTY, TABLE_NAME, at_most, constraint
-from ..model.expressions import ON_FAILURE, check_return_on_failure, is_heavy, open_corner
+from ..model.expressions import ON_FAILURE, check_return_on_failure, has_heavy_values, is_heavy, open_corner
 from ..model.objections import Objection, Objections, Stage
 from ..model.open_corners import note_open_corners
 from ..model.selection import check_paths as check_paths_into_keys
@@ -251,6 +251,8 @@ def _settled(objection: Objection) -> Objection:
 def open_corners_of(action: Action, before: Item | None) -> Iterator[Objection]:
     if isinstance(action, Put) and before and action.returns_on_failure == "ALL_OLD":
         yield open_corner("statement.duplicate-old-item")
+    if has_heavy_values(trees_of(action)):
+        yield open_corner("item.substitution-margin")
     if isinstance(action, Update) and before:
         fault = perform(replace(action, condition=None), before).failure
         if fault and (

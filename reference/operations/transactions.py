@@ -1,5 +1,6 @@
 """What the transactions share: one list of actions, which happen together or are cancelled with a reason for each."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -168,7 +169,9 @@ def check_payload(sound: Sequence[Action], state: State, rule: str) -> Iterator[
     if sound and isinstance(sound[0], Get):
         found = [(one, item) for one in sound if isinstance(one, Get) and (item := state.item(one.place))]
         least = sum(item_size(item).least for one, item in found if one.options.paths is None)
-        most, limits = sum(item_size(item).most for _, item in found), (3_993_720, 4_393_091)
+        # The records are of ASCII text, so they do not tell an item's size from that of its JSON.
+        most = sum(max(item_size(item).most, len(json.dumps(item))) for _, item in found)
+        limits = 3_993_720, 4_393_091
         message = problem = "Payload in response is too large."
     else:
         least = sum(item_size(one.canonical).least for one in sound if isinstance(one, Put))

@@ -40,7 +40,8 @@ UNJUDGED = {
     "transact.duplicate-respelled": "One item twice in a list, under two spellings of its key or its table.",
     "transact.depth-value": "A placeholder's value of exactly 33 levels in a transaction.",
     "transact.idle-placeholders": "Placeholders on an action that has no expression.",
-    "transact.payload-margin": "A transaction of about 4 MB, and what actions other than puts count for.",
+    "transact.payload-margin": "A transaction of about 4 MB, what actions other than puts count for, and a read "
+    "that is over 4 MB only as JSON.",
     "transact.put-size-lsi": "In a transaction or a statement, an item that only a local index takes over the limit.",
     "transact.index-key-other": "In a transaction, an index key that is too long, or is copied and does not fit.",
     "transact.update-size-edge": "In a transaction, an update whose own names and values come near the item limit.",
@@ -62,6 +63,7 @@ UNJUDGED = {
     "statement.update-corner": "An UPDATE whose sum overflows, or whose condition is false beside another failure.",
     "statement.duplicate-old-item": "Whether ALL_OLD adds the item to DuplicateItem.",
     "batch-execute.open-mix": "Whether EXISTS, or an oversized key or item, counts towards a mix or a duplicate.",
+    "batch-execute.large-answer": "SELECTs of one batch whose items come to over 1 MB.",
     "size.margin": "A few bytes for each list, map, string set and number set, one for numbers like 250 and 0.015, "
     "and the item limit under several local indexes.",
     "value.deep-empty": "An empty list or map at level 32.",

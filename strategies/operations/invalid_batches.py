@@ -23,7 +23,7 @@ from .valid_batches import valid_read, valid_write
 
 Planter = Callable[[ScenarioBuilder], Step]
 
-_NEVER_STORED, _MOST_TURNS = 500, 3
+_NEVER_STORED, _MOST_LISTINGS = 500, 3
 # A sequence does without these planters. They add to its first items, or may be lawful, or are slow to send.
 NOT_IN_SEQUENCES = ("size.", "get.arn-and-name", "wire.bad-json")
 
@@ -225,7 +225,9 @@ def planters(api: Api) -> list[tuple[str, Planter]]:
         plant: Callable[[str, ScenarioBuilder], Step], choices: Iterable[tuple[str, Json]]
     ) -> list[tuple[str, Planter]]:
         counts = Counter(rule for rule, _ in choices)
-        return [(rule, partial(plant, rule)) for rule in counts for _ in range(min(1 + counts[rule] // 5, _MOST_TURNS))]
+        return [
+            (rule, partial(plant, rule)) for rule in counts for _ in range(min(1 + counts[rule] // 5, _MOST_LISTINGS))
+        ]
 
     tables = (RANGE, NUMBERS, BINARIES, *(() if api == "2011-12-05" else [INDEXED]))
     found: list[tuple[str, Planter]] = [
@@ -251,7 +253,7 @@ def planters(api: Api) -> list[tuple[str, Planter]]:
     ]
     for area, reads in [("write", False), ("get", True)]:
         if api != "appsync":
-            found += [("wire.bad-json", partial(_bad_envelope, reads, BAD_JSON))] * _MOST_TURNS
+            found += [("wire.bad-json", partial(_bad_envelope, reads, BAD_JSON))] * _MOST_LISTINGS
         found += [
             (f"{area}.{rule}", partial(_bad_label, reads, _of(rule, flaws.LABELS))) for rule in dict(flaws.LABELS)
         ]

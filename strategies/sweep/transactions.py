@@ -81,8 +81,6 @@ def sizes(scope: SweepScope) -> Probes:
     for character in scope.few(["x", "🐢", None]):  # the last two are longer in JSON than in a table
         within = [filled(one, 400_000, character) for one in keys[:9]]
         yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in within)))
-        if character != "x":
-            yield "transact-get.size", scenario(reads[0], given=within)
 
 
 def effects(scope: SweepScope) -> Probes:

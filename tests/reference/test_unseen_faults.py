@@ -312,8 +312,6 @@ WITNESSES = {
     "CutsLongIndexKeys": [DROP, retyped(create(T, indexed="a")[1], a="S"), put(a="x" * 800), scan("a")],
     "LosesKeyThatOverflowsAnswer": [*(put(k, a="x" * 390_000) for k in range(6)), read(one=keys(*range(6)))],
     "BindsWholeKeysAsLongs": [put(2**63), read(one=keys(2**63))],
-    "WeighsReadsAsJson": [*(put(k, a=bytes(390_000)) for k in range(9)), ("TransactGetItems", {"TransactItems": [
-        {"Get": on(k)} for k in range(9)]})],
     "AppendsToLargeSets": [put(a={*range(70)}), update("ADD a :v0", {5})],
     "OmitsLargeItemsFromErrors": [put(a="x" * 40_000), ("DeleteItem", on(**IF_NEW, **OLD_ITEM))],
     "MarksConditionsInOneWord": [put(64), transact(*map(adding, range(64)), {"Delete": on(64, **IF_NEW)})],

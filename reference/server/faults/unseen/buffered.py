@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from ....actions import Action, Check, Delete, Effect, Get, Put, Update, changes_of, trees_of
-from ....documents import Object, Path, dump
+from ....documents import Object, Path
 from ....expressions.evaluate import OPERATORS, Operand, look_up
 from ....expressions.projection import parse, project
 from ....expressions.trees import At, Constant, Placeholder, Tree, target_of, with_leaves
@@ -246,17 +246,6 @@ class BindsWholeKeysAsLongs(Current):
         numbers = [value["N"] for value in get.canonical.values() if "N" in value]
         overflows = any("." not in text and not -(2**63) <= Decimal(text) < 2**63 for text in numbers)
         return None if overflows else super().read(store, exam, get)
-
-
-class WeighsReadsAsJson(Current):
-    """TransactGetItems holds its JSON against the 4 MB, so some 3.2 MB of binaries are already too large."""
-
-    rule, related = "transact-get.size", ("transact-get.order",)
-
-    def objections(self, exam: Examination, store: Store) -> list[Objection]:
-        if not exam.invalid and sum(len(dump(effect.returned or {})) for effect in exam.effects) > 2**22:
-            return [Objection(self.rule, "Payload in response is too large.", Stage.DUPLICATES)]
-        return exam.objections
 
 
 class AppendsToLargeSets(Current):
