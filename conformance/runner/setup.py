@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from ...reference.documents import Json, is_object
+from ...reference.documents import Json, dump, is_object
 from ...reference.http import Request
 from ...reference.items.values import Item
 from ...reference.judge.audit import index_items
@@ -16,7 +16,7 @@ from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
 from .reader import TableReader
 
-_MOST_IDLE_ITEMS = 8
+_MOST_IDLE_ITEMS, _MOST_IDLE_BYTES = 8, 3000
 
 
 class TableSetup:
@@ -77,8 +77,9 @@ class TableSetup:
             self._client.check_alive(self._client.target.dynamodb(request))
 
     def take_back(self, lease: Lease, known: bool) -> None:
-        """`known`: the lease's contents are right. Many items never stay, since a server may go through them all."""
-        may_stay = known and len(lease.contents.items) <= _MOST_IDLE_ITEMS
+        """`known`: the lease's contents are right. Only a little stays, since a server may go through all it has."""
+        items = list(lease.contents.items.values())
+        may_stay = known and len(items) <= _MOST_IDLE_ITEMS and len(dump(items)) <= _MOST_IDLE_BYTES
         self._pool.give_back(lease, reusable=not lease.worn and (may_stay or self._empties(lease, known)))
 
     def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
