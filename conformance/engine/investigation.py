@@ -1,6 +1,5 @@
 """From a sighting to a defect: does it recur, and what is the least that provokes it?"""
 
-import time
 from dataclasses import dataclass, field
 
 from ...reference.deviations import Symptom
@@ -13,7 +12,6 @@ from .reducer import BUDGET, Reducer
 
 RECURRENCE_TRIES = 8
 _REPEATS = 3
-_MAX_STALLS = 12  # trials of one reduction that take as long as a timeout
 # Beside an intermittent defect that could be the cause. One that shows in 4 tries of 5 passes for steady once in 800.
 _MANY_REPEATS = 30
 # One answer shows that such a limit is missing, and its megabytes are slow to send again.
@@ -87,14 +85,8 @@ class Investigation:
         return padded or scenario.is_large or self.sighting.deviation.symptom.stops_the_server
 
     def _reduce(self, tries: int, fresh: bool) -> Reducer:
-        def trial(candidate: Scenario) -> Sighting | None:
-            started = time.monotonic()
-            sighting = self._trial(candidate, tries, fresh=fresh)
-            if time.monotonic() - started >= self.session.target.settings.timeout:
-                reducer.budget -= BUDGET // _MAX_STALLS
-            return sighting
-
-        reducer = Reducer(self.sighting, trial, BUDGET // 3 if fresh else BUDGET)
+        budget, timeout = BUDGET // 3 if fresh else BUDGET, self.session.target.settings.timeout
+        reducer = Reducer(self.sighting, lambda candidate: self._trial(candidate, tries, fresh=fresh), budget, timeout)
         reducer.run()
         return reducer
 

@@ -5,6 +5,8 @@ candidate may lose traits and flaws. It may not gain any, since it could then be
 screens each candidate for that first, so that the target is asked only about the promising ones.
 """
 
+import math
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -26,6 +28,7 @@ from ..runner import Sighting
 BUDGET = 400
 _MAX_EDITED_BYTES = 4_000_000  # a larger scenario is one of the sweep's, and is that large for a reason
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
+_UNITS_PER_STALL = BUDGET // 12
 
 Trial = Callable[[Scenario], Sighting | None]
 
@@ -37,7 +40,9 @@ class Reducer:
     best: Sighting
     trial: Trial
     budget: int = BUDGET
+    timeout: float = math.inf  # a trial that takes this long has stalled
     minimal: bool = True  # every edit was tried
+    _has_stalled: bool = False
     _tried: set[int] = field(default_factory=set[int])
     _allowed: frozenset[str] = frozenset()
     _deferred: set[int] = field(default_factory=set[int])  # candidates that fail, but with a by-product
@@ -66,7 +71,9 @@ class Reducer:
         self._fold()
         self.minimal = self.best.scenario.size < _MAX_EDITED_BYTES
         while self.minimal:
-            edited, shortened = self._apply_edits(), self._shorten_recipes()
+            edited = self._apply_edits()
+            # The least size that stalls a server on this machine would not stall it on a quicker one.
+            shortened = not self._has_stalled and self._shorten_recipes()
             if not (edited or shortened):
                 return
 
@@ -126,7 +133,7 @@ class Reducer:
             self.minimal = False
             return False
         self.budget -= cost
-        sighting = self.trial(candidate)
+        sighting = self._timed_trial(candidate)
         if not sighting:
             return False
         found, before = sighting.deviation, self.best.deviation
@@ -141,6 +148,14 @@ class Reducer:
         self.best, self.needed = sighting, self.needed & found.suspects
         self._flaws = _flaws(sighting.scenario)
         return True
+
+    def _timed_trial(self, candidate: Scenario) -> Sighting | None:
+        started = time.monotonic()
+        sighting = self.trial(candidate)
+        if time.monotonic() - started >= self.timeout:
+            self.budget -= _UNITS_PER_STALL
+            self._has_stalled = True
+        return sighting
 
     def _is_promising(self, candidate: Scenario) -> bool:
         # Undistorted first, since a body that is padded to megabytes is slow to examine.

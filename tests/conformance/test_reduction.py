@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.engine.reducer import Reducer
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.documents import dump
@@ -189,3 +190,13 @@ def test_a_history_is_reduced_without_a_trial_for_each_step():
     report = explored_once(fault("keeps-one-tombstone-per-key"), scenario(*steps))
     [finding] = report.findings
     assert len(finding.scenario.steps) <= 4 and report.totals.batch_requests < 1500  # one by one, twice that
+
+
+def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
+    item = key(HASH) | {f"a{'x' * serial}": {"S": "${x*5000}"} for serial in range(40)}
+    with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
+        [first] = session.play(scenario(write(delete(key(HASH))), given=[item])).sightings
+    trials = []
+    reducer = Reducer(first, lambda candidate: trials.append(candidate), timeout=0)
+    reducer.run()
+    assert len(trials) <= 12 and not reducer.minimal and "x*4999" not in repr(trials)

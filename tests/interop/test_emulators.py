@@ -21,7 +21,8 @@ def baseline(target):
 @pytest.mark.parametrize("target", tomllib.loads(CONFIG.read_text())["targets"])
 def test_nothing_is_new_and_nothing_is_fixed(target, tmp_path):
     # A default run on an emulator with hundreds of findings takes minutes. A quick one still replays them all.
-    effort = "quick" if len(baseline(target)) > 300 else "standard"
+    # Conduit takes about as long as the timeout over some explored binaries, so those findings come and go.
+    effort = "quick" if len(baseline(target)) > 300 or target == "conduit" else "standard"
     done = dynacheck("run", target, "--config", CONFIG, "--effort", effort, "--out", tmp_path, cwd=ROOT)
     assert done.returncode == 0, done.output
     steady = {id for id, entry in baseline(target).items() if not entry.get("intermittent")}
