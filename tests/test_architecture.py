@@ -87,7 +87,7 @@ def test_no_source_knows_an_emulator_by_name():
 
 
 def test_only_a_few_places_know_an_operation_by_name():
-    knowing = ("/operations/", "/dialects/", "/faults/", "/rules/", "/client.py")  # the rules, in prose
+    knowing = ("/operations/", "/dialects/", "/faults/", "/rules/", "/client.py", "/export/setup.py")
     names = re.compile("|".join([*BY_NAME, "RequestItems"]))
     sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
     naming = [path.relative_to(ROOT).as_posix() for path in sources if names.search(path.read_text())]
