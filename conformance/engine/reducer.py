@@ -196,7 +196,10 @@ def _flaws_beneath(scenario: Scenario) -> Counter[str]:
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:
-    """Whether the target must take every given item."""
+    """Whether the target must make every table, and take every given item."""
+    for table in scenario.tables.values():
+        if any(index.local and (len(table.key) < 2 or index.key[0] != table.key[0]) for index in table.indexes):
+            return False
     objections = Objections(scenario.api, scenario.dialect.limits)
     for symbol, items in scenario.given.items():
         if not all(is_valid_in(item, scenario.api) for item in items):

@@ -12,6 +12,7 @@ from dynacheck.reference.documents import dump
 from dynacheck.reference.model.objections import Objection
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
+from dynacheck.reference.tables import Attribute, Index, Table
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
 from dynacheck.strategies.explore import flawed, shapes_of
@@ -200,3 +201,13 @@ def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
     reducer = Reducer(first, lambda candidate: trials.append(candidate), timeout=0)
     reducer.run()
     assert len(trials) <= 12 and not reducer.minimal and "x*4999" not in repr(trials)
+
+
+def test_no_candidate_has_a_local_index_that_does_not_fit_its_key():
+    own = Attribute("id", "S"), Attribute("at", "S")
+    table = Table(own, (Index("lsi", (own[0], Attribute("v", "S")), local=True),))
+    with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
+        [first] = session.play(scenario(write(delete(key(table))), on=table, given=[key(table)])).sightings
+    trials = []
+    Reducer(first, lambda candidate: trials.append(candidate.tables["@a"])).run()
+    assert {one.key for one in trials if one.indexes} == {own}
