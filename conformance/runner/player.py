@@ -257,8 +257,9 @@ class Player:
         self.outcome.checked.update(verdict.deviations.checked)
         if not verdict.throttled:
             self.outcome.judged.append(self.position)
-        # A number that an earlier step stored in a wrong spelling is no fault of this one.
-        is_misspelled = any(one.deviation.symptom is Symptom.NOT_NORMALISED for one in self.outcome.sightings)
+        # A number that an earlier step stored in a wrong spelling is no fault of this one, but a replay shows it.
+        earlier = () if self.insistent else self.outcome.sightings
+        is_misspelled = any(one.deviation.symptom is Symptom.NOT_NORMALISED for one in earlier)
         for deviation in verdict.deviations:
             if not (is_misspelled and deviation.symptom is Symptom.NOT_NORMALISED):
                 self.record(deviation, self.outcome.reply)
