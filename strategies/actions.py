@@ -42,7 +42,7 @@ def write(
         may_not_create = stored is not None or (alone and not builder.has("conditions"))
         action = replace(action, changes=drawn if may_not_create or creates(drawn) else (*drawn, _CREATING))
     may_have_one = not is_flawed and not (in_statement and kind is Put)
-    if kind is Check or (may_have_one and builder.has("conditions") and builder.number(3)):
+    if kind is Check or (may_have_one and builder.has("conditions") and builder.mostly(3)):
         on_failure = builder.pick([None, "ALL_OLD", "ALL_OLD", "NONE"]) if builder.has("items on failure") else None
         action = replace(
             action, condition=condition(builder, table, stored, in_statement), returns_on_failure=on_failure

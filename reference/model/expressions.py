@@ -190,14 +190,17 @@ def _check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -
 
 def has_heavy_values(trees: Sequence[Node]) -> bool:
     """Whether they come to more than is on record as passing."""
-    return sum(item_size({"": value}).most for value in constants_in(*trees)) > _SUBSTITUTED_BYTES[0]
+    return _bytes_of_values(trees) > _SUBSTITUTED_BYTES[0]
 
 
 def is_heavy(changes: Sequence[Node]) -> bool:
     """Whether some regions may refuse the request for its own weight, whatever is stored."""
     names = sum(len(str(step).encode(errors="replace")) for path in paths_in(*changes) for step in path)
-    values = sum(item_size({"": value}).most for value in constants_in(*changes))
-    return names + values + _BYTES_PER_CHANGE * len(changes) > ITEM_LIMIT
+    return names + _bytes_of_values(changes) + _BYTES_PER_CHANGE * len(changes) > ITEM_LIMIT
+
+
+def _bytes_of_values(trees: Sequence[Node]) -> int:
+    return sum(item_size({"": value}).most for value in constants_in(*trees))
 
 
 def check_against_schema(action: Action) -> Iterator[Objection]:

@@ -43,7 +43,8 @@ def doubts_about_action(action: Action, before: Item | None, alone: bool) -> Ite
     if effect.failure and effect.failure.rule.startswith(_OF_INDEX_KEYS) and _lacks_a_partner(action, before):
         yield "write.index-half-key"
     is_single = alone and action.needs == "nothing"
-    if effect.failure and not is_single and _fits_without_indexes(action, before, effect.failure.rule):
+    is_too_large = effect.failure and effect.failure.rule == "update.item-size"
+    if is_too_large and not is_single and _fits_without_indexes(action, before):
         yield "transact.put-size-lsi"
     if effect.after and not effect.failure:
         if weights(effect.after, action.table.definition)[1] > ITEM_LIMIT:
@@ -52,11 +53,9 @@ def doubts_about_action(action: Action, before: Item | None, alone: bool) -> Ite
             yield "value.deep-empty"
 
 
-def _fits_without_indexes(action: Action, before: Item | None, failed_rule: str) -> bool:
+def _fits_without_indexes(action: Action, before: Item | None) -> bool:
     plain = replace(action.table, definition=Table(action.table.definition.key))
-    return (
-        failed_rule == "update.item-size" and not perform(replace(action, table=plain, condition=None), before).failure
-    )
+    return not perform(replace(action, table=plain, condition=None), before).failure
 
 
 def _doubt_about_refusal(objection: Objection, action: Action, state: State) -> str:

@@ -9,6 +9,7 @@ from ....actions import Action, Effect, Get
 from ....documents import Object, Path, dump, is_object, load
 from ....expressions.projection import project
 from ....http import Reply, Request
+from ....items.values import Item
 from ....model.objections import Objection, Stage
 from ....operations import Examination, Operation
 from ....tables import Key
@@ -81,6 +82,14 @@ class Everywhere(Keeping[Slot, _V]):
 
     def affects(self, operation: Operation) -> bool:
         return True
+
+
+class Caching(Everywhere[Item]):
+    """Any write to an item evicts what is kept of it."""
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        self._kept.pop(slot_of(table, action.key), None)
+        table.write(action.key, item)
 
 
 class Reselecting(Current):

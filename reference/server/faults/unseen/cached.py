@@ -21,7 +21,7 @@ from ....operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ....operations.transactions import cancellation
 from ....tables import Index
 from ...store import Store, StoredTable
-from .bases import Current, Everywhere, Keeping, Reselecting, Slot, slot_of
+from .bases import Caching, Current, Everywhere, Keeping, Reselecting, Slot, slot_of
 
 # Combinations
 
@@ -320,14 +320,10 @@ class KeepsIndexesOfDeletedTables(Keeping[str, list[StoredTable]]):
         return super().index(table, index, items)
 
 
-class CachesProjectedItems(Everywhere[Item]):
+class CachesProjectedItems(Caching):
     """BatchGetItem caches an item as it was projected, so until the next write a wider read gets only that part."""
 
     rule, related = "get.items", ("get.projection", "get.attributes-to-get", "get.consistent-read")
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept.pop(slot_of(table, action.key), None)
-        table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
         for effect in effects if exam.operation is BATCH_GET else ():

@@ -32,6 +32,7 @@ from ....tables import Index, Key, Place
 from ...store import Store, StoredTable
 from ..fault import Deferring
 from .bases import (
+    Caching,
     Confined,
     Current,
     Everywhere,
@@ -499,14 +500,10 @@ class KeepsLengthsOfAppendedLists(Keeping[int, tuple[Value, Operand]]):
         return exam.operation.perform(action, before, exam.objections, operators)
 
 
-class CachesUpdatedAttributesAsItems(Everywhere[Item]):
+class CachesUpdatedAttributesAsItems(Caching):
     """UpdateItem writes the new values that it returns through to GetItem's cache, under UPDATED_NEW only a part."""
 
     rule, related = "get.items", ("get.consistent-read", "get.projection", "item.return-updated")
-
-    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
-        self._kept.pop(slot_of(table, action.key), None)
-        table.write(action.key, item)
 
     def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
         for effect in effects if exam.operation is UPDATE_ITEM else ():
