@@ -12,7 +12,7 @@ from ..items.values import Item
 from ..model import shapes
 from ..model.constraints import look_up
 from ..model.expressions import members_of, with_expressions
-from ..model.keys import in_words_of_a_put
+from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
 from ..model.open_corners import note_open_corners
 from ..model.selection import check_selection
@@ -38,6 +38,11 @@ _READS: shapes.Structure = {
 }
 _NO_ACTION = "TransactWriteRequest should contain Delete or Put or Update"
 _SEVERAL_ACTIONS = "TransactItems can only contain one of Check, Put, Update or Delete"
+# The first are on record as beating the second.
+_OF_THE_REQUEST = {
+    f"transact.{name}" for name in ("value", "depth", "depth-value", "expression", "placeholders", "put-size")
+}
+_OF_THE_TABLES = {f"transact.{name}" for name in ("missing-table", "duplicate", "key-schema", "key-empty", "key-size")}
 
 
 class _Transact(Transaction):
@@ -66,6 +71,13 @@ class _Transact(Transaction):
 
     def completed(self, action: Action, members: Object, objections: Objections) -> Action:
         raise NotImplementedError
+
+    def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
+        for action in call.actions:
+            if not action.table.exists and not action.attributes:  # it fits no schema, and which comes first is open
+                misfit = Objection("transact.order-open", MISMATCH, Stage.KEYS, CANCELLED, certainty="unlikely")
+                objections.add(misfit, position=action.position)
+        return super().check(call, state, objections)
 
     def _table(self, members: Object, state: State, objections: Objections) -> TableRef:
         table = look_up(members["TableName"], members, state, objections, "tableName")
@@ -136,8 +148,10 @@ class TransactWriteItems(_Transact):
                 exam.objections.add(replace(failure, code=CANCELLED, certainty="unlikely"), position=failure.position)
 
     def order(self, first: Objection, second: Objection) -> str | None:
-        if first.stage <= Stage.VALUES < second.stage:
-            return "transact.order-request-first" if first.stage == Stage.VALUES else "transact.order-members-first"
+        if first.stage < Stage.VALUES < second.stage:
+            return "transact.order-members-first"
+        if first.stage == Stage.VALUES and first.rule in _OF_THE_REQUEST and second.rule in _OF_THE_TABLES:
+            return "transact.order-request-first"
         is_key_first = (first.rule, second.rule) == ("transact.key-schema", "transact.duplicate")
         return "transact.order-keys-first" if is_key_first else None
 

@@ -108,3 +108,21 @@ def test_a_transaction_that_failed_may_commit_while_its_copy_is_held_off(first, 
         state = failed.after
     held_off = verdict("TransactWriteItems", body, error("TransactionInProgressException"), state)
     assert audit(held_off, {"tbl": [A, B]}) == may_commit
+
+
+def writes(*entries):
+    return "TransactWriteItems", {"TransactItems": [{"Delete": entry} for entry in entries]}
+
+
+def test_an_empty_key_on_a_missing_table_may_be_reported_as_a_misfit():
+    assert broken(*writes({"TableName": "gone", "Key": {}}), cancelled("ValidationError")) == []
+    assert broken(*writes({"TableName": "gone", "Key": A}), cancelled("ValidationError")) != []
+
+
+def test_only_the_recorded_flaws_of_a_request_beat_a_missing_table():
+    def beside_a_missing_table(**flaw):
+        entries = {"TableName": "gone", "Key": A}, {"TableName": "tbl", "Key": A, **flaw}
+        return broken(*writes(*entries), error("ResourceNotFoundException"))
+
+    assert beside_a_missing_table(ReturnValuesOnConditionCheckFailure="none") == []
+    assert beside_a_missing_table(ConditionExpression="a =") == ["transact.order-request-first"]
