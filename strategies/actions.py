@@ -41,11 +41,14 @@ def write(
         # What REMOVE or DELETE alone does to an absent item is on record only for a single update without a condition.
         may_not_create = stored is not None or (alone and not builder.has("conditions"))
         action = replace(action, changes=drawn if may_not_create or creates(drawn) else (*drawn, _CREATING))
+    if is_flawed and not in_statement and builder.has("items on failure"):  # which is only for a false condition
+        exists = node("attribute_exists", at(table.key[0].name))
+        action = replace(action, condition=exists, returns_on_failure="ALL_OLD")
     may_have_one = not is_flawed and not (in_statement and kind is Put)
     if kind is Check or (may_have_one and builder.has("conditions") and builder.mostly(3)):
         on_failure = builder.pick([None, "ALL_OLD", "ALL_OLD", "NONE"]) if builder.has("items on failure") else None
         action = replace(
-            action, condition=condition(builder, table, stored, in_statement), returns_on_failure=on_failure
+            action, condition=condition(builder, action, stored, in_statement), returns_on_failure=on_failure
         )
     if in_statement and kind is Put:
         action = replace(

@@ -16,6 +16,7 @@ from .scenario import Scenario, Step
 from .tables import HASH
 
 SYMBOLS: tuple[str, ...] = ("@a", "@b", "@c")
+PADDING = "f"  # the attribute that brings an item to a size
 
 
 def scenario(*steps: Step, on: Table | tuple[Table, ...] = HASH, given: list[Item] | None = None) -> Scenario:
@@ -38,9 +39,9 @@ def nest(leaf: Json, kinds: str) -> Value:
 
 def filled(item: Item, size: int, character: str | None = "x") -> Item:
     """The item with an attribute that brings it to exactly `size` bytes. Without a character, that is a binary."""
-    rest = {name: value for name, value in item.items() if name != "f"}
+    rest = {name: value for name, value in item.items() if name != PADDING}
     missing = max(size - item_size(expand(rest)).bytes - 1, 1)
-    return rest | {"f": {"S": text_of(missing, character)} if character else {"B": binary_of(missing)}}
+    return rest | {PADDING: {"S": text_of(missing, character)} if character else {"B": binary_of(missing)}}
 
 
 def without_spare_tables(scenario: Scenario) -> Scenario:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from string import ascii_lowercase
+from typing import TypeVar
 
 from hypothesis import strategies as st
 
 from ..reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
-from ..reference.apis import MB, Api, Limits
+from ..reference.apis import MB, Api, Era, Limits, limits_of
 from ..reference.expressions.trees import paths_in
 from ..reference.items.values import Item
+from ..reference.model.expressions import has_heavy_values
 from ..reference.model.open_corners import doubts_about_action
 from ..reference.operations import Call
 from ..reference.operations.statements import open_corners_of
@@ -24,6 +26,8 @@ from .scenario import Step
 from .stock import Stock
 from .swarm import Features, Swarm
 from .tables import HASH, MAX_TABLES, index_keys, key, scalar
+
+T = TypeVar("T")
 
 _CROWD, _LARGE_CROWD = 105, 300  # items
 _MOST_HEAVY, _BYTES_OF_HEAVY_COPIES = 28, 3 * MB  # so that a list of heavy items is over 1 MB, and within 4 MB
@@ -99,6 +103,8 @@ class ScenarioBuilder(Swarm):
     def is_open(self, call: Call) -> bool:
         """Whether its expressions would meet the items in a way that no record settles. That would end the scenario."""
         own = [replace(one, attributes=expand(one.attributes)) for one in call.actions if trees_of(one)]
+        if any(has_heavy_values(trees_of(one)) for one in own):
+            return True
         if call.operation.partiql and any(any(open_corners_of(one, self._stored.get(one.place))) for one in own):
             return True
         alone = call.operation.family != "transaction"
@@ -160,3 +166,15 @@ class ScenarioBuilder(Swarm):
         if self.api != "2012-08-10" or not has_others or not self.uses("respelled keys", 4):
             return key
         return {name: {"N": f"{value['N']}e0"} if "N" in value else value for name, value in reversed(key.items())}
+
+
+def built(
+    build: Callable[[ScenarioBuilder], T], api: Api, limits: Era, shapes: Sequence[Table], features: Features
+) -> st.SearchStrategy[T]:
+    """The strategy of what `build` makes with a new builder."""
+
+    @st.composite
+    def drawn(draw: st.DrawFn) -> T:  # it has no arguments, since Hypothesis prints them and tables are long
+        return build(ScenarioBuilder(draw, api, limits_of(api, limits), shapes, features))
+
+    return drawn()

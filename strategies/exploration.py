@@ -12,20 +12,27 @@ from ..reference.operations import OPERATIONS
 from ..reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ..reference.tables import Predecessor, Table
 from .build import translate
-from .explore import Family, flawed, scenarios, shapes_of
+from .bulk import bulk
+from .explore import Family, scenarios, shapes_of
+from .flawed import flawed
 from .kinds import COUNTS, KINDS, MIXED
 from .operations import invalid_batches, invalid_calls
 from .operations.invalid_batches import Planter
+from .operations.resolvers import with_flawed_documents
 from .sampling import sample
 from .scenario import Scenario
 from .schemas import histories, tables, with_many_indexes
-from .tables import HASH, PLAIN, RANGE
-from .workloads import TURNS_TOGETHER, WORKLOADS
+from .swarm import COSTLY
+from .tables import HASH, INDEXED, PLAIN, PROJECTED, RANGE
+from .workloads import WORKLOADS, Workload
 
 T = TypeVar("T")
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
 _FLAWS_AT_ONCE, _TURNS = 10, 4
+_ROUND = 8  # so many explorations have every workload, and every magnitude of bulk
+_LARGEST_BULK = 1.1  # times the limit on a reply
+_STORED = {"full tables": True, **dict.fromkeys(COSTLY, False)}
 _PREDECESSORS: list[Predecessor] = ["same", "other", "reindexed", "none"]  # the last two need indexes
 
 
@@ -41,16 +48,21 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
         found += draw(strategy, count, part)
     for part, (planters, is_batch) in enumerate(_planters(api, families, number)):
         found += draw(flawed(planters, api, limits, shapes_of(api, drawn), is_batch), 1, part)[0]
-    workloads = [
-        one for one in WORKLOADS if one.writer.name in operations or (one.writer.divisible and api == "appsync")
-    ]
-    if workloads:
-        turns, shifts = st.sampled_from([TURNS_TOGETHER, 2 * TURNS_TOGETHER]), st.sampled_from([0, 2, 4])
-        found += [
-            translate(one.scenario(*own), api, limits)
-            for one, *own in draw(st.tuples(st.sampled_from(workloads), turns, shifts), 1, "race")
-        ]
+    if api == "appsync":
+        found += with_flawed_documents(*draw(scenarios(api, limits, invalid=False, features=_STORED), 1, "documents"))
+    else:
+        found += draw(bulk(api, limits, _LARGEST_BULK / 2 ** (number % _ROUND), families), 1, "bulk")
+    for part, workload in enumerate(_workloads(api, operations, number)):
+        [shift] = draw(st.sampled_from([0, 2, 4]), 1, f"race {part}")
+        found.append(translate(workload.scenario(workload.turns, shift), api, limits))
     return found
+
+
+def _workloads(api: Api, operations: Collection[str], number: int) -> list[Workload]:
+    """The explorations take them in turn."""
+    own = [one for one in WORKLOADS if one.writer.name in operations or (one.writer.divisible and api == "appsync")]
+    share = -(-len(own) // _ROUND)
+    return [own[at % len(own)] for at in range(number * share, (number + 1) * share)]
 
 
 def _sequences(
@@ -80,6 +92,7 @@ def _sequences(
         found[f"history {predecessor}"] = 1, st.tuples(histories(api, predecessor)).flatmap(on_it)
     if api != "2011-12-05":
         found["many indexes"] = 1, of("many indexes", in_turn(first_or_all), _many_indexes(seed))
+        found["indexed"] = 1, of(["long", "large"][number % 2], families[:1], [INDEXED, PROJECTED])
     if api == "2012-08-10":
         found["heavy"] = 1, of("heavy", in_turn(first_or_all), [HASH, RANGE])
     if families[1:]:

@@ -2,31 +2,25 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Literal, TypeVar
+from typing import Literal
 
 import hypothesis
 from hypothesis import strategies as st
 
-from ..reference.apis import MB, Api, Era, limits_of
+from ..reference.apis import MB, Api, Era
 from ..reference.operations import Call
 from ..reference.operations.tokens import TOKEN
-from ..reference.rules import RULES
 from ..reference.tables import Table
-from .build import step_of, translate, without_spare_tables
-from .builder import ScenarioBuilder
+from .build import translate, without_spare_tables
+from .builder import ScenarioBuilder, built
 from .distortions import SPELLINGS
-from .operations import invalid_batches, valid_calls
-from .operations.carriers import in_transaction
-from .operations.invalid_batches import Planter, joined, on_a_missing_table
+from .flawed import harmless_flaw
+from .operations import valid_calls
 from .operations.repeats import misusing_a_token, some_repeat
-from .operations.singles import singly
 from .operations.valid_batches import valid_read, valid_write, with_unknown_member
 from .scenario import Scenario, Step
-from .swarm import Features
 from .tables import HASH, PLAIN, RANGE, WITH_INDEXES
 
-T = TypeVar("T")
 Family = Literal["batch", "single", "transaction", "statements"]
 
 _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
@@ -38,23 +32,10 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
 MAX_STEPS, _MAX_BYTES = 150, 12 * MB
-COSTLY = ["large items", "large values", "many attributes", "long lists"]  # features that are slow to send or scan
-# Trouble with these would be put down to a flaw beside them.
-_AWKWARD = ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"]
 
 
 def shapes_of(api: Api, drawn: Sequence[Table] = ()) -> list[Table]:
     return [*PLAIN, HASH, RANGE, *(() if api == "2011-12-05" else WITH_INDEXES), *drawn]
-
-
-def _built(
-    build: Callable[[ScenarioBuilder], T], api: Api, limits: Era, shapes: Sequence[Table], features: Features
-) -> st.SearchStrategy[T]:
-    @st.composite
-    def built(draw: st.DrawFn) -> T:  # it has no arguments, since Hypothesis prints them and tables are long
-        return build(ScenarioBuilder(draw, api, limits_of(api, limits), shapes, features))
-
-    return built()
 
 
 def scenarios(
@@ -75,7 +56,7 @@ def scenarios(
     """
     features = {"operands": list(families) != ["batch"], "one of each": False, **features}
     shapes = tables if only_these_tables else shapes_of(api, tables)
-    return _built(
+    return built(
         lambda builder: _sequence(builder, limits, invalid, families, least_steps), api, limits, shapes, features
     )
 
@@ -96,7 +77,7 @@ def _sequence(
             if builder.rarely(3) or not builder.has_failed:  # one that failed would mostly fail again
                 calls.append(call)
     if invalid:
-        steps.append(_harmless_flaw(builder))
+        steps.append(harmless_flaw(builder))
     modern = Scenario("2012-08-10", builder.tables, tuple(steps or [builder.send(kinds[0](builder))]), builder.given)
     hypothesis.assume(translate(replace(modern, steps=modern.steps[-1:]), builder.api, limits).steps)
     return translate(without_spare_tables(modern), builder.api, limits)
@@ -110,7 +91,7 @@ def _has_room(builder: ScenarioBuilder, steps: list[Step]) -> bool:
 def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: list[Call]) -> Step | None:
     """Now and then, a step that changes nothing on a correct server."""
     if "batch" in families and builder.uses("flaws", 4):
-        return _harmless_flaw(builder)
+        return harmless_flaw(builder)
     committed = [call for call in calls if builder.has_committed(call.options.get(TOKEN, ""))]
     if committed and builder.is_about("misused tokens") and builder.rarely(5):
         longest = max(committed, key=lambda call: len(call.actions))
@@ -126,66 +107,9 @@ def _spelled(builder: ScenarioBuilder, step: Step) -> Step:
     return replace(step, distortion=builder.pick(list(SPELLINGS)) if builder.uses("headers", 8) else None)
 
 
-@cache
-def _harmless_planters(api: Api) -> tuple[list[Planter], list[Planter]]:
-    """Those whose flaws are judged by default and quick to send, and those of index keys."""
-    every = invalid_batches.planters(api)
-    usual = [
-        plant
-        for rule, plant in every
-        if RULES[rule].severity != "wording" and not rule.startswith(invalid_batches.NOT_IN_SEQUENCES)
-    ]
-    return usual, [plant for rule, plant in every if rule.startswith("write.index-key")]
-
-
-def _harmless_flaw(builder: ScenarioBuilder) -> Step:
-    """One that kills no server. `flawed` has the others too."""
-    usual, of_indexes = _harmless_planters(builder.api)
-    has_indexes = of_indexes and any(table.indexes for table in builder.tables.values())
-    step = builder.pick(of_indexes if has_indexes and builder.rarely(3) else usual)(builder)
-    return invalid_batches.duplicate_write(builder) if step.risky else step
-
-
 def valid_scenarios(api: Api = "2012-08-10", limits: Era = "documented") -> st.SearchStrategy[Scenario]:
     return scenarios(api, limits, invalid=False)
 
 
 def invalid_scenarios(api: Api = "2012-08-10", limits: Era = "documented") -> st.SearchStrategy[Scenario]:
     return scenarios(api, limits, invalid=True)
-
-
-def flawed(
-    planters: Sequence[Planter], api: Api, limits: Era, shapes: Sequence[Table], is_batch: bool
-) -> st.SearchStrategy[list[Scenario]]:
-    """Short scenarios round each flaw, since a target that accepts an invalid write ends its scenario.
-
-    They all start with the same items, so that the runner seldom has to arrange a table between them.
-    """
-
-    def build(builder: ScenarioBuilder) -> list[Scenario]:
-        builder.fill_tables()
-        sequences = [steps for plant in planters for steps in _round_a_flaw(builder, plant(builder), is_batch)]
-        modern = (Scenario("2012-08-10", builder.tables, tuple(steps), builder.given) for steps in sequences)
-        return [one for scenario in modern if (one := translate(without_spare_tables(scenario), api, limits)).steps]
-
-    features = {"operands": not is_batch, "full tables": is_batch, "few keys": True}
-    features |= dict.fromkeys(COSTLY if is_batch else COSTLY + _AWKWARD, False)
-    return _built(build, api, limits, shapes, features)
-
-
-def _round_a_flaw(builder: ScenarioBuilder, step: Step, is_batch: bool) -> list[list[Step]]:
-    """A batch's flaw is also sent by another operation, or again with a second flaw."""
-    if not is_batch or step.distortion:
-        return [[step]]
-    match builder.pick(["other operation"] * 3 + ["missing table", "two flaws", "aftermath"]):
-        case "other operation" if builder.api == "2012-08-10":
-            others = [singly(step) if builder.has("one of each") else None, in_transaction(step)]
-            return [[one] for one in (step, *others) if one]
-        case "missing table":
-            return [[step, on_a_missing_table(step)]]
-        case "two flaws" if not step.risky:
-            second = _harmless_flaw(builder)
-            is_alike = step.operation == second.operation
-            return [[step, second, joined(step, second), joined(second, step)] if is_alike else [step]]
-        case _:
-            return [[step, step_of(valid_write(builder))]]

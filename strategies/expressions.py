@@ -4,8 +4,9 @@ Paths mostly hit, and values are mostly those that are stored or their near neig
 by a hair. Each construct is drawn only in the forms that the records settle.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from ..reference.actions import Action
 from ..reference.documents import Path
 from ..reference.expressions.doubts import doubts_about_condition
 from ..reference.expressions.evaluate import OPERATORS, evaluate, look_up, order_of
@@ -41,9 +42,11 @@ def clash(one: Path, other: Path) -> bool:
 
 
 class _Drawing:
-    """`in_statement`: only what PartiQL's settled grammar has."""
+    """`in_statement`: only what PartiQL's settled grammar has. `coming`: the attributes that the action puts."""
 
-    def __init__(self, builder: ScenarioBuilder, table: Table, item: Item, in_statement: bool) -> None:
+    def __init__(
+        self, builder: ScenarioBuilder, table: Table, item: Item, in_statement: bool, coming: Iterable[str] = ()
+    ) -> None:
         self.builder, self.table, self.item, self.in_statement = builder, table, item, in_statement
         self.keys = dict(table.key)
         usable = (
@@ -51,14 +54,17 @@ class _Drawing:
         )
         self.paths = [path for path in usable if self._can_say(path)]
         # What an update leaves behind shows when the next one comes to the same place.
-        gone = [(name,) for name in builder.touched if name not in item and name not in self.keys]
-        recent = [path for path in self.paths if path[0] in builder.touched] + list(filter(self._can_say, gone))
+        recent = [path for path in self.paths if path[0] in builder.touched] + self._absent(builder.touched)
+        self.coming = self._absent(coming)
         if recent and builder.has("follow-ups") and builder.mostly(4):
             self.paths = recent
         self.present = [path for path in self.paths if look_up(item, path)]
         self.by_type: dict[str, list[Path]] = {}
         for path in self.present:
             self.by_type.setdefault(unwrap(look_up(item, path) or {})[0], []).append(path)
+
+    def _absent(self, names: Iterable[str]) -> list[Path]:
+        return [(name,) for name in names if name not in self.item and name not in self.keys and self._can_say((name,))]
 
     def _can_say(self, path: Path) -> bool:
         names = [step for step in path if isinstance(step, str)]
@@ -79,6 +85,8 @@ class _Drawing:
         builder = self.builder
         if self.present and not builder.rarely(5):
             return (None if builder.rarely(5) else self.hit(*kinds)) or builder.pick(self.present)
+        if self.coming and builder.rarely(2):
+            return builder.pick(self.coming)
         near = builder.pick(self.paths)
         if near[0] in index_keys(self.table):
             return near
@@ -117,11 +125,16 @@ class _Conditions(_Drawing):
         return node(PARENTHESES, tree) if builder.uses("spare parentheses", 8) else tree
 
     def decisive(self, count: int) -> Node:
-        """Tests that are all true under AND, or all false under OR, so that any one that is misjudged shows."""
+        """Tests that are all true under AND, or all false under OR, so that any one that is misjudged shows.
+
+        Now and then one goes the other way, which shows if it is left out.
+        """
         holds, parts = not self.builder.rarely(3), list[Node]()
-        for test in (self._test() for _ in range(count)):
+        odd = self.builder.number(count) if self.builder.rarely(4) else None
+        for at, test in enumerate(self._test() for _ in range(count)):
             if not any(doubts_about_condition(test, self.item)):
-                parts.append(test if evaluate(test, self.item, OPERATORS) == holds else grouped("NOT", test))
+                wanted = not holds if at == odd else holds
+                parts.append(test if evaluate(test, self.item, OPERATORS) == wanted else grouped("NOT", test))
         return grouped("AND" if holds else "OR", *parts) if parts[1:] else self._test()
 
     def _test(self) -> Node:
@@ -157,7 +170,7 @@ class _Conditions(_Drawing):
     def _other(self, subject: At, value: Value, *kinds: str) -> Tree:
         is_missing = not look_up(self.item, subject.path)
         if not self.in_statement and self.builder.uses("two paths", 2 if is_missing else 4):
-            other = ("absent",) if is_missing and self.builder.mostly(3) else self.path()
+            other = ("absent",) if is_missing and self.builder.mostly(3) else self.path(*value)
             if other != subject.path and not (kinds and look_up(self.item, other) == value):
                 return At(other)
         return self._near(value, *kinds)
@@ -220,8 +233,8 @@ class _Conditions(_Drawing):
         return builder.pick([node("BETWEEN", size, low, high), node("IN", size, high, low), node("<=", size, other)])
 
 
-def condition(builder: ScenarioBuilder, table: Table, stored: Item | None, in_statement: bool) -> Node:
-    conditions = _Conditions(builder, table, stored or {}, in_statement)
+def condition(builder: ScenarioBuilder, action: Action, stored: Item | None, in_statement: bool) -> Node:
+    conditions = _Conditions(builder, action.table.definition, stored or {}, in_statement, action.attributes)
     if conditions.present and (builder.is_about("dense") or builder.rarely(3)):
         return conditions.decisive(_DECISIVE_TESTS - builder.number(_DECISIVE_TESTS // 2))
     tree = conditions.condition(builder.size(_MOST_TESTS) if builder.uses("connectives", 2) else 1)

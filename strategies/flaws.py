@@ -134,6 +134,10 @@ _MISTYPED_OPTIONS: list[Object] = [
     {"ProjectionExpression": ["v"]}, {"AttributesToGet": "v"}, {"AttributesToGet": [1]}, projection("#n", n=1),
     {**projection("v"), "ExpressionAttributeNames": []}, {"Keys": {}}, {"Keys": "a"}, {"Keys": ["a"]}, {"Keys": [[]]},
 ]  # fmt: skip
+CONDITIONS_IN_BATCHES: list[Object] = [
+    {"ConditionExpression": "attribute_not_exists(pk)"},
+    {"Expected": {"pk": {"Exists": False}}},
+]
 SELECTIONS: list[tuple[str, Object]] = [
     ("get.attributes-empty", {"AttributesToGet": []}),
     ("get.attributes-duplicate", {"AttributesToGet": ["v", "v"]}),

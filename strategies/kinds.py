@@ -6,8 +6,8 @@ Each has some features always or never, so that what is rare among all the other
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .explore import COSTLY, MAX_STEPS, Family
-from .swarm import Features
+from .explore import MAX_STEPS, Family
+from .swarm import COSTLY, Features
 
 
 class Kind(NamedTuple):
@@ -50,7 +50,9 @@ KINDS = {
     "narrow": Kind([*_CLOSE, "few attributes", "several changes", "conditions"], [*COSTLY, *_DISTRACTING], 30),
     # The same keys in two tables that are alike.
     "crossed": Kind(["twin tables", "full tables", "few keys", "conditions"], COSTLY, 6),
-    "history": Kind([*_ASKING, "one table", "flaws"], COSTLY, 12),
+    # Transactions that are sent again under their tokens, between others on the same items.
+    "replays": Kind(["repeats", "one table", "few keys", "few attributes"], [*COSTLY, *_DISTRACTING], 8),
+    "history": Kind([*_ASKING, "one table", "full tables", "flaws"], COSTLY, 12),
     "many tables": Kind(["many tables"], [*COSTLY, "flaws"], 8),
     "many indexes": Kind([*_ASKING, "flaws"], COSTLY, 6),
     "marathon": Kind(["repeats"], [*COSTLY, "flaws"], MAX_STEPS),
@@ -60,7 +62,7 @@ KINDS = {
 COUNTS: dict[Family, dict[str, int]] = {
     "batch": {"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1, "large": 1},
     "single": {"usual": 3, "dense": 3, "long": 1, "bulky": 2, "narrow": 2, "large": 1},
-    "transaction": {"usual": 5, "crossed": 1, "long": 1, "bulky": 1},
-    "statements": {"usual": 4, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},
+    "transaction": {"usual": 4, "replays": 1, "crossed": 1, "long": 1, "bulky": 1},
+    "statements": {"usual": 3, "replays": 1, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},
 }
 MIXED = {"usual": 4, "close": 3, "narrow": 1, "large": 1}

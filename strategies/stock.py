@@ -6,7 +6,7 @@ from ..reference.apis import KB, Api, Limits
 from ..reference.items.sizes import item_size
 from ..reference.items.values import Item, Value, unwrap
 from ..reference.tables import Table
-from .build import filled
+from .build import PADDING, filled
 from .items import attributes, large_values, leaves, record, values, wide
 from .keys import index_key
 from .near import neighbours, nudged
@@ -85,22 +85,24 @@ class Stock:
         elif swarm.uses("sizes near a unit", 4):
             size = swarm.pick(_NEAR_A_UNIT)
         elif swarm.uses("large items", 2 if swarm.is_about("large items") else 20):
-            size = self._large_size(table)
+            size = self._large_size(table, item)
         else:
             return item
         return filled(item, size, swarm.pick(_PADDINGS))
 
-    def _large_size(self, table: Table) -> int:
-        # Its entries in local indexes count too. The other APIs have little room in a request.
-        shares = 1 + sum(index.local for index in table.indexes) if self._api == "2012-08-10" else 4
-        most = (self._limits.item - _SPARE_BYTES) // shares
+    def _large_size(self, table: Table, unpadded: Item) -> int:
+        """Its entries in local indexes count too. The other APIs have little room in a request."""
+        item = expand(filled(unpadded, 0))
+        entries = [table.entry(index, index_keys(table) | item) or {} for index in table.indexes if index.local]
+        shares = 1 + sum(PADDING in entry for entry in entries) if self._api == "2012-08-10" else 4
+        most = (self._limits.item - _SPARE_BYTES - sum(item_size(entry).most for entry in entries)) // shares
         return self._swarm.pick([most, most // 3, most // 9, self._swarm.size(most)])
 
     def value(self) -> Value:
         """For an update to set."""
         swarm = self._swarm
         if swarm.is_about("large items") and swarm.rarely(3):
-            return {"S": "y" * (self._large_size(HASH) // 2)}
+            return {"S": "y" * (self._large_size(HASH, {}) // 2)}
         if swarm.uses("sizes near a unit", 4):
             return {"S": "x" * swarm.pick(_NEAR_A_UNIT)}
         return expand(swarm.draw(values(self._api))) if swarm.rarely(2) else swarm.pick(OPERANDS)

@@ -15,6 +15,7 @@ from .items import sizes
 T = TypeVar("T")
 Features = Mapping[str, bool]
 
+COSTLY = ["large items", "large values", "many attributes", "long lists"]  # features that are slow to send or scan
 _MOST_CHOICES = 2000  # Hypothesis discards an example that has about twice as many
 
 

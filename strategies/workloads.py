@@ -22,7 +22,7 @@ from .tables import HASH, K0, K1, K2, RANGE, key
 
 CLIENTS = 8
 TURNS_TOGETHER = 4  # in between, a quick client overtakes a slow one, which orders their requests
-MAX_TURNS = 24  # a case has at most 200 steps
+_MAX_TURNS = 24  # a case has at most 200 steps
 
 _SHARED = (K0, K1, K2)
 _START: Item = {"n": {"N": "100"}, "l": {"L": []}}
@@ -36,6 +36,11 @@ class Workload:
     step: Callable[[Operation, int, int], Step]  # of a client in a turn
     given: Sequence[Item] = ()
     tables: Sequence[Table] = (HASH,)
+
+    @property
+    def turns(self) -> int:
+        """How many give it a fair chance. A race in one partition can be as rare as one put in several hundred."""
+        return _MAX_TURNS if RANGE in self.tables else 2 * TURNS_TOGETHER
 
     def scenario(self, turns: int, shift: int = 0) -> Scenario:
         """`shift` deals the clients' parts out in another way."""

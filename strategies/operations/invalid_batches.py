@@ -25,7 +25,7 @@ Planter = Callable[[ScenarioBuilder], Step]
 
 _NEVER_STORED, _MOST_LISTINGS = 500, 3
 # A sequence does without these planters. They add to its first items, or may be lawful, or are slow to send.
-NOT_IN_SEQUENCES = ("size.", "get.arn-and-name", "wire.bad-json")
+NOT_IN_SEQUENCES = ("size.", "get.arn-and-name", "get.duplicate-number", "write.condition", "wire.bad-json")
 
 
 class _Spoiling:
@@ -171,6 +171,22 @@ def _duplicate_read(builder: ScenarioBuilder) -> Step:
     return batch.step
 
 
+def _read_in_two_spellings(builder: ScenarioBuilder) -> Step:
+    """This one may be refused or answered, but its item comes back at most once."""
+    symbol = builder.table_with(lambda table: table.key[-1].type == "N", NUMBERS)
+    stored, name = builder.pick(builder.keys[symbol]), builder.tables[symbol].key[-1].name
+    builder.give(symbol, [stored])
+    return read_from({symbol: keys(stored, stored | {name: {"N": f"{stored[name]['N']}e0"}})})
+
+
+def _with_a_condition(builder: ScenarioBuilder) -> Step:
+    """This one may be refused or ignored, but it is never evaluated."""
+    batch = _Spoiling(builder, False)
+    [members] = builder.pick(batch.work).values()
+    members |= builder.pick(flaws.CONDITIONS_IN_BATCHES)
+    return batch.step
+
+
 def _too_many(reads: bool, in_one_table: bool, builder: ScenarioBuilder) -> Step:
     batch, count = _Spoiling(builder, reads), (MAX_KEYS if reads else MAX_WRITES) + 1
     other = builder.table_with(lambda _: True, HASH, other_than=batch.symbol) if not in_one_table else ""
@@ -240,7 +256,9 @@ def planters(api: Api) -> list[tuple[str, Planter]]:
         ("get.projection-into-key", _into_key),
         ("write.duplicate-key", duplicate_write),
         ("write.duplicate-number-key", _duplicate_number),
+        ("write.condition", _with_a_condition),
         ("get.duplicate-key", _duplicate_read),
+        ("get.duplicate-number", _read_in_two_spellings),
         ("write.count-per-table", partial(_too_many, False, True)),
         ("write.count-total", partial(_too_many, False, False)),
         ("write.count-tables", partial(_too_many_tables, False)),

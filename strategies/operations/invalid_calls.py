@@ -42,7 +42,8 @@ _VALID: dict[Operation, Callable[..., Call]] = {
     EXECUTE_TRANSACTION: execute_transaction,
 }
 _LISTS = (TRANSACT_WRITE, TRANSACT_GET, *STATEMENT_LISTS)
-_SPARE = 99  # the serial of a key that no valid request has
+_SPARE, _OTHER_SPARE = 99, 96  # the serials of keys that no valid request has
+_MOST_RESENT_BYTES = 50 * KB
 _TEST = condition("attribute_not_exists(absent)")
 
 
@@ -175,6 +176,19 @@ def _bad_token(operation: Listed, builder: ScenarioBuilder) -> Step:
     call = transact_write(builder) if operation is TRANSACT_WRITE else execute_transaction(builder, reads=False)
     token = builder.pick([text_of(MAX_TOKEN_LENGTH + builder.size(100)), ""])
     return step_of(replace(call, options={**call.options, TOKEN: token}))
+
+
+def with_a_second_flaw(builder: ScenarioBuilder, step: Step) -> list[Step]:
+    """If it is a transaction that writes: one with a missing table, a misfit key or a duplicate, and the two as one."""
+    operation = next((one for one in TRANSACTIONS if one.name == step.operation), None)
+    if operation is None or b"SELECT" in step.text or step.size > _MOST_RESENT_BYTES or step.risky:
+        return []
+    symbol = builder.pick(list(builder.tables))
+    delete = Delete(builder.ref(symbol), builder.fillers(symbol, 1, _OTHER_SPARE)[0])
+    choices = [[_on_a_missing_table(builder, delete)], [_with_bad_key(builder, delete)], [delete, delete]]
+    second = send(operation, *builder.pick(choices))
+    first, last = (one.body[operation.member] for one in builder.pick([(step, second), (second, step)]))
+    return [second, replace(second, body={operation.member: first + last})]
 
 
 @cache

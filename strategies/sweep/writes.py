@@ -4,7 +4,7 @@ from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES
 from ...reference.items.values import Item, Value
 from ...reference.tables import Table
 from ..build import filled, scenario
-from ..flaws import sized
+from ..flaws import CONDITIONS_IN_BATCHES, sized
 from ..operations.batches import delete, keys, put, read, read_from, write, write_to
 from ..palette import JOINED, KEY_FAMILIES, TWINS
 from ..tables import (
@@ -65,8 +65,7 @@ def effects(scope: SweepScope) -> Probes:
     yield "write.table-arn", scenario(write_to({"arn:@a": [put(K0)]}))
     yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)]}), given=[K0])
     yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)], "@b": [put(K1)]}), on=(HASH, HASH), given=[K0])
-    never = {"ConditionExpression": "attribute_not_exists(pk)"}, {"Expected": {"pk": {"Exists": False}}}
-    for condition in never:
+    for condition in CONDITIONS_IN_BATCHES:
         yield "write.condition", scenario(write({"PutRequest": {"Item": K0 | NEW, **condition}}), given=[K0])
 
 

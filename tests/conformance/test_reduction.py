@@ -15,7 +15,8 @@ from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.reference.tables import Attribute, Index, Table
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
-from dynacheck.strategies.explore import flawed, shapes_of
+from dynacheck.strategies.explore import shapes_of
+from dynacheck.strategies.flawed import flawed
 from dynacheck.strategies.operations.batches import delete, projection, put, read, write
 from dynacheck.strategies.operations.invalid_batches import planters
 from dynacheck.strategies.tables import GLOBAL, HASH, NUMBER, index_keys, key

@@ -14,9 +14,9 @@ from dynacheck.reference.rules import UNJUDGED
 from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
 from dynacheck.strategies.build import translate
 from dynacheck.strategies.builder import ScenarioBuilder
-from dynacheck.strategies.explore import COSTLY
 from dynacheck.strategies.operations import invalid_batches, invalid_calls
 from dynacheck.strategies.schemas import tables
+from dynacheck.strategies.swarm import COSTLY
 from dynacheck.strategies.tables import PLAIN
 from support import FAMILIES, ROOT, Client, drawn
 
@@ -47,7 +47,7 @@ def flawed(draw, api, planters):
 
 @pytest.mark.parametrize("api", APIS)
 def test_the_model_objects_to_every_planted_flaw(api):
-    may_be_valid = ("size.", "get.arn-and-name")
+    may_be_valid = ("size.", "get.arn-and-name", "get.duplicate-number", "write.condition")
     planters = [plant for rule, plant in invalid_batches.planters(api) if not rule.startswith(may_be_valid)]
     exams = [exam for scenario in sample(flawed(api, planters), 200, seed=0) for exam in scenario.examine()]
     doubted = [exam.objections[0].rule if exam.objections else exam.call for exam in exams if not exam.invalid]
