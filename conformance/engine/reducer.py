@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from ...reference.actions import Put, TableRef
 from ...reference.deviations import Symptom
@@ -84,14 +85,18 @@ class Reducer:
             self._accepts(replace(scenario, steps=scenario.steps[-1:]).starting_from(before, names))
 
     def _apply_edits(self) -> bool:
-        improved, position, pending = False, 0, list(edits(self.best.scenario))
-        while position < len(pending) and self.budget > 0:
-            if self._accepts_edit(pending[position]):
-                improved, pending = True, list(edits(self.best.scenario))
+        """One pass. An accepted edit's place is taken by the next that the new case has."""
+        start, refused = self.best, 0
+        while True:
+            for edit in islice(edits(self.best.scenario), refused, None):
+                if self.budget <= 0:
+                    self.minimal = False
+                    return self.best is not start
+                if self._accepts_edit(edit):
+                    break
+                refused += 1
             else:
-                position += 1
-        self.minimal &= position >= len(pending)
-        return improved
+                return self.best is not start
 
     def _shorten_recipes(self) -> bool:
         """Bisect each count, after a look at whether it is already the least."""
@@ -196,10 +201,7 @@ def _flaws_beneath(scenario: Scenario) -> Counter[str]:
 
 
 def _is_arrangeable(scenario: Scenario) -> bool:
-    """Whether the target must make every table, and take every given item."""
-    for table in scenario.tables.values():
-        if any(index.local and (len(table.key) < 2 or index.key[0] != table.key[0]) for index in table.indexes):
-            return False
+    """Whether the target must take every given item."""
     objections = Objections(scenario.api, scenario.dialect.limits)
     for symbol, items in scenario.given.items():
         if not all(is_valid_in(item, scenario.api) for item in items):

@@ -194,8 +194,9 @@ def _of_tables(draft: Draft) -> Iterator[Edit]:
         for other in plainer[: plainer.index(table)] if table in plainer else plainer:
             yield partial(_with_table, draft, symbol, other)
         if table not in FIXED:
-            for other in plainer[:2]:
-                yield partial(_with_table, draft, symbol, replace(table, key=other.key))
+            if not any(index.local for index in table.indexes):  # which would not fit another key
+                for other in plainer[:2]:
+                    yield partial(_with_table, draft, symbol, replace(table, key=other.key))
             for name in ("throughput", "naming", "predecessor"):
                 yield partial(_with_table, draft, symbol, replace(table, **{name: getattr(HASH, name)}))
             early = tuple(replace(index, late=False) for index in table.indexes)
