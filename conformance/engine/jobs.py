@@ -88,6 +88,6 @@ def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenar
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: tuple[str, ...]) -> list[Scenario]:
-    from ...strategies.exploration import exploration  # Hypothesis takes long to import
+    from ...strategies.explore.exploration import exploration  # Hypothesis takes long to import
 
     return exploration(api, limits, seed, number, operations)

@@ -1,1 +1,1 @@
-"""How each operation's requests are written and drawn."""
+"""How each operation's requests are written, for the sweep and for exploration alike."""

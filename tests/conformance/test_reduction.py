@@ -15,10 +15,10 @@ from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.reference.tables import Attribute, Index, Table
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
-from dynacheck.strategies.explore import shapes_of
-from dynacheck.strategies.flawed import flawed
+from dynacheck.strategies.explore.flawed import flawed
+from dynacheck.strategies.explore.operations.invalid_batches import planters
+from dynacheck.strategies.explore.sequences import shapes_of
 from dynacheck.strategies.operations.batches import delete, projection, put, read, write
-from dynacheck.strategies.operations.invalid_batches import planters
 from dynacheck.strategies.tables import GLOBAL, HASH, NUMBER, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, run
 

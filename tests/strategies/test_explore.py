@@ -13,10 +13,10 @@ from dynacheck.reference.judge.traits import traits_of
 from dynacheck.reference.rules import UNJUDGED
 from dynacheck.strategies import Names, Scenario, invalid_scenarios, sample, scenarios, valid_scenarios
 from dynacheck.strategies.build import translate
-from dynacheck.strategies.builder import ScenarioBuilder
-from dynacheck.strategies.operations import invalid_batches, invalid_calls
-from dynacheck.strategies.schemas import tables
-from dynacheck.strategies.swarm import COSTLY
+from dynacheck.strategies.explore.builder import ScenarioBuilder
+from dynacheck.strategies.explore.data.schemas import tables
+from dynacheck.strategies.explore.features import COSTLY
+from dynacheck.strategies.explore.operations import invalid_batches, invalid_calls
 from dynacheck.strategies.tables import PLAIN
 from support import FAMILIES, ROOT, Client, drawn
 

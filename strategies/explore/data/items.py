@@ -9,12 +9,12 @@ from itertools import cycle, islice
 
 from hypothesis import strategies as st
 
-from ..reference.apis import Api
-from ..reference.items.values import Item, Value
-from .build import nest
-from .palette import EMPTIES, NAMES, OPERANDS, suits, values_of
-from .recipes import binary_of, repeat
-from .tables import scalar
+from ....reference.apis import Api
+from ....reference.items.values import Item, Value
+from ...build import nest
+from ...palette import EMPTIES, NAMES, OPERANDS, suits, values_of
+from ...recipes import binary_of, repeat
+from ...tables import scalar
 
 # First and last code points: letters, all of ASCII, and one block for each way in which text can be mishandled.
 _BLOCKS = [

@@ -4,18 +4,17 @@ Each scenario has a random half of the features, and leaves the others out altog
 features that it has can then be common, so rare combinations meet.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from .items import sizes
+from .data.items import sizes
+from .features import Feature, Features
 
 T = TypeVar("T")
-Features = Mapping[str, bool]
 
-COSTLY = ["large items", "large values", "many attributes", "long lists"]  # features that are slow to send or scan
 _MOST_CHOICES = 2000  # Hypothesis discards an example that has about twice as many
 
 
@@ -35,16 +34,16 @@ class Swarm:
     def is_spent(self) -> bool:
         return self._choices > _MOST_CHOICES
 
-    def is_about(self, feature: str) -> bool:
+    def is_about(self, feature: Feature) -> bool:
         """Whether it was switched on from the start."""
         return self._fixed.get(feature, False)
 
-    def has(self, feature: str) -> bool:
+    def has(self, feature: Feature) -> bool:
         if feature not in self._features:
             self._features[feature] = self.rarely(2)
         return self._features[feature]
 
-    def uses(self, feature: str, one_in: int) -> bool:
+    def uses(self, feature: Feature, one_in: int) -> bool:
         """Never, or so often, as the scenario has the feature."""
         return self.has(feature) and self.rarely(one_in)
 

@@ -8,24 +8,25 @@ from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from ..reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
-from ..reference.apis import MB, Api, Era, Limits, limits_of
-from ..reference.expressions.trees import paths_in
-from ..reference.items.values import Item
-from ..reference.model.expressions import has_heavy_values
-from ..reference.model.open_corners import doubts_about_action
-from ..reference.operations import Call
-from ..reference.operations.statements import open_corners_of
-from ..reference.operations.tokens import TOKEN
-from ..reference.tables import Place, Table
-from .build import SYMBOLS, step_of
-from .items import values
-from .keys import keys_for
-from .recipes import expand, expanded_size
-from .scenario import Step
-from .stock import Stock
-from .swarm import Features, Swarm
-from .tables import HASH, MAX_TABLES, index_keys, key, scalar
+from ...reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
+from ...reference.apis import MB, Api, Era, Limits, limits_of
+from ...reference.expressions.trees import paths_in
+from ...reference.items.values import Item
+from ...reference.model.expressions import has_heavy_values
+from ...reference.model.open_corners import doubts_about_action
+from ...reference.operations import Call
+from ...reference.operations.statements import open_corners_of
+from ...reference.operations.tokens import TOKEN
+from ...reference.tables import Place, Table
+from ..build import SYMBOLS, step_of
+from ..recipes import expand, expanded_size
+from ..scenario import Step
+from ..tables import HASH, MAX_TABLES, index_keys, key, scalar
+from .data.items import values
+from .data.keys import keys_for
+from .data.stock import Stock
+from .features import Features
+from .swarm import Swarm
 
 T = TypeVar("T")
 

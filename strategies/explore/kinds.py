@@ -6,27 +6,36 @@ Each has some features always or never, so that what is rare among all the other
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .explore import MAX_STEPS, Family
-from .swarm import COSTLY, Features
+from .features import COSTLY, Feature, Features, switched
+from .sequences import MAX_STEPS, Family
 
 
 class Kind(NamedTuple):
-    on: Sequence[str] = ()
-    off: Sequence[str] = ()
+    on: Sequence[Feature] = ()
+    off: Sequence[Feature] = ()
     least_steps: int = 0
 
     @property
     def features(self) -> Features:
-        return dict.fromkeys(self.on, True) | dict.fromkeys(self.off, False)
+        return switched(self.on, self.off)
 
 
-def _costly_but(feature: str) -> list[str]:
+def _costly_but(feature: Feature) -> list[Feature]:
     return [other for other in COSTLY if other != feature]
 
 
-_ASKING = ["capacity", "metrics", "selections", "return values", "items on failure"]
-_CLOSE = [*_ASKING, "one table", "few keys", "edits", "look-alike requests", "follow-ups", "rereads"]
-_DISTRACTING = ["drawn keys", "twins", "records", "edits", "flaws", "flawed updates", "many changes", "rereads"]
+_ASKING: list[Feature] = ["capacity", "metrics", "selections", "return values", "items on failure"]
+_CLOSE: list[Feature] = [*_ASKING, "one table", "few keys", "edits", "look-alike requests", "follow-ups", "rereads"]
+_DISTRACTING: list[Feature] = [
+    "drawn keys",
+    "twins",
+    "records",
+    "edits",
+    "flaws",
+    "flawed updates",
+    "many changes",
+    "rereads",
+]
 
 KINDS = {
     "usual": Kind(["misused tokens"]),

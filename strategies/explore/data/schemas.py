@@ -6,9 +6,9 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from ..reference.apis import Api
-from ..reference.tables import Attribute, Index, Predecessor, Table
-from .tables import GLOBAL, INDEXED, MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES, PROJECTED, RANGE
+from ....reference.apis import Api
+from ....reference.tables import Attribute, Index, Predecessor, Table
+from ...tables import GLOBAL, INDEXED, MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES, PROJECTED, RANGE
 
 _LONGEST = (ascii_lowercase * 10)[:255]
 # None is a name that items or flaws use for an attribute of their own.

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from ...reference.actions import Action, Delete, Get, trees_of
-from ...reference.operations import Call
-from ...reference.operations.tokens import TOKEN
-from ...reference.operations.transact import TRANSACT_WRITE
+from ....reference.actions import Action, Delete, Get, trees_of
+from ....reference.operations import Call
+from ....reference.operations.tokens import TOKEN
+from ....reference.operations.transact import TRANSACT_WRITE
+from ...build import step_of
+from ...operations.carriers import as_statement
+from ...recipes import expand
+from ...scenario import Step
 from ..actions import with_other_values
-from ..build import step_of
 from ..builder import ScenarioBuilder
-from ..recipes import expand
-from ..scenario import Step
-from .carriers import as_statement
 from .valid_calls import new_token
 
 

@@ -4,18 +4,18 @@ from collections.abc import Collection
 
 from hypothesis import strategies as st
 
-from ..reference.actions import Get, Put, ReadOptions
-from ..reference.apis import KB, MAX_KEYS, MAX_WRITES, Api, Era
-from ..reference.operations.batch_get import BATCH_GET
-from ..reference.operations.batch_write import BATCH_WRITE
-from ..reference.operations.transact import TRANSACT_GET
-from .build import filled, translate
+from ...reference.actions import Get, Put, ReadOptions
+from ...reference.apis import KB, MAX_KEYS, MAX_WRITES, Api, Era
+from ...reference.operations.batch_get import BATCH_GET
+from ...reference.operations.batch_write import BATCH_WRITE
+from ...reference.operations.transact import TRANSACT_GET
+from ..build import filled, translate
+from ..operations.carriers import send
+from ..scenario import Scenario
+from ..tables import PLAIN
 from .builder import ScenarioBuilder, built
-from .explore import Family
-from .operations.carriers import send
 from .operations.valid_batches import capacity
-from .scenario import Scenario
-from .tables import PLAIN
+from .sequences import Family
 
 _MARGIN = 10 * KB  # from the limit on an item, which some servers set too low
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from ...reference.actions import Update
-from ...reference.apis import KB, MAX_DEPTH
-from ...reference.expressions.trees import At, Constant, Node, Tree, at, node
-from ...reference.items.values import Item, Value
-from ...reference.tables import Table
-from ..build import nest
+from ....reference.actions import Update
+from ....reference.apis import KB, MAX_DEPTH
+from ....reference.expressions.trees import At, Constant, Node, Tree, at, node
+from ....reference.items.values import Item, Value
+from ....reference.tables import Table
+from ...build import nest
+from ...recipes import text_of
+from ...tables import HASH, INDEXED, index_keys, scalar
 from ..builder import ScenarioBuilder
-from ..recipes import text_of
-from ..tables import HASH, INDEXED, index_keys, scalar
 
 _SERIAL = 98  # of a key that no valid request has
 _COPIED_BYTES = 16 * KB

@@ -1,25 +1,26 @@
 """Whole scenarios as Hypothesis strategies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import hypothesis
 from hypothesis import strategies as st
 
-from ..reference.apis import MB, Api, Era
-from ..reference.operations import Call
-from ..reference.operations.tokens import TOKEN
-from ..reference.tables import Table
-from .build import translate, without_spare_tables
+from ...reference.apis import MB, Api, Era
+from ...reference.operations import Call
+from ...reference.operations.tokens import TOKEN
+from ...reference.tables import Table
+from ..build import translate, without_spare_tables
+from ..distortions import SPELLINGS
+from ..scenario import Scenario, Step
+from ..tables import HASH, PLAIN, RANGE, WITH_INDEXES
 from .builder import ScenarioBuilder, built
-from .distortions import SPELLINGS
+from .features import Features
 from .flawed import harmless_flaw
 from .operations import valid_calls
 from .operations.repeats import misusing_a_token, some_repeat
 from .operations.valid_batches import valid_read, valid_write, with_unknown_member
-from .scenario import Scenario, Step
-from .tables import HASH, PLAIN, RANGE, WITH_INDEXES
 
 Family = Literal["batch", "single", "transaction", "statements"]
 
@@ -45,7 +46,7 @@ def scenarios(
     tables: Sequence[Table] = (),
     families: Sequence[Family] = ("batch",),
     only_these_tables: bool = False,
-    features: Mapping[str, bool] = {},
+    features: Features | None = None,
     least_steps: int = 0,
 ) -> st.SearchStrategy[Scenario]:
     """Up to three tables, some stored items, and a sequence of requests on colliding keys.
@@ -54,7 +55,7 @@ def scenarios(
     `tables` are used beside the sweep's. `families` are kinds of operation; all but the batches need API 2012-08-10.
     `features` are switched on or off, and no longer drawn. With `least_steps` it no longer shrinks to one step.
     """
-    features = {"operands": list(families) != ["batch"], "one of each": False, **features}
+    features = {"operands": list(families) != ["batch"], "one of each": False, **(features or {})}
     shapes = tables if only_these_tables else shapes_of(api, tables)
     return built(
         lambda builder: _sequence(builder, limits, invalid, families, least_steps), api, limits, shapes, features

@@ -2,18 +2,18 @@
 
 from functools import cache
 
-from ..reference.apis import KB, Api, Limits
-from ..reference.items.sizes import item_size
-from ..reference.items.values import Item, Value, unwrap
-from ..reference.tables import Table
-from .build import PADDING, filled
+from ....reference.apis import KB, Api, Limits
+from ....reference.items.sizes import item_size
+from ....reference.items.values import Item, Value, unwrap
+from ....reference.tables import Table
+from ...build import PADDING, filled
+from ...palette import OPERANDS, TWINS, suits
+from ...recipes import condense, expand
+from ...tables import HASH, index_keys
+from ..swarm import Swarm
 from .items import attributes, large_values, leaves, record, values, wide
 from .keys import index_key
 from .near import neighbours, nudged
-from .palette import OPERANDS, TWINS, suits
-from .recipes import condense, expand
-from .swarm import Swarm
-from .tables import HASH, index_keys
 
 _NEAR_A_UNIT = [KB, KB + 1, 2 * KB + 1, 4 * KB, 4 * KB + 1, 8 * KB + 1]
 _PADDINGS = ["x", "x", "é", "日", "🐢", '"', None, None]  # None pads with a binary

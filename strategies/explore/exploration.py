@@ -7,24 +7,24 @@ from zlib import crc32
 
 from hypothesis import strategies as st
 
-from ..reference.apis import Api, Era
-from ..reference.operations import OPERATIONS
-from ..reference.operations.execute_transaction import EXECUTE_TRANSACTION
-from ..reference.tables import Predecessor, Table
-from .build import translate
+from ...reference.apis import Api, Era
+from ...reference.operations import OPERATIONS
+from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ...reference.tables import Predecessor, Table
+from ..build import translate
+from ..operations.resolvers import with_flawed_documents
+from ..scenario import Scenario
+from ..tables import HASH, INDEXED, PLAIN, PROJECTED, RANGE
+from ..workloads import WORKLOADS, Workload
 from .bulk import bulk
-from .explore import Family, scenarios, shapes_of
+from .data.schemas import histories, tables, with_many_indexes
+from .features import COSTLY, switched
 from .flawed import flawed
 from .kinds import COUNTS, KINDS, MIXED
 from .operations import invalid_batches, invalid_calls
 from .operations.invalid_batches import Planter
-from .operations.resolvers import with_flawed_documents
 from .sampling import sample
-from .scenario import Scenario
-from .schemas import histories, tables, with_many_indexes
-from .swarm import COSTLY
-from .tables import HASH, INDEXED, PLAIN, PROJECTED, RANGE
-from .workloads import WORKLOADS, Workload
+from .sequences import Family, scenarios, shapes_of
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
 _FLAWS_AT_ONCE, _TURNS = 10, 4
 _ROUND = 8  # so many explorations have every workload, and every magnitude of bulk
 _LARGEST_BULK = 1.1  # times the limit on a reply
-_STORED = {"full tables": True, **dict.fromkeys(COSTLY, False)}
+_STORED = switched(on=["full tables"], off=COSTLY)
 _PREDECESSORS: list[Predecessor] = ["same", "other", "reindexed", "none"]  # the last two need indexes
 
 

@@ -3,16 +3,16 @@
 from functools import lru_cache
 from itertools import product
 
-from ..reference.apis import MAX_KEY_BYTES, Api
-from ..reference.documents import fingerprint
-from ..reference.items.values import Item, Value
-from ..reference.tables import Table
-from .history import former_keys
+from ....reference.apis import MAX_KEY_BYTES, Api
+from ....reference.documents import fingerprint
+from ....reference.items.values import Item, Value
+from ....reference.tables import Table
+from ...history import former_keys
+from ...palette import JOINED, KEY_FAMILIES, suits
+from ...recipes import binary_of, expand, text_of
+from ...tables import key
+from ..swarm import Swarm
 from .items import scalars
-from .palette import JOINED, KEY_FAMILIES, suits
-from .recipes import binary_of, expand, text_of
-from .swarm import Swarm
-from .tables import key
 
 _MOST_KEYS = 6
 _SHORTEST_LIMIT = min(MAX_KEY_BYTES)

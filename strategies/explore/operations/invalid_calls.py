@@ -4,24 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
-from ...reference.actions import Action, Check, Delete, Get, Put, Update
-from ...reference.apis import KB
-from ...reference.documents import Json, Object
-from ...reference.items.values import Item
-from ...reference.operations import Call, Operation
-from ...reference.operations.batch_execute import BATCH_EXECUTE
-from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
-from ...reference.operations.lists import Listed
-from ...reference.operations.tokens import MAX_TOKEN_LENGTH, TOKEN
-from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
-from .. import expression_flaws
-from ..build import filled, step_of
-from ..builder import ScenarioBuilder
-from ..recipes import expand, text_of
-from ..scenario import Step
-from ..tables import HASH, INDEXED, index_keys
-from . import invalid_updates
-from .carriers import (
+from ....reference.actions import Action, Check, Delete, Get, Put, Update
+from ....reference.apis import KB
+from ....reference.documents import Json, Object
+from ....reference.items.values import Item
+from ....reference.operations import Call, Operation
+from ....reference.operations.batch_execute import BATCH_EXECUTE
+from ....reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ....reference.operations.lists import Listed
+from ....reference.operations.tokens import MAX_TOKEN_LENGTH, TOKEN
+from ....reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
+from ... import expression_flaws
+from ...build import filled, step_of
+from ...operations.carriers import (
     CONDITIONAL,
     SINGLE_WRITES,
     STATEMENT_LISTS,
@@ -32,6 +27,11 @@ from .carriers import (
     statements,
     with_members,
 )
+from ...recipes import expand, text_of
+from ...scenario import Step
+from ...tables import HASH, INDEXED, index_keys
+from ..builder import ScenarioBuilder
+from . import invalid_updates
 from .invalid_batches import Planter
 from .valid_calls import batch_execute, execute_transaction, transact_get, transact_write
 

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..reference.actions import Action, Check, Get, Put, ReadOptions, Update
-from ..reference.documents import Path
-from ..reference.expressions import render
-from ..reference.expressions.evaluate import creates
-from ..reference.expressions.trees import Constant, Node, Tree, at, node
-from ..reference.items.values import Item
-from ..reference.partiql import render as statements
-from ..reference.partiql.check import label_of
+from ...reference.actions import Action, Check, Get, Put, ReadOptions, Update
+from ...reference.documents import Path
+from ...reference.expressions import render
+from ...reference.expressions.evaluate import creates
+from ...reference.expressions.trees import Constant, Node, Tree, at, node
+from ...reference.items.values import Item
+from ...reference.partiql import render as statements
+from ...reference.partiql.check import label_of
+from ..operations.carriers import as_statement
+from ..palette import OPERANDS
+from ..recipes import expand
+from ..tables import index_keys
 from .builder import ScenarioBuilder
 from .expressions import changes, clash, condition, paths_into
-from .operations.carriers import as_statement
-from .palette import OPERANDS
-from .recipes import expand
-from .tables import index_keys
 
 _MOST_PATHS, _MOST_PLAIN_PATHS = 14, 100
 _CREATING = node("SET", at("made"), Constant({"BOOL": True}))

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...reference.actions import Action, Check, Delete, Put, Update
-from ...reference.items.values import Item
-from ...reference.operations import Call
-from ...reference.operations.batch_execute import BATCH_EXECUTE
-from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
-from ...reference.operations.lists import Listed
-from ...reference.operations.single import GET_ITEM
-from ...reference.operations.tokens import TOKEN
-from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
+from ....reference.actions import Action, Check, Delete, Put, Update
+from ....reference.items.values import Item
+from ....reference.operations import Call
+from ....reference.operations.batch_execute import BATCH_EXECUTE
+from ....reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ....reference.operations.lists import Listed
+from ....reference.operations.single import GET_ITEM
+from ....reference.operations.tokens import TOKEN
+from ....reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
+from ...names import OWN_TOKEN_LENGTH
+from ...operations.carriers import SINGLE_WRITES, as_statement
+from ...recipes import expand
 from ..actions import get, with_other_values, write
 from ..builder import ScenarioBuilder
-from ..names import OWN_TOKEN_LENGTH
-from ..recipes import expand
-from .carriers import SINGLE_WRITES, as_statement
 from .valid_batches import capacity, filled_up, labelled, metrics, spread
 
 _MOST_DRAWN = 5  # actions of a list. A longer one has copies of them

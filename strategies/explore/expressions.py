@@ -6,19 +6,19 @@ by a hair. Each construct is drawn only in the forms that the records settle.
 
 from collections.abc import Callable, Iterable, Iterator
 
-from ..reference.actions import Action
-from ..reference.documents import Path
-from ..reference.expressions.doubts import doubts_about_condition
-from ..reference.expressions.evaluate import OPERATORS, evaluate, look_up, order_of
-from ..reference.expressions.trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, grouped, node, paths_in
-from ..reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
-from ..reference.partiql.render import is_printable_name
-from ..reference.tables import Table
+from ...reference.actions import Action
+from ...reference.documents import Path
+from ...reference.expressions.doubts import doubts_about_condition
+from ...reference.expressions.evaluate import OPERATORS, evaluate, look_up, order_of
+from ...reference.expressions.trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, grouped, node, paths_in
+from ...reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
+from ...reference.partiql.render import is_printable_name
+from ...reference.tables import Table
+from ..palette import OPERANDS
+from ..tables import index_keys, scalar
 from .builder import ScenarioBuilder
-from .items import wide_set
-from .near import SHORT, neighbours, twins
-from .palette import OPERANDS
-from .tables import index_keys, scalar
+from .data.items import wide_set
+from .data.near import SHORT, neighbours, twins
 
 _MOST_TESTS, _MOST_MEMBERS, _MOST_CHANGES = 12, 100, 10
 _MOST_PLAIN_CHANGES = 100

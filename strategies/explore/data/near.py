@@ -4,8 +4,8 @@ import re
 from base64 import b64decode, b64encode
 from decimal import Context, Decimal
 
-from ..reference.items.values import SETS, Value, canonical, unwrap
-from .swarm import Swarm
+from ....reference.items.values import SETS, Value, canonical, unwrap
+from ..swarm import Swarm
 
 SHORT = 20  # digits, so that a sum or a neighbour is still a lawful number
 

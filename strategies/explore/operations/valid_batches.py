@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import cycle
 from typing import TypeVar
 
-from ...reference.actions import Action, Delete, Get, Put, ReadOptions, trees_of
-from ...reference.apis import MAX_KEYS, MAX_WRITES
-from ...reference.documents import is_array
-from ...reference.operations import Call
-from ...reference.operations.batch_get import BATCH_GET
-from ...reference.operations.batch_write import BATCH_WRITE
+from ....reference.actions import Action, Delete, Get, Put, ReadOptions, trees_of
+from ....reference.apis import MAX_KEYS, MAX_WRITES
+from ....reference.documents import is_array
+from ....reference.operations import Call
+from ....reference.operations.batch_get import BATCH_GET
+from ....reference.operations.batch_write import BATCH_WRITE
+from ...scenario import Step
 from ..actions import aims, placeholders, projecting, selected_paths, with_other_values
 from ..builder import ScenarioBuilder
-from ..scenario import Step
 
 T = TypeVar("T")
 

@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
-from ...reference.apis import MAX_KEYS, MAX_WRITES, Api
-from ...reference.documents import Json, Object, is_object
-from ...reference.items.sizes import item_size
-from ...reference.items.values import Item
-from ...reference.rules import holds
-from ...reference.tables import Table
-from .. import flaws
-from ..build import filled, nest, step_of
+from ....reference.apis import MAX_KEYS, MAX_WRITES, Api
+from ....reference.documents import Json, Object, is_object
+from ....reference.items.sizes import item_size
+from ....reference.items.values import Item
+from ....reference.rules import holds
+from ....reference.tables import Table
+from ... import flaws
+from ...build import filled, nest, step_of
+from ...distortions import BAD_JSON
+from ...operations.batches import delete, keys, put, read_from, write_to
+from ...recipes import expand
+from ...scenario import Step
+from ...tables import BINARIES, HASH, INDEXED, NUMBERS, RANGE, index_keys, key
 from ..builder import ScenarioBuilder
-from ..distortions import BAD_JSON
-from ..recipes import expand
-from ..scenario import Step
-from ..tables import BINARIES, HASH, INDEXED, NUMBERS, RANGE, index_keys, key
-from .batches import delete, keys, put, read_from, write_to
 from .valid_batches import valid_read, valid_write
 
 Planter = Callable[[ScenarioBuilder], Step]

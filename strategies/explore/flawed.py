@@ -5,22 +5,29 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from ..reference.apis import Api, Era
-from ..reference.rules import RULES
-from ..reference.tables import Table
-from .build import step_of, translate, without_spare_tables
+from ...reference.apis import Api, Era
+from ...reference.rules import RULES
+from ...reference.tables import Table
+from ..build import step_of, translate, without_spare_tables
+from ..operations.carriers import in_transaction
+from ..operations.singles import singly
+from ..scenario import Scenario, Step
 from .builder import ScenarioBuilder, built
+from .features import COSTLY, Feature, switched
 from .operations import invalid_batches
-from .operations.carriers import in_transaction
 from .operations.invalid_batches import Planter, joined, on_a_missing_table
 from .operations.invalid_calls import with_a_second_flaw
-from .operations.singles import singly
 from .operations.valid_batches import valid_write
-from .scenario import Scenario, Step
-from .swarm import COSTLY
 
 # Trouble with these would be put down to a flaw beside them.
-_AWKWARD = ["bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys"]
+_AWKWARD: list[Feature] = [
+    "bracketed operands",
+    "spare parentheses",
+    "negations",
+    "spellings",
+    "drawn keys",
+    "respelled keys",
+]
 
 
 def flawed(
@@ -37,8 +44,10 @@ def flawed(
         modern = (Scenario("2012-08-10", builder.tables, tuple(steps), builder.given) for steps in sequences)
         return [one for scenario in modern if (one := translate(without_spare_tables(scenario), api, limits)).steps]
 
-    features = {"operands": not is_batch, "full tables": is_batch, "few keys": True}
-    features |= dict.fromkeys(COSTLY if is_batch else COSTLY + _AWKWARD, False)
+    if is_batch:
+        features = switched(on=["few keys", "full tables"], off=["operands", *COSTLY])
+    else:
+        features = switched(on=["few keys", "operands"], off=["full tables", *COSTLY, *_AWKWARD])
     return built(build, api, limits, shapes, features)
 
 

@@ -1,0 +1,1 @@
+"""Drawing tables, keys, items and values."""

@@ -1,0 +1,1 @@
+"""Drawing each operation's requests, valid and invalid."""
