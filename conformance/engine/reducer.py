@@ -27,7 +27,7 @@ from ...strategies.simplify import Edit, edits, with_absent_items_stored
 from ..runner import Sighting
 
 BUDGET = 400
-_MAX_EDITED_BYTES = 4_000_000  # a larger scenario is one of the sweep's, and is that large for a reason
+_MAX_EDITED_BYTES = 4_000_000  # a larger scenario is made to be large, and is plain in every other way
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
 _UNITS_PER_STALL = BUDGET // 12
 

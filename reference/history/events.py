@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..actions import Action, Check, Get, Put, ReadOptions, TableRef
-from ..documents import Json, fingerprint
 from ..items.typed import is_plain_form
-from ..items.values import Item, canonical_item
+from ..items.values import Item, received_item
 from ..judge import Verdict
 from ..operations.operation import Claim, Reading, Result
 from ..tables import Key, Place, State
@@ -113,25 +111,18 @@ def _returned(verdict: Verdict, reading: Reading, versions: Sequence[Item]) -> I
         if isinstance(action, Get) and action.options.consistent and action.options.paths is None:
             yield action.place, _read(action, reading, versions)
         elif action.returns and reading.returned:
-            yield action.place, _item(reading.returned[action.position])
+            yield action.place, received_item(reading.returned[action.position])
 
 
 def _read(get: Action, reading: Reading, versions: Sequence[Item]) -> Item | None:
     if reading.returned:
-        return _item(reading.returned[get.position])
+        return received_item(reading.returned[get.position])
     if reading.results is not None:
         # By its key, since results that are out of order are no matter of concurrency.
         results = [found for found in reading.results.get(get.table.name, ()) if found]
         known = [next((item for item in versions if is_plain_form(item, found)), None) for found in results]
         own = (item for item in known if item and get.canonical.items() <= item.items())
-        unknown = (_item(found) for found, item in zip(results, known, strict=True) if not item)
+        unknown = (received_item(found) for found, item in zip(results, known, strict=True) if not item)
         return next(own, None) or next(unknown, None)
-    items = filter(None, map(_item, (reading.items or {}).get(get.table.name, ())))
+    items = filter(None, map(received_item, (reading.items or {}).get(get.table.name, ())))
     return next((item for item in items if get.canonical.items() <= item.items()), None)
-
-
-def _item(found: Json) -> Item | None:
-    """What is no item is kept as one that nobody wrote."""
-    with suppress(ValueError):
-        return None if found is None else canonical_item(found)
-    return {"unreadable": {"S": fingerprint(found)}}

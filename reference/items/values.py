@@ -2,8 +2,9 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-from ..documents import Json, Object, is_array, is_object
+from ..documents import Json, Object, fingerprint, is_array, is_object
 from .numbers import normalise
 
 Value = Object
@@ -76,6 +77,16 @@ def descend(item: Item) -> Iterator[tuple[str | None, str, Json, int]]:
             pending += [(None, child, level + 1) for child in content]
 
 
+def received_item(found: Json) -> Item | None:
+    """In canonical form. What is malformed becomes an item that nobody wrote."""
+    with suppress(ValueError):
+        return None if found is None else canonical_item(found)
+    return {"unreadable": {"S": fingerprint(found)}}
+
+
 def numbers_in(item: Item) -> Iterator[str]:
     for _, kind, content, _ in descend(item):
-        yield from content if kind == "NS" else [content] if kind == "N" else []
+        if kind == "NS":
+            yield from content
+        elif kind == "N":
+            yield content

@@ -1,7 +1,6 @@
 """Judging the item that a reply has at each action's position: what was read, or what a write was asked to return."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from ..actions import Action, Effect, Get, changes_of, perform
 from ..assertions import AnyOf, Exactly, Has
@@ -9,7 +8,7 @@ from ..deviations import Deviation, Symptom
 from ..documents import Json
 from ..expressions.evaluate import look_up
 from ..expressions.trees import target_of
-from ..items.values import Item, canonical_item
+from ..items.values import received_item
 from ..model.traits import Kind, Trait
 from ..operations.operation import Result
 from .audit import judge_spelling
@@ -26,7 +25,7 @@ def judge_returned(verdict: Verdict, returned: Sequence[Json]) -> bool:
 
 def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
     operation, effect = verdict.exam.operation, perform(action, verdict.before.item(action.place))
-    lawful, canonical = operation.images(effect), _canonical(found)
+    lawful, canonical = operation.images(effect), received_item(found)
     is_partial = (action.returns or "").startswith("UPDATED_")
     rule = "get.items" if isinstance(action, Get) else "item.return-updated" if is_partial else "item.return-all"
     if _is_open(effect):
@@ -63,13 +62,6 @@ def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
 
 def _shown(verdict: Verdict, item: Json) -> Json:
     return {"Attributes" if verdict.exam.operation.family == "single" else "Item": item}
-
-
-def _canonical(found: Json) -> Item | None:
-    """What is no item is equal to none."""
-    with suppress(ValueError):
-        return None if found is None else canonical_item(found)
-    return {"": {}}
 
 
 def _is_open(effect: Effect) -> bool:

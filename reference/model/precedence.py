@@ -21,6 +21,6 @@ def precedence(first: Objection, second: Objection, order: Order) -> str | None:
 
 def lawful(objections: Sequence[Objection], order: Order) -> list[Objection]:
     """The objections that a correct server may report."""
-    # Of each stage and table, the first certain objection beats whatever a later one beats.
-    leaders = {(o.stage, o.table): o for o in reversed(objections) if o.certain}.values()
+    # Of each stage, table and rule, the first certain objection beats whatever a later one beats.
+    leaders = {(o.stage, o.table, o.rule): o for o in reversed(objections) if o.certain}.values()
     return [second for second in objections if not any(precedence(first, second, order) for first in leaders)]

@@ -9,7 +9,7 @@ from ..assertions import AnyOf, Between, HandsBack, Has, Some
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, fingerprint, is_array, is_object, member
 from ..http import Answer
-from ..items.values import canonical_item
+from ..items.values import canonical_item, received_item
 from ..model import shapes
 from ..model.constraints import NOT_NULL, constraint, look_up
 from ..model.keys import DUPLICATES, MISMATCH
@@ -75,7 +75,7 @@ class BatchGetItem(Batch):
                 if len(set(map(fingerprint, keys))) < len(keys):
                     traits = tags("reordered" if len(set(map(str, keys))) == len(keys) else "")
                     objections.add(Objection("get.duplicate-key", DUPLICATES, traits=traits), table=table.label)
-                elif any(action.table is table and distinct[action.place] is not action for action in sound):
+                elif len({fingerprint(received_item(key)) for key in keys}) < len(keys):
                     objections.spelling.add(TWO_SPELLINGS)
                     objections.add(Objection(TWO_SPELLINGS.rule, DUPLICATES, certainty="unlikely"), table=table.label)
         if ARN_AND_NAME in objections.spelling and any(key not in state[name].items for name, key in distinct):

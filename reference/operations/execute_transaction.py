@@ -104,7 +104,16 @@ class ExecuteTransaction(OfStatements, Transaction):
         if not any(one.certain and one.stage <= Stage.VALUES for one in objections):
             examine_token(exam, body.get(self.member), resumes=False)
             self.allow_errors(exam)
+            if exam.invalid:
+                self._allow_early_reasons(exam)
         return exam
+
+    def _allow_early_reasons(self, exam: Examination) -> None:
+        """What may be refused in any form may also be marked with the statements that do not fit their tables."""
+        for one in exam.failures:
+            if one.rule in REFUSED_IN_ANY_FORM:
+                early = replace(one, code=CANCELLED, stage=Stage.KEYS, certainty="unlikely")
+                exam.objections.add(early, position=one.position)
 
     def order(self, first: Objection, second: Objection) -> str | None:
         if second.rule in REFUSED_IN_ANY_FORM:

@@ -9,19 +9,18 @@ from ...reference.apis import KB, MAX_KEYS, MAX_WRITES, Api, Era
 from ...reference.operations.batch_get import BATCH_GET
 from ...reference.operations.batch_write import BATCH_WRITE
 from ...reference.operations.transact import TRANSACT_GET
-from ..build import filled, translate
+from ..build import SYMBOLS, filled, translate
 from ..operations.carriers import send
 from ..scenario import Scenario
-from ..tables import PLAIN
+from ..tables import HASH
 from .builder import ScenarioBuilder, built
-from .operations.valid_batches import capacity
 from .sequences import Family
 
 _MARGIN = 10 * KB  # from the limit on an item, which some servers set too low
 
 
 def bulk(api: Api, limits: Era, share: float, families: Collection[Family]) -> st.SearchStrategy[Scenario]:
-    """Its items come to this share of the limit on a reply."""
+    """Its items come to this share of the limit on a reply. All else is plain, since megabytes cannot be reduced."""
 
     def build(builder: ScenarioBuilder) -> Scenario:
         total, symbols = int(share * builder.limits.response), list(builder.tables)
@@ -34,9 +33,9 @@ def bulk(api: Api, limits: Era, share: float, families: Collection[Family]) -> s
         for put in puts[written:]:
             builder.give(put.table.name, [put.attributes])
         gets = [Get(builder.ref(symbol), key, ReadOptions(True)) for symbol, key in keys]
-        steps = [send(BATCH_WRITE, *puts[:written], **capacity(builder)), send(BATCH_GET, *gets, **capacity(builder))]
+        steps = [send(BATCH_WRITE, *puts[:written]), send(BATCH_GET, *gets)]
         if "transaction" in families:
-            steps.append(send(TRANSACT_GET, *gets, **capacity(builder)))
+            steps.append(send(TRANSACT_GET, *gets))
         return translate(Scenario("2012-08-10", builder.tables, tuple(steps), builder.given), api, limits)
 
-    return built(build, api, limits, PLAIN, {"one of each": False})
+    return built(build, api, limits, [HASH] * len(SYMBOLS), {"one of each": False})

@@ -126,3 +126,28 @@ def test_only_the_recorded_flaws_of_a_request_beat_a_missing_table():
 
     assert beside_a_missing_table(ReturnValuesOnConditionCheckFailure="none") == []
     assert beside_a_missing_table(ConditionExpression="a =") == ["transact.order-request-first"]
+
+
+def test_two_spellings_of_a_key_may_be_refused_before_their_table_is_missed():
+    def read(*numbers):
+        return "BatchGetItem", {"RequestItems": {"gone": {"Keys": [{"pk": {"N": text}} for text in numbers]}}}
+
+    assert broken(*read("1", "1e0"), VALIDATION) == []
+    assert broken(*read("1", "2e0"), VALIDATION) == ["get.missing-table"]
+
+
+@pytest.mark.parametrize(
+    ("others", "codes"),
+    [
+        ([ABSENT_TABLE], ["ResourceNotFound"]),
+        (["DELETE FROM tbl2 WHERE pk = 1"], ["ValidationError"]),
+        (["DELETE FROM tbl2 WHERE pk = 'a'"] * 2, ["None", "None"]),
+    ],
+)
+def test_an_update_that_is_too_large_may_be_marked_beside_another_flaw(others, codes):
+    def beside_the_others(size):
+        state = STATE | {"tbl": Contents(HASH, {("a",): A | {"f": {"S": "x" * size}}})}
+        request = together("UPDATE tbl SET c = f WHERE pk = 'a'", *others)
+        return broken(*request, cancelled("ValidationError", *codes), state)
+
+    assert beside_the_others(300_000) == [] and beside_the_others(3) != []
