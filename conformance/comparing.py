@@ -59,10 +59,8 @@ def _answer(run: Run, finding: Finding) -> CaseResult:
         return run.target.redact(outcome.names.unbind(text) if outcome.names else text)
 
     note = ""
-    if outcome.obstacle:
-        note = f"The case could not be played: {clean(str(outcome.obstacle))}"
-    elif outcome.open_answer:
-        note = "The records leave the answer to this request open."
+    if outcome.why_unchecked:
+        note = f"The case could not be judged: {clean(outcome.why_unchecked)}"
     elif outcome.checked.keys().isdisjoint([finding.rule, own.rule]):
         note = "Its answer is lawful, although it does not put this rule to the test."
     return CaseResult(result=result, reply=presentable(outcome.reply, clean), note=note)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..reference.apis import Api
 from ..reference.operations import OPERATIONS
-from ..reports.document import BaselineChange, Finding, Report
+from ..reports.document import STOPPED_ANSWERING, BaselineChange, Finding, Report
 from ..reports.files import BadInput, resolved
 from ..reports.probes import Probes, within
 from ..reports.text import count
@@ -31,6 +31,7 @@ def load_for_update(path: Path | None) -> Baseline:
 
 def update_baseline(path: Path, report: Report) -> Report:
     """Write the file anew, and return the report as it reads against that."""
+    report = _without_excuse(report)
     with locked(path):
         old = _current(path)
         new = _updated(old, report)
@@ -41,6 +42,13 @@ def update_baseline(path: Path, report: Report) -> Report:
     notes = [note for note in report.notes if UNRECORDED not in note]
     changed = {"findings": findings, "notes": notes, "baseline_changes": list(_changes(old, new))}
     return report.model_copy(update=changed | {"fixed": [], "lost": []}).concluded()
+
+
+def _without_excuse(report: Report) -> Report:
+    """A crash that ended the run was its verdict. As a known finding, it would leave the rest unjudged and green."""
+    ended = [note for note in report.notes if note.startswith(STOPPED_ANSWERING)]
+    notes = [note for note in report.notes if note not in ended]
+    return report.model_copy(update={"problems": report.problems + ended, "notes": notes}).concluded()
 
 
 def _current(path: Path) -> Baseline:

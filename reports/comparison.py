@@ -128,17 +128,18 @@ class Comparison(Record):
             name: report.model_copy(update={"findings": [f for f in report.findings if f.sendable is not False]})
             for name, report in self.targets.items()
         }
-        change = self.change and change_between(*targets.values())
         rules = [row.for_sdks() for row in self.rules]
+        change = self.change and _change(targets, [case for row in rules for case in row.cases])
         return self.model_copy(update={"targets": targets, "rules": rules, "change": change, "sdk_only": True})
 
     @property
     def exit_code(self) -> int:
         if any(report.verdict == "incomplete" for report in self.targets.values()):
             return 3
-        return int(
-            bool(self.change.regressed) if self.change else any(report.exit_code for report in self.targets.values())
-        )
+        if self.change:
+            return int(bool(self.change.regressed))
+        reports = self.targets.values()
+        return int(any(report.scope.fails_on(finding.severity) for report in reports for finding in report.findings))
 
 
 def distinct_cases(reports: Iterable[Report]) -> dict[str, Finding]:
@@ -164,7 +165,8 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
         for key, finding in distinct_cases(reports.values()).items()
     ]
     # Two live targets on one host are two implementations, however alike their names.
-    history = len(reports) == 2 > len(replays) and len({report.target.identity for report in reports.values()}) == 1
+    identities = {report.target.identity for report in reports.values()}
+    history = len(reports) == 2 and len(replays) < 2 and len(identities) == 1
     rules = {(rule.api, rule.id): rule for report in reports.values() for rule in _asked_about(report)}
     rows = [_row(rule, cases, reports, history) for rule in rules.values()]
     questions = sorted({question for report in reports.values() for question in report.open_answers})
@@ -178,8 +180,19 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
         rules=rows,
         warnings=_warnings(reports),
         open_differences={question: given for question, given in answers.items() if len(set(given.values())) > 1},
-        change=change_between(*reports.values()) if history else None,
+        change=_change(reports, cases) if history else None,
     )
+
+
+def _change(reports: Mapping[str, Report], cases: Sequence[Exhibit]) -> Change:
+    """A later run need not come across a finding again. It is not fixed while its case does not pass."""
+    (_, before), (later, after) = reports.items()
+    change = change_between(before, after)
+    answers = ((case.finding.id, case.answers[later]) for case in cases)
+    results = {id: answer.result for id, answer in answers if answer.replayed and id in change.fixed}
+    fixed = [id for id in change.fixed if results.get(id, "passes") == "passes"]
+    unchecked = [id for id, result in results.items() if result in ("blocked", "unchecked")]
+    return change.model_copy(update={"fixed": fixed, "unchecked": change.unchecked + unchecked})
 
 
 def _answer(own: Finding | None, replay: CaseResult | None) -> CaseResult:

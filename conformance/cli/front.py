@@ -63,16 +63,18 @@ def subjects_of(texts: list[str], arguments: Mapping[str, Any]) -> dict[str, Tar
     if len(texts) < 2:
         raise BadInput("a comparison needs at least two targets or reports")
     subjects: dict[str, Target | Report] = {}
+    questions: dict[str, Any] = {}
     for text in texts:
         name, _, where = text.partition("=") if "=" in text and not Path(text).exists() else ("", "", text)
         if _means_report(where, arguments.get("config")):
             subject = _saved(Path(where))
             name = name or (where if subject.target.name in subjects else subject.target.name)
         else:
-            settings = settings_of(where, arguments, name=name or None)
+            settings = settings_of(where, arguments, name=name or None, **questions)
+            questions = questions or settings.model_dump(include=_QUESTIONS)
+            settings.phase = questions["phase"]  # even None, which as a flag would leave the target's own
             check_scope(settings)
             subject = target_of(settings)
-            arguments = {**arguments, **settings.model_dump(include=_QUESTIONS)}
         name = name or where
         subjects[f"{name} ({len(subjects) + 1})" if name in subjects else name] = subject
     return subjects

@@ -26,8 +26,7 @@ def _replay(run: Run, case: Case) -> Fate:
     outcome = run.recheck(case)
     result, sighting = outcome.result_for(case.signature)
     if sighting is None:
-        cause = outcome.obstacle or (outcome.open_answer and "the records leave the answer to its request open")
-        why = f": {one_line(run.target.redact(str(cause)))}" if cause else ""
+        why = f": {one_line(run.target.redact(outcome.why_unchecked))}" if outcome.why_unchecked else ""
         say(out, f"{result.upper()}  {case.id}{why}", "green" if result == "passes" else "yellow")
         return result
     defect = Defect(case.id, case.signature, sighting)

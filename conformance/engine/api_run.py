@@ -9,7 +9,7 @@ from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
 from ...reference.rules import RULES, UNJUDGED, holds
 from ...reports.case import Case, Signature
-from ...reports.document import RuleResult
+from ...reports.document import STOPPED_ANSWERING, RuleResult
 from ...reports.text import count
 from ...strategies import Scenario
 from ...strategies.build import restricted
@@ -46,7 +46,7 @@ class ApiRun:
 
     def find_operations(self) -> None:
         for name in self._settings.scope.operations_in(self.session.api):
-            scenario, outcome = self.workers.do(self.session.probe, self.session.dialect.operation(name))
+            scenario, outcome = self.workers.do(self.session.try_plainest, self.session.dialect.operation(name))
             if name not in self.session.lacking:
                 self.operations.append(name)
             if isinstance(outcome.obstacle, TargetDown):  # whatever else it shows, the sweep shows again
@@ -56,6 +56,17 @@ class ApiRun:
         """Patiently, and with nothing else in flight."""
         outcome = self.workers.do(partial(self.session.play, options=PlayOptions(patient=True, fresh=fresh)), scenario)
         outcome.sightings += self.session.take_deaths()
+        return outcome
+
+    def play_past_errors(self, scenario: Scenario) -> Outcome:
+        """A server error of a write that could not be sent again counts only if it recurs in every play."""
+        outcome = self.play(scenario)
+        for _ in range(RECURRENCE_TRIES - 1):
+            if not outcome.unrepeated:
+                break
+            earlier, outcome = outcome.sightings, self.play(scenario)
+            again = {sighting.signature for sighting in outcome.sightings}
+            outcome.sightings += [sighting for sighting in earlier if sighting.signature not in again]
         return outcome
 
     def recheck(self, case: Case) -> Outcome:
@@ -130,7 +141,7 @@ class ApiRun:
             advice = "With --start, a run restarts it and goes on."
             if self._settings.workers > 1:
                 advice += " Several requests were in flight, so only --workers 1 is sure which it was."
-            raise NoVerdict(f"The target stopped answering. {advice}")
+            raise NoVerdict(f"{STOPPED_ANSWERING} {advice}")
 
     def settle(self) -> None:
         """Turn what has been seen into findings, and finish the scenarios that were stopped by none of those."""

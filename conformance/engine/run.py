@@ -95,11 +95,11 @@ class Run:
         return self._usable.get(api, False) and not self._lost
 
     def play(self, scenario: Scenario) -> Outcome:
-        """Play a scenario once, and record nothing."""
+        """Play a scenario, and record nothing."""
         outcome = _unplayed()
         with self.api_run(scenario.api) as api_run:
             if api_run:
-                outcome = api_run.play(scenario)
+                outcome = api_run.play_past_errors(scenario)
         return outcome
 
     def recheck(self, case: Case) -> Outcome:

@@ -23,7 +23,8 @@ from .patience import Lag, Retries, Setback
 
 _LACKING = re.compile(
     r"(^|status.: )501\b|not ?(yet )?(been )?implemented|unimplemented"
-    r"|(unknown|unsupported|invalid) ?(operation|action)|operation\b.{0,60} not supported",
+    r"|(unknown|unsupported) ?(operation|action)|operation\b.{0,60} not supported"
+    r"|(^|status.: )4\d\d\b.*invalid ?(operation|action)",  # in a 5xx, that is the name of a common exception
     re.IGNORECASE,
 )
 _MAX_PAGES = 300

@@ -32,7 +32,7 @@ class LacksOperation(Unsupported):
 class Inconclusive(Exception):
     """The scenario could not be played to its end, through no fault that a rule describes."""
 
-    rule = ""  # if no other rule is left unjudged by it
+    rule = ""  # set if this is the only rule that it leaves unjudged
 
 
 class NotArranged(Inconclusive):
@@ -72,11 +72,21 @@ class Outcome:
     passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # among those tries
     # Server errors of writes that were not sent again, or whose retry met another state and so says nothing of them.
     unrepeated: list[Sighting] = field(default_factory=list[Sighting])
+    has_unanswered_write: bool = False  # one of those, so no reply to it was judged
     reply: Json = None  # the last one
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
     follow_up: Scenario | None = None  # it judges a request that went wrong when the runner used it unjudged
     obstacle: Unsupported | Inconclusive | TargetDown | None = None
+
+    @property
+    def why_unchecked(self) -> str:
+        """Why the lack of a sighting does not show the target to be right."""
+        if self.obstacle:
+            return str(self.obstacle)
+        if self.has_unanswered_write:
+            return "a write got a server error, and could not be sent again"
+        return "the records leave the answer to its request open" if self.open_answer else ""
 
     def showing(self, signature: Signature) -> list[Sighting]:
         return [found for found in self.sightings + self.unrepeated if signature.is_of_the_kind(found.signature)]
@@ -93,4 +103,4 @@ class Outcome:
                 not found.cosmetic and (found.rule == signature.rule or found.symptom.is_fatal or hides)
             ):
                 return "blocked", sighting
-        return "unchecked" if self.obstacle or self.open_answer else "passes", None
+        return "unchecked" if self.why_unchecked else "passes", None

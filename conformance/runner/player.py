@@ -209,6 +209,7 @@ class Player:
     def _leave_unanswered(self, reply: Reply, verdict: Verdict) -> None:
         """The error is looked into on other tables. A short scenario is played again, to have its reply judged."""
         self._note_unrepeated(reply, verdict)
+        self.outcome.has_unanswered_write = True
         self.client.setbacks["error"] += 1
         self.unsettled = not verdict.has_changed  # a transaction may yet commit
         if self.unsettled or len(self.scenario.steps) <= _FEW_STEPS:

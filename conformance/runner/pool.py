@@ -22,6 +22,7 @@ from .outcome import Inconclusive, TargetDown, Unsupported
 
 _INDEX_RULE = "write.index-contents"
 _CREATION_SECONDS = 120
+_UNSEEN_SECONDS = 5  # for which a new table may not be described at all
 _REMOVAL_SECONDS = 20
 _NOTICEABLE_SECONDS = 0.1
 _PAUSES_FOR_ROOM = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # while other tables are being given back or deleted
@@ -252,11 +253,11 @@ class Pool:
         return CreationFailed(f"it cannot make a table with the key ({key}): {problem}")
 
     def _await(self, lease: Lease) -> None:
-        started = time.monotonic()
+        started, unseen_at_most = time.monotonic(), max(_UNSEEN_SECONDS, self._client.target.settings.settle)
         while member(described := self._client.describe(lease.name), "TableStatus") != "ACTIVE":
             waited = time.monotonic() - started
             self._longest_wait = max(self._longest_wait, waited)
-            if waited > (_CREATION_SECONDS if member(described, "TableStatus") == "CREATING" else 5):
+            if waited > (_CREATION_SECONDS if member(described, "TableStatus") == "CREATING" else unseen_at_most):
                 raise Inconclusive("a new table never became ACTIVE")
             self._client.target.raise_if_stopped()
             time.sleep(min(0.005 + waited / 4, 1))

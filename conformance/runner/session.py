@@ -79,7 +79,7 @@ class Session:
         except Inconclusive as problem:
             raise NoVerdict(f"The target cannot be used: {problem}") from None
 
-    def probe(self, operation: Operation) -> tuple[Scenario, Outcome]:
+    def try_plainest(self, operation: Operation) -> tuple[Scenario, Outcome]:
         """Play its plainest request, and note if the target says that it has no such operation."""
         body = self.dialect.encode(operation.plainest(TableRef("@a", "@a", HASH), K0))
         scenario = Scenario(self.api, {"@a": HASH}, (Step(operation.name, body),), limits=self.target.settings.limits)

@@ -4,11 +4,12 @@ from pathlib import Path
 import pytest
 from presenting import real
 
+from dynacheck.conformance.cli.front import subjects_of
 from dynacheck.conformance.comparing import compare_targets
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Server, Service
-from dynacheck.reports.comparison import compare
+from dynacheck.reports.comparison import CaseResult, compare, distinct_cases
 from dynacheck.reports.folder import write_report
 from support import NOWHERE, QUICK, Tampering, dynacheck, error, fault, run, run_jobs
 
@@ -160,3 +161,26 @@ def test_it_leads_with_the_operations_and_can_keep_to_sdks():
     assert "| BatchGetItem | ✗ lacks it | ✓ 1 finding |" in tables[0] and tables[1].startswith("| Findings by effect")
     done = dynacheck("compare", "partial=./partial", "lax=./lax", "--sdk-only")
     assert done.returncode == 0 and "| BatchGetItem | ✗ lacks it | ✓ 0 findings |" in written("md")
+
+
+def test_a_baseline_does_not_hide_the_findings_of_different_targets():
+    known = report_of("merges-puts")
+    known.findings = [finding.model_copy(update={"known": True}) for finding in known.findings]
+    assert (known.exit_code, compare({"a": known, "b": report_of(None, "http://other")}, {}).exit_code) == (0, 1)
+
+
+def test_a_finding_is_not_fixed_while_its_case_fails():
+    before, after = report_of("merges-puts"), report_of(None)
+
+    def fixed(result):
+        replays = {key: CaseResult(result=result) for key in distinct_cases([before])}
+        return compare({"before": before, "after": after}, {"after": replays}).change.fixed
+
+    assert (fixed("passes"), fixed("fails"), fixed("unchecked")) == ([MERGE], [], [])
+
+
+def test_the_first_target_decides_what_all_are_asked():
+    own = 'url = "reference"\nskip = ["write.*"]\nphase = "sweep"'
+    Path("dynacheck.toml").write_text(f'[targets.a]\nurl = "reference"\n[targets.b]\n{own}')
+    first, second = subjects_of(["a", "b"], {}).values()
+    assert first.settings.scope == second.settings.scope and not second.settings.skip
