@@ -212,7 +212,9 @@ def bad_writes(table: Table) -> Iterator[tuple[str, Json]]:
     for index in table.indexes:
         for position, (name, kind) in enumerate(index.key):
             if (name, kind) not in table.key:
-                values = [("type", value) for value in _other_types(kind)] + [("empty", {kind: ""})] * (kind != "N")
+                values = [("type", value) for value in _other_types(kind)]
+                if kind != "N":
+                    values.append(("empty", {kind: ""}))
                 values += [("size", value) for value in sized(kind, MAX_KEY_BYTES[position] + 1)]
                 for rule, value in values:
                     yield f"write.index-key-{rule}", put(good | index_keys(table) | {name: value})
@@ -235,8 +237,9 @@ def bad_read_keys(table: Table) -> Iterator[tuple[str, Json]]:
         yield "get.key-empty-value" if rule == "key-empty" else f"get.{rule}", attributes
     yield "get.key-schema", good | {"v": _OTHER}
     malformed: list[Value] = [{}, {"S": "a", "N": "1"}, {"SS": []}, {"NULL": False}]
-    numbers: list[Value] = [{"N": text} for text in ("abc", "", "NaN", "77 ", "1" * 39, "1E126")] * (kind == "N")
-    yield from (("get.key-value", good | {name: value}) for value in malformed + numbers)
+    if kind == "N":
+        malformed += [{"N": text} for text in ("abc", "", "NaN", "77 ", "1" * 39, "1E126")]
+    yield from (("get.key-value", good | {name: value}) for value in malformed)
     yield "get.empty-attribute-name", good | {"": _OTHER}
     yield from (("wire.wrong-type", good | {name: value}) for value in [{kind: 77}, "a"])
     yield from (("wire.base64", good | {name: {"B": text}}) for text in ("!!!!", "a", "ax==") if kind == "B")

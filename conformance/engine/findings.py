@@ -151,9 +151,8 @@ class Findings:
             groups.setdefault((signature, self.ledger.is_unexpected(failure)), []).append(failure)
         found: dict[str, list[str]] = {}
         for (signature, unexpected), failures in groups.items():
-            if defect := (self._unexpected.explanation(signature) if unexpected else None) or self.explanation(
-                signature
-            ):
+            defect = self._unexpected.explanation(signature) if unexpected else None
+            if defect := defect or self.explanation(signature):
                 found.setdefault(defect.id, []).extend(failures)
         return found
 

@@ -50,13 +50,10 @@ class Investigation:
         return steady or (None if self.sighting.signature.may_be_transient else self._as_intermittent())
 
     def _as_steady(self, fresh: bool) -> Defect | None:
-        found, scenario, lawful = (
-            self.sighting.deviation,
-            self.sighting.scenario,
-            self.sighting.signature.may_be_transient,
-        )
+        found, scenario = self.sighting.deviation, self.sighting.scenario
+        may_pass = self.sighting.signature.may_be_transient
         try_first = found.symptom is Symptom.SERVER_ERROR or not self._is_costly(scenario)
-        if try_first and not (self._trial(scenario, patient=lawful, fresh=fresh) and self._is_sure(scenario, fresh)):
+        if try_first and not (self._trial(scenario, patient=may_pass, fresh=fresh) and self._is_sure(scenario, fresh)):
             return None
         reducer = self._reduce(tries=1, fresh=fresh)
         small = reducer.best.scenario
@@ -67,7 +64,7 @@ class Investigation:
         if not self._is_sure(small, fresh):
             return None
         repeats = _MANY_REPEATS if self.only_steady else _REPEATS
-        if not (lawful or self._is_costly(small) or self._recurs(small, repeats, fresh)):
+        if not (may_pass or self._is_costly(small) or self._recurs(small, repeats, fresh)):
             return None
         return Defect.named(reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race")
 

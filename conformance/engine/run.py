@@ -147,8 +147,11 @@ class Run:
         """Not `concluded`, it is a part that is to be combined with others."""
         api_runs, problems, notes = self._api_runs.values(), list(self.problems), list(self.notes)
         for api_run in api_runs:
-            notes += api_run.notes + (api_run.findings.ledger.notes if self.baseline.known else [])
-            problems += [] if self._lost else api_run.problems
+            notes += api_run.notes
+            if self.baseline.known:
+                notes += api_run.findings.ledger.notes
+            if not self._lost:
+                problems += api_run.problems
         setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
         fingerprints = [api_run.session.fingerprint for api_run in api_runs]
         findings = [found for one in api_runs for found in one.findings.describe(one.findings.defects)]

@@ -15,7 +15,7 @@ from ...strategies.operations.singles import sent_singly
 from ..runner import Outcome
 from ..runner.outcome import Inconclusive, NotArranged
 
-REPLAYS = 3  # of one scenario, and in vain of those that stop for one reason
+REPLAYS = 3  # the most for one scenario, and the most failed ones for one reason
 _FOLLOW_UP, _MAX_FOLLOW_UPS = "follow-up", 50
 _UNSTEADY = "an error or a lag stopped it, and passed only when it was looked into"
 

@@ -208,7 +208,8 @@ class TableClient:
 
     def scan(self, name: str, index: str | None = None, consistent: bool = True) -> list[Json]:
         body: Object = {"TableName": name} | ({"IndexName": index} if index else {})
-        body |= {"ConsistentRead": True} if consistent and self.consistent_scans else {}
+        if consistent and self.consistent_scans:
+            body["ConsistentRead"] = True
         items: list[Json] = []
         starts: set[str] = set()
         size = 0

@@ -1,5 +1,6 @@
 """Playing a scenario's steps from concurrent clients. They only record; the history is judged once all are done."""
 
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -33,7 +34,8 @@ def race(player: Player) -> None:
     if player.client.target.is_serial:  # to find that out again would take two timeouts
         raise Unsupported(_SERIAL)
     # Nobody knows every version that the tables have held by the end, so they are not used again.
-    player.in_step, player.unsettled, player.position, start = False, True, len(player.scenario.steps), player.state
+    player.in_step, player.unsettled = False, True
+    player.position, start = len(player.scenario.steps), player.state
     requests = [step.request(player.dialect, player.names) for step in player.scenario.steps]
     records = _send_together(player, requests)
     exchanges = [
@@ -63,7 +65,7 @@ def _send_together(player: Player, requests: list[Request]) -> list[_Record]:
 
     def client(first: int) -> None:
         try:
-            for turn in range(-(-len(requests) // CLIENTS)):
+            for turn in range(math.ceil(len(requests) / CLIENTS)):
                 if turn % TURNS_TOGETHER == 0:
                     barrier.wait()
                 if (number := turn * CLIENTS + first) < len(requests) and not barrier.broken:

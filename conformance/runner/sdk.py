@@ -41,7 +41,8 @@ class _Body(io.BytesIO):
 
 
 def use_sdk(player: Player) -> None:
-    client, player.in_step, player.position = _client(player), False, len(player.scenario.steps)
+    client = _client(player)
+    player.in_step, player.position = False, len(player.scenario.steps)
     player.outcome.judged.append(player.position)
     for step in player.scenario.steps:
         player.last = judge(player.state, step.request(player.dialect, player.names), Reply(0), player.dialect)

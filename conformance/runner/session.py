@@ -254,7 +254,8 @@ class Session:
             with suppress(Unsupported, Inconclusive, TargetDown):
                 if not is_explained(sighting.signature):
                     looks = (self._reader.audit_indexes(verdict, lease, patient=True) for lease in written)
-                    lasting += [sighting] if any(found and found.stored for found in looks) else []
+                    if any(found and found.stored for found in looks):
+                        lasting.append(sighting)
                 for lease in leases:
                     self.pool.give_back(lease, reusable=False)
         return lasting

@@ -69,9 +69,10 @@ def doubts_about_update(changes: Sequence[Node], item: Item, exists: bool) -> It
             yield "update.same-arguments"
         if one.operator == "if_not_exists" and _has_open_default(one, item):
             yield "update.default"
-        for call in one.operands if one.operator in ("+", "-") else ():
-            if isinstance(call, Node) and call.operator == "if_not_exists" and _is_idly_mistyped(call, item):
-                yield "update.default"
+        if one.operator in ("+", "-"):
+            for call in one.operands:
+                if isinstance(call, Node) and call.operator == "if_not_exists" and _is_idly_mistyped(call, item):
+                    yield "update.default"
     nested = [change.operator for change in changes if len(target_of(change)) > 1]
     if not exists and ("DELETE" in nested or ("REMOVE" in nested and creates(changes))):
         yield "update.nested-on-absent"

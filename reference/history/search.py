@@ -105,7 +105,9 @@ class _Search:
         event = self._events[number]
         key = number, tuple(versions[self._slots[place]] for place in event.places)
         if key not in self._steps:
-            outcomes = step(lambda place: self._items[versions[self._slots[place]]], event.claim)[event.is_optional :]
+            outcomes = step(lambda place: self._items[versions[self._slots[place]]], event.claim)
+            if event.is_optional:
+                outcomes = outcomes[1:]  # the first is that it did not happen
             self._steps[key] = (
                 {self._slots[at]: self._number(item) for at, item in outcomes[0].items()} if outcomes else None
             )

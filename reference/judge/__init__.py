@@ -27,10 +27,9 @@ __all__ = ["Deviation", "Verdict", "audit", "audit_index", "judge"]
 
 def judge(state: Mapping[str, Contents], request: Request, reply: Reply, api: Api | Dialect = "2012-08-10") -> Verdict:
     """Say which rules the reply breaks and which state follows. Never changes `state`."""
-    dialect, state = (
-        dialect_of(api) if isinstance(api, str) else api,
-        state if isinstance(state, State) else State(state),
-    )
+    dialect = dialect_of(api) if isinstance(api, str) else api
+    if not isinstance(state, State):
+        state = State(state)
     exam = dialect.examine(request, state)
     answer, deviations = dialect.decode_reply(reply, exam), Deviations(exam.api, exam.operation.subjects.outcome_rule)
     verdict = Verdict(exam, answer, traits_of(exam, state), state, Possible(state), deviations)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from ..actions import Check, Put, Update
@@ -109,8 +108,10 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
 def _deviate(verdict: Verdict, diagnosis: _Diagnosis, expected: Json, actual: Json) -> None:
     rule, symptom, summary, suspects = diagnosis
     [(name, items)] = expected.items()
-    deviation = Deviation(rule, symptom, summary, expected, actual, suspects, "data", stored=True)
-    verdict.deviations.add(replace(deviation, assertion=Stores((), name, items)))
+    stores = Stores((), name, items)
+    verdict.deviations.add(
+        Deviation(rule, symptom, summary, expected, actual, suspects, "data", stored=True, assertion=stores)
+    )
 
 
 def _if_harmless(verdict: Verdict) -> _Diagnosis | None:

@@ -96,7 +96,8 @@ def expression_traits(action: Action, stored: Item | None, operation: Operation)
         # Binary has no literal, so a parameter is then no matter of spelling.
         words = action.spelling - {"parameter"} if _has_binary(action) else action.spelling
         yield from (Trait(word, _IN_STATEMENTS[word], Kind.TRAP) for word in words & _IN_STATEMENTS.keys())
-        yield from [] if isinstance(action, Check) else [_VERBS[type(action)]]
+        if not isinstance(action, Check):
+            yield _VERBS[type(action)]
     else:
         yield from _of_spelling(action)
 
@@ -109,10 +110,12 @@ def _has_binary(action: Action) -> bool:
 def _of_spelling(action: Action) -> Iterator[Trait]:
     trees = {"condition": [action.condition] if action.condition else [], "update": changes_of(action)}
     for language, own in trees.items():
-        for word in action.spelling & _SPELLINGS.keys() if own else ():
+        if not own:
+            continue
+        for word in action.spelling & _SPELLINGS.keys():
             yield Trait(word, f"{language}.{_SPELLINGS[word]}", Kind.FORM)
         names = [step for path in paths_in(*own) for step in path if isinstance(step, str)]
-        if own and ("placeholders" in action.spelling or not all(map(is_plain_name, names))):
+        if "placeholders" in action.spelling or not all(map(is_plain_name, names)):
             yield Trait("placeholder", "item.name-literal", Kind.SELECTION)
         if any("." in name or "[" in name for name in names):
             yield Trait("path-like-name", "item.name-literal", Kind.TRAP)
@@ -182,7 +185,8 @@ def _of_test(test: Node, values: Sequence[Operand]) -> Iterator[Trait]:
         yield from _of_operand(subject)
     elif operator == "contains" and subject and unwrap(subject)[0] not in ("S", "B"):
         yield _operands({"L": "in-list", **dict.fromkeys(SETS, "in-set")}.get(unwrap(subject)[0], "in-other"))
-        yield from [EQUALITY] if "L" in subject else []
+        if "L" in subject:
+            yield EQUALITY
         yield from _of_operand(others[0])
     elif operator_of(test.operands[0]) == "size" and subject is None:
         if operator == "<>":
@@ -261,12 +265,13 @@ def _of_change(change: Node, item: Item) -> Iterator[Trait]:
     if change.operator != "SET" and old is None:
         yield _operands("missing")
     if change.operator in ("ADD", "DELETE") and isinstance(value, Constant):
-        yield from _of_operand(value.value) if change.operator == "ADD" else ()
+        if change.operator == "ADD":
+            yield from _of_operand(value.value)
         kind, members = unwrap(value.canonical)
         if change.operator == "DELETE" and old and kind in old and set(old[kind]) <= set(members):
             yield _operands("emptied")
     yield from (Trait(TYPE_NAMES[kind]) for value in constants_in(change) for kind in value if kind != "S")
-    yield from _oddities(
-        *constants_in(change),
-        *(look_up(item, path) for path in paths_in(change)[change.operator in ("SET", "REMOVE") :]),
-    )
+    paths = paths_in(change)
+    if change.operator in ("SET", "REMOVE"):
+        paths = paths[1:]  # these do not read their target
+    yield from _oddities(*constants_in(change), *(look_up(item, path) for path in paths))

@@ -33,10 +33,8 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
             )
             return False
         judge_spelling(verdict, zip(items, found[name], strict=True))
-    size, limit = (
-        sum(item_size(item).least for items in found.values() for item in items),
-        verdict.exam.objections.limits.response,
-    )
+    size = sum(item_size(item).least for items in found.values() for item in items)
+    limit = verdict.exam.objections.limits.response
     verdict.deviations.expect(Fits((), limit), "get.response-size")
     if size > limit:
         summary, expected = "An answer is over the limit.", {"bytes of items, at most": limit}
@@ -93,11 +91,8 @@ def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> boo
     deferred = set(map(fingerprint, current(verdict.actions(Result.SKIPPED, table))))
     rule, suspects = "get.items", frozenset[Trait]()
     if surplus and not lacking and surplus.keys() <= deferred:
-        rule, symptom, summary = (
-            "get.unprocessed-shape",
-            Symptom.ALSO_RETURNED,
-            "An item is both returned and unprocessed.",
-        )
+        rule, symptom = "get.unprocessed-shape", Symptom.ALSO_RETURNED
+        summary = "An item is both returned and unprocessed."
     elif earlier and not bare:
         rule, symptom, summary = "get.consistent-read", Symptom.STALE, "A read returned an earlier version."
     elif not surplus:

@@ -42,9 +42,8 @@ def _judge_collections(verdict: Verdict, table: TableRef, collections: Json) -> 
         listed = collections if is_array(collections) else []
         found = [fingerprint(canonical_item(member(entry, "ItemCollectionKey"))) for entry in listed]
         sized = all(is_object(entry) and entry.get("SizeEstimateRangeGB") == [0, 1] for entry in listed)
-        is_once_each = (
-            len(set(found)) == len(found) or verdict.exam.operation.atomic
-        )  # which may have one for each action
+        # A transaction may have one entry for each action.
+        is_once_each = len(set(found)) == len(found) or verdict.exam.operation.atomic
         if sized and is_once_each and due <= set(found) <= allowed.keys():
             return
     symptom = Symptom.WRONG if collections else Symptom.ABSENT

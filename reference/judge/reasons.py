@@ -90,9 +90,10 @@ def judge_reasons(verdict: Verdict, reply: Reply, reasons: Sequence[Reason | Non
     ]
     for position, (choices, reason) in enumerate(zip(outcomes, reasons, strict=True)):
         if reason and position not in wrong and reason.code not in PASSING_REASONS:
-            _judge_failure(verdict, reply, [one for one in choices if one and one.reason == reason.code], reason)
-    # An action that is wrongly said to fail may be why another is not.
-    for position in sorted(wrong, key=lambda at: reasons[at] is None)[:1]:
+            _judge_failure(verdict, [one for one in choices if one and one.reason == reason.code], reason)
+    if wrong:
+        # An action that is wrongly said to fail may be why another is not.
+        position = min(wrong, key=lambda at: reasons[at] is None)
         found = _diagnose(verdict, reply, position, outcomes[position][0], reasons[position])
         if exam.operation.family != "single":
             expected = [choices[0].reason if choices[0] else "None" for choices in outcomes]
@@ -158,7 +159,7 @@ def _would_fail(action: Action, verdict: Verdict) -> bool:
     return perform(replace(action, condition=None), verdict.before.item(action.place)).failure is not None
 
 
-def _judge_failure(verdict: Verdict, reply: Reply, lawful: list[Objection], said: Reason) -> None:
+def _judge_failure(verdict: Verdict, lawful: list[Objection], said: Reason) -> None:
     """The code is right. Are its words, and its item?"""
     exam, failure = verdict.exam, lawful[0]
     action = next((one for one in exam.actions if one.position == failure.position), None)

@@ -40,9 +40,8 @@ class Verdict:
         """The traits of the actions on these items, or of all if the request has none on them."""
         wrong = [action for action in self.exam.actions if action.place in places]
         traits = traits_of(self.exam, self.before, wrong) if wrong else self.traits
-        if any(
-            failure.position not in [action.position for action in wrong] for failure in self.exam.failures if wrong
-        ):
+        positions = {action.position for action in wrong}
+        if wrong and any(failure.position not in positions for failure in self.exam.failures):
             traits |= {BESIDE_FAILURE.under(self.exam.operation.subjects.outcome_rule(BESIDE_FAILURE.rule))}
         if self.actions(Result.SKIPPED):
             return traits | {PARTIAL_ANSWER.under(self.exam.operation.subjects.unprocessed)}

@@ -38,7 +38,8 @@ def message_for(objections: Sequence[Objection]) -> str:
     if _FAILED not in first.message or first.stage >= Stage.VALUES:
         return first.message
     clauses = [objection.message for objection in objections if objection.stage == first.stage][:_MAX_CLAUSES]
-    return f"{len(clauses)} validation error{'s' * (len(clauses) > 1)} detected: {'; '.join(clauses)}"
+    errors = "errors" if len(clauses) > 1 else "error"
+    return f"{len(clauses)} validation {errors} detected: {'; '.join(clauses)}"
 
 
 def enum_constraint(rule: str, member: str, value: str, choices: Sequence[str]) -> Objection:

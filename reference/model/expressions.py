@@ -46,12 +46,12 @@ def with_expressions(action: Action, members: Object, objections: Objections) ->
     texts = {member: members[member] for member in _LANGUAGES if member in members}
     names, values = members.get(_NAMES), members.get(_VALUES)
     found = [*_check_styles(members, texts), *_check_maps(names, values, texts, objections)]
-    is_readable = all(one.certainty == "open" for one in found)
     trees: dict[str, Sequence[Node]] = {}
-    for member, text in reversed(texts.items()) if is_readable else ():
-        trees[member] = _read(member, text, names or {}, values or {}, found)
-        if len(text) > KB:
-            objections.spelling.add(traits.LONG_EXPRESSION.under("item.expression-size"))
+    if all(one.certainty == "open" for one in found):
+        for member, text in reversed(texts.items()):
+            trees[member] = _read(member, text, names or {}, values or {}, found)
+            if len(text) > KB:
+                objections.spelling.add(traits.LONG_EXPRESSION.under("item.expression-size"))
     if any(one.certainty != "open" for one in found):
         objections.unreadable.add(action.position)
     else:
@@ -122,13 +122,13 @@ def _check_maps(
                 objections.subjects.idle_placeholders, message, traits=tags("no-expression"), wordings=(problem,)
             )
         return
-    for objection in check_names(names, "") if names is not None else ():
-        kind = objection.rule.removeprefix("get.").replace(".", "-")
-        yield (
-            objection
-            if objection.rule == "wire.null-name"
-            else replace(objection, rule="item.placeholder-map", traits=tags(kind))
-        )
+    if names is not None:
+        for objection in check_names(names, ""):
+            if objection.rule == "wire.null-name":
+                yield objection
+            else:
+                kind = objection.rule.removeprefix("get.").replace(".", "-")
+                yield replace(objection, rule="item.placeholder-map", traits=tags(kind))
     if values == {}:
         yield Objection("item.placeholder-map", f"{_VALUES} must not be empty", traits=tags("values-empty"))
     for mark, value in list((values or {}).items())[: 8 * ENOUGH]:
@@ -228,8 +228,10 @@ def check_against_schema(action: Action) -> Iterator[Objection]:
 def _check_index_key(name: str, change: Node, table: Table) -> Iterator[Objection]:
     """As far as the request alone tells what the key becomes."""
     value, kind = bare(change.operands[1]), evident_type(change.operands[1])
+    if not kind:
+        return
     keyed = [(index, n) for index in table.indexes for n, attribute in enumerate(index.key) if attribute.name == name]
-    for index, position in keyed if kind else ():
+    for index, position in keyed:
         item = {name: value.canonical if isinstance(value, Constant) else {kind: "1"}}
         yield from (_of_update(one, kind) for one in check_index_key(item, index, position))
 

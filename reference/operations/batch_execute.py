@@ -42,21 +42,12 @@ _THROTTLED = {
 
 
 class BatchExecuteStatement(OfStatements):
-    name, tag, family, member, limit, entry = (
-        "BatchExecuteStatement",
-        "batch-execute",
-        "statements",
-        "Statements",
-        MAX_WRITES,
-        _ENTRY,
-    )
+    name, tag, family = "BatchExecuteStatement", "batch-execute", "statements"
+    member, limit, entry = "Statements", MAX_WRITES, _ENTRY
     shape: shapes.Structure = {"Statements": shapes.ListOf(_ENTRY), "ReturnConsumedCapacity": "String"}
     subjects, areas = IN_A_BATCH, ("batch-execute.",)
-    count_rule, required_rule, duplicate_rule = (
-        "batch-execute.count",
-        "batch-execute.members",
-        "batch-execute.duplicate",
-    )
+    count_rule, required_rule = "batch-execute.count", "batch-execute.members"
+    duplicate_rule = "batch-execute.duplicate"
 
     def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
         for one in found:

@@ -124,10 +124,8 @@ class BatchGetItem(Batch):
             if not items.get(table.name) and any(action.place not in skipped for action in actions):
                 deviations.check("get.empty-table-listed")
                 if table.name not in items and not any(action.key in state[table.name].items for action in actions):
-                    summary, expected = (
-                        "A table whose keys all miss is left out of Responses.",
-                        {table.label: list[Json]()},
-                    )
+                    summary = "A table whose keys all miss is left out of Responses."
+                    expected = {table.label: list[Json]()}
                     deviations.add(
                         Deviation("get.empty-table-listed", Symptom.ABSENT, summary, expected, document["Responses"])
                     )

@@ -63,7 +63,8 @@ class BatchWriteItem(Batch):
                 for found in _decode_request(request, table, number):
                     if isinstance(found, Objection):
                         objections.add(found, table=label, position=len(actions))
-                        objections.spelling.update([CONDITION] if found.rule == CONDITION.rule else [])
+                        if found.rule == CONDITION.rule:
+                            objections.spelling.add(CONDITION)
                     else:
                         actions.append(found)
         return Call(self, tuple(actions), options_in(body))

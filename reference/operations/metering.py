@@ -32,11 +32,13 @@ def consumed(exam: Examination, table: TableRef, effects: Sequence[Effect], choo
     def entry(units: float) -> Object:
         return dict.fromkeys(filter(None, ["CapacityUnits", twin_of(exam)]), float(units))
 
-    unit, done = KB if exam.api == "2011-12-05" and choose() else READ_UNIT, [one for one in effects if not one.failure]
+    unit = KB if exam.api == "2011-12-05" and choose() else READ_UNIT
+    done = [one for one in effects if not one.failure]
     own = sum(units.most if choose() else units.charged for units in (price(exam, effect, unit) for effect in done))
     total, shares = own + sum(price(exam, effect).charged for effect in effects if effect.failure), Object()
-    for index in () if exam.replays else table.definition.indexes:
-        if units := sum(index_cost(table.definition, index, one.before, one.after).charged for one in done):
+    for index in table.definition.indexes:
+        units = sum(index_cost(table.definition, index, one.before, one.after).charged for one in done)
+        if units and not exam.replays:
             shares.setdefault(index.kind, {})[index.name] = entry(units)
             total += units
     whole = {"TableName": table.name if choose() else table.label} | entry(total)

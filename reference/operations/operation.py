@@ -84,7 +84,8 @@ class Examination:
     def read_only(self) -> bool:
         """Statements read or write as their verbs say."""
         reads = [action for action in self.call.actions if isinstance(action, Get)]
-        return self.operation.read_only or len(reads) == self.call.entries == len(self.call.actions) > 0
+        only_reads = len(reads) == len(self.call.actions) == self.call.entries
+        return self.operation.read_only or (bool(reads) and only_reads)
 
     @cached_property
     def effects(self) -> list[Effect]:

@@ -119,7 +119,8 @@ class OfStatements(Listed):
                 note_open_corners([action], performable := check_actions([action], own), state, own, alone=True)
                 found = [*own, *open_corners_of(action, state.item(action.place))] if performable else own
                 self.report(map(_settled, found), action.position, objections)
-                sound += [] if own.first_certain else performable
+                if not own.first_certain:
+                    sound += performable
         return sound
 
     def allow_errors(self, exam: Examination) -> None:

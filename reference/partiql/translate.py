@@ -57,8 +57,10 @@ def action_of(statement: Statement, table: TableRef) -> Action:
 
 def _split(where: Node | None, table: TableRef) -> tuple[Item, Node | None]:
     """The key, and the rest. Of a table that is absent, the first equality is taken for the key."""
+    if where is None:
+        return {}, None
     key, rest = Item(), list[Node]()
-    for factor in () if where is None else where.operands if where.operator == "AND" else [where]:
+    for factor in where.operands if where.operator == "AND" else [where]:
         match factor:
             case Node("=", (At((str(name),)), Constant(value))) if name not in key and (
                 name in dict(table.definition.key) if table.exists else not key

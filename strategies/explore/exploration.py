@@ -1,5 +1,6 @@
 """What one exploration of a run is made of."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
 from typing import TypeVar
@@ -61,7 +62,7 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
 def _workloads(api: Api, operations: Collection[str], number: int) -> list[Workload]:
     """The explorations take them in turn."""
     own = [one for one in WORKLOADS if one.writer.name in operations or (one.writer.divisible and api == "appsync")]
-    share = -(-len(own) // _ROUND)
+    share = math.ceil(len(own) / _ROUND)
     return [own[at % len(own)] for at in range(number * share, (number + 1) * share)]
 
 
@@ -113,7 +114,7 @@ def _planters(api: Api, families: list[Family], number: int) -> Iterator[tuple[l
     of_batches = [plant for _, plant in invalid_batches.planters(api)] if families != ["statements"] else []
     of_others = invalid_calls.planters()[number % _TURNS :: _TURNS] if families != ["batch"] else []
     for planters in (of_batches, of_others):
-        groups = -(-len(planters) // _FLAWS_AT_ONCE)
+        groups = math.ceil(len(planters) / _FLAWS_AT_ONCE)
         for group in range(groups):
             yield planters[group::groups], planters is of_batches
 

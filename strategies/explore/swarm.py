@@ -44,7 +44,7 @@ class Swarm:
         return self._features[feature]
 
     def uses(self, feature: Feature, one_in: int) -> bool:
-        """Never, or so often, as the scenario has the feature."""
+        """True once in so many calls if the scenario has the feature, and otherwise never."""
         return self.has(feature) and self.rarely(one_in)
 
     def size(self, most: int) -> int:

@@ -87,8 +87,9 @@ def _operands_of(tree: Tree) -> Iterator[Tree]:
 def _simpler_trees(tree: Tree) -> Iterator[Tree]:
     """Of a test, a change or an operand."""
     if isinstance(tree, At):
-        yield from [At(tree.path[:-1])] if tree.path[1:] else [at("v")]
-        yield from [At((*tree.path[:-1], 0))] if isinstance(tree.path[-1], int) else []
+        yield At(tree.path[:-1]) if tree.path[1:] else at("v")
+        if isinstance(tree.path[-1], int):
+            yield At((*tree.path[:-1], 0))
     elif isinstance(tree, Constant):
         yield from (
             Constant(one["v"])
@@ -98,7 +99,8 @@ def _simpler_trees(tree: Tree) -> Iterator[Tree]:
         )
     elif isinstance(tree, Node):
         first, *rest = tree.operands
-        yield from tree.operands if tree.operator not in VERBS else ()
+        if tree.operator not in VERBS:
+            yield from tree.operands
         yield from (
             node(plainer, first, other)
             for plainer in _PLAINER_OPERATORS.get(tree.operator, ())

@@ -39,7 +39,8 @@ class Draft:
             if expand(step.body) == expand(steps[position].body):
                 self.calls[position] = own
                 return
-            others += [] if call.operation.divisible else [step]
+            if not call.operation.divisible:
+                others.append(step)
         self.respelled += [
             replace(self.scenario, steps=(*steps[:position], step, *steps[position + 1 :])) for step in others
         ]

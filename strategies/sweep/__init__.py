@@ -33,7 +33,7 @@ from . import (
     wire,
     writes,
 )
-from .common import Probes, SweepScope, first_of_each
+from .common import RuleScenarios, SweepScope, first_of_each
 
 _AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
 _MODERN_AREAS = (conditions, updates, bad_expressions, transactions, statements)
@@ -65,7 +65,7 @@ def _sweep(api: Api, limits: Era, varied: bool, only_batches: bool) -> dict[str,
     return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
 
-def _scenarios(api: Api, limits: Era, varied: bool, only_batches: bool) -> Probes:
+def _scenarios(api: Api, limits: Era, varied: bool, only_batches: bool) -> RuleScenarios:
     scope = SweepScope(limits_of(api, limits), varied)
     for generator in (generator for area in _AREAS for generator in area.GENERATORS):
         modern = _holding(generator(scope), api)
@@ -89,7 +89,7 @@ def _scenarios(api: Api, limits: Era, varied: bool, only_batches: bool) -> Probe
         yield from resolvers.scenarios()
 
 
-def _holding(probes: Probes, api: Api) -> list[tuple[str, Scenario]]:
+def _holding(probes: RuleScenarios, api: Api) -> list[tuple[str, Scenario]]:
     return [(rule, one) for rule, one in probes if rule in UNJUDGED or holds(rule, api)]
 
 
@@ -98,7 +98,7 @@ def _kind_of_flaw(batch: Scenario) -> Traits:
     return flaw.traits if flaw else frozenset()
 
 
-def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
+def _sent_singly(batches: list[tuple[str, Scenario]]) -> RuleScenarios:
     for rule, batch in batches:
         if singles.RULES_OF_ACTIONS.fullmatch(rule) and rule not in UNJUDGED and batch.mode == "sequence":
             scenario = singles.sent_singly(batch)
@@ -106,7 +106,7 @@ def _sent_singly(batches: list[tuple[str, Scenario]]) -> Probes:
                 yield rule, scenario
 
 
-def _sent_together(batches: Probes) -> Probes:
+def _sent_together(batches: RuleScenarios) -> RuleScenarios:
     """Under the transaction's own rule."""
     for rule, batch in batches:
         if _IN_TRANSACTIONS.fullmatch(rule) and batch.size < MB and (one := sent_together(batch)).steps:
@@ -115,7 +115,7 @@ def _sent_together(batches: Probes) -> Probes:
                 yield last.flaw.rule if last.flaw else last.operation.subjects.outcome_rule(rule), one
 
 
-def _translated(probes: list[tuple[str, Scenario]], api: Api, limits: Era) -> Probes:
+def _translated(probes: list[tuple[str, Scenario]], api: Api, limits: Era) -> RuleScenarios:
     for rule, modern in probes:
         if rule not in UNJUDGED and _can_be_said(modern, api):
             scenario = translate(modern, api, limits)

@@ -9,10 +9,10 @@ from ..expression_flaws import ONE, STORED
 from ..operations.carriers import CONDITIONAL, SINGLE_WRITES, UPDATING, placeholders, with_members
 from ..recipes import text_of
 from ..tables import K0
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 
 
-def flaws(scope: SweepScope) -> Probes:
+def flaws(scope: SweepScope) -> RuleScenarios:
     for every, operations in [(expression_flaws.CONDITIONS, CONDITIONAL[:4]), (expression_flaws.UPDATES, UPDATING[:2])]:
         for operation in operations:
             for _, members in scope.few_of_each(every, 4 if operation is operations[0] else 1):
@@ -21,7 +21,7 @@ def flaws(scope: SweepScope) -> Probes:
                     yield flaw.rule, one
 
 
-def members(scope: SweepScope) -> Probes:
+def members(scope: SweepScope) -> RuleScenarios:
     true: Object = {"ConditionExpression": "attribute_exists(pk)"}
     for operation, (rule, own) in product(SINGLE_WRITES, expression_flaws.OF_SINGLE_WRITES):
         if scope.varied or operation is SINGLE_WRITES[0] or rule != "item.substitution-size":
@@ -43,7 +43,7 @@ def members(scope: SweepScope) -> Probes:
     yield "item.substitution-size", scenario(with_members(SINGLE_WRITES[0], large))
 
 
-def order(scope: SweepScope) -> Probes:
+def order(scope: SweepScope) -> RuleScenarios:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
     flawed: list[Object] = [{"ConditionExpression": "attribute_exists(pk) AND"}, {"UpdateExpression": "SET a"}]
     for operation in CONDITIONAL[:4]:

@@ -15,7 +15,7 @@ from ..recipes import condense
 from ..scenario import Scenario
 
 T = TypeVar("T")
-Probes = Iterator[tuple[str, Scenario]]
+RuleScenarios = Iterator[tuple[str, Scenario]]
 
 
 def _any_kind(_: object) -> None:
@@ -50,7 +50,7 @@ def first_of_each(
             yield rule, choice
 
 
-def carried(rule: str, operation: Operation, action: Action, stored: Item | None) -> Probes:
+def carried(rule: str, operation: Operation, action: Action, stored: Item | None) -> RuleScenarios:
     """The action in a request of the operation, under that one's own rule, if its words for it are on record."""
     try:
         one = scenario(send(operation, action), on=action.table.definition, given=[condense(stored)] if stored else [])

@@ -22,7 +22,7 @@ from ..operations.carriers import (
 )
 from ..recipes import repeat
 from ..tables import K0
-from .common import Probes, SweepScope, carried
+from .common import RuleScenarios, SweepScope, carried
 
 Test = tuple[str, Item | None, Node]  # its rule, what is stored beside the key, and the condition
 
@@ -198,7 +198,7 @@ def _structure() -> Iterator[Test]:
     yield "condition.absent-item", None, condition("attribute_exists(mark)")
 
 
-def conditions(scope: SweepScope) -> Probes:
+def conditions(scope: SweepScope) -> RuleScenarios:
     """The single put gets them all. An operation that may share its evaluator gets the rest as variations."""
     tests = [(rule, (stored, test)) for rule, stored, test in [*_comparisons(), *_functions(), *_structure()]]
     for operation in CONDITIONAL:
@@ -206,7 +206,7 @@ def conditions(scope: SweepScope) -> Probes:
             yield from carried(rule, operation, guarded(operation, test), None if stored is None else K0 | stored)
 
 
-def checks(scope: SweepScope) -> Probes:
+def checks(scope: SweepScope) -> RuleScenarios:
     """A check of an absent item tests its condition, where a statement that deletes does not."""
     texts = ["attribute_not_exists(a)", "attribute_exists(a)", "a <> :v", "a = :v", "NOT a = :v", "size(a) <> :v"]
     for operation, text in product(TRANSACTIONS, scope.few(texts, 0)):
@@ -215,7 +215,7 @@ def checks(scope: SweepScope) -> Probes:
         )
 
 
-def spellings(scope: SweepScope) -> Probes:
+def spellings(scope: SweepScope) -> RuleScenarios:
     rules = ["condition.case", "condition.syntax", "condition.syntax", "item.name-literal", "item.name-literal"]
     test = condition("NOT a IN (:v, :w) AND b BETWEEN :v AND :x OR size(a) > :y", *map(typed, ["a", "b", "d", 9]))
     stored = K0 | {"a": typed("c"), "b": typed("c")}
@@ -230,7 +230,7 @@ def spellings(scope: SweepScope) -> Probes:
         )
 
 
-def failures(scope: SweepScope) -> Probes:
+def failures(scope: SweepScope) -> RuleScenarios:
     false = condition("attribute_not_exists(a)")
     for operation, option in product(CONDITIONAL, ["ALL_OLD", "NONE"]):
         action = replace(guarded(operation, false), returns_on_failure=option)

@@ -24,7 +24,7 @@ from ..tables import (
     index_keys,
     key,
 )
-from .common import Probes, SweepScope, first_of_each
+from .common import RuleScenarios, SweepScope, first_of_each
 
 _KEYED = (HASH, RANGE, NUMBERS, BINARIES, NUMBER, BINARY)  # the first four have every type in both parts of a key
 
@@ -34,7 +34,7 @@ def _traits_of_flaw(flawed: Scenario) -> Traits:
     return flawed.examine()[0].objections[0].traits
 
 
-def values(scope: SweepScope) -> Probes:
+def values(scope: SweepScope) -> RuleScenarios:
     # Most servers check a value in one place, so only the first flaws of a rule go everywhere.
     everywhere = list(first_of_each(flaws.VALUES, 7 if scope.varied else 1))
     for rule, value in flaws.VALUES:
@@ -56,7 +56,7 @@ def values(scope: SweepScope) -> Probes:
         yield rule, scenario(write(put(K1), put(K0 | attributes)))
 
 
-def writes(scope: SweepScope) -> Probes:
+def writes(scope: SweepScope) -> RuleScenarios:
     for table in (*scope.few(_KEYED, 4), *WITH_INDEXES):
         probes: list[tuple[str, Scenario]] = []
         for rule, request in flaws.bad_writes(table):
@@ -85,7 +85,7 @@ def writes(scope: SweepScope) -> Probes:
         yield "wire.wrong-type", scenario(write_to(tables), read_from(tables))
 
 
-def atomicity(scope: SweepScope) -> Probes:
+def atomicity(scope: SweepScope) -> RuleScenarios:
     """The flaw stands first, or in another table than the writes that must not happen."""
     for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(filled(K1, scope.limits.item + 1))):
         yield "write.all-or-nothing", scenario(write(bad, put(K0)))
@@ -96,14 +96,14 @@ def atomicity(scope: SweepScope) -> Probes:
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}), on=(HASH, HASH))
 
 
-def aftermath(scope: SweepScope) -> Probes:
+def aftermath(scope: SweepScope) -> RuleScenarios:
     """What a refused batch had staged must not be stored with the next."""
     for bad in (put({}), put(K1 | {"v": {"SS": []}}), put(K0)):
         yield "write.all-or-nothing", scenario(write(put(K0), bad), write(put(K2)))
     yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@missing": [put(K1)]}), write(put(K2)))
 
 
-def overwrites(scope: SweepScope) -> Probes:
+def overwrites(scope: SweepScope) -> RuleScenarios:
     """Replacing an item is often another path than adding one, with checks of its own."""
     for table in scope.few(WITH_INDEXES):
         for rule, request in dict(reversed(list(flaws.bad_writes(table)))).items():
@@ -116,7 +116,7 @@ def overwrites(scope: SweepScope) -> Probes:
         yield rule, scenario(write(put(bad)), given=[K0 | OLD])
 
 
-def duplicates(scope: SweepScope) -> Probes:
+def duplicates(scope: SweepScope) -> RuleScenarios:
     for table in scope.few(_KEYED, 2):
         one, other = key(table), key(table, 1)
         reordered = dict(reversed(one.items()))
@@ -146,7 +146,7 @@ def duplicates(scope: SweepScope) -> Probes:
                 yield "write.duplicate-number-key", scenario(write(put(first), request(second)), on=table)
 
 
-def counts(scope: SweepScope) -> Probes:
+def counts(scope: SweepScope) -> RuleScenarios:
     many = [key(HASH, serial) for serial in range(MAX_KEYS + 1)]
     puts, deletes = ([request(one) for one in many[: MAX_WRITES + 1]] for request in (put, delete))
     for requests in (puts, deletes, puts[:13] + deletes[13:]):
@@ -161,7 +161,7 @@ def counts(scope: SweepScope) -> Probes:
     yield "get.max-tables", scenario(read_from({f"@missing-{n}": {"Keys": [K0]} for n in range(len(many))}), on=())
 
 
-def reads(scope: SweepScope) -> Probes:
+def reads(scope: SweepScope) -> RuleScenarios:
     for table in scope.few(_KEYED, 4):
         probes = [(rule, scenario(read(key(table), bad), on=table)) for rule, bad in flaws.bad_read_keys(table)]
         yield from scope.few_of_each(probes, kind=_traits_of_flaw)
@@ -187,7 +187,7 @@ def reads(scope: SweepScope) -> Probes:
         yield rule, scenario(read_from({"@a": keys(K0)}, ReturnConsumedCapacity=value))
 
 
-def order(scope: SweepScope) -> Probes:
+def order(scope: SweepScope) -> RuleScenarios:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
     bad_number, too_deep = put(K0 | {"v": {"N": "ten"}}), put(K1 | {"v": nest({"S": "a"}, "M" * 32)})
     too_many = [put(key(HASH, serial)) for serial in range(MAX_WRITES + 1)]

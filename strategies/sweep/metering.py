@@ -9,7 +9,7 @@ from ..flaws import WEIGHTS
 from ..operations.batches import delete, keys, put, read_from, write, write_to
 from ..scenario import Step
 from ..tables import HASH, INDEXED, K0, K1, K2, NEW, OLD, WITH_INDEXES, index_keys, key
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 from .sizes import around
 
 
@@ -21,7 +21,7 @@ def _read(entry: Object, mode: str = "TOTAL") -> Step:
     return read_from({"@a": entry}, ReturnConsumedCapacity=mode)
 
 
-def writes(scope: SweepScope) -> Probes:
+def writes(scope: SweepScope) -> RuleScenarios:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "capacity.shape", scenario(_write(put(K0), mode=mode))
         yield (
@@ -52,7 +52,7 @@ def writes(scope: SweepScope) -> Probes:
                 yield "capacity.index-change", scenario(_write(put(new), mode=mode), on=table, given=[item])
 
 
-def reads(scope: SweepScope) -> Probes:
+def reads(scope: SweepScope) -> RuleScenarios:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "get.capacity-shape", scenario(_read(keys(K0), mode), given=[K0])
         both = read_from(
@@ -78,7 +78,7 @@ def reads(scope: SweepScope) -> Probes:
         yield "get.capacity-projection", scenario(_read(keys(K0, **options)), given=[filled(K0, 9000)])
 
 
-def metrics(scope: SweepScope) -> Probes:
+def metrics(scope: SweepScope) -> RuleScenarios:
     item = key(INDEXED) | index_keys(INDEXED)
     sibling, stranger = item | {"sk": {"S": "k1"}}, item | key(INDEXED, 2)
     for requests in ([put(item)], [put(key(INDEXED))], [put(item), put(sibling), put(stranger)]):

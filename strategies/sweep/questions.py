@@ -5,10 +5,10 @@ from dataclasses import replace
 from ..build import nest, scenario
 from ..operations.batches import EMPTY_READ, keys, put, read, read_from, write, write_to
 from ..tables import BINARY, INDEXED, K0, K1, key
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 
 
-def questions(scope: SweepScope) -> Probes:
+def questions(scope: SweepScope) -> RuleScenarios:
     yield "wire.enum-case", scenario(write(put(K0), ReturnConsumedCapacity="total"))
     yield "wire.non-object", scenario(replace(EMPTY_READ, body=[]))
     yield "wire.content-type-json", scenario(replace(read(K0), distortion="plain-json"))

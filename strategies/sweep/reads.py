@@ -10,7 +10,7 @@ from ..operations.batches import delete, keys, projection, put, read, read_from,
 from ..palette import EMPTIES
 from ..recipes import repeat, text_of
 from ..tables import HASH, K0, K1, K2, NEW, OLD, PLAIN, RANGE, SLOW_READS, key
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 
 
 def _strings(*texts: str) -> list[Value]:
@@ -45,7 +45,7 @@ _EXPRESSIONS: list[tuple[str, Item, str]] = [
 ]  # fmt: skip
 
 
-def lookups(scope: SweepScope) -> Probes:
+def lookups(scope: SweepScope) -> RuleScenarios:
     for table in PLAIN:
         yield "get.items", scenario(read(key(table)), on=table, given=[key(table) | OLD, key(table, 1) | NEW])
     stored = [K0 | OLD, K1 | NEW, K2]
@@ -93,15 +93,16 @@ def lookups(scope: SweepScope) -> Probes:
     )
 
 
-def selections(scope: SweepScope) -> Probes:
+def selections(scope: SweepScope) -> RuleScenarios:
     dead_ends = [(value, text) for value in _LEAVES for text in ("x[0]", "x.y")]
     for rule, attributes, text in [
         *_EXPRESSIONS,
         *(("get.projection-no-match", {"x": value} | NEW, f"v, {text}") for value, text in scope.few(dead_ends, 2)),
     ]:
-        # AppSync is judged only where the key is selected.
-        keyed = [f"pk, {text}"] * (rule in ("get.projection-nested", "get.projection-list") or text == "v")
-        for expression in scope.few([*keyed, text]):
+        expressions = [text]
+        if rule in ("get.projection-nested", "get.projection-list") or text == "v":
+            expressions.insert(0, f"pk, {text}")  # AppSync is judged only where the key is selected
+        for expression in scope.few(expressions):
             yield rule, scenario(read(K0, **projection(expression)), given=[K0 | attributes])
     yield "get.projection", scenario(read(K0, **projection("v")), read(K0), given=[K0 | OLD])
     yield "get.projection-nested", scenario(read(K0, **projection("m.v")), read(K0), given=[K0 | _MAP])
@@ -154,7 +155,7 @@ def selections(scope: SweepScope) -> Probes:
             )
 
 
-def pages(scope: SweepScope) -> Probes:
+def pages(scope: SweepScope) -> RuleScenarios:
     size = scope.limits.item * 125 // 128  # 400,000 bytes: clear of the item limit, which some servers set too low
     # Some servers end a page early, and a small scenario is quicker to reduce.
     for count in sorted({min(5, scope.limits.response // size + 1), scope.limits.response // size + 1}):

@@ -10,7 +10,7 @@ from ..flaws import WEIGHTS
 from ..operations.batches import put, read, read_from, write
 from ..recipes import expand
 from ..tables import HASH, INDEXED, K0, K1, RANGE, key
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 
 
 def around(attributes: Item, boundary: int) -> tuple[Item, Item]:
@@ -19,7 +19,7 @@ def around(attributes: Item, boundary: int) -> tuple[Item, Item]:
     return filled(attributes, boundary - margin), filled(attributes, boundary + margin + 1)
 
 
-def items(scope: SweepScope) -> Probes:
+def items(scope: SweepScope) -> RuleScenarios:
     for rule, attributes in scope.few_of_each(WEIGHTS):
         within, over = around(K0 | attributes, scope.limits.item)
         yield rule, scenario(write(put(within)))
@@ -37,7 +37,7 @@ def items(scope: SweepScope) -> Probes:
     yield "size.lsi", scenario(write(put(filled(key(INDEXED), scope.limits.item * 3 // 4))), on=INDEXED)
 
 
-def bodies(scope: SweepScope) -> Probes:
+def bodies(scope: SweepScope) -> RuleScenarios:
     for distortion in ("at-size-limit", "over-size-limit"):
         yield "write.request-size", scenario(replace(write(put(K0)), distortion=distortion))
     yield "wire.request-size", scenario(replace(read_from({"@a": {"Keys": [K0]}}), distortion="over-size-limit"))

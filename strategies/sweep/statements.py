@@ -19,7 +19,7 @@ from ..expression_flaws import STORED
 from ..operations.carriers import STATEMENT_LISTS, changes, condition, send, statements, table
 from ..recipes import repeat
 from ..tables import HASH, INDEXED, K0, K1, K2, NUMBERS, OLD, PLAIN, RANGE, index_keys, key
-from .common import Probes, SweepScope, carried
+from .common import RuleScenarios, SweepScope, carried
 from .conditions import typed
 
 _A = table()
@@ -66,7 +66,7 @@ def _set(value: Json) -> Update:
     return Update(_A, K0, changes("SET v = :v", typed(value)))
 
 
-def verbs(scope: SweepScope) -> Probes:
+def verbs(scope: SweepScope) -> RuleScenarios:
     for operation in STATEMENT_LISTS:
         for on in scope.few(PLAIN, 2):
             own, other = table("@a", on), key(on, 1)
@@ -102,7 +102,7 @@ def verbs(scope: SweepScope) -> Probes:
             yield from carried("get.projection", operation, _select(paths=paths), stored)
 
 
-def language(scope: SweepScope) -> Probes:
+def language(scope: SweepScope) -> RuleScenarios:
     actions: list[Action] = [
         Put(_A, K1 | OLD),
         replace(_set("new"), condition=condition("w = :v", typed("old"))),
@@ -113,9 +113,10 @@ def language(scope: SweepScope) -> Probes:
         is_first = operation is BATCH_EXECUTE
         for (word, rule), action in product(_SPELLINGS.items(), actions if is_first else scope.few(actions)):
             yield from carried(rule, operation, replace(action, spelling=frozenset([word])), K0 | OLD)
-        for word in ("lower-case", "odd-spaces") if is_first else ():
-            returning = Delete(_A, K0, returns="ALL_OLD", spelling=frozenset([word]))
-            yield from carried(_SPELLINGS[word], operation, returning, K0 | OLD)
+        if is_first:
+            for word in ("lower-case", "odd-spaces"):
+                returning = Delete(_A, K0, returns="ALL_OLD", spelling=frozenset([word]))
+                yield from carried(_SPELLINGS[word], operation, returning, K0 | OLD)
         for value in _LITERALS if is_first else scope.few(_LITERALS, 3):
             yield from carried("statement.literal", operation, Put(_A, K1 | {"v": typed(value)}), None)
             yield from carried("statement.literal", operation, _set(value), K0)
@@ -158,7 +159,7 @@ def language(scope: SweepScope) -> Probes:
         )
 
 
-def _flawed(operation: Operation, *entries: Json, on: Table = HASH, **options: Json) -> Probes:
+def _flawed(operation: Operation, *entries: Json, on: Table = HASH, **options: Json) -> RuleScenarios:
     """Under the rule of whatever the model finds."""
     one = scenario(statements(operation, *entries, **options), on=on, given=[key(on) | STORED])
     [exam] = one.examine()
@@ -166,7 +167,7 @@ def _flawed(operation: Operation, *entries: Json, on: Table = HASH, **options: J
         yield exam.flaw.rule, one
 
 
-def flaws(scope: SweepScope) -> Probes:
+def flaws(scope: SweepScope) -> RuleScenarios:
     listed = [
         (rule, {"Statement": text} | ({"Parameters": own} if own else {}))
         for rule, text, own in expression_flaws.STATEMENTS
@@ -200,7 +201,7 @@ def flaws(scope: SweepScope) -> Probes:
             yield from _flawed(operation, f"SELECT * FROM \"@a\".\"{index}\" WHERE pk = 'k0' AND sk = 'k0'", on=INDEXED)
 
 
-def batches(scope: SweepScope) -> Probes:
+def batches(scope: SweepScope) -> RuleScenarios:
     def batch(*entries: Json) -> Json:
         return scenario(statements(BATCH_EXECUTE, *entries), given=[K0 | OLD])
 
@@ -235,7 +236,7 @@ def batches(scope: SweepScope) -> Probes:
         )
 
 
-def stages(scope: SweepScope) -> Probes:
+def stages(scope: SweepScope) -> RuleScenarios:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
     misfit, missing, broken = _DELETE.replace("'k0'", "1"), _DELETE.replace("@a", '"@missing"'), "DELETE FROM @a WHERE"
     for rule, first, others in [

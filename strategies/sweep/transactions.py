@@ -17,7 +17,7 @@ from ..operations.carriers import TRANSACTIONS, changes, condition, reading, sen
 from ..recipes import text_of
 from ..scenario import Step
 from ..tables import HASH, INDEXED, K0, K1, K2, NEW, OLD, index_keys, key
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 
 _A, _B = table("@a"), table("@b")
 _COUNTED = {"n": {"N": "1"}}
@@ -34,7 +34,7 @@ def _get(own: Json, on: str = "@a", **options: Json) -> Get:
     return Get(table(on), own, ReadOptions(True, **options))
 
 
-def lists(scope: SweepScope) -> Probes:
+def lists(scope: SweepScope) -> RuleScenarios:
     many = [key(HASH, serial) for serial in range(MAX_ACTIONS + 1)]
     for count in (0, 26, MAX_ACTIONS, MAX_ACTIONS + 1):
         yield "transact.count", scenario(transaction(*(_entry("Put", one) for one in many[:count])))
@@ -71,7 +71,7 @@ def lists(scope: SweepScope) -> Probes:
     yield "transact.placeholders", scenario(transaction(*shared))
 
 
-def sizes(scope: SweepScope) -> Probes:
+def sizes(scope: SweepScope) -> RuleScenarios:
     keys = [key(HASH, serial) for serial in range(11)]
     large = [filled(one, 400_000) for one in keys]
     reads = [reading(*(_entry("Get", one) for one in keys[:count])) for count in (9, 11)]
@@ -83,7 +83,7 @@ def sizes(scope: SweepScope) -> Probes:
         yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in within)))
 
 
-def effects(scope: SweepScope) -> Probes:
+def effects(scope: SweepScope) -> RuleScenarios:
     stored = [one | _COUNTED for one in (K0, K1, K2)]
     passing: list[Action] = [_ADD, Delete(_A, K1), Check(_A, K2, condition=_TRUE), Put(_B, K0 | NEW)]
     failing: list[Action] = [
@@ -130,7 +130,7 @@ def effects(scope: SweepScope) -> Probes:
     yield "sdk.boto3", replace(scenario(*steps, given=stored), mode="sdk")
 
 
-def reads(scope: SweepScope) -> Probes:
+def reads(scope: SweepScope) -> RuleScenarios:
     gets = [_get(K1), _get(K0, "@b"), _get(K2), _get(K0, expression="v")]
     both = replace(
         scenario(send(TRANSACT_GET, *gets), on=(HASH, HASH)), given={"@a": [K0 | OLD, K1 | OLD], "@b": [K0 | NEW]}
@@ -142,7 +142,7 @@ def reads(scope: SweepScope) -> Probes:
     )
 
 
-def order(scope: SweepScope) -> Probes:
+def order(scope: SweepScope) -> RuleScenarios:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
     misfit, false = (
         _entry("Delete", _WRONG_KEY),
@@ -158,7 +158,7 @@ def order(scope: SweepScope) -> Probes:
     yield "transact.order-members-first", scenario(*steps)
 
 
-def tokens(scope: SweepScope) -> Probes:
+def tokens(scope: SweepScope) -> RuleScenarios:
     stored = [K0 | _COUNTED]
     for operation in TRANSACTIONS:
 
@@ -201,7 +201,7 @@ def tokens(scope: SweepScope) -> Probes:
     yield "transact.token-after-cancel", scenario(guarded, transaction(_entry("Put", stored[0])), guarded)
 
 
-def prices(scope: SweepScope) -> Probes:
+def prices(scope: SweepScope) -> RuleScenarios:
     item = key(INDEXED) | index_keys(INDEXED)
     moving = Update(table("@a", INDEXED), key(INDEXED), changes("SET gpk = :v", {"S": "other"}))
     for operation, mode in product(TRANSACTIONS, scope.few(["INDEXES", "TOTAL"])):

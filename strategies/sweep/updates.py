@@ -15,7 +15,7 @@ from ..build import filled, nest, scenario
 from ..operations.carriers import UPDATING, changes, condition, send, table
 from ..recipes import text_of
 from ..tables import HASH, INDEXED, K0, NUMBER, index_keys, key
-from .common import Probes, SweepScope, carried
+from .common import RuleScenarios, SweepScope, carried
 from .conditions import typed
 
 Change = tuple[str, Item | None, Update]  # its rule, what is stored beside the key, and the update
@@ -208,7 +208,7 @@ def _faults() -> Iterator[Change]:
         yield _update("update.depth", {"m": _map()}, "SET m.x = :v", nest(typed("a"), "M" * levels))
 
 
-def updates(scope: SweepScope) -> Probes:
+def updates(scope: SweepScope) -> RuleScenarios:
     """The single update gets them all. An operation that may share its evaluator gets the rest as variations."""
     every = [(rule, (stored, action)) for rule, stored, action in [*_effects(), *_faults()]]
     for operation in UPDATING:
@@ -217,7 +217,7 @@ def updates(scope: SweepScope) -> Probes:
                 yield from carried(rule, operation, action, None if stored is None else K0 | stored)
 
 
-def key_forms(scope: SweepScope) -> Probes:
+def key_forms(scope: SweepScope) -> RuleScenarios:
     """Like the other writes, an update finds a number key by its value."""
     setting = changes("SET v = :v", typed("new"))
     for operation, (stored, sent) in product(UPDATING, [("1000", "1e3"), ("1" * 38, "1" * 38)]):
@@ -225,7 +225,7 @@ def key_forms(scope: SweepScope) -> Probes:
         yield from carried("write.number-key", operation, action, {"pk": {"N": stored}})
 
 
-def spellings(scope: SweepScope) -> Probes:
+def spellings(scope: SweepScope) -> RuleScenarios:
     rules = ["update.case", "update.syntax", "update.syntax", "item.name-literal", "item.name-literal"]
     _, stored, action = _update(
         "", {"n": 1, "b": 1}, "SET a = if_not_exists(a, :v), n = n - :w REMOVE b ADD c :w", "a", 2
@@ -235,7 +235,7 @@ def spellings(scope: SweepScope) -> Probes:
         yield from carried(rule, operation, replace(action, spelling=spelling), K0 | (stored or {}))
 
 
-def returned(scope: SweepScope) -> Probes:
+def returned(scope: SweepScope) -> RuleScenarios:
     stored = {"a": "old", "b": "old", "m": _map(x="old", y="old"), "l": ["a", "b"], "n": 1}
     texts = [
         *(
@@ -270,7 +270,7 @@ def returned(scope: SweepScope) -> Probes:
             )
 
 
-def indexes(scope: SweepScope) -> Probes:
+def indexes(scope: SweepScope) -> RuleScenarios:
     item = key(INDEXED) | index_keys(INDEXED) | {"n": typed(1), "e": typed(""), "long": typed(text_of(2049))}
     texts: list[tuple[str, str, list[Json]]] = [
         ("write.index-contents", "SET gpk = :v", ["other"]),
@@ -302,7 +302,7 @@ def indexes(scope: SweepScope) -> Probes:
             yield from carried("item.error-order", operation, late, needed)
 
 
-def limits(scope: SweepScope) -> Probes:
+def limits(scope: SweepScope) -> RuleScenarios:
     stored = filled(K0, 400_000)
     for operation, excess in product(UPDATING, (0, 1)):
         _, _, action = _update("", {}, "SET a = :v", text_of(scope.limits.item - 400_001 + excess))

@@ -9,7 +9,7 @@ from ..operations.batches import put, read, write
 from ..palette import BINARIES, EMPTIES, NAMES, NUMBERS, OTHERS, STRINGS
 from ..recipes import expand, text_of
 from ..tables import K0, PROJECTED, index_keys, key
-from .common import Probes, SweepScope, first_of_each
+from .common import RuleScenarios, SweepScope, first_of_each
 
 
 def _attributes() -> list[tuple[str, Item]]:
@@ -43,14 +43,14 @@ def _traits(item: Item) -> Traits:
     return frozenset(value_traits(expand(item)))
 
 
-def round_trips(scope: SweepScope) -> Probes:
+def round_trips(scope: SweepScope) -> RuleScenarios:
     # An item is a variation if an earlier one is special in the same ways.
     for rule, item in scope.few_of_each(_attributes(), kind=_traits):
         selecting = [read(K0, ProjectionExpression="pk, v")] if item.keys() == {"v"} and "S" not in item["v"] else []
         yield rule, scenario(write(put(K0 | item)), read(K0), *selecting)
 
 
-def projections(scope: SweepScope) -> Probes:
+def projections(scope: SweepScope) -> RuleScenarios:
     """An index may copy a value by another way than its table stores it."""
     for rule, item in scope.few(first_of_each(_attributes(), 1, _traits), 0):
         if item.keys() == {"v"} and RULES[rule].severity != "wording":

@@ -8,7 +8,7 @@ from ..build import filled, scenario
 from ..distortions import BAD_JSON, SPELLINGS
 from ..operations.batches import delete, keys, put, read, read_from, write
 from ..tables import HASH, K0, K1, key
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 
 DISTORTED = {
     "wire.request": ["indented", *SPELLINGS],
@@ -25,7 +25,7 @@ DISTORTED = {
 }
 
 
-def envelopes(scope: SweepScope) -> Probes:
+def envelopes(scope: SweepScope) -> RuleScenarios:
     for rule, distortions in DISTORTED.items():
         for distortion in distortions:
             for step in (write(put(K0)), read(K0)):
@@ -37,7 +37,7 @@ def envelopes(scope: SweepScope) -> Probes:
     yield "wire.crc32", scenario(read(K0), given=[K0 | {"v": {"S": "é"}}])
 
 
-def members(scope: SweepScope) -> Probes:
+def members(scope: SweepScope) -> RuleScenarios:
     for step in (
         write(put(K0), Unknown=[1]),
         write(put(K0) | {"Unknown": {}}),
@@ -51,7 +51,7 @@ def members(scope: SweepScope) -> Probes:
     yield "wire.boolean", scenario(write(put(K0 | {"v": {"BOOL": "no"}})))
 
 
-def sdk(scope: SweepScope) -> Probes:
+def sdk(scope: SweepScope) -> RuleScenarios:
     attributes: Item = {
         "s": {"S": "é"},
         "n": {"N": "1.5"},

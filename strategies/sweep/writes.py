@@ -26,7 +26,7 @@ from ..tables import (
     index_keys,
     key,
 )
-from .common import Probes, SweepScope
+from .common import RuleScenarios, SweepScope
 
 _KINDS_OF_VALUE: list[Value] = [
     {"N": "1.5"}, {"B": "/w=="}, {"BOOL": False}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["/w=="]},
@@ -34,7 +34,7 @@ _KINDS_OF_VALUE: list[Value] = [
 ]  # fmt: skip
 
 
-def effects(scope: SweepScope) -> Probes:
+def effects(scope: SweepScope) -> RuleScenarios:
     for table in PLAIN:
         first, second = key(table), key(table, 1)
         yield "write.effect", scenario(write(put(first | NEW)), on=table)
@@ -69,7 +69,7 @@ def effects(scope: SweepScope) -> Probes:
         yield "write.condition", scenario(write({"PutRequest": {"Item": K0 | NEW, **condition}}), given=[K0])
 
 
-def counts(scope: SweepScope) -> Probes:
+def counts(scope: SweepScope) -> RuleScenarios:
     items = [key(HASH, serial) for serial in range(MAX_WRITES)]
     for request in (put, delete):
         requests = [request(item) for item in items]
@@ -81,7 +81,7 @@ def counts(scope: SweepScope) -> Probes:
         )
 
 
-def lookalikes(scope: SweepScope) -> Probes:
+def lookalikes(scope: SweepScope) -> RuleScenarios:
     """Both operations, since each may have its own idea of when two keys are one."""
     groups: list[tuple[Table, list[Item]]] = []
     for table, kind in [(HASH, "S"), (NUMBER, "N"), (BINARY, "B")]:
@@ -98,18 +98,14 @@ def lookalikes(scope: SweepScope) -> Probes:
         items = [attributes | {"v": {"S": f"v{serial}"}} for serial, attributes in enumerate(group)]
         steps = write(*map(put, items)), read(*group), read(group[0]), write(delete(group[0]))
         yield "write.distinct-keys", scenario(*steps, on=table)
-    for request in (put, delete):
-        yield (
-            "write.distinct-keys",
-            scenario(
-                write_to({"@a": [request(K0)], "@b": [request(K0)]}), on=(HASH, HASH), given=[K0] * (request is delete)
-            ),
-        )
+    for request, given in [(put, []), (delete, [K0])]:
+        step = write_to({"@a": [request(K0)], "@b": [request(K0)]})
+        yield "write.distinct-keys", scenario(step, on=(HASH, HASH), given=given)
     yield "write.distinct-keys", scenario(write_to({"@a": [put(K0 | OLD)], "@b": [put(K0 | NEW)]}), on=(HASH, HASH))
     yield "write.distinct-keys", scenario(write_to({"@b": [delete(K0)]}), on=(HASH, HASH), given=[K0])
 
 
-def key_forms(scope: SweepScope) -> Probes:
+def key_forms(scope: SweepScope) -> RuleScenarios:
     for table, name in [(NUMBER, "pk"), (NUMBERS, "sk")]:
         stored = key(table) | {name: {"N": "1000"}}
         for spelling in scope.few(["1e3", "1000.0", "01000"]):
@@ -127,7 +123,7 @@ def key_forms(scope: SweepScope) -> Probes:
                 yield "get.key-size", scenario(read(longest), on=table, given=[longest])
 
 
-def indexes(scope: SweepScope) -> Probes:
+def indexes(scope: SweepScope) -> RuleScenarios:
     for table in scope.few(reversed(WITH_INDEXES)):
         bare = key(table) | OLD
         item = bare | index_keys(table)
@@ -144,7 +140,7 @@ def indexes(scope: SweepScope) -> Probes:
             yield "write.index-sparse", scenario(write(put(bare | {name: item[name]})), on=table)
 
 
-def index_key_sizes(scope: SweepScope) -> Probes:
+def index_key_sizes(scope: SweepScope) -> RuleScenarios:
     for table in scope.few(reversed(WITH_INDEXES), 2):
         item = key(table) | OLD | index_keys(table)
         for index in table.indexes:
@@ -154,14 +150,14 @@ def index_key_sizes(scope: SweepScope) -> Probes:
                         yield "write.index-key-size", scenario(write(put(item | {name: value})), on=table)
 
 
-def index_ties(scope: SweepScope) -> Probes:
+def index_ties(scope: SweepScope) -> RuleScenarios:
     """An index needs the table's key to tell equal index keys apart, and may join its parts."""
     for pairs in scope.few(JOINED["S"][:3]):
         items = [INDEXED.attributes_of(pair) | index_keys(INDEXED) for pair in pairs]
         yield "write.index-contents", scenario(write(*map(put, items)), on=INDEXED)
 
 
-def pressure(scope: SweepScope) -> Probes:
+def pressure(scope: SweepScope) -> RuleScenarios:
     # 400 units, where one a second has saved up 300.
     heavy = [put(filled(key(HASH, serial), 16 * KB)) for serial in range(MAX_WRITES)]
     for rule in ("write.unprocessed", "appsync.unprocessed"):

@@ -64,7 +64,8 @@ class Stock:
             item = {name: swarm.pick(choices) for name, choices in self.operands.items()}
         elif swarm.has("operands"):
             item = {name: swarm.pick(choices) for name, choices in self.operands.items() if is_dense or swarm.rarely(2)}
-            item |= swarm.draw(attributes(self._api)) if swarm.rarely(3) else {}
+            if swarm.rarely(3):
+                item.update(swarm.draw(attributes(self._api)))
         else:
             item = swarm.draw(attributes(self._api))
         if swarm.uses("twins", 4):

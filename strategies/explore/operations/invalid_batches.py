@@ -134,9 +134,9 @@ def _bad_key(rule: str, builder: ScenarioBuilder) -> Step:
 
 
 def _bad_selection(rule: str, builder: ScenarioBuilder) -> Step:
-    # Often on absent items, so that trouble with an awkward value is not put down to the flaw.
     batch = _Spoiling(builder, True)
-    batch.entry |= {} if builder.rarely(2) else {"Keys": builder.fillers(batch.symbol, 2, _NEVER_STORED)}
+    if not builder.rarely(2):  # on absent items, so that trouble with an awkward value is not put down to the flaw
+        batch.entry["Keys"] = builder.fillers(batch.symbol, 2, _NEVER_STORED)
     batch.entry |= builder.pick(_of(rule, flaws.SELECTIONS))
     return batch.step
 
@@ -196,7 +196,8 @@ def _too_many(reads: bool, in_one_table: bool, builder: ScenarioBuilder) -> Step
         )
     else:
         batch.step.body["RequestItems"] = batch.tables = {batch.symbol: batch.entry}
-    return batch.fill(count + builder.number(2) * in_one_table)
+    extra = builder.number(2)
+    return batch.fill(count + extra if in_one_table else count)
 
 
 def _too_many_tables(reads: bool, builder: ScenarioBuilder) -> Step:

@@ -12,12 +12,12 @@ from ....reference.operations import Call, Operation
 from ....reference.operations.batch_execute import BATCH_EXECUTE
 from ....reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ....reference.operations.lists import Listed
+from ....reference.operations.single import UPDATE_ITEM
 from ....reference.operations.tokens import MAX_TOKEN_LENGTH, TOKEN
 from ....reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ... import expression_flaws
 from ...build import filled, step_of
 from ...operations.carriers import (
-    CONDITIONAL,
     SINGLE_WRITES,
     STATEMENT_LISTS,
     TRANSACTIONS,
@@ -195,8 +195,8 @@ def with_a_second_flaw(builder: ScenarioBuilder, step: Step) -> list[Step]:
 def planters() -> list[Planter]:
     kinds: list[tuple[Callable[..., Step], tuple[Operation, ...]]] = []
     for flaws, operations in [
-        (expression_flaws.CONDITIONS, CONDITIONAL[:4]),
-        (expression_flaws.UPDATES, UPDATING[:2]),
+        (expression_flaws.CONDITIONS, (*SINGLE_WRITES, TRANSACT_WRITE)),
+        (expression_flaws.UPDATES, (UPDATE_ITEM, TRANSACT_WRITE)),
         (expression_flaws.OF_SINGLE_WRITES, SINGLE_WRITES),
     ]:
         for rule in dict(flaws):
@@ -213,7 +213,7 @@ def planters() -> list[Planter]:
         (partial(_bad_statement, partial(_as, Check, True)), (BATCH_EXECUTE,)),
         *[(_duplicate, _LISTS), (partial(_misfit, _with_bad_key), _LISTS)] * 2,
         (partial(_misfit, _on_a_missing_table), _LISTS),
-        (partial(_misfit, _in_another_region), _LISTS[:2]),
+        (partial(_misfit, _in_another_region), (TRANSACT_WRITE, TRANSACT_GET)),
         *((partial(_hollow, is_whole), _LISTS) for is_whole in (False, True)),
         (_miscounted, _LISTS),
         (_too_heavy, (TRANSACT_WRITE,)),

@@ -17,10 +17,8 @@ from .valid_calls import new_token
 
 def some_repeat(builder: ScenarioBuilder, calls: list[Call]) -> Call | None:
     """Now and then one like an earlier call. After a write that is often the last read, whose answer is now stale."""
-    rereads, repeats = (
-        builder.uses("rereads", 2),
-        builder.mostly(4) if builder.is_about("repeats") else builder.rarely(4),
-    )
+    rereads = builder.uses("rereads", 2)
+    repeats = builder.mostly(4) if builder.is_about("repeats") else builder.rarely(4)
     reads = [call for call in calls if isinstance(call.actions[0], Get)]
     if rereads and reads and reads[-1] is not calls[-1]:
         return reads[-1]
