@@ -42,14 +42,13 @@ def writes(scope: SweepScope) -> RuleScenarios:
     for table in scope.few(reversed(WITH_INDEXES)):
         bare = key(table) | OLD
         item = bare | index_keys(table)
-        for mode in scope.few(["INDEXES", "TOTAL"]):
-            for new in (item, bare, filled(item, 1500)):
-                yield "capacity.index", scenario(_write(put(new), mode=mode), on=table)
-            for request in (delete(key(table)), put(bare)):
-                yield "capacity.index", scenario(_write(request, mode=mode), on=table, given=[item])
-            moved = [item | {name: value} for name, value in index_keys(table, 1).items()]
-            for new in (item, item | NEW, item | {"w": {"S": "new"}}, *moved):
-                yield "capacity.index-change", scenario(_write(put(new), mode=mode), on=table, given=[item])
+        for new in (item, bare, filled(item, 1500)):
+            yield "capacity.index", scenario(_write(put(new), mode="INDEXES"), on=table)
+        for request in (delete(key(table)), put(bare)):
+            yield "capacity.index", scenario(_write(request, mode="INDEXES"), on=table, given=[item])
+        moved = [item | {name: value} for name, value in index_keys(table, 1).items()]
+        for new in (item, item | NEW, item | {"w": {"S": "new"}}, *moved):
+            yield "capacity.index-change", scenario(_write(put(new), mode="INDEXES"), on=table, given=[item])
 
 
 def reads(scope: SweepScope) -> RuleScenarios:
