@@ -7,6 +7,7 @@ from ...reference.actions import Action, Get, Put, Update, changes_of
 from ...reference.expressions.trees import (
     CONNECTIVES,
     ORDERINGS,
+    PARENTHESES,
     VERBS,
     At,
     Constant,
@@ -63,10 +64,11 @@ def _simpler_changes(change: Node) -> Iterator[Node]:
 def _simpler_tests(tree: Node, plainest: list[Node]) -> Iterator[Node]:
     if tree in plainest:
         return
-    parts = [one for one in tree.operands if isinstance(one, Node) and one.operator != "size"]
-    yield from parts
+    is_compound = tree.operator in (*CONNECTIVES, PARENTHESES)
+    if is_compound:
+        yield from (one for one in tree.operands if isinstance(one, Node))
     yield from plainest
-    if tree.operator not in CONNECTIVES and not parts:
+    if not is_compound:
         yield from (
             node("attribute_exists", At(path)) for path in paths_in(tree)[:2] if tree.operator != "attribute_exists"
         )

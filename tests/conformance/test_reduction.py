@@ -10,6 +10,7 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.documents import dump
 from dynacheck.reference.model.objections import Objection
+from dynacheck.reference.operations.single import PUT_ITEM
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.reference.tables import Attribute, Index, Table
@@ -19,6 +20,8 @@ from dynacheck.strategies.explore.flawed import flawed
 from dynacheck.strategies.explore.operations.invalid_batches import planters
 from dynacheck.strategies.explore.sequences import shapes_of
 from dynacheck.strategies.operations.batches import delete, projection, put, read, write
+from dynacheck.strategies.operations.carriers import condition, guarded
+from dynacheck.strategies.simplify.actions import simpler_actions
 from dynacheck.strategies.tables import GLOBAL, HASH, NUMBER, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, run
 
@@ -212,3 +215,9 @@ def test_no_candidate_has_a_local_index_that_does_not_fit_its_key():
     trials = []
     Reducer(first, lambda candidate: trials.append(candidate.tables["@a"])).run()
     assert {one.key for one in trials if one.indexes} == {own}
+
+
+def test_a_comparison_with_a_bracketed_operand_gets_a_shorter_path():
+    test = condition("a.b >= (:v)", {"S": "a"})
+    shorter = condition("a >= (:v)", {"S": "a"})
+    assert shorter in [one.condition for one in simpler_actions(guarded(PUT_ITEM, test))]
