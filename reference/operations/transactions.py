@@ -8,7 +8,7 @@ from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
 from ..apis import MB
 from ..assertions import AnyOf, Assertion, Has, InOrder, Text
 from ..deviations import Deviation, Deviations, Symptom
-from ..documents import Json, Object, is_array, member
+from ..documents import Json, Object, dump, is_array, member
 from ..expressions.trees import constants_in
 from ..http import CANCELLED, Answer, Refusal
 from ..items.sizes import item_size
@@ -175,8 +175,10 @@ def check_payload(sound: Sequence[Action], state: State, rule: str) -> Iterator[
         message = problem = "Payload in response is too large."
     else:
         least = sum(item_size(one.canonical).least for one in sound if isinstance(one, Put))
-        values = [value for one in sound for value in (*constants_in(*trees_of(one)), {"M": one.canonical})]
-        most, limits = sum(item_size({"": value}).most for value in values), PAYLOAD_BYTES
+        constants = [value for one in sound for value in constants_in(*trees_of(one))]
+        most = sum(item_size({"": {"M": one.canonical}}).most for one in sound)
+        most += sum(max(item_size({"": value}).most, len(dump(value))) for value in constants)
+        limits = PAYLOAD_BYTES
         problem = "Transaction payload size cannot exceed 4MB."
         message = f"{problem} Payload Size: {least}"
     if least > limits[1]:

@@ -42,3 +42,10 @@ def test_a_transactional_read_that_is_too_large_only_as_json(character, doubted)
     step = send(TRANSACT_GET, *(Get(table(), one) for one in keys))
     exam = examined(step, [filled(one, 400_000, character) for one in keys])
     assert [one.rule for one in exam.objections] == doubted and not exam.invalid
+
+
+@pytest.mark.parametrize(("character", "doubted"), [("x", []), ('"', ["transact.payload-margin"])])
+def test_a_transaction_whose_conditions_are_too_large_only_as_json(character, doubted):
+    test = condition("a <> :v", {"S": text_of(300_000, character)})
+    step = send(TRANSACT_WRITE, *(Delete(table(), key(HASH, serial), condition=test) for serial in range(8)))
+    assert [one.rule for one in examined(step, []).objections] == doubted
