@@ -104,7 +104,8 @@ def request_deviation(
 
 
 def _in_words(flaw: Objection) -> str:
-    return flaw.flaw or RULES[flaw.rule].flaw or "an invalid request"
+    of_its_rule = RULES[flaw.rule].flaw if flaw.rule in RULES else ""  # an open question is no rule
+    return flaw.flaw or of_its_rule or "an invalid request"
 
 
 def reply_summary(reply: Reply) -> Object:
@@ -166,6 +167,7 @@ def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> 
         return
     verdict.deviations.check(*(precedence(first, other, exam.operation.order) or "" for other in exam.objections))
     worded = [objection for objection in matching if objection.code == CANCELLED or objection.worded_as(reply.message)]
+    worded = [objection for objection in worded if objection in allowed or objection.message]  # "" fits any reply
     if not any(objection in allowed for objection in matching):
         _out_of_order(verdict, reply, first, matching[0], Symptom.WRONG_CODE)
     elif worded and not any(objection in allowed for objection in worded):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -12,13 +13,16 @@ from dynacheck.conformance.runner.client import definition_of
 from dynacheck.reference.apis import APIS, MB
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.documents import dump
-from dynacheck.reference.http import Reply, Request
+from dynacheck.reference.http import CANCELLED, NOT_FOUND, VALIDATION, Reply, Request
 from dynacheck.reference.judge import audit, judge
+from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.store import StoredTable
 from dynacheck.strategies import Names, sample, scenarios
-from dynacheck.strategies.tables import HASH, PROJECTED, index_keys, key
-from support import FAMILIES, Client, drawn
+from dynacheck.strategies.explore.flawed import flawed
+from dynacheck.strategies.explore.operations import invalid_batches, invalid_calls
+from dynacheck.strategies.tables import HASH, PLAIN, PROJECTED, index_keys, key
+from support import FAMILIES, Client, drawn, error
 
 EXAMPLES = settings(max_examples=250)
 
@@ -69,6 +73,19 @@ def test_the_server_and_the_judge_survive_any_request(some, data):
     request = scenario.dialect.request(step.operation, mutated(data, body))
     assert_no_failure(reply := service.handle(request, path))
     assert all(found.summary for found in judge(scenario.state(names), request, reply, scenario.api).deviations)
+
+
+@pytest.mark.parametrize("is_batch", [True, False])
+def test_the_judge_survives_any_error_to_one_flaw_or_two(is_batch):
+    api = "2012-08-10"
+    planters = [plant for _, plant in invalid_batches.planters(api)] if is_batch else invalid_calls.planters()
+    for start in range(0, 20, 4):
+        [drawn] = sample(flawed(planters[start::20], api, "documented", PLAIN, is_batch), 1, start)
+        for scenario, code in product(drawn, [VALIDATION, NOT_FOUND, CANCELLED]):
+            names = Names.of(scenario.tables)
+            request = scenario.steps[-1].request(scenario.dialect, names)
+            verdict = judge(scenario.state(names), request, error(code, "other words"), api)
+            assert all(found.rule in RULES for found in verdict.deviations)
 
 
 ITEM = key(PROJECTED) | index_keys(PROJECTED)

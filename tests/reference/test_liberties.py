@@ -151,3 +151,10 @@ def test_an_update_that_is_too_large_may_be_marked_beside_another_flaw(others, c
         return broken(*request, cancelled("ValidationError", *codes), state)
 
     assert beside_the_others(300_000) == [] and beside_the_others(3) != []
+
+
+def test_other_words_are_not_taken_for_those_of_an_open_flaw():
+    item = {"pk": {"S": ""}, "v": {"N": "ten"}}
+    request = "BatchWriteItem", {"RequestItems": {"gone": [{"PutRequest": {"Item": item}}]}}
+    found = verdict(*request, error("ValidationException", "other words")).deviations
+    assert [one.symptom for one in found if one.rule == "number.syntax"] == ["wording"]
