@@ -117,12 +117,12 @@ class Player:
         )
 
     def _is_pointless(self, request: Request) -> bool:
-        """Whether it would only repeat a known crash, or tests the order of a check which the target lacks."""
+        """Whether it would only repeat a known crash, or has two flaws of which the target got one wrong alone."""
         found = [sighting.deviation for sighting in self.outcome.sightings]
         missed = {deviation.rule for deviation in found if deviation.context is not None and not deviation.cosmetic}
         if missed:
             rules = list(dict.fromkeys(one.rule for one in self.dialect.examine(request, self.state).objections))
-            if len(rules) > 1 and rules[0] in missed:
+            if len(rules) > 1 and not missed.isdisjoint(rules):
                 return True
         if self.insistent or not self.experience.fatal:
             return False
