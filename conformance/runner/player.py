@@ -322,12 +322,18 @@ class Player:
         self.reader.commit_lag.wait(is_torn, patient=self.patient)
 
     def _keys_to_read(self, verdict: Verdict, lease: Lease, written: set[str]) -> list[Key]:
-        """A consistent scan tells all but whether a key finds its item, and that is asked once for each table."""
+        """A consistent scan tells all but whether a key finds its item.
+
+        That is asked once for each table, and whenever a write has spelled a key in another way than it is stored.
+        """
+        own = [action for action in verdict.exam.actions if action.table.name == lease.name]
         if self.client.consistent_scans:
-            if lease.name not in written - self._read_by_key:
+            if lease.name not in written:
                 return []
+            if lease.name in self._read_by_key:
+                return [action.key for action in own if lease.table.key_of(action.attributes) != action.key]
             self._read_by_key.add(lease.name)
-        return [action.key for action in verdict.exam.actions if action.table.name == lease.name]
+        return [action.key for action in own]
 
     def _audit_indexes(self, verdict: Verdict, lease: Lease) -> bool:
         try:

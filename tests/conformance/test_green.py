@@ -22,9 +22,9 @@ from dynacheck.reports.files import BadInput
 from dynacheck.reports.merge import merge_shards
 from dynacheck.reports.summary import remarks, scores
 from dynacheck.strategies.build import filled, scenario
-from dynacheck.strategies.operations.batches import read
+from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.operations.carriers import send, table
-from dynacheck.strategies.tables import K0, K1
+from dynacheck.strategies.tables import K0, K1, NUMBER
 from support import (
     BATCHES,
     InBatches,
@@ -409,3 +409,24 @@ def test_a_statement_that_is_throttled_beside_failed_ones_is_sent_again_by_itsel
     with Run(Target(Settings(url="reference"), Service(fault=ThrottlesTheLastStatement()))) as session:
         outcome = session.play(scenario(inserts, given=[K0, K1]))
     assert (outcome.obstacle, outcome.sightings, outcome.batch_requests) == (None, [], 2)
+
+
+class FilesKeysAsSpelled(Hooks):
+    """Only a scan finds an item that was written under another spelling of its key."""
+
+    def __init__(self):
+        self.misfiled = set()
+
+    def write(self, table, action, item):
+        if action.table.definition.key_of(action.attributes) != action.key:
+            self.misfiled.add(action.place)
+        super().write(table, action, item)
+
+    def read(self, store, exam, get):
+        return None if get.place in self.misfiled else super().read(store, exam, get)
+
+
+def test_a_misfiled_key_is_blamed_on_its_write_and_not_on_the_next_read():
+    steps = write(put({"pk": {"N": "1"}})), write(put({"pk": {"N": "2e0"}})), read({"pk": {"N": "2"}})
+    with Run(Target(Settings(url="reference"), Service(fault=FilesKeysAsSpelled()))) as session:
+        assert [found.position for found in session.play(scenario(*steps, on=NUMBER)).sightings] == [1]
