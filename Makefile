@@ -10,8 +10,8 @@ export AWS_DEFAULT_REGION := us-east-1
 
 .PHONY: run test lint lowest interop baselines comparison browser proof bench docs
 
-run: $(INSTALLED)  ## Check the bundled server on all three APIs
-	$(BIN)/dynacheck run reference --api all
+run: $(INSTALLED)  ## A quick check of the bundled server, on all three APIs
+	$(BIN)/dynacheck run reference --api all --effort quick
 
 test: $(INSTALLED)  ## The tests that need nothing but Python
 	$(BIN)/python -m compileall -q conformance reference reports strategies  # they start the command hundreds of times
