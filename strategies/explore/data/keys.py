@@ -45,7 +45,7 @@ def index_key(swarm: Swarm, kind: str, api: Api) -> Value:
     return {kind: _start(swarm, kind, _SHORTEST_LIMIT) + swarm.draw(scalars(api, kind))}
 
 
-@lru_cache(maxsize=64)  # a hunt draws ever more tables
+@lru_cache(maxsize=32)  # a hunt draws ever more tables
 def _groups(table: Table, api: Api) -> list[list[Item]]:
     kinds = [kind for _, kind in table.key]
     groups = [list(product(*families))[:_MOST_KEYS] for families in product(*(KEY_FAMILIES[kind] for kind in kinds))]

@@ -109,12 +109,12 @@ def _table_for(rule: str, builder: ScenarioBuilder, flaws_on: Callable[[Table], 
     return builder.table_with(lambda table: _of(rule, flaws_on(table)), fitting[0])
 
 
-@lru_cache(maxsize=64)  # a hunt draws ever more tables
+@lru_cache(maxsize=32)  # a hunt draws ever more tables
 def _bad_writes(table: Table) -> list[tuple[str, Json]]:
     return [*flaws.bad_writes(table), *flaws.malformed_writes(table)]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _bad_keys(table: Table) -> list[tuple[str, Json]]:
     return list(flaws.bad_read_keys(table))
 
