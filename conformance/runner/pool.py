@@ -29,6 +29,7 @@ _PAUSES_FOR_ROOM = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # while other tables are bei
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
 _MAX_VERSIONS = 2000
 _MAX_BYTES = 8 * MB
+_MAX_IDLE_BYTES = 32 * MB  # written to all idle tables together
 # Idle tables for each worker, since reduction makes ever more kinds. More are kept where making one takes long.
 _MAX_IDLE, _MAX_IDLE_IF_SLOW = 50, 150
 
@@ -112,9 +113,15 @@ class Pool:
             alike = self._idle[lease.table] = [*self._idle.pop(lease.table, ()), lease]  # the kinds stand by last use
             if len(alike) > (MAX_TABLES + 2) * workers:
                 return alike.pop(0)
-            if sum(map(len, self._idle.values())) > (_MAX_IDLE_IF_SLOW if self._is_slow else _MAX_IDLE) * workers:
-                return next(filter(None, self._idle.values())).pop(0)
-        return None
+            idle = [one for leases in self._idle.values() for one in leases]
+            if sum(one.bytes_written for one in idle) > _MAX_IDLE_BYTES:
+                unwanted = max(idle, key=lambda one: one.bytes_written)
+            elif len(idle) > (_MAX_IDLE_IF_SLOW if self._is_slow else _MAX_IDLE) * workers:
+                unwanted = idle[0]
+            else:
+                return None
+            self._idle[unwanted.table].remove(unwanted)
+            return unwanted
 
     def forget(self) -> None:
         """Remove the idle tables, since nobody knows what a restart has left of them."""

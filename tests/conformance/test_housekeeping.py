@@ -6,14 +6,15 @@ from types import NoneType
 
 import pytest
 
+from dynacheck.conformance.engine import Run
 from dynacheck.conformance.runner import PlayOptions, Session
 from dynacheck.conformance.runner.outcome import Unsupported
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Service
-from dynacheck.strategies.build import scenario
+from dynacheck.strategies.build import filled, scenario
 from dynacheck.strategies.operations.batches import put, read, write
-from dynacheck.strategies.tables import HASH, INDEXED, K0, K1, RANGE, index_keys, key
+from dynacheck.strategies.tables import HASH, INDEXED, K0, K1, PLAIN, RANGE, index_keys, key
 from support import Tampering, body_of, error, json_reply
 
 
@@ -115,3 +116,13 @@ def test_idle_tables_do_not_pile_up(open_session):
         session.play(scenario(write(put(K0))), PlayOptions(fresh=True))
         session.play(scenario(write(put(K0)), on=replace(HASH, throughput=(500, 500 + number))))
     assert len(session.pool.remaining) == 50
+
+
+def test_what_is_remembered_of_idle_tables_is_bounded_in_all(monkeypatch):
+    monkeypatch.setattr("dynacheck.conformance.runner.pool._MAX_IDLE_BYTES", 250_000)
+    service = Service()
+    with Run(Target(Settings(url="reference"), service)) as session:
+        for table in PLAIN:
+            session.play(scenario(write(put(filled(key(table), 100_000))), on=table))
+        kinds = {stored.definition for stored in service.store.tables.values()}
+    assert len(kinds & set(PLAIN[1:])) <= 2
