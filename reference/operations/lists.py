@@ -74,7 +74,8 @@ class Listed(Operation):
 
 def any_alike(actions: Sequence[Action]) -> bool:
     """Whether two may be on one item, even if their keys do not fit or their table is missing."""
-    return any(_look_alike(one, other) for one, other in combinations(actions, 2) if one.table == other.table)
+    pairs = combinations(actions, 2)
+    return any(_look_alike(one, other) for one, other in pairs if one.table.name == other.table.name)
 
 
 def _look_alike(one: Action, other: Action) -> bool:

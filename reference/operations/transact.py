@@ -152,7 +152,7 @@ class TransactWriteItems(_Transact):
             return "transact.order-members-first"
         if first.stage == Stage.VALUES and first.rule in _OF_THE_REQUEST and second.rule in _OF_THE_TABLES:
             return "transact.order-request-first"
-        is_key_first = (first.rule, second.rule) == ("transact.key-schema", "transact.duplicate")
+        is_key_first = (first.rule, second.rule) == ("transact.key-schema", "transact.duplicate") and second.certain
         return "transact.order-keys-first" if is_key_first else None
 
     def reported_early(self, early: Sequence[Objection]) -> set[int] | None:

@@ -158,3 +158,11 @@ def test_other_words_are_not_taken_for_those_of_an_open_flaw():
     request = "BatchWriteItem", {"RequestItems": {"gone": [{"PutRequest": {"Item": item}}]}}
     found = verdict(*request, error("ValidationException", "other words")).deviations
     assert [one.symptom for one in found if one.rule == "number.syntax"] == ["wording"]
+
+
+@pytest.mark.parametrize("label", ["tbl", "arn:aws:dynamodb:us-east-1:000000000000:table/tbl"])
+def test_one_misfit_key_twice_may_be_refused_as_a_duplicate(label):
+    def twice(other):
+        return broken(*writes({"TableName": "tbl", "Key": MISFIT}, {"TableName": label, "Key": other}), VALIDATION)
+
+    assert twice(MISFIT) == [] and twice({"pk": {"N": "2"}}) != []
