@@ -121,8 +121,8 @@ class Player:
         found = [sighting.deviation for sighting in self.outcome.sightings]
         missed = {deviation.rule for deviation in found if deviation.context is not None and not deviation.cosmetic}
         if missed:
-            rules = list(dict.fromkeys(one.rule for one in self.dialect.examine(request, self.state).objections))
-            if len(rules) > 1 and not missed.isdisjoint(rules):
+            rules = {one.rule for one in self.dialect.examine(request, self.state).objections}
+            if len(rules) > 1 and rules & missed:
                 return True
         if self.insistent or not self.experience.fatal:
             return False
