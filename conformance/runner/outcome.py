@@ -103,4 +103,4 @@ class Outcome:
                 not found.cosmetic and (found.rule == signature.rule or found.symptom.is_fatal or hides)
             ):
                 return "blocked", sighting
-        return "unchecked" if self.why_unchecked else "passes", None
+        return "unchecked" if self.obstacle or self.why_unchecked else "passes", None
