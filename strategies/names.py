@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from ..reference.tables import ARN_PREFIX, Table, region_of
 
+OWN_NAME_LENGTH = len("dynacheck-0123456789-01234567-0123")
 OWN_TOKEN_LENGTH = 32
 
 DEFINED = re.compile(r"@[a-z]")
@@ -35,7 +36,8 @@ class Names:
 
     @classmethod
     def of(cls, symbols: Iterable[str], prefix: str = "dynacheck") -> "Names":
-        return cls(prefix, {symbol: f"{prefix}_{symbol[1:]}" for symbol in symbols})
+        """For the model alone. They are as long as a run's, since they count towards a statement's length."""
+        return cls(prefix, {symbol: f"{prefix}_{symbol[1:]}".ljust(OWN_NAME_LENGTH, "_") for symbol in symbols})
 
     @property
     def _arn_prefix(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..items.values import SETS, TYPE_NAMES, unwrap
-from .evaluate import order_of
+from .evaluate import has_open_order, order_of
 from .syntax import BadExpression, check_clashes, path_in_message
 from .trees import (
     COMPARATORS,
@@ -96,7 +96,8 @@ def _check_bounds(low: Constant, high: Constant) -> None:
         raise BadExpression("condition.between-bounds", problem, "mixed-types")
     if order_of(low.canonical) > order_of(high.canonical):
         problem = f"The BETWEEN operator requires upper bound to be greater than or equal to lower bound; {bounds}"
-        raise BadExpression("condition.between-bounds", problem)
+        is_open = has_open_order(low.value, high.value)
+        raise BadExpression("condition.order-astral" if is_open else "condition.between-bounds", problem)
 
 
 def check_update(changes: Sequence[Node]) -> None:

@@ -6,23 +6,33 @@ from collections.abc import Iterator, Sequence
 from ..documents import Path
 from ..items.values import Item, unwrap
 from .check import evident_type
-from .evaluate import OPERATORS, Operand, creates, evaluate, look_up
+from .evaluate import OPERATORS, Operand, creates, evaluate, has_open_order, look_up
 from .parse import MAX_OPERATORS, operator_count
+from .syntax import BadExpression
 from .trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, bare, nodes, operator_of, target_of
 
 # Spaces inside a path, AND:v, and IN ((:v)).
-_OPEN_IF_PARSED = re.compile(r"\s[.\[\]]|[.\[]\s|\w[:#]|\bIN\s*\(([^()]*,)?\s*\(", re.IGNORECASE)
-_NAMES = r"(?<![\w#:])size\b(?!\s*\()|[=.(,]\s*remove\b|\bremove\s*[=<>.\[]"
+_OPEN_IF_PARSED = r"\s[.\[\]]|[.\[]\s|\w[:#]|\bIN\s*\(([^()]*,)?\s*\("
+_SIZE = r"(?<![\w#:])size\b(?!\s*\()"
+# `remove` where no clause can start, or before what no clause starts with.
+_REMOVE = r"([=.(,<>+-]|\b(SET|REMOVE|ADD|DELETE))\s*remove\b|\bremove\s*[=<>.\[]"
 _OPEN_IF_REFUSED = {
-    "condition": re.compile(rf"{_NAMES}|(?<!\w)\([^()]*\)[.\[]", re.IGNORECASE),  # also (a).b
+    "condition": rf"{_SIZE}|(?<![\w#:])remove\b|(?<!\w)\([^()]*\)[.\[]",  # also (a).b
     # Also parentheses round a target, an argument, or the operand of ADD or DELETE.
-    "update": re.compile(rf"{_NAMES}|(,|\w\(|[\w\]]\s)\s*\(", re.IGNORECASE),
+    "update": rf"{_SIZE}|{_REMOVE}|(,|\w\(|[\w\]]\s|\b(SET|REMOVE|ADD|DELETE))\s*\(|\w\(:\w+\)",
+    "projection": rf"{_SIZE}|^ +$|#(?!\w)",
 }
-_HIGH, _ASTRAL = re.compile("[\ue000-\uffff]"), re.compile("[\U00010000-\U0010ffff]")
 
 
-def has_open_spelling(language: str, text: str, parsed: bool) -> bool:
-    return bool((_OPEN_IF_PARSED if parsed else _OPEN_IF_REFUSED[language]).search(text))
+def has_open_spelling(text: str) -> bool:
+    """Of a condition or an update that parses."""
+    return bool(re.search(_OPEN_IF_PARSED, text, re.IGNORECASE))
+
+
+def is_open_refusal(bad: BadExpression, language: str, text: str) -> bool:
+    """Whether AWS may accept the text that the model cannot read."""
+    is_unread = bad.rule.endswith(("syntax", "reserved-word"))
+    return is_unread and bool(re.search(_OPEN_IF_REFUSED[language], text, re.IGNORECASE))
 
 
 def doubts_about_condition(tree: Node, item: Item) -> Iterator[str]:
@@ -44,11 +54,11 @@ def doubts_about_condition(tree: Node, item: Item) -> Iterator[str]:
 def _about_pair(operator: str, a: Operand, b: Operand) -> Iterator[str]:
     if a is None or b is None or a.keys() != b.keys():
         return
-    (kind, first), (_, second) = unwrap(a), unwrap(b)
+    kind, second = unwrap(b)
     if operator in ("begins_with", "contains"):
         if second == "":
             yield "condition.empty-pattern"
-    elif kind == "S" and _HIGH.search(first + second) and _ASTRAL.search(first + second):
+    elif has_open_order(a, b):
         yield "condition.order-astral"
     elif kind not in ("S", "N", "B") and a == b and operator not in ("<", ">"):
         yield "condition.order-unordered"

@@ -8,6 +8,7 @@ An operand is a value, or None where a path leads nowhere. A test is true or fal
 # pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
 
 import operator
+import re
 from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal
@@ -66,6 +67,12 @@ def _children(value: Value, step: str | int) -> dict[Any, Value] | None:
 
 def equal(a: Operand, b: Operand) -> bool:
     return a is not None and a == b
+
+
+def has_open_order(a: Value, b: Value) -> bool:
+    """Whether UTF-8 and UTF-16 may order two strings differently."""
+    both = a.get("S", "") + b.get("S", "")
+    return bool(re.search("[\ue000-\uffff]", both) and re.search("[\U00010000-\U0010ffff]", both))
 
 
 def order_of(value: Value) -> Any:

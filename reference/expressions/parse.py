@@ -93,7 +93,7 @@ _BUILDER = _ClassicBuilder()
 
 
 def _parse(language: str, text: str) -> Any:
-    return parse_with("classic", ("condition", "update"), _BUILDER, language, text, f"{language}.syntax")
+    return parse_with("expressions/classic", ("condition", "update"), _BUILDER, language, text, f"{language}.syntax")
 
 
 @lru_cache(maxsize=512)

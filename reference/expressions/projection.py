@@ -15,7 +15,8 @@ Projection = tuple[Path, ...]  # as written, with its placeholders
 
 @lru_cache(maxsize=256)
 def parse(expression: str) -> Projection:
-    tree = parse_with("projection", ("projection",), None, "projection", expression, "get.projection-syntax")
+    start = "projection"
+    tree = parse_with("expressions/projection", (start,), None, start, expression, "get.projection-syntax")
     return tuple(tuple(map(_step, path.children)) for path in tree.children)
 
 

@@ -11,6 +11,7 @@ from ..documents import Path
 from ..items.sizes import utf8_length
 
 MAX_EXPRESSION_BYTES = 4096
+MAX_PLACEHOLDER_BYTES = 255
 PLACEHOLDER = re.compile(r"#[A-Za-z0-9_]+")
 
 _FILES = files("dynacheck.reference.expressions")
@@ -26,10 +27,20 @@ class BadExpression(ValueError):
 @cache
 def parser_for(grammar: str, starts: tuple[str, ...], builder: object) -> Any:
     """`builder` has a method for each rule of the grammar, or is None."""
+    return _lark(grammar, starts, parser="lalr", transformer=builder)
+
+
+@cache
+def lexer_for(grammar: str, starts: tuple[str, ...]) -> Any:
+    """A parser can lex too, but builds its lexer anew for each text."""
+    return _lark(grammar, starts, parser=None)
+
+
+def _lark(grammar: str, starts: tuple[str, ...], **options: Any) -> Any:
     from lark import Lark  # slow to import
 
     text = files("dynacheck.reference").joinpath(f"{grammar}.lark").read_text()
-    return Lark(text, start=[*starts, "stray"], parser="lalr", lexer="basic", transformer=builder)
+    return Lark(text, start=[*starts, "stray"], lexer="basic", g_regex_flags=re.ASCII, **options)
 
 
 def parse_with(grammar: str, starts: tuple[str, ...], builder: object, start: str, text: str, rule: str) -> Any:
@@ -40,11 +51,11 @@ def parse_with(grammar: str, starts: tuple[str, ...], builder: object, start: st
         raise BadExpression("item.expression-empty", "The expression can not be empty;")
     if utf8_length(text) > MAX_EXPRESSION_BYTES:
         raise BadExpression("item.expression-size", "Expression size has exceeded the maximum allowed size;")
-    parser = parser_for(f"expressions/{grammar}", starts, builder)
     try:
-        return parser.parse(text, start=start)
+        return parser_for(grammar, starts, builder).parse(text, start=start)
     except UnexpectedToken as error:
-        raise BadExpression(rule, _syntax_error(text, list(parser.lex(text)), error.token)) from None
+        tokens = list(lexer_for(grammar, starts).lex(text))
+        raise BadExpression(rule, _syntax_error(text, tokens, error.token)) from None
 
 
 def _syntax_error(text: str, tokens: list[Any], token: Any) -> str:

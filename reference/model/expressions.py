@@ -8,11 +8,12 @@ from ..actions import Action, Update, changes_of, trees_of
 from ..apis import KB, MB
 from ..documents import Object
 from ..expressions.check import check_condition, check_update, evident_type
-from ..expressions.doubts import has_open_spelling
+from ..expressions.doubts import has_open_spelling, is_open_refusal
+from ..expressions.evaluate import OPERATORS, evaluate
 from ..expressions.parse import parse_condition, parse_update, resolve
 from ..expressions.render import Printer, spelling_of
-from ..expressions.syntax import BadExpression
-from ..expressions.trees import Constant, Node, bare, constants_in, paths_in, target_of
+from ..expressions.syntax import MAX_PLACEHOLDER_BYTES, BadExpression
+from ..expressions.trees import Constant, Node, bare, constants_in, nodes, paths_in, target_of
 from ..items.sizes import item_size
 from ..items.values import Item, Value
 from ..rules import UNJUDGED
@@ -32,7 +33,6 @@ ON_FAILURE = "ReturnValuesOnConditionCheckFailure"
 _LANGUAGES = {"UpdateExpression": "update", "ConditionExpression": "condition"}
 _NAMES, _VALUES = "ExpressionAttributeNames", "ExpressionAttributeValues"
 _MARK = re.compile(r"[#:][A-Za-z0-9_]+")
-_MAX_MARK_BYTES = 255
 _SUBSTITUTED_BYTES = (950_000, 2_900_000)  # on record as passing in one expression, and as failing in all
 _BYTES_PER_CHANGE = 100  # more than any region was seen to charge
 
@@ -56,6 +56,7 @@ def with_expressions(action: Action, members: Object, objections: Objections) ->
         objections.unreadable.add(action.position)
     else:
         found += [*_check_usage(texts, names or {}, values or {}), *_check_weight(trees, objections)]
+        found += _check_sums(trees.get("UpdateExpression", ()))
     objections.add(*found, *check_return_on_failure(members), table=action.table.label, position=action.position)
     action = replace(
         action,
@@ -93,10 +94,10 @@ def _read(
         trees = [resolve(tree, names, values) for tree in written]
         check_update(trees) if language == "update" else check_condition(trees[0])
     except BadExpression as bad:
-        is_open = bad.rule.endswith(("syntax", "reserved-word")) and has_open_spelling(language, text, parsed=False)
+        is_open = is_open_refusal(bad, language, text)
         found.append(objection_to(bad, member, "item.open-spelling" if is_open else bad.rule))
     else:
-        if has_open_spelling(language, text, parsed=True):
+        if has_open_spelling(text):
             found.append(open_corner("item.open-spelling"))
     return trees
 
@@ -132,9 +133,9 @@ def _check_maps(
     if values == {}:
         yield Objection("item.placeholder-map", f"{_VALUES} must not be empty", traits=tags("values-empty"))
     for mark, value in list((values or {}).items())[: 8 * ENOUGH]:
-        if not (_MARK.fullmatch(mark) and mark[0] == ":" and len(mark) <= _MAX_MARK_BYTES):
+        if not (_MARK.fullmatch(mark) and mark[0] == ":" and len(mark) <= MAX_PLACEHOLDER_BYTES):
             problem = f"{_VALUES} contains invalid key: "
-            message = f'{problem}Syntax error; key: "{mark[:_MAX_MARK_BYTES]}"'
+            message = f'{problem}Syntax error; key: "{mark[:MAX_PLACEHOLDER_BYTES]}"'
             yield Objection("item.placeholder-map", message, traits=tags("values-bad-key"), wordings=(problem,))
         else:
             yield from (_in_a_value(one, value) for one in check_attributes({mark: value}, objections.api)[:1])
@@ -186,6 +187,16 @@ def _check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -
         yield Objection("item.substitution-margin", f"{_VALUES} exceeds max size", certainty="unlikely")
     elif is_heavy(trees.get("UpdateExpression", ())):
         yield Objection("update.request-size", TOO_LARGE, certainty="unlikely")
+
+
+def _check_sums(changes: Sequence[Node]) -> Iterator[Objection]:
+    """No record says whether a sum of two values overflows before the item is read, or after."""
+    for one in nodes(*changes):
+        if one.operator in ("+", "-") and all(isinstance(bare(term), Constant) for term in one.operands):
+            try:
+                evaluate(one, {}, OPERATORS)
+            except BadExpression as bad:
+                yield Objection(bad.rule, str(bad), certainty="unlikely")
 
 
 def has_heavy_values(trees: Sequence[Node]) -> bool:

@@ -8,8 +8,9 @@ from itertools import islice
 from ..actions import ReadOptions, TableRef
 from ..apis import MAX_NAME_BYTES
 from ..documents import Path
+from ..expressions.doubts import is_open_refusal
 from ..expressions.projection import MAX_KNOWN_INDEX, parse, resolve
-from ..expressions.syntax import PLACEHOLDER, BadExpression
+from ..expressions.syntax import MAX_PLACEHOLDER_BYTES, PLACEHOLDER, BadExpression
 from ..items.sizes import utf8_length
 from ..tables import Table
 from .attributes import EMPTY_NAME, INVALID, LONG_NAME
@@ -18,7 +19,6 @@ from .objections import ENOUGH, Objection, Stage
 from .traits import tags
 
 _NAMES = "ExpressionAttributeNames"
-_MAX_PLACEHOLDER_BYTES = 255
 # A projection has rules of its own for what every expression is held to.
 _OWN_RULES = {
     "item.expression-empty": "get.projection-empty",
@@ -54,7 +54,9 @@ def check_selection(options: ReadOptions, table: TableRef, member: str) -> Itera
         try:
             paths = resolve(parse(options.expression), options.names or {})
         except BadExpression as bad:
-            yield objection_to(bad, "ProjectionExpression", _OWN_RULES.get(bad.rule, bad.rule))
+            is_open = is_open_refusal(bad, "projection", options.expression)
+            rule = "get.projection-spacing" if is_open else _OWN_RULES.get(bad.rule, bad.rule)
+            yield objection_to(bad, "ProjectionExpression", rule)
         else:
             yield from _check_usage(options.expression, options.names or {}, paths)
             yield from check_paths(paths, table.definition)
@@ -91,7 +93,7 @@ def check_names(names: Mapping[str, str | None], expression: str | None) -> Iter
     for placeholder, name in names.items():
         if not PLACEHOLDER.fullmatch(placeholder):
             yield Objection("get.names-bad-key", f'{_NAMES} contains invalid key: Syntax error; key: "{placeholder}"')
-        elif len(placeholder) > _MAX_PLACEHOLDER_BYTES:
+        elif len(placeholder) > MAX_PLACEHOLDER_BYTES:
             problem = f"The expression attribute map contains a key that is too long; size of key: {len(placeholder)}"
             yield Objection("get.names-key-size", f"{_NAMES} contains invalid key: {problem}")
         elif not name:

@@ -98,6 +98,8 @@ class OfStatements(Listed):
                 action, options=replace(action.options, consistent=self.atomic or entry.get("ConsistentRead"))
             )
         found = list(self.check_form(statement, action))
+        if _tests_the_key(action):  # AWS finds the key in more forms than a plain equality
+            found = [replace(one, rule=OPEN) for one in found]
         if len(parameters) > len(statement.parameters):
             found.append(open_corner("statement.parameters-surplus"))
         # No record has the label under which a batch returns m['k'].
@@ -199,10 +201,9 @@ def _checked(text: str, parameters: Sequence[Value]) -> Statement:
             "insert",
         )
     trees = [*(value for _, value in statement.item), *statement.changes, *filter(None, [statement.where])]
-    literals = {str(n): value for n, value in enumerate(constants_in(*trees))} | {
-        name: {"NULL": True} for name, _ in statement.item
-    }
-    for flaw in check_attributes(literals, "2012-08-10")[:1]:
+    literals = {str(n): value for n, value in enumerate(constants_in(*trees))}
+    names: Item = {name: {"NULL": True} for name, _ in statement.item}
+    for flaw in [*check_attributes(literals, "2012-08-10"), *check_attributes(names, "2012-08-10")][:1]:
         raise BadExpression(
             _LITERAL_RULES.get(flaw.rule, OPEN), flaw.message.split(" [")[0], flaw.rule.partition(".")[2]
         )
@@ -213,9 +214,13 @@ def _checked(text: str, parameters: Sequence[Value]) -> Statement:
     return statement
 
 
+def _tests_the_key(action: Action) -> bool:
+    tested = paths_in(*filter(None, [action.condition]))
+    return any(path[0] in dict(action.table.definition.key) for path in tested)
+
+
 def _is_settled(statement: Statement, action: Action) -> bool:
     table, where = action.table.definition, statement.where
-    key_names = [name for name, _ in table.key]
     leading = (
         paths_in(*(where.operands[: len(action.attributes)] if where.operator == "AND" else [where])) if where else []
     )
@@ -230,13 +235,14 @@ def _is_settled(statement: Statement, action: Action) -> bool:
     return (
         statement.is_settled
         and is_key_first
-        and (not action.condition or are_settled_tests(action.condition, key_names))
+        and (not action.condition or are_settled_tests(action.condition))
+        and not _tests_the_key(action)
         and are_settled_changes(statement.changes)
         and not any(check_paths_into_keys(read, table))
         and not any(
             isinstance(step, int) for path in statement.paths or () for step in path[-2:-1] if isinstance(path[-1], int)
         )
-        and all(action.attributes[name].keys() <= {"S", "N", "B"} for name in key_names if name in action.attributes)
+        and all(action.attributes[name].keys() <= {"S", "N", "B"} for name, _ in table.key if name in action.attributes)
         and (statement.paths is None or (isinstance(action, Get) and action.options.paths is not None))
     )
 

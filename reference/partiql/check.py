@@ -57,7 +57,7 @@ def check_tests(where: Node) -> None:
     try:
         check_condition(where)
     except BadExpression as bad:
-        is_ordering = bad.rule == "condition.operand-type" and any(f"function: {one}," in str(bad) for one in ORDERINGS)
+        is_ordering = bad.rule == "condition.operand-type" and not bad.kind
         if is_ordering or bad.rule == "condition.in-count":
             raise _refused_test(str(bad), bad.rule.partition(".")[2]) from None
         raise BadExpression(OPEN, str(bad)) from None
@@ -94,8 +94,8 @@ def _refused_change(problem: str, kind: str) -> BadExpression:
     return BadExpression("statement.set-refused", problem, kind)
 
 
-def are_settled_tests(factors: Node, key: Sequence[str]) -> bool:
-    """Each compares a path or its size with values, and none is about the key."""
+def are_settled_tests(factors: Node) -> bool:
+    """Each compares a path or its size with values."""
     for test in nodes(factors):
         first, *others = test.operands
         if test.operator in (*CONNECTIVES, PARENTHESES):
@@ -105,7 +105,7 @@ def are_settled_tests(factors: Node, key: Sequence[str]) -> bool:
             not isinstance(first, At) and (operator_of(first) != "size" or test.operator not in ("=", "<>", *ORDERINGS))
         ):
             return False
-    return operator_count(factors) < _OPERATORS[0] - 2 and not any(path[0] in key for path in paths_in(factors))
+    return operator_count(factors) < _OPERATORS[0] - 2
 
 
 def are_settled_changes(changes: Sequence[Node]) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 from ..apis import MAX_DEPTH
 from ..documents import Path
 from ..expressions.parse import TreeBuilder, check_nesting
-from ..expressions.syntax import BadExpression, parser_for
-from ..expressions.trees import At, Constant, Node, Placeholder, Tree, node
+from ..expressions.syntax import BadExpression, lexer_for, parser_for
+from ..expressions.trees import At, Constant, Node, Placeholder, Tree, node, operator_of
 from ..items.values import Value, descend, unwrap
 from .tokens import MALFORMED, OPEN, check_tokens, spelling_in, syntax_error
 
@@ -43,7 +43,8 @@ def _literal(tree: Tree) -> Value:
     if isinstance(tree, Placeholder):
         raise BadExpression("statement.parameter-nested", "Unsupported data type: Parameter")
     if not isinstance(tree, Constant):
-        raise BadExpression("statement.literal-tuple", "Unsupported data type: Id", "no-literal")
+        rule = OPEN if operator_of(tree) == "MISSING" else "statement.literal-tuple"
+        raise BadExpression(rule, "Unsupported data type: Id", "no-literal")
     return tree.value
 
 
@@ -145,7 +146,7 @@ class _Builder(TreeBuilder):
 
     def number(self, children: list[Any]) -> Constant:
         text = "".join(filter(None, children))
-        if text != "-0" and re.fullmatch(r"-[0.]+([eE].*)?", text):
+        if re.fullmatch(r"-0?(\.0+([eE].*)?|[eE].*)", text):
             raise BadExpression("statement.literal-negative-zero", "Negative zero decimal is not supported")
         return Constant({"N": text})
 
@@ -185,7 +186,7 @@ def _unless(negation: object, test: Node) -> Node:
     return node("NOT", test) if negation else test
 
 
-_BUILDER = _Builder()
+_GRAMMAR, _BUILDER = ("partiql/statement", ("statement",)), _Builder()
 
 
 @lru_cache(maxsize=512)
@@ -193,12 +194,11 @@ def parse(text: str) -> Statement:
     """Raises BadExpression, under the rule OPEN if no record says that AWS refuses the text."""
     from lark import UnexpectedToken
 
-    parser = parser_for("partiql/statement", ("statement",), _BUILDER)
-    tokens = list(parser.lex(text))
+    tokens = list(lexer_for(*_GRAMMAR).lex(text))
     if not text.strip():
         raise BadExpression("statement.syntax", "The statement was empty.", "blank")
     try:
-        statement: Statement = parser.parse(text, start="statement")
+        statement: Statement = parser_for(*_GRAMMAR, _BUILDER).parse(text, start="statement")
     except UnexpectedToken as error:
         raise syntax_error(tokens, error.token, error.expected) from None
     for tree in (*statement.changes, *filter(None, [statement.where])):

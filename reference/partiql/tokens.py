@@ -18,6 +18,7 @@ _KEYWORDS = """
     NULLS OCTET_LENGTH PIVOT REMOVE SESSION_USER SEXP SYMBOL SYSTEM_USER UNPIVOT
 """
 _DOUBTFUL_NAMES = RESERVED_WORDS.union(_KEYWORDS.split()).difference(_ALLOWED_NAMES)
+_PATH_ENDS = ("WORD", "QUOTED", "RSQB")
 _SOURCES = ("_FROM", "_INTO", "_UPDATE")
 # What a string may hold that a careless parser takes for syntax.
 _IN_STRINGS = {
@@ -53,18 +54,19 @@ def syntax_error(tokens: Sequence[Any], token: Any, expected: Collection[str]) -
         return BadExpression(
             "statement.syntax", MALFORMED if "_INSERT" in before else "Aliasing is not supported", "alias"
         )
+    ends_in_a_path = "_WHERE" in before and "_IS" in expected  # which may be a test by itself
     sure = {
         "unknown-verb": not before and found == "WORD",
-        "cut-short": found == "$END",
+        "cut-short": found == "$END" and not ends_in_a_path,
         "unclosed": found == "OTHER" and token in "'\"",
-        "left-over": found == "WORD" and not after and "_WHERE" in before and before[-1] not in ("_IS", "NOT"),
+        "left-over": found == "WORD" and not after and "_WHERE" in before and "$END" in expected,
         "no-clause": found == "_WHERE" and before[-2:-1] == ["_UPDATE"],
         "string-for-table": found == "STRING" and before[-1:] == ["_INTO"],
     }
     spacing = {
         "hash": token == "#",
         "unclosed-comment": found == "OTHER" and token == "/",
-        "second-statement": "SEMICOLON" in before,
+        "second-statement": "SEMICOLON" in before and found not in ("SEMICOLON", "OTHER"),
     }
     for rule, kinds_of_error in [("statement.space", spacing), ("statement.syntax", sure)]:
         if kind := next((kind for kind, holds in kinds_of_error.items() if holds), None):
@@ -85,9 +87,9 @@ def check_tokens(tokens: Sequence[Any]) -> bool:
             raise BadExpression("statement.reserved", MALFORMED)
         settled &= not is_name or is_bare_name(token)
         if token.type in ("QUOTED", "STRING"):
-            settled &= (
-                token.isprintable() and token != '""' and not (token == "''" and kinds[at + 1 : at + 2] == ["COLON"])
-            )
+            is_step = kinds[at - 1] == "LSQB" and kinds[at - 2] in _PATH_ENDS
+            is_a_name = token.type == "QUOTED" or is_step or kinds[at + 1 : at + 2] == ["COLON"]
+            settled &= token.isprintable() and not (is_a_name and len(token) == 2)
         settled &= not (kinds[at] == "NUMBER" and re.match("0[0-9]", token))
     return settled
 
@@ -115,7 +117,7 @@ def spelling_in(text: str, tokens: Sequence[Any]) -> frozenset[str]:
         "quoted-name": bool(names),
         "all-quoted": any(is_bare_name(name[1:-1]) for name in names),
         "bracketed-name": any(
-            a in ("WORD", "QUOTED", "RSQB") and (b, c) == ("LSQB", "STRING")
+            a in _PATH_ENDS and (b, c) == ("LSQB", "STRING")
             for a, b, c in zip(kinds, kinds[1:], kinds[2:], strict=False)
         ),
         "repeated-clause": kinds.count("_SET") > 1,

@@ -5,7 +5,8 @@ UNJUDGED = {
     "get.partial-early": "Which requests or keys a batch leaves unprocessed, and at what size it stops.",
     "get.stale": "Which earlier version, or none, a read without ConsistentRead returns.",
     "get.unprocessed-table": "Whether a table whose keys are all unprocessed is in Responses and ConsumedCapacity.",
-    "get.projection-spacing": "Spaces inside a path, tabs and newlines, leading zeros, and indexes from 1000 up.",
+    "get.projection-spacing": "In a projection: spaces inside a path or alone, tabs and newlines, a bare `size` or "
+    "`#`, leading zeros, and indexes from 1000 up.",
     "get.rare-reserved-word": "Whether every documented reserved word is refused. Only common ones are sent.",
     "write.name-and-arn": "One table under both its name and its ARN, in a write or with differing keys in a read.",
     "get.arn-and-name-miss": "A key without an item, read under both its table's name and its ARN.",

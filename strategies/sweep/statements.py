@@ -12,10 +12,12 @@ from ...reference.documents import Json
 from ...reference.operations import Operation
 from ...reference.operations.batch_execute import BATCH_EXECUTE
 from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ...reference.partiql.parse import MAX_STATEMENT_LENGTH
 from ...reference.tables import Table
 from .. import expression_flaws
 from ..build import filled, nest, scenario
 from ..expression_flaws import STORED
+from ..names import OWN_NAME_LENGTH
 from ..operations.carriers import STATEMENT_LISTS, changes, condition, send, statements, table
 from ..recipes import repeat
 from ..tables import HASH, INDEXED, K0, K1, K2, NUMBERS, OLD, PLAIN, RANGE, index_keys, key
@@ -177,7 +179,7 @@ def flaws(scope: SweepScope) -> RuleScenarios:
             yield from _flawed(operation, entry)
         inserts = [_INSERT.replace("k1", f"k{serial + 1}") for serial in range(operation.limit + 1)]
         yield operation.count_rule, scenario(statements(operation, *inserts[:-1]))
-        padding = 8192 - len(_DELETE)
+        padding = MAX_STATEMENT_LENGTH - len(_DELETE.replace("@a", "")) - OWN_NAME_LENGTH
         yield operation.required_rule, scenario(statements(operation, _DELETE + repeat(" ", padding)), given=[K0])
         for character in scope.few(["x", "日"]):  # its length is not in bytes
             long = f"INSERT INTO @a VALUE {{'pk': 'k0', 'v': '{repeat(character, 7800)}'}}"

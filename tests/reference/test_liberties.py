@@ -166,3 +166,50 @@ def test_one_misfit_key_twice_may_be_refused_as_a_duplicate(label):
         return broken(*writes({"TableName": "tbl", "Key": MISFIT}, {"TableName": label, "Key": other}), VALIDATION)
 
     assert twice(MISFIT) == [] and twice({"pk": {"N": "2"}}) != []
+
+
+def update(expression, **members):
+    return "UpdateItem", {"TableName": "tbl", "Key": A, "UpdateExpression": expression, **members}
+
+
+def projected(expression):
+    return "BatchGetItem", {"RequestItems": {"tbl": {"Keys": [A], "ProjectionExpression": expression}}}
+
+
+ONE = {"ExpressionAttributeValues": {":v": {"N": "1"}}}
+BOUNDS = {"ExpressionAttributeValues": {":a": {"S": "\U00010000"}, ":b": {"S": "\uffff"}}}
+OPEN_TEXTS = [
+    "SELECT * FROM tbl WHERE pk IN ['a']",
+    "SELECT * FROM tbl WHERE pk = 'a' AND pk = 'a'",
+    "DELETE FROM tbl WHERE 'a' = pk",
+    f"{DELETE};\r\n",
+    f"{DELETE} AND 1 IN l",
+    f"{DELETE} AND flag",
+    "INSERT INTO tbl VALUE {'pk': 'b', 'x': MISSING}",
+    "INSERT INTO tbl VALUE {'pk': 'b', '1': 0e126}",
+    "UPDATE tbl SET x = -00 WHERE pk = 'a'",
+    "UPDATE tbl SET m[''] = 1 WHERE pk = 'a'",
+]
+OPEN_REQUESTS = [
+    *map(together, OPEN_TEXTS),
+    *map(projected, ["size", "  ", "#"]),
+    *map(update, ["REMOVE remove", "REMOVE(n)"]),
+    *(update(text, **ONE) for text in ["ADD remove :v", "ADD n(:v)", "SET n = :v + remove"]),
+    update("REMOVE v", ConditionExpression=":v < remove", **ONE),
+    update("REMOVE v", ConditionExpression="s BETWEEN :a AND :b", **BOUNDS),
+]
+
+
+@pytest.mark.parametrize("asked", OPEN_REQUESTS, ids=str)
+def test_a_spelling_that_is_not_on_record_may_be_accepted_or_refused(asked):
+    assert broken(*asked, {}) == broken(*asked, VALIDATION) == []
+
+
+def test_a_keyword_is_ascii():
+    assert broken(*update("\u017fET n = :v", **ONE), {}) == ["update.syntax"]
+
+
+@pytest.mark.parametrize(("value", "rules"), [("9e125", []), ("1", ["write.missing-table"])])
+def test_a_sum_of_two_values_may_overflow_before_its_table_is_missed(value, rules):
+    asked = update("SET n = :v + :v", TableName="gone", ExpressionAttributeValues={":v": {"N": value}})
+    assert broken(*asked, VALIDATION) == rules

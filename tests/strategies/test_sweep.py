@@ -1,3 +1,4 @@
+import json
 from collections import defaultdict
 
 import pytest
@@ -9,9 +10,10 @@ from dynacheck.reference.rules import RULES, UNJUDGED, holds
 from dynacheck.reference.server.faults import FAULTS
 from dynacheck.strategies import flaws, sweep
 from dynacheck.strategies.build import restricted, scenario
+from dynacheck.strategies.names import Names, own_name
 from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.recipes import condense, expand, text_of
-from dynacheck.strategies.tables import PLAIN, WITH_INDEXES, key
+from dynacheck.strategies.tables import HASH, PLAIN, WITH_INDEXES, key
 from support import BATCHES, examined
 
 
@@ -127,3 +129,10 @@ def test_recipes_expand_to_the_byte_and_condense_again():
     text = expand(text_of(1001, "é"))
     assert len(text.encode()) == 1001
     assert condense({text: [text]}) == {"${é*500}x": ["${é*500}x"]}
+
+
+@pytest.mark.parametrize("rule", ["batch-execute.members", "execute-transaction.members"])
+def test_a_statement_is_sent_on_both_sides_of_its_limit_under_the_name_that_a_run_gives_its_table(rule):
+    names = Names("", {"@a": own_name("dynacheck-1790000000-0a1b2c3d", 1, HASH)})
+    bodies = (json.loads(one.steps[0].request(one.dialect, names).body) for one in sweep()[rule])
+    assert {8192, 8193} <= {len(node) for body in bodies for _, node in walk(body) if isinstance(node, str)}
