@@ -109,6 +109,7 @@ class Contents:
 
 
 Place = tuple[str, Key]  # of an item: its table's name, and its key
+Stored = Mapping[str, Mapping[Key, Item]]  # by the name of their table
 Changes = Mapping[Place, Item | None]
 
 
@@ -145,6 +146,11 @@ class State(Mapping[str, Contents]):
 
     def item(self, place: Place) -> Item | None:
         return self.tables[place[0]].items.get(place[1])
+
+    @property
+    def stored(self) -> Stored:
+        """Without their past, which takes much more memory."""
+        return {name: contents.items for name, contents in self.tables.items()}
 
     def remembering(self, use: TokenUse | None) -> "State":
         """A commit is never forgotten."""

@@ -60,7 +60,7 @@ def restricted(scenario: Scenario, operations: Collection[str]) -> Scenario:
     if not kept or kept[0] is scenario.steps[0]:
         return replace(scenario, steps=tuple(kept))
     before = replace(scenario, steps=scenario.steps[: scenario.steps.index(kept[0])])
-    return replace(scenario, steps=tuple(kept)).starting_from(before.end, Names.of(scenario.tables))
+    return replace(scenario, steps=tuple(kept)).starting_from(before.end.stored, Names.of(scenario.tables))
 
 
 def translate(modern: Scenario, api: Api, limits: Era = "documented") -> Scenario:

@@ -13,7 +13,7 @@ from ..reference.items.values import Item, canonical_item
 from ..reference.judge.claims import Possible
 from ..reference.operations.operation import Examination, Result
 from ..reference.operations.tokens import TOKEN
-from ..reference.tables import Contents, State, Table
+from ..reference.tables import Contents, State, Stored, Table
 from .distortions import DISTORTIONS
 from .names import Names
 from .recipes import condense, expand, expanded_size
@@ -119,10 +119,10 @@ class Scenario:
     def state(self, names: Names) -> State:
         return State({names.tables[symbol]: self.contents(symbol) for symbol in self.tables}, region=names.region)
 
-    def starting_from(self, state: State, names: Names) -> "Scenario":
-        """The scenario with that state's items as its given ones."""
-        stored = {symbol: condense(list(state[names.tables[symbol]].items.values())) for symbol in self.tables}
-        return replace(self, given={symbol: items for symbol, items in stored.items() if items})
+    def starting_from(self, stored: Stored, names: Names) -> "Scenario":
+        """The scenario with these items as its given ones."""
+        given = {symbol: condense(list(stored[names.tables[symbol]].values())) for symbol in self.tables}
+        return replace(self, given={symbol: items for symbol, items in given.items() if items})
 
     def examine(self) -> list[Examination]:
         """What the model makes of each step. No target is needed for that."""

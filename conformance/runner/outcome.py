@@ -7,7 +7,7 @@ from typing import Literal
 
 from ...reference.documents import Json
 from ...reference.judge import Deviation
-from ...reference.tables import State
+from ...reference.tables import Stored
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
 
@@ -53,7 +53,7 @@ class Sighting:
     reply: Json
     operation: str
     position: int  # of that step; one past the last if the steps were sent in another mode than sequence
-    before: State | None = None  # the state before that step
+    before: Stored | None = None  # the items before that step
     output: str = ""  # the target's last, if it died
 
     @cached_property

@@ -20,10 +20,11 @@ from ...reference.judge.refusals import reply_summary, request_deviation
 from ...reference.judge.steadiness import transient_error
 from ...reference.model.objections import Stage
 from ...reference.operations import Examination
-from ...reference.tables import Key, State, TokenUse
+from ...reference.tables import Key, State, Stored, TokenUse
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
 from ...strategies.operations.singles import get_item
+from ...strategies.recipes import condense
 from ..target.transport import Send
 from .client import TableClient, TableError
 from .outcome import Inconclusive, Outcome, Sighting, Unsupported
@@ -76,7 +77,7 @@ class Player:
     unsettled: bool = False  # a write may yet happen, so the tables must not be used again
     last: Verdict | None = None
     position: int = 0
-    _before: State | None = None
+    _before: Stored | None = None
     _read_by_key: set[str] = field(default_factory=set[str])
     _tokens: Mapping[str, TokenUse] = field(default_factory=dict[str, TokenUse])
     _has_progressed: bool = False
@@ -94,7 +95,7 @@ class Player:
         with suppress(_Derailed):
             for position, step in enumerate(self.scenario.steps):
                 self.client.target.raise_if_stopped()
-                self.position, self._before = position, self.state if position else None
+                self.position, self._before = position, self.state.stored if position else None
                 request = step.request(self.dialect, self.names)
                 if not self._is_pointless(request):
                     self._follow(request)
@@ -112,6 +113,7 @@ class Player:
     def _sighting(self, deviation: Deviation, reply: Json) -> Sighting:
         assert self.last
         scenario = replace(self.scenario, steps=self.scenario.steps[: self.position + 1])
+        reply = condense(reply) if self.scenario.is_large else reply  # a run holds thousands of sightings
         return Sighting(
             deviation, scenario, self.names, reply, self.last.exam.operation.name, self.position, self._before
         )

@@ -60,7 +60,7 @@ def with_absent_items_stored(scenario: Scenario) -> Scenario:
     state, actions = scenario.state(names), scenario.examine()[-1].actions
     absent = [one for one in actions if (one.condition or not isinstance(one, Put)) and not state.item(one.place)]
     keys = {one.place: one.table.definition.attributes_of(one.key) for one in absent}
-    return scenario.starting_from(changed(state, keys), names)
+    return scenario.starting_from(changed(state, keys).stored, names)
 
 
 def _of_outline(scenario: Scenario) -> Iterator[Edit]:
