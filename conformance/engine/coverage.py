@@ -11,7 +11,7 @@ from ...reports.probes import job_of
 from ...strategies import sweep
 from ..runner import Outcome, Session
 from ..runner.outcome import LacksOperation, TooRisky, Unsupported
-from .jobs import sweep_for
+from .jobs import chosen_parts
 
 _UNREACHED = "no reply of the target's was of the kind that it judges"
 # Some rules apply only once a target does something that it need never do.
@@ -74,7 +74,8 @@ class Coverage:
     def _why_unplayed(self, rule: Rule) -> str:
         settings, dialect = self._settings, self._session.dialect
         api, chosen = dialect.api, settings.scope.operations_in(dialect.api)
-        scenarios = sweep_for(api, settings).get(rule.id) or sweep(api, settings.limits, settings.varied).get(rule.id)
+        scenarios = [one for part in chosen_parts(api, settings) for one in part.get(rule.id, ())]
+        scenarios = scenarios or sweep(api, settings.limits, settings.varied).get(rule.id)
         if scenarios:
             own = {dialect.operation(step.operation).name for scenario in scenarios for step in scenario.steps}
         else:

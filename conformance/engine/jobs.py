@@ -3,12 +3,14 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ...reference.apis import Api, Era
 from ...reference.operations import OPERATIONS
 from ...reference.rules import RULES, rules_of
-from ...strategies import Scenario, sweep
+from ...strategies import Scenario
 from ...strategies.build import restricted
+from ...strategies.sweep import Sweep, sweep_parts
 from ..settings import Settings
 
 EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
@@ -34,21 +36,31 @@ class Job:
 
 
 def plan(settings: Settings) -> list[Job]:
-    """The same for the same settings. An exploration's scenarios depend on the seed and its own name alone."""
-    jobs = [job for api in settings.api for job in _jobs(api, settings)]
-    number, count = settings.shard or (1, 1)
-    return jobs[number - 1 :: count]
+    """All stages at once, with one job of each name."""
+    namesakes: dict[tuple[Api, str], list[Job]] = {}
+    for job in (job for api in settings.api for stage in stages(api, settings) for job in stage):
+        namesakes.setdefault((job.api, job.name), []).append(job)
+    return [Job(api, name, partial(_scenarios_of, jobs)) for (api, name), jobs in namesakes.items()]
 
 
-def _jobs(api: Api, settings: Settings) -> list[Job]:
+def _scenarios_of(jobs: list[Job]) -> list[Scenario]:
+    return [scenario for job in jobs for scenario in job.scenarios()]
+
+
+def stages(api: Api, settings: Settings) -> Iterator[list[Job]]:
+    """The parts of the sweep, and exploration. Each is built when it is asked for, so that a run starts at once.
+
+    They are the same for the same settings. An exploration's scenarios depend on the seed and its own name alone.
+    """
     chosen = {rule.id for rule in rules_of(api) if not settings.scope.exclusion(api, rule.id)}
     if not chosen or not settings.scope.operations_in(api):
-        return []
-    count = EXPLORATIONS[settings.effort]
-    if settings.phase:
-        count = 0 if settings.phase == "sweep" else count or EXPLORATIONS["standard"]
-    sweeping = [] if settings.phase == "explore" else _sweeping(api, settings, chosen)
-    return sweeping + [_exploring(api, settings, number) for number in range(1, count + 1)]
+        return
+    number, count = settings.shard or (1, 1)
+    if settings.phase != "explore":
+        yield from (jobs[number - 1 :: count] for jobs in _sweeping(api, settings, chosen))
+    if settings.phase != "sweep":
+        last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
+        yield [_exploring(api, settings, one) for one in range(number, last + 1, count)]
 
 
 def hunt(api: Api, settings: Settings) -> Iterator[Job]:
@@ -56,22 +68,26 @@ def hunt(api: Api, settings: Settings) -> Iterator[Job]:
     return (_exploring(api, settings, number) for number in itertools.count(*settings.shard or (1, 1)))
 
 
-def sweep_for(api: Api, settings: Settings) -> dict[str, list[Scenario]]:
-    """It has every scenario of the chosen operations, and may have others."""
+def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
+    """Of the sweep. They have every scenario of the chosen operations, and may have others."""
     only_batches = all(OPERATIONS[api][name].divisible for name in settings.scope.operations_in(api))
-    return sweep(api, settings.limits, settings.varied, only_batches)
+    return itertools.islice(sweep_parts(api, settings.limits, settings.varied), 1 if only_batches else None)
 
 
-def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> list[Job]:
-    whole = sweep_for(api, settings)
-    if settings.rule and (without := chosen - whole.keys()):
-        # A rule without scenarios of its own is judged on the replies to others: those of its area, or the plainest.
-        areas = {rule.partition(".")[0] for rule in without}
-        chosen = chosen | {
-            name for name in whole if name in _PLAINEST or (name in RULES and name.partition(".")[0] in areas)
-        }
-    names = [name for name in whole if name in chosen or (name not in RULES and not settings.rule)]
-    return [Job(api, name, own.copy) for name in names if (own := _of_operations(whole[name], settings))]
+def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> Iterator[list[Job]]:
+    if settings.rule:
+        chosen = _with_stand_ins(chosen, {name for part in chosen_parts(api, settings) for name in part})
+    for part in chosen_parts(api, settings):
+        names = [name for name in part if name in chosen or (name not in RULES and not settings.rule)]
+        yield [Job(api, name, own.copy) for name in names if (own := _of_operations(part[name], settings))]
+
+
+def _with_stand_ins(rules: set[str], swept: set[str]) -> set[str]:
+    """A rule without scenarios of its own is judged on the replies to others: those of its area, or the plainest."""
+    areas = {rule.partition(".")[0] for rule in rules - swept}
+    if not areas:
+        return rules
+    return rules | {name for name in swept if name in _PLAINEST or (name in RULES and name.partition(".")[0] in areas)}
 
 
 def _exploring(api: Api, settings: Settings, number: int) -> Job:

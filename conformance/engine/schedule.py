@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 
 from ...reference.apis import Api
 from ...reports.document import Report
@@ -10,7 +11,7 @@ from ...strategies.tables import HASH, PLAIN, WITH_INDEXES
 from ..baseline import Baseline
 from ..target import Target
 from .api_run import ApiRun
-from .jobs import Job, hunt, plan
+from .jobs import Job, hunt, stages
 from .run import Progress, Run
 
 
@@ -30,38 +31,37 @@ class Schedule:
         self._is_hunt = self._settings.phase == "explore" and bool(self._settings.max_time)
 
     def follow(self) -> None:
-        jobs, apis = plan(self._settings), self._settings.api
-        self._run.jobs_planned = len(jobs)
+        apis = self._settings.api
         for number, api in enumerate(apis, 1):
             if self._settings.scope.operations_in(api) and not self._fails_fast():
                 with self._run.api_run(api) as api_run:
                     if api_run:
-                        self._check(api_run, [job for job in jobs if job.api == api], number / len(apis))
+                        self._check(api_run, number / len(apis))
 
-    def _check(self, api_run: ApiRun, jobs: Sequence[Job], share_of_time: float) -> None:
+    def _check(self, api_run: ApiRun, share_of_time: float) -> None:
         api = api_run.session.api
-        if len(jobs) > len(PLAIN):
+        if not self._settings.rule:
             spares = [HASH, HASH, *PLAIN, *(() if api == "2011-12-05" else WITH_INDEXES)]
             api_run.workers.do(api_run.session.keep_spares, spares)
         self._run.activity = f"{api}: known findings"
         for id in self._run.baseline.in_scope(self._settings):
             if id.startswith(api):
                 self._run.recheck_known(id)
-        for phase in self._phases(api, jobs, share_of_time):
-            self._phase(api_run, "exploring" if phase[0].explores else "sweeping", self._work(phase, share_of_time))
+        for stage in filter(None, self._stages(api, share_of_time)):
+            self._run.jobs_planned += len(stage)
+            for jobs in [[job] for job in stage] if self._settings.fail_fast else [stage]:
+                self._phase(api_run, "exploring" if jobs[0].explores else "sweeping", self._work(jobs, share_of_time))
+            if self._fails_fast():
+                break
         self._phase(api_run, "risky requests", iter(self._postponed))
         self._postponed = []
 
-    def _phases(self, api: Api, jobs: Sequence[Job], share_of_time: float) -> Iterator[list[Job]]:
+    def _stages(self, api: Api, share_of_time: float) -> Iterator[list[Job]]:
         """The deviations of each are reduced before the next begins."""
-        if self._is_hunt and jobs:
-            more = hunt(api, self._settings)
-            while not self._is_late(jobs[0], share_of_time) and not self._fails_fast():
-                yield [next(more)]
-        elif self._settings.fail_fast:
-            yield from ([job] for job in jobs)
-        else:
-            yield from filter(None, ([job for job in jobs if job.explores == explores] for explores in (False, True)))
+        if not self._is_hunt:
+            return stages(api, self._settings)
+        jobs = takewhile(lambda job: not self._is_late(job, share_of_time), hunt(api, self._settings))
+        return ([job] for job in jobs)
 
     def _phase(self, api_run: ApiRun, activity: str, work: Iterator[tuple[str, Scenario]]) -> None:
         if not api_run.session.down and not self._fails_fast():
@@ -82,7 +82,6 @@ class Schedule:
                 else:
                     yield job.name, scenario
             self._run.jobs_done += 1
-            self._run.jobs_planned = max(self._run.jobs_planned, self._run.jobs_done)
 
     def _is_late(self, job: Job, share_of_time: float) -> bool:
         """Exploration may end early, and leaves later APIs their share. A sweep that ends early is incomplete."""

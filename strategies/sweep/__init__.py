@@ -6,6 +6,7 @@ through its SweepScope.
 """
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -35,8 +36,10 @@ from . import (
 )
 from .common import RuleScenarios, SweepScope, first_of_each
 
-_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
-_MODERN_AREAS = (conditions, updates, bad_expressions, transactions, statements)
+_BATCH_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
+_OTHER_AREAS = (conditions, updates, bad_expressions, transactions, statements)
+_BATCH_GENERATORS = [generator for area in _BATCH_AREAS for generator in area.GENERATORS]
+_OTHER_GENERATORS = [generator for area in _OTHER_AREAS for generator in area.GENERATORS]
 # Exploration sends single requests like these all the time, so only their batches have variations.
 _DRAWN_SINGLY = (writes.lookalikes, writes.indexes, metering.writes)
 
@@ -46,47 +49,57 @@ _IN_TRANSACTIONS = re.compile(
 )
 _MOST_IN_TRANSACTIONS = 5
 
+Sweep = dict[str, list[Scenario]]
 
-def sweep(
-    api: Api = "2012-08-10", limits: Era = "documented", varied: bool = True, only_batches: bool = False
-) -> dict[str, list[Scenario]]:
-    """The fixed scenarios, by the rule or open question that each aims at. `varied` includes the variations.
 
-    Those of the other operations take most of the time to build, which `only_batches` saves.
-    """
-    return _sweep(api, limits, varied, only_batches and api == "2012-08-10")
+def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = True) -> Sweep:
+    """The fixed scenarios, by the rule or open question that each aims at. `varied` includes the variations."""
+    whole = Sweep()
+    for part in sweep_parts(api, limits, varied):
+        for rule, scenarios in part.items():
+            whole.setdefault(rule, []).extend(scenarios)
+    return whole
+
+
+def sweep_parts(api: Api, limits: Era, varied: bool) -> Iterator[Sweep]:
+    """That of the two batches, and then that of the other operations, which takes seconds to build."""
+    yield _part(_of_batches, api, limits, varied)
+    if api == "2012-08-10":
+        yield _part(_of_others, api, limits, varied)
 
 
 @cache
-def _sweep(api: Api, limits: Era, varied: bool, only_batches: bool) -> dict[str, list[Scenario]]:
+def _part(build: Callable[[Api, Era, bool], RuleScenarios], api: Api, limits: Era, varied: bool) -> Sweep:
     found: dict[str, dict[str, Scenario]] = {}
-    for rule, scenario in _scenarios(api, limits, varied, only_batches):
+    for rule, scenario in build(api, limits, varied):
         found.setdefault(rule, {})[repr(scenario)] = scenario  # == would not see the order of members
     return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
 
-def _scenarios(api: Api, limits: Era, varied: bool, only_batches: bool) -> RuleScenarios:
+def _of_batches(api: Api, limits: Era, varied: bool) -> RuleScenarios:
     scope = SweepScope(limits_of(api, limits), varied)
-    for generator in (generator for area in _AREAS for generator in area.GENERATORS):
+    for generator in _BATCH_GENERATORS:
         modern = _holding(generator(scope), api)
-        if only_batches:
-            yield from modern
-        elif api == "2012-08-10":
-            yield from modern
-            plain = _holding(generator(replace(scope, varied=False)), api) if varied else modern
-            yield from _sent_singly(plain if generator in _DRAWN_SINGLY else modern)
-            yield from _sent_together(first_of_each(plain, _MOST_IN_TRANSACTIONS))
-            if varied:
-                yield from _sent_together(first_of_each(modern, _MOST_IN_TRANSACTIONS))
-            if varied and generator in invalid.GENERATORS:
-                yield from _sent_together(first_of_each(modern, 1, _kind_of_flaw))
-        else:
-            yield from _translated(modern, api, limits)
-    if api == "2012-08-10" and not only_batches:
-        yield from singles.scenarios()
-        yield from (probe for area in _MODERN_AREAS for generator in area.GENERATORS for probe in generator(scope))
+        yield from modern if api == "2012-08-10" else _translated(modern, api, limits)
     if api == "appsync":
         yield from resolvers.scenarios()
+
+
+def _of_others(api: Api, limits: Era, varied: bool) -> RuleScenarios:
+    """First the batches' own scenarios, sent singly and in transactions."""
+    scope = SweepScope(limits_of(api, limits), varied)
+    for generator in _BATCH_GENERATORS:
+        batches = _holding(generator(scope), api)
+        plain = _holding(generator(replace(scope, varied=False)), api) if varied else batches
+        yield from _sent_singly(plain if generator in _DRAWN_SINGLY else batches)
+        yield from _sent_together(first_of_each(plain, _MOST_IN_TRANSACTIONS))
+        if varied:
+            yield from _sent_together(first_of_each(batches, _MOST_IN_TRANSACTIONS))
+        if varied and generator in invalid.GENERATORS:
+            yield from _sent_together(first_of_each(batches, 1, _kind_of_flaw))
+    yield from singles.scenarios()
+    for generator in _OTHER_GENERATORS:
+        yield from generator(scope)
 
 
 def _holding(probes: RuleScenarios, api: Api) -> list[tuple[str, Scenario]]:

@@ -13,6 +13,7 @@ from dynacheck.strategies.build import restricted, scenario
 from dynacheck.strategies.names import Names, own_name
 from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.recipes import condense, expand, text_of
+from dynacheck.strategies.sweep import sweep_parts
 from dynacheck.strategies.tables import HASH, PLAIN, WITH_INDEXES, key
 from support import BATCHES, examined
 
@@ -111,7 +112,7 @@ def test_the_sweep_of_the_batches_alone_lacks_none_of_their_scenarios():
     def of_batches(whole):
         return [(rule, one) for rule in sorted(whole) for one in whole[rule] if restricted(one, BATCHES) is one]
 
-    assert of_batches(sweep(varied=False, only_batches=True)) == of_batches(sweep(varied=False))
+    assert of_batches(next(sweep_parts("2012-08-10", "documented", False))) == of_batches(sweep(varied=False))
 
 
 @pytest.mark.parametrize("rule", ["write.key-size", "get.key-size", "write.index-key-size"])
