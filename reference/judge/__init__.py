@@ -38,10 +38,11 @@ def judge(state: Mapping[str, Contents], request: Request, reply: Reply, api: Ap
         return verdict
     if exam.api != "appsync":
         judge_headers(verdict, request, reply)
-    if exam.unjudged and not exam.invalid:
+    is_refused_whole = answer.outcome == "refusal" and not exam.operation.divisible
+    if exam.unjudged and is_refused_whole and (exam.invalid or not exam.token):
+        pass  # its open corner may be why, but the tables must be as they were
+    elif exam.unjudged and not exam.invalid:
         _lose_track(verdict)
-    elif exam.unjudged and answer.outcome == "refusal" and not exam.operation.divisible:
-        pass  # it had to be refused, and its open corner may be why
     elif answer.outcome == "success" and exam.invalid:
         judge_acceptance(verdict, reply)
         _lose_track(verdict)

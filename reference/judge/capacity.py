@@ -37,17 +37,20 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             summary = "ConsumedCapacity is returned unasked, or although nothing succeeded."
             deviations.add(Deviation(rule, Symptom.UNASKED, summary, None, as_sent(entries)))
         return
-    if exam.may_be_a_replay or any(_has_open_price(verdict, action) for action in done):
+    unpriced = {action.table.name for action in done if _has_open_price(verdict, action)}
+    priced = {action.table.name for action in done} - unpriced
+    if exam.may_be_a_replay or not priced:
         return
     if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not (reads and exam.operation.divisible):
         return  # what such a write reports is open
     listed = entries if is_array(entries) else []
     found = {table.name: entry for entry in listed if (table := exam.table(str(member(entry, "TableName"))))}
-    due = [table for table in exam.tables if any(action.table.name == table.name for action in done)]
-    due = list({table.name: table for table in due}.values())
-    named = [_UNITS | {"TableName": AnyOf([table.name, table.label])} for table in due]
-    deviations.expect(Has(_PATH, as_sent(named), "finished"), rule)
-    has_surplus = exam.operation.partiql and len(found) > len(due)
+    tables = {table.name: table for table in exam.tables}
+    due = [table for name, table in tables.items() if name in priced]
+    named = {name: _UNITS | {"TableName": AnyOf([name, table.label])} for name, table in tables.items()}
+    patterns = [*(named[table.name] for table in due), *(AnyOf([named[name], None]) for name in sorted(unpriced))]
+    deviations.expect(Has(_PATH, as_sent(patterns), "finished"), rule)
+    has_surplus = exam.operation.partiql and found.keys() - priced - unpriced
     if (
         has_surplus
         or len(found) < len(listed)

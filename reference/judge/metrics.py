@@ -14,12 +14,19 @@ from .verdict import Verdict
 def judge_metrics(verdict: Verdict, metrics: Json) -> None:
     if verdict.exam.read_only:
         return
+    has_collections = any(table.definition.has_local_index for table in verdict.exam.tables)
     if not verdict.exam.call.asks_for_metrics:
         verdict.deviations.check("metrics.none")
         verdict.deviations.expect(Has(("ItemCollectionMetrics",), None), "metrics.none/unasked")
         if metrics is not None:
             summary = "ItemCollectionMetrics is returned unasked."
             verdict.deviations.add(Deviation("metrics.none", Symptom.UNASKED, summary, None, metrics))
+    elif verdict.exam.operation.family == "transaction" and not has_collections:  # of a batch, that is not on record
+        verdict.deviations.check("metrics.size")
+        verdict.deviations.expect(Has(("ItemCollectionMetrics",), AnyOf([{"*": None}, None])), "metrics.size/unasked")
+        if metrics not in (None, {}):
+            summary = "ItemCollectionMetrics is returned for tables without a local index."
+            verdict.deviations.add(Deviation("metrics.size", Symptom.UNASKED, summary, None, metrics))
     elif not verdict.actions(Result.SKIPPED) and not (verdict.exam.replays or verdict.exam.may_be_a_replay):
         for table in verdict.exam.tables:
             if table.definition.has_local_index:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import product
 
 from ...reference.actions import Action, Delete, Get, Put, ReadOptions, Update
-from ...reference.apis import KB
+from ...reference.apis import KB, MAX_KEY_BYTES
 from ...reference.documents import Json
 from ...reference.operations import Operation
 from ...reference.operations.batch_execute import BATCH_EXECUTE
@@ -19,7 +19,7 @@ from ..build import filled, nest, scenario
 from ..expression_flaws import STORED
 from ..names import OWN_NAME_LENGTH
 from ..operations.carriers import STATEMENT_LISTS, changes, condition, send, statements, table
-from ..recipes import repeat
+from ..recipes import repeat, text_of
 from ..tables import HASH, INDEXED, K0, K1, K2, NUMBERS, OLD, PLAIN, RANGE, index_keys, key
 from .common import RuleScenarios, SweepScope, carried
 from .conditions import typed
@@ -156,6 +156,11 @@ def language(scope: SweepScope) -> RuleScenarios:
             yield from carried("statement.parameters", operation, _set(value), K0)
         for excess in (0, 1):
             yield from carried("statement.item-size", operation, Put(_A, filled(K0, scope.limits.item + excess)), None)
+            for name, size in zip(("pk", "sk"), MAX_KEY_BYTES, strict=True):
+                long = Put(table("@a", RANGE), key(RANGE) | {name: {"S": text_of(size + excess)}})
+                yield from carried("statement.key-size", operation, long, None)
+        many_tests = _DELETE + repeat(" AND n = 5", 140)  # a little short of what is left open
+        yield "statement.test-refused", scenario(statements(operation, many_tests), given=[K0 | STORED])
         yield from carried(
             "statement.index-key", operation, Put(table("@a", INDEXED), key(INDEXED) | {"lsk": typed(1)}), None
         )
@@ -220,9 +225,10 @@ def batches(scope: SweepScope) -> RuleScenarios:
     )
     item = key(INDEXED) | index_keys(INDEXED)
     for mode in scope.few(["INDEXES", "TOTAL"]):
-        stored = [filled(K0, 4 * KB + 1), K1]
+        stored = [filled(K0, 4 * KB + 1), filled(K1, 4 * KB)]
         for rule, actions in [
             ("batch-execute.capacity", [_set("a"), Delete(_A, K1), Put(_A, K2)]),
+            *(("batch-execute.capacity", [Put(_A, filled(K2, KB + excess))]) for excess in (0, 1)),
             ("batch-execute.capacity", [_select(), _select(K1, consistent=None)]),
             ("batch-execute.capacity-failed", [Put(_A, K0), Put(_A, K2)]),
             ("batch-execute.capacity-failed", [Put(_A, K0)]),
@@ -232,10 +238,8 @@ def batches(scope: SweepScope) -> RuleScenarios:
             "batch-execute.capacity",
             scenario(send(BATCH_EXECUTE, Put(table("@a", INDEXED), item), ReturnConsumedCapacity=mode), on=INDEXED),
         )
-        yield (
-            "execute-transaction.capacity",
-            scenario(send(EXECUTE_TRANSACTION, _select(), ReturnConsumedCapacity=mode), given=stored),
-        )
+        both = send(EXECUTE_TRANSACTION, _select(), _select(K1), ReturnConsumedCapacity=mode)
+        yield "execute-transaction.capacity", scenario(both, given=stored)
 
 
 def stages(scope: SweepScope) -> RuleScenarios:

@@ -15,7 +15,7 @@ from ...reference.operations.transactions import MAX_ACTIONS
 from ..build import filled, scenario
 from ..operations.carriers import TRANSACTIONS, changes, condition, reading, send, table, transaction
 from ..recipes import text_of
-from ..scenario import Step
+from ..scenario import Scenario, Step
 from ..tables import HASH, INDEXED, K0, K1, K2, NEW, OLD, index_keys, key
 from .common import RuleScenarios, SweepScope
 
@@ -72,15 +72,19 @@ def lists(scope: SweepScope) -> RuleScenarios:
 
 
 def sizes(scope: SweepScope) -> RuleScenarios:
-    keys = [key(HASH, serial) for serial in range(11)]
-    large = [filled(one, 400_000) for one in keys]
-    reads = [reading(*(_entry("Get", one) for one in keys[:count])) for count in (9, 11)]
-    yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in large)))
-    yield "transact-get.size", scenario(*reads, given=large)
-    yield "transact.payload-not-stored", scenario(transaction(*(_entry("Delete", one) for one in keys)), given=large)
+    """Each total is just outside the margin that the records leave open."""
+    keys = [key(HASH, serial) for serial in range(12)]
+
+    def puts(count: int, size: int, character: str | None = "x") -> Scenario:
+        return scenario(transaction(*(_entry("Put", filled(one, size, character)) for one in keys[:count])))
+
+    stored = [*(filled(one, 399_000) for one in keys[:-1]), filled(keys[-1], 5000)]
+    reads = [reading(*(_entry("Get", one) for one in keys[:count])) for count in (10, 12)]
+    yield "transact.payload", puts(11, 382_000)
+    yield "transact-get.size", scenario(*reads, given=stored)
+    yield "transact.payload-not-stored", scenario(transaction(*(_entry("Delete", one) for one in keys)), given=stored)
     for character in scope.few(["x", "🐢", None]):  # the last two are longer in JSON than in a table
-        within = [filled(one, 400_000, character) for one in keys[:9]]
-        yield "transact.payload", scenario(transaction(*(_entry("Put", item) for item in within)))
+        yield "transact.payload", puts(10, 399_000, character)
 
 
 def effects(scope: SweepScope) -> RuleScenarios:

@@ -213,3 +213,27 @@ def test_a_keyword_is_ascii():
 def test_a_sum_of_two_values_may_overflow_before_its_table_is_missed(value, rules):
     asked = update("SET n = :v + :v", TableName="gone", ExpressionAttributeValues={":v": {"N": value}})
     assert broken(*asked, VALIDATION) == rules
+
+
+def test_a_transaction_that_is_cancelled_in_an_open_corner_must_still_change_nothing():
+    asked = together(DELETE, "UPDATE tbl2 SET m[''] = 1 WHERE pk = 'a'")
+    for left, rules in [([A], []), ([], ["execute-transaction.cancel"])]:
+        refused = verdict(*asked, cancelled("None", "ValidationError"))
+        assert refused.exam.unjudged and audit(refused, {"tbl": left, "tbl2": [A]}) is bool(left)
+        assert [deviation.rule for deviation in refused.deviations] == rules
+
+
+@pytest.mark.parametrize(
+    ("tables", "rules"), [(["tbl"], []), (["tbl", "tbl2"], []), (["tbl2"], ["batch-execute.capacity"])]
+)
+def test_an_open_price_in_one_table_leaves_the_other_judged(tables, rules):
+    operation, body = batch("SELECT * FROM tbl WHERE pk = 'a'", "SELECT * FROM tbl2 WHERE pk = 'b'")
+    body["Statements"][0]["ConsistentRead"] = True
+    reply = {"Responses": [{"TableName": "tbl", "Item": A}, {"TableName": "tbl2"}], **costs(*tables)}
+    assert broken(operation, body, reply) == rules
+
+
+@pytest.mark.parametrize(("metrics", "rules"), [(None, []), ({}, []), ({"tbl": [{}]}, ["transact.metrics"])])
+def test_a_transaction_reports_no_collection_without_a_local_index(metrics, rules):
+    body = {"TransactItems": [{"Put": {"TableName": "tbl", "Item": B}}], "ReturnItemCollectionMetrics": "SIZE"}
+    assert broken("TransactWriteItems", body, {"ItemCollectionMetrics": metrics}) == rules
