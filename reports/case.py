@@ -155,8 +155,7 @@ class Case(Record):
         tags = {trait.tag for trait in self.signature.traits} | {self.steps[-1].distortion or ""}
         operation = self.operation
         found = RULES[self.rule].evidence_for(self.api, tags | {operation.tag, operation.tag.partition("-")[0]})
-        own = (*operation.areas, *(["statement."] if operation.partiql else []))
-        is_borrowed = not operation.divisible and not self.rule.startswith(own)
+        is_borrowed = not operation.divisible and not operation.is_subject_of(self.rule)
         return found.for_single(operation.name) if is_borrowed else found
 
     @property

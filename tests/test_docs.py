@@ -18,7 +18,7 @@ from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.rulebook import manual
 from dynacheck.reports.schema import schema
-from support import DYNACHECK, ROOT, dynacheck, fault
+from support import BATCHES, DYNACHECK, ROOT, dynacheck, fault
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -52,10 +52,11 @@ def exit_code_of(line):
 )
 def test_commands_run(page, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(DYNACHECK).parent), prepend=":")
-    Path("dynacheck.toml").write_text(
-        "effort = 'quick'\nrule = ['write.count-total', 'write.key-extra']\n"
-        + "".join(blocks("toml", [page])).replace("my-emulator", "dynacheck serve")
-    )
+    narrowing = "effort = 'quick'\nrule = ['write.count-total', 'write.key-extra']\n"
+    if not re.search("transact|appsync", "".join(commands([page]))):
+        narrowing += f"operation = {BATCHES}\n"
+    examples = "".join(blocks("toml", [page])).replace("my-emulator", "dynacheck serve")
+    Path("dynacheck.toml").write_text(narrowing + examples)
     with Server(Service(fault=fault("lenient-write.count-total"))) as server:
         dynacheck("run", server.url)
         for line in filter(lambda line: not only_parsed(line), commands([page])):

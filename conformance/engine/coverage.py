@@ -8,7 +8,7 @@ from ...reference.judge import steadiness
 from ...reference.rules import Rule, rules_of
 from ...reports.document import NOT_PLAYED, Finding, RuleResult
 from ...reports.probes import job_of
-from ...strategies import sweep
+from ...strategies import Scenario
 from ..runner import Outcome, Session
 from ..runner.outcome import LacksOperation, TooRisky, Unsupported
 from .jobs import chosen_parts
@@ -72,19 +72,21 @@ class Coverage:
         return next((LacksOperation(one.name) for one in lacking if rule.id.startswith(one.areas)), None)
 
     def _why_unplayed(self, rule: Rule) -> str:
-        settings, dialect = self._settings, self._session.dialect
-        api, chosen = dialect.api, settings.scope.operations_in(dialect.api)
-        scenarios = [one for part in chosen_parts(api, settings) for one in part.get(rule.id, ())]
-        scenarios = scenarios or sweep(api, settings.limits, settings.varied).get(rule.id)
-        if scenarios:
-            own = {dialect.operation(step.operation).name for scenario in scenarios for step in scenario.steps}
-        else:
-            own = {name for name, operation in dialect.operations.items() if rule.id.startswith(operation.areas)}
-        if own and own.isdisjoint(chosen):
+        scenarios = [one for part in chosen_parts(self._session.api, self._settings) for one in part.get(rule.id, ())]
+        if self._is_of_other_operations(rule, scenarios):
             return "its operation was not chosen by --operation"
         if not self._jobs or (scenarios and rule.id not in self._jobs):
             return NOT_PLAYED
         return _no_occasion(rule.id) or _UNREACHED
+
+    def _is_of_other_operations(self, rule: Rule, scenarios: Sequence[Scenario]) -> bool:
+        """Than the chosen ones. A rule without scenarios goes by its area."""
+        dialect = self._session.dialect
+        if scenarios:
+            own = {dialect.operation(step.operation).name for one in scenarios for step in one.steps}
+        else:
+            own = {name for name, operation in dialect.operations.items() if operation.is_subject_of(rule.id)}
+        return bool(own) and own.isdisjoint(self._settings.scope.operations_in(dialect.api))
 
 
 def with_blocker(result: RuleResult, findings: Sequence[Finding]) -> RuleResult:

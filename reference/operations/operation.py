@@ -295,6 +295,10 @@ class Operation(ABC):
         """For these objections to the request, or for these failures of its actions."""
         return Refusal(message_for(objections), objections[0].code, objections[0].status)
 
+    def is_subject_of(self, rule: str) -> bool:
+        """Whether the rule's area is its own, or that of the language that it speaks."""
+        return rule.startswith(self.areas) or (self.partiql and rule.startswith("statement."))
+
     def variant(self, rule: str) -> str:
         """What tells its findings under this rule from another operation's."""
         return "" if rule.startswith(self.areas) else self.tag

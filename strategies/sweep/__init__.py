@@ -88,7 +88,7 @@ def _of_batches(api: Api, limits: Era, varied: bool) -> RuleScenarios:
 def _of_others(api: Api, limits: Era, varied: bool) -> RuleScenarios:
     """First the batches' own scenarios, sent singly and in transactions."""
     scope = SweepScope(limits_of(api, limits), varied)
-    for generator in _BATCH_GENERATORS:
+    for generator in (one for one in _BATCH_GENERATORS if one not in races.GENERATORS):
         batches = _holding(generator(scope), api)
         plain = _holding(generator(replace(scope, varied=False)), api) if varied else batches
         yield from _sent_singly(plain if generator in _DRAWN_SINGLY else batches)

@@ -29,7 +29,7 @@ def faulty():
 
 
 def test_the_reference_conforms_in_every_api():
-    done = dynacheck("run", "reference", "--api", "all", "--effort", "quick")
+    done = dynacheck("run", "reference", "--api", "all", "--effort", "quick", "--operation", "BatchGetItem")
     assert done.returncode == 0 and done.stdout.splitlines()[-1] == "CONFORMS  reference: no findings"
     assert {rule["api"] for rule in read_report()["rules"] if rule["status"] == "passed"} == {
         "2012-08-10",

@@ -19,7 +19,20 @@ from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.comparison import compare
 from dynacheck.strategies import sweep
-from support import OF_EVERY_OPERATION, QUICK, ROOT, InBatches, Tampering, dynacheck, error, fault, ids, run, run_jobs
+from support import (
+    BATCHES,
+    OF_EVERY_OPERATION,
+    QUICK,
+    ROOT,
+    InBatches,
+    Tampering,
+    dynacheck,
+    error,
+    fault,
+    ids,
+    run,
+    run_jobs,
+)
 
 FILE = Path("known.toml")
 
@@ -161,9 +174,9 @@ def test_a_feature_that_is_lost():
 
 
 def test_requests_that_the_baseline_never_saw_are_no_regression(monkeypatch):
-    accept(fault("deletes-by-text"), rule="write.number-key")
+    accept(fault("deletes-by-text"), rule="write.number-key", operation=BATCHES)
     monkeypatch.setitem(EXPLORATIONS, "standard", 1)
-    report = gate(fault("deletes-by-text"), rule="write.number-key", effort="standard", seed=3)
+    report = gate(fault("deletes-by-text"), rule="write.number-key", effort="standard", seed=3, operation=BATCHES)
     assert report.exit_code == 0 and any("no record in the baseline" in note for note in report.notes)
 
 

@@ -1,3 +1,4 @@
+import sys
 from itertools import islice
 
 from dynacheck.conformance.engine import jobs, plan
@@ -32,3 +33,10 @@ def test_a_hunt_goes_on_until_the_time_is_up(monkeypatch):
 def test_shards_of_a_hunt_share_no_exploration():
     one, two = (jobs.hunt("2012-08-10", Settings(url="reference", shard=(number, 2))) for number in (1, 2))
     assert sorted(job.name for shard in (one, two) for job in islice(shard, 4)) == names(phase="explore")
+
+
+def test_a_run_of_one_batch_builds_no_other_operations_sweep_and_says_why_their_rules_are_unjudged(monkeypatch):
+    monkeypatch.setattr(sys.modules["dynacheck.strategies.sweep"], "_of_others", None)
+    reasons = {rule.id: rule.reason for rule in run(operation=["BatchGetItem"]).rules}
+    others = ["write.count-total", "update.upsert", "statement.case", "transact.commit"]
+    assert {reasons[rule] for rule in others} == {"its operation was not chosen by --operation"}

@@ -11,7 +11,7 @@ from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports.comparison import CaseResult, compare, distinct_cases
 from dynacheck.reports.folder import write_report
-from support import NOWHERE, QUICK, Tampering, dynacheck, error, fault, run, run_jobs
+from support import BATCHES, NOWHERE, QUICK, Tampering, dynacheck, error, fault, run, run_jobs
 
 RULES = ["write.count-total", "write.put-replaces"]
 COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"
@@ -69,7 +69,7 @@ def test_a_folder_of_old_results_does_not_stand_in_for_the_target_of_its_name(na
     with Server() as server:
         name = name.replace("HOST", server.url.removeprefix("http://"))
         targets = "".join(f"[targets.'{known}']\nurl = '{server.url}'\n" for known in ("mine", "mine.json"))
-        Path("dynacheck.toml").write_text(f"effort = 'quick'\nrule = {RULES}\n{targets}")
+        Path("dynacheck.toml").write_text(f"effort = 'quick'\nrule = {RULES}\noperation = {BATCHES}\n{targets}")
         write_report(report_of("merges-puts"), Path(name))
         done = dynacheck("compare", f"old=./{name}", name)
     reports = json.loads(written("json"))["targets"]
