@@ -35,10 +35,10 @@ class Chaos:
     def everything(cls, seed: int = 0) -> "Chaos":
         return cls(
             seed,
-            0.1,
-            0.03,
-            0.03,
-            0.3,
+            unprocessed=0.1,
+            throttle=0.03,
+            errors=0.03,
+            stale=0.3,
             shuffle=True,
             open_answers=True,
             create_seconds=0.2,
