@@ -1,7 +1,6 @@
 """The DynamoDB endpoint: both versions of the API, told apart by X-Amz-Target."""
 
 import gzip
-import re
 from dataclasses import replace
 
 from ..apis import Era
@@ -28,9 +27,6 @@ from .unjudged import OPERATIONS, serve_unjudged
 
 _COMPRESSED_FROM = 4096
 _ONGOING = "Transaction is ongoing for the item"
-_OTHER_OPERATIONS = re.compile(
-    r"Query|(Update|Transact|Execute|BatchExecute|Create|Delete|Describe|List|Tag|Untag)[A-Z]\w*"
-)
 
 
 def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:
@@ -47,12 +43,12 @@ def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:
 
 
 def _serve_call(executor: Executor, dialect: V2012, request: Request) -> Object:
-    if request.operation not in dialect.served and _OTHER_OPERATIONS.fullmatch(request.operation):
-        raise Refusal(f"dynacheck's server does not implement {request.operation}", UNKNOWN_OPERATION)
     exam = dialect.examine(request, executor.store.state)
     try:
         return _answer(executor, dialect, exam)
     except Refusal as refusal:
+        if refusal.code == UNKNOWN_OPERATION and request.operation and request.operation not in dialect.served:
+            raise Refusal(f"dynacheck's server does not implement {request.operation}", UNKNOWN_OPERATION) from None
         raise executor.hooks_for(exam).reword(exam, refusal) from None
 
 

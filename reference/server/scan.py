@@ -1,6 +1,7 @@
 """Scan, of a table or of an index."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from heapq import merge
 from itertools import islice
 
@@ -37,7 +38,9 @@ def scan(executor: Executor, body: Object, objections: Objections) -> Object:
         not (index and not index.local and options.consistent), "Consistent reads are not supported on global indexes"
     )
     require(limit >= 1, "Limit must be at least 1")
-    require(body.get("Select", "COUNT") == "COUNT", "this server implements no Select but COUNT")
+    _check_select(body.get("Select"), options)
+    if index and index.local and _needs_the_table(table, index, options):
+        index = replace(index, projected=None)
     order = _order(table, index)
     stale = not options.consistent and store.happens(store.chaos.stale)
     start = _position(body["ExclusiveStartKey"], order) if "ExclusiveStartKey" in body else ()
@@ -47,13 +50,30 @@ def scan(executor: Executor, body: Object, objections: Objections) -> Object:
     if store.injects("throttle") or not table.affords(units, write=False):
         raise throttling(store)
     answer: Object = {"Count": len(page), "ScannedCount": len(page)}
-    if "Select" not in body:
+    if body.get("Select") != "COUNT":
         answer["Items"] = [project(item, options.paths) for item in page]
     if next(rest, None):
         answer["LastEvaluatedKey"] = {name: page[-1][name] for name, _ in order}
     if body.get("ReturnConsumedCapacity", "NONE") != "NONE":
         answer["ConsumedCapacity"] = {"TableName": label, "CapacityUnits": units}
     return answer
+
+
+def _check_select(select: str | None, options: ReadOptions) -> None:
+    if select is None:
+        return
+    is_specific = select == "SPECIFIC_ATTRIBUTES"
+    require(is_specific == (options.paths is not None), "a projection goes with the Select SPECIFIC_ATTRIBUTES")
+    if not is_specific and select != "COUNT":
+        raise Refusal(f"dynacheck's server does not implement the Select {select} in Scan")
+
+
+def _needs_the_table(table: StoredTable, index: Index, options: ReadOptions) -> bool:
+    """Whether an attribute is asked for that the index does not project."""
+    if index.projected is None:
+        return False
+    held = {name for name, _ in _order(table, index)}.union(index.projected)
+    return any(path[0] not in held for path in options.paths or ())
 
 
 def _entries(executor: Executor, table: StoredTable, index: Index | None, start: Key, stale: bool) -> Iterator[Item]:

@@ -41,12 +41,38 @@ def test_an_index_is_scanned_in_pages_of_its_projection():
     assert "LastEvaluatedKey" not in rest
 
 
+@pytest.mark.parametrize("select", [{}, {"Select": "SPECIFIC_ATTRIBUTES"}])
+def test_a_local_index_fetches_what_it_does_not_project(select):
+    client = Client()
+    items = [key(PROJECTED, n) | index_keys(PROJECTED) | {"w": {"N": str(n)}} for n in range(4)]
+    client.create("any", PROJECTED, key(PROJECTED, 9) | {"w": {"N": "9"}}, *items)
+    assert scanned(client, IndexName="lsi", ProjectionExpression="w", **select) == [{"w": one["w"]} for one in items]
+    assert not any("w" in entry for entry in scanned(client, IndexName="lsi"))
+
+
+@pytest.mark.parametrize(
+    ("api", "body"),
+    [
+        ("2012-08-10", {"Select": "COUNT", "ProjectionExpression": "v"}),
+        ("2012-08-10", {"Select": "COUNT", "AttributesToGet": ["v"]}),
+        ("2012-08-10", {"Select": "SPECIFIC_ATTRIBUTES"}),
+        ("2011-12-05", {"Count": True, "AttributesToGet": ["v"]}),
+    ],
+)
+def test_a_projection_goes_only_with_specific_attributes(api, body):
+    client = Client(api=api)
+    client.create("any")
+    assert client.send("Scan", {"TableName": "any", **body}).code == "ValidationException"
+
+
 @pytest.mark.parametrize(
     ("operation", "body", "named"),
     [
         ("UpdateTable", {"BillingMode": "PAY_PER_REQUEST"}, "BillingMode"),
         ("Scan", {"FilterExpression": "a = b"}, "FilterExpression"),
         ("Query", {}, "Query"),
+        ("GetResourcePolicy", {}, "GetResourcePolicy"),
+        ("RestoreTableFromBackup", {}, "RestoreTableFromBackup"),
     ],
 )
 def test_what_is_not_implemented_is_refused_by_name(operation, body, named):
