@@ -31,11 +31,10 @@ from ...reference.server import Service
 from ...reference.server.store import StoredTable
 from ...reports.case import Case, Signature
 from ...strategies import Names, Scenario
-from ...strategies.names import own_name
 from ...strategies.recipes import condense
 from ..cases import scenario_of
 from . import client, play, race, sdk, sequence, values
-from .setup import setup_of
+from .setup import APPSYNC_VARIABLES, setup_of, table_names, with_own_tokens
 
 _TEST = '''"""{id}
 
@@ -84,37 +83,34 @@ def test_{name}(tmp_path):
 
 
 def export(case: Case) -> str:
-    scenario, prefix = scenario_of(case), client.PLACEHOLDER
+    scenario, prefix = with_own_tokens(scenario_of(case)), client.PLACEHOLDER
     if case.mode == "race" and not all(exam.operation.divisible for exam in scenario.examine()):
         return _REPLAYING.format(id=case.id, name=_test_name(case), case=json.dumps(case.document()))
-    # Named like a run's, so that `dynacheck cleanup` finds what a killed test leaves.
-    tables = {
-        symbol: own_name(prefix, n, table) for n, (symbol, table) in enumerate(scenario.tables_to_make.items(), 1)
-    }
+    tables = table_names(scenario)
     names = Names(prefix, tables, {symbol: Names(prefix, tables)[f"arn:{symbol}"] for symbol in tables})
     # The ARNs of its own tables are for the test to ask the server.
     symbols = [symbol for symbol in [*tables, *scenario.symbols] if symbol.partition(":")[2] not in tables]
     verdicts = _rehearse(scenario, names)
     steps = [_step(scenario, position, verdict.exam, names) for position, verdict in enumerate(verdicts)]
     if case.mode == "race":
-        mode, check = race, _race(steps, verdicts)
+        modules, check = [race], _race(steps, verdicts)
     elif case.mode == "sdk":
-        mode, check = sdk, sdk.Sdk(steps, {one.table: list(one.items) for one in _stored(verdicts[-1])})
+        modules, check = [sequence, sdk], sdk.Sdk(steps, list(map(_sdk_check, verdicts)))
     else:
-        mode, check = sequence, _check(steps, verdicts[-1], case.signature)
+        modules, check = [sequence], _check(steps, verdicts[-1], case.signature)
     data = {
         "setup": [request for symbol in tables for request in setup_of(scenario, symbol, names[symbol])],
         "check": replace(_symbolic(replace(check, steps=[]), names), steps=steps),
         "names": condense({symbol: names[symbol] for symbol in symbols}),
     }
     lines = (f"{name} = {pprint.pformat(value, width=110, sort_dicts=False)}" for name, value in data.items())
-    imports, plumbing = _source_of(assertions, values, client, play, mode)
+    imports, plumbing = _source_of(assertions, values, client, play, *modules)
     return _TEST.format(
         id=case.id,
         requirement=textwrap.fill(RULES[case.rule].requirement.replace("\\", "\\\\"), 110),
         evidence=case.evidence,
-        needs="pytest and boto3" if mode is sdk else "pytest",
-        appsync="APPSYNC_ENDPOINT=http://127.0.0.1:8000/graphql " if case.api == "appsync" else "",
+        needs="pytest and boto3" if sdk in modules else "pytest",
+        appsync=APPSYNC_VARIABLES if case.api == "appsync" else "",
         imports=imports,
         name=_test_name(case),
         data=textwrap.indent("\n".join(lines), "    "),
@@ -190,6 +186,14 @@ def _check(steps: list[play.Step], verdict: Verdict, signature: Signature) -> se
         or signature.has(PARTIAL_ANSWER)
         or any(isinstance(one, Has) and one.when in ("unfinished", "throttled") for one in stated),
     )
+
+
+def _sdk_check(verdict: Verdict) -> sequence.Check:
+    """The step's outcome, the items that it returns, and what it leaves in the tables."""
+    exam = verdict.exam
+    returned = verdict.deviations.assertions_for(exam.operation.subjects.outcome_rule("get.items"), Symptom.CLIENT)
+    stated = [outcome_of(exam, Symptom.CLIENT), *returned, *([] if exam.read_only else _stored(verdict))]
+    return sequence.Check([], stated, may_lag=any(_may_lag(one, exam) for one in stated))
 
 
 def _may_lag(assertion: Assertion, exam: Examination) -> bool:

@@ -21,6 +21,12 @@ PLACEHOLDER = "dynacheck-RUNRUNRUN-RUNRUNRUN"
 SIGNED = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/dynamodb/aws4_request, SignedHeaders=host, Signature=0"
 SIGNATURES = {"missing": "", "incomplete": "AWS4-HMAC-SHA256 x", "unknown-key": SIGNED.replace("dummy", "unknown")}
 QUERY = "mutation($d: String!) { run(document: $d) }"
+# The error codes that say nothing about the request itself.
+HELD_OFF = "ThroughputExceeded|Throttl|RequestLimit|TransactionConflict|InProgress"
+DENIED = (
+    "Unauthorized|AccessDenied|ExpiredToken|MissingAuthenticationToken|UnrecognizedClient|"
+    "IncompleteSignature|InvalidSignature"
+)
 
 
 @dataclass
@@ -36,9 +42,11 @@ class Reply:
     @property
     def throttled(self) -> bool:
         codes = self.code + str(find(self.body, "CancellationReasons"))
-        return self.status == 429 or bool(
-            re.search("ThroughputExceeded|Throttl|RequestLimit|TransactionConflict|InProgress", codes)
-        )
+        return self.status == 429 or bool(re.search(HELD_OFF, codes))
+
+    @property
+    def denied(self) -> bool:
+        return self.status in (401, 403) or bool(re.search(DENIED, self.code)) or "is not authorized" in self.message
 
     @property
     def failed(self) -> bool:
@@ -52,9 +60,6 @@ class Client:
     def __init__(self, api: str, names: dict[str, str]) -> None:
         self.api, self.run = api, f"dynacheck-{int(time.time())}-{uuid.uuid4().hex[:8]}"
         self.names = {symbol: self.own(name) for symbol, name in expand(names).items()}
-
-    def token(self, symbol: str) -> str:
-        return hashlib.sha256(f"{self.run}{symbol[:32]!a}".encode()).hexdigest()[:32] + symbol[32:]
 
     def own(self, text: str) -> str:
         return text.replace(PLACEHOLDER, self.run).replace(PLACEHOLDER.replace("-", "_"), self.run.replace("-", "_"))
@@ -73,6 +78,9 @@ class Client:
             reply = Reply(0, repr(error).encode())
         finally:
             connection.close()
+        return self.read(reply)
+
+    def read(self, reply: Reply) -> Reply:
         zipped = reply.raw.startswith(b"\x1f\x8b")
         reply.text = (gzip.decompress(reply.raw) if zipped else reply.raw).decode(errors="replace")
         for symbol, name in sorted(self.names.items(), key=lambda pair: -len(pair[1])):

@@ -1,7 +1,7 @@
 """A saved case as a shell script that needs only curl.
 
-The script judges a status and an error code. Whatever else a finding is about, it prints beside what the bundled server
-makes of the same requests.
+The script judges a reply's outcome: a line with its status, its error code, and the codes of its actions' failures.
+Whatever else a finding is about, it prints beside what the bundled server makes of the same requests.
 """
 
 import gzip
@@ -15,8 +15,9 @@ from ...reference.deviations import Symptom
 from ...reference.dialects import dialect_of
 from ...reference.dialects.appsync import GRAPHQL_PATH
 from ...reference.documents import Object
-from ...reference.http import Reply, Request
+from ...reference.http import CANCELLED, Reply, Request
 from ...reference.judge.refusals import outcome_of
+from ...reference.operations import Examination
 from ...reference.rules import RULES
 from ...reference.server import Service
 from ...reference.tables import ARN_PREFIX
@@ -24,11 +25,10 @@ from ...reports.case import Case
 from ...reports.text import one_line, visible
 from ...strategies import Names, Scenario
 from ...strategies.distortions import DISTORTIONS
-from ...strategies.names import own_name
 from ...strategies.recipes import expand
 from ..cases import scenario_of
-from .client import PLACEHOLDER, SIGNATURES, SIGNED
-from .setup import setup_of
+from .client import DENIED, HELD_OFF, PLACEHOLDER, SIGNATURES, SIGNED
+from .setup import APPSYNC_VARIABLES, setup_of, table_names, with_own_tokens
 
 _VARIABLES = {PLACEHOLDER: "RUN", PLACEHOLDER.replace("-", "_"): "BARE_RUN", ARN_PREFIX: "ARN"}
 _VARIABLE = re.compile(f"({'|'.join(map(re.escape, _VARIABLES))})")
@@ -49,6 +49,9 @@ RUN=dynacheck-$(date +%s)-$(printf %08x $$)  # named like a run's tables, which 
 BARE_RUN=$(printf %s "$RUN" | tr - _)
 ARN={arn}
 SIGNED={signed}
+HELD_OFF='^429|{held_off}'
+DENIED='^40[13]|{denied}'
+UNSURE=
 WORK=$(mktemp -d) || exit 3
 
 # repeat TEXT COUNT
@@ -68,6 +71,16 @@ dynamodb() {{
 }}
 
 show() {{ printf '%s: %s ' "$1" "$(cat "$WORK/status")"; head -c 2000 "$WORK/reply" | tr -d '\000-\037'; echo; }}
+
+flat() {{ LC_ALL=C tr -d '\000-\037\200-\377' <"$WORK/reply"; }}
+
+# codes MEMBER
+codes() {{ flat | grep -Eo "\"$1\" *: *\"[^\"]+" | sed 's/.*["#]/ /' | tr -d '\n'; }}
+
+# outcome_is REGEX, of the last reply's status, its error code, and the codes of its actions' failures
+outcome_is() {{ printf '%s\n' "$(cat "$WORK/status")$(codes __type)$(codes Code)" | grep -Eq "$1"; }}
+
+has_unprocessed() {{ flat | grep -Eq '"Unprocessed(Items|Keys)" *: *[{{] *"'; }}
 
 # arrange OPERATION BODY
 arrange() {{
@@ -98,19 +111,21 @@ trap 'exit 3' HUP INT PIPE TERM
 
 
 def export_curl(case: Case) -> str:
-    script = _Script(scenario_of(case))
+    script = _Script(with_own_tokens(scenario_of(case)))
     about = [case.id, "", *textwrap.wrap(RULES[case.rule].requirement, 110)]
     about.append(f"Evidence ({case.evidence.grade}): {case.evidence.url}")
     is_appsync = case.api == "appsync"
     return _SCRIPT.format(
         about="\n".join(f"# {line}".rstrip() for line in about),
-        appsync="APPSYNC_ENDPOINT=http://127.0.0.1:8000/graphql " if is_appsync else "",
+        appsync=APPSYNC_VARIABLES if is_appsync else "",
         needs_appsync=' "${APPSYNC_ENDPOINT:?}"' if is_appsync else "",
         arn=shlex.quote(ARN_PREFIX),
         signed=shlex.quote(SIGNED),
+        held_off=HELD_OFF,
+        denied=DENIED,
         version=script.version,
         clean_up="\n".join(f"  {line}" for line in script.clean_up()),
-        body="\n".join([*script.arrange(), "", *script.steps(), *script.conclude(case)]),
+        body="\n".join([*script.arrange(), "", *script.steps(case), *script.conclude(case)]),
     )
 
 
@@ -120,8 +135,7 @@ class _Script:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._service = scenario, Service(limits=scenario.limits)
         self._store = dialect_of("2011-12-05" if scenario.api == "2011-12-05" else "2012-08-10")
-        tables = enumerate(scenario.tables_to_make.items(), 1)
-        self._names = Names(PLACEHOLDER, {symbol: own_name(PLACEHOLDER, n, table) for n, (symbol, table) in tables})
+        self._names = Names(PLACEHOLDER, table_names(scenario))
         self.version = self._store.request("Scan", {}).headers["x-amz-target"].partition(".")[0]
         self._last = Reply(0)
 
@@ -137,8 +151,8 @@ class _Script:
                 if operation.endswith("Table"):
                     yield f"await {_word(self._names[symbol].encode())}"
 
-    def steps(self) -> Iterator[str]:
-        for step in self._scenario.steps:
+    def steps(self, case: Case) -> Iterator[str]:
+        for count, step in enumerate(self._scenario.steps, 1):
             request = step.request(self._scenario.dialect, self._names)
             self._last = self._service.handle(request, GRAPHQL_PATH if self._scenario.api == "appsync" else "/")
             if step.distortion:
@@ -146,6 +160,7 @@ class _Script:
             yield self._sending(request)
             yield f"show {shlex.quote(step.operation)}"
             yield _expecting(self._last)
+            yield _doubt(request, case.signature.symptom, is_last=count == len(self._scenario.steps))
             yield ""
 
     def conclude(self, case: Case) -> Iterator[str]:
@@ -154,11 +169,10 @@ class _Script:
             or self._scenario.steps[-1].request(self._scenario.dialect, self._names).spelling != "usual"
         ):
             yield "echo 'This script sent the requests plainly, one by one. Only the pytest format shows this finding.'"
-        elif patterns := self._right_answers(case):
-            yield """case $(cat "$WORK/status" "$WORK/reply" | tr -d '\\000') in"""
-            yield f"  {' | '.join(patterns)}) echo Right.; exit 0 ;;"
-            yield "  *) echo Wrong.; exit 1 ;;"
-            yield "esac"
+        elif right := self._right_outcomes(case):
+            yield """[ -z "$UNSURE" ] || { echo 'Cannot tell: a request was held off, denied or lost.'; exit 3; }"""
+            yield f"if outcome_is {shlex.quote(right)}; then echo Right.; exit 0; fi"
+            yield "echo Wrong.; exit 1"
             return
         else:
             if case.rule.startswith("wire."):
@@ -179,20 +193,21 @@ class _Script:
                 yield f"show {_word(f'Scan of {symbol} {index}'.strip().encode())}"
                 yield _expecting(self._service.handle(request, "/"))
 
-    def _right_answers(self, case: Case) -> list[str]:
-        """Shell patterns for the last status followed by its body. None if those do not decide the finding."""
+    def _right_outcomes(self, case: Case) -> str:
+        """A regular expression for the last reply's outcome. It is empty if that does not decide the finding."""
         symptom, exam = case.signature.symptom, self._scenario.examine()[-1]
         is_decided = symptom.is_fatal or symptom in (Symptom.ACCEPTED, Symptom.WRONG_CODE)
-        may_refuse = exam.objections and not exam.invalid and symptom is not Symptom.REFUSED
+        may_refuse = exam.objections and not exam.invalid
         if not is_decided or may_refuse or case.api == "appsync" or not case.signature.operation:
-            return []
+            return ""
         outcome = outcome_of(exam, symptom)
         errors = outcome.errors if isinstance(outcome, Refused) else [(self._last.status, self._last.code)]
         if all(status != self._last.status for status, _ in errors):
-            return []  # it is no request of an operation, such as the health check
-        if (413, "") in errors:
-            return ["4*", "000*"]  # a server may also close the connection
-        return [f"{status}*{shlex.quote(code)}*" if code else f"{status}*" for status, code in errors]
+            return ""  # it is no request of an operation, such as the health check
+        patterns = [_pattern(exam, symptom, status, code) for status, code in errors]
+        right = f"^({'|'.join(patterns)})$"
+        fits_the_defect = symptom is Symptom.ACCEPTED and re.search(right, "200")
+        return right if all(patterns) and not fits_the_defect else ""
 
     def _on_table(self, operation: str, symbol: str, members: Object) -> Request:
         return self._store.request(operation, {"TableName": self._names[symbol], **members})
@@ -217,6 +232,37 @@ class _Script:
         if "accept-encoding" in headers:
             options.append("--compressed")
         return f'{body} | send "$DYNAMODB_ENDPOINT" {shlex.join(options)}'
+
+
+def _doubt(request: Request, symptom: Symptom, is_last: bool) -> str:
+    """The line that notes a reply which a correct server may give, and after which nothing can be judged."""
+    passing = ["$HELD_OFF"]
+    if request.signature == "valid":  # or else the case is about authentication
+        passing.append("$DENIED")
+    if symptom is not Symptom.SERVER_ERROR or not is_last:
+        passing.append("^5")
+    if is_last:
+        return f'if outcome_is "{"|".join(passing)}"; then UNSURE=yes; fi'
+    return f'if outcome_is "{"|".join(passing)}|^000" || has_unprocessed; then UNSURE=yes; fi'
+
+
+def _pattern(exam: Examination, symptom: Symptom, status: int, code: str) -> str:
+    """For one lawful outcome. It is empty if a wrong reply could have the same."""
+    if status == 413:
+        # A server may also close the connection, but that looks like a crash or a hang.
+        return "" if symptom.stops_the_server else "4.*|000"
+    if status != 200 and code != CANCELLED:
+        return f"{status} {code}( .*)?" if code else f"{status}.*"
+    reasons = [{one.reason if one else "None" for one in choices} for choices in exam.operation.outcomes(exam)]
+    if code == CANCELLED:
+        return f"{status} {code}{_in_turn(reasons)}"
+    failing = [choices for choices in reasons if choices != {"None"}]
+    # In a success only failures have a code, so the codes do not say which of the actions have failed.
+    return f"{status}{_in_turn(failing)}" if len(failing) in (0, len(reasons)) else ""
+
+
+def _in_turn(reasons: list[set[str]]) -> str:
+    return "".join(f" ({'|'.join(sorted(choices))})" for choices in reasons)
 
 
 def _expecting(reply: Reply) -> str:

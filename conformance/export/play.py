@@ -25,12 +25,7 @@ class Step:
             return body
         named = body[self.tables]
         if is_list(named):
-            token = (
-                {"ClientRequestToken": client.token(body["ClientRequestToken"])}
-                if body.get("ClientRequestToken")
-                else {}
-            )
-            return body | {self.tables: [bound_entry(client, entry) for entry in named]} | token
+            return body | {self.tables: [bound_entry(client, entry) for entry in named]}
         bound = {client.names[symbol]: one for symbol, one in named.items()} if is_map(named) else client.names[named]
         return body | {self.tables: bound}
 
@@ -49,6 +44,13 @@ def bound_entry(client: Client, entry: Any) -> Any:
 
 
 def send(client: Client, step: Step) -> Reply:
+    reply = exchange(client, step)
+    if reply.denied and find(step.raw, "signature") in (None, "valid"):
+        raise PermissionError(f"the server does not take the test's keys, so nothing can be judged: {reply}")
+    return reply
+
+
+def exchange(client: Client, step: Step) -> Reply:
     if client.api == "appsync":
         return client.appsync(step.bound(client))
     reply = client.raw(**expand(step.raw)) if step.raw else client.dynamodb(step.operation, step.bound(client))

@@ -12,9 +12,12 @@ from presenting import real
 from dynacheck.conformance.cases import case_of, load_cases, scenario_of
 from dynacheck.conformance.export.client import PLACEHOLDER
 from dynacheck.conformance.export.curl import export_curl
+from dynacheck.reference.deviations import Symptom
+from dynacheck.reference.http import AUTHENTICATION_CODES, CANCELLED, CONFLICTS, THROTTLING_RULES
 from dynacheck.reference.server import Server, Service
+from dynacheck.reports.case import Signature
 from dynacheck.strategies import Names, Step, sweep
-from support import ROOT, Tampering, fault, hunt
+from support import ROOT, Tampering, body_of, error, fault, hunt, json_reply
 
 TRICKY = "'\"$(touch pwned)`touch pwned`\\ %s é 名 \u202e \x9b \n" + "$'" * 40 + "${é*50} ${'*33}"
 
@@ -38,7 +41,7 @@ def sent_by(case):
     seen = []
     play(case, Service(fault=Tampering(lambda request, proceed: seen.append(request) or proceed(request))))
     prefix = re.search(rb"dynacheck-\d{10}-[0-9a-f]{8}", seen[0].body)[0]
-    return [one for one in seen if not one.operation.endswith("Table")][-1], prefix
+    return [one for one in seen if not one.operation.endswith(("Table", "Scan"))][-1], prefix
 
 
 @pytest.mark.parametrize("name", ["lenient-write.count-total", "lenient-write.key-size", "fussy-write.table-arn"])
@@ -48,11 +51,110 @@ def test_it_fails_on_the_defect_and_passes_without(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["lenient-condition.syntax", "lenient-transact.duplicate", "lenient-execute-transaction.mixed"]
+    "name",
+    [
+        "lenient-condition.syntax",
+        "lenient-transact.duplicate",
+        "lenient-execute-transaction.mixed",
+        "lenient-statement.insert",
+        "lenient-statement.reserved",
+    ],
 )
 def test_so_does_one_of_an_expression_a_transaction_or_a_statement(name):
     case = hunt(name).findings[0].scenario
     assert [play(case, service).returncode for service in (Service(fault=fault(name)), Service())] == [1, 0]
+
+
+def case_with(symptom, *steps):
+    scenario = replace(sweep()["write.effect"][0], steps=steps, given={})
+    signature = Signature(operation=steps[-1].operation, rule="write.effect", symptom=symptom)
+    return case_of(f"2012-08-10/write.effect/{symptom}", scenario, signature)
+
+
+def answering(operation, reply):
+    return Service(fault=Tampering(lambda request, go: reply if request.operation == operation else go(request)))
+
+
+def statements(*texts):
+    return Step("BatchExecuteStatement", {"Statements": [{"Statement": text} for text in texts]})
+
+
+def failures(*codes):
+    return json_reply(200, {"Responses": [{"Error": {"Code": code}} if code else {} for code in codes]})
+
+
+def cancellation(*codes):
+    return json_reply(400, {"CancellationReasons": [{"Code": code} for code in codes], "__type": f"x#{CANCELLED}"})
+
+
+KEY = {"pk": {"S": "k"}}
+INSERT, MALFORMED = """INSERT INTO "@a" VALUE {'pk': 'k'}""", 'INSERT INTO "@a"'
+PUT = Step("PutItem", {"TableName": "@a", "Item": KEY})
+IF_ABSENT = Step("PutItem", PUT.body | {"ConditionExpression": "attribute_not_exists(pk)"})
+CHECK = {"ConditionCheck": {"TableName": "@a", "Key": KEY, "ConditionExpression": "attribute_exists(pk)"}}
+CANCELS = Step("TransactWriteItems", {"TransactItems": [CHECK]})
+WRITE = Step("BatchWriteItem", {"RequestItems": {"@a": [{"PutRequest": {"Item": KEY}}]}})
+
+
+@pytest.mark.parametrize(
+    ("symptom", "step", "reply", "statuses"),
+    [
+        (Symptom.REFUSED, statements(INSERT), failures("ValidationError"), [1, 0]),
+        (Symptom.WRONG_CODE, statements(MALFORMED), failures("ResourceNotFound"), [1, 0]),
+        (Symptom.ACCEPTED, statements(MALFORMED, INSERT), failures(None, "ValidationError"), [3, 3]),
+        (Symptom.WRONG_CODE, CANCELS, cancellation("ConditionalCheckFailedException"), [1, 0]),
+        (Symptom.REFUSED, statements(INSERT), failures("ThrottlingError"), [3, 0]),
+        (Symptom.WRONG_CODE, CANCELS, cancellation("TransactionConflict"), [3, 0]),
+        (Symptom.REFUSED, PUT, error("InternalServerError", status=500), [3, 0]),
+        (Symptom.SERVER_ERROR, PUT, error("InternalServerError", status=500), [1, 0]),
+        (Symptom.ACCEPTED, Step("PutItem", PUT.body | {"Item": {}}), error("Other", "no ValidationException"), [1, 0]),
+    ],
+)
+def test_the_codes_decide(symptom, step, reply, statuses):
+    case = case_with(symptom, step)
+    assert [play(case, service).returncode for service in (answering(step.operation, reply), Service())] == statuses
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *map(error, [*THROTTLING_RULES, *CONFLICTS, *AUTHENTICATION_CODES.values(), "AccessDeniedException"]),
+        *(error("", status=status) for status in (401, 403, 429)),
+    ],
+    ids=str,
+)
+def test_a_throttle_a_conflict_or_a_denial_decides_nothing(reply):
+    assert play(case_with(Symptom.REFUSED, WRITE), answering(WRITE.operation, reply)).returncode == 3
+
+
+@pytest.mark.parametrize(
+    "reply", [error("ThrottlingException"), json_reply(200, {"UnprocessedItems": WRITE.body["RequestItems"]})]
+)
+def test_nor_does_a_reply_after_a_step_that_was_not_carried_out(reply):
+    assert play(case_with(Symptom.ACCEPTED, WRITE, IF_ABSENT), answering(WRITE.operation, reply)).returncode == 3
+
+
+def test_a_denial_is_no_refusal_of_a_large_request():
+    case = case_with(Symptom.ACCEPTED, replace(WRITE, distortion="over-size-limit"))
+    refusals = [error("AccessDeniedException"), error("ValidationException")]
+    assert [play(case, answering(WRITE.operation, reply)).returncode for reply in refusals] == [3, 0]
+
+
+def test_a_denial_decides_a_case_about_authentication():
+    case = case_with(Symptom.WRONG_CODE, replace(WRITE, distortion="unsigned"))
+    denials = [error("AccessDeniedException"), error("MissingAuthenticationTokenException")]
+    assert [play(case, answering(WRITE.operation, reply)).returncode for reply in denials] == [1, 0]
+
+
+def test_each_run_has_its_own_tokens():
+    tokens = ["t", "t", "u", "", "${x*37}", "${x*32}éééé"]
+    steps = [Step(CANCELS.operation, {"TransactItems": [{"Put": PUT.body}], "ClientRequestToken": t}) for t in tokens]
+    case, seen = case_with(Symptom.REFUSED, *steps), []
+    service = Service(fault=Tampering(lambda request, proceed: seen.append(body_of(request)) or proceed(request)))
+    assert [play(case, service).returncode for _ in range(2)] == [0, 0]
+    sent = [body["ClientRequestToken"] for body in seen if "ClientRequestToken" in body]
+    assert list(map(len, sent)) == [32, 32, 32, 0, 37, 36] * 2
+    assert sent[0] == sent[1] != sent[2] and set(sent[:6]) & set(sent[6:]) == {""}
 
 
 def test_it_arranges_the_tables_of_a_transaction_and_a_statement():

@@ -10,20 +10,23 @@ from pathlib import Path
 
 import pytest
 
-from dynacheck.conformance.cases import read_case
+from dynacheck.conformance.cases import case_of, read_case
 from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.export import export
 from dynacheck.conformance.export.curl import export_curl
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.reference.deviations import Symptom
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.chaos import Chaos
+from dynacheck.reports.case import Signature
 from dynacheck.reports.folder import read_report
+from dynacheck.strategies import Step, sweep
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.names import OWN_TABLE
 from dynacheck.strategies.operations.batches import put, write
 from dynacheck.strategies.tables import GLOBAL, HASH, K0
-from support import DYNACHECK, ROOT, dynacheck, fault, hunt
+from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, hunt, json_reply
 
 # One for each kind of assertion and pattern.
 SAMPLES = {
@@ -145,6 +148,62 @@ def test_a_table_has_the_same_history_in_an_exported_test(name, table, monkeypat
             ["sh", "case.sh"], env=os.environ | {"DYNAMODB_ENDPOINT": server.url}, capture_output=True
         )
     assert done.stderr == b"" and b"failed" not in done.stdout and done.returncode != 1
+
+
+def sample(scenario, rule, symptom):
+    signature = Signature(operation=scenario.steps[-1].operation, rule=rule, symptom=symptom)
+    return export(case_of(f"{scenario.api}/{rule}/{symptom}", scenario, signature))
+
+
+def test_a_wrong_api_key_is_no_refusal(monkeypatch):
+    source = export(hunt("lenient-write.count-total", "appsync").findings[0].scenario)
+    assert "APPSYNC_API_KEY" in ast.get_docstring(ast.parse(source))
+    with pytest.raises(PermissionError):
+        run(source, Service(fault=fault("lenient-write.count-total"), api_key="da2-right"), monkeypatch)
+    monkeypatch.setenv("APPSYNC_API_KEY", "da2-right")
+    run(source, Service(api_key="da2-right"), monkeypatch)
+
+
+def test_a_denial_is_judged_in_a_case_about_authentication(monkeypatch):
+    def denying(code):
+        return Service(fault=Tampering(lambda one, go: go(one) if "authorization" in one.headers else error(code)))
+
+    source = sample(scenario(replace(write(put(K0)), distortion="unsigned")), "wire.auth-missing", Symptom.WRONG_CODE)
+    run(source, denying("MissingAuthenticationTokenException"), monkeypatch)
+    with pytest.raises(AssertionError):
+        run(source, denying("AccessDeniedException"), monkeypatch)
+
+
+@pytest.mark.parametrize("distortion", [None, "indented"])
+def test_each_run_has_its_own_tokens(distortion, monkeypatch):
+    body = {"TransactItems": [{"Put": {"TableName": "@a", "Item": K0}}], "ClientRequestToken": "t"}
+    source = sample(scenario(Step("TransactWriteItems", body, distortion)), "transact.commit", Symptom.REFUSED)
+    service = Service()
+    for _ in range(2):
+        run(source, service, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("operation", "spoil"),
+    [
+        ("BatchGetItem", lambda body: body | {"Responses": {table: [] for table in body["Responses"]}}),
+        ("BatchWriteItem", None),
+        ("TransactGetItems", lambda body: {"Responses": [{} for _ in body["Responses"]]}),
+        ("TransactWriteItems", lambda _: {}),
+    ],
+)
+def test_what_boto3_gets_is_judged(operation, spoil, monkeypatch):
+    def tamper(request, proceed):
+        if request.operation != operation or "Boto3" not in request.headers.get("user-agent", ""):
+            return proceed(request)
+        return json_reply(200, spoil(proceed(request).document) if spoil else {"UnprocessedItems": {}})
+
+    [played] = [one for one in sweep()["sdk.boto3"] if operation in [step.operation for step in one.steps]]
+    source = sample(played, "sdk.boto3", Symptom.CLIENT)
+    run(source, Service(), monkeypatch)
+    run(source, Service(replace(Chaos.everything(), create_seconds=0, unprocessed=0.4, conflicts=0.3)), monkeypatch)
+    with pytest.raises(AssertionError):
+        run(source, Service(fault=Tampering(tamper)), monkeypatch)
 
 
 def test_a_race_of_transactions_is_exported_as_a_replay(pytester, monkeypatch):
