@@ -109,7 +109,7 @@ def export(case: Case) -> str:
         id=case.id,
         requirement=textwrap.fill(RULES[case.rule].requirement.replace("\\", "\\\\"), 110),
         evidence=case.evidence,
-        needs="pytest and boto3" if sdk in modules else "pytest",
+        needs="pytest and boto3" if case.mode == "sdk" else "pytest",
         appsync=APPSYNC_VARIABLES if case.api == "appsync" else "",
         imports=imports,
         name=_test_name(case),
