@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import hypothesis
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import data
 from hypothesis.internal.conjecture.engine import ConjectureRunner
 from hypothesis.internal.conjecture.providers import HypothesisProvider
 
@@ -28,7 +29,8 @@ def sample(strategy: st.SearchStrategy[T], count: int, seed: int) -> list[T]:
     def collect(example: T) -> None:
         examples.append(example)
 
-    with _independent_examples():
+    # Hypothesis 6.179 never frees this cache's entry for a test, so a hunt would grow. Older versions have no cache.
+    with _independent_examples(), patch.object(data, "_DRAW_CHOICE_DATA", {}, create=True):
         collect()
     return examples[1:]  # the first is the simplest there is, whatever the seed
 

@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 from collections import Counter
@@ -120,6 +121,17 @@ def test_another_seed_sends_other_requests():
         {repr(step) for scenario in sample(scenarios(), 50, seed) for step in scenario.steps} for seed in (1, 2)
     )
     assert len(one - other) > 0.8 * len(one)
+
+
+def test_drawing_keeps_nothing_alive():
+    def objects_after(seeds):
+        for seed in seeds:
+            sample(st.integers(), 1, seed)
+        gc.collect()
+        return len(gc.get_objects())
+
+    before = objects_after(range(10))
+    assert objects_after(range(10, 110)) - before < 100
 
 
 def test_a_seed_gives_the_same_scenarios_whatever_else_is_imported(tmp_path):
