@@ -76,7 +76,10 @@ class Baseline(Record):
         return Version(self.version) < max(Version(rule.widened or rule.since), Version(case.operation.since))
 
     def had(self, api: Api, operation: Operation) -> bool:
-        """Format 1 lists no operations. To lack one was a finding then: the failure of its plainest request."""
+        """Whether the target had the operation when the baseline was made.
+
+        Format 1 lists no operations, and records a missing one as a finding about its plainest request.
+        """
         if self.format > 1:
             return operation.name in self.operations.get(api, ())
         cases = [entry.case for entry in self.known.values() if entry.case.api == api]
@@ -120,7 +123,7 @@ def load_baseline(path: Path | None) -> Baseline:
 
 @contextmanager
 def locked(path: Path) -> Generator[None]:
-    """The folder is locked, since the file itself is replaced."""
+    """Keep other updates out. It locks the folder, since an update replaces the file itself."""
     folder = resolved(path).parent
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)

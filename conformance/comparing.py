@@ -34,7 +34,7 @@ def compare_targets(
 
 
 def _completed(report: Report) -> Report:
-    """Formats 1 and 2 do not say what an SDK can send."""
+    """Fill in each finding's `sendable`, which reports of formats 1 and 2 lack."""
     for finding in report.findings:
         if finding.sendable is None:
             finding.sendable = is_sendable(scenario_of(finding.scenario))
@@ -42,7 +42,7 @@ def _completed(report: Report) -> Report:
 
 
 def _answer(run: Run, finding: Finding) -> CaseResult:
-    """A target that fails the request in another way does not agree with the model either."""
+    """Replay a finding's case on this run's target. If it breaks another rule there, the result is `blocked`."""
     if finding.api not in run.settings.api:
         return CaseResult(result="unchecked", replayed=False, note=f"It was not checked in API {finding.api}.")
     outcome = run.play(replace(scenario_of(finding.scenario), limits=run.settings.limits))

@@ -19,7 +19,10 @@ from .engine.ledger import UNRECORDED
 
 
 def load_for_update(path: Path | None) -> Baseline:
-    """Each entry stands for one operation from here on, so that the run finds the others' defects by themselves."""
+    """Load the baseline that is to be updated.
+
+    An entry of format 1 is narrowed to one operation, so that the other operations' defects get entries of their own.
+    """
     if not path:
         raise BadInput("--update-baseline needs --baseline FILE")
     folder = next(parent for parent in resolved(path).parents if parent.exists())
@@ -45,7 +48,7 @@ def update_baseline(path: Path, report: Report) -> Report:
 
 
 def _without_excuse(report: Report) -> Report:
-    """A crash that ended the run was its verdict. As a known finding, it would leave the rest unjudged and green."""
+    """Make the run incomplete if a crash ended it. Otherwise later runs would pass with the rest unjudged."""
     ended = [note for note in report.notes if note.startswith(STOPPED_ANSWERING)]
     notes = [note for note in report.notes if note not in ended]
     return report.model_copy(update={"problems": report.problems + ended, "notes": notes}).concluded()

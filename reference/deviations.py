@@ -116,7 +116,7 @@ class Symptom(StrEnum):
 
     @property
     def echoes(self) -> tuple["Symptom", ...]:
-        """How a defect with this symptom shows when the feature that provokes it is in a request that must fail."""
+        """What the same defect causes in a request that must fail, such as a wrong code for a refusal."""
         if self is Symptom.REFUSED:
             return Symptom.WRONG_CODE, Symptom.WORDING, Symptom.WRONG_REASONS
         if self is Symptom.MISJUDGED:
@@ -208,7 +208,7 @@ class Deviations(list[Deviation]):
         return own or self._stated.get("stored" if symptom.is_of_storage and rule not in _OF_HANDED_BACK else rule, [])
 
     def completed(self, deviation: Deviation) -> Deviation:
-        """Under the operation's own rules, and with its assertion."""
+        """The deviation with its rules renamed to the operation's own, and with its assertion filled in."""
         suspects = frozenset(trait.under(self._own_rule(trait.rule)) for trait in deviation.suspects)
         deviation = replace(deviation, rule=self._own_rule(deviation.rule), suspects=suspects)
         stated = self.assertions_for(deviation.rule, deviation.symptom)

@@ -149,7 +149,7 @@ class State(Mapping[str, Contents]):
 
     @property
     def stored(self) -> Stored:
-        """Without their past, which takes much more memory."""
+        """Each table's current items. Their earlier versions are left out, since those take much more memory."""
         return {name: contents.items for name, contents in self.tables.items()}
 
     def remembering(self, use: TokenUse | None) -> "State":

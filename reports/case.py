@@ -36,7 +36,7 @@ def _saved(traits: Iterable[Trait]) -> tuple[SavedTrait, ...]:
 
 
 def _are_among(traits: Iterable[SavedTrait], others: Collection[SavedTrait]) -> bool:
-    """Where a trait can take no blame, it stands without its rule."""
+    """Whether `others` has each of the traits. Where one of `others` has no rule, its tag alone is compared."""
     return all(trait in others or (trait.tag, "") in others for trait in traits)
 
 
@@ -65,7 +65,7 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def is_anomaly(self) -> bool:
-        """Of concurrent clients. Earlier releases had other symptoms for those under write.atomic."""
+        """Whether it is an anomaly of concurrent clients. Older cases under write.atomic use other symptoms."""
         return self.symptom in ANOMALIES or (
             self.rule == "write.atomic" and self.symptom not in (Symptom.REJECTED, Symptom.GARBLED)
         )
@@ -151,7 +151,7 @@ class Case(Record):
 
     @property
     def evidence(self) -> Evidence:
-        """What covers this very input."""
+        """The evidence for this case's own input and operation, which may be weaker than that of its rule."""
         tags = {trait.tag for trait in self.signature.traits} | {self.steps[-1].distortion or ""}
         operation = self.operation
         found = RULES[self.rule].evidence_for(self.api, tags | {operation.tag, operation.tag.partition("-")[0]})

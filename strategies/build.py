@@ -45,7 +45,7 @@ def filled(item: Item, size: int, character: str | None = "x") -> Item:
 
 
 def without_spare_tables(scenario: Scenario) -> Scenario:
-    """One stays in any case."""
+    """The scenario without the tables that no step needs. At least one table stays."""
     spare = scenario.spare_tables
     kept = [symbol for symbol in scenario.tables if symbol not in spare] or spare[:1]
     tables = {symbol: scenario.tables[symbol] for symbol in kept}
@@ -53,7 +53,7 @@ def without_spare_tables(scenario: Scenario) -> Scenario:
 
 
 def restricted(scenario: Scenario, operations: Collection[str]) -> Scenario:
-    """The scenario without the steps of other operations. What those store before the first that stays is given."""
+    """The scenario with only these operations' steps. What dropped steps at its start would store is given instead."""
     kept = [step for step in scenario.steps if scenario.dialect.operation(step.operation).name in operations]
     if len(kept) == len(scenario.steps):
         return scenario

@@ -43,7 +43,7 @@ def former_items(former: Table) -> list[Item]:
 
 
 def former_keys(former: Table) -> list[Item]:
-    """Of an item that stayed, one that was deleted, and one that the scenario's operations wrote."""
+    """The keys of an item that stayed, one that was deleted, and one that the scenario's operations wrote."""
     return [key(former, serial) for serial in (_STORED[0], _DELETED, _WRITTEN)]
 
 

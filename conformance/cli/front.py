@@ -51,7 +51,7 @@ def settings_of(name: str, arguments: Mapping[str, Any], /, **overrides: Any) ->
 
 
 def target_of(settings: Settings) -> Target:
-    """One that costs money says so."""
+    """The target for these settings. If it is on AWS, this prints the run's budget as a warning."""
     target = Target(settings)
     if target.budget:
         warn(target.budget)
@@ -81,7 +81,7 @@ def subjects_of(texts: list[str], arguments: Mapping[str, Any]) -> dict[str, Tar
 
 
 def _means_report(text: str, config: Path | None) -> bool:
-    """What names a target means that target, so that a folder of old results never stands in for it."""
+    """Whether the argument names a saved report. A target's name wins over a folder of old results with that name."""
     holds_report = os.path.isfile(os.path.join(text, "report.json"))
     if not (holds_report or text.endswith(".json")):
         return False

@@ -39,7 +39,7 @@ class ApiRun:
         self.operations: list[str] = []  # those that were asked for, and that the target has
         self.open_answers: dict[str, str] = {}
         self._tries, self._errors = Counter[str](), Counter[str]()
-        self._plainest_errors: dict[str, Sighting] = {}  # these three are by operation
+        self._plainest_errors: dict[str, Sighting] = {}  # by operation, like _tries and _errors
         self._unfinished = Unfinished(lambda found: self.findings.explanation(found) is not None, self.operations)
         self._rechecked: set[str] = set()
         self._in_a_row = 0
@@ -53,7 +53,7 @@ class ApiRun:
                 self._note("operations", scenario, outcome)
 
     def play(self, scenario: Scenario, fresh: bool = False) -> Outcome:
-        """Patiently, and with nothing else in flight."""
+        """Play one scenario by itself, with the full time for retries and lag."""
         outcome = self.workers.do(partial(self.session.play, options=PlayOptions(patient=True, fresh=fresh)), scenario)
         outcome.sightings += self.session.take_deaths()
         return outcome
@@ -126,7 +126,7 @@ class ApiRun:
         return seen
 
     def _without_lacking(self, scenario: Scenario) -> Scenario:
-        """One of which nothing would be left stays whole, and comes out as unsupported."""
+        """Drop the steps whose operations the target lacks. If none would be left, keep all, to report the lack."""
         kept = restricted(scenario, self.operations) if self.session.lacking else scenario
         return kept if kept.steps else scenario
 
@@ -144,7 +144,7 @@ class ApiRun:
             raise NoVerdict(f"{STOPPED_ANSWERING} {advice}")
 
     def settle(self) -> None:
-        """Turn what has been seen into findings, and finish the scenarios that were stopped by none of those."""
+        """Turn the sightings into findings, and replay the unfinished scenarios that no finding accounts for."""
         self._explain()
         for attempt in range(REPLAYS):
             for job, scenario in self._unfinished.to_replay():
@@ -156,7 +156,7 @@ class ApiRun:
         self.findings.settle(lambda investigations: [unreduced(one.sighting) for one in investigations])
 
     def _explain(self) -> None:
-        # An entry that this run was not asked about, or that is another process's to replay, may still be the cause.
+        # A baseline entry may explain a sighting even if it is out of scope or in another shard, so replay it first.
         for signature in self.findings.waiting:
             for entry in self._baseline.explaining(self.session.api, signature):
                 if entry.case.id not in self._rechecked:
@@ -238,5 +238,5 @@ class ApiRun:
 
 
 def _hardship(sighting: Sighting) -> tuple[bool, int]:
-    """Of replaying it. A risky request is not sent to every target."""
+    """How hard the sighting is to replay, as a sort key. Risky requests come last, since not every target gets them."""
     return any(step.risky for step in sighting.scenario.steps), sighting.scenario.size

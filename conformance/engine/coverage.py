@@ -80,7 +80,7 @@ class Coverage:
         return _no_occasion(rule.id) or _UNREACHED
 
     def _is_of_other_operations(self, rule: Rule, scenarios: Sequence[Scenario]) -> bool:
-        """Than the chosen ones. A rule without scenarios goes by its area."""
+        """Whether --operation leaves out all the rule's operations: those of its scenarios, or else of its area."""
         dialect = self._session.dialect
         if scenarios:
             own = {dialect.operation(step.operation).name for one in scenarios for step in one.steps}

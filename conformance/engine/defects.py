@@ -43,7 +43,10 @@ class Defect:
 
     @classmethod
     def recognised(cls, case: Case, sighting: Sighting, intermittent: bool) -> "Defect":
-        """A saved case's, under its own id. Format 1 also counted the traits of the actions that went right."""
+        """The defect of a saved case that still fails, under the case's id.
+
+        Traits that the sighting lacks are dropped, since format 1 also saved those of the actions that went right.
+        """
         traits = tuple(trait for trait in case.signature.traits if intermittent or trait in sighting.signature.traits)
         return cls(case.id, case.signature.model_copy(update={"traits": traits}), sighting, intermittent=intermittent)
 
@@ -53,7 +56,7 @@ class Defect:
 
     @property
     def recurs(self) -> bool:
-        """As far as is known. One that was seen only once can be neither reduced nor steady."""
+        """Whether it is known to recur. One that was seen only once is intermittent and unreduced."""
         return self.minimal or not self.intermittent
 
     @property
@@ -98,7 +101,7 @@ class Defect:
         )
 
     def _summary(self) -> str:
-        """With the operation, and with the traits that set it apart from its rule's other findings."""
+        """The deviation's summary, with the operation and the traits that tell it from its rule's other findings."""
         summary, operation = self.sighting.deviation.summary, self.sighting.operation
         if operation not in summary:
             summary = f"{operation}: {summary}"
@@ -122,7 +125,7 @@ def presentable(document: Json, clean: Callable[[str], str]) -> Json:
 
 
 def _cut(document: Json, length: int | None, depth: int = 0) -> Json:
-    """What a target sends can be of any size; the case file is what is exact."""
+    """Shorten a document for display, since a target can send any amount. The case file stays exact."""
     if isinstance(document, str):
         if length is None or len(document) <= length:
             return document

@@ -31,10 +31,10 @@ class Findings:
         self._usual, self._unexpected = Triage(), Triage()
         self._in_the_way: set[Signature] = set()  # what kept the sweep of a chosen rule from being judged
         self.observed = 0
-        self.suspected: dict[str, str] = {}  # summaries of what no finding explained when it was seen, to safe ones
+        self.suspected: dict[str, str] = {}  # the summary of each unexplained sighting, and its redacted form
 
     def observe(self, sighting: Sighting, failure: str = "") -> None:
-        """`failure` is its name, if it is of the sweep."""
+        """Take in a sighting. `failure` is its name in the ledger, if it comes from the sweep."""
         if failure and self._is_chosen(job_of(failure)) and sighting.deviation.symptom.is_fatal:
             self._in_the_way.add(sighting.signature)
         if not self.matters(sighting):
@@ -117,7 +117,11 @@ class Findings:
         return rule in RULES and not self._scope.exclusion(self._api, rule)
 
     def _counts(self, defect: Defect) -> bool:
-        """Leaving a rule out never discards lost or wrong data, or a crash. Nor does --rule hide what is in its way."""
+        """Whether to report the defect.
+
+        Wrong data and crashes are reported even if their rule is left out. So is a refusal or an error that keeps
+        a chosen rule from being judged, unless --skip names it.
+        """
         if defect.severity == "data":
             return True
         if defect.rule in self._session.unsupported or (defect.severity == "wording" and not self._scope.strict):

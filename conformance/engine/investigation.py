@@ -12,7 +12,7 @@ from .reducer import BUDGET, Reducer
 
 RECURRENCE_TRIES = 8
 _REPEATS = 3
-# Beside an intermittent defect that could be the cause. One that shows in 4 tries of 5 passes for steady once in 800.
+# Used if an intermittent defect could be the cause. One that shows in 4 tries of 5 passes for steady once in 800.
 _MANY_REPEATS = 30
 # One answer shows that such a limit is missing, and its megabytes are slow to send again.
 _SELF_EVIDENT = {
@@ -26,12 +26,12 @@ _SELF_EVIDENT = {
 class Investigation:
     sighting: Sighting
     session: Session
-    only_steady: bool = False  # an intermittent defect already accounts for it otherwise
+    only_steady: bool = False  # an intermittent defect explains it already, so look only for a steady one
     trials: Outcome = field(default_factory=Outcome)  # their requests, and the lost data and crashes that they met
     _is_unrepeated: bool = False  # a trial showed it on a single try, which patience could not repeat
 
     def run(self) -> Defect | None:
-        """None if it was transient."""
+        """Confirm and reduce the sighting. None if it was transient, or if `only_steady` finds it unsteady."""
         if self.session.down:
             return None if self.only_steady else unreduced(self.sighting)
         if self.sighting.signature.is_anomaly:  # its history is the proof, and is already reduced

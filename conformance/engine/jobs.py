@@ -64,12 +64,12 @@ def stages(api: Api, settings: Settings) -> Iterator[list[Job]]:
 
 
 def hunt(api: Api, settings: Settings) -> Iterator[Job]:
-    """Explorations without end, and in each shard others."""
+    """An endless series of explorations. Each shard gets different ones."""
     return (_exploring(api, settings, number) for number in itertools.count(*settings.shard or (1, 1)))
 
 
 def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
-    """Of the sweep. They have every scenario of the chosen operations, and may have others."""
+    """The parts of the sweep that hold the chosen operations' scenarios. They may hold other scenarios too."""
     only_batches = all(OPERATIONS[api][name].divisible for name in settings.scope.operations_in(api))
     return itertools.islice(sweep_parts(api, settings.limits, settings.varied), 1 if only_batches else None)
 

@@ -23,7 +23,7 @@ _TABLES = TypeAdapter(dict[str, Table])
 
 
 def probes_of(job: str, scenario: Scenario) -> list[str]:
-    """One for each step, and one more if the steps are then sent in another mode."""
+    """The names of the scenario's probes: one for each step, and one more if it is also a race or sent by boto3."""
     start = _TABLES.dump_json(dict(scenario.tables), exclude_defaults=True) + dump([scenario.limits, scenario.given])
     parts = [dump([step.operation, step.distortion]) + step.text for step in scenario.steps]
     if scenario.mode != "sequence":

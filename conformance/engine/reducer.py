@@ -55,7 +55,7 @@ class Reducer:
     def run(self) -> None:
         if self.best.scenario.mode != "sequence":
             return
-        # First without by-products, while traits can still be lost for no other reason than that they are not needed.
+        # The first pass allows no by-products, so that a trait is lost only because it is not needed.
         self._reduce()
         if self._deferred:
             self._allowed, self._tried = BY_PRODUCTS, self._tried - self._deferred
@@ -63,7 +63,10 @@ class Reducer:
         self._acquit_absence()
 
     def _acquit_absence(self) -> None:
-        """The smallest case has no stored item whether or not that matters, so only a larger one can tell."""
+        """Stop suspecting the item's absence if the deviation also shows with the item stored.
+
+        Reduction removes every stored item that it can, so it cannot tell whether the absence matters.
+        """
         absence = {trait for trait in self.needed if trait.tag == ABSENT_ITEM.tag}
         if absence and (sighting := self.trial(with_absent_items_stored(self.best.scenario))):
             self.needed -= absence - sighting.deviation.suspects
@@ -85,7 +88,7 @@ class Reducer:
             self._accepts(replace(scenario, steps=scenario.steps[-1:]).starting_from(before, names))
 
     def _apply_edits(self) -> bool:
-        """One pass. An accepted edit's place is taken by the next that the new case has."""
+        """Try each edit once, and say whether any was accepted. After one is, go on at that index in the new edits."""
         start, refused = self.best, 0
         while True:
             for edit in islice(edits(self.best.scenario), refused, None):
@@ -176,14 +179,14 @@ class Reducer:
                 or found.rule.startswith("wire.")
                 or not exams[-1].operation.divisible
             )
-        # Of an invalid request, the very same flaw must remain, and not one of its siblings.
+        # An invalid request must keep the very same flaw. A similar flaw could show another defect.
         first = exams[-1].flaw or next(iter(exams[-1].failures), None)
         own = found.rule in self._flaws[-1]
         return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
 
 
 def _flaws(scenario: Scenario, exams: list[Examination] | None = None) -> list[Counter[str]]:
-    """Of each step, also those that a worse flaw hides: a case with a second flaw would mislead its reader."""
+    """The rules that each step breaks, also where a worse flaw hides one. A second flaw would mislead the reader."""
     flaws = [Counter(found.rule for found in _wrong_with(exam)) for exam in exams or scenario.examine()]
     flaws[-1] |= _flaws_beneath(scenario)
     return flaws
@@ -195,7 +198,7 @@ def _wrong_with(exam: Examination) -> list[Objection]:
 
 
 def _flaws_beneath(scenario: Scenario) -> Counter[str]:
-    """Those of the last step's body, if a distortion can hide them."""
+    """The flaws of the last step without its distortion, which can hide them. Empty if it has no distortion."""
     last = scenario.steps[-1]
     return _flaws(replace(scenario, steps=(replace(last, distortion=None),)))[0] if last.distortion else Counter()
 

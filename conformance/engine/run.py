@@ -54,8 +54,8 @@ class Run:
         self._api_runs = {
             api: ApiRun(Session(target, api), self.baseline, self._workers, self._progress) for api in self.settings.api
         }
-        self._usable: dict[Api, bool] = {}  # of those that have been opened
-        self._lost = False  # the target, for every API
+        self._usable: dict[Api, bool] = {}  # for each API that has been opened, whether the target speaks it
+        self._lost = False  # the target cannot be judged any further, in any API
         self._fixed: list[Fixed] = []
 
     def __enter__(self) -> Self:
@@ -144,7 +144,7 @@ class Run:
         return new and self.settings.scope.fails_on(defect.severity)
 
     def report(self, concluded: bool = True) -> Report:
-        """Not `concluded`, it is a part that is to be combined with others."""
+        """The report so far. With `concluded` False, it is a part that is to be combined with others."""
         api_runs, problems, notes = self._api_runs.values(), list(self.problems), list(self.notes)
         for api_run in api_runs:
             notes += api_run.notes

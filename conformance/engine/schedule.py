@@ -57,7 +57,7 @@ class Schedule:
         self._postponed = []
 
     def _stages(self, api: Api, share_of_time: float) -> Iterator[list[Job]]:
-        """The deviations of each are reduced before the next begins."""
+        """The jobs in stages. One stage's deviations are reduced before the next stage begins."""
         if not self._is_hunt:
             return stages(api, self._settings)
         jobs = takewhile(lambda job: not self._is_late(job, share_of_time), hunt(api, self._settings))

@@ -11,7 +11,8 @@ from ...reports.case import Signature
 from ..runner import Sighting
 from .defects import Defect
 
-# Of one signature. The plainest may be only the aftermath of an earlier scenario, which another shows with its cause.
+# Sightings kept for each signature. The plainest may be only the aftermath of an earlier scenario, while a longer
+# one also holds the cause.
 _MAX_CANDIDATES = 4
 
 
@@ -24,7 +25,7 @@ class Triage:
         self._unsteady: set[Signature] = set()  # investigated, and found to belong to an intermittent defect
 
     def explanation(self, signature: Signature) -> Defect | None:
-        """A steady defect, if there is one."""
+        """A defect that explains the signature. A steady one is preferred to an intermittent one."""
         candidates = (one for name in (signature.operation, "") for one in self._by_operation.get(name, ()))
         explaining = (defect for defect in candidates if defect.signature.explains(signature))
         return min(explaining, key=lambda defect: defect.intermittent, default=None)

@@ -15,7 +15,7 @@ from ...strategies.operations.singles import sent_singly
 from ..runner import Outcome
 from ..runner.outcome import Inconclusive, NotArranged
 
-REPLAYS = 3  # the most for one scenario, and the most failed ones for one reason
+REPLAYS = 3  # the most replays of one scenario, and the most failed replays that share a reason
 _FOLLOW_UP, _MAX_FOLLOW_UPS = "follow-up", 50
 _UNSTEADY = "an error or a lag stopped it, and passed only when it was looked into"
 
@@ -37,7 +37,7 @@ class Unfinished:
     _follow_ups: int = 0
 
     def note(self, job: str, scenario: Scenario, outcome: Outcome, obstacle: str, replayed: bool) -> None:
-        """`obstacle` is the outcome's in words."""
+        """Keep the scenario for a replay if it was stopped early. `obstacle` is `outcome.obstacle` as text."""
         if outcome.follow_up and not replayed:
             self._follow_up(outcome.follow_up)
         if isinstance(outcome.obstacle, Inconclusive):
@@ -63,7 +63,7 @@ class Unfinished:
             self._stopped.append(_Stopped(_FOLLOW_UP, scenario, _UNSTEADY, []))
 
     def to_replay(self) -> Iterator[tuple[str, Scenario]]:
-        """Each is taken off the list, and is to be noted again."""
+        """The scenarios to play again. Each leaves the list, so the caller must `note` its new outcome."""
         pending, self._stopped = self._unaccounted(), []
         for stopped in pending:
             if self._in_vain[stopped.reason] < REPLAYS:
@@ -73,7 +73,7 @@ class Unfinished:
 
     @property
     def reasons(self) -> list[tuple[str, str]]:
-        """Of each, its job and why it stopped."""
+        """The job of each scenario that is still unfinished, and why it stopped."""
         return [(stopped.job, stopped.reason) for stopped in self._unaccounted()]
 
     def _unaccounted(self) -> list[_Stopped]:

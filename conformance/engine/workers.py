@@ -13,7 +13,7 @@ _LOOKAHEAD = 64  # more than one exploration, so that workers are busy while the
 
 class Workers(ThreadPoolExecutor):
     def do(self, work: Callable[[T], R], item: T) -> R:
-        """Off the main thread, where Ctrl-C could strike between a request and its answer, or as a process starts."""
+        """Run one piece of work and wait for it. On the main thread, Ctrl-C could interrupt a request or a start."""
         return self.submit(work, item).result()
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:

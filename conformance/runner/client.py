@@ -77,7 +77,7 @@ class TableClient:
         assert isinstance(dialect, V2012)
         self.target, self.dialect = target, dialect
         self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True
-        self.setbacks = Counter[Setback]()  # of any request, that a retry overcame
+        self.setbacks = Counter[Setback]()  # the errors, timeouts and throttles that a retry overcame
         self.activated: dict[str, float] = {}  # when each table was first seen ACTIVE
         self._too_slow: set[str] = set()
         self.new_tables = Lag(target.settings.settle, target.raise_if_stopped)

@@ -36,7 +36,7 @@ def greet_tables(client: TableClient, pool: Pool, reader: TableReader) -> Lease:
         try:
             _store_and_read(client, reader, lease)
         except Inconclusive as problem:
-            client.puts_singly = False  # which is then a finding of its own
+            client.puts_singly = False  # store with batches instead; the sweep reports the broken PutItem
             try:
                 _store_and_read(client, reader, lease)
             except Inconclusive:
@@ -55,7 +55,7 @@ def _store_and_read(client: TableClient, reader: TableReader, lease: Lease) -> N
 
 
 def _check_that_it_is_dynamodb(client: TableClient) -> None:
-    """An error in DynamoDB's own form will do: a role may be limited to its tables, and the API comes next."""
+    """Try ListTables. An error in DynamoDB's form passes too, since a role may be limited to its own tables."""
     try:
         next(client.table_names(), None)
     except TableError as error:
@@ -79,7 +79,7 @@ def _first_table(client: TableClient, pool: Pool) -> Lease:
 
 
 def greet_operations(dialect: Dialect, send: Send, lease: Lease, asked: list[str]) -> Dialect:
-    """The dialect in the form that the target takes. One batch that it knows, or one operation `asked` for, will do."""
+    """The form of the dialect that the target takes. It must know one batch operation, or one that is `asked` for."""
     forms = [dialect, replace(dialect, versioned=True)] if isinstance(dialect, AppSync) else [dialect]
     operations = [one for one in dialect.operations.values() if one.divisible or one.name in asked]
     operations.sort(key=lambda operation: not operation.read_only)

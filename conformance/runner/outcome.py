@@ -54,7 +54,7 @@ class Sighting:
     operation: str
     position: int  # of that step; one past the last if the steps were sent in another mode than sequence
     before: Stored | None = None  # the items before that step
-    output: str = ""  # the target's last, if it died
+    output: str = ""  # the last lines that the target printed, if it died
 
     @cached_property
     def signature(self) -> Signature:
@@ -69,14 +69,14 @@ class Outcome:
     judged: list[int] = field(default_factory=list[int])  # the positions of the judged steps
     skipped_for: list[Signature] = field(default_factory=list[Signature])  # what kept a step from being judged
     tries: Counter[str] = field(default_factory=Counter[str])  # by operation, of requests that were answered in the end
-    passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # among those tries
+    passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # the server errors among `tries`
     # Server errors of writes that were not sent again, or whose retry met another state and so says nothing of them.
     unrepeated: list[Sighting] = field(default_factory=list[Sighting])
-    has_unanswered_write: bool = False  # one of those, so no reply to it was judged
+    has_unanswered_write: bool = False  # a write got a server error and was not sent again
     reply: Json = None  # the last one
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
-    follow_up: Scenario | None = None  # it judges a request that went wrong when the runner used it unjudged
+    follow_up: Scenario | None = None  # to judge a read that went wrong while the runner inspected a table
     obstacle: Unsupported | Inconclusive | TargetDown | None = None
 
     @property
@@ -92,7 +92,7 @@ class Outcome:
         return [found for found in self.sightings + self.unrepeated if signature.is_of_the_kind(found.signature)]
 
     def result_for(self, signature: Signature) -> tuple[Fate, Sighting | None]:
-        """Of the case with this signature, and the sighting that keeps it from passing."""
+        """The fate of the saved case with this signature, and the sighting that keeps it from passing."""
         if own := self.showing(signature):
             return "fails", own[0]
         for sighting in self.sightings:

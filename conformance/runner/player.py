@@ -201,7 +201,7 @@ class Player:
         return verdict
 
     def _may_resend(self, verdict: Verdict) -> bool:
-        """After a server error, and the audit that followed it."""
+        """Whether a request that got a server error can be sent again without applying a write twice."""
         exam = verdict.exam
         if exam.operation.family != "transaction":
             return not verdict.has_changed or all(map(is_blind, exam.actions))
@@ -209,7 +209,10 @@ class Player:
         return cannot_commit or (exam.token is not None and not verdict.has_changed)
 
     def _leave_unanswered(self, reply: Reply, verdict: Verdict) -> None:
-        """The error is looked into on other tables. A short scenario is played again, to have its reply judged."""
+        """Give up on a write that got a server error and cannot be sent again.
+
+        The error is investigated later, on other tables. A short scenario is played again, to have its reply judged.
+        """
         self._note_unrepeated(reply, verdict)
         self.outcome.has_unanswered_write = True
         self.client.setbacks["error"] += 1
@@ -224,7 +227,7 @@ class Player:
         self.outcome.unrepeated += [self._sighting(found, reply_summary(reply)) for found in errors]
 
     def _count_tries(self, verdict: Verdict, errors: list[Reply]) -> None:
-        """Of a request that was answered in the end."""
+        """Count the tries of a request that was answered in the end, and keep its errors for the error rate."""
         self.outcome.tries[verdict.exam.operation.name] += len(errors) + 1
         self.outcome.passing_errors += [
             self._sighting(transient_error(reply), reply_summary(reply)) for reply in errors
@@ -284,7 +287,7 @@ class Player:
         for lease in exposed:
             if self.in_step and any(table.name == lease.name for table in written):
                 self.in_step = self._audit_indexes(verdict, lease)
-        # The capacity and the new item were reckoned for the right effect, down to how numbers are stored.
+        # The expected capacity and returned item assume a correct write. After a wrong one, they would only repeat it.
         if not self.in_step or any(found.stored for found in verdict.deviations):
             verdict.deviations[:] = [found for found in verdict.deviations if not _follows_from_effect(found)]
 

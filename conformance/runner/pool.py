@@ -80,7 +80,7 @@ class Pool:
         self._restock()
 
     def take(self, table: Table, fresh: bool = False, items: Mapping[Key, Item] | None = None) -> Lease:
-        """If there is one that holds these items, that one. Otherwise the last that was given back."""
+        """Lend a table: an idle one that holds these items, or else the last one given back, or else a new one."""
         with self._lock:
             idle = [lease for lease in reversed(self._idle[table]) if not (fresh and lease.contents.past)]
             if lease := max(idle, key=lambda one: one.ready and one.contents.items == items, default=None):
@@ -107,10 +107,10 @@ class Pool:
                 self._drop(unwanted.name)
 
     def _keep(self, lease: Lease) -> Lease | None:
-        """Returns the one that is then too many, since some servers get slower with every table that they have."""
+        """Make the table idle. Returns a table to drop if too many are idle, since some servers slow down with each."""
         workers = self._client.target.settings.workers
         with self._lock:
-            alike = self._idle[lease.table] = [*self._idle.pop(lease.table, ()), lease]  # the kinds stand by last use
+            alike = self._idle[lease.table] = [*self._idle.pop(lease.table, ()), lease]  # now last in the dict
             if len(alike) > (MAX_TABLES + 2) * workers:
                 return alike.pop(0)
             idle = [one for leases in self._idle.values() for one in leases]
@@ -173,7 +173,7 @@ class Pool:
             self._spares = spares
 
     def _shelve(self, spare: Lease) -> None:
-        """Behind the others, which are lent first."""
+        """Add a spare to the idle tables, where it is the last to be lent."""
         with self._lock:
             self._idle[spare.table].insert(0, spare)
 

@@ -102,7 +102,10 @@ def _count(player: Player, verdicts: list[Verdict], replies: list[Reply]) -> Non
 
 
 def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | None:
-    """One that is wrong whatever is stored. What is wrong with one client at a time, too, is left to its own rule."""
+    """A deviation that needs no history: a valid request was refused, or its reply is garbled.
+
+    What also goes wrong with one client at a time is left to its own rule.
+    """
     may_fail = any(action.condition or action.needs != "nothing" for action in verdict.exam.actions)
     if verdict.answer.outcome == "refusal" and not (may_fail and verdict.answer.code in (CONDITION_FAILED, CANCELLED)):
         summary = "A valid request was refused, although it is accepted from one client at a time."
@@ -139,7 +142,7 @@ def _ending(player: Player, start: State, events: list[Event]) -> list[Event]:
 
 
 def _rules_of(verdicts: list[Verdict]) -> set[str]:
-    """Those that this workload could have shown to be broken."""
+    """The rules that this workload could have shown to be broken."""
     exams = [verdict.exam for verdict in verdicts]
     if all(exam.operation.divisible for exam in exams):
         return {_RULE}

@@ -22,8 +22,8 @@ class TableReader:
     def __init__(self, client: TableClient, settle: float) -> None:
         self._client, self._index_lag = client, Lag(settle, client.target.raise_if_stopped)
         self.commit_lag = Lag(settle, client.target.raise_if_stopped)  # of a transaction that got a server error
-        self.misread: dict[str, Item] = {}  # by table, a key that only a read by itself got wrong
-        self._scanned: set[Index] = set()  # to refuse one of these later is no mere lack of a feature
+        self.misread: dict[str, Item] = {}  # by table, a key that GetItem got wrong and BatchGetItem got right
+        self._scanned: set[Index] = set()  # scanned before, so a later refusal is a defect and no missing feature
 
     def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
         """The table's items: a scan, corrected by consistent reads of the keys in question."""

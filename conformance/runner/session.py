@@ -61,7 +61,7 @@ class Session:
         self.down = False  # for good
         self._is_cramped = False  # it has failed to make a table beside a few others
         self._life = 1  # one more with each restart
-        self.deaths: dict[int, Sighting] = {}  # by the life that each ended, those that no request is blamed for
+        self.deaths: dict[int, Sighting] = {}  # crashes that no request is blamed for, by the value of _life
         self._latest: Scenario | None = None
         self._watched: list[tuple[Sighting, Verdict, list[Lease]]] = []  # tables whose global index was out of step
 
@@ -90,7 +90,7 @@ class Session:
         return scenario, outcome
 
     def tidy(self, obstacle: object) -> str:
-        """In words that are the same in every run, and safe to show."""
+        """The obstacle as text, without secrets and without table names, so that it reads the same in every run."""
         return self.target.redact(self.pool.anonymise(str(obstacle))) if obstacle else ""
 
     def keep_spares(self, tables: Iterable[Table]) -> None:
@@ -143,7 +143,7 @@ class Session:
             return outcome
 
     def take_deaths(self) -> list[Sighting]:
-        """To be called with nothing in flight, since a scenario that is may yet take the blame for one."""
+        """The crashes that no request is blamed for. Call it with no scenario running, since one could be the cause."""
         deaths, self.deaths = list(self.deaths.values()), {}
         return deaths
 
@@ -172,7 +172,7 @@ class Session:
         return outcome
 
     def _play_in_mode(self, scenario: Scenario, outcome: Outcome, options: PlayOptions) -> None:
-        """What fails one request at a time, sent raw, is no fault of concurrency or of the SDK."""
+        """Play a race, or through boto3. It is played in sequence first, to rule out the ordinary defects."""
         in_sequence = replace(scenario, mode="sequence")
         self._play(replace(in_sequence, steps=scenario.steps[:_REHEARSED_STEPS]), Player.play, outcome, options)
         if outcome.obstacle or _is_spoiled(scenario.mode, outcome):

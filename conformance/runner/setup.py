@@ -46,7 +46,7 @@ class TableSetup:
                     raise NotArranged(str(problem)) from None
 
     def _take(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
-        """An index can lag, so it is seen to empty before its table gets other items."""
+        """Take a table from the pool. Indexes can lag, so an indexed table with other items is emptied first."""
         while True:
             lease = self._pool.take(table, fresh, items)
             if not table.indexes or lease.contents.items in ({}, items) or self._empties(lease, known=True):
@@ -77,7 +77,10 @@ class TableSetup:
             self._client.check_alive(self._client.target.dynamodb(request))
 
     def take_back(self, lease: Lease, known: bool) -> None:
-        """`known`: the lease's contents are right. Only a little stays, since a server may go through all it has."""
+        """Return a table to the pool. `known` says that it holds what the lease says.
+
+        Only a few small items may stay, since some servers get slower with every item that they hold.
+        """
         items = list(lease.contents.items.values())
         may_stay = known and len(items) <= _MOST_IDLE_ITEMS and len(dump(items)) <= _MOST_IDLE_BYTES
         self._pool.give_back(lease, reusable=not lease.worn and (may_stay or self._empties(lease, known)))

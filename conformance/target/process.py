@@ -84,7 +84,7 @@ class Process:
 
 
 def _has_ended(child: subprocess.Popen[bytes]) -> bool:
-    """With its whole group."""
+    """Whether the child and every other process of its group have ended."""
     return child.poll() is not None and not _signal(child, 0)
 
 

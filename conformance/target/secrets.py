@@ -44,7 +44,10 @@ class Secrets:
         return _blank(output, self._own | self._inherited)
 
     def blank_reply(self, reply: Reply) -> Reply:
-        """Before any text is cut short. Items are judged as they came, whatever the environment happens to hold."""
+        """Blank the secrets in a reply, before any of its text is cut short.
+
+        A reply that may hold items loses only the run's own secrets, so that the environment cannot change a verdict.
+        """
         may_hold_items = reply.status == 200 and reply.body.startswith(b"{")
         secrets = self._own if may_hold_items else self._own | self._inherited
         body = _blank(reply.body, (secret for secret in secrets if len(secret) >= _UNMISTAKABLE))

@@ -94,7 +94,7 @@ class Signer:
     region: str
 
     def __call__(self, url: str, request: Request) -> dict[str, str]:
-        """The headers to add."""
+        """The headers that sign the request, or that spoil its signature as `request.signature` asks."""
         if request.signature == "missing" or "authorization" in request.headers:
             return {}
         if request.signature == "incomplete":

@@ -42,7 +42,7 @@ _RESULT_TYPES = {"size": "N", "+": "N", "-": "N", "list_append": "L"}
 
 
 def evident_type(tree: Tree) -> str:
-    """Nothing if only the item can tell."""
+    """The type that the tree has whatever is stored. Empty if that depends on the item."""
     leaf = bare(tree)
     return unwrap(leaf.value)[0] if isinstance(leaf, Constant) else _RESULT_TYPES.get(operator_of(tree), "")
 

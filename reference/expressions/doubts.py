@@ -25,7 +25,7 @@ _OPEN_IF_REFUSED = {
 
 
 def has_open_spelling(text: str) -> bool:
-    """Of a condition or an update that parses."""
+    """Whether a condition or an update that parses is spelled in a way that no record settles."""
     return bool(re.search(_OPEN_IF_PARSED, text, re.IGNORECASE))
 
 

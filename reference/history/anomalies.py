@@ -51,7 +51,7 @@ def judge_history(stored: Stored, events: Sequence[Event]) -> Deviation | None:
 
 
 def _is_lawful(stored: Stored, events: Sequence[Event]) -> bool:
-    """Or too hard to tell, so that only what is surely unlawful is kept."""
+    """Whether the events have a lawful order. True also if the search gives up, so that False is always sure."""
     with suppress(Undecided):
         return find_order(stored, events, _SMALL_BUDGET) is not None
     return True
@@ -116,7 +116,7 @@ def _without_the_past(stored: Stored, events: list[Event], witness: Event) -> tu
 
 
 def _weakened(stored: Stored, events: list[Event], witness: Event) -> list[Event]:
-    """Those whose answers are needed. The others may or may not have happened, and it is unlawful either way."""
+    """The events whose answers make the history unlawful. It stays unlawful whether or not the others happened."""
     for event in [event for event in events if event is not witness and not event.is_optional]:
         fewer = [one.weakened() if one is event else one for one in events if one is not event or one.written]
         if not _is_lawful(stored, fewer):
@@ -127,7 +127,7 @@ def _weakened(stored: Stored, events: list[Event], witness: Event) -> list[Event
 def _name(
     stored: Stored, events: list[Event], witness: Event, everything: Sequence[Event], reads_are_wrong: bool
 ) -> tuple[Symptom, list[Event]]:
-    """By what would make the history lawful. Also returns the events that would."""
+    """Name the anomaly by the change that would make the history lawful. Also returns the events involved."""
     others, seen = [event for event in events if event is not witness], witness.claim.returned
     for event in everything:
         puts = (one for one in event.claim.actions if isinstance(one, Put) and seen.get(one.place) == one.canonical)

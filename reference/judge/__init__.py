@@ -1,4 +1,4 @@
-"""The judge holds a reply against every outcome that the model allows. It is pure, and raises for no reply."""
+"""The judge holds a reply against every outcome that the model allows. It is pure, and no reply makes it raise."""
 
 from collections.abc import Mapping
 from dataclasses import replace

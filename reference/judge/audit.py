@@ -50,7 +50,7 @@ def index_items(table: Table, items: Sequence[Json]) -> dict[Key, Item]:
 
 
 def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]]) -> None:
-    """Each as it was received, and in canonical form."""
+    """Check that numbers come back normalised. `items` pairs each item as received with its canonical form."""
     verdict.deviations.expect(PlainNumbers(), "number.normalise")
     sums = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add"))
     for item, right in items:

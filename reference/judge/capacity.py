@@ -88,7 +88,7 @@ def _only_reads(verdict: Verdict) -> bool:
 
 
 def _has_open_price(verdict: Verdict, action: Action) -> bool:
-    """EXISTS, a SELECT that misses, and an update that creates nothing."""
+    """Whether no record gives the action's price: EXISTS, a SELECT that misses, or an update that creates nothing."""
     stored = verdict.before.item(action.place)
     if verdict.exam.operation.partiql:
         return isinstance(action, Check) or (isinstance(action, Get) and stored is None)

@@ -36,7 +36,7 @@ class Possible:
 
     certain: State
     undecided: tuple[Changes, ...] = ()
-    token: TokenUse | None = None  # which has committed if an undecided change shows
+    token: TokenUse | None = None  # it counts as committed if an undecided change turns out to be stored
 
     @classmethod
     def after(cls, state: State, claims: Iterable[Claim]) -> "Possible":

@@ -47,7 +47,7 @@ def judge_cancellation(verdict: Verdict, reply: Reply) -> bool:
 
 
 def as_meant(verdict: Verdict, reasons: Sequence[Reason | None]) -> list[Reason | None]:
-    """To give an exception's name for a reason is one defect, whatever the reason. The rest is judged as meant."""
+    """Correct codes such as ValidationException to ValidationError. That slip is reported once, as its own defect."""
     meant = [one and one._replace(code=_MEANINGS.get(one.code, one.code)) for one in reasons]
     if meant != list(reasons):
         operation = verdict.exam.operation

@@ -155,7 +155,7 @@ def _fits(objection: Objection, verdict: Verdict, reply: Reply) -> bool:
 
 
 def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> None:
-    """The reply has the code of one of the request's faults. Is it the right fault, in AWS's words?"""
+    """The reply has the code of one of the request's flaws. Is it the right flaw, in AWS's words?"""
     exam, allowed = verdict.exam, verdict.exam.lawful
     first = exam.objections.first_certain or matching[0]
     verdict.deviations.check(first.rule, *(trait.rule for trait in first.traits))

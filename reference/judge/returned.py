@@ -16,7 +16,7 @@ from .verdict import Verdict
 
 
 def judge_returned(verdict: Verdict, returned: Sequence[Json]) -> bool:
-    """False if one is wrong."""
+    """Judge the item returned for each action that was done, and say whether all are right."""
     if not returned:
         return True
     right = [_judge_one(verdict, action, returned[action.position]) for action in verdict.actions(Result.DONE)]

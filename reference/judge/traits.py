@@ -47,7 +47,7 @@ def key_traits(action: Action) -> Iterator[Trait]:
 
 
 def _by_selection(actions: Sequence[Action]) -> list[list[Get]]:
-    """In a batch, a table's keys share one."""
+    """The reads, grouped by their ReadOptions. In a batch, all keys of a table share the same options."""
     groups: dict[int, list[Get]] = {}
     for action in actions:
         if isinstance(action, Get):

@@ -48,7 +48,7 @@ class Verdict:
         return traits
 
     def odd_key(self, action: Action) -> Traits:
-        """What may make a server miss the action's item, and then get anything about it wrong."""
+        """The traits of the action's key that can make a server miss its item, and then get anything about it wrong."""
         return frozenset(trait for trait in key_traits(action) if trait.tag in EASILY_MISSED)
 
     def lag(self, deviation: Deviation, places: Iterable[Place]) -> None:
@@ -60,7 +60,7 @@ class Verdict:
 
     @property
     def throttled(self) -> bool:
-        """In API 2011-12-05 and in a batch of statements, a success that has done nothing is a way to say so."""
+        """API 2011-12-05 and a batch of statements may also throttle with a success in which nothing was done."""
         may_do_nothing = self.exam.api == "2011-12-05" or self.exam.operation.family == "statements"
         if may_do_nothing and self.actions(Result.SKIPPED) and not self._has_settled_any:
             return True
@@ -68,7 +68,7 @@ class Verdict:
 
     @property
     def has_changed(self) -> bool:
-        """Whether an item is known to be another than before."""
+        """Whether the exchange is known to have changed an item."""
         after = self.after
         return after is not None and any(self.before[name].items != after[name].items for name in after)
 

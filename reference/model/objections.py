@@ -11,7 +11,7 @@ from ..rules import RULES, holds
 from ..rules.subjects import WRITING, Subjects
 from .traits import Trait, Traits, in_force, tags
 
-# A request with more faults, tables or actions than this is refused whatever the rest holds, so the rest is not read.
+# A request with more flaws, tables or actions than this is refused whatever the rest holds, so the rest is not read.
 ENOUGH = 250
 
 
@@ -76,7 +76,7 @@ class Objection:
 
 
 class Objections(list[Objection]):
-    """Those to one request, by stage. One under a rule that has no evidence in the request's API is uncertain."""
+    """The objections to one request, sorted by stage. One is uncertain if its rule has no evidence in this API."""
 
     def __init__(self, api: Api, limits: Limits, subjects: Subjects = WRITING) -> None:
         super().__init__()
@@ -109,7 +109,7 @@ class Objections(list[Objection]):
         return renamed.tagged(objection.rule.replace(".", "-").removeprefix("item-")) if is_general else renamed
 
     def shadow_echoes(self) -> None:
-        """What could not be read counts as null from there on, which is no fault of its own."""
+        """Set aside the objections that may only follow from an unreadable member, which later checks see as null."""
         if any(objection.rule in ("wire.wrong-type", "wire.base64") for objection in self):
             self.shadowed = [one for one in self if one.stage > Stage.TYPES and one.stage != Stage.TABLE]
             self[:] = [objection for objection in self if objection not in self.shadowed]

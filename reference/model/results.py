@@ -57,7 +57,10 @@ def _check_index_key(value: Item, kind: str, limit: int) -> None:
 
 
 def objection_at_run_time(bad: BadExpression, changes: Sequence[Node]) -> Objection:
-    """Of several faults, any may be reported. So may any fault of a path, where one leads into a value."""
+    """The objection to an update that fails on the stored item.
+
+    An update with several changes, operators or nested paths may fail in several ways, so more wordings are lawful.
+    """
     paths, wordings = paths_in(*changes), (str(bad),)
     if len(changes) > 1:
         wordings = ("",)

@@ -135,7 +135,7 @@ class BatchExecuteStatement(OfStatements):
     def _judge_entries(
         self, exam: Examination, responses: list[Object], reasons: Sequence[Reason | None], deviations: Deviations
     ) -> None:
-        """Which name their table, and that a failure has no item. Wrong outcomes are judged elsewhere."""
+        """Check that the right entries name their table, and that a failed one has no item."""
         for position, (choices, reason) in enumerate(zip(self.outcomes(exam), reasons, strict=True)):
             failure = choices[0]
             if (failure and failure.reason) != (reason and reason.code) or (

@@ -42,7 +42,7 @@ class ExecuteTransaction(OfStatements, Transaction):
     duplicate_rule = "execute-transaction.duplicate"
 
     def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
-        """What its table shows to be wrong with a statement cancels, and the rest fails the call."""
+        """A flaw that shows only against the statement's table cancels the transaction. Others fail the call."""
         for one in found:
             if one.stage >= Stage.TABLE or one.rule in REFUSED_IN_ANY_FORM:
                 one = replace(one, code=CANCELLED, stage=Stage.KEYS)
@@ -109,7 +109,7 @@ class ExecuteTransaction(OfStatements, Transaction):
         return exam
 
     def _allow_early_reasons(self, exam: Examination) -> None:
-        """What may be refused in any form may also be marked with the statements that do not fit their tables."""
+        """Let a cancellation for statements that do not fit their tables also give the flaws in REFUSED_IN_ANY_FORM."""
         for one in exam.failures:
             if one.rule in REFUSED_IN_ANY_FORM:
                 early = replace(one, code=CANCELLED, stage=Stage.KEYS, certainty="unlikely")

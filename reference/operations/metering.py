@@ -70,7 +70,7 @@ def _collections(table: TableRef, effects: list[Effect]) -> list[Object]:
 
 
 def _by_table(effects: Sequence[Effect]) -> list[tuple[TableRef, list[Effect]]]:
-    """Of those that were done. One table may be named in two ways."""
+    """The effects that were done, grouped by table name, since a request may also name a table by its ARN."""
     groups: dict[str, tuple[TableRef, list[Effect]]] = {}
     for effect in effects:
         if effect.done:

@@ -39,7 +39,7 @@ class Call:
     operation: "Operation"
     actions: tuple[Action, ...] = ()
     options: Mapping[str, str] = field(default_factory=dict[str, str])  # its token, and what it asks to have returned
-    entries: int = field(default=1, compare=False)  # readable or not, if its reply reports on each
+    entries: int = field(default=1, compare=False)  # the length of its list, unreadable entries included
 
     @property
     def capacity(self) -> str:
@@ -82,7 +82,7 @@ class Examination:
 
     @cached_property
     def read_only(self) -> bool:
-        """Statements read or write as their verbs say."""
+        """Whether the request only reads. For PartiQL, that depends on the statements."""
         reads = [action for action in self.call.actions if isinstance(action, Get)]
         only_reads = len(reads) == len(self.call.actions) == self.call.entries
         return self.operation.read_only or (bool(reads) and only_reads)
@@ -95,7 +95,7 @@ class Examination:
 
     @cached_property
     def failures(self) -> list[Objection]:
-        """Those of single actions, where the request as a whole is valid."""
+        """The failures of single actions, in a request that is valid as a whole."""
         if self.operation.divisible:
             return []
         return [*self.objections.of_entries, *(effect.failure for effect in self.effects if effect.failure)]
@@ -146,7 +146,7 @@ class Claim:
     token: TokenUse | None = None
     returned: Mapping[Place, Item | None] = field(
         default_factory=dict[Place, Item | None]
-    )  # as far as it is held to it
+    )  # the returned items that are judged
 
 
 class Reason(NamedTuple):
@@ -236,13 +236,13 @@ class Operation(ABC):
     def perform(
         self, action: Action, before: Item | None, objections: Objections, operators: Operators = OPERATORS
     ) -> Effect:
-        """With a failure under its own rule."""
+        """Perform the action. A failure gets the action's position, and this operation's own rule."""
         effect = perform(action, before, operators)
         effect.failure = effect.failure and objections.as_own(effect.failure.at(action.position))
         return effect
 
     def outcomes(self, exam: Examination) -> list[Choices]:
-        """By position, if its reply reports on each action."""
+        """For each position in the request, what the reply may report there."""
         return [[one for one in exam.failures if one.position == at] or [None] for at in range(exam.call.entries)]
 
     def images(self, effect: Effect) -> list[Item | None]:

@@ -248,7 +248,7 @@ def _is_settled(statement: Statement, action: Action) -> bool:
 
 
 def _settled(objection: Objection) -> Objection:
-    """Of the shared checks of an action, some are not on record for a statement."""
+    """Loosen the objections whose wording or rule is on record for other operations, but not for a statement."""
     if objection.rule == "statement.key-empty":
         return replace(objection, wordings=("",))
     is_other_index_flaw = objection.rule == "statement.index-key" and "Type mismatch" not in objection.message

@@ -63,7 +63,7 @@ class Transaction(Listed):
         return None
 
     def _late_failures(self, exam: Examination, position: int) -> list[Objection]:
-        """Of an action that cannot be performed, a condition is taken to be possibly false."""
+        """How the action at this position may fail on its item. If it is unsound, its condition may count as false."""
         failures = [one for one in exam.failures if one.position == position]
         unsound = [one for one in exam.call.actions if one.position == position and one not in exam.actions]
         return failures + [FALSE_CONDITION.at(position) for one in unsound if one.condition]
@@ -79,7 +79,7 @@ class Transaction(Listed):
         return {_REASONS if failed else "Responses": InOrder(patterns)}
 
     def read_responses(self, exam: Examination, document: Json, deviations: Deviations) -> Reading | None:
-        """Of a transaction that reads."""
+        """Understand the success of a transaction that reads."""
         responses = self.responses_in(exam, document, deviations, "item that was asked for")
         if responses is None:
             return None

@@ -92,5 +92,5 @@ def added(
 def refusal(
     id: str, flaw: str, evidence: Evidence, more: str = "", variants: Mapping[str, Evidence] | None = None
 ) -> Rule:
-    """One of those that has a server refuse something. `more` is the rest of its requirement."""
+    """A rule that requires a server to refuse something. `more` is the rest of its requirement."""
     return added(id, "behaviour", f"AWS refuses {flaw}. {more}".strip(), evidence, variants, flaw)

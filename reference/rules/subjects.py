@@ -1,4 +1,4 @@
-"""Where several operations have a rule each for one subject, which it is."""
+"""Which of an operation's own rules stands for each subject that operations share, such as a missing table."""
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -27,7 +27,7 @@ class Subjects:
     outcomes: Renaming = ()  # and for the shared checks of what it did
 
     def refusal_rule(self, rule: str) -> tuple[str, bool]:
-        """The operation's own, and whether that stands for all that a glob matches."""
+        """The operation's own rule for a shared one, and whether it replaces many, through a glob with a `*`."""
         return _renamed(self.refusals, rule)
 
     def outcome_rule(self, rule: str) -> str:

@@ -46,7 +46,7 @@ class ScenarioBuilder(Swarm):
         self.stock = Stock(self, api, limits)
         # The attributes that the next expression is likely to name.
         self.touched = ["v", *self.stock.operands] if self.is_about("few attributes") else []
-        self.has_failed = False  # an action of the latest call
+        self.has_failed = False  # whether an action of the latest call failed
         self._stored: dict[Place, Item | None] = {}
         self._serials: Iterator[int] = count()
         self._committed: set[str | None] = set()
@@ -141,7 +141,7 @@ class ScenarioBuilder(Swarm):
                 self.give(symbol, self._crowd(symbol))
 
     def _crowd(self, symbol: str) -> list[Item]:
-        """Under the keys that fill a long list. They are like a stored item, so that its tests suit them."""
+        """Items for the filler keys of a long list. They copy a stored item, so that its conditions suit them."""
         table, stored = self.tables[symbol], self.given.get(symbol, [])
         like = max(stored, key=self.copies_of) if stored else index_keys(table) | {"v": self.draw(values(self.api))}
         # A table with indexes is slow to empty.

@@ -110,7 +110,10 @@ def _families(api: Api, operations: Collection[str]) -> list[Family]:
 
 
 def _planters(api: Api, families: list[Family], number: int) -> Iterator[tuple[list[Planter], bool]]:
-    """In groups, and whether they are for batches. An exploration has all for batches, and takes turns at the rest."""
+    """Groups of planters, each with whether it is for batches.
+
+    Every exploration has all the planters for batches, and a share of the others.
+    """
     of_batches = [plant for _, plant in invalid_batches.planters(api)] if families != ["statements"] else []
     of_others = invalid_calls.planters()[number % _TURNS :: _TURNS] if families != ["batch"] else []
     for planters in (of_batches, of_others):

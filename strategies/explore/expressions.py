@@ -160,7 +160,7 @@ class _Conditions(_Drawing):
         return (parent.get("L") or [parent])[-1] if parent and self.builder.mostly(4) else self.operand()
 
     def _near(self, value: Value, *kinds: str) -> Constant:
-        """Of one of these types, if any are given."""
+        """A constant that is close to the value. If `kinds` are given, it has one of those types."""
         choices = twins(value) if self.builder.rarely(6) else neighbours(value)
         if unwrap(value)[0] in ("S", "N", "B") and self.builder.rarely(4):  # neighbours are mostly ordered like text
             choices = [self.operand(unwrap(value)[0])]

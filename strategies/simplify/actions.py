@@ -22,7 +22,7 @@ from .containers import smaller, with_one_changed
 from .selections import simpler_options
 from .values import plainer_items, smaller_items
 
-# Each of these can stand for its key, and is made of less.
+# For each operator, the plainer ones to try in its place.
 _PLAINER_OPERATORS = {
     "<>": ["="],
     "IN": ["="],
@@ -87,7 +87,7 @@ def _operands_of(tree: Tree) -> Iterator[Tree]:
 
 
 def _simpler_trees(tree: Tree) -> Iterator[Tree]:
-    """Of a test, a change or an operand."""
+    """Simpler trees to try in place of a test, a change or an operand."""
     if isinstance(tree, At):
         yield At(tree.path[:-1]) if tree.path[1:] else at("v")
         if isinstance(tree.path[-1], int):

@@ -23,7 +23,7 @@ from .selections import simpler_options, with_name
 from .values import odd_names, plainer_items, plainer_values, renamed, smaller_items
 
 Edit = Callable[[], Scenario]  # raises ValueError if the API has no words for the result
-_FEW = 8  # of many, so many are tried in one round
+_FEW = 8  # the most tables, items or names that one round tries
 Simpler = Callable[[Item], Iterator[Item]]
 
 

@@ -50,7 +50,7 @@ def plainer_values(value: Json) -> Iterator[Value]:
 
 
 def odd_names(item: Item) -> Iterator[str]:
-    """Of attributes and map members."""
+    """The names of attributes and map members that are not short, plain words."""
     yield from (name for name in item if not _PLAIN_WORD.fullmatch(name))
     for kind, content in map(_parts, item.values()):
         if kind in ("L", "M"):

@@ -62,7 +62,7 @@ def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = Tr
 
 
 def sweep_parts(api: Api, limits: Era, varied: bool) -> Iterator[Sweep]:
-    """That of the two batches, and then that of the other operations, which takes seconds to build."""
+    """The sweep in two parts: that of the batches, and that of the other operations, which takes seconds to build."""
     yield _part(_of_batches, api, limits, varied)
     if api == "2012-08-10":
         yield _part(_of_others, api, limits, varied)

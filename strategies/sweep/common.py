@@ -51,7 +51,10 @@ def first_of_each(
 
 
 def carried(rule: str, operation: Operation, action: Action, stored: Item | None) -> RuleScenarios:
-    """The action in a request of the operation, under that one's own rule, if its words for it are on record."""
+    """A scenario in which the operation carries the action, under the operation's own rule.
+
+    There is none if the operation cannot express the action, or if no record settles the answer.
+    """
     try:
         one = scenario(send(operation, action), on=action.table.definition, given=[condense(stored)] if stored else [])
     except ValueError:

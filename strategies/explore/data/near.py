@@ -40,7 +40,7 @@ def neighbours(value: Value) -> list[Value]:
 
 
 def twins(value: Value) -> list[Value]:
-    """Of other types, and the same to a careless comparison."""
+    """Values of other types that a careless comparison takes for this one."""
     kind, content = unwrap(value)
     if kind in SETS:
         return [{"L": [{SETS[kind]: member} for member in content]}, {SETS[kind]: content[0]}]

@@ -11,7 +11,7 @@ from ....reference.tables import Attribute, Index, Predecessor, Table
 from ...tables import GLOBAL, INDEXED, MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES, PROJECTED, RANGE
 
 _LONGEST = (ascii_lowercase * 10)[:255]
-# None is a name that items or flaws use for an attribute of their own.
+# Names for key attributes. They avoid the names that items and flaws use for their own attributes.
 _NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", _LONGEST]
 _MOST_INCLUDED = 20
 _PROVISIONED = (500, 500)

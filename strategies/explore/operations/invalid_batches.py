@@ -37,7 +37,7 @@ class _Spoiling:
         self.symbol = symbol or builder.pick(list(self.tables))
         self.table = builder.tables[self.symbol]
         self.like = delete if b"PutRequest" not in self.step.text and builder.api == "appsync" else put
-        self.step = replace(self.step)  # its text is no longer that
+        self.step = replace(self.step)  # a copy without the cached text, since the body will change
         self.entry = self.tables.setdefault(self.symbol, keys() if reads else [])
         self.work: list[Json] = self.entry["Keys"] if reads else self.entry
 

@@ -48,7 +48,7 @@ _TEST = condition("attribute_not_exists(absent)")
 
 
 def _among_others(builder: ScenarioBuilder, alone: Step) -> Step:
-    """If the flawed request has a list, its one entry anywhere in a valid one."""
+    """Put the flawed request's one entry anywhere in a valid list. A request without a list stays as it is."""
     operation = next((one for one in _LISTS if one.name == alone.operation), None)
     if operation is None:
         return alone
@@ -179,7 +179,7 @@ def _bad_token(operation: Listed, builder: ScenarioBuilder) -> Step:
 
 
 def with_a_second_flaw(builder: ScenarioBuilder, step: Step) -> list[Step]:
-    """If it is a transaction that writes: one with a missing table, a misfit key or a duplicate, and the two as one."""
+    """Two more steps for a flawed transaction that writes: one with another flaw, and one with both flaws."""
     operation = next((one for one in TRANSACTIONS if one.name == step.operation), None)
     if operation is None or b"SELECT" in step.text or step.size > _MOST_RESENT_BYTES or step.risky:
         return []

@@ -85,7 +85,7 @@ def _copiable(builder: ScenarioBuilder, action: Action) -> Action:
 
 
 def with_unknown_member(builder: ScenarioBuilder, step: Step) -> Step:
-    """Now and then, if it is a batch."""
+    """Now and then, add a member that DynamoDB does not know to a batch."""
     if "RequestItems" not in step.body or not builder.uses("unknown members", 16):
         return step
     body = deepcopy(step.body)
