@@ -14,6 +14,7 @@ from ...strategies.sweep import Sweep, sweep_parts
 from ..settings import Settings
 
 EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
+_SWEEPING = ("sweeping the batches", "sweeping the other operations")
 _PLAINEST = (
     "write.effect",
     "get.items",
@@ -35,10 +36,18 @@ class Job:
         return self.name.startswith("explore-")
 
 
+@dataclass(frozen=True)
+class Stage:
+    """Jobs whose deviations are reduced together, before the next stage begins."""
+
+    activity: str
+    jobs: list[Job]
+
+
 def plan(settings: Settings) -> list[Job]:
     """All stages at once, with one job of each name."""
     namesakes: dict[tuple[Api, str], list[Job]] = {}
-    for job in (job for api in settings.api for stage in stages(api, settings) for job in stage):
+    for job in (job for api in settings.api for stage in stages(api, settings) for job in stage.jobs):
         namesakes.setdefault((job.api, job.name), []).append(job)
     return [Job(api, name, partial(_scenarios_of, jobs)) for (api, name), jobs in namesakes.items()]
 
@@ -47,25 +56,34 @@ def _scenarios_of(jobs: list[Job]) -> list[Scenario]:
     return [scenario for job in jobs for scenario in job.scenarios()]
 
 
-def stages(api: Api, settings: Settings) -> Iterator[list[Job]]:
+def stages(api: Api, settings: Settings) -> Iterator[Stage]:
     """The parts of the sweep, and exploration. Each is built when it is asked for, so that a run starts at once.
 
     They are the same for the same settings. An exploration's scenarios depend on the seed and its own name alone.
     """
-    chosen = {rule.id for rule in rules_of(api) if not settings.scope.exclusion(api, rule.id)}
-    if not chosen or not settings.scope.operations_in(api):
+    if not chosen_rules(api, settings):
         return
     number, count = settings.shard or (1, 1)
     if settings.phase != "explore":
-        yield from (jobs[number - 1 :: count] for jobs in _sweeping(api, settings, chosen))
+        shards = itertools.cycle(range(1, count + 1))
+        for activity, jobs in zip(_SWEEPING, _sweeping(api, settings), strict=False):
+            yield Stage(activity, [job for job in jobs if next(shards) == number])
     if settings.phase != "sweep":
         last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
-        yield [_exploring(api, settings, one) for one in range(number, last + 1, count)]
+        yield Stage("exploring", [_exploring(api, settings, one) for one in range(number, last + 1, count)])
 
 
-def hunt(api: Api, settings: Settings) -> Iterator[Job]:
+def hunt(api: Api, settings: Settings) -> Iterator[Stage]:
     """An endless series of explorations. Each shard gets different ones."""
-    return (_exploring(api, settings, number) for number in itertools.count(*settings.shard or (1, 1)))
+    if chosen_rules(api, settings):
+        for number in itertools.count(*settings.shard or (1, 1)):
+            yield Stage("exploring", [_exploring(api, settings, number)])
+
+
+def chosen_rules(api: Api, settings: Settings) -> set[str]:
+    if not settings.scope.operations_in(api):
+        return set()
+    return {rule.id for rule in rules_of(api) if not settings.scope.exclusion(api, rule.id)}
 
 
 def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
@@ -74,7 +92,8 @@ def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
     return itertools.islice(sweep_parts(api, settings.limits, settings.varied), 1 if only_batches else None)
 
 
-def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> Iterator[list[Job]]:
+def _sweeping(api: Api, settings: Settings) -> Iterator[list[Job]]:
+    chosen = chosen_rules(api, settings)
     if settings.rule:
         chosen = _with_stand_ins(chosen, {name for part in chosen_parts(api, settings) for name in part})
     for part in chosen_parts(api, settings):

@@ -31,7 +31,7 @@ from .workers import Workers
 @dataclass(frozen=True)
 class Progress:
     activity: str
-    done: int  # jobs
+    done: int  # jobs of the current stage
     total: int
     batch_requests: int
     sightings: int

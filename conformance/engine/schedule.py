@@ -11,7 +11,7 @@ from ...strategies.tables import HASH, PLAIN, WITH_INDEXES
 from ..baseline import Baseline
 from ..target import Target
 from .api_run import ApiRun
-from .jobs import Job, hunt, stages
+from .jobs import Job, Stage, chosen_rules, hunt, stages
 from .run import Progress, Run
 
 
@@ -40,28 +40,26 @@ class Schedule:
 
     def _check(self, api_run: ApiRun, share_of_time: float) -> None:
         api = api_run.session.api
-        if not self._settings.rule:
+        if len(chosen_rules(api, self._settings)) > len(PLAIN):  # a few rules need only a few tables
             spares = [HASH, HASH, *PLAIN, *(() if api == "2011-12-05" else WITH_INDEXES)]
             api_run.workers.do(api_run.session.keep_spares, spares)
         self._run.activity = f"{api}: known findings"
         for id in self._run.baseline.in_scope(self._settings):
             if id.startswith(api):
                 self._run.recheck_known(id)
-        for stage in filter(None, self._stages(api, share_of_time)):
-            self._run.jobs_planned += len(stage)
-            for jobs in [[job] for job in stage] if self._settings.fail_fast else [stage]:
-                self._phase(api_run, "exploring" if jobs[0].explores else "sweeping", self._work(jobs, share_of_time))
+        for stage in self._stages(api, share_of_time):
+            self._run.jobs_done, self._run.jobs_planned = 0, len(stage.jobs)
+            for jobs in [[job] for job in stage.jobs] if self._settings.fail_fast else [stage.jobs]:
+                self._phase(api_run, stage.activity, self._work(jobs, share_of_time))
             if self._fails_fast():
                 break
         self._phase(api_run, "risky requests", iter(self._postponed))
         self._postponed = []
 
-    def _stages(self, api: Api, share_of_time: float) -> Iterator[list[Job]]:
-        """The jobs in stages. One stage's deviations are reduced before the next stage begins."""
-        if not self._is_hunt:
-            return stages(api, self._settings)
-        jobs = takewhile(lambda job: not self._is_late(job, share_of_time), hunt(api, self._settings))
-        return ([job] for job in jobs)
+    def _stages(self, api: Api, share_of_time: float) -> Iterator[Stage]:
+        if self._is_hunt:
+            return takewhile(lambda stage: not self._is_late(stage.jobs[0], share_of_time), hunt(api, self._settings))
+        return (stage for stage in stages(api, self._settings) if stage.jobs)
 
     def _phase(self, api_run: ApiRun, activity: str, work: Iterator[tuple[str, Scenario]]) -> None:
         if not api_run.session.down and not self._fails_fast():

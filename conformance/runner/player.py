@@ -24,7 +24,7 @@ from ...reference.tables import Key, State, Stored, TokenUse
 from ...reports.case import Signature
 from ...strategies import Names, Scenario
 from ...strategies.operations.singles import get_item
-from ...strategies.recipes import condense
+from ...strategies.recipes import condense, map_strings
 from ..target.transport import Send
 from .client import TableClient, TableError
 from .outcome import Inconclusive, Outcome, Sighting, Unsupported
@@ -113,7 +113,8 @@ class Player:
     def _sighting(self, deviation: Deviation, reply: Json) -> Sighting:
         assert self.last
         scenario = replace(self.scenario, steps=self.scenario.steps[: self.position + 1])
-        reply = condense(reply) if self.scenario.is_large else reply  # a run holds thousands of sightings
+        if self.scenario.is_large:  # a run holds thousands of sightings
+            reply = condense(map_strings(reply, self.names.unbind))
         return Sighting(
             deviation, scenario, self.names, reply, self.last.exam.operation.name, self.position, self._before
         )

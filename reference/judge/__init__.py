@@ -39,7 +39,8 @@ def judge(state: Mapping[str, Contents], request: Request, reply: Reply, api: Ap
     if exam.api != "appsync":
         judge_headers(verdict, request, reply)
     is_refused_whole = answer.outcome == "refusal" and not exam.operation.divisible
-    if exam.unjudged and is_refused_whole and (exam.invalid or not exam.token):
+    may_have_used_its_token = exam.token and not exam.invalid  # then what the token means later is unknown
+    if exam.unjudged and is_refused_whole and not may_have_used_its_token:
         pass  # its open corner may be why, but the tables must be as they were
     elif exam.unjudged and not exam.invalid:
         _lose_track(verdict)

@@ -56,7 +56,7 @@ def with_expressions(action: Action, members: Object, objections: Objections) ->
         objections.unreadable.add(action.position)
     else:
         found += [*_check_usage(texts, names or {}, values or {}), *_check_weight(trees, objections)]
-        found += _check_sums(trees.get("UpdateExpression", ()))
+        found += check_sums(trees.get("UpdateExpression", ()))
     objections.add(*found, *check_return_on_failure(members), table=action.table.label, position=action.position)
     action = replace(
         action,
@@ -189,7 +189,7 @@ def _check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -
         yield Objection("update.request-size", TOO_LARGE, certainty="unlikely")
 
 
-def _check_sums(changes: Sequence[Node]) -> Iterator[Objection]:
+def check_sums(changes: Sequence[Node]) -> Iterator[Objection]:
     """No record says whether a sum of two values overflows before the item is read, or after."""
     for one in nodes(*changes):
         if one.operator in ("+", "-") and all(isinstance(bare(term), Constant) for term in one.operands):

@@ -6,13 +6,13 @@ from dataclasses import replace
 from ..actions import Action, Check, Get, Put, TableRef, Update, changes_of, perform, trees_of
 from ..documents import Json, Object
 from ..expressions.syntax import BadExpression
-from ..expressions.trees import constants_in, paths_in
+from ..expressions.trees import CONNECTIVES, PARENTHESES, Node, constants_in, nodes, paths_in
 from ..items.values import Item, Value
 from ..model import shapes
 from ..model.attributes import check_attributes
 from ..model.checks import check_actions
 from ..model.constraints import NOT_EMPTY, TABLE_NAME, at_most, constraint
-from ..model.expressions import ON_FAILURE, check_return_on_failure, has_heavy_values, is_heavy, open_corner
+from ..model.expressions import ON_FAILURE, check_return_on_failure, check_sums, has_heavy_values, is_heavy, open_corner
 from ..model.objections import Objection, Objections, Stage
 from ..model.open_corners import note_open_corners
 from ..model.selection import check_paths as check_paths_into_keys
@@ -98,7 +98,7 @@ class OfStatements(Listed):
                 action, options=replace(action.options, consistent=self.atomic or entry.get("ConsistentRead"))
             )
         found = list(self.check_form(statement, action))
-        if _tests_the_key(action):  # AWS finds the key in more forms than a plain equality
+        if _may_name_the_key(action):
             found = [replace(one, rule=OPEN) for one in found]
         if len(parameters) > len(statement.parameters):
             found.append(open_corner("statement.parameters-surplus"))
@@ -214,9 +214,17 @@ def _checked(text: str, parameters: Sequence[Value]) -> Statement:
     return statement
 
 
-def _tests_the_key(action: Action) -> bool:
-    tested = paths_in(*filter(None, [action.condition]))
-    return any(path[0] in dict(action.table.definition.key) for path in tested)
+def _key_tests(action: Action) -> list[Node]:
+    """The condition's tests of key attributes. The plain equalities that give the key are not among them."""
+    key = dict(action.table.definition.key)
+    tests = (one for one in nodes(*filter(None, [action.condition])) if one.operator not in (*CONNECTIVES, PARENTHESES))
+    return [test for test in tests if any(path[0] in key for path in paths_in(test))]
+
+
+def _may_name_the_key(action: Action) -> bool:
+    """AWS takes a repeated equality, and IN in a SELECT. No record says whether it takes `'a' = pk`."""
+    operators = ("=", "IN") if isinstance(action, Get | Check) else ("=",)
+    return any(test.operator in operators for test in _key_tests(action))
 
 
 def _is_settled(statement: Statement, action: Action) -> bool:
@@ -236,8 +244,9 @@ def _is_settled(statement: Statement, action: Action) -> bool:
         statement.is_settled
         and is_key_first
         and (not action.condition or are_settled_tests(action.condition))
-        and not _tests_the_key(action)
+        and not _key_tests(action)
         and are_settled_changes(statement.changes)
+        and not any(check_sums(statement.changes))
         and not any(check_paths_into_keys(read, table))
         and not any(
             isinstance(step, int) for path in statement.paths or () for step in path[-2:-1] if isinstance(path[-1], int)
@@ -261,9 +270,10 @@ def open_corners_of(action: Action, before: Item | None) -> Iterator[Objection]:
     if has_heavy_values(trees_of(action)):
         yield open_corner("item.substitution-margin")
     if isinstance(action, Update) and before:
-        fault = perform(replace(action, condition=None), before).failure
-        if fault and (
-            fault.rule.startswith(("update.index-key", "update.overflow")) or perform(action, before).failure != fault
+        failure = perform(replace(action, condition=None), before).failure
+        if failure and (
+            failure.rule.startswith(("update.index-key", "update.overflow"))
+            or perform(action, before).failure != failure
         ):
             yield open_corner("statement.update-corner")
         elif is_heavy(action.changes):

@@ -57,7 +57,7 @@ def check_tests(where: Node) -> None:
     try:
         check_condition(where)
     except BadExpression as bad:
-        is_ordering = bad.rule == "condition.operand-type" and not bad.kind
+        is_ordering = bad.rule == "condition.operand-type" and not bad.kind  # only functions have a kind
         if is_ordering or bad.rule == "condition.in-count":
             raise _refused_test(str(bad), bad.rule.partition(".")[2]) from None
         raise BadExpression(OPEN, str(bad)) from None

@@ -219,7 +219,8 @@ RULES = [
     added("transact.capacity-replay", "metadata", "A replay is charged as a transaction that reads the same items.",
           _write("token_replay_bills_exact_capacity_for_item_size")),
     added("transact.metrics", "metadata",
-          "With SIZE, a table with a local index reports the item collections that were written, and no other does.",
+          "With SIZE, a table with a local index reports the item collections that were written. "
+          "A transaction on no such table reports none.",
           _CANCELLATION),
 
     refusal("transact-get.count", "a transaction of no Get or of over 100", _GET_ERRORS),

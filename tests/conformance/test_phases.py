@@ -32,7 +32,17 @@ def test_a_hunt_goes_on_until_the_time_is_up(monkeypatch):
 
 def test_shards_of_a_hunt_share_no_exploration():
     one, two = (jobs.hunt("2012-08-10", Settings(url="reference", shard=(number, 2))) for number in (1, 2))
-    assert sorted(job.name for shard in (one, two) for job in islice(shard, 4)) == names(phase="explore")
+    assert sorted(stage.jobs[0].name for shard in (one, two) for stage in islice(shard, 4)) == names(phase="explore")
+
+
+def test_a_hunt_leaves_out_an_api_without_a_chosen_rule():
+    settings = Settings(url="reference", api=["2012-08-10", "appsync"], rule="appsync.*")
+    assert [bool(next(jobs.hunt(api, settings), None)) for api in settings.api] == [False, True]
+
+
+def test_shards_take_turns_across_the_parts_of_the_sweep():
+    rules = ["write.count-total", "transact.count"]
+    assert [names(rule=rules, phase="sweep", shard=(number, 2)) for number in (1, 2)] == [rules[:1], rules[1:]]
 
 
 def test_a_run_of_one_batch_builds_no_other_operations_sweep_and_says_why_their_rules_are_unjudged(monkeypatch):

@@ -187,6 +187,7 @@ OPEN_TEXTS = [
     f"{DELETE} AND flag",
     "INSERT INTO tbl VALUE {'pk': 'b', 'x': MISSING}",
     "INSERT INTO tbl VALUE {'pk': 'b', '1': 0e126}",
+    "UPDATE tbl SET n = 9e125 + 9e125 WHERE pk = 'absent'",
     "UPDATE tbl SET x = -00 WHERE pk = 'a'",
     "UPDATE tbl SET m[''] = 1 WHERE pk = 'a'",
 ]
@@ -203,6 +204,19 @@ OPEN_REQUESTS = [
 @pytest.mark.parametrize("asked", OPEN_REQUESTS, ids=str)
 def test_a_spelling_that_is_not_on_record_may_be_accepted_or_refused(asked):
     assert broken(*asked, {}) == broken(*asked, VALIDATION) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("SELECT * FROM tbl WHERE pk > 'a'", "execute-transaction.select-key"),
+        ("SELECT * FROM tbl WHERE begins_with(pk, 'a')", "execute-transaction.select-key"),
+        ("DELETE FROM tbl WHERE pk IN ['a']", "execute-transaction.key"),
+        (f"{DELETE} AND pk > 'a' RETURNING ALL OLD *", "execute-transaction.returning"),
+    ],
+)
+def test_other_tests_of_a_key_do_not_stand_for_it(text, rule):
+    assert broken(*together(text), {}) == [rule]
 
 
 def test_a_keyword_is_ascii():
