@@ -69,7 +69,7 @@ def run(fault, api, options, seed):
     report = check(target(fault, api, options | {"fail_fast": needs_luck(fault)}, seed), on_progress=note)
     if not first:  # a rate of errors shows only once a phase has ended
         return report, report.totals.batch_requests if report.findings else math.inf, bool(report.findings)
-    return report, first[0].batch_requests, "sweeping" in first[0].activity
+    return report, first[0].judged_requests, "sweeping" in first[0].activity
 
 
 @cache

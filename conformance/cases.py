@@ -6,7 +6,7 @@ from pathlib import Path
 from ..reference.apis import MB
 from ..reference.dialects import dialect_of
 from ..reference.documents import Json, dump, member
-from ..reference.expressions.parse import MAX_NESTING
+from ..reference.expressions.parse import MAX_EXPRESSION_DEPTH
 from ..reference.rules import rules_of
 from ..reports.case import Case, CaseStep, Signature
 from ..reports.files import FORMAT, BadInput, read_document, validated
@@ -105,7 +105,7 @@ def _problem(case: Case) -> str:
     if case.mode != "sequence" and any(exam.objections for exam in scenario.examine()):
         return f"in mode {case.mode}, every step must be a valid request"
     if not scenario.is_large and any("item.expression-nesting" in exam.unjudged for exam in scenario.examine()):
-        return f"an expression or a statement has more than {MAX_NESTING} levels"
+        return f"an expression or a statement has more than {MAX_EXPRESSION_DEPTH} levels"
     return ""
 
 

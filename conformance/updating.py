@@ -34,7 +34,7 @@ def load_for_update(path: Path | None) -> Baseline:
 
 def update_baseline(path: Path, report: Report) -> Report:
     """Write the file anew, and return the report as it reads against that."""
-    report = _without_excuse(report)
+    report = _incomplete_if_crashed(report)
     with locked(path):
         old = _current(path)
         new = _updated(old, report)
@@ -47,7 +47,7 @@ def update_baseline(path: Path, report: Report) -> Report:
     return report.model_copy(update=changed | {"fixed": [], "lost": []}).concluded()
 
 
-def _without_excuse(report: Report) -> Report:
+def _incomplete_if_crashed(report: Report) -> Report:
     """Make the run incomplete if a crash ended it. Otherwise later runs would pass with the rest unjudged."""
     ended = [note for note in report.notes if note.startswith(STOPPED_ANSWERING)]
     notes = [note for note in report.notes if note not in ended]

@@ -15,6 +15,7 @@ from .expressions.evaluate import OPERATORS, Operators, creates, evaluate, updat
 from .expressions.projection import parse, project, resolve
 from .expressions.syntax import BadExpression
 from .expressions.trees import Node, target_of
+from .http import CONDITION_FAILED
 from .items.values import Item, canonical_item
 from .model.objections import Objection, Stage
 from .model.results import check_result, objection_at_run_time
@@ -117,13 +118,13 @@ class Get(_OnItem):
 Action = Put | Update | Delete | Check | Get
 A = TypeVar("A", bound=Action)
 
-CONDITION_FAILED = "ConditionalCheckFailed"
+CONDITION_REASON = "ConditionalCheckFailed"
 FALSE_CONDITION = Objection(
     "item.failed",
     "The conditional request failed",
     Stage.CONDITION,
-    f"{CONDITION_FAILED}Exception",
-    reason=CONDITION_FAILED,
+    CONDITION_FAILED,
+    reason=CONDITION_REASON,
 )
 _NO_ITEM = replace(FALSE_CONDITION, rule="statement.update-missing", stage=Stage.UPDATE)
 _TAKEN = Objection("statement.insert", "Duplicate primary key exists in table", Stage.UPDATE, reason="DuplicateItem")

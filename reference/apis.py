@@ -35,3 +35,8 @@ def limits_of(api: Api, era: Era = "documented") -> Limits:
     if api == "2011-12-05" and era == "documented":
         return Limits(item=64 * KB, request=MB, response=MB, page=MB)
     return Limits()
+
+
+def table_api(api: Api) -> Api:
+    """The API in which a run makes its tables and reads them back."""
+    return "2012-08-10" if api == "appsync" else api

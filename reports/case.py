@@ -93,7 +93,7 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
 
     def _leads_to(self, other: "Signature") -> bool:
         """Where actions depend on the stored item, a missing check or a missed item has many consequences."""
-        if not self.operation or self.operation != other.operation or BY_NAME[self.operation].divisible:
+        if not self.operation or self.operation != other.operation or BY_NAME[self.operation].is_batch:
             return False
         if self.symptom is Symptom.ACCEPTED:
             is_same_flaw = (self.rule, self.traits) == (other.rule, other.traits) and bool(self.traits)
@@ -106,7 +106,7 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
     def _covers(self, operation: str) -> bool:
         if self.operation or not operation:
             return operation == self.operation
-        return BY_NAME[operation].divisible
+        return BY_NAME[operation].is_batch
 
 
 class CaseStep(Record):
@@ -155,7 +155,7 @@ class Case(Record):
         tags = {trait.tag for trait in self.signature.traits} | {self.steps[-1].distortion or ""}
         operation = self.operation
         found = RULES[self.rule].evidence_for(self.api, tags | {operation.tag, operation.tag.partition("-")[0]})
-        is_borrowed = not operation.divisible and not operation.is_subject_of(self.rule)
+        is_borrowed = not operation.is_batch and not operation.is_subject_of(self.rule)
         return found.for_single(operation.name) if is_borrowed else found
 
     @property

@@ -40,7 +40,7 @@ def _would_show(finding: Finding, report: Report) -> bool:
         return False
     operation = finding.scenario.operation
     had_it = (
-        operation.name in report.operations[finding.api] if finding.api in report.operations else operation.divisible
+        operation.name in report.operations[finding.api] if finding.api in report.operations else operation.is_batch
     )
     return had_it and (rule.status in JUDGED or not report.scope.exclusion(rule.api, rule.id))
 

@@ -77,7 +77,7 @@ class Scope(Record):
 
 
 class Totals(Record):
-    batch_requests: int = 0
+    batch_requests: int = 0  # the judged requests of every operation
     http_requests: int = 0
     seconds: float = 0.0
     passing_errors: int = 0  # server errors and timeouts after which the request, sent again, was answered

@@ -18,7 +18,7 @@ from .markdown import markdown
 from .pages import badge, html
 from .text import pretty
 
-SIGNATURE = "Made by dynacheck"
+MARKER = "Made by dynacheck"
 _CASE_NAME = re.compile(rf"({'|'.join(APIS)})_[a-z0-9.-]+_[a-z0-9.-]+\.json")
 _RENDERINGS: dict[str, Callable[[Report, PurePath], str]] = {
     "report.html": html, "junit.xml": junit, "report.md": markdown, "badge.svg": badge,
@@ -66,7 +66,7 @@ def write_report(report: Report, folder: Path) -> None:
     for name, text in cases.items():
         write_atomically(folder / "cases" / name, text)
     for name, text in renderings.items():
-        write_signed(folder / name, text)
+        write_marked(folder / name, text)
 
 
 def write_results(write: Callable[[Path], None], folder: Path, warn: Callable[[str], object]) -> Path:
@@ -80,9 +80,9 @@ def write_results(write: Callable[[Path], None], folder: Path, warn: Callable[[s
     return folder
 
 
-def write_signed(path: Path, text: str) -> None:
+def write_marked(path: Path, text: str) -> None:
     """HTML, XML, SVG and Markdown share this form of comment."""
-    write_atomically(path, f"{text.rstrip()}\n\n<!-- {SIGNATURE} -->\n")
+    write_atomically(path, f"{text.rstrip()}\n\n<!-- {MARKER} -->\n")
 
 
 @contextmanager
@@ -137,7 +137,7 @@ def _is_ours(path: Path) -> bool:
     if not _is_plain_file(path):
         return False
     if path.suffix != ".json":
-        return SIGNATURE.encode() in path.read_bytes()[-100:]
+        return MARKER.encode() in path.read_bytes()[-100:]
     with suppress(BadInput):
         document = read_document(path)
         return (

@@ -8,7 +8,7 @@ from ..reference.rules import SEVERITIES
 from .document import Finding, Report
 from .handles import replay_command
 from .passages import RECIPE_NOTE, labels, plain_finding
-from .summary import effort, headline, options, remarks, scores, sentence, unjudged, warnings
+from .summary import headline, options, remarks, scores, sentence, unjudged, warnings, work_done
 from .text import count, one_line
 from .worklist import Task, work_list
 
@@ -50,7 +50,7 @@ def markdown(report: Report, folder: PurePath) -> str:
     ]
     blocks = [
         f"## {MARKS[report.verdict]} dynacheck: {escape(report.target.name)}, {report.verdict}",
-        f"{escape(sentence(headline(report)))}. {effort(report)}, with {escape(options(report))}.",
+        f"{escape(sentence(headline(report)))}. {work_done(report)}, with {escape(options(report))}.",
         *(f"> {escape(text)}" for text in (warnings(report) + remarks(report))[:20]),
         table(["Rules passed/judged", *SEVERITIES], rows),
         *(f"**Fixed:** `{fixed.id}`. Run again with `--update-baseline`." for fixed in report.fixed[:100]),

@@ -10,7 +10,7 @@ from rich.text import Text
 from ..reference.rules import SEVERITIES
 from .comparison import Comparison
 from .files import write_atomically
-from .folder import claim, write_signed
+from .folder import claim, write_marked
 from .markdown import escape, fitted, table
 from .pages import render
 from .terminal import say
@@ -19,6 +19,7 @@ from .text import count, one_line
 Grid = tuple[str, list[list[str]]]  # a title, and rows that have a cell for each target after their own
 
 FILES = ("comparison.json", "comparison.html", "comparison.md")
+_FAILING = "Rules that some target fails"
 CELLS = {
     "passed": "✓ pass",
     **{severity: f"✗ {severity}" for severity in SEVERITIES},
@@ -35,8 +36,8 @@ _ALL_DISAGREE = (
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     claim(folder, FILES)
     write_atomically(folder / FILES[0], json.dumps(comparison.model_dump(mode="json"), indent=1) + "\n")
-    write_signed(folder / FILES[1], render("comparison.html", comparison=comparison, CELLS=CELLS))
-    write_signed(folder / FILES[2], _markdown(comparison))
+    write_marked(folder / FILES[1], render("comparison.html", comparison=comparison, CELLS=CELLS))
+    write_marked(folder / FILES[2], _markdown(comparison))
 
 
 def _overview(comparison: Comparison) -> list[Grid]:
@@ -85,11 +86,11 @@ def print_comparison(console: Console, comparison: Comparison, folder: Path, ver
     """The overview comes after the rules, since the end of the output is what stays on the screen."""
     rules = _failing_rules(comparison)
     if verbose:
-        details = [_open_questions(comparison), ("Rules that some target fails", rules)]
+        details = [_open_questions(comparison), (_FAILING, rules)]
     elif len(rules) > _MAX_RULES:
         details = [(f"Worst {_MAX_RULES} of {len(rules)} failed rules", rules[:_MAX_RULES])]
     else:
-        details = [("Rules that some target fails", rules)]
+        details = [(_FAILING, rules)]
     for title, rows in details + _overview(comparison):
         if not rows:
             continue
@@ -115,7 +116,7 @@ def _markdown(comparison: Comparison) -> str:
     ]
     grids = [
         *_overview(comparison),
-        ("Rules that some target fails", _failing_rules(comparison)),
+        (_FAILING, _failing_rules(comparison)),
         _open_questions(comparison),
     ]
     tables = [

@@ -107,7 +107,7 @@ def options(report: Report) -> str:
     return " ".join(words + [text for text, given in optional if given])
 
 
-def effort(report: Report) -> str:
+def work_done(report: Report) -> str:
     totals = report.totals
     return f"{count(totals.batch_requests, 'request')} judged in {totals.seconds:.1f} s"
 

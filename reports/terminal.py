@@ -17,7 +17,7 @@ from .difference import LEGEND
 from .document import Finding, Report
 from .handles import replay_command, show_command
 from .passages import RECIPE_NOTE, Passage, labels, passages
-from .summary import effort, headline, options, remarks, scores, unjudged, warnings
+from .summary import headline, options, remarks, scores, unjudged, warnings, work_done
 from .text import count, one_line, visible
 from .worklist import Task, work_list
 
@@ -89,7 +89,7 @@ class _Page:
         if report.fixed:
             lines += self._prose("A fixed finding's case now passes. Run again with --update-baseline.", "green")
         lines += self._listed([text[:3000] for text in warnings(report)], "yellow", _ROWS_FOR_WARNINGS)
-        lines += self._prose(f"{one_line(options(report))}; {effort(report)}; reports in {folder}", "dim")
+        lines += self._prose(f"{one_line(options(report))}; {work_done(report)}; reports in {folder}", "dim")
         verdict = Text(report.verdict.upper(), COLOURS[report.verdict])
         return [*lines, Text.assemble(verdict, f"  {one_line(report.target.name)}: {one_line(headline(report), 1000)}")]
 

@@ -60,10 +60,10 @@ def former_use(later: Scenario, name: str, former: Table) -> list[Request]:
         *(Get(ref, key(former, serial)) for serial in (*_STORED, _WRITTEN)),
         Delete(ref, key(former, _DELETED)),
     ]
-    return _requests(later, name, former, actions) + glances(later, name, former)
+    return _requests(later, name, former, actions) + harmless_requests(later, name, former)
 
 
-def glances(later: Scenario, name: str, definition: Table) -> list[Request]:
+def harmless_requests(later: Scenario, name: str, definition: Table) -> list[Request]:
     """Requests that change nothing."""
     ref, absent = table("@a", definition), key(definition, _NEVER_STORED)
     return _requests(later, name, definition, [Get(ref, absent), Delete(ref, absent)])

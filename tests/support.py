@@ -158,7 +158,7 @@ def read_report(folder="dynacheck-report"):
 
 class InBatches(Hooks):
     def affects(self, operation):
-        return operation.divisible
+        return operation.is_batch
 
 
 class Tampering(Hooks):

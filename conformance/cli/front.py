@@ -121,7 +121,7 @@ def watching() -> Generator[Callable[[Progress], None]]:
 
 def _status(progress: Progress) -> str:
     """A deviation becomes a finding only once its phase has ended, and it has been confirmed and reduced."""
-    counts = [count(progress.batch_requests, "request")]
+    counts = [count(progress.judged_requests, "request")]
     if progress.total > 1:
         counts.insert(0, f"{progress.done}/{progress.total} jobs")
     if progress.sightings:

@@ -170,7 +170,7 @@ class ApiRun:
 
     def _investigate(self, investigations: list[Investigation]) -> Iterator[Defect | None]:
         for investigation, defect in self.workers.each(Investigation.run, investigations):
-            self.coverage.batch_requests += investigation.trials.batch_requests
+            self.coverage.judged_requests += investigation.trials.judged_requests
             for sighting in investigation.trials.sightings:
                 self.findings.observe(sighting)
             self._on_progress()
@@ -197,7 +197,7 @@ class ApiRun:
         for error in outcome.passing_errors:
             self._errors[error.operation] += 1
             plainest = self._plainest_errors.get(error.operation, error)
-            self._plainest_errors[error.operation] = min(plainest, error, key=_hardship)
+            self._plainest_errors[error.operation] = min(plainest, error, key=_replay_cost)
         self._note_stop(job, scenario, outcome, replayed)
         self._on_progress()
 
@@ -237,6 +237,6 @@ class ApiRun:
         return self.coverage.results(dict(self._unfinished.reasons))
 
 
-def _hardship(sighting: Sighting) -> tuple[bool, int]:
+def _replay_cost(sighting: Sighting) -> tuple[bool, int]:
     """How hard the sighting is to replay, as a sort key. Risky requests come last, since not every target gets them."""
     return any(step.risky for step in sighting.scenario.steps), sighting.scenario.size

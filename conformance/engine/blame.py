@@ -14,10 +14,8 @@ def blame(deviation: Deviation, operation: Operation | None) -> tuple[str, str]:
     if culprit and culprit.kind is Kind.CONSTRUCT:
         operands = (trait.tag for trait in deviation.suspects if trait.kind is Kind.OPERANDS)
         words += sorted(tag for tag in operands if tag not in culprit.implies)
-    is_batch_read = operation and operation.read_only and operation.divisible
-    if operation and (
-        tag := operation.variant(culprit.rule if culprit and not operation.divisible else deviation.rule)
-    ):
+    is_batch_read = operation and operation.read_only and operation.is_batch
+    if operation and (tag := operation.variant(culprit.rule if culprit and not operation.is_batch else deviation.rule)):
         words = [tag, *(word for word in words if word != tag.partition("-")[0])]
     elif is_batch_read and deviation.context is None and (symptom.is_fatal or symptom is Symptom.MISCOUNTED):
         words.append("read")  # a write can have these symptoms too, and the same trait can take the blame for both

@@ -26,14 +26,14 @@ _OCCASIONS = {
 class Coverage:
     def __init__(self, session: Session) -> None:
         self._session, self._settings = session, session.target.settings
-        self.batch_requests = 0
+        self.judged_requests = 0
         self.checks = Counter[str]()
         self.unsupported = Counter[str]()  # scenarios, by the reason
         self._blocked: dict[str, Unsupported] = {}  # by the rule that they aimed at
         self._jobs: set[str] = set()
 
     def tally(self, outcome: Outcome) -> None:
-        self.batch_requests += outcome.batch_requests
+        self.judged_requests += outcome.judged_requests
         self.checks.update(outcome.checked)
         self.checks[steadiness.RULE] += outcome.tries.total()
 

@@ -96,7 +96,7 @@ class Investigation:
             # Among many steps, some other may well fail once.
             outcome.unrepeated = [found for found in outcome.unrepeated if found.position == len(scenario.steps) - 1]
             shown = outcome.showing(self.sighting.signature)
-            self.trials.batch_requests += outcome.batch_requests
+            self.trials.judged_requests += outcome.judged_requests
             others = [found for found in outcome.sightings if found not in shown and found.deviation.weight == "data"]
             # A read that stays stale on a new table, and for as long as anyone waits, is no passing trouble.
             self.trials.sightings += [

@@ -88,7 +88,7 @@ def chosen_rules(api: Api, settings: Settings) -> set[str]:
 
 def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
     """The parts of the sweep that hold the chosen operations' scenarios. They may hold other scenarios too."""
-    only_batches = all(OPERATIONS[api][name].divisible for name in settings.scope.operations_in(api))
+    only_batches = all(OPERATIONS[api][name].is_batch for name in settings.scope.operations_in(api))
     return itertools.islice(sweep_parts(api, settings.limits, settings.varied), 1 if only_batches else None)
 
 

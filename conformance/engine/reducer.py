@@ -60,9 +60,9 @@ class Reducer:
         if self._deferred:
             self._allowed, self._tried = BY_PRODUCTS, self._tried - self._deferred
             self._reduce()
-        self._acquit_absence()
+        self._check_absence_matters()
 
-    def _acquit_absence(self) -> None:
+    def _check_absence_matters(self) -> None:
         """Stop suspecting the item's absence if the deviation also shows with the item stored.
 
         Reduction removes every stored item that it can, so it cannot tell whether the absence matters.
@@ -167,7 +167,7 @@ class Reducer:
 
     def _is_promising(self, candidate: Scenario) -> bool:
         # Undistorted first, since a body that is padded to megabytes is slow to examine.
-        if not _is_arrangeable(candidate) or not _flaws_beneath(candidate) <= self._flaws[-1]:
+        if not _is_arrangeable(candidate) or not _undistorted_flaws(candidate) <= self._flaws[-1]:
             return False
         exams, found = candidate.examine(), self.best.deviation
         flaws = _flaws(candidate, exams)
@@ -177,7 +177,7 @@ class Reducer:
             return (
                 bool(flaws[-1]) == bool(self._flaws[-1])
                 or found.rule.startswith("wire.")
-                or not exams[-1].operation.divisible
+                or not exams[-1].operation.is_batch
             )
         # An invalid request must keep the very same flaw. A similar flaw could show another defect.
         first = exams[-1].flaw or next(iter(exams[-1].failures), None)
@@ -188,7 +188,7 @@ class Reducer:
 def _flaws(scenario: Scenario, exams: list[Examination] | None = None) -> list[Counter[str]]:
     """The rules that each step breaks, also where a worse flaw hides one. A second flaw would mislead the reader."""
     flaws = [Counter(found.rule for found in _wrong_with(exam)) for exam in exams or scenario.examine()]
-    flaws[-1] |= _flaws_beneath(scenario)
+    flaws[-1] |= _undistorted_flaws(scenario)
     return flaws
 
 
@@ -197,7 +197,7 @@ def _wrong_with(exam: Examination) -> list[Objection]:
     return [*exam.objections, *exam.objections.shadowed, *failures]
 
 
-def _flaws_beneath(scenario: Scenario) -> Counter[str]:
+def _undistorted_flaws(scenario: Scenario) -> Counter[str]:
     """The flaws of the last step without its distortion, which can hide them. Empty if it has no distortion."""
     last = scenario.steps[-1]
     return _flaws(replace(scenario, steps=(replace(last, distortion=None),)))[0] if last.distortion else Counter()

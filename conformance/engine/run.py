@@ -33,7 +33,7 @@ class Progress:
     activity: str
     done: int  # jobs of the current stage
     total: int
-    batch_requests: int
+    judged_requests: int
     sightings: int
     findings: int
     suspected: list[str]  # what has gone wrong that no finding explained when it was seen, in order
@@ -162,7 +162,7 @@ class Run:
             target=self.target.subject.model_copy(update={"fingerprint": fingerprints[0]}),
             scope=self.settings.scope,
             totals=Totals(
-                batch_requests=sum(api_run.coverage.batch_requests for api_run in api_runs),
+                batch_requests=sum(api_run.coverage.judged_requests for api_run in api_runs),
                 http_requests=self.target.requests,
                 seconds=round(time.monotonic() - self._started, 2),
                 passing_errors=setbacks["error"] + setbacks["timeout"],
@@ -227,7 +227,7 @@ class Run:
                 self.activity,
                 self.jobs_done,
                 self.jobs_planned,
-                batch_requests=sum(one.coverage.batch_requests for one in api_runs),
+                judged_requests=sum(one.coverage.judged_requests for one in api_runs),
                 sightings=sum(one.findings.observed for one in api_runs),
                 findings=sum(one.findings.count for one in api_runs),
                 suspected=[summary for one in api_runs for summary in one.findings.suspected.values()],

@@ -84,7 +84,7 @@ def test_{name}(tmp_path):
 
 def export(case: Case) -> str:
     scenario, prefix = with_own_tokens(scenario_of(case)), client.PLACEHOLDER
-    if case.mode == "race" and not all(exam.operation.divisible for exam in scenario.examine()):
+    if case.mode == "race" and not all(exam.operation.is_batch for exam in scenario.examine()):
         return _REPLAYING.format(id=case.id, name=_test_name(case), case=json.dumps(case.document()))
     tables = table_names(scenario)
     names = Names(prefix, tables, {symbol: Names(prefix, tables)[f"arn:{symbol}"] for symbol in tables})

@@ -10,6 +10,7 @@ import shlex
 import textwrap
 from collections.abc import Iterator
 
+from ...reference.apis import table_api
 from ...reference.assertions import Refused
 from ...reference.deviations import Symptom
 from ...reference.dialects import dialect_of
@@ -134,7 +135,7 @@ class _Script:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._service = scenario, Service(limits=scenario.limits)
-        self._store = dialect_of("2011-12-05" if scenario.api == "2011-12-05" else "2012-08-10")
+        self._store = dialect_of(table_api(scenario.api))
         self._names = Names(PLACEHOLDER, table_names(scenario))
         self.version = self._store.request("Scan", {}).headers["x-amz-target"].partition(".")[0]
         self._last = Reply(0)

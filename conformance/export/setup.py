@@ -7,7 +7,7 @@ from ...reference.documents import Object, load, member
 from ...reference.http import Request
 from ...reference.operations.tokens import TOKEN
 from ...strategies import Scenario, Step
-from ...strategies.history import former_items, former_use, glances, passing_item, predecessor_of
+from ...strategies.history import former_items, former_use, harmless_requests, passing_item, predecessor_of
 from ...strategies.names import OWN_TOKEN_LENGTH, own_name
 from ...strategies.recipes import condense, expand
 from ..runner.client import addition_of, definition_of
@@ -47,14 +47,14 @@ def setup_of(scenario: Scenario, symbol: str, name: str) -> Iterator[Setup]:
         yield from (("PutItem", symbol, {"Item": item}) for item in former_items(former))
         yield from map(_with_any_reply, former_use(scenario, name, former))
         yield "DeleteTable", symbol, {}
-        yield from map(_with_any_reply, glances(scenario, name, table))
+        yield from map(_with_any_reply, harmless_requests(scenario, name, table))
     yield "CreateTable", symbol, definition_of(table.as_created, older, on_demand=False)
     if table.late_indexes:
         yield "PutItem", symbol, {"Item": (passing := passing_item(table))}
         yield "DeleteItem", symbol, {"Key": table.attributes_of(table.key_of(passing))}
     yield from (("PutItem", symbol, {"Item": item}) for item in scenario.given.get(symbol, ()))
     if table.late_indexes:
-        yield from map(_with_any_reply, glances(scenario, name, table))
+        yield from map(_with_any_reply, harmless_requests(scenario, name, table))
         yield from (("UpdateTable", symbol, addition_of(one, table, on_demand=False)) for one in table.late_indexes)
 
 

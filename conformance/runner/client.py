@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
-from ...reference.apis import MAX_WRITES, Api
+from ...reference.apis import MAX_WRITES, Api, table_api
 from ...reference.dialects import V2011, V2012, dialect_of
 from ...reference.dialects.v2011 import ELEMENTS
 from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, member
@@ -73,7 +73,7 @@ class TableClient:
     """It starts with the best ways that the API has. The handshake settles for others where a target needs that."""
 
     def __init__(self, target: Target, api: Api) -> None:
-        dialect = dialect_of("2012-08-10" if api == "appsync" else api)
+        dialect = dialect_of(table_api(api))
         assert isinstance(dialect, V2012)
         self.target, self.dialect = target, dialect
         self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True

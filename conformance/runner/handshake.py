@@ -81,7 +81,7 @@ def _first_table(client: TableClient, pool: Pool) -> Lease:
 def greet_operations(dialect: Dialect, send: Send, lease: Lease, asked: list[str]) -> Dialect:
     """The form of the dialect that the target takes. It must know one batch operation, or one that is `asked` for."""
     forms = [dialect, replace(dialect, versioned=True)] if isinstance(dialect, AppSync) else [dialect]
-    operations = [one for one in dialect.operations.values() if one.divisible or one.name in asked]
+    operations = [one for one in dialect.operations.values() if one.is_batch or one.name in asked]
     operations.sort(key=lambda operation: not operation.read_only)
     replies: list[Reply] = []
     for operation, form in product(operations, forms):

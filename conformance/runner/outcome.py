@@ -65,7 +65,7 @@ class Sighting:
 class Outcome:
     sightings: list[Sighting] = field(default_factory=list[Sighting])
     checked: Counter[str] = field(default_factory=Counter[str])
-    batch_requests: int = 0
+    judged_requests: int = 0
     judged: list[int] = field(default_factory=list[int])  # the positions of the judged steps
     skipped_for: list[Signature] = field(default_factory=list[Signature])  # what kept a step from being judged
     tries: Counter[str] = field(default_factory=Counter[str])  # by operation, of requests that were answered in the end

@@ -72,7 +72,7 @@ class Player:
     outcome: Outcome
     experience: Experience
     patient: bool = False
-    insistent: bool = True  # it sends even what has hung or killed the target
+    routine: bool = False  # as in PlayOptions
     in_step: bool = True  # the leases' contents are what the tables hold
     unsettled: bool = False  # a write may yet happen, so the tables must not be used again
     last: Verdict | None = None
@@ -127,7 +127,7 @@ class Player:
             rules = {one.rule for one in self.dialect.examine(request, self.state).objections}
             if len(rules) > 1 and rules & missed:
                 return True
-        if self.insistent or not self.experience.fatal:
+        if not (self.routine and self.experience.fatal):
             return False
         verdict = judge(self.state, request, Reply(0), self.dialect)
         deaths = (request_deviation(verdict, symptom, "", None) for symptom in (Symptom.CRASH, Symptom.HANG))
@@ -248,7 +248,7 @@ class Player:
         exam = verdict.exam
         self.in_step = in_step and exam.read_only
         self.unsettled |= reply.timed_out and not exam.read_only
-        self.outcome.batch_requests += 1
+        self.outcome.judged_requests += 1
         self.outcome.reply = reply_summary(reply)
         self.client.check_alive(reply)
         if verdict.answer.outcome == "denial" and all(o.stage != Stage.SIGNATURE for o in exam.objections):
@@ -264,8 +264,8 @@ class Player:
         self.outcome.checked.update(verdict.deviations.checked)
         if not verdict.throttled:
             self.outcome.judged.append(self.position)
-        # A number that an earlier step stored in a wrong spelling is no fault of this one, but a replay shows it.
-        earlier = () if self.insistent else self.outcome.sightings
+        # A number that an earlier step stored in a wrong spelling is not this one's doing, but a replay shows it.
+        earlier = self.outcome.sightings if self.routine else ()
         is_misspelled = any(one.deviation.symptom is Symptom.NOT_NORMALISED for one in earlier)
         for deviation in verdict.deviations:
             if not (is_misspelled and deviation.symptom is Symptom.NOT_NORMALISED):

@@ -89,7 +89,7 @@ def _send_together(player: Player, requests: list[Request]) -> list[_Record]:
 
 
 def _count(player: Player, verdicts: list[Verdict], replies: list[Reply]) -> None:
-    player.outcome.batch_requests += len(verdicts)
+    player.outcome.judged_requests += len(verdicts)
     for verdict, reply in zip(verdicts, replies, strict=True):
         player.client.check_alive(reply)
         if setback := setback_in(verdict.answer, reply):
@@ -144,7 +144,7 @@ def _ending(player: Player, start: State, events: list[Event]) -> list[Event]:
 def _rules_of(verdicts: list[Verdict]) -> set[str]:
     """The rules that this workload could have shown to be broken."""
     exams = [verdict.exam for verdict in verdicts]
-    if all(exam.operation.divisible for exam in exams):
+    if all(exam.operation.is_batch for exam in exams):
         return {_RULE}
     transactions = [verdict for verdict in verdicts if verdict.exam.operation.family == "transaction"]
     rules = {

@@ -47,7 +47,7 @@ def use_sdk(player: Player) -> None:
     for step in player.scenario.steps:
         player.last = judge(player.state, step.request(player.dialect, player.names), Reply(0), player.dialect)
         operation = player.last.exam.operation
-        by_writer = operation.divisible and not operation.read_only
+        by_writer = operation.is_batch and not operation.read_only
         symptom, tool = (Symptom.BATCH_WRITER, "batch_writer") if by_writer else (Symptom.CLIENT, operation.name)
         try:
             wrong = _write(client, player.last, player) if by_writer else _call(client, player.last.exam.call, player)
@@ -122,7 +122,7 @@ def _client(player: Player) -> Any:
         player.client.check_alive(reply)
         if reply.denied:
             raise Inconclusive(f"boto3 was not authorised: {reply}")
-        player.outcome.batch_requests += 1
+        player.outcome.judged_requests += 1
         return AWSResponse(request.url, reply.status or 503, dict(reply.headers), _Body(reply.body))
 
     unconfigured = {

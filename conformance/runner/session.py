@@ -33,7 +33,7 @@ from .setup import TableSetup
 
 @dataclass(frozen=True)
 class PlayOptions:
-    insistent: bool = True  # sent even if a similar request has hung or killed the target
+    routine: bool = False  # one of many, so what would only repeat a known hang or crash is skipped
     patient: bool = False  # failures and indexes get all their time
     fresh: bool = False  # on tables that have never held anything
 
@@ -42,7 +42,7 @@ _NO_CHECKSUM = ("wire.crc32", Symptom.ABSENT)
 _MAX_WATCHED = 2
 _FEW_TABLES = 3
 _REHEARSED_STEPS = 16
-ROUTINE = PlayOptions(insistent=False)
+ROUTINE = PlayOptions(routine=True)
 
 
 class Session:
@@ -109,7 +109,7 @@ class Session:
     def play(self, scenario: Scenario, options: PlayOptions = ROUTINE) -> Outcome:
         outcome = self._play_and_revive(scenario, options)
         self._latest = scenario
-        if not options.insistent:
+        if options.routine:
             fatal = [found.signature for found in outcome.sightings if found.deviation.symptom.stops_the_server]
             self.experience.fatal += fatal
         return outcome
@@ -196,14 +196,14 @@ class Session:
         dialect = self.dialect if self.api == "appsync" else scenario.dialect
         player = Player(
             scenario, dialect, names, list(leases.values()), self._send, self._client, self._reader, outcome,
-            self.experience, options.patient, options.insistent,
+            self.experience, options.patient, options.routine,
         )  # fmt: skip
         try:
             try:
                 play(player)
             except (Unsupported, Inconclusive) as obstacle:
                 player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
-            self._take_back(player, routine=not options.insistent)
+            self._take_back(player, routine=options.routine)
         except TargetDown as down:
             player.record_crash(str(down))
             raise

@@ -9,7 +9,7 @@ from ...reference.items.values import Item
 from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
 from ...strategies import Scenario
-from ...strategies.history import former_items, former_use, glances, passing_item, predecessor_of
+from ...strategies.history import former_items, former_use, harmless_requests, passing_item, predecessor_of
 from ...strategies.recipes import expand
 from .client import TableClient
 from .outcome import Inconclusive, NotArranged, Unsupported
@@ -61,14 +61,14 @@ class TableSetup:
         self._send(former_use(scenario, lease.name, former))
         self._client.drop(lease.name)
         self._client.await_removal(lease.name)
-        self._send(glances(scenario, lease.name, table))
+        self._send(harmless_requests(scenario, lease.name, table))
         return self._pool.recreate(lease.name, table)
 
     def _arrange_and_index(self, scenario: Scenario, lease: Lease, items: Mapping[Key, Item]) -> None:
         table, passing = lease.table, passing_item(lease.table)
         self._arrange(lease, {table.key_of(passing): passing})
         self._arrange(lease, items)
-        self._send(glances(scenario, lease.name, table))
+        self._send(harmless_requests(scenario, lease.name, table))
         for index in table.late_indexes:
             self._client.add_index(lease.name, table, index)
 
@@ -109,8 +109,9 @@ class TableSetup:
             for singly in (False, True):
                 if not items:
                     break
-                with suppress(ValueError):  # remembered for stale reads
-                    lease.contents = lease.contents if known else lease.contents.after(index_items(lease.table, items))
+                if not known:
+                    with suppress(ValueError):  # remembered for stale reads
+                        lease.contents = lease.contents.after(index_items(lease.table, items))
                 self._delete(lease, filter(is_object, items), singly)
                 items = self._reader.observe(lease, self._unsure_of(lease.contents.items))
             lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))

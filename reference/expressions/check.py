@@ -59,8 +59,9 @@ def check_condition(tree: Node) -> None:
 
 def _check_test(test: Node) -> None:
     operator, (first, *others) = test.operator, map(bare, test.operands)
+    misplaced = ("size",) if operator in CONNECTIVES else TESTING_FUNCTIONS
     for inner in map(operator_of, test.operands):
-        if inner == "size" if operator in CONNECTIVES else inner in TESTING_FUNCTIONS:
+        if inner in misplaced:
             raise _misplaced("condition.function-place", inner)
     if operator in ("attribute_exists", "attribute_not_exists"):
         _check_path(test, "condition.needs-path")

@@ -26,7 +26,7 @@ from .trees import (
 
 MAX_INDEX = 2**31 - 1
 MAX_OPERATORS = 300
-MAX_NESTING = 100  # dynacheck's own, far beyond any record and shallow enough for recursive code
+MAX_EXPRESSION_DEPTH = 100  # dynacheck's own, far beyond any record and shallow enough for recursive code
 
 _NO_OPERANDS = (*CONNECTIVES, *COMPARATORS, "BETWEEN", "IN")
 
@@ -135,8 +135,10 @@ def _check_form(language: str, tree: Node) -> None:
 
 
 def check_nesting(tree: Tree) -> None:
-    if depth(tree) > MAX_NESTING:
-        raise BadExpression("item.expression-nesting", f"dynacheck reads no expression of over {MAX_NESTING} levels;")
+    if depth(tree) > MAX_EXPRESSION_DEPTH:
+        raise BadExpression(
+            "item.expression-nesting", f"dynacheck reads no expression of over {MAX_EXPRESSION_DEPTH} levels;"
+        )
 
 
 def resolve(tree: Node, names: Mapping[str, str | None], values: Mapping[str, Value]) -> Node:

@@ -9,7 +9,7 @@ from ..actions import Check, Put, is_blind
 from ..assertions import Succeeds
 from ..deviations import Deviation, Symptom
 from ..items.values import Item
-from ..judge.claims import Stored, step
+from ..judge.claims import ItemLookup, step
 from ..operations import BY_NAME
 from ..operations.operation import Claim, Result
 from ..tables import Place
@@ -36,7 +36,7 @@ _RULES = {
 }
 
 
-def judge_history(stored: Stored, events: Sequence[Event]) -> Deviation | None:
+def judge_history(stored: ItemLookup, events: Sequence[Event]) -> Deviation | None:
     """The first anomaly, if there is one. Raises Undecided if there is none, but a group is too hard to tell."""
     undecided = False
     for group in partitioned([event for event in events if event.claim.result is not Result.SKIPPED]):
@@ -50,7 +50,7 @@ def judge_history(stored: Stored, events: Sequence[Event]) -> Deviation | None:
     return None
 
 
-def _is_lawful(stored: Stored, events: Sequence[Event]) -> bool:
+def _is_lawful(stored: ItemLookup, events: Sequence[Event]) -> bool:
     """Whether the events have a lawful order. True also if the search gives up, so that False is always sure."""
     with suppress(Undecided):
         return find_order(stored, events, _SMALL_BUDGET) is not None
@@ -63,7 +63,7 @@ def _until(events: Sequence[Event], last: Event) -> list[Event]:
     return over + [one.weakened() for one in events if one.sent < last.deadline < one.deadline and one.written]
 
 
-def _deviation(stored: Stored, group: Sequence[Event], everything: Sequence[Event]) -> Deviation:
+def _deviation(stored: ItemLookup, group: Sequence[Event], everything: Sequence[Event]) -> Deviation:
     # A read may only reflect what went wrong among the writes. It is to blame if they and the final items agree.
     writes = [event for event in group if not (event.client and event.is_read)]
     reads_are_wrong = _is_lawful(stored, writes)
@@ -93,7 +93,7 @@ def _deviation(stored: Stored, group: Sequence[Event], everything: Sequence[Even
     )
 
 
-def _without_the_past(stored: Stored, events: list[Event], witness: Event) -> tuple[Stored, list[Event]]:
+def _without_the_past(stored: ItemLookup, events: list[Event], witness: Event) -> tuple[ItemLookup, list[Event]]:
     """The items after most of a lawful order of the other events, and the events that are left."""
     others = [
         event.weakened() if event is witness else event for event in events if event is not witness or event.written
@@ -115,7 +115,7 @@ def _without_the_past(stored: Stored, events: list[Event], witness: Event) -> tu
     return now, sorted((event for event in events if event not in past), key=lambda event: event.answered)
 
 
-def _weakened(stored: Stored, events: list[Event], witness: Event) -> list[Event]:
+def _weakened(stored: ItemLookup, events: list[Event], witness: Event) -> list[Event]:
     """The events whose answers make the history unlawful. It stays unlawful whether or not the others happened."""
     for event in [event for event in events if event is not witness and not event.is_optional]:
         fewer = [one.weakened() if one is event else one for one in events if one is not event or one.written]
@@ -125,7 +125,7 @@ def _weakened(stored: Stored, events: list[Event], witness: Event) -> list[Event
 
 
 def _name(
-    stored: Stored, events: list[Event], witness: Event, everything: Sequence[Event], reads_are_wrong: bool
+    stored: ItemLookup, events: list[Event], witness: Event, everything: Sequence[Event], reads_are_wrong: bool
 ) -> tuple[Symptom, list[Event]]:
     """Name the anomaly by the change that would make the history lawful. Also returns the events involved."""
     others, seen = [event for event in events if event is not witness], witness.claim.returned
@@ -154,7 +154,7 @@ def _name(
     return Symptom.LOST_WRITE if is_blind_work else Symptom.LOST_UPDATE, []
 
 
-def _is_unwritten(stored: Stored, read: Event, everything: Sequence[Event]) -> bool:
+def _is_unwritten(stored: ItemLookup, read: Event, everything: Sequence[Event]) -> bool:
     """Whether it saw an item that no client put, where puts are all the writes that there are."""
     for place, item in read.claim.returned.items():
         writes = [
@@ -167,7 +167,7 @@ def _is_unwritten(stored: Stored, read: Event, everything: Sequence[Event]) -> b
 
 def _rule(symptom: Symptom, witness: Event, group: Sequence[Event]) -> str:
     operations = [BY_NAME[event.operation] for event in group if event.client]
-    if all(operation.divisible for operation in operations):
+    if all(operation.is_batch for operation in operations):
         return "write.atomic"
     if symptom is Symptom.TORN_READ and witness.places[1:]:
         return "transact-get.snapshot"

@@ -12,7 +12,7 @@ from itertools import accumulate
 
 from ..documents import fingerprint
 from ..items.values import Item
-from ..judge.claims import Stored, step
+from ..judge.claims import ItemLookup, step
 from ..tables import Place
 from .events import Event
 
@@ -37,7 +37,7 @@ def partitioned(events: Sequence[Event]) -> list[list[Event]]:
     return list({id(group): group for group in groups.values()}.values())
 
 
-def find_order(stored: Stored, events: Sequence[Event], budget: int = BUDGET) -> list[Event] | None:
+def find_order(stored: ItemLookup, events: Sequence[Event], budget: int = BUDGET) -> list[Event] | None:
     """A lawful order, without the optional events that did not happen. None if there is none."""
     order: list[Event] = []
     for group in partitioned(events):
@@ -50,7 +50,7 @@ def find_order(stored: Stored, events: Sequence[Event], budget: int = BUDGET) ->
 class _Search:
     """A set of events is an integer, with one bit for each."""
 
-    def __init__(self, stored: Stored, events: Sequence[Event]) -> None:
+    def __init__(self, stored: ItemLookup, events: Sequence[Event]) -> None:
         self._events = sorted(events, key=lambda event: event.sent)
         self._slots = {place: n for n, place in enumerate(dict.fromkeys(p for event in events for p in event.places))}
         self._items, self._numbers = list[Item | None](), dict[str, int]()

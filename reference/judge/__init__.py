@@ -38,7 +38,7 @@ def judge(state: Mapping[str, Contents], request: Request, reply: Reply, api: Ap
         return verdict
     if exam.api != "appsync":
         judge_headers(verdict, request, reply)
-    is_refused_whole = answer.outcome == "refusal" and not exam.operation.divisible
+    is_refused_whole = answer.outcome == "refusal" and not exam.operation.is_batch
     may_have_used_its_token = exam.token and not exam.invalid  # then what the token means later is unknown
     if exam.unjudged and is_refused_whole and not may_have_used_its_token:
         pass  # its open corner may be why, but the tables must be as they were

@@ -18,7 +18,7 @@ from ..tables import Index, Key, State, Table
 from .claims import Possible
 from .verdict import Verdict
 
-_KINDS_OF_FAULT = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: "", Stage.DUPLICATES: ""}
+_KINDS_OF_FLAW = {Stage.TABLE: "missing-table", Stage.VALUES: "bad-value", Stage.KEYS: "", Stage.DUPLICATES: ""}
 _RULES = {"success": "write.effect", "refusal": "write.all-or-nothing", "throttle": "write.none-processed"}
 _AFFECTING_INDEXES = (
     traits.UPDATE,
@@ -135,7 +135,7 @@ def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
     if verdict.answer.outcome == "throttle":
         return _Diagnosis("write.none-processed", Symptom.WRITTEN, "A throttled request changed the table.")
     first = verdict.exam.objections.first_certain
-    kind = _KINDS_OF_FAULT.get(first.stage, "bad-shape") if first else "valid-request"
+    kind = _KINDS_OF_FLAW.get(first.stage, "bad-shape") if first else "valid-request"
     kind = "failed-action" if verdict.exam.failures and not first else kind
     summary = f"{'A refused' if verdict.answer.outcome == 'refusal' else 'An invalid'} request changed the table."
     return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags(kind))

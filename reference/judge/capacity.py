@@ -12,7 +12,7 @@ from ..items.sizes import item_size
 from ..model import traits
 from ..model.traits import Kind, Trait
 from ..model.value_traits import size_traits
-from ..operations.metering import price, replayed_effects, twin_of
+from ..operations.metering import price, replayed_effects, units_member
 from ..operations.operation import Result
 from ..rules import holds
 from ..tables import INDEX_KINDS
@@ -41,7 +41,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     priced = {action.table.name for action in done} - unpriced
     if exam.may_be_a_replay or not priced:
         return
-    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not (reads and exam.operation.divisible):
+    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not (reads and exam.operation.is_batch):
         return  # what such a write reports is open
     listed = entries if is_array(entries) else []
     found = {table.name: entry for entry in listed if (table := exam.table(str(member(entry, "TableName"))))}
@@ -65,7 +65,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
         entry, detailed = found[table.name], mode == "INDEXES"
         members = {name for name, value in entry.items() if value is not None} - {"TableName", "CapacityUnits"}
         shares, path = {"Table", *(() if reads else INDEX_KINDS)} if detailed else set[str](), _path(verdict, table)
-        shares.update(filter(None, [twin_of(exam)]))
+        shares.update(filter(None, [units_member(exam)]))
         only = dict.fromkeys(["TableName", "CapacityUnits", *sorted(shares)], Some("value")) | {"*": None}
         deviations.expect(Has(path, only, "finished"), f"{rule}/extra-member")
         deviations.expect(Has(path, {"Table": _UNITS}, "finished"), f"{rule}/no-table-share")
@@ -77,7 +77,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             summary, detailed = "Under INDEXES, a capacity entry lacks the table's own share.", False
             expected = entry | {"Table": {"CapacityUnits": "a number"}}
             deviations.add(Deviation(rule, Symptom.NO_TABLE_SHARE, summary, expected, entry))
-        if not reads and (exam.operation.divisible or not exam.objections):
+        if not reads and (exam.operation.is_batch or not exam.objections):
             _judge_write_units(verdict, table, entry, detailed)
         elif reads and not exam.objections:
             _judge_read_units(verdict, table, entry, detailed)
@@ -113,7 +113,7 @@ def _fits(pattern: Json, found: Json) -> bool:
 
 def _pattern(verdict: Verdict, units: Units) -> Object:
     amount = units.least if units.least == units.most else Between(units.least, units.most)
-    return dict.fromkeys(filter(None, ["CapacityUnits", twin_of(verdict.exam)]), amount)
+    return dict.fromkeys(filter(None, ["CapacityUnits", units_member(verdict.exam)]), amount)
 
 
 def _show(pattern: Json) -> Json:

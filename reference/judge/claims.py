@@ -8,10 +8,10 @@ from ..items.values import Item
 from ..operations.operation import Claim, Result
 from ..tables import Changes, Place, State, TokenUse, changed
 
-Stored = Callable[[Place], Item | None]
+ItemLookup = Callable[[Place], Item | None]
 
 
-def step(stored: Stored, claim: Claim) -> list[Changes]:
+def step(stored: ItemLookup, claim: Claim) -> list[Changes]:
     """Each way in which the claim may have changed the items, the one that changes nothing first.
 
     There is none if it cannot be true of them.
@@ -58,7 +58,7 @@ class Possible:
                 state, token = state.remembering(claim.token), claim.token
         return cls(changed(state, certain), tuple(undecided), token)
 
-    def pick(self, stored: Stored) -> State:
+    def pick(self, stored: ItemLookup) -> State:
         """The state that has each undecided change whose items are all stored."""
         seen = [changes for changes in self.undecided if all(stored(at) == item for at, item in changes.items())]
         state = changed(self.certain, {place: item for changes in seen for place, item in changes.items()})

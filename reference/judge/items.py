@@ -56,7 +56,7 @@ def _expect_items(verdict: Verdict, table: TableRef) -> list[Item]:
 
 
 def _as_sent(verdict: Verdict, items: list[Json]) -> Json:
-    return items if verdict.exam.operation.divisible else next(iter(items), None)
+    return items if verdict.exam.operation.is_batch else next(iter(items), None)
 
 
 def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> bool:

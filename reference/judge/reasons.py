@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..actions import CONDITION_FAILED, Action, perform
+from ..actions import CONDITION_REASON, Action, perform
 from ..assertions import Exactly, Has
 from ..deviations import Deviation, Symptom
 from ..documents import Json
@@ -20,7 +20,7 @@ from .verdict import Verdict
 _DUPLICATE_ITEM = "DuplicateItem"
 _MEANINGS = {
     "ValidationException": "ValidationError",
-    **{f"{code}Exception": code for code in (CONDITION_FAILED, _DUPLICATE_ITEM, "ResourceNotFound")},
+    **{f"{code}Exception": code for code in (CONDITION_REASON, _DUPLICATE_ITEM, "ResourceNotFound")},
 }
 
 
@@ -63,7 +63,7 @@ def _is_evaluated(exam: Examination, reasons: Sequence[Reason | None]) -> bool:
     """Whether an invalid request was cancelled only for what is stored, or for the sake of its other actions."""
     flaw = exam.flaw
     own = reasons[flaw.position :][:1] if flaw and flaw.code != CANCELLED else reasons
-    return any(reasons) and all(one is None or one.code in (CONDITION_FAILED, _DUPLICATE_ITEM) for one in own)
+    return any(reasons) and all(one is None or one.code in (CONDITION_REASON, _DUPLICATE_ITEM) for one in own)
 
 
 def _judge_evaluation(verdict: Verdict, reply: Reply) -> None:
@@ -113,7 +113,7 @@ def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | No
     exam, actual = verdict.exam, reply_summary(reply)
     action = next((one for one in exam.actions if one.position == position), None)
     has_flaw = due is not None and due.stage != Stage.CONDITION
-    is_false = said is not None and said.code == CONDITION_FAILED
+    is_false = said is not None and said.code == CONDITION_REASON
 
     def deviation(rule: str, symptom: Symptom, summary: str) -> Deviation:
         found = Deviation(rule, symptom, summary, expected_outcome(exam), actual)

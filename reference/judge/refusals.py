@@ -84,7 +84,7 @@ def request_deviation(
     severity: Severity | None = None,
     flaw: Objection | None = None,
 ) -> Deviation:
-    """A deviation in how the request as a whole was treated: charged to its fault, or else to its traits.
+    """A deviation in how the request as a whole was treated: charged to its flaw, or else to its traits.
 
     `event` is what the operation does, with {} for the request: "accepts {}".
     """

@@ -34,7 +34,7 @@ def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None 
             found.update(_of_selection(gets[0].options, [stored[one.key] for one in gets if one.key in stored]))
         for action in group:
             found.update(_of_key(action), _of_action(action, stored.get(action.key)))
-            if not exam.operation.divisible:
+            if not exam.operation.is_batch:
                 found.update(key_traits(action))
                 found.update(expression_traits(action, stored.get(action.key), exam.operation))
     own_rule = exam.operation.subjects.outcome_rule

@@ -114,8 +114,8 @@ def _set(kind: str, members: list[str | None], api: Api) -> Iterator[Objection]:
     elif len(present) < len(members):
         message = f"{INVALID}An string set may not have a null string as a member"
         yield Objection("value.set-null-member", message, wordings=() if kind == "SS" else ("",))
-    elif faults := [objection for member in present for objection in _leaf(SETS[kind], member, api)]:
-        yield from (objection.tagged("in-set") for objection in faults)
+    elif flaws := [objection for member in present for objection in _leaf(SETS[kind], member, api)]:
+        yield from (objection.tagged("in-set") for objection in flaws)
     elif kind == "NS" and len(set(map(normalise, present))) < len(present):
         respelled = tags("respelled" if len(set(present)) == len(present) else "")
         yield Objection("value.set-duplicate", "Input collection contains duplicates", traits=which | respelled)

@@ -13,6 +13,7 @@ from .attributes import check_attributes
 from .expressions import check_against_schema
 from .keys import MISMATCH, check_index_keys, check_key
 from .objections import Objection, Objections, Stage
+from .results import local_entry_sizes
 from .traits import tags
 from .value_traits import size_traits
 
@@ -25,10 +26,10 @@ def check_actions(actions: Iterable[Action], objections: Objections) -> list[Act
     sound: list[Action] = []
     flawed = objections.unreadable
     for position, action in enumerate(actions):
-        found = _value_faults(action, objections.api)
+        found = _value_flaws(action, objections.api)
         if not (found and _is_unreadable(action, found)):
             misfits = list(check_key(action)) if action.table.exists else []
-            found += _item_faults(action, misfits, objections.limits.item)
+            found += _item_flaws(action, misfits, objections.limits.item)
             if action.table.exists and position not in flawed:
                 found += (unfit := list(check_against_schema(action)))
                 if not misfits and not any(one.certain for one in unfit):
@@ -40,33 +41,33 @@ def check_actions(actions: Iterable[Action], objections: Objections) -> list[Act
     return sound
 
 
-def _value_faults(action: Action, api: Api) -> list[Objection]:
-    faults = check_attributes(action.attributes, api)
+def _value_flaws(action: Action, api: Api) -> list[Objection]:
+    flaws = check_attributes(action.attributes, api)
     match action:
         case Put() | Update() | Check():
-            return faults
+            return flaws
         case Delete():
-            return [fault.tagged("delete") for fault in faults]
+            return [flaw.tagged("delete") for flaw in flaws]
         case Get():
-            return list(map(_in_a_read, faults))
+            return list(map(_in_a_read, flaws))
         case _:
             assert_never(action)
 
 
-def _in_a_read(fault: Objection) -> Objection:
-    if fault.rule == "value.name-empty":
-        return replace(fault, rule="get.empty-attribute-name", traits=tags("in-key"))
-    if fault.rule == "wire.null-value" or not fault.certain:
-        return fault
+def _in_a_read(flaw: Objection) -> Objection:
+    if flaw.rule == "value.name-empty":
+        return replace(flaw, rule="get.empty-attribute-name", traits=tags("in-key"))
+    if flaw.rule == "wire.null-value" or not flaw.certain:
+        return flaw
     # For an empty number, a read keeps the colon that a write leaves out.
-    message = f"{fault.message}: " if fault.message.endswith("numeric value") else fault.message
-    kind = "bad-number" if fault.rule.startswith("number.") else "malformed"
-    return replace(fault, rule="get.key-value", message=message, traits=tags(kind))
+    message = f"{flaw.message}: " if flaw.message.endswith("numeric value") else flaw.message
+    kind = "bad-number" if flaw.rule.startswith("number.") else "malformed"
+    return replace(flaw, rule="get.key-value", message=message, traits=tags(kind))
 
 
-def _is_unreadable(action: Action, faults: list[Objection]) -> bool:
+def _is_unreadable(action: Action, flaws: list[Objection]) -> bool:
     if isinstance(action, Get):
-        return any(fault.certain for fault in faults)
+        return any(flaw.certain for flaw in flaws)
     try:
         canonical_item(action.attributes)
     except ValueError:
@@ -74,7 +75,7 @@ def _is_unreadable(action: Action, faults: list[Objection]) -> bool:
     return False
 
 
-def _item_faults(action: Action, misfits: list[Objection], limit: int) -> list[Objection]:
+def _item_flaws(action: Action, misfits: list[Objection], limit: int) -> list[Objection]:
     if not isinstance(action, Put):
         return misfits
     item, table = action.canonical, action.table.definition
@@ -84,7 +85,7 @@ def _item_faults(action: Action, misfits: list[Objection], limit: int) -> list[O
 
 
 def _too_large(item: Item, own: Size, table: Table, limit: int) -> Iterator[Objection]:
-    entries = [item_size(entry) for index in table.indexes if index.local and (entry := table.entry(index, item))]
+    entries = local_entry_sizes(item, table)
     heaviest = total([own, max(entries, default=Size(0))])
     if own.least > limit:
         yield Objection("size.item-limit", _TOO_LARGE, traits=size_traits(item))

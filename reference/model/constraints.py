@@ -55,7 +55,7 @@ def check_enums(body: Object, objections: Objections) -> None:
             objections.add(enum_constraint(rule, name, value, choices).tagged("metrics" if "Metrics" in name else ""))
 
 
-def look_up(label: str, content: Json, state: State, objections: Objections, member: str) -> TableRef:
+def find_table(label: str, content: Json, state: State, objections: Objections, member: str) -> TableRef:
     """`member` is where the request has the label, in AWS's words. `content` is what it asks of the table."""
     name, subjects = table_name(label), objections.subjects
     if not TABLE_NAME.fullmatch(name):

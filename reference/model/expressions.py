@@ -92,7 +92,10 @@ def _read(
     try:
         written = parse_update(text) if language == "update" else [parse_condition(text)]
         trees = [resolve(tree, names, values) for tree in written]
-        check_update(trees) if language == "update" else check_condition(trees[0])
+        if language == "update":
+            check_update(trees)
+        else:
+            check_condition(trees[0])
     except BadExpression as bad:
         is_open = is_open_refusal(bad, language, text)
         found.append(objection_to(bad, member, "item.open-spelling" if is_open else bad.rule))

@@ -6,7 +6,7 @@ from ..apis import MAX_DEPTH, MAX_KEY_BYTES, Limits
 from ..expressions.evaluate import MISSING, NO_PARENT, WRONG_TYPE
 from ..expressions.syntax import BadExpression
 from ..expressions.trees import Node, nodes, paths_in, target_of
-from ..items.sizes import item_size, scalar_bytes, total
+from ..items.sizes import Size, item_size, scalar_bytes, total
 from ..items.values import TYPE_NAMES, Item, descend, unwrap
 from ..tables import Table
 from .objections import Objection, Stage
@@ -41,9 +41,12 @@ def check_result(item: Item, changes: Sequence[Node], table: Table) -> None:
 
 def weights(item: Item, table: Table) -> tuple[int, int]:
     """The least and the most that the item may count for, with its entries in local indexes."""
-    entries = [item_size(entry) for index in table.indexes if index.local and (entry := table.entry(index, item))]
-    own = item_size(item)
+    own, entries = item_size(item), local_entry_sizes(item, table)
     return total([own, *sorted(entries)[-1:]]).least, total([own, *entries]).most
+
+
+def local_entry_sizes(item: Item, table: Table) -> list[Size]:
+    return [item_size(entry) for index in table.indexes if index.local and (entry := table.entry(index, item))]
 
 
 def _check_index_key(value: Item, kind: str, limit: int) -> None:

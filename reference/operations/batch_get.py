@@ -11,7 +11,7 @@ from ..documents import Json, Object, fingerprint, is_array, is_object, member
 from ..http import Answer
 from ..items.values import canonical_item, received_item
 from ..model import shapes
-from ..model.constraints import NOT_NULL, constraint, look_up
+from ..model.constraints import NOT_NULL, constraint, find_table
 from ..model.keys import DUPLICATES, MISMATCH
 from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.selection import check_selection, check_styles
@@ -51,7 +51,7 @@ class BatchGetItem(Batch):
         for label, entry in tables.items():
             name = table_name(label)
             if name not in seen:
-                seen[name], table = entry, look_up(label, entry, state, objections, "requestItems")
+                seen[name], table = entry, find_table(label, entry, state, objections, "requestItems")
                 objections.add(*_check_entry(entry, table), table=label)
                 options, keys = ReadOptions.decode(entry or {}), member(entry, "Keys") or ()
                 actions += [Get(table, key, options) for key in keys[:ENOUGH] if key is not None]

@@ -13,7 +13,7 @@ from ..http import Answer
 from ..items.values import canonical_item
 from ..model import shapes
 from ..model.attributes import SEVERAL_TYPES
-from ..model.constraints import NOT_NULL, constraint, look_up
+from ..model.constraints import NOT_NULL, constraint, find_table
 from ..model.keys import DUPLICATES
 from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.traits import CONDITION, tags
@@ -53,7 +53,7 @@ class BatchWriteItem(Batch):
         counts = {label: len(requests) for label, requests in tables.items() if requests is not None}
         self.check_counts(counts, "member", objections)
         for label, requests in tables.items():
-            table = look_up(label, requests, state, objections, "requestItems")
+            table = find_table(label, requests, state, objections, "requestItems")
             if requests is None:
                 null = Objection("write.member-null", f"{_NULL_LIST}: {label}", Stage.NULLS, traits=tags("null"))
                 objections.add(null, table=label)

@@ -9,7 +9,7 @@ from ..items.capacity import READ_UNIT, Units, cost, index_cost, replay_cost
 from .operation import Chooser, Examination
 
 
-def twin_of(exam: Examination) -> str:
+def units_member(exam: Examination) -> str:
     """A transaction repeats each CapacityUnits in this member."""
     if exam.operation.family != "transaction":
         return ""
@@ -30,7 +30,7 @@ def replayed_effects(exam: Examination) -> list[Effect]:
 
 def consumed(exam: Examination, table: TableRef, effects: Sequence[Effect], choose: Chooser) -> Object:
     def entry(units: float) -> Object:
-        return dict.fromkeys(filter(None, ["CapacityUnits", twin_of(exam)]), float(units))
+        return dict.fromkeys(filter(None, ["CapacityUnits", units_member(exam)]), float(units))
 
     unit = KB if exam.api == "2011-12-05" and choose() else READ_UNIT
     done = [one for one in effects if not one.failure]

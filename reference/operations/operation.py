@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..actions import CONDITION_FAILED, Action, Effect, Get, TableRef, by_table, perform
+from ..actions import CONDITION_REASON, Action, Effect, Get, TableRef, by_table, perform
 from ..apis import Api
 from ..assertions import Assertion
 from ..deviations import Deviations
@@ -96,7 +96,7 @@ class Examination:
     @cached_property
     def failures(self) -> list[Objection]:
         """The failures of single actions, in a request that is valid as a whole."""
-        if self.operation.divisible:
+        if self.operation.is_batch:
             return []
         return [*self.objections.of_entries, *(effect.failure for effect in self.effects if effect.failure)]
 
@@ -186,7 +186,7 @@ class Operation(ABC):
     unprocessed: tuple[str, ...] = ()  # where its reply hands work back
 
     @property
-    def divisible(self) -> bool:
+    def is_batch(self) -> bool:
         return self.family == "batch"
 
     @property
@@ -254,7 +254,7 @@ class Operation(ABC):
         asking = [
             one for one in exam.actions if one.position == failure.position and one.returns_on_failure == "ALL_OLD"
         ]
-        item = exam.state.item(asking[0].place) if asking and failure.reason == CONDITION_FAILED else None
+        item = exam.state.item(asking[0].place) if asking and failure.reason == CONDITION_REASON else None
         return {"Item": item} if item else {}
 
     def outcome_assertion(self, exam: Examination) -> Assertion | None:

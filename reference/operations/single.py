@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..actions import CONDITION_FAILED, Action, Delete, Effect, Get, Put, ReadOptions, TableRef, Update
+from ..actions import CONDITION_REASON, Action, Delete, Effect, Get, Put, ReadOptions, TableRef, Update
 from ..assertions import Has
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, is_object, member
-from ..http import VALIDATION, Answer, Refusal
+from ..http import CONDITION_FAILED, VALIDATION, Answer, Refusal
 from ..model import shapes
-from ..model.constraints import NOT_NULL, check_enums, constraint, enum_constraint, look_up
+from ..model.constraints import NOT_NULL, check_enums, constraint, enum_constraint, find_table
 from ..model.expressions import LEGACY, members_of, with_expressions
 from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
@@ -28,7 +28,7 @@ _WRITING: shapes.Structure = {
     "Expected": "Any",
     "ConditionalOperator": "Any",
 }
-_REASONS = {f"{CONDITION_FAILED}Exception": CONDITION_FAILED, VALIDATION: "ValidationError"}
+_REASONS = {CONDITION_FAILED: CONDITION_REASON, VALIDATION: "ValidationError"}
 _OF_EXPRESSIONS = ("item.", "condition.", "update.")
 
 
@@ -56,7 +56,7 @@ class Single(Operation):
             subject = f"null at '{absent[0][0].lower()}{absent[0][1:]}'"
             objections.add(constraint("item.member-absent", subject, NOT_NULL, Stage.PRESENCE))
             return Call(self, (), options)
-        table = look_up(body["TableName"], body, state, objections, "tableName")
+        table = find_table(body["TableName"], body, state, objections, "tableName")
         if self.read_only:
             read = ReadOptions.decode(body)
             objections.add(*check_styles([read]), *check_selection(read, table, "attributesToGet"), table=table.label)
@@ -122,7 +122,7 @@ class Single(Operation):
     def reasons_in(self, exam: Examination, answer: Answer, deviations: Deviations) -> list[Reason | None] | None:
         if answer.code not in _REASONS:
             return None
-        if _REASONS[answer.code] == CONDITION_FAILED:
+        if answer.code == CONDITION_FAILED:
             deviations.expect(Has(("ConsumedCapacity",), None), "item.failed/unasked")
             if (capacity := member(answer.document, "ConsumedCapacity")) is not None:
                 summary = "The error for a false condition has ConsumedCapacity."

@@ -10,7 +10,7 @@ from ..documents import Json, Object, is_object
 from ..http import CANCELLED, Answer
 from ..items.values import Item
 from ..model import shapes
-from ..model.constraints import look_up
+from ..model.constraints import find_table
 from ..model.expressions import members_of, with_expressions
 from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
@@ -80,7 +80,7 @@ class _Transact(Transaction):
         return super().check(call, state, objections)
 
     def _table(self, members: Object, state: State, objections: Objections) -> TableRef:
-        table = look_up(members["TableName"], members, state, objections, "tableName")
+        table = find_table(members["TableName"], members, state, objections, "tableName")
         if table.label != table.name and region_of(table.label) != state.region:
             objections.add(Objection(self.subjects.arn, "Invalid AWS region").tagged("other-region"))
         return table

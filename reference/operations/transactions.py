@@ -69,7 +69,11 @@ class Transaction(Listed):
         return failures + [FALSE_CONDITION.at(position) for one in unsound if one.condition]
 
     def outcome_assertion(self, exam: Examination) -> Assertion | None:
-        if {one.code for one in exam.lawful} != {CANCELLED} if exam.invalid else (exam.objections or not exam.failures):
+        if exam.invalid:
+            must_cancel = {one.code for one in exam.lawful} == {CANCELLED}
+        else:
+            must_cancel = bool(exam.failures) and not exam.objections
+        if not must_cancel:
             return None
         codes = [AnyOf([one.reason if one else "None" for one in choices]) for choices in self.outcomes(exam)]
         return Has((), {"__type": Text(f"{CANCELLED}$"), _REASONS: InOrder([{"Code": code} for code in codes])})

@@ -63,7 +63,7 @@ def _answer(executor: Executor, dialect: V2012, exam: Examination) -> Object:
     effects = executor.run(exam)
     if effects and not any(effect.done for effect in effects):
         # API 2011-12-05 may also hand back every write of a batch, and a batch of statements fail each.
-        may_hand_back = isinstance(dialect, V2011) and operation.divisible and not operation.read_only
+        may_hand_back = isinstance(dialect, V2011) and operation.is_batch and not operation.read_only
         if not ((may_hand_back or operation.family == "statements") and store.picks_other_answer()):
             raise throttling(store)
     body = operation.answer(exam, effects, store.picks_other_answer)

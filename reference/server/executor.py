@@ -45,7 +45,7 @@ class Executor:
     def _raises(self, objection: Objection, exam: Examination) -> bool:
         if objection.certainty == "open":
             return False
-        firm = objection.rule.startswith(_NEVER_WAIVED) or not exam.operation.divisible
+        firm = objection.rule.startswith(_NEVER_WAIVED) or not exam.operation.is_batch
         if objection.certain or (objection.certainty == "likely" and firm):
             return True
         return (objection.certainty == "likely") != self.store.picks_other_answer()
@@ -63,7 +63,7 @@ class Executor:
             if room < 0 or self._defers(exam, action, hooks):
                 continue
             effect = self._try(exam, action)
-            if isinstance(action, Get) and effect.before and exam.operation.divisible:
+            if isinstance(action, Get) and effect.before and exam.operation.is_batch:
                 room -= item_size(effect.before).bytes
             if (room < 0 and progress) or (
                 table.allowances and not table.affords(cost(effect).charged, not isinstance(action, Get))
@@ -114,7 +114,7 @@ class Executor:
         table = action.table
         if (
             self.held
-            and exam.operation.divisible
+            and exam.operation.is_batch
             and any(holds(table.name, table.definition.attributes_of(action.key)) for holds in self.held)
         ):
             return True

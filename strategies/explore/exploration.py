@@ -61,7 +61,7 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
 
 def _workloads(api: Api, operations: Collection[str], number: int) -> list[Workload]:
     """The explorations take them in turn."""
-    own = [one for one in WORKLOADS if one.writer.name in operations or (one.writer.divisible and api == "appsync")]
+    own = [one for one in WORKLOADS if one.writer.name in operations or (one.writer.is_batch and api == "appsync")]
     share = math.ceil(len(own) / _ROUND)
     return [own[at % len(own)] for at in range(number * share, (number + 1) * share)]
 

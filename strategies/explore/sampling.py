@@ -30,7 +30,7 @@ def sample(strategy: st.SearchStrategy[T], count: int, seed: int) -> list[T]:
         examples.append(example)
 
     # Hypothesis 6.179 never frees this cache's entry for a test, so a hunt would grow. Older versions have no cache.
-    with _independent_examples(), patch.object(data, "_DRAW_CHOICE_DATA", {}, create=True):
+    with _independent_examples(), patch.object(data, "_DRAW_CHOICE_DATA", dict[object, object](), create=True):
         collect()
     return examples[1:]  # the first is the simplest there is, whatever the seed
 

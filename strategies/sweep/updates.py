@@ -1,4 +1,4 @@
-"""Updates that are valid as requests: their effects, what they return, and the faults that only the item shows."""
+"""Updates that are valid as requests: their effects, what they return, and the flaws that only the item shows."""
 
 # Empty lists and maps are among the values here, and they have no type of their own.
 # pyright: reportUnknownVariableType=false, reportUnknownArgumentType=false

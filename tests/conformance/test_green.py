@@ -408,7 +408,7 @@ def test_a_statement_that_is_throttled_beside_failed_ones_is_sent_again_by_itsel
     inserts = send(BATCH_EXECUTE, Put(table(), K0), Put(table(), K1))
     with Run(Target(Settings(url="reference"), Service(fault=ThrottlesTheLastStatement()))) as session:
         outcome = session.play(scenario(inserts, given=[K0, K1]))
-    assert (outcome.obstacle, outcome.sightings, outcome.batch_requests) == (None, [], 2)
+    assert (outcome.obstacle, outcome.sightings, outcome.judged_requests) == (None, [], 2)
 
 
 class FilesKeysAsSpelled(Hooks):

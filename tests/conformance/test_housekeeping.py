@@ -80,7 +80,7 @@ def test_housekeeping_that_is_lost_now_and_then_is_never_held_against_a_batch(op
     reads = [scenario(read(K0, K1), given=given) for given in ([K0], [K0], [], [K1], [K0, K1])]
     outcomes = [session.play(one) for one in reads * 7]
     assert not any(outcome.sightings for outcome in outcomes)
-    assert sum(outcome.batch_requests for outcome in outcomes) > len(outcomes) / 3
+    assert sum(outcome.judged_requests for outcome in outcomes) > len(outcomes) / 3
 
 
 def test_a_target_with_little_room_is_spared_the_scenarios_on_many_tables(open_session):

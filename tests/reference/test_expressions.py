@@ -13,7 +13,7 @@ from dynacheck.reference.actions import Check, Delete, Update, changes_of, perfo
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.expressions import render
 from dynacheck.reference.expressions.evaluate import OPERATORS, evaluate
-from dynacheck.reference.expressions.parse import MAX_NESTING, parse_condition, parse_update, resolve
+from dynacheck.reference.expressions.parse import MAX_EXPRESSION_DEPTH, parse_condition, parse_update, resolve
 from dynacheck.reference.expressions.trees import Constant, at, node
 from dynacheck.reference.judge import judge
 from dynacheck.reference.partiql import render as statement_render
@@ -187,7 +187,7 @@ def nested(start, leaf, end, levels):
     return start * levels + leaf + end * levels
 
 
-DELETE, DEEP = "DELETE FROM tbl WHERE pk = 'k0' AND ", MAX_NESTING + 1
+DELETE, DEEP = "DELETE FROM tbl WHERE pk = 'k0' AND ", MAX_EXPRESSION_DEPTH + 1
 TOO_DEEP = {
     "not": ("ConditionExpression", "NOT " * DEEP + "n = :v"),
     "calls": ("ConditionExpression", nested("size(", "n", ")", 200) + " = :v"),
@@ -233,7 +233,7 @@ def case_with(language, text, given=()):
 
 @pytest.mark.parametrize("kind", TOO_DEEP)
 def test_a_case_cannot_hold_what_is_too_deep_to_judge(kind):
-    with pytest.raises(BadInput, match=f"more than {MAX_NESTING} levels"):
+    with pytest.raises(BadInput, match=f"more than {MAX_EXPRESSION_DEPTH} levels"):
         read_case(case_with(*TOO_DEEP[kind]), "the case")
 
 
