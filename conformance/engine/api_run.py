@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
@@ -147,7 +148,7 @@ class ApiRun:
         """Turn the sightings into findings, and replay the unfinished scenarios that no finding accounts for."""
         self._explain()
         for attempt in range(REPLAYS):
-            for job, scenario in self._unfinished.to_replay():
+            for job, scenario in chain(self._unfinished.to_replay(), self.coverage.take_missed()):
                 self._note(job, scenario, self.play(scenario, fresh=attempt == 1), replayed=True)
             self._explain()
 
@@ -184,8 +185,7 @@ class ApiRun:
                 self.findings.observe(sighting)
 
     def _note(self, job: str, scenario: Scenario, outcome: Outcome, replayed: bool = False) -> None:
-        self.coverage.tally(outcome)
-        self.coverage.note(job, outcome.obstacle)
+        self.coverage.note(job, scenario, outcome)
         if job in UNJUDGED and outcome.open_answer:
             self.open_answers[job] = outcome.open_answer
         probes = probes_of(job, scenario) if job in RULES or job in UNJUDGED else None

@@ -36,7 +36,7 @@ def greet_tables(client: TableClient, pool: Pool, reader: TableReader) -> Lease:
         try:
             _store_and_read(client, reader, lease)
         except Inconclusive as problem:
-            client.puts_singly = False  # store with batches instead; the sweep reports the broken PutItem
+            client.puts_singly = False  # store with batches instead; the sweep reports the defect
             try:
                 _store_and_read(client, reader, lease)
             except Inconclusive:

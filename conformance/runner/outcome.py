@@ -72,6 +72,7 @@ class Outcome:
     passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # the server errors among `tries`
     # Server errors of writes that were not sent again, or whose retry met another state and so says nothing of them.
     unrepeated: list[Sighting] = field(default_factory=list[Sighting])
+    had_setback: bool = False  # a throttle or an error that passed, or work that was handed back
     has_unanswered_write: bool = False  # a write got a server error and was not sent again
     reply: Json = None  # the last one
     names: Names | None = None

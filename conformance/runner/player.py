@@ -186,6 +186,7 @@ class Player:
                 if not verdict.throttled:
                     self._count_tries(verdict, [reply for reply, _ in failures])
                     self.client.setbacks.update(retries.setbacks)
+                    self.outcome.had_setback |= bool(retries.setbacks or verdict.remainder)
                     if failures and failures[0][1].has_changed:
                         self._note_unrepeated(*failures[0])
                 break

@@ -22,7 +22,7 @@ class TableReader:
     def __init__(self, client: TableClient, settle: float) -> None:
         self._client, self._index_lag = client, Lag(settle, client.target.raise_if_stopped)
         self.commit_lag = Lag(settle, client.target.raise_if_stopped)  # of a transaction that got a server error
-        self.misread: dict[str, Item] = {}  # by table, a key that GetItem got wrong and BatchGetItem got right
+        self.misread: dict[str, Item] = {}  # by table, a key that a single read got wrong and a batch got right
         self._scanned: set[Index] = set()  # scanned before, so a later refusal is a defect and no missing feature
 
     def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:

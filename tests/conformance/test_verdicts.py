@@ -1,16 +1,29 @@
 """Planted faults must be caught, and lawful oddities must not be. `make proof` does the same with whole runs."""
 
+from itertools import count
+
 import pytest
 
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Chaos, Service
-from support import ROOT, fault, hunt, ids, run
+from support import ROOT, Tampering, error, fault, hunt, ids, run
 
 
 def test_released_rules_stay_and_later_ones_say_since_when():
     released = (ROOT / "tests/samples/rules-0.1.0.txt").read_text().split()
     assert sorted(rule.id for rule in RULES.values() if rule.since == "0.1.0") == released
+
+
+def test_a_rule_is_judged_although_a_throttle_spoilt_its_only_scenario():
+    serials = count()
+
+    def tamper(request, proceed):
+        is_resumed = b"ConditionExpression" in request.body and next(serials) == 1
+        return error("ThrottlingException") if is_resumed else proceed(request)
+
+    report = run(Service(fault=Tampering(tamper)), rule="transact.token-after-cancel")
+    assert (report.exit_code, report.totals.throttles) == (0, 1)
 
 
 @pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))
