@@ -105,8 +105,10 @@ class Investigation:
                 if not found.signature.may_be_transient or (patient and fresh and found.signature.has(LAGGING))
             ]
             if shown:
-                self._is_unrepeated |= shown[0] in outcome.unrepeated
-                return shown[0]
+                # Another step may fail in the same way for another reason.
+                likest = min(shown, key=lambda found: len(found.deviation.suspects - self.sighting.deviation.suspects))
+                self._is_unrepeated |= likest in outcome.unrepeated
+                return likest
         return None
 
 

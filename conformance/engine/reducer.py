@@ -84,8 +84,14 @@ class Reducer:
     def _fold(self) -> None:
         """Replace the earlier steps by the items that they left."""
         scenario, before, names = self.best.scenario, self.best.before, self.best.names
-        if before and not self._accepts(replace(scenario, steps=scenario.steps[-1:], given={})):
-            self._accepts(replace(scenario, steps=scenario.steps[-1:]).starting_from(before, names))
+        if not before:
+            return
+        alone = replace(scenario, steps=scenario.steps[-1:], tables=scenario.tables_to_make, given={})
+        folded = alone.starting_from(before, names)
+        # If an earlier step went wrong, the last one met other items than the model alone would expect.
+        self._flaws[-1] |= _flaws(folded)[-1]
+        if not self._accepts(alone):
+            self._accepts(folded)
 
     def _apply_edits(self) -> bool:
         """Try each edit once, and say whether any was accepted. After one is, go on at that index in the new edits."""

@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from itertools import count
@@ -5,12 +6,15 @@ from itertools import count
 import pytest
 
 from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.engine.investigation import Investigation
 from dynacheck.conformance.engine.reducer import Reducer
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.reference.actions import Update
 from dynacheck.reference.documents import dump
 from dynacheck.reference.model.objections import Objection
-from dynacheck.reference.operations.single import PUT_ITEM
+from dynacheck.reference.operations.batch_execute import BATCH_EXECUTE
+from dynacheck.reference.operations.single import PUT_ITEM, UPDATE_ITEM
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.reference.tables import Attribute, Index, Table
@@ -20,7 +24,7 @@ from dynacheck.strategies.explore.flawed import flawed
 from dynacheck.strategies.explore.operations.invalid_batches import planters
 from dynacheck.strategies.explore.sequences import shapes_of
 from dynacheck.strategies.operations.batches import delete, projection, put, read, write
-from dynacheck.strategies.operations.carriers import condition, guarded
+from dynacheck.strategies.operations.carriers import changes, condition, guarded, send, statements, table
 from dynacheck.strategies.simplify.actions import simpler_actions
 from dynacheck.strategies.tables import GLOBAL, HASH, NUMBER, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, run
@@ -197,6 +201,52 @@ def test_a_history_is_reduced_without_a_trial_for_each_step():
     assert len(finding.scenario.steps) <= 4 and report.totals.batch_requests < 1500  # one by one, twice that
 
 
+def refusing(*texts):
+    """Requests that hold one of the texts."""
+
+    def tamper(request, proceed):
+        return error("ValidationException") if any(text in request.body for text in texts) else proceed(request)
+
+    return Tampering(tamper)
+
+
+def test_a_step_is_reduced_from_the_items_that_it_really_met():
+    def tamper(request, proceed):
+        if b"if_not_exists" in request.body:
+            return error("ValidationException")
+        reply = proceed(request)
+        return error("OtherException") if b"does not exist in the item" in reply.body else reply
+
+    texts = ["SET n = if_not_exists(n, :v)", "SET n = n + :v"]
+    steps = [send(UPDATE_ITEM, Update(table(), key(HASH), changes(text, {"N": "1"}))) for text in texts]
+    findings = explored_once(Tampering(tamper), scenario(*steps)).findings
+    assert [len(one.scenario.steps) for one in findings if one.rule == "update.missing-operand"] == [1]
+
+
+@contextmanager
+def investigating_the_last(planted, played):
+    with Run(Target(Settings(url="reference"), Service(fault=planted))) as run, run.api_run(played.api) as api_run:
+        yield Investigation(api_run.play(played).sightings[-1], api_run.session)
+
+
+FLAGGED = write(put(key(HASH) | {"flag": {"BOOL": True}}))
+
+
+def test_a_trial_looks_past_an_earlier_step_that_fails_for_another_reason():
+    played = scenario(write(put(key(HASH) | {"set": {"SS": ["a"]}})), FLAGGED)
+    with investigating_the_last(refusing(b'"SS"', b'"BOOL"'), played) as investigation:
+        assert investigation._trial(played).position == 1
+
+
+def test_a_table_keeps_its_plain_name_when_the_statement_that_needs_it_is_removed():
+    steps = [statements(BATCH_EXECUTE, "SELECT * FROM @a WHERE pk = 'a'")] * 30
+    played = scenario(*steps, FLAGGED, on=replace(HASH, naming="punctuated"))
+    with investigating_the_last(refusing(b'"BOOL"'), played) as investigation:
+        least = investigation.run().sighting.scenario
+    assert (len(least.steps), least.tables) == (1, {"@a": HASH})
+    assert investigation.trials.judged_requests < 2 * len(steps)
+
+
 def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
     item = key(HASH) | {f"a{'x' * serial}": {"S": "${x*5000}"} for serial in range(40)}
     with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
@@ -209,9 +259,9 @@ def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
 
 def test_no_candidate_has_a_local_index_that_does_not_fit_its_key():
     own = Attribute("id", "S"), Attribute("at", "S")
-    table = Table(own, (Index("lsi", (own[0], Attribute("v", "S")), local=True),))
+    indexed = Table(own, (Index("lsi", (own[0], Attribute("v", "S")), local=True),))
     with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
-        [first] = session.play(scenario(write(delete(key(table))), on=table, given=[key(table)])).sightings
+        [first] = session.play(scenario(write(delete(key(indexed))), on=indexed, given=[key(indexed)])).sightings
     trials = []
     Reducer(first, lambda candidate: trials.append(candidate.tables["@a"])).run()
     assert {one.key for one in trials if one.indexes} == {own}
