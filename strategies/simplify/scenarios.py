@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from ...reference.actions import Action, Get, Put, ReadOptions, by_table, trees_of
 from ...reference.documents import fingerprint
@@ -19,6 +18,7 @@ from ..tables import FIXED, HASH, RANGE
 from .actions import simpler_actions, with_each_leaf, with_step
 from .containers import cut_blindly, smaller, with_one_changed
 from .draft import Draft
+from .indexes import paths_of, with_low_indexes
 from .selections import simpler_options, with_name
 from .values import odd_names, plainer_items, plainer_values, renamed, smaller_items
 
@@ -38,6 +38,7 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
     yield from _of_calls(draft, _shorter_calls)
     yield partial(_without_bystanders, draft, actions)
     yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in _of_tables(draft))
+    yield partial(with_low_indexes, draft, actions)
     yield from _of_calls(draft, _simpler_calls)
     yield from (partial(replace, one) for one in draft.respelled)
     yield from _of_malformed_steps(draft)
@@ -129,8 +130,7 @@ def _without_bystanders(draft: Draft, actions: list[Action]) -> Scenario:
 
 def _without_unnamed_attributes(draft: Draft, actions: list[Action]) -> Scenario:
     """With only the keys, and the attributes that an expression names."""
-    selections = (action.options.paths or () for action in actions if isinstance(action, Get))
-    paths = [*paths_in(*(tree for action in actions for tree in trees_of(action))), *chain(*selections)]
+    paths = [path for action in actions for path in paths_of(action)]
     kept = {path[0] for path in paths} | {name for table in draft.scenario.tables.values() for name, _ in table.key}
     return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name in kept})
 

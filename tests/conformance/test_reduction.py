@@ -14,6 +14,7 @@ from dynacheck.reference.actions import Update
 from dynacheck.reference.documents import dump
 from dynacheck.reference.model.objections import Objection
 from dynacheck.reference.operations.batch_execute import BATCH_EXECUTE
+from dynacheck.reference.operations.batch_get import BATCH_GET
 from dynacheck.reference.operations.single import PUT_ITEM, UPDATE_ITEM
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.faults.fault import Fault
@@ -245,6 +246,21 @@ def test_a_table_keeps_its_plain_name_when_the_statement_that_needs_it_is_remove
         least = investigation.run().sighting.scenario
     assert (len(least.steps), least.tables) == (1, {"@a": HASH})
     assert investigation.trials.judged_requests < 2 * len(steps)
+
+
+@pytest.mark.parametrize("operation", [BATCH_GET, UPDATE_ITEM], ids=str)
+def test_an_index_shrinks_together_with_its_list(operation):
+    def tamper(request, proceed):
+        reply = proceed(request)
+        return error("ValidationException") if b"l[" in request.body and b'"BOOL"' in reply.body else reply
+
+    item = key(HASH) | {"l": {"L": [*({"N": str(n)} for n in range(200)), {"BOOL": True}]}}
+    steps = {
+        BATCH_GET: read(key(HASH), ProjectionExpression="l[200]"),
+        UPDATE_ITEM: send(UPDATE_ITEM, Update(table(), key(HASH), changes("REMOVE l[200]"), returns="UPDATED_OLD")),
+    }
+    with investigating_the_last(Tampering(tamper), scenario(steps[operation], given=[item])) as investigation:
+        assert len(str(investigation.run().sighting.scenario.given)) < 100
 
 
 def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
