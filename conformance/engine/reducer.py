@@ -17,13 +17,13 @@ from ...reference.deviations import Symptom
 from ...reference.documents import walk
 from ...reference.model.checks import check_actions
 from ...reference.model.objections import Objection, Objections, Stage
-from ...reference.model.traits import ABSENT_ITEM, BY_PRODUCTS, PARTIAL_ANSWER, Traits
+from ...reference.model.traits import ABSENT_ITEM, BY_PRODUCTS, LAGGING, PARTIAL_ANSWER, Traits
 from ...reference.operations import Examination
 from ...strategies import Scenario
 from ...strategies.names import SYMBOL
 from ...strategies.palette import is_valid_in
 from ...strategies.recipes import RECIPE, expand, map_strings, repeat
-from ...strategies.simplify import Edit, edits, with_absent_items_stored
+from ...strategies.simplify import Edit, consistently, edits, with_absent_items_stored
 from ..runner import Sighting
 
 BUDGET = 400
@@ -152,6 +152,8 @@ class Reducer:
             return False
         found, before = sighting.deviation, self.best.deviation
         gained = {trait.tag for trait in found.suspects - self.needed}
+        if LAGGING.tag in gained:  # the reply fits what an earlier trial stored, so only a consistent read can tell
+            return self._accepts(consistently(candidate))
         # A candidate that loses a trait and gains a by-product may show another defect, unless it is refused alike.
         same_refusal = found.symptom is Symptom.REFUSED and "code" in found.actual and found.actual == before.actual
         traded = gained & self._allowed and self.needed - found.suspects and not same_refusal

@@ -28,7 +28,7 @@ from dynacheck.strategies.operations.batches import delete, projection, put, rea
 from dynacheck.strategies.operations.carriers import changes, condition, guarded, send, statements, table
 from dynacheck.strategies.simplify.actions import simpler_actions
 from dynacheck.strategies.tables import GLOBAL, HASH, NUMBER, index_keys, key
-from support import Tampering, body_of, error, fault, hunt, ids, run
+from support import Tampering, body_of, error, fault, hunt, ids, json_reply, run
 
 
 @cache
@@ -226,7 +226,8 @@ def test_a_step_is_reduced_from_the_items_that_it_really_met():
 
 @contextmanager
 def investigating_the_last(planted, played):
-    with Run(Target(Settings(url="reference"), Service(fault=planted))) as run, run.api_run(played.api) as api_run:
+    target = Target(Settings(url="reference", settle=0.05), Service(fault=planted))
+    with Run(target) as run, run.api_run(played.api) as api_run:
         yield Investigation(api_run.play(played).sightings[-1], api_run.session)
 
 
@@ -260,6 +261,23 @@ def test_an_index_shrinks_together_with_its_list(operation):
         UPDATE_ITEM: send(UPDATE_ITEM, Update(table(), key(HASH), changes("REMOVE l[200]"), returns="UPDATED_OLD")),
     }
     with investigating_the_last(Tampering(tamper), scenario(steps[operation], given=[item])) as investigation:
+        assert len(str(investigation.run().sighting.scenario.given)) < 100
+
+
+def test_a_wrong_read_is_reduced_although_an_earlier_trial_makes_it_look_stale():
+    def tamper(request, proceed):
+        reply = proceed(request)
+        if request.operation == BATCH_GET.name:
+            for items in reply.document["Responses"].values():
+                for item in items:
+                    item.pop("l", None)
+            return json_reply(200, reply.document)
+        return reply
+
+    wanted = key(HASH, 7)
+    item = wanted | {"l": {"L": [{"N": str(n)} for n in range(200)]}}
+    played = scenario(read(wanted, ConsistentRead=False), given=[item])
+    with investigating_the_last(Tampering(tamper), played) as investigation:
         assert len(str(investigation.run().sighting.scenario.given)) < 100
 
 
