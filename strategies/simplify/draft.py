@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from ...reference.actions import Action, TableRef
 from ...reference.items.values import Item
@@ -44,6 +45,15 @@ class Draft:
         self.respelled += [
             replace(self.scenario, steps=(*steps[:position], step, *steps[position + 1 :])) for step in others
         ]
+
+    @property
+    def actions(self) -> list[Action]:
+        return [action for call in self.calls.values() for action in call.actions]
+
+    @property
+    def items(self) -> list[Item]:
+        """Every item and key, sent or given."""
+        return [*(action.attributes for action in self.actions), *chain(*self.given.values())]
 
     def symbol(self, table: TableRef) -> str:
         return self._symbols.get(table.name, "")

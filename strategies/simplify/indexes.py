@@ -1,6 +1,6 @@
 """Lower list indexes. An index and its list have to shrink together, or the index would miss its element."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -20,9 +20,10 @@ def paths_of(action: Action) -> Iterator[Path]:
         yield from action.options.paths or ()
 
 
-def with_low_indexes(draft: Draft, actions: Sequence[Action]) -> Scenario:
+def with_low_indexes(draft: Draft) -> Scenario:
     """Every list keeps only the positions that some path names, and the paths count those from 0."""
-    used = sorted({step for action in actions for path in paths_of(action) for step in path if isinstance(step, int)})
+    paths = (path for action in draft.actions for path in paths_of(action))
+    used = sorted({step for path in paths for step in path if isinstance(step, int)})
     if used == list(range(len(used))):
         return draft.scenario
     return draft.with_items(lambda _, item: _keeping(used, item), partial(_renumbered, used))

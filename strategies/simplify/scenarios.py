@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
-from ...reference.actions import Action, Get, Put, ReadOptions, by_table, trees_of
-from ...reference.documents import fingerprint
-from ...reference.expressions.trees import Constant, Tree, paths_in
+from ...reference.actions import Action, Get, Put, ReadOptions, by_table
+from ...reference.documents import Json, fingerprint, is_array, is_object
+from ...reference.expressions.trees import Constant, Tree
 from ...reference.items.values import Item, Value, canonical
 from ...reference.operations import Call
 from ...reference.tables import Table, changed
@@ -19,34 +20,40 @@ from .actions import simpler_actions, with_each_leaf, with_step
 from .containers import cut_blindly, smaller, with_one_changed
 from .draft import Draft
 from .indexes import paths_of, with_low_indexes
-from .selections import simpler_options, with_name
-from .values import odd_names, plainer_items, plainer_values, renamed, smaller_items
+from .renaming import odd_names, with_plain_name
+from .selections import simpler_options
+from .values import plainer_items, plainer_values, smaller_items
 
 Edit = Callable[[], Scenario]  # raises ValueError if the API has no words for the result
 _FEW = 8  # the most tables, items or names that one round tries
+_PLAINEST_EXPRESSIONS = {
+    "ConditionExpression": "attribute_not_exists(v)",
+    "UpdateExpression": "REMOVE v",
+    "ProjectionExpression": "v",
+}
 Simpler = Callable[[Item], Iterator[Item]]
 
 
 def edits(scenario: Scenario) -> Iterator[Edit]:
     draft = Draft(scenario)
-    actions = [action for call in draft.calls.values() for action in call.actions]
-    selects = any(isinstance(action, Get) and action.options.expression for action in actions)
+    selects = any(isinstance(action, Get) and action.options.expression for action in draft.actions)
     yield from _of_outline(scenario)
     if selects:
         yield partial(_with_spare_attribute, partial(draft.with_actions, _selecting_the_key))
     # Items and indexes go early, since every later trial would have to arrange them.
     yield from _of_calls(draft, _shorter_calls)
-    yield partial(_without_bystanders, draft, actions)
+    yield partial(_without_bystanders, draft)
     yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in _of_tables(draft))
-    yield partial(with_low_indexes, draft, actions)
+    yield partial(with_low_indexes, draft)
     yield from _of_calls(draft, _simpler_calls)
     yield from (partial(replace, one) for one in draft.respelled)
     yield from _of_malformed_steps(draft)
     for symbol, items in draft.given.items():
         yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
-    yield partial(_without_unnamed_attributes, draft, actions)
+    yield partial(_without_unnamed_attributes, draft)
     yield from _of_one_item(draft, smaller_items)
-    yield from _of_all_items(draft, [*(one.attributes for one in actions), *sum(draft.given.values(), list[Item]())])
+    yield from _of_shared_values(draft)
+    yield from (partial(with_plain_name, draft, name) for name in odd_names(draft)[:_FEW])
     yield from _of_one_item(draft, plainer_items)
 
 
@@ -116,21 +123,21 @@ def _simpler_calls(call: Call) -> Iterator[Call]:
                 yield replace(call, actions=tuple(actions))
 
 
-def _without_bystanders(draft: Draft, actions: list[Action]) -> Scenario:
+def _without_bystanders(draft: Draft) -> Scenario:
     """With only those given items that an action names."""
 
     def is_named(symbol: str, item: Item) -> bool:
         key = [name for name, _ in draft.scenario.tables[symbol].key]
-        own = (action.attributes for action in actions if draft.symbol(action.table) == symbol)
+        own = (action.attributes for action in draft.actions if draft.symbol(action.table) == symbol)
         return any(all(attributes.get(name) == item.get(name) for name in key) for attributes in own)
 
     given = {symbol: [item for item in items if is_named(symbol, item)] for symbol, items in draft.given.items()}
     return replace(draft.scenario, given={symbol: condense(items) for symbol, items in given.items() if items})
 
 
-def _without_unnamed_attributes(draft: Draft, actions: list[Action]) -> Scenario:
+def _without_unnamed_attributes(draft: Draft) -> Scenario:
     """With only the keys, and the attributes that an expression names."""
-    paths = [path for action in actions for path in paths_of(action)]
+    paths = [path for action in draft.actions for path in paths_of(action)]
     kept = {path[0] for path in paths} | {name for table in draft.scenario.tables.values() for name, _ in table.key}
     return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name in kept})
 
@@ -138,9 +145,19 @@ def _without_unnamed_attributes(draft: Draft, actions: list[Action]) -> Scenario
 def _of_malformed_steps(draft: Draft) -> Iterator[Edit]:
     steps = draft.scenario.steps
     for position in sorted(set(range(len(steps))) - draft.calls.keys()):
-        for body in cut_blindly(steps[position].body):
+        for body in chain([_with_plainest_expressions(steps[position].body)], cut_blindly(steps[position].body)):
             cut = (*steps[:position], replace(steps[position], body=body), *steps[position + 1 :])
             yield partial(replace, draft.scenario, steps=cut)
+
+
+def _with_plainest_expressions(node: Json) -> Json:
+    """A blind cut cannot shorten an expression, nor drop a placeholder that it uses."""
+    if is_array(node):
+        return list(map(_with_plainest_expressions, node))
+    if not is_object(node):
+        return node
+    kept = (name for name in node if not name.startswith("ExpressionAttribute"))
+    return {name: _PLAINEST_EXPRESSIONS.get(name) or _with_plainest_expressions(node[name]) for name in kept}
 
 
 def _of_one_item(draft: Draft, simpler: Simpler) -> Iterator[Edit]:
@@ -157,8 +174,9 @@ def _with_attributes(draft: Draft, position: int, items: list[Item]) -> Scenario
     return draft.with_calls({position: replace(call, actions=actions)})
 
 
-def _of_all_items(draft: Draft, items: list[Item]) -> Iterator[Edit]:
-    """A key must change wherever it stands, and a name wherever it is selected."""
+def _of_shared_values(draft: Draft) -> Iterator[Edit]:
+    """A key must change wherever it stands."""
+    items = draft.items
     values = {
         fingerprint(value): value for item in items[:_FEW] + items[-_FEW:] for value in list(item.values())[:_FEW]
     }
@@ -166,17 +184,6 @@ def _of_all_items(draft: Draft, items: list[Item]) -> Iterator[Edit]:
         for new in plainer_values(old):
             in_trees = partial(with_each_leaf, partial(_with_constant, old, new))
             yield partial(draft.with_items, partial(_with_value, old, new), in_trees)
-    trees = (tree for call in draft.calls.values() for action in call.actions for tree in trees_of(action))
-    taken = {name for item in items for name in item} | {path[0] for path in paths_in(*trees)}
-    new = next((name for name in "vyz" if name not in taken), "u")
-    for name in list(dict.fromkeys(name for item in items for name in odd_names(item)))[:_FEW]:
-        yield partial(
-            draft.with_items, lambda _, item, old=name: renamed(item, old, new), partial(_with_name, name, new)
-        )
-
-
-def _with_name(old: str, new: str, action: Action) -> Action:
-    return with_each_leaf(partial(with_step, old, new), _with_options(partial(with_name, old=old, new=new), action))
 
 
 def _with_constant(old: Value, new: Value, leaf: Tree) -> Tree:

@@ -25,7 +25,16 @@ from dynacheck.strategies.explore.flawed import flawed
 from dynacheck.strategies.explore.operations.invalid_batches import planters
 from dynacheck.strategies.explore.sequences import shapes_of
 from dynacheck.strategies.operations.batches import delete, projection, put, read, write
-from dynacheck.strategies.operations.carriers import changes, condition, guarded, send, statements, table
+from dynacheck.strategies.operations.carriers import (
+    changes,
+    condition,
+    guarded,
+    placeholders,
+    send,
+    statements,
+    table,
+    transaction,
+)
 from dynacheck.strategies.simplify.actions import simpler_actions
 from dynacheck.strategies.tables import GLOBAL, HASH, NUMBER, index_keys, key
 from support import Tampering, body_of, error, fault, hunt, ids, json_reply, run
@@ -279,6 +288,21 @@ def test_a_wrong_read_is_reduced_although_an_earlier_trial_makes_it_look_stale()
     played = scenario(read(wanted, ConsistentRead=False), given=[item])
     with investigating_the_last(Tampering(tamper), played) as investigation:
         assert len(str(investigation.run().sighting.scenario.given)) < 100
+
+
+def test_the_odd_name_of_an_index_key_becomes_plain():
+    indexed = replace(HASH, indexes=(Index("gsi", (Attribute("an odd name", "S"),)),))
+    played = scenario(write(put(key(HASH) | {"an odd name": {"N": "1"}})), on=indexed)
+    with investigating_the_last(fault("lenient-write.index-key-type"), played) as investigation:
+        least = investigation.run().sighting.scenario
+    assert least.tables["@a"].indexes and "odd" not in repr(least)
+
+
+def test_an_action_without_a_key_loses_its_long_expression():
+    check = {"TableName": "@a", "ConditionExpression": "a = :v OR b = :w", **placeholders({"S": "a"}, {"S": "b"})}
+    accepting = Tampering(lambda one, proceed: json_reply(200, {}) if b"Check" in one.body else proceed(one))
+    with investigating_the_last(accepting, scenario(transaction({"ConditionCheck": check}))) as investigation:
+        assert b":v" not in investigation.run().sighting.scenario.steps[0].text
 
 
 def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
