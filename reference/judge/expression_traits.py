@@ -4,8 +4,8 @@ A construct has a trait of its own, and also those of the simpler ones that it i
 wrong `<>` and a wrong IN, and is one finding.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import permutations
 
 from ..actions import Action, Check, Delete, Get, Put, Update, changes_of, trees_of
 from ..apis import MAX_DEPTH
@@ -243,9 +243,9 @@ def _of_changes(changes: Sequence[Node], stored: Item | None, key: Item) -> Iter
             if any(other is not target and other[0] == path[0] for other in targets):
                 yield Trait("reading-a-target", "update.old-item", Kind.LOGIC)
         yield from _of_change(change, item)
-    for one, other in permutations(targets[:20], 2):
-        if isinstance(one[-1], int) and other[: len(one) - 1] == one[:-1]:
-            yield Trait("several-in-list", "update.list-positions", Kind.LOGIC)
+    within = Counter(target[:length] for target in targets for length in range(1, len(target) + 1))
+    if any(isinstance(target[-1], int) and within[target[:-1]] > 1 for target in targets):
+        yield Trait("several-in-list", "update.list-positions", Kind.LOGIC)
 
 
 def _of_change(change: Node, item: Item) -> Iterator[Trait]:

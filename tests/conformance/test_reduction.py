@@ -305,6 +305,15 @@ def test_an_action_without_a_key_loses_its_long_expression():
         assert b":v" not in investigation.run().sighting.scenario.steps[0].text
 
 
+def test_many_changes_before_those_that_matter_are_removed():
+    text = "SET " + ", ".join(f"{target} = :v" for target in [*(f"c{n}" for n in range(30)), "l[0]", "l[1]"])
+    step = send(UPDATE_ITEM, Update(table(), key(HASH), changes(text, {"N": "1"})))
+    played = scenario(step, given=[key(HASH) | {"l": {"L": [{"N": "1"}] * 2}}])
+    both = Tampering(lambda one, proceed: error("ValidationException") if one.body.count(b"l[") > 1 else proceed(one))
+    with investigating_the_last(both, played) as investigation:
+        assert investigation.run().sighting.scenario.steps[0].text.count(b"=") == 2
+
+
 def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
     item = key(HASH) | {f"a{'x' * serial}": {"S": "${x*5000}"} for serial in range(40)}
     with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
