@@ -169,7 +169,7 @@ def _of_condition(tree: Node, item: Item, plain: Collection[str]) -> Iterator[Tr
 
 def _of_test(test: Node, values: Sequence[Operand]) -> Iterator[Trait]:
     operator, (subject, *others) = test.operator, values
-    yield from _oddities(*values[:4], *constants_in(*test.operands[:4]))
+    yield from _oddities(*values, *constants_in(*test.operands))
     if isinstance(bare(test.operands[0]), Constant):
         yield Trait("value-first")
     if any(isinstance(bare(operand), At) for operand in test.operands[1:]):
