@@ -27,7 +27,12 @@ def binary_of(size: int) -> str:
 
 
 def expand(document: Json) -> Json:
-    return map_strings(document, lambda text: RECIPE.sub(lambda m: m[1] * int(m[2]), text) if "${" in text else text)
+    return map_strings(document, lambda text: _expanded(text) if "${" in text else text)
+
+
+@lru_cache(maxsize=8)  # so that large items share their filler
+def _expanded(text: str) -> str:
+    return RECIPE.sub(lambda recipe: recipe[1] * int(recipe[2]), text)
 
 
 def condense(document: Json) -> Json:

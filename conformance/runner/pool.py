@@ -29,7 +29,7 @@ _PAUSES_FOR_ROOM = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # while other tables are bei
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
 _MAX_VERSIONS = 2000
 _MAX_BYTES = 8 * MB
-_MAX_IDLE_BYTES = 32 * MB  # written to all idle tables together
+_MAX_IDLE_BYTES = 16 * MB  # written to all idle tables together
 # Idle tables for each worker, since reduction makes ever more kinds. More are kept where making one takes long.
 _MAX_IDLE, _MAX_IDLE_IF_SLOW = 50, 150
 
