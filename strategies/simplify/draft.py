@@ -1,6 +1,6 @@
 """A scenario as trees, and the way back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -59,16 +59,19 @@ class Draft:
         return self._symbols.get(table.name, "")
 
     def with_calls(self, calls: dict[int, Call]) -> Scenario:
+        changed = {position: call for position, call in calls.items() if call != self.calls[position]}
+        repeats = {at: one for position, call in changed.items() for at, one in self._repeats(position, call)}
         steps = list(self.scenario.steps)
-        for position, call in calls.items():
-            if call != self.calls[position]:
-                old, new = self.scenario.steps[position], self._step(position, call)
-                # The copies of a request with a token must stay copies.
-                steps = [
-                    new if at == position or (TOKEN in call.options and step == old) else step
-                    for at, step in enumerate(steps)
-                ]
+        for position, call in (repeats | changed).items():
+            steps[position] = self._step(position, call)
         return replace(self.scenario, steps=tuple(steps))
+
+    def _repeats(self, position: int, new: Call) -> Iterator[tuple[int, Call]]:
+        """The calls that repeat this one under its token, changed alike so that they stay repeats."""
+        old = self.calls[position]
+        for at, other in self.calls.items():
+            if TOKEN in new.options and (other.options.get(TOKEN), other.actions) == (new.options[TOKEN], old.actions):
+                yield at, new if other == old else replace(other, actions=new.actions)
 
     def with_given(self, symbol: str, items: list[Item]) -> Scenario:
         given = {**self.scenario.given, symbol: condense(items)}

@@ -7,14 +7,15 @@ from functools import partial
 from itertools import chain
 
 from ...reference.actions import Action, Get, Put, ReadOptions, by_table
-from ...reference.documents import Json, fingerprint, is_array, is_object
+from ...reference.documents import Json, fingerprint, is_array, is_object, member
 from ...reference.expressions.trees import Constant, Tree
 from ...reference.items.values import Item, Value, canonical
 from ...reference.operations import Call
+from ...reference.operations.tokens import TOKEN
 from ...reference.tables import Table, changed
 from ..names import Names
 from ..recipes import condense
-from ..scenario import Scenario
+from ..scenario import Scenario, Step
 from ..tables import FIXED, HASH, RANGE
 from .actions import simpler_actions, with_each_leaf, with_step
 from .containers import cut_blindly, smaller, with_one_changed
@@ -26,6 +27,7 @@ from .values import plainer_items, plainer_values, smaller_items
 
 Edit = Callable[[], Scenario]  # raises ValueError if the API has no words for the result
 _FEW = 8  # the most tables, items or names that one round tries
+_SHORT_TOKEN = 8  # characters
 _PLAINEST_EXPRESSIONS = {
     "ConditionExpression": "attribute_not_exists(v)",
     "UpdateExpression": "REMOVE v",
@@ -85,6 +87,7 @@ def _of_outline(scenario: Scenario) -> Iterator[Edit]:
             yield partial(_with_symbols, scenario, {old: new, f"arn:{old}": f"arn:{new}"})
     for symbol in scenario.tables:
         yield partial(_with_symbols, scenario, {f"arn:{symbol}": symbol})
+    yield partial(_with_short_tokens, scenario)
     if steps[-1].distortion:
         yield partial(replace, scenario, steps=(*steps[:-1], replace(steps[-1], distortion=None)))
 
@@ -98,6 +101,18 @@ def _with_symbols(scenario: Scenario, symbols: dict[str, str]) -> Scenario:
     )
     tables = {new(symbol): table for symbol, table in scenario.tables.items()}
     return replace(scenario, steps=steps, tables=tables, given={new(s): items for s, items in scenario.given.items()})
+
+
+def _with_short_tokens(scenario: Scenario) -> Scenario:
+    short: dict[str, str] = {}
+
+    def shorten(step: Step) -> Step:
+        token = member(step.body, TOKEN)
+        if not isinstance(token, str) or len(token) <= _SHORT_TOKEN:
+            return step
+        return replace(step, body=step.body | {TOKEN: short.setdefault(token, f"short{len(short)}")})
+
+    return replace(scenario, steps=tuple(map(shorten, scenario.steps)))
 
 
 def _of_calls(draft: Draft, simpler: Callable[[Call], Iterator[Call]]) -> Iterator[Edit]:

@@ -314,6 +314,18 @@ def test_many_changes_before_those_that_matter_are_removed():
         assert investigation.run().sighting.scenario.steps[0].text.count(b"=") == 2
 
 
+def test_two_requests_with_one_token_are_reduced_together():
+    puts = [{"Put": {"TableName": "@a", "Item": key(HASH, serial) | {"v": {"N": "1"}}}} for serial in range(3)]
+    steps = [
+        transaction(*puts, ClientRequestToken="t" * 30, ReturnConsumedCapacity=one) for one in ("TOTAL", "INDEXES")
+    ]
+    with investigating_the_last(fault("lenient-transact.token-options"), scenario(*steps)) as investigation:
+        least = investigation.run().sighting.scenario
+    assert [(len(one.body["TransactItems"]), one.body["ClientRequestToken"]) for one in least.steps] == [
+        (1, "short0")
+    ] * 2
+
+
 def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
     item = key(HASH) | {f"a{'x' * serial}": {"S": "${x*5000}"} for serial in range(40)}
     with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
