@@ -3,6 +3,7 @@
 A step is decoded into a call, edited as a tree, and encoded. Only a step that is too malformed for that is cut blindly.
 """
 
-from .scenarios import Edit, consistently, edits, with_absent_items_stored
+from .draft import Edit
+from .scenarios import consistently, edits, with_absent_items_stored
 
 __all__ = ["Edit", "consistently", "edits", "with_absent_items_stored"]

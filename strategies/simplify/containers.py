@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from ...reference.documents import Json, children, is_array, is_object
+from ...reference.documents import Json, is_object
 
 _LONG = 8
 
@@ -27,16 +27,6 @@ def with_one_changed(container: Json, simpler: Callable[[Json], Iterator[Json]])
             copy = container.copy()
             copy[steps[position]] = child
             yield copy
-
-
-def cut_blindly(node: Json) -> Iterator[Json]:
-    """For JSON of no known form: without a part, or with a part of it in place of the whole."""
-    if is_object(node) or is_array(node):
-        yield from smaller(node)
-        yield from (
-            grandchild for child in children(node) for grandchild in children(child)[:2] if is_object(grandchild)
-        )
-        yield from with_one_changed(node, cut_blindly)
 
 
 def _similar(container: Json) -> list[list[int]]:

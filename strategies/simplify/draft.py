@@ -13,6 +13,8 @@ from ..names import Names
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
 
+Edit = Callable[[], Scenario]  # raises ValueError if the API has no words for the result
+
 _BY_PARAMETERS = {"some-parameters", "all-parameters"}
 
 

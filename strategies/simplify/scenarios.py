@@ -1,38 +1,32 @@
-"""Simpler scenarios: fewer steps, actions and items, and plainer tables and values."""
+"""The edits of a scenario, in the order in which they are tried."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from ...reference.actions import Action, Get, Put, ReadOptions, by_table
-from ...reference.documents import Json, fingerprint, is_array, is_object, member
+from ...reference.documents import fingerprint, member
 from ...reference.expressions.trees import Constant, Tree
-from ...reference.items.values import Item, Value, canonical
+from ...reference.items.values import Item, Value
 from ...reference.operations import Call
 from ...reference.operations.tokens import TOKEN
-from ...reference.tables import Table, changed
+from ...reference.tables import changed
 from ..names import Names
 from ..recipes import condense
 from ..scenario import Scenario, Step
-from ..tables import FIXED, HASH, RANGE
-from .actions import simpler_actions, with_each_leaf, with_step
-from .containers import cut_blindly, smaller, with_one_changed
-from .draft import Draft
+from ..tables import HASH
+from .actions import simpler_actions, with_each_leaf
+from .containers import smaller, with_one_changed
+from .draft import Draft, Edit
 from .indexes import paths_of, with_low_indexes
+from .malformed import of_malformed_steps
 from .renaming import odd_names, with_plain_name
 from .selections import simpler_options
+from .tables import of_tables
 from .values import plainer_items, plainer_values, smaller_items
 
-Edit = Callable[[], Scenario]  # raises ValueError if the API has no words for the result
 _FEW = 8  # the most tables, items or names that one round tries
 _SHORT_TOKEN = 8  # characters
-_PLAINEST_EXPRESSIONS = {
-    "ConditionExpression": "attribute_not_exists(v)",
-    "UpdateExpression": "REMOVE v",
-    "ProjectionExpression": "v",
-}
 Simpler = Callable[[Item], Iterator[Item]]
 
 
@@ -45,11 +39,11 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
     # Items and indexes go early, since every later trial would have to arrange them.
     yield from _of_calls(draft, _shorter_calls)
     yield partial(_without_bystanders, draft)
-    yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in _of_tables(draft))
+    yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in of_tables(draft))
     yield partial(with_low_indexes, draft)
     yield from _of_calls(draft, _simpler_calls)
     yield from (partial(replace, one) for one in draft.respelled)
-    yield from _of_malformed_steps(draft)
+    yield from of_malformed_steps(draft)
     for symbol, items in draft.given.items():
         yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
     yield partial(_without_unnamed_attributes, draft)
@@ -157,24 +151,6 @@ def _without_unnamed_attributes(draft: Draft) -> Scenario:
     return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name in kept})
 
 
-def _of_malformed_steps(draft: Draft) -> Iterator[Edit]:
-    steps = draft.scenario.steps
-    for position in sorted(set(range(len(steps))) - draft.calls.keys()):
-        for body in chain([_with_plainest_expressions(steps[position].body)], cut_blindly(steps[position].body)):
-            cut = (*steps[:position], replace(steps[position], body=body), *steps[position + 1 :])
-            yield partial(replace, draft.scenario, steps=cut)
-
-
-def _with_plainest_expressions(node: Json) -> Json:
-    """A blind cut cannot shorten an expression, nor drop a placeholder that it uses."""
-    if is_array(node):
-        return list(map(_with_plainest_expressions, node))
-    if not is_object(node):
-        return node
-    kept = (name for name in node if not name.startswith("ExpressionAttribute"))
-    return {name: _PLAINEST_EXPRESSIONS.get(name) or _with_plainest_expressions(node[name]) for name in kept}
-
-
 def _of_one_item(draft: Draft, simpler: Simpler) -> Iterator[Edit]:
     for position, call in draft.calls.items():
         for items in with_one_changed([action.attributes for action in call.actions], simpler):
@@ -207,60 +183,6 @@ def _with_constant(old: Value, new: Value, leaf: Tree) -> Tree:
 
 def _with_value(old: Value, new: Value, _symbol: str, item: Item) -> Item:
     return {name: new if value == old else value for name, value in item.items()}
-
-
-def _of_tables(draft: Draft) -> Iterator[Edit]:
-    for symbol, table in draft.scenario.tables.items():
-        plainly_named = tuple(plain._replace(type=own.type) for plain, own in zip(RANGE.key, table.key, strict=False))
-        plainer = [HASH, *([RANGE] if len(table.key) == 2 else []), Table(plainly_named), Table(table.key)]
-        for other in plainer[: plainer.index(table)] if table in plainer else plainer:
-            yield partial(_with_table, draft, symbol, other)
-        if table not in FIXED:
-            if not any(index.local for index in table.indexes):  # which would not fit another key
-                for other in plainer[:2]:
-                    yield partial(_with_table, draft, symbol, replace(table, key=other.key))
-            for name in ("throughput", "naming", "predecessor"):
-                yield partial(_with_table, draft, symbol, replace(table, **{name: getattr(HASH, name)}))
-            early = tuple(replace(index, late=False) for index in table.indexes)
-            yield partial(_with_table, draft, symbol, replace(table, indexes=early))
-            for fewer in smaller(table.indexes):
-                yield partial(_with_table, draft, symbol, replace(table, indexes=fewer))
-
-
-def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
-    """Move a table's items and requests onto another key schema."""
-    old = draft.scenario.tables[symbol].key
-    names = dict(zip([name for name, _ in old], [*(name for name, _ in table.key), None], strict=False))
-    serials: dict[str, int] = {}
-
-    keeps_types = [kind for _, kind in table.key] == [kind for _, kind in old]
-
-    def as_string(value: Value) -> Value:
-        if keeps_types or not value or "S" in value:
-            return value
-        return {"S": f"k{serials.setdefault(fingerprint(_by_meaning(value)), len(serials))}"}
-
-    def rekey(owner: str, item: Item) -> Item:
-        if owner != symbol:
-            return item
-        key = {new: as_string(item[name]) for name, new in names.items() if name in item and new}
-        return key | {name: value for name, value in item.items() if name not in names}
-
-    def move(action: Action) -> Action:
-        if draft.symbol(action.table) != symbol:
-            return action
-        for name, new in names.items():
-            action = with_each_leaf(partial(with_step, name, new or name), action)
-        return replace(action, table=replace(action.table, definition=table))
-
-    return replace(draft.with_items(rekey, move), tables={**draft.scenario.tables, symbol: table})
-
-
-def _by_meaning(value: Value) -> Value:
-    """So that two spellings of one key stay one key."""
-    with suppress(ValueError):
-        return canonical(value)
-    return value
 
 
 def _with_options(change: Callable[[ReadOptions], ReadOptions], action: Action) -> Action:

@@ -1,0 +1,70 @@
+"""Plainer tables, with the items and requests moved onto them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from ...reference.actions import Action
+from ...reference.documents import fingerprint
+from ...reference.items.values import Item, Value, canonical
+from ...reference.tables import Table
+from ..scenario import Scenario
+from ..tables import FIXED, HASH, RANGE
+from .actions import with_each_leaf, with_step
+from .containers import smaller
+from .draft import Draft, Edit
+
+
+def of_tables(draft: Draft) -> Iterator[Edit]:
+    for symbol, table in draft.scenario.tables.items():
+        plainly_named = tuple(plain._replace(type=own.type) for plain, own in zip(RANGE.key, table.key, strict=False))
+        plainer = [HASH, *([RANGE] if len(table.key) == 2 else []), Table(plainly_named), Table(table.key)]
+        for other in plainer[: plainer.index(table)] if table in plainer else plainer:
+            yield partial(_with_table, draft, symbol, other)
+        if table not in FIXED:
+            if not any(index.local for index in table.indexes):  # which would not fit another key
+                for other in plainer[:2]:
+                    yield partial(_with_table, draft, symbol, replace(table, key=other.key))
+            for name in ("throughput", "naming", "predecessor"):
+                yield partial(_with_table, draft, symbol, replace(table, **{name: getattr(HASH, name)}))
+            early = tuple(replace(index, late=False) for index in table.indexes)
+            yield partial(_with_table, draft, symbol, replace(table, indexes=early))
+            for fewer in smaller(table.indexes):
+                yield partial(_with_table, draft, symbol, replace(table, indexes=fewer))
+
+
+def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
+    """Move a table's items and requests onto another key schema."""
+    old = draft.scenario.tables[symbol].key
+    names = dict(zip([name for name, _ in old], [*(name for name, _ in table.key), None], strict=False))
+    serials: dict[str, int] = {}
+
+    keeps_types = [kind for _, kind in table.key] == [kind for _, kind in old]
+
+    def as_string(value: Value) -> Value:
+        if keeps_types or not value or "S" in value:
+            return value
+        return {"S": f"k{serials.setdefault(fingerprint(_by_meaning(value)), len(serials))}"}
+
+    def rekey(owner: str, item: Item) -> Item:
+        if owner != symbol:
+            return item
+        key = {new: as_string(item[name]) for name, new in names.items() if name in item and new}
+        return key | {name: value for name, value in item.items() if name not in names}
+
+    def move(action: Action) -> Action:
+        if draft.symbol(action.table) != symbol:
+            return action
+        for name, new in names.items():
+            action = with_each_leaf(partial(with_step, name, new or name), action)
+        return replace(action, table=replace(action.table, definition=table))
+
+    return replace(draft.with_items(rekey, move), tables={**draft.scenario.tables, symbol: table})
+
+
+def _by_meaning(value: Value) -> Value:
+    """So that two spellings of one key stay one key."""
+    with suppress(ValueError):
+        return canonical(value)
+    return value
