@@ -151,6 +151,7 @@ class ApiRun:
             for job, scenario in chain(self._unfinished.to_replay(), self.coverage.take_missed()):
                 self._note(job, scenario, self.play(scenario, fresh=attempt == 1), replayed=True)
             self._explain()
+        self.coverage.take_missed()  # these have had their replays
 
     def settle_without_target(self) -> None:
         self._observe_unsteadiness()

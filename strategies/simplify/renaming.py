@@ -24,7 +24,7 @@ def odd_names(draft: Draft) -> list[str]:
 
 
 def with_plain_name(draft: Draft, old: str) -> Scenario:
-    taken = _names_in(draft)
+    taken = {*_names_in(draft), *(name for table in draft.scenario.tables.values() for name in _declared(table))}
     new = next(name for name in chain("vyzu", (f"u{serial}" for serial in count())) if name not in taken)
 
     def in_action(action: Action) -> Action:
@@ -42,6 +42,13 @@ def _names_in(draft: Draft) -> list[str]:
     in_paths = (step for action in draft.actions for path in paths_of(action) for step in path if isinstance(step, str))
     in_indexes = (name for table in draft.scenario.tables.values() for one in table.indexes for name, _ in one.key)
     return list(dict.fromkeys(chain(in_items, in_paths, in_indexes)))
+
+
+def _declared(table: Table) -> Iterator[str]:
+    """The attributes of its key, and those that its indexes project."""
+    yield from (name for name, _ in table.key)
+    for index in table.indexes:
+        yield from index.projected or ()
 
 
 def _names_of(item: Item) -> Iterator[str]:

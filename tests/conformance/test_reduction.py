@@ -291,11 +291,11 @@ def test_a_wrong_read_is_reduced_although_an_earlier_trial_makes_it_look_stale()
 
 
 def test_the_odd_name_of_an_index_key_becomes_plain():
-    indexed = replace(HASH, indexes=(Index("gsi", (Attribute("an odd name", "S"),)),))
+    indexed = replace(HASH, indexes=(Index("gsi", (Attribute("an odd name", "S"),), projected=("v",)),))
     played = scenario(write(put(key(HASH) | {"an odd name": {"N": "1"}})), on=indexed)
     with investigating_the_last(fault("lenient-write.index-key-type"), played) as investigation:
         least = investigation.run().sighting.scenario
-    assert least.tables["@a"].indexes and "odd" not in repr(least)
+    assert [(index.key[0].name, index.projected) for index in least.tables["@a"].indexes] == [("y", ("v",))]
 
 
 def test_an_action_without_a_key_loses_its_long_expression():

@@ -1,5 +1,6 @@
 """Planted faults must be caught, and lawful oddities must not be. `make proof` does the same with whole runs."""
 
+from collections import Counter
 from itertools import count
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Chaos, Service
-from support import ROOT, Tampering, error, fault, hunt, ids, run
+from support import ROOT, Tampering, body_of, error, fault, hunt, ids, run
 
 
 def test_released_rules_stay_and_later_ones_say_since_when():
@@ -24,6 +25,20 @@ def test_a_rule_is_judged_although_a_throttle_spoilt_its_only_scenario():
 
     report = run(Service(fault=Tampering(tamper)), rule="transact.token-after-cancel")
     assert (report.exit_code, report.totals.throttles) == (0, 1)
+
+
+def test_such_a_scenario_is_not_played_again_in_later_phases():
+    tokens = Counter()
+
+    def tamper(request, proceed):
+        if request.operation != "TransactWriteItems" or b"ConditionExpression" not in request.body:
+            return proceed(request)
+        tokens[token := body_of(request)["ClientRequestToken"]] += 1
+        return error("ThrottlingException") if tokens[token] == 2 else proceed(request)
+
+    rules = ["transact.token-after-cancel", "execute-transaction.mixed"]
+    run(Service(fault=Tampering(tamper)), rule=rules, fail_fast=True)
+    assert len(tokens) == 4
 
 
 @pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))
