@@ -24,6 +24,8 @@ _OF_A_MISSED_ITEM = (
     *_MISSING_THE_ITEM, Symptom.MISJUDGED, Symptom.REFUSED, Symptom.COLLATERAL, Symptom.ABSENT, Symptom.WRONG,
     Symptom.WRONG_REASONS,
 )  # fmt: skip
+# What became of a saved case. Blocked: another deviation stands in the place of its own.
+Fate = Literal["fails", "blocked", "passes", "unchecked"]
 
 
 class SavedTrait(NamedTuple):

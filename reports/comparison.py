@@ -10,6 +10,7 @@ from ..reference.documents import Json, fingerprint
 from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Severity
 from .areas import area_of
+from .case import Fate
 from .changes import Change, change_between
 from .document import REFERENCE, VERSION, About, Finding, Report, RuleResult, Status
 from .effects import EFFECTS, Effect, effect_of
@@ -23,7 +24,7 @@ _MAIN_EFFECTS = 5
 class CaseResult(Record):
     """What one target did with one finding's case."""
 
-    result: Literal["fails", "passes", "blocked", "unchecked"]  # blocked: another of its defects is in the way
+    result: Fate
     replayed: bool = True  # False if this is only what its own saved report says
     note: str = ""
     reply: Json = None

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from ..reference.rules import RULES, UNJUDGED, Evidence, Rule, matches
 from .areas import area_of
+from .effects import MEANINGS
 from .files import BadInput
 from .markdown import table
 
@@ -28,15 +29,10 @@ item, a record counts as observed only if it is of that operation, and a batch's
 
 "Refused" means status 400 with `ValidationException` and nothing written; in AppSync, any error and nothing written.
 
-| Severity | Meaning |
-| --- | --- |
-| data | Lost, wrong or half-applied data, or a crash |
-| behaviour | Accepted or refused wrongly, or the wrong error code or shape |
-| metadata | Capacity and metrics |
-| wording | Messages, namespaces, most headers and AWS's accidents. Judged only under `--strict` |
+{severities}
 
 A finding has its rule's severity unless its symptom has another: a crash or a lost value is `data` under any rule, and
-a message in other words is `wording`."""
+a message in other words is `wording`. Wording is judged only under `--strict`."""
 
 
 def listing(glob: str) -> str:
@@ -60,7 +56,7 @@ def listing(glob: str) -> str:
 
 
 def manual() -> str:
-    sections = [_INTRODUCTION]
+    sections = [_INTRODUCTION.format(severities=table(["Severity", "Meaning"], MEANINGS.items()))]
     for area in dict.fromkeys(map(area_of, RULES)):
         rows = [_row(rule) for rule in RULES.values() if area_of(rule.id) == area]
         sections += [f"## {area}", table(["Rule", "Severity", "Requirement", "Evidence"], rows)]

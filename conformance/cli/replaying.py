@@ -1,11 +1,10 @@
 """Replaying saved cases on a target, and saying how each fares."""
 
-from ...reports.case import Case
+from ...reports.case import Case, Fate
 from ...reports.terminal import print_finding, say
 from ...reports.text import one_line
 from ..engine import Run
 from ..engine.defects import Defect
-from ..runner.outcome import Fate
 from ..target import Target
 from .front import out, watching
 

@@ -10,14 +10,14 @@ from typing import Self
 
 from ...reference.apis import Api
 from ...reference.deviations import Symptom
-from ...reports.case import Case
+from ...reports.case import Case, Fate
 from ...reports.document import VERSION, Finding, Fixed, Report, Totals
 from ...reports.files import FORMAT
 from ...strategies import Scenario
 from ..baseline import Baseline
 from ..runner import Outcome, Session
 from ..runner.handshake import NotSpoken
-from ..runner.outcome import Fate, Inconclusive
+from ..runner.outcome import Inconclusive
 from ..runner.patience import Setback
 from ..target import NoVerdict, Stopped, Target
 from ..target.budget import OverBudget

@@ -3,16 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 from ...reference.documents import Json
 from ...reference.judge import Deviation
 from ...reference.tables import Stored
-from ...reports.case import Signature
+from ...reports.case import Fate, Signature
 from ...strategies import Names, Scenario
-
-# What became of a saved case. Blocked: another deviation stands in the place of its own.
-Fate = Literal["fails", "blocked", "passes", "unchecked"]
 
 
 class Unsupported(Exception):
