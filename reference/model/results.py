@@ -10,7 +10,7 @@ from ..items.sizes import Size, item_size, scalar_bytes, total
 from ..items.values import TYPE_NAMES, Item, descend, unwrap
 from ..tables import Table
 from .objections import Objection, Stage
-from .traits import tags
+from .traits import LOCAL_INDEX, tags
 
 TOO_LARGE = "Item size to update has exceeded the maximum allowed size"
 ITEM_LIMIT = Limits().item
@@ -36,7 +36,8 @@ def check_result(item: Item, changes: Sequence[Node], table: Table) -> None:
     if any(level > MAX_DEPTH for *_, level in descend({name: item[name] for name in item if name in written})):
         raise BadExpression("update.depth", "Nesting Levels have exceeded supported limits")
     if weights(item, table)[0] > ITEM_LIMIT:
-        raise BadExpression("update.item-size", TOO_LARGE)
+        is_too_large_alone = item_size(item).least > ITEM_LIMIT
+        raise BadExpression("update.item-size", TOO_LARGE, "" if is_too_large_alone else LOCAL_INDEX.tag)
 
 
 def weights(item: Item, table: Table) -> tuple[int, int]:

@@ -1,7 +1,18 @@
 """Conditions and updates."""
 
 from .rule import added, refusal
-from .sources import SEMANTICS, api_reference, aws, dynalite, dynoxide, elsewhere, expression, extenddb, scylla
+from .sources import (
+    DYNAMOXY,
+    SEMANTICS,
+    api_reference,
+    aws,
+    dynalite,
+    dynoxide,
+    elsewhere,
+    expression,
+    extenddb,
+    scylla,
+)
 
 _CONDITIONS, _UPDATES = scylla("condition_expression"), scylla("update_expression")
 _SYNTAX = extenddb("tests/test_expression_syntax_wording.py")
@@ -95,7 +106,8 @@ RULES = [
             "A member of a map or an element of a list can be changed."),
     refusal("update.overflow", "a sum of over 38 digits or out of range", _SUMS),
     refusal("update.item-size", "an update that leaves an item of over 400 KB",
-            aws("update_item_size_ceiling_counts_key_and_untouched_attribute_bytes")),
+            aws("update_item_size_ceiling_counts_key_and_untouched_attribute_bytes"),
+            "The item's entry in a local index counts too.", {"local": elsewhere(DYNAMOXY)}),
     refusal("update.depth", "an update that nests an item past 32 levels", expression("update_nesting")),
     added("update.old-item", "data",
           "Every path means what it did before the update, so SET a = b, b = a swaps.", _UPDATES),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .rule import Evidence, added, refusal
-from .sources import api_reference, aws, dynoxide, elsewhere, guide, parity, record, scylla, thread
+from .sources import DYNAMOXY, api_reference, aws, dynoxide, elsewhere, guide, parity, record, scylla, thread
 from .subjects import READING, WRITING
 
 WRITING_TOGETHER = replace(
@@ -185,7 +185,7 @@ RULES = [
           "An update whose condition is false reports only that, whatever else would have gone wrong.",
           _write("condition_evaluated_before_update_runtime_validation")),
     refusal("transact.update-size", "an update that leaves an item of over 409,600 bytes",
-            _write("put_and_update_accept_flat_409600_byte_item"), _CANCELS),
+            _write("put_and_update_accept_flat_409600_byte_item"), _CANCELS, {"local": elsewhere(DYNAMOXY)}),
     added("transact.order-members-first", "behaviour",
           "Absent members, lengths and enums are checked before tables and keys.", _ORDER),
     added("transact.order-request-first", "behaviour",

@@ -4,12 +4,17 @@ import re
 
 import pytest
 
+from dynacheck.reference.expressions.syntax import BadExpression
 from dynacheck.reference.judge.traits import traits_of
+from dynacheck.reference.model.results import check_result
 from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.rules import RULES
 from dynacheck.reports.rulebook import listing
+from dynacheck.strategies.build import filled
 from dynacheck.strategies.distortions import DISTORTIONS
 from dynacheck.strategies.names import Names
+from dynacheck.strategies.recipes import expand
+from dynacheck.strategies.tables import INDEXED, index_keys, key
 from support import examined
 
 MODERN = "2012-08-10"
@@ -37,6 +42,14 @@ ELSEWHERE = "observed on another operation"
 )
 def test_a_variant_has_its_own_grade(rule, tags, grade):
     assert RULES[rule].evidence_for(MODERN, tags).grade == grade
+
+
+@pytest.mark.parametrize(("size", "grade"), [(300_000, ELSEWHERE), (410_000, "observed")])
+def test_an_update_that_is_too_large_only_with_its_local_entry_cites_a_record_of_that(size, grade):
+    item = filled(key(INDEXED) | index_keys(INDEXED), size)
+    with pytest.raises(BadExpression) as bad:
+        check_result(expand(item), [], INDEXED)
+    assert RULES[bad.value.rule].evidence_for(MODERN, {bad.value.kind}).grade == grade
 
 
 def test_the_weakest_of_several_variants_counts():
