@@ -11,7 +11,7 @@ from ...reference.tables import Key, Table
 from ...strategies import Scenario
 from ...strategies.history import former_items, former_use, harmless_requests, passing_item, predecessor_of
 from ...strategies.recipes import expand
-from .client import TableClient
+from .client import TableClient, TableError, setback_of
 from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
 from .reader import TableReader
@@ -42,8 +42,11 @@ class TableSetup:
             except Inconclusive as problem:
                 lease.contents = lease.contents.after(old)  # they may still be there, whatever a stale scan says
                 self.take_back(lease, known=False)
-                if not old:
-                    raise NotArranged(str(problem)) from None
+                if old:
+                    continue
+                if isinstance(problem, TableError) and setback_of(problem.reply) == "throttle":
+                    raise  # nothing is wrong with the items, so the scenario is played again as it is
+                raise NotArranged(str(problem)) from None
 
     def _take(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
         """Take a table from the pool. Indexes can lag, so an indexed table with other items is emptied first."""

@@ -41,6 +41,19 @@ def test_such_a_scenario_is_not_played_again_in_later_phases():
     assert len(tokens) == 4
 
 
+def test_a_scan_that_fails_after_using_up_a_slow_table_does_not_leave_the_run_incomplete(monkeypatch):
+    monkeypatch.setattr("dynacheck.conformance.runner.patience.time.sleep", lambda _: None)
+    full_pages = count()
+
+    def tamper(request, proceed):
+        reply = proceed(request)
+        is_first = request.operation == "Scan" and len(reply.body) > 1_000_000 and next(full_pages) == 0
+        return error("InternalServerError", status=500) if is_first else reply
+
+    report = run(Service(Chaos(throughput=True), Tampering(tamper)), rule=["get.progress", "get.items"])
+    assert next(full_pages) > 1 and report.problems == []
+
+
 @pytest.mark.parametrize(("api", "seed"), list(zip(APIS, (1, 2, 3), strict=True)))
 def test_chaos_is_not_accused_and_exercises_every_rule(api, seed):
     service = Service(Chaos.everything(seed), keys={"dummy": "dummy"})
