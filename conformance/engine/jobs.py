@@ -61,12 +61,13 @@ def stages(api: Api, settings: Settings) -> Iterator[Stage]:
 
     They are the same for the same settings. An exploration's scenarios depend on the seed and its own name alone.
     """
-    if not chosen_rules(api, settings):
+    chosen = chosen_rules(api, settings)
+    if not chosen:
         return
     number, count = settings.shard or (1, 1)
     if settings.phase != "explore":
         shards = itertools.cycle(range(1, count + 1))
-        for activity, jobs in zip(_SWEEPING, _sweeping(api, settings), strict=False):
+        for activity, jobs in zip(_SWEEPING, _sweeping(api, settings, chosen), strict=False):
             yield Stage(activity, [job for job in jobs if next(shards) == number])
     if settings.phase != "sweep":
         last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
@@ -92,8 +93,7 @@ def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
     return itertools.islice(sweep_parts(api, settings.limits, settings.varied), 1 if only_batches else None)
 
 
-def _sweeping(api: Api, settings: Settings) -> Iterator[list[Job]]:
-    chosen = chosen_rules(api, settings)
+def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> Iterator[list[Job]]:
     if settings.rule:
         chosen = _with_stand_ins(chosen, {name for part in chosen_parts(api, settings) for name in part})
     for part in chosen_parts(api, settings):

@@ -39,9 +39,13 @@ class TableError(Inconclusive):
         self.reply = reply
 
     @property
+    def is_throttle(self) -> bool:
+        return setback_of(self.reply) == "throttle"
+
+    @property
     def is_refusal(self) -> bool:
         """The target says that it will not do this, and not just that it failed to."""
-        return self.reply.status in (400, 501) and not self.reply.denied and setback_of(self.reply) != "throttle"
+        return self.reply.status in (400, 501) and not self.reply.denied and not self.is_throttle
 
 
 def explain(reply: Reply) -> str:

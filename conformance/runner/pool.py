@@ -17,7 +17,7 @@ from ...reference.tables import Contents, Key, Table
 from ...strategies.names import own_name
 from ...strategies.tables import FIXED, HASH, MAX_TABLES
 from ..target import NoVerdict
-from .client import TableClient, TableError, is_lacking, setback_of
+from .client import TableClient, TableError, is_lacking
 from .outcome import Inconclusive, TargetDown, Unsupported
 
 _INDEX_RULE = "write.index-contents"
@@ -236,7 +236,7 @@ class Pool:
         except TableError as error:
             if 0 < error.reply.status < 500:
                 self._created.discard(name)
-            if error.reply.denied or error.reply.status == 0 or setback_of(error.reply) == "throttle":
+            if error.reply.denied or error.reply.status == 0 or error.is_throttle:
                 raise
             failure = CreationFailed(str(error))
             failure.crashed = error.reply.status >= 500 and not is_lacking(str(error.reply))

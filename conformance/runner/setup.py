@@ -11,7 +11,7 @@ from ...reference.tables import Key, Table
 from ...strategies import Scenario
 from ...strategies.history import former_items, former_use, harmless_requests, passing_item, predecessor_of
 from ...strategies.recipes import expand
-from .client import TableClient, TableError, setback_of
+from .client import TableClient, TableError
 from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
 from .reader import TableReader
@@ -44,7 +44,7 @@ class TableSetup:
                 self.take_back(lease, known=False)
                 if old:
                     continue
-                if isinstance(problem, TableError) and setback_of(problem.reply) == "throttle":
+                if isinstance(problem, TableError) and problem.is_throttle:
                     raise  # nothing is wrong with the items, so the scenario is played again as it is
                 raise NotArranged(str(problem)) from None
 

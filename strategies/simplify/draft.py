@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 
 from ...reference.actions import Action, TableRef
@@ -48,7 +49,7 @@ class Draft:
             replace(self.scenario, steps=(*steps[:position], step, *steps[position + 1 :])) for step in others
         ]
 
-    @property
+    @cached_property
     def actions(self) -> list[Action]:
         return [action for call in self.calls.values() for action in call.actions]
 
