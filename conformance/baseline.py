@@ -17,10 +17,11 @@ from ..reference.apis import Api
 from ..reference.documents import Json, load
 from ..reference.operations import Operation
 from ..reference.rules import RULES, Severity
-from ..reports.case import Case, FindingId, Signature
+from ..reports.case import Case, FindingId
 from ..reports.document import VERSION
 from ..reports.files import FORMAT, BadInput, Record, read_document, resolved, validated, write_atomically
 from ..reports.probes import Probes, by_job
+from ..reports.signature import Signature
 from .cases import check_case
 from .settings import Settings
 
@@ -45,7 +46,7 @@ class Known(Record):
 
 
 class Baseline(Record):
-    format: Literal[1, 2, 3] = FORMAT
+    format: Literal[1, 2, 3, 4] = FORMAT
     version: Annotated[str, AfterValidator(lambda text: str(Version(text)))] = VERSION
     operations: dict[Api, list[str]] = {}  # those that the target had
     known: dict[FindingId, Known] = {}

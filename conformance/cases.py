@@ -8,8 +8,9 @@ from ..reference.dialects import dialect_of
 from ..reference.documents import Json, dump, member
 from ..reference.expressions.parse import MAX_EXPRESSION_DEPTH
 from ..reference.rules import rules_of
-from ..reports.case import Case, CaseStep, Signature
+from ..reports.case import Case, CaseStep
 from ..reports.files import FORMAT, BadInput, read_document, validated
+from ..reports.signature import Signature
 from ..strategies import Names, Scenario, Step
 from ..strategies.distortions import DISTORTIONS
 from ..strategies.names import DEFINED, SYMBOL

@@ -8,7 +8,7 @@ from ..reports.comparison import CaseResult, Comparison, compare, distinct_cases
 from ..reports.document import Finding, Report
 from .cases import scenario_of
 from .engine import Run, Schedule
-from .engine.defects import Defect, presentable
+from .engine.discovery import Discovery, presentable
 from .engine.run import Progress
 from .engine.sendable import is_sendable
 from .target import Target
@@ -49,10 +49,10 @@ def _answer(run: Run, finding: Finding) -> CaseResult:
     own = finding.scenario.signature
     result, sighting = outcome.result_for(own)
     if sighting and sighting.deviation.rule == own.rule:  # the matrix is one of rules
-        shown = Defect(finding.id, own, sighting, minimal=False).finding(run.target.redact)
+        shown = Discovery(finding.id, own, sighting, minimal=False).finding(run.target.redact)
         return CaseResult.showing(shown, "fails", replayed=True)
     if sighting:
-        other = Defect.named(sighting, sighting.deviation.suspects, minimal=False).finding(run.target.redact)
+        other = Discovery.named(sighting, sighting.deviation.suspects, minimal=False).finding(run.target.redact)
         return CaseResult.showing(other, "blocked", replayed=True)
 
     def clean(text: str) -> str:

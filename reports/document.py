@@ -119,7 +119,9 @@ class Finding(Record):
     output: str = ""  # of a target that died, the end of what it had printed
     timeline: list[Moment] = []  # of concurrent clients, the exchanges that cannot be put in any order
     sendable: bool | None = None  # whether an SDK can send its requests; formats 1 and 2 do not say
-    failures: Probes = frozenset()  # those of the sweep that it accounts for
+    failures: Probes = frozenset()  # the failed requests that it accounts for
+    defect: str = ""  # the id of the defect under which the baseline has it
+    kin: list[str] = []  # the findings that its reduced case provoked when it was sent through other operations
     scenario: Case
 
     @property
@@ -132,20 +134,22 @@ class Fixed(Record):
 
     id: FindingId
     summary: str
+    defect: str = ""  # the id of the defect under which the baseline has it
 
 
 class BaselineChange(Record):
-    """What --update-baseline did to one entry."""
+    """What --update-baseline did to one entry. It refuses a regression, unless it is told to accept those."""
 
-    kind: Literal["added", "dropped", "changed"]
+    kind: Literal["added", "dropped", "changed", "refused"]
     id: str
     detail: str
 
 
 class Report(Record):
-    format: Literal[1, 2, 3]
+    format: Literal[1, 2, 3, 4]
     version: str
     seed: int
+    hypothesis: str = ""  # the version that drew the explored requests
     verdict: Literal["conforms", "deviates", "incomplete"] = "incomplete"
     target: Subject
     scope: Scope
@@ -160,7 +164,9 @@ class Report(Record):
     lacking: dict[Api, list[str]] = {}  # and those that were not found
     lost: list[str] = []  # what the target had when the baseline was made, and now lacks
     baseline_changes: list[BaselineChange] | None = None  # if the run updated the baseline
-    played: dict[Api, Probes] = {}  # the sweep's requests that were judged
+    ended_by_crash: bool = False  # a finding killed the target, and what was to come after it is unjudged
+    unrecorded: dict[str, int] = {}  # judged requests of which the baseline has no record, by the reason
+    played: dict[Api, Probes] = {}  # the requests that were judged
     unsupported: dict[Api, Probes] = {}  # and those that need what the target lacks
     open_answers: dict[str, str] = {}  # what the target does where the records leave it open
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from ..reference.apis import MB
 from ..reference.documents import Json, load, member
 
-FORMAT = 3
+FORMAT = 4
 MAX_FILE_BYTES = 32 * MB
 
 

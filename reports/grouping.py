@@ -18,10 +18,11 @@ _MIXED_AREAS = {area_of(prefix) for operation in BY_NAME.values() for prefix in 
 
 
 class Group(Record):
-    """Findings that probably share a fix."""
+    """A defect: the findings that a maintainer would fix at once."""
 
+    id: str = ""
+    title: str = ""
     findings: list[str]
-    title: str = ""  # if the first finding's summary does not speak for all
 
 
 def group(cases: Sequence[Case], judged: Collection[tuple[Api, str]]) -> list[Group]:

@@ -4,7 +4,7 @@ from ...reports.case import Case, Fate
 from ...reports.terminal import print_finding, say
 from ...reports.text import one_line
 from ..engine import Run
-from ..engine.defects import Defect
+from ..engine.discovery import Discovery
 from ..target import Target
 from .front import out, watching
 
@@ -28,9 +28,9 @@ def _replay(run: Run, case: Case) -> Fate:
         why = f": {one_line(run.target.redact(outcome.why_unchecked))}" if outcome.why_unchecked else ""
         say(out, f"{result.upper()}  {case.id}{why}", "green" if result == "passes" else "yellow")
         return result
-    defect = Defect(case.id, case.signature, sighting)
+    discovery = Discovery(case.id, case.signature, sighting)
     if result == "blocked":
         say(out, f"{case.id} fails in another way now:", "yellow")
-        defect = Defect.named(sighting, sighting.deviation.suspects, minimal=False)
-    print_finding(out, defect.finding(run.target.redact))
+        discovery = Discovery.named(sighting, sighting.deviation.suspects, minimal=False)
+    print_finding(out, discovery.finding(run.target.redact))
     return result

@@ -9,8 +9,9 @@ from itertools import chain
 from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
 from ...reference.rules import RULES, UNJUDGED, holds
-from ...reports.case import Case, Signature
+from ...reports.case import Case
 from ...reports.document import STOPPED_ANSWERING, RuleResult
+from ...reports.signature import Signature
 from ...reports.text import count
 from ...strategies import Scenario
 from ...strategies.build import restricted
@@ -20,7 +21,7 @@ from ..runner import Outcome, PlayOptions, Session, Sighting
 from ..runner.outcome import Inconclusive, LacksOperation, TargetDown, Unsupported
 from ..target import NoVerdict
 from .coverage import Coverage
-from .defects import Defect
+from .discovery import Discovery
 from .findings import Findings
 from .investigation import RECURRENCE_TRIES, Investigation, unreduced
 from .ledger import failure_of, probes_of
@@ -79,7 +80,7 @@ class ApiRun:
         if shown := outcome.showing(case.signature):
             entry = self._baseline.known.get(case.id)
             intermittent = bool(entry and entry.intermittent)
-            self.findings.add(Defect.recognised(case, shown[0], intermittent))
+            self.findings.add(Discovery.recognised(case, shown[0], intermittent))
         blocker = outcome.result_for(case.signature)[1]
         for sighting in outcome.sightings:
             if sighting not in shown and (sighting is blocker or sighting.deviation.weight == "data"):
@@ -165,18 +166,18 @@ class ApiRun:
                     self.recheck(entry.case)
         self.findings.settle(self._investigate)
         for sighting in self.workers.do(self.session.lasting_lags, self.findings.explanation):
-            self.findings.add(Defect.named(sighting, frozenset(), minimal=False, intermittent=True))
+            self.findings.add(Discovery.named(sighting, frozenset(), minimal=False, intermittent=True))
         self._observe_unsteadiness()
         experience = self.session.experience
         experience.fatal = [signature for signature in experience.fatal if self.findings.explanation(signature)]
 
-    def _investigate(self, investigations: list[Investigation]) -> Iterator[Defect | None]:
-        for investigation, defect in self.workers.each(Investigation.run, investigations):
+    def _investigate(self, investigations: list[Investigation]) -> Iterator[Discovery | None]:
+        for investigation, discovery in self.workers.each(Investigation.run, investigations):
             self.coverage.judged_requests += investigation.trials.judged_requests
             for sighting in investigation.trials.sightings:
                 self.findings.observe(sighting)
             self._on_progress()
-            yield defect
+            yield discovery
 
     def _observe_unsteadiness(self) -> None:
         for death in self.session.take_deaths():

@@ -7,7 +7,7 @@ from ...reference.model.traits import LAGGING
 from ...strategies import Scenario
 from ...strategies.simplify import consistently
 from ..runner import Outcome, PlayOptions, Session, Sighting
-from .defects import Defect
+from .discovery import Discovery
 from .reducer import BUDGET, Reducer
 
 RECURRENCE_TRIES = 8
@@ -30,13 +30,15 @@ class Investigation:
     trials: Outcome = field(default_factory=Outcome)  # their requests, and the lost data and crashes that they met
     _is_unrepeated: bool = False  # a trial showed it on a single try, which patience could not repeat
 
-    def run(self) -> Defect | None:
+    def run(self) -> Discovery | None:
         """Confirm and reduce the sighting. None if it was transient, or if `only_steady` finds it unsteady."""
         if self.session.down:
             return None if self.only_steady else unreduced(self.sighting)
         if self.sighting.signature.is_anomaly:  # its history is the proof, and is already reduced
             return (
-                None if self.only_steady else Defect.named(self.sighting, frozenset(), minimal=True, intermittent=True)
+                None
+                if self.only_steady
+                else Discovery.named(self.sighting, frozenset(), minimal=True, intermittent=True)
             )
         if self.sighting.signature.has(LAGGING):
             self.sighting = self._trial(consistently(self.sighting.scenario)) or self.sighting
@@ -49,7 +51,7 @@ class Investigation:
         steady = self._as_steady(fresh=False) or self._as_steady(fresh=True)
         return steady or (None if self.sighting.signature.may_be_transient else self._as_intermittent())
 
-    def _as_steady(self, fresh: bool) -> Defect | None:
+    def _as_steady(self, fresh: bool) -> Discovery | None:
         found, scenario = self.sighting.deviation, self.sighting.scenario
         may_pass = self.sighting.signature.may_be_transient
         try_first = found.symptom is Symptom.SERVER_ERROR or not self._is_costly(scenario)
@@ -66,16 +68,16 @@ class Investigation:
         repeats = _MANY_REPEATS if self.only_steady else _REPEATS
         if not (may_pass or self._is_costly(small) or self._recurs(small, repeats, fresh)):
             return None
-        return Defect.named(reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race")
+        return Discovery.named(reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race")
 
     def _is_sure(self, scenario: Scenario, fresh: bool) -> bool:
         return not self._is_unrepeated or self._recurs(scenario, RECURRENCE_TRIES, fresh)
 
-    def _as_intermittent(self) -> Defect:
+    def _as_intermittent(self) -> Discovery:
         if self._is_costly(self.sighting.scenario) or not self._trial(self.sighting.scenario, RECURRENCE_TRIES):
-            return Defect.named(self.sighting, self.sighting.deviation.suspects, minimal=False, intermittent=True)
+            return Discovery.named(self.sighting, self.sighting.deviation.suspects, minimal=False, intermittent=True)
         reducer = self._reduce(tries=4, fresh=False)
-        return Defect.named(reducer.best, reducer.needed, reducer.minimal, intermittent=True)
+        return Discovery.named(reducer.best, reducer.needed, reducer.minimal, intermittent=True)
 
     def _is_costly(self, scenario: Scenario) -> bool:
         padded = any(step.distortion and step.distortion.endswith("size-limit") for step in scenario.steps)
@@ -112,10 +114,10 @@ class Investigation:
         return None
 
 
-def unreduced(sighting: Sighting) -> Defect | None:
+def unreduced(sighting: Sighting) -> Discovery | None:
     """When a run is cut short, what it has seen is still reported."""
     return (
         None
         if sighting.signature.may_be_transient
-        else Defect.named(sighting, sighting.deviation.suspects, minimal=False)
+        else Discovery.named(sighting, sighting.deviation.suspects, minimal=False)
     )

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 
 from ...reference.documents import dump
 from ...reference.tables import Table
-from ...reports.case import Signature
 from ...reports.probes import Probes, probe_of
+from ...reports.signature import Signature
 from ...reports.text import count
 from ...strategies import Scenario
 from ..runner import Outcome, Sighting

@@ -23,7 +23,7 @@ from ..target import NoVerdict, Stopped, Target
 from ..target.budget import OverBudget
 from .api_run import ApiRun
 from .coverage import with_blocker
-from .defects import Defect
+from .discovery import Discovery
 from .jobs import Job
 from .workers import Workers
 
@@ -118,30 +118,34 @@ class Run:
 
     def perform(self, job: Job) -> list[Finding]:
         """One job with its reduction. Returns the findings that it discovered or, for its rule, saw again."""
-        findings, again = self._api_runs[job.api].findings, list[Defect | None]()
-        before = findings.defects
+        findings, again = self._api_runs[job.api].findings, list[Discovery | None]()
+        before = findings.discoveries
         with self.api_run(job.api) as api_run:
             if api_run:
                 seen = api_run.collect((job.name, scenario) for scenario in job.scenarios())
                 api_run.settle()
                 again += map(findings.explanation, seen)
-        own = {defect.id for defect in again if defect and defect.rule == job.name}
-        return findings.describe(defect for defect in findings.defects if defect not in before or defect.id in own)
+        own = {discovery.id for discovery in again if discovery and discovery.rule == job.name}
+        return findings.describe(
+            discovery for discovery in findings.discoveries if discovery not in before or discovery.id in own
+        )
 
     def why_unjudged(self, api: Api, rule: str) -> str:
         api_run = self._api_runs[api]
         for result in api_run.rule_results():
             if result.id == rule and not result.checks:
-                return with_blocker(result, api_run.findings.describe(api_run.findings.defects)).reason
+                return with_blocker(result, api_run.findings.describe(api_run.findings.discoveries)).reason
         return ""
 
     @property
     def has_failed(self) -> bool:
-        return any(self._fails(defect) for api_run in self._api_runs.values() for defect in api_run.findings.defects)
+        return any(
+            self._fails(discovery) for api_run in self._api_runs.values() for discovery in api_run.findings.discoveries
+        )
 
-    def _fails(self, defect: Defect) -> bool:
-        new = defect.regression or defect.id not in self.baseline.known
-        return new and self.settings.scope.fails_on(defect.severity)
+    def _fails(self, discovery: Discovery) -> bool:
+        new = discovery.regression or discovery.id not in self.baseline.known
+        return new and self.settings.scope.fails_on(discovery.severity)
 
     def report(self, concluded: bool = True) -> Report:
         """The report so far. With `concluded` False, it is a part that is to be combined with others."""
@@ -154,7 +158,7 @@ class Run:
                 problems += api_run.problems
         setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
         fingerprints = [api_run.session.fingerprint for api_run in api_runs]
-        findings = [found for one in api_runs for found in one.findings.describe(one.findings.defects)]
+        findings = [found for one in api_runs for found in one.findings.describe(one.findings.discoveries)]
         report = Report(
             format=FORMAT,
             version=VERSION,
@@ -207,7 +211,7 @@ class Run:
             return
         self._lost = True
         api_run.settle_without_target()
-        killed = any(d.signature.symptom is Symptom.CRASH and self._fails(d) for d in api_run.findings.defects)
+        killed = any(d.signature.symptom is Symptom.CRASH and self._fails(d) for d in api_run.findings.discoveries)
         (self.notes if api_run.session.down and killed else self.problems).append(problem)
 
     def _clean_up(self) -> None:

@@ -7,9 +7,9 @@ A steady defect explains whatever its signature does. An intermittent one explai
 from collections.abc import Callable, Iterable
 
 from ...reference.model.traits import LAGGING
-from ...reports.case import Signature
+from ...reports.signature import Signature
 from ..runner import Sighting
-from .defects import Defect
+from .discovery import Discovery
 
 # Sightings kept for each signature. The plainest may be only the aftermath of an earlier scenario, while a longer
 # one also holds the cause.
@@ -18,22 +18,22 @@ _MAX_CANDIDATES = 4
 
 class Triage:
     def __init__(self) -> None:
-        self.defects: list[Defect] = []  # several may have one id
-        self._by_operation: dict[str, list[Defect]] = {}  # under "", those that can explain any
+        self.discoveries: list[Discovery] = []  # several may have one id
+        self._by_operation: dict[str, list[Discovery]] = {}  # under "", those that can explain any
         self._applied = 0  # how many of the defects have been held against what is waiting
         self.waiting: dict[Signature, list[Sighting]] = {}
         self._unsteady: set[Signature] = set()  # investigated, and found to belong to an intermittent defect
 
-    def explanation(self, signature: Signature) -> Defect | None:
+    def explanation(self, signature: Signature) -> Discovery | None:
         """A defect that explains the signature. A steady one is preferred to an intermittent one."""
         candidates = (one for name in (signature.operation, "") for one in self._by_operation.get(name, ()))
-        explaining = (defect for defect in candidates if defect.signature.explains(signature))
-        return min(explaining, key=lambda defect: defect.intermittent, default=None)
+        explaining = (discovery for discovery in candidates if discovery.signature.explains(signature))
+        return min(explaining, key=lambda discovery: discovery.intermittent, default=None)
 
-    def add(self, defect: Defect) -> None:
-        self.defects.append(defect)
-        operation = "" if defect.signature.is_anomaly else defect.signature.operation
-        self._by_operation.setdefault(operation, []).append(defect)
+    def add(self, discovery: Discovery) -> None:
+        self.discoveries.append(discovery)
+        operation = "" if discovery.signature.is_anomaly else discovery.signature.operation
+        self._by_operation.setdefault(operation, []).append(discovery)
 
     def observe(self, sighting: Sighting) -> None:
         signature = sighting.signature
@@ -41,32 +41,32 @@ class Triage:
             candidates = [*self.waiting.get(signature, ()), sighting]
             self.waiting[signature] = _most_promising(candidates)
 
-    def settle(self, investigate: Callable[[list[Sighting]], Iterable[Defect | None]]) -> None:
+    def settle(self, investigate: Callable[[list[Sighting]], Iterable[Discovery | None]]) -> None:
         """In rounds, each with the plainest unexplained sighting of every kind, so that timing decides nothing.
 
         Valid requests go first, since their defects can explain how invalid ones were treated.
         """
         while plainest := self._plainest_of_each_kind():
             chosen = [sighting for sighting in plainest if sighting.signature.context is None] or plainest
-            for sighting, defect in zip(chosen, investigate(chosen), strict=True):
+            for sighting, discovery in zip(chosen, investigate(chosen), strict=True):
                 signature = sighting.signature
                 others = self.waiting.pop(signature)[1:]
-                may_be_aftermath = not defect.recurs if defect else signature.has(LAGGING)
+                may_be_aftermath = not discovery.recurs if discovery else signature.has(LAGGING)
                 if may_be_aftermath and others:
                     self.waiting[signature] = others
                     continue
-                if defect:
-                    self.add(defect)
+                if discovery:
+                    self.add(discovery)
                 if self.explanation(signature):
                     self._unsteady.add(signature)
 
     def _is_settled(self, signature: Signature) -> bool:
-        defect = self.explanation(signature)
-        return defect is not None and (not defect.intermittent or signature in self._unsteady)
+        discovery = self.explanation(signature)
+        return discovery is not None and (not discovery.intermittent or signature in self._unsteady)
 
     def _plainest_of_each_kind(self) -> list[Sighting]:
-        new, self._applied = self.defects[self._applied :], len(self.defects)
-        steady = [defect.signature for defect in new if not defect.intermittent]
+        new, self._applied = self.discoveries[self._applied :], len(self.discoveries)
+        steady = [discovery.signature for discovery in new if not discovery.intermittent]
         self.waiting = {
             found: sightings
             for found, sightings in self.waiting.items()

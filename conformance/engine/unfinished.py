@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from ...reference.model.traits import LAGGING
-from ...reports.case import Signature
+from ...reports.signature import Signature
 from ...strategies import Scenario
 from ...strategies.operations.batches import storing, unfolded
 from ...strategies.operations.singles import sent_singly

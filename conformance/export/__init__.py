@@ -29,7 +29,8 @@ from ...reference.operations import Examination
 from ...reference.rules import RULES
 from ...reference.server import Service
 from ...reference.server.store import StoredTable
-from ...reports.case import Case, Signature
+from ...reports.case import Case
+from ...reports.signature import Signature
 from ...strategies import Names, Scenario
 from ...strategies.recipes import condense
 from ..cases import scenario_of

@@ -7,7 +7,8 @@ from functools import cached_property
 from ...reference.documents import Json
 from ...reference.judge import Deviation
 from ...reference.tables import Stored
-from ...reports.case import Fate, Signature
+from ...reports.case import Fate
+from ...reports.signature import Signature
 from ...strategies import Names, Scenario
 
 

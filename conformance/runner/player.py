@@ -21,7 +21,7 @@ from ...reference.judge.steadiness import transient_error
 from ...reference.model.objections import Stage
 from ...reference.operations import Examination
 from ...reference.tables import Key, State, Stored, TokenUse
-from ...reports.case import Signature
+from ...reports.signature import Signature
 from ...strategies import Names, Scenario
 from ...strategies.operations.singles import get_item
 from ...strategies.recipes import condense, map_strings

@@ -15,7 +15,7 @@ from ...reference.judge.steadiness import death
 from ...reference.model.traits import GLOBAL_INDEX
 from ...reference.operations import Operation
 from ...reference.tables import Table
-from ...reports.case import Signature
+from ...reports.signature import Signature
 from ...strategies import Names, Scenario, Step
 from ...strategies.tables import HASH, K0
 from ..target import NoVerdict, Target

@@ -15,7 +15,7 @@ from dynacheck.conformance.export.curl import export_curl
 from dynacheck.reference.deviations import Symptom
 from dynacheck.reference.http import AUTHENTICATION_CODES, CANCELLED, CONFLICTS, THROTTLING_RULES
 from dynacheck.reference.server import Server, Service
-from dynacheck.reports.case import Signature
+from dynacheck.reports.signature import Signature
 from dynacheck.strategies import Names, Step, sweep
 from support import ROOT, Tampering, body_of, error, fault, hunt, json_reply
 

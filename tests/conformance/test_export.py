@@ -19,8 +19,8 @@ from dynacheck.conformance.target import Target
 from dynacheck.reference.deviations import Symptom
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.chaos import Chaos
-from dynacheck.reports.case import Signature
 from dynacheck.reports.folder import read_report
+from dynacheck.reports.signature import Signature
 from dynacheck.strategies import Step, sweep
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.names import OWN_TABLE

@@ -106,7 +106,7 @@ def test_every_format_opens_whole_also_from_windows(name):
     [
         (
             lambda text: re.sub(r'(format"?(:| =) )[123]', r"\g<1>4", text, count=1).encode(),
-            "format 4 is newer",
+            "format 5 is newer",
         ),
         (lambda text: text.encode("utf-16"), "not UTF-8"),
         (lambda text: text[: len(text) // 2].encode(), "line|end of document"),

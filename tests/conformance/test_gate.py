@@ -186,7 +186,7 @@ def test_format_1_gates_as_before_and_gains_the_record_at_an_update():
     assert gate(lenient, rule="write.count-total").exit_code == 0
     accept(lenient, rule="write.count-total")
     written = tomllib.loads(FILE.read_text())
-    assert written["format"] == 3 and written["played"]["2012-08-10"]["write.count-total"]
+    assert written["format"] == 4 and written["played"]["2012-08-10"]["write.count-total"]
     assert written["known"]["2012-08-10/write.count-total/accepted"]["failures"]
 
 
@@ -195,7 +195,7 @@ def test_a_format_1_entry_stands_for_every_operation_until_an_update():
     accept(Accepts("wire.base64", "BatchWriteItem"), rule="wire.base64")
     lines = FILE.read_text().partition("# The sweep")[0].splitlines(keepends=True)
     old = "".join(line for line in lines if not line.startswith("failures"))
-    for new, released in [("format = 3", "format = 1"), ('"format":3', '"format":1')]:
+    for new, released in [("format = 4", "format = 1"), ('"format":4', '"format":1')]:
         old = old.replace(new, released)
     FILE.write_text(old.replace('{"operation":"BatchWriteItem","rule"', '{"rule"'))
     assert gate(both, rule="wire.base64").exit_code == 0

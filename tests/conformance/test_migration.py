@@ -38,4 +38,4 @@ def test_the_requests_that_format_2_records_are_still_those_of_the_sweep():
 def test_a_report_of_format_1_is_written_again_in_the_current_one(tmp_path):
     old = read_report(SAMPLES / "report-1.json")
     write_report(old, tmp_path)
-    assert read_report(tmp_path) == old and old.format == 3
+    assert read_report(tmp_path) == old and old.format == 4

@@ -16,7 +16,7 @@ from dynacheck.reference.actions import Put
 from dynacheck.reference.http import Reply
 from dynacheck.reference.operations.transact import TRANSACT_WRITE
 from dynacheck.reference.server import Server, Service
-from dynacheck.reports.case import Signature
+from dynacheck.reports.signature import Signature
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.operations.carriers import send, table
 from dynacheck.strategies.tables import K0

@@ -1,4 +1,4 @@
-"""A defect: a reduced sighting with its name, and how it is described in the report."""
+"""A discovery: a reduced sighting with its name, and how it is described in the report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,23 +7,25 @@ from itertools import islice
 from ...reference.documents import Json, is_array, is_object
 from ...reference.model.traits import PARTIAL_ANSWER, Traits
 from ...reference.rules import RULES, Severity
-from ...reports.case import Case, Signature
+from ...reports.case import Case
 from ...reports.document import Finding
+from ...reports.evidence import evidence_of
+from ...reports.signature import Signature
 from ...reports.text import shortened
 from ...strategies.distortions import DISTORTIONS
 from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
 from ..runner import Sighting
 from .blame import blame
-from .phrases import phrases_for
 from .sendable import is_sendable
+from .summaries import summary_of
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to eight concurrent clients.", "sdk": "The steps are sent by boto3."}
 
 
 @dataclass(frozen=True, eq=False)
-class Defect:
+class Discovery:
     id: str
     signature: Signature
     sighting: Sighting
@@ -32,7 +34,7 @@ class Defect:
     regression: bool = False
 
     @classmethod
-    def named(cls, sighting: Sighting, needed: Traits, minimal: bool, intermittent: bool = False) -> "Defect":
+    def named(cls, sighting: Sighting, needed: Traits, minimal: bool, intermittent: bool = False) -> "Discovery":
         if intermittent and sighting.deviation.context is None:
             # What provokes a deviation that comes and goes cannot be told, so no trait takes the blame for it.
             needed = frozenset(trait for trait in needed if trait.tag == PARTIAL_ANSWER.tag)
@@ -42,8 +44,8 @@ class Defect:
         return cls(f"{sighting.scenario.api}/{rule}/{variant}", signature, sighting, minimal, intermittent)
 
     @classmethod
-    def recognised(cls, case: Case, sighting: Sighting, intermittent: bool) -> "Defect":
-        """The defect of a saved case that still fails, under the case's id.
+    def recognised(cls, case: Case, sighting: Sighting, intermittent: bool) -> "Discovery":
+        """The discovery of a saved case that still fails, under the case's id.
 
         Traits that the sighting lacks are dropped, since format 1 also saved those of the actions that went right.
         """
@@ -84,9 +86,9 @@ class Defect:
             severity=self.severity,
             case=f"cases/{case.filename}",
             scenario=case,
-            summary=shown(self._summary()),
+            summary=shown(summary_of(self.sighting, self.signature, self.id, self.minimal and not self.intermittent)),
             requirement=rule.requirement,
-            evidence=case.evidence,
+            evidence=evidence_of(case),
             about="stored items" if found.stored else "reply",
             expected=shown(expected),
             actual=shown(actual),
@@ -99,25 +101,6 @@ class Defect:
             output=self.sighting.output,
             timeline=[replace(one, request=shown(one.request), answer=shown(one.answer)) for one in found.timeline],
         )
-
-    def _summary(self) -> str:
-        """The deviation's summary, with the operation and the traits that tell it from its rule's other findings."""
-        summary, operation = self.sighting.deviation.summary, self.sighting.operation
-        if operation not in summary:
-            summary = f"{operation}: {summary}"
-        if self.intermittent or not self.minimal:
-            return summary  # nobody knows which traits it needs
-        variant = self.id.rpartition("/")[2]
-        if operation:
-            variant = variant.removeprefix(self.sighting.scenario.dialect.operation(operation).variant(self.rule))
-        tags = sorted({trait.tag for trait in self.signature.traits if _is_part(trait.tag, variant)})
-        telling = [tag for tag in tags if not any(tag != other and _is_part(tag, other) for other in tags)]
-        unsaid = [phrase for phrase in phrases_for(telling) if phrase not in summary]
-        return f"{summary.removesuffix('.')} ({', '.join(unsaid)})." if unsaid else summary
-
-
-def _is_part(words: str, whole: str) -> bool:
-    return f"-{words}-" in f"-{whole}-"
 
 
 def presentable(document: Json, clean: Callable[[str], str]) -> Json:
