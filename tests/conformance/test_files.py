@@ -105,7 +105,7 @@ def test_every_format_opens_whole_also_from_windows(name):
     ("spoil", "cause"),
     [
         (
-            lambda text: re.sub(r'(format"?(:| =) )[123]', r"\g<1>4", text, count=1).encode(),
+            lambda text: re.sub(r'(format"?(:| =) )[1234]', r"\g<1>5", text, count=1).encode(),
             "format 5 is newer",
         ),
         (lambda text: text.encode("utf-16"), "not UTF-8"),
