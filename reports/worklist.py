@@ -1,23 +1,43 @@
-"""A report's findings as things to fix, the worst first."""
+"""A report's defects with their findings, the worst first."""
 
 from dataclasses import dataclass
 
-from ..reference.rules import SEVERITIES
+from ..reference.rules import SEVERITIES, Severity
 from .document import Finding, Report
-from .effects import EFFECTS, effect_of
+from .grouping import group
 from .text import count, one_line
 
 
 @dataclass(frozen=True)
-class Task:
-    """One finding, or several that probably share a fix. Either all are known or none is."""
+class Defect:
+    """What a maintainer would fix once."""
 
-    findings: list[Finding]  # the worst first, and of those the plainest
+    id: str
     title: str
+    findings: list[Finding]  # the new ones before the known ones, and of each the worst first
 
     @property
     def lead(self) -> Finding:
         return self.findings[0]
+
+    @property
+    def new(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.known]
+
+    @property
+    def known(self) -> bool:
+        """Whether the baseline excuses every finding."""
+        return not self.new
+
+    @property
+    def in_baseline(self) -> bool:
+        """If so, its new findings are further symptoms of a known defect."""
+        return any(finding.known or finding.defect for finding in self.findings)
+
+    @property
+    def severity(self) -> Severity:
+        """That of its worst new finding, if it has any."""
+        return min((finding.severity for finding in self.new or self.findings), key=SEVERITIES.index)
 
     @property
     def handle(self) -> str:
@@ -30,22 +50,14 @@ class Task:
         return f"{count(len(self.findings), 'finding')} in {where}"
 
 
-def work_list(report: Report) -> list[Task]:
-    """What is new comes before what is known. Of equally bad tasks, the one that fixes more comes first."""
-    groups = {id: group for group in report.groups for id in group.findings}
-    members: dict[str, list[Finding]] = {}
-    for finding in sorted(report.findings, key=lambda finding: (_badness(finding), _intricacy(finding))):
-        members.setdefault(groups[finding.id].findings[0] if finding.id in groups else finding.id, []).append(finding)
-    tasks = [
-        Task(findings, one_line(groups[id].title if id in groups and groups[id].title else findings[0].summary))
-        for id, findings in members.items()
+Task = Defect
+
+
+def work_list(report: Report) -> list[Defect]:
+    """A defect with a new finding comes before all that have none."""
+    findings = {finding.id: finding for finding in report.findings}
+    is_grouped = findings.keys() == {id for one in report.groups if one.id for id in one.findings}
+    return [
+        Defect(one.id, one_line(one.title), [findings[id] for id in one.findings])
+        for one in (report.groups if is_grouped else group(report.findings))
     ]
-    return sorted(tasks, key=lambda task: (_badness(task.lead), -len(task.findings)))
-
-
-def _badness(finding: Finding) -> tuple[int, ...]:
-    return finding.known, SEVERITIES.index(finding.severity), list(EFFECTS).index(effect_of(finding))
-
-
-def _intricacy(finding: Finding) -> tuple[int, int]:
-    return len(finding.scenario.signature.traits), len(finding.id)
