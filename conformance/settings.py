@@ -44,7 +44,7 @@ class Naming(NamedTuple):
 class Settings(Record):
     url: str = Field(min_length=1)
     name: str = ""
-    start: str | None = None
+    start: str | None = Field(None, repr=False)
     start_timeout: float = Field(60, gt=0, le=86_400)
     store: str | None = None
     api: Annotated[list[Api], BeforeValidator(_apis), Field(min_length=1)] = ["2012-08-10"]

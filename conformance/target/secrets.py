@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
@@ -22,8 +22,10 @@ _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 class Secrets:
     """The run's own secrets, and those of the environment, which a started target inherits."""
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._inherited = _spellings(_secrets_in(environment))
+    def __init__(self, environment: Mapping[str, str], withheld: Collection[tuple[str, str]] = ()) -> None:
+        """`withheld` has the names and values that a report leaves out of the start command."""
+        self._inherited = _spellings(_secrets_in([*environment.items(), *withheld]))
+        self._withheld = _spellings(value for _, value in withheld)
         # A password such as "dynamodb" or "123456" may as well be part of a finding or a command.
         self._distinctive = {
             secret
@@ -41,7 +43,7 @@ class Secrets:
         return text
 
     def blank_output(self, output: bytes) -> bytes:
-        return _blank(output, self._own | self._inherited)
+        return _blank(output, self._own | self._inherited | self._withheld)
 
     def blank_reply(self, reply: Reply) -> Reply:
         """Blank the secrets in a reply, before any of its text is cut short.
@@ -54,12 +56,22 @@ class Secrets:
         return reply if body == reply.body else replace(reply, body=body).checksummed()
 
 
-def _secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
-    for name, value in environment.items():
-        for password in _URL_PASSWORD.findall(value):
+def names_a_secret(name: str) -> bool:
+    """Of a variable, a flag or a property."""
+    return bool(_SECRET_NAME.search(re.sub(r"\W", "_", name.upper())))
+
+
+def passwords_in(text: str) -> list[str]:
+    """Those of its URLs."""
+    return _URL_PASSWORD.findall(text)
+
+
+def _secrets_in(variables: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for name, value in variables:
+        for password in passwords_in(value):
             yield from (password, unquote(password))
         names_a_file = os.path.isabs(value) and os.path.exists(value)
-        if _SECRET_NAME.search(name.upper()) and not names_a_file:
+        if names_a_secret(name) and not names_a_file:
             yield value.strip()
             # A log may put its own prefix before each line of a private key.
             yield from (line for line in map(str.strip, value.splitlines()) if len(line) >= _UNMISTAKABLE)

@@ -16,6 +16,7 @@ from ...reports.files import BadInput
 from ..settings import Settings
 from .addresses import is_aws, normalise, password_of, proxy_url, region_of
 from .budget import CLEANING, AwsBudget
+from .command import PublicCommand
 from .endings import NoVerdict, Stopped
 from .process import Process, StartFailed, free_port
 from .route import Route
@@ -48,7 +49,8 @@ class Target:
         self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
         self._port = str(free_port()) if settings.start else None
         self._exits, self._process = ExitStack(), None
-        self._secrets = Secrets(os.environ)
+        self._command = PublicCommand(settings.start or "")
+        self._secrets = Secrets(os.environ, self._command.withheld)
         self._proxy = proxy_url(settings.proxy) if settings.proxy else None
         self._secrets.add(settings.api_key, password_of(self._proxy) if self._proxy else None)
         self.url, self._graphql_url = (_NOWHERE, _NOWHERE) if self.embedded else self._addresses()
@@ -161,7 +163,8 @@ class Target:
         for option in _REACHING:
             value, flag = getattr(self.settings, option), f"--{option.replace('_', '-')}"
             if option in options and value != Settings.model_fields[option].default:
-                flags += [flag] if value is True else [flag, self.redact(str(value))]
+                text = self._command.text if option == "start" else str(value)
+                flags += [flag] if value is True else [flag, self.redact(text)]
         return flags
 
     def _addresses(self) -> tuple[str, str]:
