@@ -4,7 +4,8 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -73,16 +74,54 @@ def resolved(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, whenever the writer is killed. The file keeps its mode."""
-    path = resolved(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".dynacheck-{secrets.token_hex(8)}")
+def write_together(texts: Mapping[Path, str]) -> None:
+    """Write all aside, then swap them in, so that a full disk changes none. Each file keeps its mode."""
+    drafts: dict[Path, Path] = {}
     try:
-        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-            if path.exists():
-                shutil.copymode(path, draft)  # first, so that a private file's text is never open to others
-            file.write(text)
-        draft.replace(path)
+        for path, text in texts.items():
+            drafts[path] = resolved(path).with_name(f".dynacheck-{secrets.token_hex(8)}")
+            with _naming(path):
+                _draft(drafts[path], text, like=path)
+        for path, draft in drafts.items():
+            with _naming(path):
+                draft.replace(resolved(path))
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in filter(os.path.lexists, drafts.values()):
+            draft.unlink()
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """A reader sees the old file or the new one, whenever the writer is killed."""
+    write_together({path: text})
+
+
+def write_new(texts: Mapping[Path, str]) -> None:
+    """Writes none if one would replace other content, or cannot be written."""
+    try:
+        for path, text in texts.items():
+            if resolved(path).exists() and (not path.is_file() or path.read_bytes() != _encoded(text)):
+                raise BadInput(f"{path} exists and would be overwritten")
+        write_together(texts)
+    except OSError as error:
+        raise BadInput(str(error)) from None
+
+
+def _draft(draft: Path, text: str, like: Path) -> None:
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as file:
+        if like.exists():
+            shutil.copymode(like, draft)  # first, so that a private file's text is never open to others
+        file.write(_encoded(text))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+@contextmanager
+def _naming(path: Path) -> Generator[None]:
+    """The system's own error names the draft, or no file at all."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(f"{path} could not be written: {error.strerror}") from None

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
@@ -12,7 +12,7 @@ from ..reference.apis import APIS
 from ..reference.documents import is_array, member
 from .case import Case
 from .document import Report
-from .files import BadInput, read_document, resolved, validated, write_atomically
+from .files import BadInput, read_document, resolved, validated, write_together
 from .junit import junit
 from .markdown import markdown
 from .pages import badge, html
@@ -23,6 +23,8 @@ _CASE_NAME = re.compile(rf"({'|'.join(APIS)})_[a-z0-9.-]+_[a-z0-9.-]+\.json")
 _RENDERINGS: dict[str, Callable[[Report, PurePath], str]] = {
     "report.html": html, "junit.xml": junit, "report.md": markdown, "badge.svg": badge,
 }  # fmt: skip
+_REPORTS = ("report.json", *_RENDERINGS)
+_ASIDE = ".dynacheck-previous-"  # before the names of the last report's files, while a run is under way
 
 
 def read_report(path: Path) -> Report:
@@ -31,58 +33,70 @@ def read_report(path: Path) -> Report:
 
 
 def claim(folder: Path, names: Iterable[str]) -> None:
-    """Make sure that these files can be written, and remove our earlier ones."""
-    with _blaming(folder):
-        for path in _replaceable(folder, names):
-            path.unlink(missing_ok=True)
+    """Make sure that these files can be written, and set our earlier ones aside.
 
-
-def clear(folder: Path, new_cases: Iterable[str] = ()) -> None:
-    """Done before a run as well, so that one which is killed leaves no verdict behind.
-
-    Nobody knows yet what that run will find, so a file is in the way if any finding could have its name.
+    So a run that is killed leaves no verdict behind, and one that cannot write puts the earlier files back.
     """
-    cases = folder / "cases"
     with _blaming(folder):
-        reports, earlier = _replaceable(folder, ["report.json", *_RENDERINGS]), _untouched_cases(folder)
-        if os.path.lexists(cases):
-            _require_folder(cases)
-            names = {*new_cases, *(name for name in os.listdir(cases) if _CASE_NAME.fullmatch(name))}
-            if foreign := sorted(path for path in {cases / name for name in names} - earlier if os.path.lexists(path)):
-                raise BadInput(
-                    f"{foreign[0]} was edited or is no case of the last report, and could be overwritten; "
-                    "move it, or choose another --out"
-                )
-        for path in [*earlier, *reports]:  # the cases first, since only report.json shows them to be ours
-            path.unlink(missing_ok=True)
+        for path in filter(Path.exists, _replaceable(folder, names)):
+            path.replace(_aside(path))
+
+
+def clear(folder: Path) -> None:
+    """Claim the folder for a run's report."""
+    _replaceable_cases(folder)
+    claim(folder, _REPORTS)
 
 
 def write_report(report: Report, folder: Path) -> None:
-    renderings = {name: render(report, folder) for name, render in _RENDERINGS.items()}
     cases = {finding.scenario.filename: _text_of(finding.scenario) for finding in report.findings}
-    clear(folder, cases)
+    earlier = _replaceable_cases(folder, cases)
+    texts = {"report.json": json.dumps(report.model_dump(mode="json"), indent=1) + "\n"}
+    texts |= {name: marked(render(report, folder)) for name, render in _RENDERINGS.items()}
     (folder / "cases").mkdir(exist_ok=True)
-    write_atomically(folder / "report.json", json.dumps(report.model_dump(mode="json"), indent=1) + "\n")
-    for name, text in cases.items():
-        write_atomically(folder / "cases" / name, text)
-    for name, text in renderings.items():
-        write_marked(folder / name, text)
+    swap_in(folder, texts, {folder / "cases" / name: text for name, text in cases.items()})
+    for path in earlier:
+        if path.name not in cases:
+            path.unlink(missing_ok=True)
 
 
-def write_results(write: Callable[[Path], None], folder: Path, warn: Callable[[str], object]) -> Path:
-    """Where they went: into a new subfolder if a file of the user's has got in the way during the run."""
+def swap_in(folder: Path, texts: Mapping[str, str], cases: Mapping[Path, str] | None = None) -> None:
+    """The folder gets all the new files, or else keeps the earlier ones."""
+    with _blaming(folder):
+        paths = _replaceable(folder, texts)
     try:
-        write(folder)
-    except BadInput as problem:
-        folder /= f"run-{secrets.token_hex(4)}"
-        write(folder)
-        warn(f"{problem}. The results are in {folder} instead.")
+        write_together({**{path: texts[path.name] for path in paths}, **(cases or {})})
+    except OSError:
+        for path in paths:
+            if _aside(path).exists() and not path.exists():
+                _aside(path).replace(path)
+        raise
+    for path in paths:
+        _aside(path).unlink(missing_ok=True)
+
+
+def write_results(write: Callable[[Path], None], folder: Path, warn: Callable[[str], object]) -> Path | None:
+    """Where they went, if anywhere: into a new subfolder if a file of the user's has got in the way during the run."""
+    try:
+        try:
+            write(folder)
+        except BadInput as problem:
+            folder /= f"run-{secrets.token_hex(4)}"
+            write(folder)
+            warn(f"{problem}. The results are in {folder} instead.")
+    except (OSError, BadInput) as problem:
+        warn(f"{problem}. These results are not saved, and the earlier ones are kept.")
+        return None
     return folder
 
 
-def write_marked(path: Path, text: str) -> None:
+def marked(text: str) -> str:
     """HTML, XML, SVG and Markdown share this form of comment."""
-    write_atomically(path, f"{text.rstrip()}\n\n<!-- {MARKER} -->\n")
+    return f"{text.rstrip()}\n\n<!-- {MARKER} -->\n"
+
+
+def _aside(path: Path) -> Path:
+    return path.with_name(_ASIDE + path.name)
 
 
 @contextmanager
@@ -110,14 +124,32 @@ def _replaceable(folder: Path, names: Iterable[str]) -> list[Path]:
     return paths
 
 
-def _untouched_cases(folder: Path) -> set[Path]:
-    """Those of the folder's report that still say what they did when they were written."""
+def _replaceable_cases(folder: Path, new: Iterable[str] = ()) -> set[Path]:
+    """Before a run nobody knows what it will find, so a file is in the way if any finding could have its name."""
+    cases = folder / "cases"
+    with _blaming(folder):
+        report, *_ = _replaceable(folder, _REPORTS)
+        if not os.path.lexists(cases):
+            return set()
+        _require_folder(cases)
+        earlier = _untouched_cases(report, cases) | _untouched_cases(_aside(report), cases)
+        names = {*new, *(name for name in os.listdir(cases) if _CASE_NAME.fullmatch(name))}
+    if foreign := sorted(path for path in {cases / name for name in names} - earlier if os.path.lexists(path)):
+        raise BadInput(
+            f"{foreign[0]} was edited or is no case of the last report, and could be overwritten; "
+            "move it, or choose another --out"
+        )
+    return earlier
+
+
+def _untouched_cases(report: Path, cases: Path) -> set[Path]:
+    """Those of the report that still say what they did when they were written."""
     untouched: set[Path] = set()
     with suppress(BadInput):
-        findings = member(read_document(folder / "report.json"), "findings")
+        findings = member(read_document(report), "findings")
         for finding in findings if is_array(findings) else []:
-            case = validated(Case, member(finding, "scenario"), folder)
-            path = folder / "cases" / case.filename
+            case = validated(Case, member(finding, "scenario"), report)
+            path = cases / case.filename
             with suppress(BadInput):
                 if _is_plain_file(path) and validated(Case, read_document(path), path) == case:
                     untouched.add(path)

@@ -9,8 +9,7 @@ from rich.text import Text
 
 from ..reference.rules import SEVERITIES
 from .comparison import Comparison
-from .files import write_atomically
-from .folder import claim, write_marked
+from .folder import marked, swap_in
 from .markdown import escape, fitted, table
 from .pages import render
 from .terminal import say
@@ -34,10 +33,9 @@ _ALL_DISAGREE = (
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
-    claim(folder, FILES)
-    write_atomically(folder / FILES[0], json.dumps(comparison.model_dump(mode="json"), indent=1) + "\n")
-    write_marked(folder / FILES[1], render("comparison.html", comparison=comparison, CELLS=CELLS))
-    write_marked(folder / FILES[2], _markdown(comparison))
+    document = json.dumps(comparison.model_dump(mode="json"), indent=1) + "\n"
+    page = render("comparison.html", comparison=comparison, CELLS=CELLS)
+    swap_in(folder, dict(zip(FILES, [document, marked(page), marked(_markdown(comparison))], strict=True)))
 
 
 def _overview(comparison: Comparison) -> list[Grid]:
@@ -82,7 +80,7 @@ def _remarks(comparison: Comparison) -> list[str]:
     return remarks
 
 
-def print_comparison(console: Console, comparison: Comparison, folder: Path, verbose: bool = False) -> None:
+def print_comparison(console: Console, comparison: Comparison, folder: Path | None, verbose: bool = False) -> None:
     """The overview comes after the rules, since the end of the output is what stays on the screen."""
     rules = _failing_rules(comparison)
     if verbose:
@@ -106,7 +104,8 @@ def print_comparison(console: Console, comparison: Comparison, folder: Path, ver
         say(console, remark)
     for warning in comparison.warnings:
         say(console, one_line(warning), "yellow")
-    say(console, f"Each request, with every target's answer: {folder / FILES[1]}", "dim")
+    if folder:
+        say(console, f"Each request, with every target's answer: {folder / FILES[1]}", "dim")
 
 
 def _markdown(comparison: Comparison) -> str:

@@ -76,7 +76,7 @@ def test_behind_a_linked_cases_folder_only_our_own_cases_go(report):
     write_report(report, OUT)
     linked(OUT / "cases")
     Path("mine/my_own_case.json").write_text("mine")
-    clear(OUT)
+    write_report(report.model_copy(update={"findings": []}).concluded(), OUT)
     assert os.listdir("mine") == ["my_own_case.json"]
     Path("mine", report.findings[0].scenario.filename).write_text("mine")
     with pytest.raises(BadInput, match="move it"):
