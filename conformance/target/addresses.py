@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from requests import PreparedRequest, RequestException
+from urllib3.connection import port_by_scheme
 from urllib3.util import Url, parse_url
 
 from ...reports.files import BadInput
@@ -30,7 +31,8 @@ def normalise(text: str) -> str:
         raise BadInput(f"{text.rpartition('@')[2]!r} is not a URL") from None
     if parts.scheme not in ("http", "https") or parts.auth or parts.query:
         raise BadInput("a target's URL starts with http:// or https://, and has no user, password or query")
-    return parts._replace(fragment=None).url
+    is_default = parts.port == port_by_scheme[parts.scheme]  # SDKs leave such a port out of the host that they sign
+    return parts._replace(port=None if is_default else parts.port, fragment=None).url
 
 
 def proxy_url(proxy: str) -> Url:

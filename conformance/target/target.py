@@ -2,7 +2,7 @@
 
 import os
 import ssl
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
@@ -22,13 +22,13 @@ from .process import Process, StartFailed, free_port
 from .route import Route
 from .secrets import Secrets
 from .signing import Keys, Signer, keys_from
-from .transport import Send, Transport
+from .transport import PING, Authorise, Send, Transport
 
 if TYPE_CHECKING:
     from ...reference.server import Service
 
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
-_PING = dialect_of("2012-08-10").request("ListTables", {"Limit": 1})
+_GRAPHQL_PING = Request(dump({"query": "{ __typename }"}), {"content-type": "application/json"})
 _LAST_LINES = 20
 # The settings that a command needs to reach the target again, and that are no secret.
 _REACHING = (
@@ -44,7 +44,8 @@ class Target:
 
     def __init__(self, settings: Settings, service: "Service | None" = None) -> None:
         self.settings, self._service = settings, service
-        self.requests, self.stopping = 0, False
+        self._sent, self.stopping = 0, False
+        self._transports: list[Transport] = []
         self.is_serial = False  # it was seen to serve one connection at a time
         self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
         self._port = str(free_port()) if settings.start else None
@@ -71,6 +72,10 @@ class Target:
     @property
     def embedded(self) -> bool:
         return self.settings.url == REFERENCE
+
+    @property
+    def requests(self) -> int:
+        return self._sent + sum(transport.pings for transport in self._transports)
 
     @property
     def restartable(self) -> bool:
@@ -127,16 +132,15 @@ class Target:
 
     def answers(self) -> bool:
         """Whether it is there at all. Any answer will do."""
-        if self.dynamodb(_PING).status == 0:
+        if self.dynamodb(PING).status == 0:
             return False
-        ping = Request(dump({"query": "{ __typename }"}), {"content-type": "application/json"})
-        return "appsync" not in self.settings.api or self.graphql(ping).status != 0
+        return "appsync" not in self.settings.api or self.graphql(_GRAPHQL_PING).status != 0
 
     def serves_one_connection(self) -> bool:
         """Whether it answers on the connection that is open, and not on a second one."""
         with ExitStack() as exits:
             second = self._channel(self.url, "/", self.signer, exits)
-            self.is_serial = self.is_serial or (self.answers() and second(_PING).status == 0 and self.answers())
+            self.is_serial = self.is_serial or (self.answers() and second(PING).status == 0 and self.answers())
         return self.is_serial
 
     def _is_ready(self) -> bool:
@@ -181,17 +185,17 @@ class Target:
             raise BadInput("{port} in a URL needs --start")
         return text.replace("{port}", self._port or "")
 
-    def _channel(
-        self, url: str, path: str, authorise: Callable[[str, Request], Mapping[str, str]], exits: ExitStack
-    ) -> Send:
+    def _channel(self, url: str, path: str, authorise: Authorise, exits: ExitStack) -> Send:
         settings, service = self.settings, self._service
-        transport = Transport(Route(url, self._proxy, settings.ca_bundle), authorise, settings.timeout)
+        ping = _GRAPHQL_PING if path == GRAPHQL_PATH else PING
+        transport = Transport(Route(url, self._proxy, settings.ca_bundle), authorise, settings.timeout, ping)
+        self._transports.append(transport)
         exits.callback(transport.close)
 
         def send(request: Request) -> Reply:
             if self.budget:
                 self.budget.charge(request, dialect_of("appsync") if path == GRAPHQL_PATH else version_of(request))
-            self.requests += 1
+            self._sent += 1
             if not service:
                 reply = self._secrets.blank_reply(transport(request))
                 if request.operation in CLEANING and self.signer.keys.failure and reply.denied:

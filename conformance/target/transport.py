@@ -8,7 +8,6 @@ import io
 import re
 import socket
 import time
-import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http.client import HTTPException, HTTPResponse
@@ -18,46 +17,72 @@ import urllib3
 from urllib3.connection import HTTPConnection
 
 from ...reference.apis import MB
+from ...reference.dialects import dialect_of
 from ...reference.http import Reply, Request, Spelling
 from .route import Route
 
 MAX_REPLY_BYTES = 32 * MB  # twice the largest lawful answer to any scenario
 
+PING = dialect_of("2012-08-10").request("ListTables", {"Limit": 1})
+
 Send = Callable[[Request], Reply]
+Authorise = Callable[[str, Request], Mapping[str, str]]
 
 _USUAL = {"accept-encoding": "identity", "user-agent": "dynacheck"}
 _LINE_BREAK = re.compile(r"[\r\n]")
 
 
 class Transport:
-    def __init__(self, route: Route, authorise: Callable[[str, Request], Mapping[str, str]], timeout: float) -> None:
-        self._route, self._authorise, self._timeout = route, authorise, timeout
-        self._idle: list[HTTPConnection] = []  # the last one used is used next, since some servers serve one at a time
+    """It never sends a request twice, since a write whose connection broke may have been received.
+
+    Some servers close a connection without saying so, always or only after an error, and the next request would be lost
+    on it. So the first to follow a reply of each status is a harmless `ping`.
+    """
+
+    def __init__(self, route: Route, authorise: Authorise, timeout: float, ping: Request = PING) -> None:
+        self._route, self._authorise, self._timeout, self._ping = route, authorise, timeout, ping
+        self.pings = 0
+        self._idle: list[tuple[HTTPConnection, int]] = []  # each with the status of its last reply
+        self._stays_open: dict[int, bool] = {}  # after a reply of this status
 
     def __call__(self, request: Request) -> Reply:
-        authority = self._authorise(self._route.url, request)
-        headers = {**self._route.headers, **_USUAL, **request.headers, **authority}
-        connection, deadline = self._take(), time.monotonic() + self._timeout
+        headers = self._headers(request)
+        connection = self._take()
+        reply = self._send(connection, request, headers)
+        self._idle.append((connection, reply.status))
+        return reply
+
+    def close(self) -> None:
+        for connection, _ in self._idle:
+            connection.close()
+
+    def _take(self) -> HTTPConnection:
+        """The last one used is used next, since some servers serve one at a time."""
+        with suppress(IndexError):
+            while not self._is_usable(*(idle := self._idle.pop())):
+                idle[0].close()
+            return idle[0]
+        return self._route.connection(self._timeout)
+
+    def _is_usable(self, connection: HTTPConnection, status: int) -> bool:
+        while connection.is_connected and status not in self._stays_open:
+            self.pings += 1
+            before, status = status, self._send(connection, self._ping, self._headers(self._ping)).status
+            self._stays_open[before] = status != 0
+        return connection.is_connected and self._stays_open.get(status, False)
+
+    def _headers(self, request: Request) -> dict[str, str]:
+        return {**self._route.headers, **_USUAL, **request.headers, **self._authorise(self._route.url, request)}
+
+    def _send(self, connection: HTTPConnection, request: Request, headers: dict[str, str]) -> Reply:
+        deadline = time.monotonic() + self._timeout
         try:
             return _exchange(connection, _message(request, self._route.resource, headers), deadline)
-        except (OSError, ValueError, zlib.error, HTTPException, urllib3.exceptions.HTTPError) as error:
+        except (OSError, ValueError, HTTPException, urllib3.exceptions.HTTPError) as error:
             connection.close()
             if time.monotonic() >= deadline:
                 return Reply(0, f"no complete answer within {self._timeout:g} s".encode(), timed_out=True)
             return Reply(0, _cause(error).encode(errors="replace"))
-        finally:
-            self._idle.append(connection)
-
-    def close(self) -> None:
-        for connection in self._idle:
-            connection.close()
-
-    def _take(self) -> HTTPConnection:
-        with suppress(IndexError):
-            while not (connection := self._idle.pop()).is_connected:
-                connection.close()
-            return connection
-        return self._route.connection(self._timeout)
 
 
 class _Incoming(io.RawIOBase):
@@ -96,19 +121,25 @@ def _exchange(connection: HTTPConnection, message: bytes, deadline: float) -> Re
 
 
 def _read(response: HTTPResponse) -> Reply:
-    body = raw = response.read(MAX_REPLY_BYTES + 1)
+    raw = response.read(MAX_REPLY_BYTES + 1)
     headers: dict[str, str] = {}
     for name, value in response.getheaders():
         headers[name.lower()] = f"{headers[name.lower()]}, {value}" if name.lower() in headers else value
     headers.setdefault("content-length", str(len(raw)))  # the judge takes no header at all for headers unknown
-    compressed = headers.get("content-encoding") in ("gzip", "deflate")
-    if compressed:
-        body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(raw, MAX_REPLY_BYTES + 1)
-    if max(len(raw), len(body)) > MAX_REPLY_BYTES:
-        raise ValueError(f"the reply {'inflates to' if compressed else 'is'} more than {MAX_REPLY_BYTES // MB} MiB")
+    if len(raw) > MAX_REPLY_BYTES:
+        raise ValueError(f"the reply is more than {MAX_REPLY_BYTES // MB} MiB")
     if response.length:
         raise ValueError("the connection was closed in the middle of the reply")
-    return Reply(response.status, body, headers, raw if compressed else None)
+    body = _decoded(raw, headers["content-encoding"]) if "content-encoding" in headers else raw
+    return Reply(response.status, body, headers, None if body == raw else raw)
+
+
+def _decoded(raw: bytes, encoding: str) -> bytes:
+    response = urllib3.HTTPResponse(io.BytesIO(raw), {"content-encoding": encoding}, preload_content=False)
+    body = response.read(MAX_REPLY_BYTES + 1)
+    if len(body) > MAX_REPLY_BYTES:
+        raise ValueError(f"the reply inflates to more than {MAX_REPLY_BYTES // MB} MiB")
+    return body
 
 
 def _left_until(deadline: float) -> float:
