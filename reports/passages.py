@@ -7,7 +7,7 @@ from ..reference.deviations import Moment
 from ..reference.documents import Json
 from ..reference.tables import Attribute, Table
 from .case import Case
-from .difference import LEGEND, Line, marked, marked_reply
+from .difference import LEGEND, Line, marked
 from .document import About, Finding
 from .text import one_line, pretty, visible
 
@@ -43,11 +43,12 @@ def story(case: Case, width: int = 100) -> list[Passage]:
 def outcome(sides: Sides, width: int) -> list[Passage]:
     """The whole reply, with the difference marked in it or else after it."""
     is_stored, room = sides.about != "reply", width - 2
-    if not is_stored and (lines := marked_reply(sides.reply, sides.expected, sides.actual, room)):
+    lines = marked(sides.expected, sides.actual, room)
+    if sides.actual == sides.reply:
         found = [_marked("Reply", lines)]
     else:
         found = [Passage("Reply", pretty(sides.reply, width), "json")] if sides.reply else []
-        found.append(_marked("Items" if is_stored else "Difference", marked(sides.expected, sides.actual, room)))
+        found.append(_marked("Items" if is_stored else "Difference", lines))
     if sides.output:
         found.append(Passage("Its last output", sides.output, "verbatim"))
     return found

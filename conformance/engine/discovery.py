@@ -17,6 +17,7 @@ from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
 from ..runner import Sighting
 from .blame import blame
+from .right_reply import right_reply
 from .sendable import is_sendable
 from .summaries import summary_of
 
@@ -72,7 +73,9 @@ class Discovery:
         def shown(document: Json) -> Json:
             return presentable(document, lambda text: redact(self.sighting.names.unbind(text)))
 
-        expected, actual = found.sides
+        reply, right = shown(self.sighting.reply), shown(right_reply(self.sighting))
+        # Whole replies, unless what is wrong lies elsewhere, or in a part that is cut off for display.
+        expected, actual = map(shown, found.sides) if right in (None, reply) else (right, reply)
         case = case_of(self.id, scenario, self.signature)
         remarks = [
             f"In step {n}, {DISTORTIONS[s.distortion].description}."
@@ -90,9 +93,9 @@ class Discovery:
             requirement=rule.requirement,
             evidence=evidence_of(case),
             about="stored items" if found.stored else "reply",
-            expected=shown(expected),
-            actual=shown(actual),
-            reply=shown(self.sighting.reply),
+            expected=expected,
+            actual=actual,
+            reply=reply,
             remarks=remarks + ([_MODES[scenario.mode]] if scenario.mode in _MODES else []),
             minimal=self.minimal,
             intermittent=self.intermittent,

@@ -1,10 +1,11 @@
 """Judging whether a request should have been refused, and how."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ..assertions import Assertion, Has, Refused, Succeeds, Text
 from ..deviations import Deviation, Symptom
-from ..documents import Json, Object, member
+from ..documents import Json, Object, is_object, load, member
 from ..http import CANCELLED, NAMESPACES, SERIALIZATION, THROTTLING_RULES, VALIDATION, Reply
 from ..model.objections import Objection, Stage
 from ..model.precedence import precedence
@@ -109,11 +110,17 @@ def _in_words(flaw: Objection) -> str:
 
 
 def reply_summary(reply: Reply) -> Object:
+    """The whole reply but its headers, as findings show it."""
     if reply.status == 0:
         return {"no answer": str(reply)}
     if reply.code:
-        return {"status": reply.status, "code": reply.code, "message": reply.message}
+        error = {"status": reply.status, "code": reply.code, "message": reply.message}
+        said = {*error, "__type", "Message"}
+        return error | {name: value for name, value in reply.document.items() if name not in said}
     body = reply.body[:300].decode(errors="replace") if reply.document is None else reply.document
+    if is_object(body) and isinstance(run := member(body, "data", "run"), str):  # AppSync's result, as JSON text
+        with suppress(ValueError):
+            body = body | {"data": body["data"] | {"run": load(run)}}
     return {"status": reply.status, "body": body}
 
 

@@ -229,12 +229,6 @@ def test_the_text_of_a_case_stays_data(monkeypatch):
     run(source, Service(), monkeypatch)
 
 
-def test_what_is_expected_has_its_path():
-    finding = hunt("always-sends-metrics").findings[0]
-    assert finding.expected == {"ItemCollectionMetrics": None}
-    assert list(finding.actual) == ["ItemCollectionMetrics"]
-
-
 def test_the_command_prints_a_file_that_pytest_runs(pytester, monkeypatch):
     pytester.makepyfile(dynacheck("export", ROOT / "tests/samples/case-1.json").stdout)
     with Server(Service(Chaos.everything())) as server:

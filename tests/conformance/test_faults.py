@@ -1,6 +1,7 @@
 """Every rule can fail: it has a planted fault, which its part of the sweep catches. `make proof` uses whole runs."""
 
 import pytest
+from right_replies import is_about_its_reply, objections_to
 
 from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.settings import Settings
@@ -53,6 +54,7 @@ def test_a_fault_is_caught_under_its_rule_and_no_unrelated_one(name, api):
     rounds = 3 if planted.rule == "wire.server-error" else 1  # a rate needs some hundred tries
     found = findings_in([one for job in jobs.split() for one in whole.get(job, ())] * rounds, planted, api)
     assert {planted.rule} <= {finding.rule for finding in found} <= {planted.rule, *planted.related}
+    assert [wrong for one in found if is_about_its_reply(one) for wrong in objections_to(one)] == []
 
 
 @pytest.mark.parametrize("name", RACY)
