@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
@@ -8,7 +9,7 @@ export AWS_ACCESS_KEY_ID := dummy
 export AWS_SECRET_ACCESS_KEY := dummy
 export AWS_DEFAULT_REGION := us-east-1
 
-.PHONY: run test lint lowest interop baselines comparison browser proof bench docs
+.PHONY: run test lint lowest newest interop baselines comparison browser proof bench docs
 
 run: $(INSTALLED)  ## A quick check of the bundled server, on all three APIs
 	$(BIN)/dynacheck run reference --api all --effort quick
@@ -24,6 +25,9 @@ lint: $(INSTALLED)
 
 lowest: .lowest/installed  ## A short use of everything, on the lowest versions that pyproject.toml allows
 	PATH="$(CURDIR)/.lowest/bin:$$PATH" sh tests/lowest/use.sh
+
+newest: .newest/installed  ## The same on the newest Python, with the newest versions
+	PATH="$(CURDIR)/.newest/bin:$$PATH" sh tests/lowest/use.sh
 
 interop: $(INSTALLED) .interop/installed  ## Real emulators against their baselines, real clients, real installs
 	$(BIN)/pytest -q -n 2 --dist worksteal tests/interop
@@ -63,6 +67,11 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv --clear .lowest
 	.lowest/bin/python tests/lowest/pins.py > .lowest/pins.txt
 	.lowest/bin/pip install -q --no-compile -r .lowest/pins.txt -e .
+	touch $@
+
+.newest/installed: pyproject.toml
+	$(NEWEST_PYTHON) -m venv --clear .newest
+	.newest/bin/pip install -q --no-compile -e .
 	touch $@
 
 .interop/installed: tests/interop/install.sh

@@ -15,12 +15,13 @@ inputs:
     default: dynacheck-report
   artifact:
     description: The name under which the reports are uploaded. If it is empty, they are not.
-    default: dynacheck-report
+    # Two jobs of a workflow cannot upload under one name.
+    default: ${{ strategy.job-total > 1 && format('dynacheck-report-{0}-{1}', github.job, strategy.job-index) || 'dynacheck-report' }}
 runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.13"
         update-environment: false
@@ -53,7 +54,7 @@ runs:
       run: |
         if [ -f "$INPUT_OUT/report.md" ]; then cat -- "$INPUT_OUT/report.md" >>"$GITHUB_STEP_SUMMARY"; fi
     - if: always() && inputs.artifact != ''
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ inputs.out }}

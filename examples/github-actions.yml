@@ -7,7 +7,7 @@ jobs:
   dynacheck:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       # Build your emulator here.
       # Pin a commit, so that only your own changes turn the gate red.
       - uses: OWNER/dynacheck@COMMIT

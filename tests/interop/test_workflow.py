@@ -45,6 +45,19 @@ def test_the_example_gives_the_action_only_inputs_that_it_has():
     assert "target" in steps[-1]["with"] and steps[-1]["with"].keys() <= ACTION["inputs"].keys()
 
 
+def test_no_action_is_of_a_release_that_runs_on_node_20():
+    first_on_node_24 = {"checkout": 5, "setup-python": 6, "upload-artifact": 6}
+    text = (ROOT / "action.yml").read_text() + (ROOT / "examples/github-actions.yml").read_text()
+    used = re.findall(r"uses: actions/([\w-]+)@v(\d+)", text)
+    assert len(used) == 3 and all(int(major) >= first_on_node_24[name] for name, major in used)
+
+
+def test_each_job_of_a_matrix_has_an_artifact_of_its_own():
+    name = ACTION["inputs"]["artifact"]["default"]
+    job = {"runs-on": "ubuntu-latest", "steps": [{"run": "true", "env": {"NAME": name}}]}
+    assert "strategy.job-index" in name and actionlint(yaml.safe_dump({"on": "push", "jobs": {"one": job}})) == []
+
+
 def test_the_action_pins_the_hypothesis_that_the_tests_use():
     assert re.search(r"hypothesis==[\d.]+", str(ACTION))[0] in (ROOT / "pyproject.toml").read_text()
 
