@@ -43,6 +43,15 @@ class Event:
     def is_read(self) -> bool:
         return all(isinstance(action, Get) for action in self.claim.actions)
 
+    @cached_property
+    def may_lag(self) -> bool:
+        """An eventually consistent read may show any version that was ever committed."""
+        return all(isinstance(action, Get) and not action.options.consistent for action in self.claim.actions)
+
+    @property
+    def earliest(self) -> float:
+        return -math.inf if self.may_lag else self.sent
+
     @property
     def is_optional(self) -> bool:
         return self.claim.result is Result.UNKNOWN
@@ -60,6 +69,7 @@ class Event:
 def events_of(exchanges: Sequence[Exchange], start: State) -> list[Event]:
     """The copies of a request with one token are one event."""
     versions = [item for contents in start.values() for item in contents.items.values()]
+    versions += [item for contents in start.values() for past in contents.past.values() for item in past if item]
     versions += [
         one.canonical for exchange in exchanges for one in exchange.verdict.exam.actions if isinstance(one, Put)
     ]
@@ -68,12 +78,19 @@ def events_of(exchanges: Sequence[Exchange], start: State) -> list[Event]:
         exam = exchange.verdict.exam
         for claim in _claims(exchange.verdict, versions):
             event = Event(claim, exchange.sent, exchange.answered, exchange.client, exam.operation.name)
-            (copies.setdefault(exam.token.token, []) if exam.token else events).append(event)
+            if not _is_of_the_past(event, start):
+                (copies.setdefault(exam.token.token, []) if exam.token else events).append(event)
     for same in copies.values():
         first = min(same, key=lambda event: (event.claim.result is Result.SKIPPED, event.deadline))
         shared = replace(first.claim, token=first.claim.token if same[1:] else None)
         events.append(replace(first, claim=shared, sent=min(event.sent for event in same)))
     return events
+
+
+def _is_of_the_past(event: Event, start: State) -> bool:
+    """Whether it is a read that lawfully lags behind the whole history."""
+    seen = event.claim.returned.items()
+    return event.may_lag and all(item in start[name].versions(key) for (name, key), item in seen)
 
 
 def final_reads(
@@ -106,9 +123,9 @@ def _claims(verdict: Verdict, versions: Sequence[Item]) -> list[Claim]:
 
 
 def _returned(verdict: Verdict, reading: Reading, versions: Sequence[Item]) -> Iterator[tuple[Place, Item | None]]:
-    """Only whole items that were read consistently, or that a write returned, are held against the history."""
+    """Only whole items that were read, or that a write returned, are held against the history."""
     for action in verdict.actions(Result.DONE):
-        if isinstance(action, Get) and action.options.consistent and action.options.paths is None:
+        if isinstance(action, Get) and action.options.paths is None:
             yield action.place, _read(action, reading, versions)
         elif action.returns and reading.returned:
             yield action.place, received_item(reading.returned[action.position])

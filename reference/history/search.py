@@ -2,7 +2,8 @@
 
 An order is lawful if every claim is true in its turn, and if it respects the clock wherever AWS promises that: between
 two events on one item of which one writes it, or of which neither is a transaction. Events on different items are
-not ordered by the clock, since transactions are serializable but not strictly so.
+not ordered by the clock, since transactions are serializable but not strictly so. An eventually consistent read may
+come as early as it likes, and need only come before the writes that were sent after its answer.
 """
 
 import math
@@ -14,15 +15,12 @@ from ..documents import fingerprint
 from ..items.values import Item
 from ..judge.claims import ItemLookup, step
 from ..tables import Place
+from .budget import Budget
 from .events import Event
 
-BUDGET = 200_000  # states, which take a few seconds
+_ACTION_UNITS = 30  # to perform one, and to number the item that it leaves
 
 Versions = tuple[int, ...]  # of each item, as numbers
-
-
-class Undecided(Exception):
-    """The budget ran out. That is neither a pass nor a finding."""
 
 
 def partitioned(events: Sequence[Event]) -> list[list[Event]]:
@@ -37,11 +35,11 @@ def partitioned(events: Sequence[Event]) -> list[list[Event]]:
     return list({id(group): group for group in groups.values()}.values())
 
 
-def find_order(stored: ItemLookup, events: Sequence[Event], budget: int = BUDGET) -> list[Event] | None:
+def find_order(stored: ItemLookup, events: Sequence[Event], budget: Budget) -> list[Event] | None:
     """A lawful order, without the optional events that did not happen. None if there is none."""
     order: list[Event] = []
     for group in partitioned(events):
-        if (found := _Search(stored, group).run(budget)) is None:
+        if (found := _Search(stored, group, budget).run()) is None:
             return None
         order += found
     return order
@@ -50,8 +48,9 @@ def find_order(stored: ItemLookup, events: Sequence[Event], budget: int = BUDGET
 class _Search:
     """A set of events is an integer, with one bit for each."""
 
-    def __init__(self, stored: ItemLookup, events: Sequence[Event]) -> None:
-        self._events = sorted(events, key=lambda event: event.sent)
+    def __init__(self, stored: ItemLookup, events: Sequence[Event], budget: Budget) -> None:
+        budget.spend(sum(len(event.places) for event in events) * _ACTION_UNITS)
+        self._events, self._budget = sorted(events, key=lambda event: event.earliest), budget
         self._slots = {place: n for n, place in enumerate(dict.fromkeys(p for event in events for p in event.places))}
         self._items, self._numbers = list[Item | None](), dict[str, int]()
         self._start = tuple(self._number(stored(place)) for place in self._slots)
@@ -59,7 +58,7 @@ class _Search:
         self._earlier = self._predecessors()
         self._steps: dict[tuple[int, Versions], dict[int, int] | None] = {}
 
-    def run(self, budget: int) -> list[Event] | None:
+    def run(self) -> list[Event] | None:
         seen: set[tuple[int, Versions]] = set()
         path, pending = list[int](), [self._moves(0, self._start)]
         done = [0]
@@ -67,8 +66,6 @@ class _Search:
             if (move := next(pending[-1], None)) is None:
                 del pending[-1], done[-1], path[-1:]
             elif (state := (done[-1] | 1 << move[0], move[1])) not in seen:
-                if len(seen) >= budget:
-                    raise Undecided
                 seen.add(state)
                 path.append(move[0])
                 done.append(state[0])
@@ -95,8 +92,9 @@ class _Search:
         while left:
             number = (left & -left).bit_length() - 1
             left, event = left & (left - 1), self._events[number]
-            if event.sent > max(horizons.values()):
+            if event.earliest > max(horizons.values()):
                 return  # every later one waits for a write of its item
+            self._budget.spend(1)
             if not self._earlier[number] & ~done:
                 yield number
             horizons |= {place: min(horizons[place], event.deadline) for place in event.written}
@@ -104,6 +102,7 @@ class _Search:
     def _after(self, number: int, versions: Versions) -> Versions | None:
         event = self._events[number]
         key = number, tuple(versions[self._slots[place]] for place in event.places)
+        self._budget.spend(1 if key in self._steps else len(event.places) * _ACTION_UNITS)
         if key not in self._steps:
             outcomes = step(lambda place: self._items[versions[self._slots[place]]], event.claim)
             if event.is_optional:
@@ -125,10 +124,10 @@ class _Search:
         for place in self._slots:
             own = [(number, event) for number, event in enumerate(self._events) if place in event.places]
             writers = [(number, event) for number, event in own if place in event.written]
-            singles = [(number, event) for number, event in own if len(event.places) == 1]
+            singles = [(number, event) for number, event in own if len(event.places) == 1 and not event.may_lag]
             for firsts, seconds in [(writers, own), (own, writers), (singles, singles)]:
                 ended = sorted((event.deadline, 1 << number) for number, event in firsts)
                 sets = [0, *accumulate(bit for _, bit in ended)]
                 for number, event in seconds:
-                    earlier[number] |= sets[bisect_left(ended, (event.sent, 0))]
+                    earlier[number] |= sets[bisect_left(ended, (event.earliest, 0))]
         return earlier

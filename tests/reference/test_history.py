@@ -1,13 +1,13 @@
 """Histories in pairs that differ in one answer, and the search against trying every order."""
 
-from itertools import permutations
+from itertools import count, permutations
 from random import Random
 
 import pytest
 
 from dynacheck.reference.actions import Check, Delete, Get, Put, ReadOptions, Update, perform
 from dynacheck.reference.deviations import Symptom
-from dynacheck.reference.history import Event, Undecided, find_order, judge_history
+from dynacheck.reference.history import Budget, Event, Undecided, anomalies, find_order, judge_history
 from dynacheck.reference.operations.operation import Claim, Result
 from dynacheck.reference.tables import TokenUse
 from dynacheck.strategies.operations.carriers import changes, condition, table
@@ -50,7 +50,7 @@ def read(sent, answered, *numbers, keys=(K0, K1), client=2):
 
 
 def in_the_end(*numbers):
-    return [read(99, 99, n, keys=[key], client=0) for key, n in zip((K0, K1), numbers, strict=False)]
+    return [read(999, 999, n, keys=[key], client=0) for key, n in zip((K0, K1), numbers, strict=False)]
 
 
 def stored(place):
@@ -116,8 +116,8 @@ def test_a_write_with_a_server_error_may_happen_late_or_never(seen, left):
 def test_a_search_beyond_its_budget_is_no_verdict():
     history = [*(write(0, 1, add(K0, 2**n)) for n in range(8)), *in_the_end(-1)]
     with pytest.raises(Undecided):
-        find_order(stored, history, budget=20)
-    assert find_order(stored, history) is None
+        find_order(stored, history, Budget(2000))
+    assert find_order(stored, history, Budget(10**6)) is None
 
 
 def drawn_event(chance):
@@ -170,8 +170,41 @@ def test_the_search_agrees_with_trying_every_order():
     chance, lawful = Random(0), 0
     for _ in range(400):
         events = [drawn_event(chance) for _ in range(chance.randint(2, 5))]
-        order = find_order(stored, events)
+        order = find_order(stored, events, Budget(10**6))
         assert (order is not None) == has_lawful_order(events) == (judge_history(stored, events) is None), events
         assert order is None or explains(order), events
         lawful += order is not None
     assert 100 < lawful < 300
+
+
+def lagging(sent, answered, n):
+    one = Get(TABLE, K0, ReadOptions())
+    return Event(Claim((one,), Result.DONE, returned={one.place: item(K0, n)}), sent, answered, 2, "GetItem")
+
+
+@pytest.mark.parametrize(("seen", "is_lawful"), [(0, True), (1, True), (3, True), (2, False), (5, False), (7, False)])
+def test_an_eventually_consistent_read_shows_any_version_that_was_committed_by_then(seen, is_lawful):
+    cancelled = write(4, 9, add(K0, 2), check(K1, 9), result=Result.SKIPPED)
+    writes = [write(0, 1, add(K0, 1)), write(2, 3, add(K0, 2)), cancelled, write(10, 11, add(K0, 4))]
+    found = judge_history(stored, [*writes, read(4, 5, 3), lagging(6, 7, seen), *in_the_end(7)])
+    assert (found and (found.rule, found.symptom)) == (
+        None if is_lawful else ("transact.read-committed", Symptom.DIRTY_READ)
+    )
+
+
+def lost_among_many():
+    """Once a few of these additions may or may not have happened, no search can try all their sums."""
+    return [*(write(n, n + 2.5, add(K0, 2**n)) for n in range(100)), *in_the_end(-1)]
+
+
+def test_naming_an_anomaly_takes_bounded_work(monkeypatch):
+    monkeypatch.setattr(anomalies, "_NAMING_UNITS", 100_000)
+    looks = count()
+    found = judge_history(stored, lost_among_many(), lambda: next(looks))
+    assert found.symptom is Symptom.LOST_UPDATE and next(looks) < 150_000
+
+
+@pytest.mark.parametrize("looks", [10, 50_000], ids=["searching", "naming"])
+def test_judging_a_history_can_be_stopped(looks):
+    with pytest.raises(IndexError):
+        judge_history(stored, lost_among_many(), ([None] * looks).pop)
