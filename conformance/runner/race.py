@@ -10,17 +10,21 @@ from typing import NamedTuple
 from ...reference.assertions import Succeeds
 from ...reference.deviations import Deviation, Symptom
 from ...reference.history import Event, Exchange, Undecided, events_of, final_reads, judge_history
-from ...reference.http import CANCELLED, CONDITION_FAILED, Reply, Request
+from ...reference.http import CANCELLED, CONDITION_FAILED, NOT_FOUND, Reply, Request
 from ...reference.items.values import Item
 from ...reference.judge import Verdict, judge
 from ...reference.judge.audit import index_items
 from ...reference.judge.refusals import reply_summary
+from ...reference.judge.steadiness import is_too_frequent
 from ...reference.tables import Key, State
 from ...strategies.workloads import CLIENTS, TURNS_TOGETHER
+from .neighbours import neighbours
 from .outcome import Inconclusive, Unsupported
 from .player import Player, setback_in
+from .pool import Pool
 
 _RULE = "write.atomic"
+_NEIGHBOURS = 2  # beside a race on several tables
 _SERIAL = "it serves one connection at a time"
 
 
@@ -30,33 +34,67 @@ class _Record(NamedTuple):
     reply: Reply
 
 
-def race(player: Player) -> None:
+class _Heard(NamedTuple):
+    exchange: Exchange
+    reply: Reply
+    stretch: int  # between two releases of the clients
+
+
+def race(player: Player, pool: Pool | None = None) -> None:
     if player.client.target.is_serial:  # to find that out again would take two timeouts
         raise Unsupported(_SERIAL)
     # Nobody knows every version that the tables have held by the end, so they are not used again.
     player.in_step, player.unsettled = False, True
     player.position, start = len(player.scenario.steps), player.state
-    requests = [step.request(player.dialect, player.names) for step in player.scenario.steps]
-    records = _send_together(player, requests)
-    exchanges = [
-        Exchange(number % CLIENTS + 1, sent, answered, judge(start, request, reply, player.dialect))
-        for number, (request, (sent, answered, reply)) in enumerate(zip(requests, records, strict=True))
-    ]
+    heard = _play_on_known_tables(player, pool)
+    exchanges = [one.exchange for one in heard]
     verdicts = [exchange.verdict for exchange in exchanges]
     player.last = next((verdict for verdict in verdicts if not verdict.exam.read_only), verdicts[0])
-    _count(player, verdicts, [record.reply for record in records])
-    for verdict, record in zip(verdicts, records, strict=True):
-        if deviation := _wrong_reply(player, verdict, record.reply):
-            player.record(deviation, reply_summary(record.reply))
+    _count(player, heard)
+    if reply := _frequent_error(player, heard):
+        summary = "More than one request in ten gets a server error, but only among concurrent clients."
+        player.record(_rejection(summary, reply), reply_summary(reply))
+        return
+    _require_answers(verdicts)
+    for exchange, reply, _ in heard:
+        if deviation := _wrong_reply(player, exchange.verdict, reply):
+            player.record(deviation, reply_summary(reply))
             return
     try:
-        events = events_of(exchanges, start)
-        if deviation := judge_history(start.item, events + _ending(player, start, events)):
+        events, stop = events_of(exchanges, start), player.client.target.raise_if_stopped
+        if deviation := judge_history(start.item, events + _ending(player, start, events), stop):
             player.record(deviation, None)
     except Undecided:
         raise Inconclusive("the history of concurrent clients was too hard to judge") from None
     player.outcome.checked.update(_rules_of(verdicts))
     player.outcome.judged.append(player.position)
+
+
+def _play_on_known_tables(player: Player, pool: Pool | None) -> list[_Heard]:
+    """A new table may lawfully not be found. If so, the steps are sent once more when that excuse has run out."""
+
+    def has_new_table() -> bool:
+        return any(player.client.is_new(lease.name) for lease in player.leases)
+
+    may_be_unknown, heard = has_new_table(), _play(player, pool)
+    found = [one for one in heard if not one.exchange.verdict.answer.code.endswith(NOT_FOUND)]
+    if not may_be_unknown or len(found) == len(heard):
+        return heard
+    while has_new_table():
+        player.client.target.raise_if_stopped()
+        time.sleep(0.05)
+    return found + _play(player, pool)
+
+
+def _play(player: Player, pool: Pool | None) -> list[_Heard]:
+    requests = [step.request(player.dialect, player.names) for step in player.scenario.steps]
+    with neighbours(player.client, pool, _NEIGHBOURS if pool and player.leases[1:] else 0):
+        records = _send_together(player, requests)
+    heard: list[_Heard] = []
+    for number, (request, (sent, answered, reply)) in enumerate(zip(requests, records, strict=True)):
+        exchange = Exchange(number % CLIENTS + 1, sent, answered, judge(player.state, request, reply, player.dialect))
+        heard.append(_Heard(exchange, reply, number // (CLIENTS * TURNS_TOGETHER)))
+    return heard
 
 
 def _send_together(player: Player, requests: list[Request]) -> list[_Record]:
@@ -88,12 +126,24 @@ def _send_together(player: Player, requests: list[Request]) -> list[_Record]:
     return [records[number] for number in range(len(requests))]
 
 
-def _count(player: Player, verdicts: list[Verdict], replies: list[Reply]) -> None:
-    player.outcome.judged_requests += len(verdicts)
-    for verdict, reply in zip(verdicts, replies, strict=True):
+def _count(player: Player, heard: list[_Heard]) -> None:
+    player.outcome.judged_requests += len(heard)
+    for exchange, reply, _ in heard:
         player.client.check_alive(reply)
-        if setback := setback_in(verdict.answer, reply):
+        if setback := setback_in(exchange.verdict.answer, reply):
             player.client.setbacks[setback] += 1
+
+
+def _frequent_error(player: Player, heard: list[_Heard]) -> Reply | None:
+    """One of too many server errors. An outage is none of that: it would fail all requests, or those of one moment."""
+    failed = [one for one in heard if one.exchange.verdict.answer.outcome == "failure"]
+    served = [one for one in heard if one.exchange.verdict.reading]
+    is_spread = {one.stretch for one in failed} & {one.stretch for one in served} == {one.stretch for one in heard}
+    fails_alone_too = player.outcome.passing_errors or player.outcome.unrepeated
+    return failed[0].reply if is_too_frequent(len(failed), len(heard)) and is_spread and not fails_alone_too else None
+
+
+def _require_answers(verdicts: list[Verdict]) -> None:
     # Rivals may lawfully cancel each other most of the time, so conflicts are not held against the target here.
     if sum(verdict.answer.outcome in ("failure", "denial") for verdict in verdicts) > len(verdicts) / 2:
         raise Inconclusive("most requests of concurrent clients failed")
@@ -109,10 +159,7 @@ def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | 
     may_fail = any(action.condition or action.needs != "nothing" for action in verdict.exam.actions)
     if verdict.answer.outcome == "refusal" and not (may_fail and verdict.answer.code in (CONDITION_FAILED, CANCELLED)):
         summary = "A valid request was refused, although it is accepted from one client at a time."
-        actual = reply_summary(reply)
-        return Deviation(
-            _RULE, Symptom.REJECTED, summary, {"status": 200}, actual, severity="behaviour", assertion=Succeeds()
-        )
+        return _rejection(summary, reply)
     alone = {(sighting.deviation.rule, sighting.deviation.symptom) for sighting in player.outcome.sightings}
     for found in verdict.deviations:
         is_garbled = found.symptom is Symptom.MALFORMED or (
@@ -122,6 +169,11 @@ def _wrong_reply(player: Player, verdict: Verdict, reply: Reply) -> Deviation | 
             summary = f"Only among concurrent clients: {found.summary}"
             return replace(found, rule=_RULE, symptom=Symptom.GARBLED, summary=summary, severity=found.weight)
     return None
+
+
+def _rejection(summary: str, reply: Reply) -> Deviation:
+    expected, actual = {"status": 200}, reply_summary(reply)
+    return Deviation(_RULE, Symptom.REJECTED, summary, expected, actual, severity="behaviour", assertion=Succeeds())
 
 
 def _ending(player: Player, start: State, events: list[Event]) -> list[Event]:

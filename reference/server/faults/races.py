@@ -1,13 +1,15 @@
 """Faults that only concurrent clients can see. Each does right as long as no two exchanges overlap."""
 
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import get_ident
 
-from ...actions import Action, Check, Effect, Get, Put, Update, is_blind
+from ...actions import FALSE_CONDITION, Action, Check, Effect, Get, Put, Update, is_blind
 from ...deviations import Symptom
-from ...http import Reply, Request
+from ...documents import member
+from ...http import Refusal, Reply, Request
 from ...items.values import Item
 from ...model.objections import Objection
 from ...operations import Examination, Operation
@@ -20,6 +22,7 @@ _WINDOW_SECONDS = 0.0002  # a request spends this long on its way in and out, an
 
 @dataclass
 class _Visit:
+    request: Request
     overwritten: dict[Place, Item | None] = field(default_factory=dict[Place, Item | None])  # by others, since it came
     on_leaving: list[Callable[[], object]] = field(default_factory=list[Callable[[], object]])
 
@@ -35,11 +38,16 @@ class Racy(Fault):
     def visit(self) -> _Visit:
         return self._visits[get_ident()]
 
+    def rivals(self, *operations: str) -> list[Request]:
+        """The other requests of these operations that are under way."""
+        others = (visit for visit in list(self._visits.values()) if visit is not self.visit)
+        return [visit.request for visit in others if visit.request.operation in operations]
+
     def affects(self, operation: Operation) -> bool:
         return operation.family != "batch"
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
-        visit = self._visits[get_ident()] = _Visit()
+        visit = self._visits[get_ident()] = _Visit(request)
         try:
             time.sleep(_WINDOW_SECONDS)
             return proceed(request)
@@ -88,6 +96,99 @@ class UpdatesWithoutLock(Racy):
         return super().perform(exam, action, seen)
 
 
+class _LocksRows(Racy):
+    """An update locks its row. If there was none when it came, it inserts one, and a rival may have done so since."""
+
+    def is_beaten(self, action: Action, before: Item | None) -> bool:
+        return isinstance(action, Update) and bool(before) and self.visit.overwritten.get(action.place, before) is None
+
+
+class RefusesRivalUpserts(_LocksRows):
+    """An update whose insert finds the row taken reports a false condition, although it has none."""
+
+    rule, anomaly = "write.atomic", Symptom.REJECTED
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        if self.is_beaten(action, before):
+            return Effect(action, before, before, failure=FALSE_CONDITION)
+        return super().perform(exam, action, before)
+
+
+class FailsRivalUpserts(_LocksRows):
+    """An update whose insert finds the row taken lets the database's error through."""
+
+    rule, anomaly = "write.atomic", Symptom.REJECTED
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        if self.is_beaten(action, before):
+            raise Refusal("duplicate key value violates unique constraint", "InternalServerError", 500)
+        return super().perform(exam, action, before)
+
+
+class OverwritesRivalUpserts(_LocksRows):
+    """An update whose insert finds the row taken replaces it."""
+
+    rule, anomaly = "transact.serializable", Symptom.LOST_UPDATE
+
+    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
+        return super().perform(exam, action, None if self.is_beaten(action, before) else before)
+
+
+class _OfCatalogue(Racy):
+    rule = "write.atomic"
+
+    def affects(self, operation: Operation) -> bool:
+        return operation.is_batch
+
+
+class LosesWritesBesideNewTables(_OfCatalogue):
+    """CreateTable copies the database and swaps the copy in, without what batches have written meanwhile."""
+
+    anomaly = Symptom.LOST_WRITE
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        if not self.rivals("CreateTable"):
+            super().write(table, action, item)
+
+
+class FailsBatchesBesideNewTables(_OfCatalogue):
+    """CreateTable and DeleteTable empty the cache of schemas and fill it again. A batch fails meanwhile."""
+
+    anomaly = Symptom.REJECTED
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        if self.rivals("CreateTable", "DeleteTable"):
+            raise Refusal("Unknown table", "InternalServerError", 500)
+        return super().objections(exam, store)
+
+
+class NumbersNewTablesWithoutLock(_OfCatalogue):
+    """Tables that are created at the same time get one number, so batches write to the first of them."""
+
+    anomaly = Symptom.LOST_WRITE
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._twins: dict[str, str] = {}
+        self._tables: dict[str, StoredTable] = {}
+
+    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
+        def numbering(request: Request) -> Reply:
+            if request.operation == "CreateTable":
+                names = [member(json.loads(one.body), "TableName") for one in (request, *self.rivals("CreateTable"))]
+                self._twins[names[0]] = min(names)
+            return proceed(request)
+
+        return super().exchange(request, numbering)
+
+    def objections(self, exam: Examination, store: Store) -> list[Objection]:
+        self._tables = store.tables
+        return super().objections(exam, store)
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        super().write(self._tables.get(self._twins.get(table.name, ""), table), action, item)
+
+
 class ChecksASnapshot(Racy):
     """A transaction locks only what it writes, and checks other items as they were when it came."""
 
@@ -124,7 +225,29 @@ class ShowsUncommittedWrites(Racy):
         return failures
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        return self._uncommitted.get(get.place, super().read(store, exam, get))
+        committed = super().read(store, exam, get)
+        return committed if self.waits(exam, get) else self._uncommitted.get(get.place, committed)
+
+    def waits(self, exam: Examination, get: Get) -> bool:
+        """Whether the read waits for the transaction's lock."""
+        return False
+
+
+class ReadsUncommittedByDefault(ShowsUncommittedWrites):
+    """A GetItem without ConsistentRead takes no lock, and sees what a transaction is about to undo."""
+
+    def waits(self, exam: Examination, get: Get) -> bool:
+        return get.options.consistent is not None or exam.operation.family != "single"
+
+
+class ListsUncommittedWrites(ShowsUncommittedWrites):
+    """A batch of eventually consistent reads takes no lock, and sees what a transaction is about to undo."""
+
+    def affects(self, operation: Operation) -> bool:
+        return True
+
+    def waits(self, exam: Examination, get: Get) -> bool:
+        return bool(get.options.consistent) or exam.operation.atomic
 
 
 class ReadsReplicaWhenBusy(Racy):

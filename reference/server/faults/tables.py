@@ -1,8 +1,10 @@
 """Faults in what a table keeps of its history. Only exploration makes such tables."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable
 
 from ...actions import Action, Get
+from ...http import Reply, Request
 from ...items.values import Item
 from ...operations import Examination, Operation
 from ...tables import Index, Key
@@ -35,6 +37,52 @@ class IndexesAsCreated(_OfHistory):
     def index(self, table: StoredTable, index: Index, items: Iterable[Item]) -> list[Item]:
         is_late = index not in self._first.get((table.name, table.active_at), [index])
         return super().index(table, index, [item for item in items if not (is_late and id(item) in self._unindexed)])
+
+
+class _ForgetsSortKey(_OfHistory):
+    """UpdateTable replaces the attribute definitions by those of its request. An undefined sort key is left out."""
+
+    def __init__(self) -> None:
+        self._defined: dict[str, list[str]] = {}
+
+    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
+        reply = proceed(request)
+        if request.operation in ("CreateTable", "UpdateTable") and reply.status == 200:
+            body = json.loads(request.body)
+            self._defined[body["TableName"]] = [one["AttributeName"] for one in body.get("AttributeDefinitions", ())]
+        return reply
+
+    def found(self, table: StoredTable, key: Key) -> Key:
+        """The key of the item that a lookup comes to."""
+        if not key[1:] or table.definition.key[1].name in self._defined[table.name]:
+            return key
+        return min((other for other in table.items if other[0] == key[0]), default=key)
+
+
+class ReadsByPartitionAfterIndexing(_ForgetsSortKey):
+    """Once an index was added without defining the sort key again, a read finds its partition's first item."""
+
+    rule, related = "get.items", ("get.missing-item", "transact-get.order", "transact-get.absent")
+
+    def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
+        table = store.tables[get.table.name]
+        return table.items.get(self.found(table, get.key))
+
+
+class GetsByPartitionAfterIndexing(ReadsByPartitionAfterIndexing):
+    """Once an index was added without defining the sort key again, GetItem finds its partition's first item."""
+
+    def affects(self, operation: Operation) -> bool:
+        return operation.family == "single"
+
+
+class DeletesByPartitionAfterIndexing(_ForgetsSortKey):
+    """Once an index was added without defining the sort key again, a delete removes its partition's first item."""
+
+    rule, related = "write.effect", ("write.delete-absent", "transact.commit", "write.distinct-keys")
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        table.write(action.key if item else self.found(table, action.key), item)
 
 
 class CachesAcrossTables(_OfHistory):
