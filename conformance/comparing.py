@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 
+from ..reference.apis import Api
 from ..reports.comparison import CaseResult, Comparison, compare, distinct_cases
 from ..reports.document import Finding, Report
 from .cases import scenario_of
@@ -27,10 +28,19 @@ def compare_targets(
                 Schedule(runs[name]).follow()
             reports[name] = _completed(subject) if isinstance(subject, Report) else runs[name].report()
         cases = distinct_cases(reports.values())
-        replays = {name: {key: _answer(run, finding) for key, finding in cases.items()} for name, run in runs.items()}
+        replays = {name: _replay(run, reports[name], cases) for name, run in runs.items()}
     for name, run in runs.items():
         reports[name].notes += [note for note in run.notes if note not in reports[name].notes]  # tables left behind
     return compare(reports, replays)
+
+
+def _replay(run: Run, report: Report, cases: Mapping[str, Finding]) -> dict[str, CaseResult]:
+    """A target that is lost on the way gets a problem in its report, since it is spared the remaining cases."""
+    apis: list[Api] = [api for api in report.scope.apis if run.can_judge(api)]
+    answers = {key: _answer(run, finding) for key, finding in cases.items()}
+    if not all(map(run.can_judge, apis)):
+        report.problems.append("It could no longer be judged while it was sent the cases of the findings.")
+    return answers
 
 
 def _completed(report: Report) -> Report:

@@ -12,13 +12,14 @@ from ..reference.rules import RULES, SEVERITIES, Severity
 from .areas import area_of
 from .case import Fate
 from .changes import Change, change_between
-from .document import REFERENCE, VERSION, About, Finding, Report, RuleResult, Status
-from .effects import EFFECTS, Effect, effect_of
+from .document import REFERENCE, STOPPED_ANSWERING, VERSION, About, Finding, Report, RuleResult, Status
 from .files import Record
+from .grouping import Group
 from .summary import JUDGED, Score
-from .text import count
+from .worklist import work_list
 
-_MAIN_EFFECTS = 5
+_DIED = "It died before the end of its run, and what was to come is unjudged. With --start it would be restarted."
+_UNTESTED = "none of its replies in this run put the rule to the test"
 
 
 class CaseResult(Record):
@@ -64,6 +65,10 @@ class Row(Record):
     def failing(self) -> bool:
         return bool(self.severities)
 
+    @property
+    def is_for_sdks(self) -> bool:
+        return not self.cases or any(case.finding.sendable is not False for case in self.cases)
+
     def cell(self, name: str) -> str:
         """How a target fared: the severity of its failure, or else its status."""
         return self.severities.get(name) or self.statuses[name]
@@ -89,22 +94,14 @@ class Comparison(Record):
     change: Change | None
     sdk_only: bool = False  # the findings that no SDK can provoke are left out
 
-    def operations(self) -> dict[str, list[str]]:
-        """For each operation that some run was asked about, what each target makes of it."""
-        reports = self.targets.values()
-        apis: list[Api] = list(dict.fromkeys(api for report in reports for api in report.scope.apis))
-        return {
-            name if len(apis) == 1 else f"{name} ({api})": [_support(report, api, name) for report in reports]
-            for api in apis
-            for name in OPERATIONS[api]
-            if any(api in report.scope.apis and name in report.scope.operations_in(api) for report in reports)
-        }
+    @property
+    def headings(self) -> list[str]:
+        """A target that was judged on less has fewer defects, so no table shows it without saying so."""
+        return [f"{name} (incomplete)" if r.verdict == "incomplete" else name for name, r in self.targets.items()]
 
-    def effects(self) -> dict[Effect, list[int]]:
-        """How many of each target's own findings have each effect. The lesser effects count only if they occur."""
-        counts = [Counter(map(effect_of, report.findings)) for report in self.targets.values()]
-        rows: dict[Effect, list[int]] = {effect: [found[effect] for found in counts] for effect in EFFECTS}
-        return {effect: row for rank, (effect, row) in enumerate(rows.items()) if rank < _MAIN_EFFECTS or any(row)}
+    @property
+    def references(self) -> list[str]:
+        return [name for name, report in self.targets.items() if _is_reference(report)]
 
     def tally(self) -> dict[str, list[int]]:
         """The cells of the matrix, counted for each target. So every column adds up to the same rules."""
@@ -124,12 +121,9 @@ class Comparison(Record):
         }
 
     def for_sdks(self) -> "Comparison":
-        """Without the findings that no SDK can provoke."""
-        targets = {
-            name: report.model_copy(update={"findings": [f for f in report.findings if f.sendable is not False]})
-            for name, report in self.targets.items()
-        }
-        rules = [row.for_sdks() for row in self.rules]
+        """Without the findings that no SDK can provoke, and the rules of which nothing else was seen to fail."""
+        targets = {name: _for_sdks(report) for name, report in self.targets.items()}
+        rules = [row.for_sdks() for row in self.rules if row.is_for_sdks]
         change = self.change and _change(targets, [case for row in rules for case in row.cases])
         return self.model_copy(update={"targets": targets, "rules": rules, "change": change, "sdk_only": True})
 
@@ -157,6 +151,7 @@ def case_key(finding: Finding) -> str:
 
 def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, CaseResult]]) -> Comparison:
     """`replays` has, for each live target, its answer to each of the distinct cases."""
+    reports = {name: _incomplete_if_it_died(report).concluded() for name, report in reports.items()}
     recorded = {name: distinct_cases([report]) for name, report in reports.items()}
     cases = [
         Exhibit(
@@ -178,11 +173,32 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
     return Comparison(
         version=VERSION,
         targets=dict(reports),
-        rules=rows,
+        rules=[row for row in rows if set(row.statuses.values()) != {"not-exercised"}],
         warnings=_warnings(reports),
         open_differences={question: given for question, given in answers.items() if len(set(given.values())) > 1},
         change=_change(reports, cases) if history else None,
     )
+
+
+def _incomplete_if_it_died(report: Report) -> Report:
+    """By itself such a run has a verdict. Beside others, all that it never came to would count in its favour."""
+    if report.problems or not (report.ended_by_crash or any(n.startswith(STOPPED_ANSWERING) for n in report.notes)):
+        return report
+    return report.model_copy(update={"problems": [_DIED]})
+
+
+def _for_sdks(report: Report) -> Report:
+    findings, groups = list[Finding](), list[Group]()
+    for defect in work_list(report):
+        if own := [finding for finding in defect.findings if finding.sendable is not False]:
+            title = defect.title if own[0] is defect.lead else own[0].summary
+            groups.append(Group(id=defect.id, title=title, findings=[finding.id for finding in own]))
+            findings += own
+    return report.model_copy(update={"findings": findings, "groups": groups})
+
+
+def _is_reference(report: Report) -> bool:
+    return report.target.arguments[0] == REFERENCE
 
 
 def _change(reports: Mapping[str, Report], cases: Sequence[Exhibit]) -> Change:
@@ -218,12 +234,11 @@ def _row(rule: RuleResult, cases: Sequence[Exhibit], reports: Mapping[str, Repor
     own = [case for case in cases if (case.finding.api, case.finding.rule) == (rule.api, rule.id)]
     severities, statuses, reasons = _severities(own), dict[str, Status](), dict[str, str]()
     for name, report in reports.items():
-        result = report.result_for(rule.api, rule.id)
-        status = result.status if result else "not-exercised"
+        status, reason = _standing(rule, report, reports.values())
         statuses[name] = "failed" if name in severities and status != "known" else status
         if statuses[name] not in JUDGED:
-            reasons[name] = result.reason if result else "its report does not have this rule"
-    real = [name for name, r in reports.items() if r.target.arguments[0] != REFERENCE and r.verdict != "incomplete"]
+            reasons[name] = reason
+    real = [name for name, report in reports.items() if not _is_reference(report) and statuses[name] in JUDGED]
     return Row(
         api=rule.api,
         id=rule.id,
@@ -237,6 +252,21 @@ def _row(rule: RuleResult, cases: Sequence[Exhibit], reports: Mapping[str, Repor
     )
 
 
+def _standing(rule: RuleResult, report: Report, everyone: Iterable[Report]) -> tuple[Status, str]:
+    """The rule's status in a target's own run, and the reason if it was not judged."""
+    result = report.result_for(rule.api, rule.id)
+    if not result:
+        return "not-exercised", "its report does not have this rule"
+    owners = [name for name, operation in OPERATIONS[rule.api].items() if operation.is_subject_of(rule.id)]
+    if result.status == "passed" and owners and set(owners) <= set(report.lacking.get(rule.api, ())):
+        return "unsupported", f"it lacks {', '.join(owners)}"
+    # A rule about other operations can still be judged on the chosen ones, if a target's replies give occasion.
+    alike = (other.result_for(rule.api, rule.id) for other in everyone if other.scope == report.scope)
+    if "--operation" in result.reason and any(other and other.status in JUDGED for other in alike):
+        return result.status, _UNTESTED
+    return result.status, result.reason
+
+
 def _severities(cases: Sequence[Exhibit]) -> dict[str, Severity]:
     worst: dict[str, Severity] = {}
     for name, answer in (entry for case in cases for entry in case.answers.items()):
@@ -247,15 +277,6 @@ def _severities(cases: Sequence[Exhibit]) -> dict[str, Severity]:
 
 def _worst(severities: Iterable[Severity]) -> Severity:
     return SEVERITIES[min(map(SEVERITIES.index, severities))]
-
-
-def _support(report: Report, api: Api, operation: str) -> str:
-    found = sum((finding.api, finding.operation) == (api, operation) for finding in report.findings)
-    if operation in report.lacking.get(api, ()):
-        return "✗ lacks it"
-    if found or operation in report.operations.get(api, ()):
-        return f"✓ {count(found, 'finding')}"
-    return "- not checked"
 
 
 def _warnings(reports: Mapping[str, Report]) -> list[str]:

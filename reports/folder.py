@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
 from ..reference.apis import APIS
-from ..reference.documents import is_array, member
+from ..reference.documents import is_array, is_object, member
 from .case import Case
 from .document import Report
 from .files import BadInput, read_document, resolved, validated, write_together
@@ -19,6 +19,7 @@ from .pages import badge, html
 from .text import pretty
 
 MARKER = "Made by dynacheck"
+COMPARISON = "comparison.json"
 _CASE_NAME = re.compile(rf"({'|'.join(APIS)})_[a-z0-9.-]+_[a-z0-9.-]+\.json")
 _RENDERINGS: dict[str, Callable[[Report, PurePath], str]] = {
     "report.html": html, "junit.xml": junit, "report.md": markdown, "badge.svg": badge,
@@ -30,6 +31,18 @@ _ASIDE = ".dynacheck-previous-"  # before the names of the last report's files, 
 def read_report(path: Path) -> Report:
     path = path / "report.json" if path.is_dir() else path
     return validated(Report, read_document(path), path)
+
+
+def reports_in(path: Path) -> dict[str, Report]:
+    """By their targets' names: a report, or those of a comparison. The path is the file or its folder."""
+    is_comparison = not (path / "report.json").exists() and (path / COMPARISON).is_file()
+    if not is_comparison and path.name != COMPARISON:
+        return {(report := read_report(path)).target.name: report}
+    path = path / COMPARISON if is_comparison else path
+    targets = member(read_document(path), "targets")
+    if not is_object(targets):
+        raise BadInput(f"{path} is no comparison")
+    return {name: validated(Report, report, path) for name, report in targets.items()}
 
 
 def claim(folder: Path, names: Iterable[str]) -> None:

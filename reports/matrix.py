@@ -8,8 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ..reference.rules import SEVERITIES
+from . import standings
 from .comparison import Comparison
-from .folder import marked, swap_in
+from .folder import COMPARISON, marked, swap_in
 from .markdown import escape, fitted, table
 from .pages import render
 from .terminal import say
@@ -17,8 +18,9 @@ from .text import count, one_line
 
 Grid = tuple[str, list[list[str]]]  # a title, and rows that have a cell for each target after their own
 
-FILES = ("comparison.json", "comparison.html", "comparison.md")
+FILES = (COMPARISON, "comparison.html", "comparison.md")
 _FAILING = "Rules that some target fails"
+_WORST = "The worst of those that an ordinary application would meet"
 CELLS = {
     "passed": "✓ pass",
     **{severity: f"✗ {severity}" for severity in SEVERITIES},
@@ -26,27 +28,41 @@ CELLS = {
     "unsupported": "- unsupported",
 }
 _MAX_RULES = 40  # in a terminal
-_SDK_ONLY = "Findings that no SDK can provoke are left out."
-_ALL_DISAGREE = (
-    "† Every target but the reference disagrees with the model here, so the evidence is worth a second look."
-)
+_DEFECTS_NAMED = 3  # of each target
+NOTES = {
+    "ordinary": "An ordinary application sends plain, valid requests through an SDK, and relies on the answers.",
+    "reference": "is dynacheck's own server. It follows the model by which all are judged, and is not AWS.",
+    "incomplete": "A target that is incomplete, or lacks an operation, has fewer defects for that reason alone.",
+    "sdk-only": "Findings that no SDK can provoke are left out.",
+    "dagger": "† Every target judged on it fails, the reference aside, so the evidence is worth a second look.",
+}
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     document = json.dumps(comparison.model_dump(mode="json"), indent=1) + "\n"
-    page = render("comparison.html", comparison=comparison, CELLS=CELLS)
+    page = render(
+        "comparison.html", comparison=comparison, standings=standings, folder=folder, CELLS=CELLS, NOTES=NOTES
+    )
     swap_in(folder, dict(zip(FILES, [document, marked(page), marked(_markdown(comparison))], strict=True)))
 
 
 def _overview(comparison: Comparison) -> list[Grid]:
     """What decides between targets, the most telling first."""
-    reports = comparison.targets.values()
-    totals = ["incomplete" if report.verdict == "incomplete" else str(len(report.findings)) for report in reports]
-    effects = [[effect, *map(str, row)] for effect, row in comparison.effects().items()]
+    grids = {
+        "Defects that an ordinary application would meet": standings.families(comparison),
+        "All defects, by operation": standings.operations(comparison),
+        "All defects, by effect": standings.effects(comparison),
+        f"Of {count(len(comparison.rules), 'rule')}": comparison.tally(),
+    }
+    return [(title, [[label, *map(str, cells)] for label, cells in rows.items()]) for title, rows in grids.items()]
+
+
+def _worst_defects(comparison: Comparison) -> list[str]:
+    """Each with the finding that shows it."""
     return [
-        ("Operations", [[name, *row] for name, row in comparison.operations().items()]),
-        ("Findings by effect", [*effects, ["all", *totals]]),
-        (f"Of {count(len(comparison.rules), 'rule')}", [[k, *map(str, row)] for k, row in comparison.tally().items()]),
+        f"{name}: {one_line(finding.summary)} ({finding.id})"
+        for name, report in comparison.targets.items()
+        for finding in standings.ordinary(report)[:_DEFECTS_NAMED]
     ]
 
 
@@ -68,20 +84,20 @@ def _open_questions(comparison: Comparison) -> Grid:
 
 
 def _remarks(comparison: Comparison) -> list[str]:
-    remarks = [_SDK_ONLY] if comparison.sdk_only else []
+    remarks = [NOTES["ordinary"], *(f"{name} {NOTES['reference']}" for name in comparison.references)]
+    if comparison.sdk_only:
+        remarks.append(NOTES["sdk-only"])
     if any(row.all_disagree for row in comparison.rules):
-        remarks.append(_ALL_DISAGREE)
+        remarks.append(NOTES["dagger"])
     if change := comparison.change:
-        remarks.append(
-            f"From the first report to the second: {len(change.fixed)} fixed, {len(change.regressed)} regressed."
-        )
+        remarks.append(f"From the first report to the second: {standings.progress(comparison, change)}.")
         groups = [("Fixed", change.fixed), ("Regressed", change.regressed), ("Judged in only one", change.unchecked)]
         remarks += [f"{label}: {id}" for label, ids in groups for id in ids]
     return remarks
 
 
 def print_comparison(console: Console, comparison: Comparison, folder: Path | None, verbose: bool = False) -> None:
-    """The overview comes after the rules, since the end of the output is what stays on the screen."""
+    """The most telling comes last, since the end of the output is what stays on the screen."""
     rules = _failing_rules(comparison)
     if verbose:
         details = [_open_questions(comparison), (_FAILING, rules)]
@@ -89,17 +105,23 @@ def print_comparison(console: Console, comparison: Comparison, folder: Path | No
         details = [(f"Worst {_MAX_RULES} of {len(rules)} failed rules", rules[:_MAX_RULES])]
     else:
         details = [(_FAILING, rules)]
-    for title, rows in details + _overview(comparison):
+    for title, rows in details + _overview(comparison)[::-1]:
         if not rows:
             continue
         grid = Table(box=None, pad_edge=False)
-        for heading in (title, *comparison.targets):
+        for heading in (title, *comparison.headings):
             grid.add_column(Text(one_line(heading)), overflow="fold")
         for row in rows:
             grid.add_row(
-                *(Text(one_line(cell), {"✓": "green", "✗": "red", "-": "dim"}.get(cell[:1], "")) for cell in row)
+                *(
+                    Text(one_line(cell), {"✓": "green", "✗": "red", "?": "yellow", "-": "dim"}.get(cell[:1], ""))
+                    for cell in row
+                )
             )
         console.print(grid, "")
+    if worst := _worst_defects(comparison):
+        say(console, f"{_WORST}:", "bold")
+        say(console, "".join(f"  {line}\n" for line in worst))
     for remark in _remarks(comparison):
         say(console, remark)
     for warning in comparison.warnings:
@@ -119,8 +141,10 @@ def _markdown(comparison: Comparison) -> str:
         _open_questions(comparison),
     ]
     tables = [
-        table(map(escape, [title, *comparison.targets]), (map(escape, row) for row in rows))
+        table(map(escape, [title, *comparison.headings]), (map(escape, row) for row in rows))
         for title, rows in grids
         if rows
     ]
+    if worst := _worst_defects(comparison):
+        tables.insert(1, f"{_WORST}:\n\n" + "\n".join(f"- {escape(line)}" for line in worst))
     return fitted(blocks, [*tables, *map(escape, _remarks(comparison))], FILES[1])

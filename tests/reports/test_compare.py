@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,10 +10,14 @@ from dynacheck.conformance.cli.front import subjects_of
 from dynacheck.conformance.comparing import compare_targets
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Chaos, Server, Service
+from dynacheck.reports import standings
 from dynacheck.reports.comparison import CaseResult, compare, distinct_cases
-from dynacheck.reports.folder import write_report
-from support import BATCHES, NOWHERE, QUICK, Tampering, dynacheck, error, fault, run, run_jobs
+from dynacheck.reports.folder import reports_in, write_report
+from dynacheck.reports.matrix import write_comparison
+from dynacheck.reports.worklist import work_list
+from support import BATCHES, NOWHERE, QUICK, ROOT, Tampering, dynacheck, error, fault, run, run_jobs, wait_until
 
 RULES = ["write.count-total", "write.put-replaces"]
 COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"
@@ -62,6 +68,7 @@ def test_two_reports_of_one_target_say_what_was_fixed_and_what_regressed():
     write_report(report_of("merges-puts"), Path("after"))
     done = dynacheck("compare", "before/report.json", "after/report.json")
     assert done.returncode == 1 and f"Fixed: {COUNT}" in done.stdout and f"Regressed: {MERGE}" in done.stdout
+    assert "1 defect fixed, 1 new or worse" in done.stdout
 
 
 @pytest.mark.parametrize("name", ["mine", "mine.json", "reference", "HOST"])
@@ -87,7 +94,9 @@ def test_it_marks_where_all_disagree_with_the_model():
     reports = {name: report_of("merges-puts", url=name) for name in ("one", "other")} | {
         "reference": report_of(None, url="reference")
     }
-    assert [row.id for row in compare(reports, {}).rules if row.all_disagree] == ["write.put-replaces"]
+    for problems in ([], ["The run was interrupted."]):
+        reports["other"] = reports["other"].model_copy(update={"problems": problems}).concluded()
+        assert [row.id for row in compare(reports, {}).rules if row.all_disagree] == ["write.put-replaces"]
 
 
 def test_it_shows_where_targets_differ_on_what_is_open():
@@ -121,13 +130,52 @@ def test_every_target_is_scored_on_the_same_rules_and_as_in_its_own_report(emula
         assert tally["failed: data"][column] == len(own)
 
 
-def test_findings_are_counted_by_their_effect_and_by_what_an_sdk_can_send(emulators):
-    effects, for_sdks = emulators.effects(), emulators.for_sdks().effects()
-    counts = [len(report.findings) for report in emulators.targets.values()]
-    assert [sum(column) for column in zip(*effects.values(), strict=True)] == counts and min(counts) > 60
+def test_defects_are_counted_by_their_effect_and_by_what_an_sdk_can_send(emulators):
+    effects, for_sdks = (
+        {effect: list(map(int, row)) for effect, row in standings.effects(view).items()}
+        for view in (emulators, emulators.for_sdks())
+    )
+    counts = [len(work_list(report)) for report in emulators.targets.values()]
+    assert effects.pop("all") == counts == [sum(column) for column in zip(*effects.values(), strict=True)]
+    assert all(20 < len(work_list(report)) < len(report.findings) for report in emulators.targets.values())
     assert effects["crash or hang"][2] > 0 and for_sdks["crash or hang"] == [0, 0, 0]
-    assert for_sdks["wrong data"] == effects["wrong data"]
     assert 0 < for_sdks["invalid request accepted"][1] < effects["invalid request accepted"][1]
+
+
+def test_each_family_has_the_defects_that_an_ordinary_application_would_meet():
+    planted = fault("lenient-write.count-total")
+    planted.write = fault("merges-puts").write
+    report = run(Service(fault=planted), rule=RULES)
+    families = standings.families(compare({"faulty": report}, {}))
+    assert {family: str(cell) for family, [cell] in families.items()} == {
+        "Single items": "✓ none found",
+        "Batches": "✗ 1 defect",
+        "Transactions": "✓ none found",
+        "PartiQL": "✓ none found",
+    }
+    assert len(report.findings) == 2 and [finding.id for finding in families["Batches"][0].shown_by] == [MERGE]
+
+
+def test_no_target_passes_a_rule_of_an_operation_that_it_lacks():
+    report = report_of(None)
+    report.lacking = {"2012-08-10": ["TransactWriteItems"]}
+    report.result_for("2012-08-10", "transact.serializable").checks = 1
+    cells = {row.id: row.cell("it") for row in compare({"it": report}, {}).rules}
+    assert cells == dict.fromkeys(RULES, "passed") | {"transact.serializable": "unsupported"}
+
+
+def test_rules_that_no_target_was_asked_are_left_out_and_the_others_have_true_reasons():
+    one, other = (report_of(None, name, operation=["BatchGetItem"], rule=["get.items", *RULES]) for name in "ab")
+    assert "--operation" in other.result_for("2012-08-10", RULES[1]).reason
+    one.result_for("2012-08-10", RULES[1]).checks = 1
+    rows = {row.id: row for row in compare({"a": one, "b": other}, {}).rules}
+    assert rows.keys() == {"get.items", RULES[1]} and "--operation" not in rows[RULES[1]].reasons["b"]
+
+
+def test_the_reports_of_a_comparison_can_be_read_back():
+    write_comparison(compare({"a": report_of("merges-puts"), "b": report_of(None, "b")}, {}), Path("both"))
+    for path in (Path("both"), Path("both/comparison.json")):
+        assert {name: len(report.findings) for name, report in reports_in(path).items()} == {"a": 1, "b": 0}
 
 
 def test_a_saved_report_answers_only_the_requests_that_its_target_got(emulators):
@@ -150,7 +198,7 @@ def test_a_lawful_answer_to_a_replayed_case_agrees_even_if_it_leaves_the_rule_un
     assert answers and all(answer.result == "passes" and answer.reply["status"] == 200 for answer in answers)
 
 
-def test_it_leads_with_the_operations_and_can_keep_to_sdks():
+def test_it_leads_with_the_families_and_can_keep_to_sdks():
     def tamper(request, proceed):
         return error("UnknownOperationException") if request.operation == "BatchGetItem" else proceed(request)
 
@@ -158,9 +206,39 @@ def test_it_leads_with_the_operations_and_can_keep_to_sdks():
     write_report(run(Service(fault=fault("lenient-wire.bad-json")), rule="wire.bad-json"), Path("lax"))
     assert dynacheck("compare", "partial=./partial", "lax=./lax").returncode == 1
     tables = [block for block in written("md").split("\n\n") if block.startswith("|")]
-    assert "| BatchGetItem | ✗ lacks it | ✓ 1 finding |" in tables[0] and tables[1].startswith("| Findings by effect")
+    assert "| Batches | ✗ lacks BatchGetItem | ✓ none found |" in tables[0]
+    assert "| BatchGetItem | ✗ lacks it | ✗ 1 defect |" in tables[1]
     done = dynacheck("compare", "partial=./partial", "lax=./lax", "--sdk-only")
-    assert done.returncode == 0 and "| BatchGetItem | ✗ lacks it | ✓ 0 findings |" in written("md")
+    assert done.returncode == 0 and "| BatchGetItem | ✗ lacks it | ✓ none found |" in written("md")
+
+
+@pytest.fixture
+def mortal():
+    """The address of a server that a null kills, and that nothing restarts."""
+    port = free_port()
+    with subprocess.Popen([sys.executable, ROOT / "tests/conformance/mortal.py", str(port)]) as server:
+        try:
+            with Target(Settings(url=f"127.0.0.1:{port}")) as target:
+                wait_until(target.answers)
+            yield f"127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+def test_a_target_that_dies_midway_is_incomplete_in_every_format_and_never_looks_clean(mortal):
+    done = dynacheck("compare", f"frail={mortal}", "reference", *QUICK, "--rule", "write.member-null", "--risky")
+    assert done.returncode == 3 and json.loads(written("json"))["targets"]["frail"]["verdict"] == "incomplete"
+    assert all("frail is incomplete" in text for text in [done.stdout, *map(written, ("md", "html", "json"))])
+    assert "frail (incomplete)" in done.stdout and "| valid request refused | ? | 0 |" in written("md")
+    assert "| BatchGetItem | ? unknown | ✓ none found |" in written("md")
+
+
+def test_so_is_one_that_dies_of_another_target_s_case(mortal):
+    saved = report_of("lenient-write.member-null", rule="write.member-null", operation=BATCHES)
+    saved.findings[0].scenario.steps[0].body = {"RequestItems": {"@a": [None]}}
+    live = Target(Settings(url=mortal, effort="quick", operation=BATCHES, rule=RULES, risky=True))
+    comparison = compare_targets({"saved": saved, "frail": live})
+    assert comparison.exit_code == 3 and comparison.headings == ["saved", "frail (incomplete)"]
 
 
 def test_a_baseline_does_not_hide_the_findings_of_different_targets():

@@ -1,0 +1,126 @@
+"""What decides between the targets of a comparison: their defects, counted in a few ways."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ..reference.apis import Api
+from ..reference.operations import OPERATIONS, Operation
+from .changes import Change
+from .comparison import Comparison
+from .document import Finding, Report
+from .effects import EFFECTS, effect_of
+from .text import count
+from .worklist import work_list
+
+_MAIN_EFFECTS = 5
+_FAMILIES = {"single": "Single items", "batch": "Batches", "transaction": "Transactions", "statements": "PartiQL"}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one target fares in some operations."""
+
+    shown_by: list[Finding]  # one for each defect, the worst first
+    checked: list[str]
+    lacking: list[str]
+    incomplete: bool
+
+    def __str__(self) -> str:
+        if self.lacking and not self.checked:
+            return "✗ lacks it"
+        lacks = f"; lacks {', '.join(self.lacking)}" if self.lacking else ""
+        if self.shown_by:
+            return f"✗ {'at least ' * self.incomplete}{count(len(self.shown_by), 'defect')}{lacks}"
+        if self.incomplete:
+            return f"? unknown{lacks}"
+        if self.lacking:
+            return f"✗ lacks {', '.join(self.lacking)}"
+        return "✓ none found" if self.checked else "- not checked"
+
+
+def ordinary(report: Report) -> list[Finding]:
+    """A finding for each defect that an ordinary application would meet."""
+    return _one_for_each_defect(report, list(filter(_is_ordinary, report.findings)))
+
+
+def families(comparison: Comparison) -> dict[str, list[Standing]]:
+    """Only the defects that an ordinary application would meet."""
+    rows: dict[str, tuple[Api, list[str]]] = {}
+    for api, operation in sorted(_asked(comparison), key=lambda asked: list(_FAMILIES).index(_family_of(asked[1]))):
+        label = _label(comparison, api, _FAMILIES[_family_of(operation)])
+        rows.setdefault(label, (api, []))[1].append(operation.name)
+    return {
+        label: [_standing(r, api, names, list(filter(_is_ordinary, r.findings))) for r in comparison.targets.values()]
+        for label, (api, names) in rows.items()
+    }
+
+
+def operations(comparison: Comparison) -> dict[str, list[Standing]]:
+    """A defect counts in each operation that it shows in."""
+    reports = comparison.targets.values()
+    return {
+        _label(comparison, api, operation.name): [_standing(r, api, [operation.name], r.findings) for r in reports]
+        for api, operation in _asked(comparison)
+    }
+
+
+def effects(comparison: Comparison) -> dict[str, list[str]]:
+    """Each defect counts under the worst effect of its findings. The lesser effects are listed only if they occur."""
+    order, reports = list(EFFECTS), comparison.targets.values()
+    counts = [Counter(min(map(effect_of, one.findings), key=order.index) for one in work_list(r)) for r in reports]
+    listed = [effect for effect in order if effect in order[:_MAIN_EFFECTS] or any(own[effect] for own in counts)]
+    rows = {str(effect): [own[effect] for own in counts] for effect in listed} | {"all": [c.total() for c in counts]}
+    return {label: list(map(_figure, row, reports)) for label, row in rows.items()}
+
+
+def progress(comparison: Comparison, change: Change) -> str:
+    """A defect is fixed once all its findings are."""
+    before, after = map(work_list, comparison.targets.values())
+    fixed = sum(all(finding.id in change.fixed for finding in defect.findings) for defect in before)
+    worse = sum(any(finding.id in change.regressed for finding in defect.findings) for defect in after)
+    findings = f"findings: {len(change.fixed)} fixed, {len(change.regressed)} regressed"
+    return f"{count(fixed, 'defect')} fixed, {worse} new or worse ({findings})"
+
+
+def _is_ordinary(finding: Finding) -> bool:
+    is_valid = finding.scenario.signature.context is None
+    return is_valid and finding.sendable is not False and finding.severity in ("data", "behaviour")
+
+
+def _family_of(operation: Operation) -> str:
+    return "statements" if operation.partiql else operation.family
+
+
+def _asked(comparison: Comparison) -> list[tuple[Api, Operation]]:
+    """The operations that some run was asked about."""
+    scopes = [report.scope for report in comparison.targets.values()]
+    asked = ((api, OPERATIONS[api][name]) for s in scopes for api in s.apis for name in s.operations_in(api))
+    return list(dict.fromkeys(asked))
+
+
+def _label(comparison: Comparison, api: Api, text: str) -> str:
+    apis = {api for report in comparison.targets.values() for api in report.scope.apis}
+    return f"{text} ({api})" if len(apis) > 1 else text
+
+
+def _standing(report: Report, api: Api, names: Collection[str], findings: Sequence[Finding]) -> Standing:
+    own = [finding for finding in findings if finding.api == api and finding.operation in names]
+    return Standing(
+        _one_for_each_defect(report, own),
+        checked=[name for name in names if name in report.operations.get(api, ())],
+        lacking=[name for name in names if name in report.lacking.get(api, ())],
+        incomplete=report.verdict == "incomplete",
+    )
+
+
+def _one_for_each_defect(report: Report, findings: Sequence[Finding]) -> list[Finding]:
+    chosen = {finding.id for finding in findings}
+    shown = ([finding for finding in defect.findings if finding.id in chosen] for defect in work_list(report))
+    return [own[0] for own in shown if own]
+
+
+def _figure(defects: int, report: Report) -> str:
+    if report.verdict != "incomplete":
+        return str(defects)
+    return f"at least {defects}" if defects else "?"
