@@ -1,7 +1,7 @@
 """--update-baseline: taking a run's findings into the baseline.
 
-An update changes only what its run has checked, and applies that to the file as it is by then. So a partial run drops
-nothing, and neither do two updates at once.
+An update changes only what its run has checked, and applies that to the files as they are by then. So a partial run
+drops nothing, and neither do two updates at once.
 """
 
 import os
@@ -10,15 +10,18 @@ from pathlib import Path
 
 from ..reference.apis import Api
 from ..reference.operations import OPERATIONS
-from ..reports.document import STOPPED_ANSWERING, BaselineChange, Finding, Report
+from ..reports.document import BaselineChange, Report
 from ..reports.files import BadInput, resolved
-from ..reports.probes import Probes, within
+from ..reports.finding import Finding
+from ..reports.probes import Probes, exploration_of, job_of, probe_of, united, within
 from ..reports.text import count
-from .baseline import Baseline, Known, load_baseline, locked
-from .engine.ledger import UNRECORDED
+from .baseline import Baseline, Known, load_baseline
+from .baseline.files import locked, write_baseline
+
+_CRASHED = "A crash ended the run, so later runs would pass with the rest unjudged. Use --start, or fix the crash."
 
 
-def load_for_update(path: Path | None) -> Baseline:
+def load_for_update(path: Path | None, accept_regressions: bool = False) -> Baseline:
     """Load the baseline that is to be updated.
 
     An entry of format 1 is narrowed to one operation, so that the other operations' defects get entries of their own.
@@ -28,111 +31,184 @@ def load_for_update(path: Path | None) -> Baseline:
     folder = next(parent for parent in resolved(path).parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise BadInput(f"{path} cannot be written")
-    baseline = _current(path)
+    baseline = _current(path, accept_regressions)
     return baseline.model_copy(update={"known": {id: _narrowed(entry) for id, entry in baseline.known.items()}})
 
 
-def update_baseline(path: Path, report: Report) -> Report:
-    """Write the file anew, and return the report as it reads against that."""
-    report = _incomplete_if_crashed(report)
+def update_baseline(path: Path, report: Report, accept_regressions: bool = False) -> Report:
+    """Write the files anew, and return the report as it reads against them."""
+    if report.ended_by_crash:
+        report = report.model_copy(update={"problems": [*report.problems, _CRASHED]}).concluded()
+    refused = [finding for finding in report.findings if finding.regression and not accept_regressions]
+    lost = [] if accept_regressions else report.lost
+    # Otherwise the run is no picture of the target as it is meant to be, and the record of requests stays.
+    is_accepted = report.verdict != "incomplete" and not refused and not lost
     with locked(path):
-        old = _current(path)
-        new = _updated(old, report)
+        old = _current(path, accept_regressions)
+        taken = [finding for finding in report.findings if finding not in refused and _is_final(finding, old, report)]
+        new = _with_findings(old, report, taken, is_accepted)
+        if is_accepted:
+            new = _with_requests(new, old, report)
         if report.verdict != "incomplete" or new.known != old.known:
-            new.write(path)
-    accepted = {"known": True, "regression": False, "new_rule": False}
-    findings = [one.model_copy(update=accepted) if one.id in new.known else one for one in report.findings]
-    notes = [note for note in report.notes if UNRECORDED not in note]
-    changed = {"findings": findings, "notes": notes, "baseline_changes": list(_changes(old, new))}
-    return report.model_copy(update=changed | {"fixed": [], "lost": []}).concluded()
+            write_baseline(new, path)
+    accepted = {one.id: _as_known(one, new.known[one.id]) for one in taken}
+    changes = [*(_change("refused", one.id, one.defect, f"{one.severity}: {one.summary}") for one in refused)]
+    update = {
+        "findings": [accepted.get(finding.id, finding) for finding in report.findings],
+        "baseline_changes": [*changes, *_changes(old, new, report)],
+        "unrecorded": {} if is_accepted else report.unrecorded,
+        "fixed": [],
+        "lost": lost,
+    }
+    return report.model_copy(update=update).concluded()
 
 
-def _incomplete_if_crashed(report: Report) -> Report:
-    """Make the run incomplete if a crash ended it. Otherwise later runs would pass with the rest unjudged."""
-    ended = [note for note in report.notes if note.startswith(STOPPED_ANSWERING)]
-    notes = [note for note in report.notes if note not in ended]
-    return report.model_copy(update={"problems": report.problems + ended, "notes": notes}).concluded()
-
-
-def _current(path: Path) -> Baseline:
-    return load_baseline(path) if resolved(path).exists() else Baseline()
+def _current(path: Path, anew: bool) -> Baseline:
+    return load_baseline(path, repair=True, anew=anew) if resolved(path).exists() else Baseline()
 
 
 def _narrowed(entry: Known) -> Known:
     return entry.model_copy(update={"case": entry.case.narrowed})
 
 
-def _updated(old: Baseline, report: Report) -> Baseline:
-    fixed, complete = {entry.id for entry in report.fixed}, report.verdict != "incomplete"
-    # What an interrupted run could not reduce may not have its final id.
-    findings = {one.id: one for one in report.findings if complete or one.minimal or one.id in old.known}
-    known = {id: entry for id, entry in old.known.items() if id not in fixed or id in findings}
-    for id, finding in findings.items():
-        known[id] = _entry_for(finding, known.get(id), id in fixed)
-    played = dict(old.played)
-    if complete:
-        for api, probes in report.played.items():
-            played[api] = (played.get(api, frozenset()) | probes) - report.unsupported.get(api, frozenset())
-            seen = frozenset[str]().union(*(one.failures for one in findings.values() if one.api == api))
-            for entry in known.values():
-                # Lost data is looked for even under a rule that is left out.
-                if (
-                    entry.case.api == api
-                    and not entry.intermittent
-                    and (entry.case.id in findings or entry.severity == "data")
-                ):
-                    known[entry.case.id] = _with(entry, entry.failures - (within(entry.failures, probes) - seen))
-    new = Baseline(version=report.version, operations=_operations(old, report), known=known, played=played)
-    for id, finding in findings.items():
-        failures = finding.failures - new.failures(finding.api)
-        if id in old.known and old.known[id].intermittent and not finding.regression:
-            failures -= within(failures, old.played.get(finding.api, frozenset()))  # they differ from run to run
-        new.known[id] = _with(new.known[id], new.known[id].failures | failures)
+def _is_final(finding: Finding, old: Baseline, report: Report) -> bool:
+    """What an interrupted run could not reduce may not have its final id."""
+    return report.verdict != "incomplete" or finding.minimal or finding.id in old.known
+
+
+def _as_known(finding: Finding, entry: Known) -> Finding:
+    flags = {"known": True, "regression": False, "changed": False, "new_rule": False}
+    return finding.model_copy(update=flags | {"defect": entry.defect, "reason": entry.reason})
+
+
+def _with_findings(old: Baseline, report: Report, taken: list[Finding], is_accepted: bool) -> Baseline:
+    """What stands in the way of an outdated entry's case may be a regression, so it goes only if none is refused."""
+    gone = {entry.id for entry in (*report.fixed, *(report.outdated if is_accepted else ()))} & old.known.keys()
+    known = {id: entry for id, entry in old.known.items() if id not in gone}
+    owned = {(entry.case.api, failure) for entry in known.values() for failure in entry.failures}
+    defects = {id: defect for defect in report.groups for id in defect.findings}
+    for finding in taken:
+        entry = _entry_for(finding, known.get(finding.id))
+        failures = frozenset(failure for failure in finding.failures if (finding.api, failure) not in owned)
+        if entry.intermittent and finding.known:  # its failures differ from run to run
+            failures -= within(failures, old.asked.get(finding.api, frozenset()))
+        known[finding.id] = entry.model_copy(
+            update={
+                "failures": entry.failures | failures,
+                "defect": entry.defect or defects[finding.id].id,
+                "reason": entry.reason or _inherited_reason(finding, old, gone),
+            }
+        )
+    # Those requests of a dropped entry that this run did not send may still fail.
+    unsent = [
+        {entry.case.api: entry.failures - within(entry.failures, report.played.get(entry.case.api, frozenset()))}
+        for entry in map(old.known.__getitem__, gone)
+    ]
+    new = old.model_copy(update={"known": known, "tolerated": united(old.tolerated, *unsent)})
+    new.version, new.operations = report.version, _operations(old, report, is_accepted)
+    new.titles = old.titles | _titles(new, report)
     return new
 
 
-def _operations(old: Baseline, report: Report) -> dict[Api, list[str]]:
-    had = dict(old.operations)
-    for api, found in report.operations.items():
-        before = {name for name, operation in OPERATIONS[api].items() if old.had(api, operation)}
-        had[api] = sorted((before | set(found)) - set(report.lacking.get(api, ())))
-    return had
-
-
-def _entry_for(finding: Finding, entry: Known | None, is_fixed: bool) -> Known:
-    """An entry keeps its case for as long as that shows the defect."""
+def _entry_for(finding: Finding, entry: Known | None) -> Known:
+    """An entry keeps its case for as long as that shows the finding."""
     shown = Known(
         summary=finding.summary, severity=finding.severity, intermittent=finding.intermittent, case=finding.scenario
     )
     if entry is None:
         return shown
-    same_case = (entry.case.steps, entry.case.given) == (shown.case.steps, shown.case.given)
-    if is_fixed or not (same_case or finding.regression or finding.intermittent or not finding.minimal):
-        return shown.model_copy(update={"reason": entry.reason, "failures": entry.failures})
-    return _narrowed(entry).model_copy(update={"severity": finding.severity})
+    if finding.regression or finding.intermittent or not finding.minimal:
+        return _narrowed(entry).model_copy(update={"severity": finding.severity})
+    return entry.model_copy(update={"summary": shown.summary, "severity": shown.severity, "case": shown.case.narrowed})
 
 
-def _with(entry: Known, failures: Probes) -> Known:
-    return entry.model_copy(update={"failures": failures})
+def _inherited_reason(finding: Finding, old: Baseline, gone: set[str]) -> str:
+    """That of a dropped entry whose place the finding takes."""
+    probes = frozenset(map(probe_of, finding.failures))
+    replaced = (old.known[id] for id in sorted(gone) if finding.id not in old.known)
+    reasons = (entry.reason for entry in replaced if entry.reason and within(entry.failures, probes))
+    return next(reasons, old.stray_reasons.get(finding.id, ""))
 
 
-def _changes(old: Baseline, new: Baseline) -> Iterator[BaselineChange]:
+def _titles(new: Baseline, report: Report) -> dict[str, str]:
+    """A defect keeps its title if the run saw only a part of it, or may see it otherwise the next time."""
+    defects = new.defects
+    return {
+        one.id: one.title
+        for one in report.groups
+        if one.id not in new.titles
+        or all(entry.case.id in one.findings and not entry.intermittent for entry in defects.get(one.id, ()))
+    }
+
+
+def _operations(old: Baseline, report: Report, is_accepted: bool) -> dict[Api, list[str]]:
+    had = dict(old.operations)
+    for api, found in report.operations.items():
+        before = {name for name, operation in OPERATIONS[api].items() if old.had(api, operation)}
+        had[api] = sorted((before | set(found)) - set(report.lacking.get(api, ()) if is_accepted else ()))
+    return had
+
+
+def _with_requests(new: Baseline, old: Baseline, report: Report) -> Baseline:
+    """Each request that the run judged gets the record of how it fared."""
+    asked, gaps, tolerated, known = dict(new.asked), dict(new.gaps), dict(new.tolerated), dict(new.known)
+    for api, played in report.played.items():
+        none = frozenset[str]()
+        sent = played | report.cut_off.get(api, none)
+        earlier = old.asked.get(api, none)
+        asked[api] = ((earlier - _drawn_otherwise(earlier, sent, report)) | sent) - report.unsupported.get(api, none)
+        seen = report.tolerated.get(api, none).union(*(one.failures for one in report.findings if one.api == api))
+        for id, entry in known.items():
+            if entry.case.api == api:
+                passing = none if entry.intermittent else within(entry.failures, played) - seen
+                known[id] = entry.model_copy(update={"failures": within(entry.failures - passing, asked[api])})
+        owned = none.union(*(entry.failures for entry in known.values() if entry.case.api == api))
+        tolerated[api] = _renewed(tolerated.get(api, none), played, report.tolerated.get(api, none)) - owned
+        gaps[api] = _renewed(gaps.get(api, none), played, report.gaps.get(api, none))
+    explored = any(exploration_of(job_of(probe)) for probes in report.played.values() for probe in probes)
+    hypothesis = report.hypothesis if explored else old.hypothesis
+    return new.model_copy(
+        update={"asked": asked, "gaps": gaps, "tolerated": tolerated, "known": known, "hypothesis": hypothesis}
+    )
+
+
+def _renewed(names: Probes, played: Probes, now: Probes) -> Probes:
+    return (names - within(names, played)) | now
+
+
+def _drawn_otherwise(earlier: Probes, sent: Probes, report: Report) -> Probes:
+    """The requests of this run's explorations that only another version drew."""
+    jobs = {job for job in map(job_of, sent) if exploration_of(job) and not report.scope.operations}
+    return frozenset(probe for probe in earlier - sent if job_of(probe) in jobs)
+
+
+def _change(kind: str, id: str, defect: str, detail: str) -> BaselineChange:
+    return BaselineChange.model_validate({"kind": kind, "id": id, "defect": defect, "detail": detail})
+
+
+def _changes(old: Baseline, new: Baseline, report: Report) -> Iterator[BaselineChange]:
+    fixed = {entry.id for entry in report.fixed}
     for id in sorted(old.known.keys() | new.known.keys()):
         before, after = old.known.get(id), new.known.get(id)
         if after and not before:
-            yield BaselineChange(kind="added", id=id, detail=f"{after.severity}: {after.summary}")
+            yield _change("added", id, after.defect, f"{after.severity}: {after.summary}")
         elif before and not after:
-            yield BaselineChange(kind="dropped", id=id, detail="its case passes")
-        elif before and after and before != after:
-            yield BaselineChange(kind="changed", id=id, detail=", ".join(_differences(before, after)))
+            why = "its case passes" if id in fixed else "its case now fails in another way, or is no longer judged"
+            yield _change("dropped", id, before.defect, why)
+        elif before and after and (differences := list(_differences(before, after, id in old.disputed))):
+            yield _change("changed", id, after.defect, ", ".join(differences))
 
 
-def _differences(before: Known, after: Known) -> Iterator[str]:
+def _differences(before: Known, after: Known, is_disputed: bool) -> Iterator[str]:
+    if is_disputed:
+        yield "kept, although one side of the merge conflict had dropped it"
     if before.severity != after.severity:
         yield f"now {after.severity}"
-    if before.case != after.case:
-        yield "now for its own operation alone" if before.case.narrowed == after.case else "another case"
+    if before.case.narrowed.signature != before.case.signature:
+        yield "now for its own operation alone"
+    elif (before.case.steps, before.case.given) != (after.case.steps, after.case.given):
+        yield "another case"
     if more := after.failures - before.failures:
-        yield f"{count(len(more), 'more failure')} in the sweep"
+        yield f"{count(len(more), 'more request')} failing"
     if fewer := before.failures - after.failures:
-        yield f"{count(len(fewer), 'failure')} gone from the sweep"
+        yield f"{count(len(fewer), 'request')} no longer failing"

@@ -7,12 +7,11 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from ..reference.apis import Api, Era
-from ..reference.deviations import Moment
-from ..reference.documents import Json
 from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
-from .case import Case, FindingId
+from .case import FindingId
 from .files import FORMAT, Record
+from .finding import Finding
 from .grouping import Group, group
 from .probes import Probes
 
@@ -20,12 +19,10 @@ VERSION = version("dynacheck")
 
 REFERENCE = "reference"  # as a target: the bundled server
 NOTHING_CHECKED = "No rule could be checked."
-STOPPED_ANSWERING = "The target stopped answering."
 NOT_PLAYED = "its scenarios were not played in this run"
 
 Effort = Literal["quick", "standard", "thorough"]
 Phase = Literal["sweep", "explore"]
-About = Literal["reply", "stored items"]
 Status = Literal["passed", "failed", "known", "not-exercised", "unsupported"]
 
 
@@ -96,41 +93,8 @@ class RuleResult(Record):
     blocked_by: str = ""  # the finding that stood in the way of that
 
 
-class Finding(Record):
-    id: FindingId
-    api: Api
-    rule: str
-    severity: Severity
-    summary: str
-    case: str  # its file, relative to the report
-    requirement: str
-    evidence: Evidence
-    about: About
-    expected: Json
-    actual: Json
-    reply: Json  # to the request that shows it
-    remarks: list[str] = []  # what else is needed to send that request
-    minimal: bool = True  # False if reduction was cut short
-    intermittent: bool = False
-    known: bool = False
-    reason: str = ""  # from the baseline
-    new_rule: bool = False  # its rule or its operation is younger than the baseline
-    regression: bool = False  # it fails a request of the sweep that did not fail so when the baseline was made
-    output: str = ""  # of a target that died, the end of what it had printed
-    timeline: list[Moment] = []  # of concurrent clients, the exchanges that cannot be put in any order
-    sendable: bool | None = None  # whether an SDK can send its requests; formats 1 and 2 do not say
-    failures: Probes = frozenset()  # the failed requests that it accounts for
-    defect: str = ""  # the id of the defect under which the baseline has it
-    kin: list[str] = []  # the findings that its reduced case provoked when it was sent through other operations
-    scenario: Case
-
-    @property
-    def operation(self) -> str:
-        return self.scenario.operation.name
-
-
 class Fixed(Record):
-    """An entry of the baseline whose case now passes."""
+    """An entry of the baseline whose case no longer shows it."""
 
     id: FindingId
     summary: str
@@ -142,6 +106,7 @@ class BaselineChange(Record):
 
     kind: Literal["added", "dropped", "changed", "refused"]
     id: str
+    defect: str = ""
     detail: str
 
 
@@ -162,12 +127,17 @@ class Report(Record):
     fixed: list[Fixed] = []
     operations: dict[Api, list[str]] = {}  # those that were looked for and found
     lacking: dict[Api, list[str]] = {}  # and those that were not found
+    baseline: str = ""  # the file that the run was held against, relative to the working directory
+    outdated: list[Fixed] = []  # entries of the baseline whose case now fails in another way, or is no longer judged
     lost: list[str] = []  # what the target had when the baseline was made, and now lacks
     baseline_changes: list[BaselineChange] | None = None  # if the run updated the baseline
     ended_by_crash: bool = False  # a finding killed the target, and what was to come after it is unjudged
     unrecorded: dict[str, int] = {}  # judged requests of which the baseline has no record, by the reason
     played: dict[Api, Probes] = {}  # the requests that were judged
+    cut_off: dict[Api, Probes] = {}  # those that were not, since their scenario ended earlier
     unsupported: dict[Api, Probes] = {}  # and those that need what the target lacks
+    gaps: dict[Api, Probes] = {}  # where the baseline's record is to say that requests were not judged
+    tolerated: dict[Api, Probes] = {}  # the failures that the run's options leave out of its findings
     open_answers: dict[str, str] = {}  # what the target does where the records leave it open
 
     @field_validator("format")
@@ -195,7 +165,7 @@ class Report(Record):
         return int(bool(self.fixed or self.lost) or any(map(self.fails, self.findings)))
 
     def concluded(self) -> "Report":
-        """With one finding for each defect, and the groups, statuses and verdict that follow from them."""
+        """Without repeated findings, and with the groups, statuses and verdict that follow from them."""
         findings = sorted(
             _distinct(self.findings), key=lambda finding: (SEVERITIES.index(finding.severity), finding.id)
         )
@@ -206,32 +176,31 @@ class Report(Record):
         if not problems and not any(rule.checks for rule in rules):
             problems = [NOTHING_CHECKED]
         verdict = "incomplete" if problems else "deviates" if findings or self.lost else "conforms"
-        judged: list[tuple[Api, str]] = [(rule.api, rule.id) for rule in rules if rule.checks]
-        # Apart, so that a new finding never hides among known ones.
-        new, known = ([f.scenario for f in findings if f.known == is_known] for is_known in (False, True))
-        groups = group(new, judged) + group(known, judged)
-        return self.model_copy(
-            update={"findings": findings, "groups": groups, "rules": rules, "problems": problems, "verdict": verdict}
-        )
+        groups = group(findings)
+        failing = {finding.id for finding in findings}  # if only with another case than the baseline's
+        fixed, outdated = ([one for one in some if one.id not in failing] for some in (self.fixed, self.outdated))
+        update = {"findings": findings, "groups": groups, "rules": rules, "problems": problems, "verdict": verdict}
+        return self.model_copy(update=update | {"fixed": fixed, "outdated": outdated})
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:
-    """A finding that a more general one explains is the same defect, unless the baseline tells them apart."""
+    """A finding that a more general one explains is the same, unless the baseline tells them apart."""
 
     def precedence(finding: Finding) -> tuple[int, ...]:
         signature = finding.scenario.signature
         generality = signature.context is not None, len(signature.traits), len(str(finding.scenario.steps))
-        return not finding.regression, not finding.known, finding.intermittent, *generality
+        return not finding.regression, not finding.changed, not finding.known, finding.intermittent, *generality
 
     def explains(general: Finding, special: Finding) -> bool:
-        if general.api != special.api or general.intermittent or special.known or special.regression:
+        if general.api != special.api or general.intermittent or special.known or special.regression or special.changed:
             return False
         return general.scenario.signature.explains(special.scenario.narrowed.signature)
 
     kept: dict[str, Finding] = {}
     for finding in sorted(findings, key=precedence):
         same = kept.get(finding.id) or next((other for other in kept.values() if explains(other, finding)), finding)
-        kept[same.id] = same.model_copy(update={"failures": same.failures | finding.failures})
+        kin = sorted({*same.kin, *finding.kin})
+        kept[same.id] = same.model_copy(update={"failures": same.failures | finding.failures, "kin": kin})
     return list(kept.values())
 
 

@@ -1,11 +1,13 @@
 """Several shards of one run as one report."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..reference.apis import Api
 from .document import NOT_PLAYED, NOTHING_CHECKED, Report, RuleResult, Totals
 from .files import BadInput
-from .probes import Probes
+from .probes import united
+
+_REQUESTS = ("played", "cut_off", "unsupported", "gaps", "tolerated")
 
 
 def merge_shards(reports: Sequence[Report]) -> Report:
@@ -57,8 +59,10 @@ def combine(parts: Sequence[Report]) -> Report:
             "lost": _once(text for part in parts for text in part.lost),
             "operations": {api: names for part in parts for api, names in part.operations.items()},
             "lacking": {api: names for part in parts for api, names in part.lacking.items()},
-            "played": _united([part.played for part in parts]),
-            "unsupported": _united([part.unsupported for part in parts]),
+            "outdated": list({entry.id: entry for part in parts for entry in part.outdated}.values()),
+            "ended_by_crash": any(part.ended_by_crash for part in parts),
+            "unrecorded": dict(sum((Counter(part.unrecorded) for part in parts), Counter[str]())),
+            **{name: united(*(getattr(part, name) for part in parts)) for name in _REQUESTS},
             "problems": _once(problem for part in parts for problem in part.problems if problem != NOTHING_CHECKED),
             "notes": _once(note for part in parts for note in part.notes),
             "open_answers": {question: answer for part in parts for question, answer in part.open_answers.items()},
@@ -73,11 +77,7 @@ def _explanation_rank(rule: RuleResult) -> tuple[bool, bool, bool, int]:
 
 def _run_of(report: Report) -> str:
     shard = report.scope.shard or (0, 0)
-    return str((report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
-
-
-def _united(parts: list[dict[Api, Probes]]) -> dict[Api, Probes]:
-    return {api: frozenset[str]().union(*(other.get(api, ()) for other in parts)) for part in parts for api in part}
+    return str((report.version, report.hypothesis, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
 
 
 def _once(texts: Iterable[str]) -> list[str]:

@@ -1,13 +1,28 @@
 """Reading what earlier releases saved."""
 
-from ..reference.documents import Json, is_array, member
+from ..reference.documents import Json, is_array, is_object, member
+from .signature import workload_of
 
 # Format 1 had no operation in a signature. It marked a read by a trait, or by a word before the symptom.
 _MARKS_OF_A_READ = ("get", "read")
 
 
 def migrate_case(case: Json) -> Json:
-    """To format 2. Whatever is malformed is left for validation to name."""
+    """Whatever is malformed is left for validation to name."""
+    return _with_workload(_to_format_2(case))
+
+
+def _with_workload(case: Json) -> Json:
+    """Before format 4, an anomaly stood for those of every workload."""
+    signature, steps = member(case, "signature"), member(case, "steps")
+    if member(case, "mode") != "race" or member(case, "format") == 4 or not (is_object(signature) and is_array(steps)):
+        return case
+    sent = [(member(step, "operation"), member(step, "body")) for step in steps]
+    operation = signature.get("operation") or next((name for name, _ in sent), "")
+    return case | {"signature": signature | {"workload": workload_of(case.get("given", {}), sent, operation)}}
+
+
+def _to_format_2(case: Json) -> Json:
     signature, steps = member(case, "signature"), member(case, "steps")
     symptom, traits = member(signature, "symptom"), member(signature, "traits")
     if member(case, "format") != 1 or not (isinstance(symptom, str) and steps and is_array(steps)):

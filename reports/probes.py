@@ -1,15 +1,20 @@
-"""Which of the sweep's requests a target was sent, and which it failed. A baseline's gate rests on these.
+"""Names for the requests that a target was sent, and for how it failed them. A baseline's gate rests on these.
 
-A probe is one request of the sweep with all that leads up to it, named JOB:DIGEST. A failure is a probe with one way
-in which it went wrong, named JOB:DIGEST-KIND. Files hold one line of digests for each job.
+A probe is one request with all that leads up to it, named JOB:DIGEST. A failure is a probe with one way in which it
+went wrong, named JOB:DIGEST-KIND. A gap is a probe that was not judged, or JOB:DIGEST+ if neither was the rest of its
+scenario. Files hold one line of digests for each job.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Container, Iterable, Mapping
 from typing import Annotated
 
 from pydantic import BeforeValidator, PlainSerializer, WithJsonSchema
 
+from ..reference.apis import Api
 from ..reference.documents import Json, is_object
+
+_EXPLORED = re.compile(r"explore-(\d+)-seed-(-?\d+)")
 
 
 def by_job(names: Iterable[str]) -> dict[str, str]:
@@ -39,12 +44,24 @@ def job_of(name: str) -> str:
     return name.partition(":")[0]
 
 
-def probe_of(failure: str) -> str:
-    return failure.rpartition("-")[0]
+def exploration_of(job: str) -> tuple[int, int] | None:
+    """The number and the seed of a job that explores."""
+    found = _EXPLORED.fullmatch(job)
+    return (int(found[1]), int(found[2])) if found else None
 
 
-def within(failures: Iterable[str], probes: Probes) -> Probes:
-    return frozenset(failure for failure in failures if probe_of(failure) in probes)
+def probe_of(name: str) -> str:
+    """Of a failure or a gap."""
+    job, _, digest = name.partition(":")
+    return f"{job}:{digest.partition('-')[0].removesuffix('+')}"
+
+
+def within(names: Iterable[str], probes: Container[str]) -> Probes:
+    return frozenset(name for name in names if probe_of(name) in probes)
+
+
+def united(*parts: Mapping[Api, Probes]) -> dict[Api, Probes]:
+    return {api: frozenset[str]().union(*(other.get(api, ()) for other in parts)) for part in parts for api in part}
 
 
 def leeway(failures: Probes) -> int:

@@ -1,11 +1,13 @@
 """What makes two deviations the same finding."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from hashlib import sha256
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
 from ..reference.deviations import ANOMALIES, Deviation, Symptom
+from ..reference.documents import Json, fingerprint
 from ..reference.model.traits import EASILY_MISSED, GLOBAL_INDEX, LAGGING, NUMBER_KEY, Trait
 from ..reference.operations import BY_NAME
 
@@ -30,6 +32,15 @@ def _are_among(traits: Iterable[SavedTrait], others: Collection[SavedTrait]) -> 
     return all(trait in others or (trait.tag, "") in others for trait in traits)
 
 
+def workload_of(given: Json, steps: Sequence[tuple[str, Json]], operation: str) -> str:
+    """Tells a race's workload by its items and its operation's first request, which are the same at any length."""
+    return _digest([given, next((body for name, body in steps if name == operation), None)])
+
+
+def _digest(document: Json) -> str:
+    return sha256(fingerprint(document).encode()).hexdigest()[:4]
+
+
 class Signature(BaseModel, frozen=True, extra="forbid"):
     """A deviation without the details of its request."""
 
@@ -38,12 +49,25 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
     symptom: Symptom
     traits: tuple[SavedTrait, ...] = ()  # those without which it does not occur
     context: tuple[SavedTrait, ...] | None = None  # if the request is invalid, the traits of its valid parts
+    workload: str = ""  # of a race
 
     @classmethod
-    def of(cls, found: Deviation, operation: str) -> Self:
-        context = None if found.context is None else _saved(found.context)
-        traits = _saved(found.suspects)
-        return cls(operation=operation, rule=found.rule, symptom=found.symptom, traits=traits, context=context)
+    def of(cls, found: Deviation, operation: str, workload: str = "") -> Self:
+        return cls(
+            operation=operation,
+            rule=found.rule,
+            symptom=found.symptom,
+            traits=_saved(found.suspects),
+            context=None if found.context is None else _saved(found.context),
+            workload=workload,
+        )
+
+    def of_workload(self, other: "Signature") -> Self:
+        return self.model_copy(update={"workload": other.workload})
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.model_dump(mode="json", exclude_defaults=True))
 
     def has(self, trait: Trait) -> bool:
         return any(own.tag == trait.tag for own in self.traits)
@@ -66,8 +90,8 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         return self._covers(other.operation) and is_alike
 
     def explains(self, other: "Signature") -> bool:
-        if self.is_anomaly and (other.is_anomaly or other.rule == "write.atomic"):
-            return True  # a missing lock shows now in this operation and now in that
+        if self.is_anomaly:  # a missing lock shows now as this and now as that
+            return self.workload == other.workload and self._covers(other.operation)
         if self.is_of_the_kind(other) and _are_among(self.traits, other.traits):
             return True
         return self._is_echoed_by(other) or self._leads_to(other)

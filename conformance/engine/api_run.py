@@ -8,9 +8,9 @@ from itertools import chain
 
 from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
-from ...reference.rules import RULES, UNJUDGED, holds
+from ...reference.rules import UNJUDGED, holds
 from ...reports.case import Case
-from ...reports.document import STOPPED_ANSWERING, RuleResult
+from ...reports.document import RuleResult
 from ...reports.signature import Signature
 from ...reports.text import count
 from ...strategies import Scenario
@@ -24,7 +24,6 @@ from .coverage import Coverage
 from .discovery import Discovery
 from .findings import Findings
 from .investigation import RECURRENCE_TRIES, Investigation, unreduced
-from .ledger import failure_of, probes_of
 from .unfinished import REPLAYS, Unfinished
 from .workers import Workers
 
@@ -77,17 +76,23 @@ class ApiRun:
         if reason := self.session.unsupported.get(case.rule):
             return Outcome(obstacle=Unsupported(reason))
         outcome = self._measure_errors(case) if case.signature.symptom is Symptom.FREQUENT else self._provoke(case)
-        if shown := outcome.showing(case.signature):
-            entry = self._baseline.known.get(case.id)
-            intermittent = bool(entry and entry.intermittent)
-            self.findings.add(Discovery.recognised(case, shown[0], intermittent))
-        blocker = outcome.result_for(case.signature)[1]
+        entry, shown = self._baseline.known.get(case.id), outcome.showing(case.signature)
+        intermittent = bool(entry and entry.intermittent)
+        fate, blocker = outcome.result_for(case.signature)
+        if shown:
+            self.findings.recognise(Discovery.recognised(case, shown[0], intermittent))
+        elif not intermittent and (fate != "unchecked" or outcome.open_answer):
+            self.findings.outdated.add(case.id)
         for sighting in outcome.sightings:
             if sighting not in shown and (sighting is blocker or sighting.deviation.weight == "data"):
                 self.findings.observe(sighting)
         if not shown:
             self._note_stop("known findings", scenario_of(case), outcome)
         return outcome
+
+    def _recheck_once(self, case: Case) -> None:
+        if case.id not in self._rechecked:
+            self.recheck(case)
 
     def _provoke(self, case: Case) -> Outcome:
         scenario, outcome = scenario_of(case), Outcome()
@@ -143,7 +148,7 @@ class ApiRun:
             advice = "With --start, a run restarts it and goes on."
             if self._settings.workers > 1:
                 advice += " Several requests were in flight, so only --workers 1 is sure which it was."
-            raise NoVerdict(f"{STOPPED_ANSWERING} {advice}")
+            raise NoVerdict(f"The target stopped answering. {advice}")
 
     def settle(self) -> None:
         """Turn the sightings into findings, and replay the unfinished scenarios that no finding accounts for."""
@@ -162,8 +167,7 @@ class ApiRun:
         # A baseline entry may explain a sighting even if it is out of scope or in another shard, so replay it first.
         for signature in self.findings.waiting:
             for entry in self._baseline.explaining(self.session.api, signature):
-                if entry.case.id not in self._rechecked:
-                    self.recheck(entry.case)
+                self._recheck_once(entry.case)
         self.findings.settle(self._investigate)
         for sighting in self.workers.do(self.session.lasting_lags, self.findings.explanation):
             self.findings.add(Discovery.named(sighting, frozenset(), minimal=False, intermittent=True))
@@ -190,11 +194,12 @@ class ApiRun:
         self.coverage.note(job, scenario, outcome)
         if job in UNJUDGED and outcome.open_answer:
             self.open_answers[job] = outcome.open_answer
-        probes = probes_of(job, scenario) if job in RULES or job in UNJUDGED else None
-        if probes:
-            self.findings.ledger.record(probes, outcome)
+        failures = self.findings.ledger.record(job, scenario, outcome)
         for sighting in outcome.sightings + outcome.unrepeated:
-            self.findings.observe(sighting, failure_of(probes, sighting) if probes else "")
+            failure = failures.get(sighting, "")
+            if (entry := self.findings.ledger.owners.get(failure)) and self.findings.matters(sighting):
+                self._recheck_once(entry.case)
+            self.findings.observe(sighting, failure)
         self._tries.update(outcome.tries)
         for error in outcome.passing_errors:
             self._errors[error.operation] += 1

@@ -1,7 +1,7 @@
 """From one API's sightings to its findings, and how each stands to the baseline.
 
-A failure of the sweep that the baseline does not expect has a triage of its own, in which no known finding explains
-it. That is what keeps a known finding from hiding a new defect.
+A failure that its request's record does not have gets a triage of its own, in which no known finding explains it. That
+is what keeps a known finding from hiding a new defect.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -10,8 +10,8 @@ from dataclasses import replace
 from ...reference.apis import Api
 from ...reference.judge import steadiness
 from ...reference.rules import RULES
-from ...reports.document import Finding
-from ...reports.probes import job_of, leeway
+from ...reports.finding import Finding
+from ...reports.probes import Probes, job_of, leeway
 from ...reports.signature import Signature
 from ..baseline import Baseline
 from ..runner import Session, Sighting
@@ -27,31 +27,53 @@ class Findings:
     def __init__(self, session: Session, baseline: Baseline) -> None:
         self._session, self._scope, self._baseline = session, session.target.settings.scope, baseline
         self._api: Api = session.api
-        self.ledger = Ledger(baseline.played.get(self._api, frozenset()), baseline.failures(self._api))
+        self.ledger = Ledger(self._api, baseline, session.target.settings)
         self._usual, self._unexpected = Triage(), Triage()
+        self._recognised: dict[str, Discovery] = {}  # the saved cases that still fail
+        self.outdated: set[str] = set()  # and those that pass, or fail in another way
+        self._holders = {id: entry.case.signature for id, entry in baseline.known.items()}  # of each id that is taken
         self._in_the_way: set[Signature] = set()  # what kept the sweep of a chosen rule from being judged
         self.observed = 0
         self.suspected: dict[str, str] = {}  # the summary of each unexplained sighting, and its redacted form
 
     def observe(self, sighting: Sighting, failure: str = "") -> None:
-        """Take in a sighting. `failure` is its name in the ledger, if it comes from the sweep."""
-        if failure and self._is_chosen(job_of(failure)) and sighting.deviation.symptom.is_fatal:
-            self._in_the_way.add(sighting.signature)
+        """Take in a sighting. `failure` is its name in the ledger, if it has one."""
+        signature = sighting.signature
+        if failure and self._is_chosen(job_of(failure)) and signature.symptom.is_fatal:
+            self._in_the_way.add(signature)
         if not self.matters(sighting):
             return
         self.observed += 1
-        summary, signature = sighting.deviation.summary, sighting.signature
-        if not (summary in self.suspected or signature.may_be_transient or self.explanation(signature)):
-            self.suspected[summary] = self._session.tidy(summary)
-        if sighting.deviation.rule == steadiness.RULE:  # it has no case to confirm or reduce
-            if not self.explanation(sighting.signature):
+        if (owner := self._owner(failure)) and not self.explanation(signature):
+            self._usual.add(replace(owner, signature=signature))  # the record says so, whatever the names do
+        is_unexpected = failure in self.ledger.unexpected and sighting.scenario.mode != "race"
+        self._suspect(sighting, is_unexpected)
+        if signature.rule == steadiness.RULE:  # it has no case to confirm or reduce
+            if not self.explanation(signature):
                 self.add(Discovery.named(sighting, frozenset(), minimal=False, intermittent=True))
-        elif failure and self.ledger.is_unexpected(failure) and sighting.scenario.mode != "race":
+        elif is_unexpected:
             self._unexpected.observe(sighting)
-        else:
+        elif not owner:
             self._usual.observe(sighting)
 
+    def _suspect(self, sighting: Sighting, is_unexpected: bool) -> None:
+        summary, signature = sighting.deviation.summary, sighting.signature
+        if summary in self.suspected or signature.may_be_transient:
+            return
+        if is_unexpected or not (self.explanation(signature) or self._baseline.explaining(self._api, signature)):
+            self.suspected[summary] = self._session.tidy(summary)
+
+    def _owner(self, failure: str) -> Discovery | None:
+        """The known finding under which the baseline records the failure, if its case still fails."""
+        entry = self.ledger.owners.get(failure)
+        return self._recognised.get(entry.case.id) if entry else None
+
     def add(self, discovery: Discovery) -> None:
+        self._usual.add(self._under_a_free_id(discovery))
+
+    def recognise(self, discovery: Discovery) -> None:
+        """Take in a saved case that still fails."""
+        self._recognised[discovery.id] = discovery
         self._usual.add(discovery)
 
     @property
@@ -70,10 +92,10 @@ class Findings:
             self._unexpected.settle(lambda sightings: self._regressions(sightings, investigate))
             for discovery in self._unexpected.discoveries:
                 if discovery not in self._usual.discoveries:
-                    self.add(discovery)
-            self._usual.settle(lambda sightings: self._discoveries(sightings, self._usual, investigate))
+                    self._usual.add(discovery)
+            self._usual.settle(lambda sightings: self._discover(sightings, self._usual, investigate))
 
-    def _discoveries(
+    def _discover(
         self, sightings: list[Sighting], triage: Triage, investigate: Investigate
     ) -> Iterator[Discovery | None]:
         flaky = [self._known_as_intermittent(sighting) for sighting in sightings]
@@ -82,7 +104,20 @@ class Findings:
             for sighting, known in zip(sightings, flaky, strict=True)
         ]
         for discovery, known in zip(investigate(investigations), flaky, strict=True):
-            yield discovery or known
+            yield self._under_a_free_id(discovery) if discovery else known
+
+    def _under_a_free_id(self, discovery: Discovery) -> Discovery:
+        """Two findings share an id only if one explains the other, and a known one never gives way."""
+        if discovery.signature.is_anomaly:  # it stands for its own workload alone
+            discovery = replace(discovery, signature=discovery.signature.of_workload(discovery.sighting.signature))
+        signature = discovery.signature
+        holder = self._holders.setdefault(discovery.id, signature)
+        if holder.explains(signature):
+            return discovery
+        if discovery.id not in self._baseline.known and signature.explains(holder):
+            self._holders[discovery.id] = signature
+            return discovery
+        return replace(discovery, id=f"{discovery.id}-{signature.digest}")
 
     def _known_as_intermittent(self, sighting: Sighting) -> Discovery | None:
         for entry in self._baseline.explaining(self._api, sighting.signature):
@@ -91,21 +126,19 @@ class Findings:
         return None
 
     def _regressions(self, sightings: list[Sighting], investigate: Investigate) -> Iterator[Discovery | None]:
-        for sighting, discovery in zip(
-            sightings, self._discoveries(sightings, self._unexpected, investigate), strict=True
-        ):
-            known = [entry.case for entry in self._baseline.explaining(self._api, (discovery or sighting).signature)]
-            entry = discovery and self._baseline.known.get(discovery.id)
-            if discovery is None or (entry and entry.intermittent and discovery.intermittent):
-                yield discovery
-            elif known and not discovery.recurs:
+        for sighting, found in zip(sightings, self._discover(sightings, self._unexpected, investigate), strict=True):
+            entry = found and self._baseline.known.get(found.id)
+            fitting = self._baseline.explaining(self._api, sighting.signature)
+            if found is None or (entry and entry.intermittent and found.intermittent):
+                yield found
+            elif fitting and not found.recurs:
                 # Seen once, where a known defect fits: most likely what an earlier scenario left behind.
-                yield replace(discovery, id=known[0].id)
-            elif any(case.id == discovery.id for case in known):
+                yield replace(found, id=fitting[0].case.id, signature=fitting[0].case.signature)
+            elif entry:
                 # Reduction may have slid to the known case, so the request that used to pass is shown.
-                yield replace(discovery, sighting=sighting, minimal=False, regression=True)
+                yield replace(found, sighting=sighting, minimal=False, regression=True)
             else:
-                yield replace(discovery, regression=True)
+                yield replace(found, regression=True)
 
     def matters(self, sighting: Sighting) -> bool:
         found = sighting.deviation
@@ -121,7 +154,7 @@ class Findings:
         return rule in RULES and not self._scope.exclusion(self._api, rule)
 
     def _counts(self, discovery: Discovery) -> bool:
-        """Whether to report the defect.
+        """Whether to report it.
 
         Wrong data and crashes are reported even if their rule is left out. So is a refusal or an error that keeps
         a chosen rule from being judged, unless --skip names it.
@@ -143,10 +176,17 @@ class Findings:
     @property
     def discoveries(self) -> list[Discovery]:
         """Those to report, one for each id."""
+
+        def precedence(one: Discovery) -> tuple[int, ...]:
+            return (
+                not one.regression,
+                one.intermittent,
+                one is not self._recognised.get(one.id),
+                len(one.signature.traits),
+            )
+
         chosen: dict[str, Discovery] = {}
-        for discovery in sorted(
-            self._usual.discoveries, key=lambda discovery: (not discovery.regression, discovery.intermittent)
-        ):
+        for discovery in sorted(self._usual.discoveries, key=precedence):
             if self._counts(discovery):
                 chosen.setdefault(discovery.id, discovery)
         return list(chosen.values())
@@ -155,22 +195,40 @@ class Findings:
         failures = self._failures_by_id()
         return [self._finding(discovery, frozenset(failures.get(discovery.id, ()))) for discovery in discoveries]
 
+    def tolerated(self, findings: Iterable[Finding]) -> Probes:
+        """The failures that belong in the record, although these findings do not account for them."""
+        ledger = self.ledger
+
+        def belongs(failure: str) -> bool:
+            signature = ledger.failures[failure]
+            if signature.may_be_transient or signature.rule == steadiness.RULE:
+                return failure in ledger.expected
+            return failure not in ledger.unexpected or bool(ledger.replaced_by(failure))
+
+        return frozenset(filter(belongs, set(ledger.failures).difference(*(one.failures for one in findings))))
+
     def _failures_by_id(self) -> dict[str, list[str]]:
-        groups: dict[tuple[Signature, bool], list[str]] = {}
+        groups: dict[tuple[Signature, bool, Discovery | None], list[str]] = {}
         for failure, signature in self.ledger.failures.items():
-            groups.setdefault((signature, self.ledger.is_unexpected(failure)), []).append(failure)
+            groups.setdefault((signature, failure in self.ledger.unexpected, self._owner(failure)), []).append(failure)
         found: dict[str, list[str]] = {}
-        for (signature, unexpected), failures in groups.items():
-            discovery = self._unexpected.explanation(signature) if unexpected else None
+        for (signature, unexpected, owner), failures in groups.items():
+            discovery = self._unexpected.explanation(signature) if unexpected else owner
             if discovery := discovery or self.explanation(signature):
                 found.setdefault(discovery.id, []).extend(failures)
         return found
 
-    def _finding(self, discovery: Discovery, failures: frozenset[str]) -> Finding:
+    def _finding(self, discovery: Discovery, failures: Probes) -> Finding:
         finding, entry = discovery.finding(self._session.target.redact), self._baseline.known.get(discovery.id)
         finding.failures, finding.new_rule = failures, not entry and self._baseline.predates(finding.scenario)
+        unexpected = failures & self.ledger.unexpected
+        by_chance = leeway(entry.failures if entry.intermittent else frozenset()) if entry else 0
+        differs = discovery.regression or len(unexpected) > by_chance
+        is_worse = any(self.ledger.is_regression(failure, finding.severity) for failure in unexpected)
+        finding.regression = differs and is_worse and not finding.new_rule
+        finding.changed = (differs or discovery.id in self.outdated) and not finding.regression
         if entry:
             finding.intermittent |= entry.intermittent and not discovery.regression
-            finding.regression |= sum(map(self.ledger.is_unexpected, failures)) > leeway(entry.failures)
-            finding.known, finding.reason = not finding.regression, entry.reason
+            finding.known = not (finding.regression or finding.changed)
+            finding.reason, finding.defect = entry.reason, entry.defect
         return finding

@@ -74,6 +74,10 @@ def stages(api: Api, settings: Settings) -> Iterator[Stage]:
         yield Stage("exploring", [_exploring(api, settings, one) for one in range(number, last + 1, count)])
 
 
+def is_hunt(settings: Settings) -> bool:
+    return settings.phase == "explore" and bool(settings.max_time)
+
+
 def hunt(api: Api, settings: Settings) -> Iterator[Stage]:
     """An endless series of explorations. Each shard gets different ones."""
     if chosen_rules(api, settings):

@@ -1,5 +1,6 @@
 """One run against one target: starting it, what has been learnt so far, cleaning up, and the report."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Generator
@@ -11,8 +12,10 @@ from typing import Self
 from ...reference.apis import Api
 from ...reference.deviations import Symptom
 from ...reports.case import Case, Fate
-from ...reports.document import VERSION, Finding, Fixed, Report, Totals
+from ...reports.document import VERSION, Fixed, Report, Totals
 from ...reports.files import FORMAT
+from ...reports.finding import Finding
+from ...reports.probes import within
 from ...strategies import Scenario
 from ..baseline import Baseline
 from ..runner import Outcome, Session
@@ -25,6 +28,7 @@ from .api_run import ApiRun
 from .coverage import with_blocker
 from .discovery import Discovery
 from .jobs import Job
+from .ledger import HYPOTHESIS, Ledger
 from .workers import Workers
 
 
@@ -56,7 +60,8 @@ class Run:
         }
         self._usable: dict[Api, bool] = {}  # for each API that has been opened, whether the target speaks it
         self._lost = False  # the target cannot be judged any further, in any API
-        self._fixed: list[Fixed] = []
+        self._ended_by_crash = False
+        self._fixed, self._outdated = list[Fixed](), list[Fixed]()
 
     def __enter__(self) -> Self:
         return self
@@ -112,8 +117,9 @@ class Run:
     def recheck_known(self, id: str) -> Fate:
         known = self.baseline.known[id]
         result, _ = self.recheck(known.case).result_for(known.case.signature)
-        if result == "passes" and not known.intermittent:
-            self._fixed.append(Fixed(id=id, summary=known.summary))
+        if id in self._api_runs[known.case.api].findings.outdated:
+            entry = Fixed(id=id, summary=known.summary, defect=known.defect)
+            (self._fixed if result == "passes" else self._outdated).append(entry)
         return result
 
     def perform(self, job: Job) -> list[Finding]:
@@ -152,17 +158,17 @@ class Run:
         api_runs, problems, notes = self._api_runs.values(), list(self.problems), list(self.notes)
         for api_run in api_runs:
             notes += api_run.notes
-            if self.baseline.known:
-                notes += api_run.findings.ledger.notes
             if not self._lost:
                 problems += api_run.problems
         setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
         fingerprints = [api_run.session.fingerprint for api_run in api_runs]
         findings = [found for one in api_runs for found in one.findings.describe(one.findings.discoveries)]
+        ledgers: dict[Api, Ledger] = {one.session.api: one.findings.ledger for one in api_runs}
         report = Report(
             format=FORMAT,
             version=VERSION,
             seed=self.settings.seed,
+            hypothesis=HYPOTHESIS,
             target=self.target.subject.model_copy(update={"fingerprint": fingerprints[0]}),
             scope=self.settings.scope,
             totals=Totals(
@@ -174,14 +180,21 @@ class Run:
             ),
             problems=list(map(self.target.redact, problems)),
             notes=notes,
+            ended_by_crash=self._ended_by_crash,
+            baseline=os.path.relpath(self.settings.baseline) if self.settings.baseline else "",
             fixed=self._fixed,
+            outdated=self._outdated,
             operations={one.session.api: one.operations for one in api_runs if self._usable.get(one.session.api)},
             lacking={one.session.api: one.session.lacking for one in api_runs if one.session.lacking},
             lost=[text for api_run in api_runs for text in api_run.lost],
             rules=[with_blocker(result, findings) for api_run in api_runs for result in api_run.rule_results()],
             findings=findings,
-            played={one.session.api: frozenset(one.findings.ledger.played) for one in api_runs},
-            unsupported={one.session.api: frozenset(one.findings.ledger.unsupported) for one in api_runs},
+            unrecorded=sum((ledger.unrecorded for ledger in ledgers.values()), Counter[str]()),
+            played={api: frozenset(ledger.played) for api, ledger in ledgers.items()},
+            cut_off={api: frozenset(ledger.cut_off - ledger.played) for api, ledger in ledgers.items()},
+            unsupported={api: frozenset(ledger.unsupported) for api, ledger in ledgers.items()},
+            gaps={api: frozenset(ledger.gaps) - within(ledger.gaps, ledger.played) for api, ledger in ledgers.items()},
+            tolerated={one.session.api: one.findings.tolerated(findings) for one in api_runs},
             open_answers={
                 q: self.target.redact(answer) for api_run in api_runs for q, answer in api_run.open_answers.items()
             },
@@ -212,7 +225,8 @@ class Run:
         self._lost = True
         api_run.settle_without_target()
         killed = any(d.signature.symptom is Symptom.CRASH and self._fails(d) for d in api_run.findings.discoveries)
-        (self.notes if api_run.session.down and killed else self.problems).append(problem)
+        self._ended_by_crash = api_run.session.down and killed
+        (self.notes if self._ended_by_crash else self.problems).append(problem)
 
     def _clean_up(self) -> None:
         with self._exits:

@@ -11,7 +11,7 @@ from ...strategies.tables import HASH, PLAIN, WITH_INDEXES
 from ..baseline import Baseline
 from ..target import Target
 from .api_run import ApiRun
-from .jobs import Job, Stage, chosen_rules, hunt, stages
+from .jobs import Job, Stage, chosen_rules, hunt, is_hunt, stages
 from .run import Progress, Run
 
 
@@ -28,7 +28,7 @@ class Schedule:
     def __init__(self, run: Run) -> None:
         self._run, self._settings, self._started = run, run.settings, time.monotonic()
         self._postponed: list[tuple[str, Scenario]] = []
-        self._is_hunt = self._settings.phase == "explore" and bool(self._settings.max_time)
+        self._is_hunt = is_hunt(self._settings)
 
     def follow(self) -> None:
         apis = self._settings.api

@@ -32,8 +32,7 @@ class Triage:
 
     def add(self, discovery: Discovery) -> None:
         self.discoveries.append(discovery)
-        operation = "" if discovery.signature.is_anomaly else discovery.signature.operation
-        self._by_operation.setdefault(operation, []).append(discovery)
+        self._by_operation.setdefault(discovery.signature.operation, []).append(discovery)
 
     def observe(self, sighting: Sighting) -> None:
         signature = sighting.signature

@@ -8,7 +8,7 @@ from ...reference.documents import Json
 from ...reference.judge import Deviation
 from ...reference.tables import Stored
 from ...reports.case import Fate
-from ...reports.signature import Signature
+from ...reports.signature import Signature, workload_of
 from ...strategies import Names, Scenario
 
 
@@ -55,7 +55,11 @@ class Sighting:
 
     @cached_property
     def signature(self) -> Signature:
-        return Signature.of(self.deviation, self.operation)
+        scenario = self.scenario
+        if scenario.mode != "race":
+            return Signature.of(self.deviation, self.operation)
+        steps = [(scenario.dialect.operation(step.operation).name, step.body) for step in scenario.steps]
+        return Signature.of(self.deviation, self.operation, workload_of(scenario.given, steps, self.operation))
 
 
 @dataclass

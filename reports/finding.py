@@ -1,0 +1,47 @@
+"""One way in which one operation deviates, as a report holds it."""
+
+from typing import Literal
+
+from ..reference.apis import Api
+from ..reference.deviations import Moment
+from ..reference.documents import Json
+from ..reference.rules import Evidence, Severity
+from .case import Case, FindingId
+from .files import Record
+from .probes import Probes
+
+About = Literal["reply", "stored items"]
+
+
+class Finding(Record):
+    id: FindingId
+    api: Api
+    rule: str
+    severity: Severity
+    summary: str
+    case: str  # its file, relative to the report
+    requirement: str
+    evidence: Evidence
+    about: About
+    expected: Json
+    actual: Json
+    reply: Json  # to the request that shows it
+    remarks: list[str] = []  # what else is needed to send that request
+    minimal: bool = True  # False if reduction was cut short
+    intermittent: bool = False
+    known: bool = False
+    reason: str = ""  # from the baseline
+    new_rule: bool = False  # its rule or its operation is younger than the baseline
+    regression: bool = False  # it fails a request that passed when the baseline was made, or fails it worse
+    changed: bool = False  # it fails a request in another way than the baseline records, and no worse
+    output: str = ""  # of a target that died, the end of what it had printed
+    timeline: list[Moment] = []  # of concurrent clients, the exchanges that cannot be put in any order
+    sendable: bool | None = None  # whether an SDK can send its requests; formats 1 and 2 do not say
+    failures: Probes = frozenset()  # the failed requests that it accounts for
+    defect: str = ""  # the id of the defect under which the baseline has it
+    kin: list[str] = []  # the findings that its reduced case provoked when it was sent through other operations
+    scenario: Case
+
+    @property
+    def operation(self) -> str:
+        return self.scenario.operation.name
