@@ -52,7 +52,7 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
         if report.verdict != "incomplete" or new.known != old.known:
             write_baseline(new, path)
     accepted = {one.id: _as_known(one, new.known[one.id]) for one in taken}
-    changes = [*(_change("refused", one.id, one.defect, f"{one.severity}: {one.summary}") for one in refused)]
+    changes = [_change("refused", one.id, one.defect, f"{one.severity}: {one.summary}") for one in refused]
     update = {
         "findings": [accepted.get(finding.id, finding) for finding in report.findings],
         "baseline_changes": [*changes, *_changes(old, new, report)],
@@ -100,7 +100,7 @@ def _with_findings(old: Baseline, report: Report, taken: list[Finding], is_accep
             }
         )
     # Those requests of a dropped entry that this run did not send may still fail.
-    unsent = [
+    unsent: list[dict[Api, Probes]] = [
         {entry.case.api: entry.failures - within(entry.failures, report.played.get(entry.case.api, frozenset()))}
         for entry in map(old.known.__getitem__, gone)
     ]

@@ -11,6 +11,7 @@ from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import FindingId
 from .files import FORMAT, Record
+from .finding import About as About
 from .finding import Finding
 from .grouping import Group, group
 from .probes import Probes
@@ -199,8 +200,7 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
     kept: dict[str, Finding] = {}
     for finding in sorted(findings, key=precedence):
         same = kept.get(finding.id) or next((other for other in kept.values() if explains(other, finding)), finding)
-        kin = sorted({*same.kin, *finding.kin})
-        kept[same.id] = same.model_copy(update={"failures": same.failures | finding.failures, "kin": kin})
+        kept[same.id] = same.model_copy(update={"failures": same.failures | finding.failures})
     return list(kept.values())
 
 

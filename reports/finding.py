@@ -9,6 +9,7 @@ from ..reference.rules import Evidence, Severity
 from .case import Case, FindingId
 from .files import Record
 from .probes import Probes
+from .signature import Signature
 
 About = Literal["reply", "stored items"]
 
@@ -39,7 +40,7 @@ class Finding(Record):
     sendable: bool | None = None  # whether an SDK can send its requests; formats 1 and 2 do not say
     failures: Probes = frozenset()  # the failed requests that it accounts for
     defect: str = ""  # the id of the defect under which the baseline has it
-    kin: list[str] = []  # the findings that its reduced case provoked when it was sent through other operations
+    kin: dict[str, list[Signature]] = {}  # how other operations went wrong with its case; none if they were right
     scenario: Case
 
     @property

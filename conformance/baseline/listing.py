@@ -53,7 +53,7 @@ def _listed(title: str, entries: list[Known]) -> Listed:
     intermittent = [entry.case.id for entry in entries if entry.intermittent]
     return Listed(
         title=title,
-        severity=min((entry.severity for entry in entries), key=SEVERITIES.index),
+        severity=min(entries, key=lambda entry: SEVERITIES.index(entry.severity)).severity,
         reason=" ".join(dict.fromkeys(entry.reason for entry in entries if entry.reason)),
         intermittent=len(intermittent) == len(entries) or intermittent,
         findings=[entry.case.id for entry in entries],

@@ -43,7 +43,7 @@ class Baseline(Record):
     titles: dict[str, str] = {}  # of the defects
     known: dict[FindingId, Known] = {}
     # The record of requests. One that was asked and is in no gap passed, unless it is among the failures.
-    asked: dict[Api, Probes] = Field({}, validation_alias=AliasChoices("asked", "played"))
+    asked: dict[Api, Probes] = Field(default={}, validation_alias=AliasChoices("asked", "played"))
     gaps: dict[Api, Probes] = {}
     tolerated: dict[Api, Probes] = {}  # the failures that no entry has
     # Only while the files are being repaired.

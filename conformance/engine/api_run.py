@@ -24,6 +24,7 @@ from .coverage import Coverage
 from .discovery import Discovery
 from .findings import Findings
 from .investigation import RECURRENCE_TRIES, Investigation, unreduced
+from .kinship import kin_of
 from .unfinished import REPLAYS, Unfinished
 from .workers import Workers
 
@@ -158,6 +159,15 @@ class ApiRun:
                 self._note(job, scenario, self.play(scenario, fresh=attempt == 1), replayed=True)
             self._explain()
         self.coverage.take_missed()  # these have had their replays
+        self._find_kin()
+
+    def _find_kin(self) -> None:
+        """The baseline already says which defect a known finding belongs to."""
+        experiment = partial(kin_of, session=self.session, operations=self.operations)
+        for found in self.findings.discoveries:
+            entry = self._baseline.known.get(found.id)
+            if found.id not in self.findings.kin and not (entry and entry.defect):
+                self.findings.kin[found.id] = self.workers.do(experiment, found)
 
     def settle_without_target(self) -> None:
         self._observe_unsteadiness()

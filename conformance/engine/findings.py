@@ -33,6 +33,7 @@ class Findings:
         self.outdated: set[str] = set()  # and those that pass, or fail in another way
         self._holders = {id: entry.case.signature for id, entry in baseline.known.items()}  # of each id that is taken
         self._in_the_way: set[Signature] = set()  # what kept the sweep of a chosen rule from being judged
+        self.kin: dict[str, dict[str, list[Signature]]] = {}  # by the finding's id
         self.observed = 0
         self.suspected: dict[str, str] = {}  # the summary of each unexplained sighting, and its redacted form
 
@@ -221,6 +222,7 @@ class Findings:
     def _finding(self, discovery: Discovery, failures: Probes) -> Finding:
         finding, entry = discovery.finding(self._session.target.redact), self._baseline.known.get(discovery.id)
         finding.failures, finding.new_rule = failures, not entry and self._baseline.predates(finding.scenario)
+        finding.kin = self.kin.get(discovery.id, {})
         unexpected = failures & self.ledger.unexpected
         by_chance = leeway(entry.failures if entry.intermittent else frozenset()) if entry else 0
         differs = discovery.regression or len(unexpected) > by_chance

@@ -1,4 +1,3 @@
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -24,11 +23,11 @@ def check(*names, update=False, **settings):
 
     baseline = (load_for_update if update else load_baseline)(FILE)
     report = run(Service(fault=Both() if kinds else None), baseline, **{"rule": "value.round-trip"} | settings)
-    return update_baseline(FILE, report) if update else report
+    return update_baseline(FILE, report, accept_regressions=True) if update else report
 
 
 def entries():
-    return tomllib.loads(FILE.read_text())["known"]
+    return load_baseline(FILE).known
 
 
 @pytest.fixture(autouse=True)
@@ -68,14 +67,13 @@ def test_a_case_that_now_gets_a_server_error_is_not_fixed():
 
     report = run(Service(fault=Tampering(tamper)), load_baseline(FILE), rule="value.round-trip")
     assert (report.fixed, report.exit_code) == ([], 1)
-    update_baseline(FILE, report)
-    assert BINARY in entries()
+    assert [entry.id for entry in report.outdated] == [BINARY]
 
 
 def test_updates_keep_reasons_add_what_is_new_and_drop_what_is_fixed():
     edit('reason = ""', 'reason = "Won\'t fix, see our tracker"')
     check("garbles-binaries", "drops-repeats-in-lists", update=True)
-    assert {id: entry["reason"] for id, entry in entries().items()} == {
+    assert {id: entry.reason for id, entry in entries().items()} == {
         BINARY: "Won't fix, see our tracker",
         REPEATS: "",
     }

@@ -1,7 +1,6 @@
 """Whatever passed when the baseline was made and fails now is exit 1, whatever the baseline knows."""
 
 import shutil
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
@@ -10,15 +9,28 @@ from pathlib import Path
 import pytest
 
 from dynacheck.conformance.baseline import load_baseline
+from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.engine.jobs import EXPLORATIONS
 from dynacheck.conformance.engine.ledger import probes_of
+from dynacheck.conformance.engine.recall import scenarios_behind
+from dynacheck.conformance.runner import Sighting
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
 from dynacheck.conformance.updating import load_for_update, update_baseline
 from dynacheck.reference.apis import APIS
+from dynacheck.reference.deviations import Deviation, Symptom
+from dynacheck.reference.http import Refusal
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.hooks import Hooks
+from dynacheck.reference.tables import Attribute, Table
 from dynacheck.reports.comparison import compare
-from dynacheck.strategies import sweep
+from dynacheck.reports.probes import probe_of
+from dynacheck.strategies import Names, sweep
+from dynacheck.strategies.build import scenario
+from dynacheck.strategies.operations.batches import put, write
+from dynacheck.strategies.tables import K0, K1, K2, RANGE, key
+from dynacheck.strategies.workloads import WORKLOADS
 from support import (
     BATCHES,
     OF_EVERY_OPERATION,
@@ -37,8 +49,12 @@ from support import (
 FILE = Path("known.toml")
 
 
+def update(hooks, accept_regressions=False, **settings):
+    return update_baseline(FILE, run(Service(fault=hooks), load_for_update(FILE), **settings), accept_regressions)
+
+
 def accept(hooks, **settings):
-    report = update_baseline(FILE, run(Service(fault=hooks), load_for_update(FILE), **settings))
+    report = update(hooks, **settings)
     assert report.exit_code == 0
     return report
 
@@ -144,16 +160,116 @@ def test_a_comparison_fails_on_a_rule_that_only_a_broken_target_exercises():
 def test_a_part_that_was_fixed_cannot_come_back():
     accept(repairing(BOM, NAN), rule="wire.bad-json")
     changes = accept(repairing(NAN), rule="wire.bad-json").baseline_changes
-    assert {change.kind for change in changes} == {"changed"} and "gone from the sweep" in changes[0].detail
+    assert {change.kind for change in changes} == {"changed"} and "no longer failing" in changes[0].detail
     assert gate(repairing(NAN), rule="wire.bad-json").exit_code == 0
     new = failing(gate(repairing(BOM, NAN), rule="wire.bad-json"))
     assert {one.scenario.steps[-1].distortion for one in new} == {"byte-order-mark"}
 
 
-def test_an_accepted_regression_is_known_from_then_on():
+def test_a_regression_is_known_only_once_it_is_accepted_as_one():
     accept(repairing(NAN), rule="wire.bad-json")
-    accept(repairing(BOM, NAN), rule="wire.bad-json")
+    refusal = update(repairing(BOM, NAN), rule="wire.bad-json")
+    assert refusal.exit_code == 1 and {change.kind for change in refusal.baseline_changes} == {"refused"}
+    assert gate(repairing(BOM, NAN), rule="wire.bad-json").exit_code == 1
+    assert gate(repairing(NAN), rule="wire.bad-json").exit_code == 0
+    accept(repairing(BOM, NAN), accept_regressions=True, rule="wire.bad-json")
     assert gate(repairing(BOM, NAN), rule="wire.bad-json").exit_code == 0
+
+
+def test_an_update_takes_a_fix_and_not_the_regression_beside_it():
+    rules = {"rule": ["write.key-extra", "write.put-replaces"], "operation": BATCHES}
+    accept(fault("lenient-write.key-extra"), **rules)
+    report = update(fault("merges-puts"), **rules)
+    assert {(one.kind, one.id.split("/")[1]) for one in report.baseline_changes} == {
+        ("refused", "write.put-replaces"),
+        ("dropped", "write.key-extra"),
+    }
+    assert report.exit_code == 1 and not load_baseline(FILE).known and gate(None, **rules).exit_code == 0
+
+
+def test_what_the_baseline_was_not_asked_to_report_is_new_and_no_regression():
+    lenient, rules = fault("lenient-write.key-extra"), {"operation": BATCHES, "rule": ["write.key-*"]}
+    accept(lenient, **rules)
+    FILE.write_text(FILE.read_text().partition("[defects.")[0])
+    assert not any(one.regression for one in failing(gate(lenient, **rules)))
+
+
+def test_an_entry_whose_case_fails_in_another_way_is_replaced():
+    class Misnames(Hooks):
+        def reword(self, exam, refusal):
+            return Refusal("no", "ResourceNotFoundException")
+
+    rules = {"rule": "write.key-extra", "operation": BATCHES}
+    accept(fault("lenient-write.key-extra"), **rules)
+    FILE.write_text(FILE.read_text().replace('reason = ""', 'reason = "later"'))
+    assert all(one.changed and not one.regression for one in failing(gate(Misnames(), **rules)))
+    accept(Misnames(), **rules)
+    assert {id: one.reason for id, one in load_baseline(FILE).known.items()} == {
+        "2012-08-10/write.key-extra/wrong-code": "later"
+    }
+
+
+def explore(hooks, scenarios, baseline=None, **settings):
+    settings = Settings(url="reference", settle=0.05, operation=BATCHES, **settings)
+    with Run(Target(settings, Service(fault=hooks)), baseline) as session:
+        for id in baseline.known if baseline else ():
+            session.recheck_known(id)
+        session.perform(Job("2012-08-10", "explore-01", lambda: scenarios))
+    return session.report()
+
+
+class StoresFalseAsTrue(Hooks):
+    def __init__(self, is_affected):
+        self.is_affected = is_affected
+
+    def write(self, table, action, item):
+        flips = item and item.get("v") == {"BOOL": False} and self.is_affected(table.definition)
+        super().write(table, action, item | {"v": {"BOOL": True}} if flips else item)
+
+
+WITH_RANGE = StoresFalseAsTrue(lambda table: len(table.key) == 2)
+ALSO_OTHER_NAMES = StoresFalseAsTrue(lambda table: len(table.key) == 2 or table.key[0].name != "pk")
+FALSES = [
+    scenario(write(put(key(table) | {"v": {"BOOL": False}})), on=table)
+    for table in (RANGE, Table((Attribute("id", "S"),)))
+]
+
+
+@pytest.mark.parametrize("seed", [0, 1], ids=["recorded", "unrecorded"])
+def test_a_new_finding_whose_id_is_taken_gets_another(seed):
+    [known] = update_baseline(FILE, explore(WITH_RANGE, FALSES)).findings
+    same = explore(WITH_RANGE, FALSES, load_baseline(FILE), seed=seed)
+    assert (same.exit_code, same.unrecorded) == (0, {"they were drawn with another seed": 2} if seed else {})
+    [new] = failing(explore(ALSO_OTHER_NAMES, FALSES, load_baseline(FILE), seed=seed))
+    assert new.id != known.id and new.regression == (seed == 0)
+
+
+def test_what_a_failure_used_to_cut_off_has_no_record():
+    def loses(*keys):
+        return Loses(lambda table, action, item: action.key in keys)
+
+    steps = [scenario(write(put(K0)), write(put(K1 | {"v": {"B": "AA=="}})), write(put(K2)))]
+    update_baseline(FILE, explore(loses(("k0",), ("k1",)), steps))
+    report = explore(None, steps, load_baseline(FILE))
+    assert report.unrecorded == {"an earlier failure used to cut them off": 2}
+    update_baseline(FILE, report)
+    assert failing(explore(loses(("k2",)), steps, load_baseline(FILE)))[0].regression
+
+
+def test_the_failed_requests_of_a_finding_can_be_built_again():
+    [finding] = run(Service(fault=fault("merges-puts")), rule="write.put-replaces", operation=BATCHES).findings
+    built = list(scenarios_behind(finding.failures, finding.api, Settings(url="reference")))
+    assert {probes_of(job, one)[-1] for job, one in built} == set(map(probe_of, finding.failures))
+
+
+def test_a_known_anomaly_excuses_its_own_workload_alone():
+    def anomaly(workload, turns, shift=0, symptom=Symptom.LOST_UPDATE):
+        race, found = workload.scenario(turns, shift), Deviation("transact.serializable", symptom, "", None, None)
+        return Sighting(found, race, Names.of(race.tables), None, workload.writer.name, len(race.steps)).signature
+
+    known = anomaly(WORKLOADS[0], 4)
+    assert known.explains(anomaly(WORKLOADS[0], 8, shift=2, symptom=Symptom.TORN_READ))
+    assert not any(known.explains(anomaly(other, 4)) for other in WORKLOADS[1:])
 
 
 def test_a_comparison_sees_the_same_regression():
@@ -169,7 +285,8 @@ def test_a_feature_that_is_lost():
     accept(None, rule=rules)
     report = gate(Tampering(no_indexes), rule=rules)
     assert report.exit_code == 1 and "with indexes" in report.lost[0]
-    accept(Tampering(no_indexes), rule=rules)
+    assert update(Tampering(no_indexes), rule=rules).exit_code == 1
+    accept(Tampering(no_indexes), accept_regressions=True, rule=rules)
     assert gate(Tampering(no_indexes), rule=rules).exit_code == 0
 
 
@@ -177,7 +294,7 @@ def test_requests_that_the_baseline_never_saw_are_no_regression(monkeypatch):
     accept(fault("deletes-by-text"), rule="write.number-key", operation=BATCHES)
     monkeypatch.setitem(EXPLORATIONS, "standard", 1)
     report = gate(fault("deletes-by-text"), rule="write.number-key", effort="standard", seed=3, operation=BATCHES)
-    assert report.exit_code == 0 and any("no record in the baseline" in note for note in report.notes)
+    assert report.exit_code == 0 and list(report.unrecorded) == ["the baseline was made with another effort or scope"]
 
 
 def test_format_1_gates_as_before_and_gains_the_record_at_an_update():
@@ -185,19 +302,14 @@ def test_format_1_gates_as_before_and_gains_the_record_at_an_update():
     lenient = fault("lenient-write.count-total")
     assert gate(lenient, rule="write.count-total").exit_code == 0
     accept(lenient, rule="write.count-total")
-    written = tomllib.loads(FILE.read_text())
-    assert written["format"] == 4 and written["played"]["2012-08-10"]["write.count-total"]
-    assert written["known"]["2012-08-10/write.count-total/accepted"]["failures"]
+    written = load_baseline(FILE)
+    assert written.format == 4 and written.asked["2012-08-10"]
+    assert written.known["2012-08-10/write.count-total/accepted"].failures
 
 
 def test_a_format_1_entry_stands_for_every_operation_until_an_update():
     both = Accepts("wire.base64", "BatchWriteItem", "BatchGetItem")
-    accept(Accepts("wire.base64", "BatchWriteItem"), rule="wire.base64")
-    lines = FILE.read_text().partition("# The sweep")[0].splitlines(keepends=True)
-    old = "".join(line for line in lines if not line.startswith("failures"))
-    for new, released in [("format = 4", "format = 1"), ('"format":4', '"format":1')]:
-        old = old.replace(new, released)
-    FILE.write_text(old.replace('{"operation":"BatchWriteItem","rule"', '{"rule"'))
+    shutil.copy(ROOT / "tests/samples/baselines-1/lenient-wire.base64.toml", FILE)
     assert gate(both, rule="wire.base64").exit_code == 0
     added = [change.id for change in accept(both, rule="wire.base64").baseline_changes if change.kind == "added"]
     assert added and all("get-" in id for id in added)
@@ -222,8 +334,9 @@ def test_updates_at_once_lose_no_entry():
 def test_an_update_keeps_the_files_mode_and_a_link_to_it():
     accept(None, rule="write.key-extra")
     FILE.rename("real.toml").chmod(0o640)
+    Path("known.record").rename("real.record")
     FILE.symlink_to("real.toml")
-    accept(fault("lenient-write.key-extra"), rule="write.key-extra")
+    accept(fault("lenient-write.key-extra"), accept_regressions=True, rule="write.key-extra")
     assert FILE.is_symlink() and FILE.stat().st_mode & 0o777 == 0o640 and load_baseline(FILE).known
 
 

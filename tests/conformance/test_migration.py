@@ -30,7 +30,7 @@ def test_an_entry_of_format_1_does_not_stand_for_a_single_operation():
 
 
 def test_the_requests_that_format_2_records_are_still_those_of_the_sweep():
-    [(api, played)] = load_baseline(SAMPLES / "baseline-2.toml").played.items()
+    [(api, played)] = load_baseline(SAMPLES / "baseline-2.toml").asked.items()
     job = "write.count-total"
     assert played <= {probe for scenario in sweep(api)[job] for probe in probes_of(job, scenario)}
 
