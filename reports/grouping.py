@@ -1,15 +1,30 @@
-"""Which findings are one defect. This is a guess for the reader's sake: the gate never rests on it."""
+"""Which findings are one defect. This is a guess for the reader's sake: the gate never rests on it.
 
-from collections.abc import Sequence
-from itertools import count
+Each finding names a cause. Two causes are one if the target refuses valid requests for both in the same words, or if
+the case of each provoked the other when it was sent through that one's operation.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from ..reference.rules import SEVERITIES
-from .effects import EFFECTS, effect_of
+from ..reference.deviations import Symptom
+from ..reference.documents import walk
+from .causes import cause_of, lacks_check, own_cause_of, shared_rule
 from .files import Record
+from .ranking import rank
+from .text import count
 
 if TYPE_CHECKING:
     from .document import Finding
+
+# These come with many causes, and so tell none.
+_STOCK_MESSAGES = re.compile(
+    r"(?i)internal|conditional request failed|transaction cancell?ed|document path provided|incorrect data type"
+    r"|attribute that does not exist|does not match the schema"
+)
 
 
 class Group(Record):
@@ -21,27 +36,89 @@ class Group(Record):
 
 
 def group(findings: Sequence["Finding"], judged: object = None) -> list[Group]:
-    """Every defect, the worst first, each with its worst finding first. What is new comes before what is known."""
+    """Every defect, the worst first, each with its worst finding first. Of equally bad ones, the largest leads."""
     if judged is not None:
         return []
-    findings = sorted(findings, key=_rank)
-    known = {_cause(finding): finding.defect for finding in reversed(findings) if finding.defect}
-    taken = {finding.defect for finding in findings}
-    groups: dict[str, Group] = {}
+    findings = sorted(findings, key=lambda one: (rank(one), len(one.scenario.signature.traits), len(one.id), one.id))
+    causes, defects = _causes(findings), dict[str, list["Finding"]]()
+    ids = _ids(findings, causes)
     for finding in findings:
-        cause = _cause(finding)
-        if not finding.defect and cause not in known:
-            known[cause] = next(id for n in count(1) if (id := f"{cause}-{n}" if n > 1 else cause) not in taken)
-            taken.add(known[cause])
-        id = finding.defect or known[cause]
-        groups.setdefault(id, Group(id=id, title=finding.summary, findings=[])).findings.append(finding.id)
-    return list(groups.values())
+        defects.setdefault(finding.defect or ids[causes[finding.id]], []).append(finding)
+    ranked = sorted(defects.items(), key=lambda defect: (rank(defect[1][0]), -len(defect[1]), defect[0]))
+    return [Group(id=id, title=_title(members), findings=[one.id for one in members]) for id, members in ranked]
 
 
-def _cause(finding: "Finding") -> str:
-    return f"{finding.rule.replace('.', '-')}-{finding.scenario.signature.symptom}"
+def _causes(findings: Sequence["Finding"]) -> dict[str, str]:
+    """By the finding's id. If another operation makes a check, then each one that does not has a defect of its own."""
+    causes = {one.id: cause_of(one) for one in findings}
+    failing = {(causes[one.id], one.operation) for one in findings}
+    made_elsewhere = {
+        (causes[one.id], one.operation)
+        for one in findings
+        for other, provoked in dict(one.kin).items()
+        if lacks_check(one) and not provoked and (causes[one.id], other) not in failing
+    }
+    own = [one for one in findings if lacks_check(one) and (causes[one.id], one.operation) in made_elsewhere]
+    return causes | {one.id: own_cause_of(one) for one in own}
 
 
-def _rank(finding: "Finding") -> tuple[bool, int, int, int, str]:
-    badness = SEVERITIES.index(finding.severity), list(EFFECTS).index(effect_of(finding))
-    return finding.known, *badness, len(finding.scenario.signature.traits), finding.id
+def _ids(findings: Sequence["Finding"], causes: dict[str, str]) -> dict[str, str]:
+    """By cause. Linked causes go by the name of most of their findings, which fixing a few of them does not change."""
+    members: dict[str, list[Finding]] = {}
+    for finding in findings:
+        members.setdefault(causes[finding.id], []).append(finding)
+    linked = {cause: {cause} for cause in members}
+    shared = [one for one in findings if causes[one.id] == cause_of(one)]
+    for first, second in (*_said_alike(shared), *_provoking_each_other(shared)):
+        joined = linked[causes[first]] | linked[causes[second]]
+        linked |= dict.fromkeys(joined, joined)
+
+    def id_of(cause: str) -> str:
+        everyone = [one for other in linked[cause] for one in members[other]]
+        nearest, known = ([one.defect for one in some if one.defect] for some in (members[cause], everyone))
+        votes = Counter(nearest or known or [causes[one.id] for one in everyone])
+        return min(votes, key=lambda name: (-votes[name], name))
+
+    return {cause: id_of(cause) for cause in linked}
+
+
+def _said_alike(findings: Sequence["Finding"]) -> Iterator[tuple[str, str]]:
+    first_to_say: dict[tuple[str, bool, str], str] = {}
+    for one in findings:
+        if message := _message(one):
+            yield one.id, first_to_say.setdefault((one.api, one.scenario.operation.partiql, message), one.id)
+
+
+def _provoking_each_other(findings: Sequence["Finding"]) -> list[tuple[str, str]]:
+    """One way is not enough: any case provokes what is wrong with every request of the other operation."""
+    by_kind: dict[tuple[str, ...], list[Finding]] = {}
+    for one in findings:
+        if one.kin and "capacity" not in one.rule:  # each operation adds up its own
+            by_kind.setdefault((one.api, one.operation, one.scenario.signature.rule), []).append(one)
+    provoked = {
+        (one.id, other.id)
+        for one in chain(*by_kind.values())
+        for signature in chain(*one.kin.values())
+        for other in by_kind.get((one.api, signature.operation, signature.rule), ())
+        if other.scenario.signature.explains(signature)
+    }
+    return [(first, second) for first, second in provoked if (second, first) in provoked]
+
+
+def _message(finding: "Finding") -> str:
+    """With which the target turned a valid request down, if that says anything."""
+    signature = finding.scenario.signature
+    if signature.context is not None or signature.symptom not in (Symptom.REFUSED, Symptom.SERVER_ERROR):
+        return ""
+    texts = (text for path, text in walk(finding.reply) if path[-1:] in (("message",), ("Message",)))
+    telling = next((text for text in texts if isinstance(text, str) and not _STOCK_MESSAGES.search(text)), "")
+    return re.sub(r"[0-9]+", "0", telling)
+
+
+def _title(members: Sequence["Finding"]) -> str:
+    """Its worst finding's summary, which must not pass for all that is missing."""
+    lead = members[0]
+    others = {shared_rule(one) for one in members if lacks_check(one) and one.known == lead.known} - {shared_rule(lead)}
+    if lacks_check(lead) and others:
+        return f"{lead.summary} Likewise for {count(len(others), 'related check')}."
+    return lead.summary
