@@ -20,6 +20,7 @@ VERSION = version("dynacheck")
 
 REFERENCE = "reference"  # as a target: the bundled server
 NOTHING_CHECKED = "No rule could be checked."
+STOPPED_ANSWERING = "The target stopped answering."
 NOT_PLAYED = "its scenarios were not played in this run"
 
 Effort = Literal["quick", "standard", "thorough"]

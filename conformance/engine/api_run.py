@@ -10,7 +10,7 @@ from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
 from ...reference.rules import UNJUDGED, holds
 from ...reports.case import Case
-from ...reports.document import RuleResult
+from ...reports.document import STOPPED_ANSWERING, RuleResult
 from ...reports.signature import Signature
 from ...reports.text import count
 from ...strategies import Scenario
@@ -149,7 +149,7 @@ class ApiRun:
             advice = "With --start, a run restarts it and goes on."
             if self._settings.workers > 1:
                 advice += " Several requests were in flight, so only --workers 1 is sure which it was."
-            raise NoVerdict(f"The target stopped answering. {advice}")
+            raise NoVerdict(f"{STOPPED_ANSWERING} {advice}")
 
     def settle(self) -> None:
         """Turn the sightings into findings, and replay the unfinished scenarios that no finding accounts for."""
