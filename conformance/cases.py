@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ..reference.apis import MB
 from ..reference.dialects import dialect_of
-from ..reference.documents import Json, dump, member
+from ..reference.documents import Json, Object, dump, is_object, member
 from ..reference.expressions.parse import MAX_EXPRESSION_DEPTH
 from ..reference.rules import rules_of
-from ..reports.case import Case, CaseStep
+from ..reports.case import Case, CaseStep, HandWritten, Script
 from ..reports.files import FORMAT, BadInput, read_document, validated
 from ..reports.signature import Signature
 from ..strategies import Names, Scenario, Step
@@ -37,7 +37,7 @@ def case_of(id: str, scenario: Scenario, signature: Signature) -> Case:
     )
 
 
-def scenario_of(case: Case) -> Scenario:
+def scenario_of(case: Script) -> Scenario:
     steps = tuple(Step(step.operation, step.body, step.distortion) for step in case.steps)
     scenario = Scenario(case.api, case.tables, steps, case.given, case.mode, case.limits)
     if not case.tables and "arn:@spaced" in scenario.symbols:
@@ -45,18 +45,22 @@ def scenario_of(case: Case) -> Scenario:
     return scenario
 
 
-def read_case(document: Json, source: object) -> Case:
-    case = validated(Case, document, source)
+def read_case(document: Json, source: object) -> Case | HandWritten:
+    if is_object(document) and "signature" not in document:
+        defaults: Object = {"id": str(source), "api": "2012-08-10", "tables": {}}
+        case = validated(HandWritten, defaults | document, source)
+    else:
+        case = validated(Case, document, source)
     check_case(case, source)
     return case
 
 
-def check_case(case: Case, source: object) -> None:
-    if problem := _problem(case):
+def check_case(case: Script, source: object) -> None:
+    if problem := _problem(case) or (_naming_problem(case) if isinstance(case, Case) else ""):
         raise BadInput(f"{source} is not valid: {problem}")
 
 
-def load_cases(paths: list[Path]) -> list[Case]:
+def load_cases(paths: list[Path]) -> list[Case | HandWritten]:
     files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
     if not files:
         raise BadInput(f"there is no case in {', '.join(map(str, paths))}")
@@ -67,22 +71,24 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted((folder / "cases" if (folder / "report.json").exists() else folder).glob("[!.]*.json"))
 
 
-def _problem(case: Case) -> str:
-    if problem := next(filter(None, (_step_problem(step, case) for step in case.steps)), ""):
-        return problem
+def _naming_problem(case: Case) -> str:
     if case.signature.operation not in ("", *dialect_of(case.api).operations):
         return f"its signature's operation is not one of API {case.api}"
+    rules = {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)}
+    if unknown := rules - {rule.id for rule in rules_of(case.api)}:
+        return f"this dynacheck has no rule {min(unknown)} in API {case.api}"
+    return "" if case.id.startswith(f"{case.api}/") else f"its id is not one of API {case.api}"
+
+
+def _problem(case: Script) -> str:
+    if problem := next(filter(None, (_step_problem(step, case) for step in case.steps)), ""):
+        return problem
     if expanded_size(dump([case.given, [step.body for step in case.steps]]).decode()) > MAX_EXPANDED_BYTES:
         return f"its recipes expand to more than {MAX_EXPANDED_BYTES // MB} MiB"
     try:
         symbols = (scenario := scenario_of(case)).symbols
     except ValueError as problem:
         return str(problem)
-    rules = {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)}
-    if unknown := rules - {rule.id for rule in rules_of(case.api)}:
-        return f"this dynacheck has no rule {min(unknown)} in API {case.api}"
-    if not case.id.startswith(f"{case.api}/"):
-        return f"its id is not one of API {case.api}"
     if (
         len(case.tables) > MAX_TABLES
         or not all(map(DEFINED.fullmatch, case.tables))
@@ -110,7 +116,7 @@ def _problem(case: Case) -> str:
     return ""
 
 
-def _step_problem(step: CaseStep, case: Case) -> str:
+def _step_problem(step: CaseStep, case: Script) -> str:
     dialect = dialect_of(case.api)
     operations = [*dialect.operations, *([_UNKNOWN_RESOLVER] if case.api == "appsync" else [])]
     if step.operation not in operations or member(step.body, "operation") not in (None, step.operation):

@@ -10,7 +10,7 @@ from ..reference.documents import Json, Object
 from ..reference.judge import steadiness
 from ..reference.operations import Operation
 from ..reference.tables import Table
-from .files import Record
+from .files import FORMAT, Record
 from .migration import migrate_case
 from .signature import Signature
 
@@ -26,15 +26,27 @@ class CaseStep(Record):
     distortion: str | None = None
 
 
-class Case(Record):
-    format: Literal[1, 2, 3, 4]
-    id: FindingId
+class Script(Record):
+    """What is sent: the part of a case that a person can write."""
+
     api: Api
     limits: Era = "documented"
     mode: Mode = "sequence"
     tables: dict[str, Table]
     given: dict[str, list[Object]] = {}
     steps: list[CaseStep] = Field(min_length=1, max_length=200)
+
+
+class HandWritten(Script):
+    """A case without a signature. Its replay reports whatever deviates."""
+
+    format: Literal[1, 2, 3, 4] = FORMAT
+    id: str
+
+
+class Case(Script):
+    format: Literal[1, 2, 3, 4]
+    id: FindingId
     signature: Signature
 
     @model_validator(mode="before")
@@ -65,4 +77,4 @@ class Case(Record):
         return f"{self.id.replace('/', '_')}.json"
 
     def document(self) -> Object:
-        return self.model_dump(mode="json", exclude_defaults=True)
+        return {"format": self.format, "id": self.id} | self.model_dump(mode="json", exclude_defaults=True)

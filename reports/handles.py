@@ -1,21 +1,36 @@
-"""A finding's id as a handle: which findings a text means, and the commands that take one."""
+"""An id as a handle: which findings a text means, and the commands that take one."""
 
+import os
+import re
 import shlex
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import PurePath
 
 from .document import Finding, Report
+from .worklist import work_list
 
 DEFAULT_FOLDER = "dynacheck-report"
+_TAKING_A_PATH = ("--config", "--ca-bundle")
 
 
 def findings_for(glob: str, report: Report) -> list[Finding]:
-    """The glob is for ids or for rules, with or without their API."""
+    """The glob is for the ids of defects, of findings or of rules. The last two may go without their API."""
 
     def names(finding: Finding) -> list[str]:
         return [finding.id, finding.id.partition("/")[2], finding.rule, f"{finding.api}/{finding.rule}"]
 
-    return [finding for finding in report.findings if any(fnmatchcase(name, glob) for name in names(finding))]
+    return [
+        finding
+        for defect in work_list(report)
+        for finding in defect.findings
+        if any(fnmatchcase(name, glob) for name in [defect.id, *names(finding)])
+    ]
+
+
+def may_name_defect(text: str) -> bool:
+    """Every other id has a dot in it."""
+    return bool(re.fullmatch("[a-z0-9-]+", text))
 
 
 def without_variant(text: str) -> str:
@@ -24,19 +39,25 @@ def without_variant(text: str) -> str:
     return head if "." in head else text  # a rule has a dot in it, and an API has none
 
 
-def replay_command(report: Report, finding: Finding, folder: PurePath) -> str:
-    target, *flags = report.target.shorthand or report.target.arguments
-    return _command(["replay", target, finding.id, *flags], folder)
+def portable(path: PurePath | str) -> PurePath:
+    """Reports are passed on, so their commands name files from the working directory."""
+    return PurePath(os.path.relpath(path))
 
 
-def export_command(finding: Finding, folder: PurePath, *flags: str) -> str:
-    return _command(["export", finding.id, *flags], folder)
+def replay_command(report: Report, id: str, folder: PurePath) -> str:
+    words = report.target.shorthand or report.target.arguments
+    flags = [str(portable(word)) if word and flag in _TAKING_A_PATH else word for flag, word in pairwise(words)]
+    return _command(["replay", words[0], id, *flags], folder)
 
 
-def show_command(folder: PurePath) -> str:
-    return _command(["show", "ID"], folder)
+def export_command(id: str, folder: PurePath, *flags: str) -> str:
+    return _command(["export", id, *flags], folder)
+
+
+def show_command(folder: PurePath, argument: str = "ID") -> str:
+    return _command(["show", argument], folder)
 
 
 def _command(words: list[str], folder: PurePath) -> str:
-    where = [] if folder == PurePath(DEFAULT_FOLDER) else ["--report", str(folder)]
+    where = [] if portable(folder) == PurePath(DEFAULT_FOLDER) else ["--report", str(folder)]
     return shlex.join(["dynacheck", *words, *where])

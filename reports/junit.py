@@ -4,27 +4,26 @@ from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
 from .document import Report, RuleResult
-from .handles import replay_command
+from .handles import portable, replay_command
+from .news import advice, fixes, marks
 from .passages import plain_finding
-from .summary import JUDGED, lacks, options, remarks
+from .summary import JUDGED, baseline_changes, headline, lacks, options, remarks, sentence
 from .text import one_line, visible
+from .worklist import Defect, work_list
 
 
 def junit(report: Report, folder: PurePath) -> str:
     """It has a failure or an error exactly when the run's exit code is not 0."""
     seconds = f"{report.totals.seconds:.2f}"
     root = xml.Element("testsuites", name="dynacheck", time=seconds)
+    defects = work_list(report)
     for api in report.scope.apis:
         suite = xml.SubElement(root, "testsuite", name=f"dynacheck {api}")
         xml.SubElement(xml.SubElement(suite, "properties"), "property", name="options", value=one_line(options(report)))
         for rule in report.rules:
             if rule.api == api:
-                _rule(
-                    xml.SubElement(suite, "testcase", classname=f"dynacheck.{api}", name=visible(rule.id)),
-                    rule,
-                    report,
-                    folder,
-                )
+                case = xml.SubElement(suite, "testcase", classname=f"dynacheck.{api}", name=visible(rule.id))
+                _rule(case, rule, report, defects, portable(folder))
     if report.problems or report.fixed or report.lost or lacks(report):
         suite = xml.SubElement(root, "testsuite", name="dynacheck run")
         if report.problems:
@@ -35,17 +34,17 @@ def junit(report: Report, folder: PurePath) -> str:
         if lacking := lacks(report):
             case = xml.SubElement(suite, "testcase", classname="dynacheck.run", name="operations")
             xml.SubElement(case, "skipped", message=one_line("; ".join(lacking), 2000))
-        for fixed in report.fixed:
-            case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name=fixed.id)
-            xml.SubElement(case, "failure", message="This known finding is fixed. Run again with --update-baseline.")
+        for fix in fixes(report):
+            case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name=visible(fix.id))
+            xml.SubElement(case, "failure", message=one_line(f"{fix.label}: {fix.detail} {advice(report)}", 2000))
         if report.lost:
             case = xml.SubElement(suite, "testcase", classname="dynacheck.baseline", name="features")
             failure = xml.SubElement(
                 case, "failure", message="The target lacks what it had when the baseline was made."
             )
             failure.text = visible("\n".join(report.lost))
-    if said := remarks(report):
-        xml.SubElement(root[0], "system-out").text = visible("\n".join(said))
+    said = [f"{sentence(headline(report))}.", advice(report), *remarks(report), *baseline_changes(report)]
+    xml.SubElement(root[0], "system-out").text = visible("\n".join(filter(None, said)))
     for element in (root, *root):
         for attribute, tag in [
             ("tests", "testcase"),
@@ -64,15 +63,22 @@ def junit(report: Report, folder: PurePath) -> str:
     return xml.tostring(root, encoding="unicode", xml_declaration=False) + "\n"
 
 
-def _rule(case: xml.Element, rule: RuleResult, report: Report, folder: PurePath) -> None:
-    findings = [finding for finding in report.findings if (finding.api, finding.rule) == (rule.api, rule.id)]
+def _rule(case: xml.Element, rule: RuleResult, report: Report, defects: list[Defect], folder: PurePath) -> None:
+    findings = [
+        (one_line(f"{defect.id}: {defect.title}") + "".join(f" [{mark}]" for mark in marks(defect)), finding)
+        for defect in defects
+        for finding in defect.findings
+        if (finding.api, finding.rule) == (rule.api, rule.id)
+    ]
     details = "\n\n".join(
-        plain_finding(finding, replay_command(report, finding, folder), report.related(finding)) for finding in findings
+        f"Defect {defect}\n{plain_finding(finding, replay_command(report, finding.id, folder))}"
+        for defect, finding in findings
     )
-    if failing := list(filter(report.fails, findings)):
-        xml.SubElement(case, "failure", type=failing[0].severity, message=one_line(failing[0].summary)).text = details
+    if failing := [(defect, finding) for defect, finding in findings if report.fails(finding)]:
+        defect, finding = failing[0]
+        xml.SubElement(case, "failure", type=finding.severity, message=defect).text = details
     elif findings:
-        why = "known finding" if rule.status == "known" else f"below --fail-on {report.scope.fail_on}"
+        why = "known defect" if rule.status == "known" else f"below --fail-on {report.scope.fail_on}"
         xml.SubElement(case, "skipped", message=why)
         xml.SubElement(case, "system-out").text = details
     elif rule.status not in JUDGED:

@@ -6,14 +6,28 @@ from pathlib import PurePath
 
 from ..reference.rules import SEVERITIES
 from .document import Finding, Report
-from .handles import replay_command
-from .passages import RECIPE_NOTE, labels, plain_finding
-from .summary import headline, options, remarks, scores, sentence, unjudged, warnings, work_done
+from .handles import portable, replay_command
+from .news import advice, changed, fixes, has_baseline, marks, worst_of
+from .passages import plain_finding
+from .summary import (
+    baseline_changes,
+    headline,
+    name_of,
+    options,
+    remarks,
+    scores,
+    sentence,
+    unjudged,
+    warnings,
+    work_done,
+)
+from .symbols import explanation
 from .text import count, one_line
-from .worklist import Task, work_list
+from .worklist import Defect, work_list
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
-_ROOM_FOR_TASKS = 25_000  # characters
+_ROOM_FOR_A_TABLE = 15_000  # characters
+_MAX_LISTED = 30
 MARKS = {"conforms": "✅", "deviates": "❌", "incomplete": "⚠️"}
 
 
@@ -49,39 +63,50 @@ def markdown(report: Report, folder: PurePath) -> str:
         for api in report.scope.apis
     ]
     blocks = [
-        f"## {MARKS[report.verdict]} dynacheck: {escape(report.target.name)}, {report.verdict}",
+        f"## {MARKS[report.verdict]} dynacheck: {escape(name_of(report.target))}, {report.verdict}",
         f"{escape(sentence(headline(report)))}. {work_done(report)}, with {escape(options(report))}.",
-        *(f"> {escape(text)}" for text in (warnings(report) + remarks(report))[:20]),
-        table(["Rules passed/judged", *SEVERITIES], rows),
-        *(f"**Fixed:** `{fixed.id}`. Run again with `--update-baseline`." for fixed in report.fixed[:100]),
+        *(f"> {escape(text)}" for text in [advice(report), *warnings(report), *remarks(report)][:20] if text),
     ]
-    tasks = work_list(report)
-    if tasks:
-        blocks += [f"### To fix, the worst first: {count(len(tasks), 'task')}", _task_table(tasks)]
+    defects = changed(report)
+    if defects:
+        what = "Not in the baseline" if has_baseline(report) else "To fix"
+        blocks += [f"### {what}: {count(len(defects), 'defect')}, the worst first", _defect_table(defects)]
+    if fixed := [f"{fix.label} {fix.id}: {fix.detail}" for fix in fixes(report)] + baseline_changes(report):
+        blocks += ["### Since the baseline", _bullets(fixed)]
+    if known := [defect for defect in work_list(report) if defect.known]:
+        blocks.append(_folded(f"Known from the baseline: {count(len(known), 'defect')}", _defect_table(known)))
+    blocks.append(table(["Rules passed, of those judged", *SEVERITIES], rows))
     if reasons := unjudged(report):
-        blocks.append(_folded("Not judged", "\n".join(f"- {escape(reason)}" for reason in reasons[:30])))
-    # One finding of every task comes before a second of any.
-    findings = [task.lead for task in tasks] + [finding for task in tasks for finding in task.findings[1:]]
-    details = [_details(report, finding, folder) for finding in findings if not finding.known]
-    return fitted(blocks, [f"In requests, {escape(RECIPE_NOTE)}", *details] if details else [], "report.html")
+        blocks.append(_folded("Not judged", _bullets(reasons)))
+    # One finding of every defect comes before a second of any.
+    first = [(defect, worst_of(defect)) for defect in defects]
+    findings = first + [(defect, other) for defect, worst in first for other in defect.new if other is not worst]
+    details = [_details(report, defect, finding, portable(folder)) for defect, finding in findings]
+    legend = escape(explanation(finding.scenario for _, finding in findings))
+    return fitted(blocks, filter(None, [legend, *details]), "report.html")
 
 
-def _task_table(tasks: list[Task]) -> str:
-    rows, room = list[list[str]](), _ROOM_FOR_TASKS
-    for number, task in enumerate(tasks):
-        marks = "".join(f" *({label})*" for label in labels(task.lead))
-        row = [task.lead.severity, escape(task.title) + marks, task.handle]
+def _defect_table(defects: list[Defect]) -> str:
+    rows, room = list[list[str]](), _ROOM_FOR_A_TABLE
+    for number, defect in enumerate(defects):
+        title = escape(defect.title) + "".join(f" *({mark})*" for mark in marks(defect))
+        row = [defect.severity, title, escape(defect.id), defect.extent]
         room -= len(" | ".join(row))
         if room < 0:
-            rows.append(["", f"{count(len(tasks) - number, 'lesser task')} in report.html", ""])
+            rows.append(["", f"{count(len(defects) - number, 'milder defect')} in report.html", "", ""])
             break
         rows.append(row)
-    return table(["Severity", "Problem", "Findings that probably share the fix"], rows)
+    return table(["Severity", "Defect", "Id", "Evidence"], rows)
 
 
-def _details(report: Report, finding: Finding, folder: PurePath) -> str:
-    text = plain_finding(finding, replay_command(report, finding, folder), report.related(finding))
-    return _folded(f"<code>{finding.id}</code>", fenced(text))
+def _bullets(texts: list[str]) -> str:
+    more = [f"and {len(texts) - _MAX_LISTED} more in report.html"] if texts[_MAX_LISTED:] else []
+    return "\n".join(f"- {escape(text)}" for text in texts[:_MAX_LISTED] + more)
+
+
+def _details(report: Report, defect: Defect, finding: Finding, folder: PurePath) -> str:
+    text = plain_finding(finding, replay_command(report, finding.id, folder))
+    return _folded(f"<code>{escape(defect.id)}</code> in {finding.operation}: <code>{finding.id}</code>", fenced(text))
 
 
 def _folded(summary: str, body: str) -> str:

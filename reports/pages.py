@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from ..reference.rules import SEVERITIES, UNJUDGED
-from . import difference, handles, passages, summary, text
+from . import difference, handles, news, passages, summary, symbols, text
 from .areas import area_of
 from .document import Report
 from .effects import EFFECTS, MEANINGS, effect_of
@@ -36,6 +36,7 @@ def _environment() -> jinja2.Environment:
     script, style = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     shared: Any = environment.globals
     shared.update(handles=handles, passages=passages, summary=summary, text=text, area_of=area_of, effect_of=effect_of)
+    shared.update(news=news, symbols=symbols)
     shared.update(SEVERITIES=SEVERITIES, MEANINGS=MEANINGS, EFFECTS=EFFECTS, UNJUDGED=UNJUDGED, MARKS=difference.LEGEND)
     shared.update(script=Markup(script), style=Markup(style))
     shared["script_hash"] = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -49,7 +50,8 @@ def render(template: str, **values: object) -> str:
 def html(report: Report, folder: PurePath) -> str:
     areas = dict.fromkeys(area_of(rule.id) for rule in report.rules)
     grid = {area: summary.scores(rule for rule in report.rules if area_of(rule.id) == area) for area in areas}
-    return render("report.html", report=report, folder=folder, grid=grid, tasks=work_list(report))
+    defects = news.changed(report) + [defect for defect in work_list(report) if defect.known]
+    return render("report.html", report=report, folder=handles.portable(folder), grid=grid, defects=defects)
 
 
 def badge(report: Report, _folder: PurePath) -> str:
@@ -58,7 +60,8 @@ def badge(report: Report, _folder: PurePath) -> str:
     unjudged = sum(
         score.unjudged for severity, score in by_severity.items() if severity != "wording" or report.scope.strict
     )
-    message = "incomplete" if report.verdict == "incomplete" else " · ".join([*judged, f"{unjudged} unjudged"])
+    parts = [text.count(len(work_list(report)), "defect"), *judged, f"{unjudged} unjudged"]
+    message = "incomplete" if report.verdict == "incomplete" else " · ".join(parts)
     return render(
         "badge.svg",
         message=message,

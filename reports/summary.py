@@ -1,13 +1,18 @@
 """The figures and phrases that every rendering shares, so that they cannot disagree."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import dropwhile, pairwise, takewhile
+from pathlib import PurePath
 
 from ..reference.rules import SEVERITIES, Severity
-from .document import Report, RuleResult, Status
+from .document import Report, RuleResult, Status, Subject
+from .news import fixes, has_baseline, standing
 from .text import count, one_line
+from .worklist import work_list
 
 JUDGED = ("passed", "failed", "known")
 _MAX_NAMED = 3
@@ -44,25 +49,44 @@ def scores(rules: Iterable[RuleResult]) -> dict[Severity, Score]:
     return {severity: Score.of(rule.status for rule in listed if rule.severity == severity) for severity in SEVERITIES}
 
 
+def name_of(target: Subject) -> str:
+    """An address with {port} in it tells nobody what was checked, so the program that was started stands for it."""
+    start = dict(pairwise(target.arguments)).get("--start")
+    if not (start and "{port}" in target.name):
+        return target.name
+    words = dropwhile(lambda word: "=" in word or word in ("env", "exec"), start.rpartition("&&")[2].split())
+    program = takewhile(lambda word: re.fullmatch(r"-m|-jar|[^-][^{]*", word), words)
+    return " ".join(PurePath(word.strip("'\"")).name or word for word in program) or target.name
+
+
+def tally(report: Report) -> str:
+    if not report.findings:
+        return "no verdict" if report.verdict == "incomplete" else "no findings"
+    return f"{count(len(work_list(report)), 'defect')} with {count(len(report.findings), 'finding')}"
+
+
 def headline(report: Report) -> str:
     """What follows the verdict."""
-    known = sum(finding.known for finding in report.findings)
-    tolerated = sum(not finding.known and not report.fails(finding) for finding in report.findings)
-    if report.findings:
-        parts = [count(len(report.findings), "finding")]
-    else:
-        parts = ["no verdict" if report.verdict == "incomplete" else "no findings"]
-    if report.baseline_changes is not None:
-        kinds = Counter(change.kind for change in report.baseline_changes)
-        parts.append(f"baseline: {kinds['added']} added, {kinds['dropped']} dropped, {kinds['changed']} changed")
-    elif known:
-        parts.append(f"{len(report.findings) - known} new, {known} known")
-    if tolerated:
+    defects, parts = work_list(report), [tally(report)]
+    found = Counter(map(standing, defects))
+    if defects and has_baseline(report):
+        some = [
+            (found["regression"], count(found["regression"], "regression")),
+            (True, f"{found['new']} new"),
+            (found["further symptoms"], f"{found['further symptoms']} known with further symptoms"),
+            (True, f"{found['known']} known"),
+        ]
+        parts.append(", ".join(text for is_said, text in some if is_said))
+    if tolerated := sum(bool(defect.new) and not any(map(report.fails, defect.new)) for defect in defects):
         parts.append(f"{tolerated} below --fail-on {report.scope.fail_on}")
-    if report.fixed:
-        parts.append(f"{len(report.fixed)} fixed since the baseline")
+    for label, number in Counter(fix.label for fix in fixes(report)).items():
+        parts.append(f"{number} {label.lower()} since the baseline")
     if report.lost:
         parts.append(f"{count(len(report.lost), 'feature')} lost since the baseline")
+    if report.baseline_changes is not None:
+        kinds = Counter(change.kind for change in report.baseline_changes)
+        said = [f"{kinds[kind]} {kind}" for kind in ("added", "dropped", "changed")]
+        parts.append("baseline: " + ", ".join(said + [f"{kinds['refused']} refused"] * bool(kinds["refused"])))
     return "; ".join([*parts, *lacks(report)])
 
 
@@ -85,9 +109,19 @@ def remarks(report: Report) -> list[str]:
     if totals.passing_errors or totals.throttles:
         setbacks = f"{count(totals.passing_errors, 'server error')} and {count(totals.throttles, 'throttle')}"
         said.append(f"{setbacks} passed when the request was sent again, in {count(totals.http_requests, 'request')}.")
-    return said + [
-        f"{change.kind.capitalize()}: {change.id} ({change.detail})" for change in report.baseline_changes or ()
-    ]
+    if report.unrecorded:
+        reasons = "; ".join(f"{number:,}: {reason}" for reason, number in report.unrecorded.items())
+        said.append(
+            f"The baseline has no record of {count(sum(report.unrecorded.values()), 'judged request')} ({reasons}), "
+            "so a known defect may hide a new one there."
+        )
+    return said
+
+
+def baseline_changes(report: Report) -> list[str]:
+    """What --update-baseline did, with what it refused first."""
+    changes = sorted(report.baseline_changes or (), key=lambda change: change.kind != "refused")
+    return [f"{change.kind.capitalize()}: {change.id} ({change.detail})" for change in changes]
 
 
 def options(report: Report) -> str:

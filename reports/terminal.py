@@ -1,7 +1,4 @@
-"""The report in a terminal. All of it is printed as Text, which is never read as markup.
-
-The end of the output is what stays on the screen, so the worst comes last.
-"""
+"""The report in a terminal, the worst first. All of it is printed as Text, which is never read as markup."""
 
 import os
 import textwrap
@@ -12,24 +9,24 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ..reference.rules import SEVERITIES
 from .difference import LEGEND
 from .document import Finding, Report
 from .handles import replay_command, show_command
-from .passages import RECIPE_NOTE, Passage, labels, passages
-from .summary import headline, options, remarks, scores, unjudged, warnings, work_done
+from .news import advice, changed, fixes, has_baseline, marks, worst_of
+from .passages import Passage, labels, passages
+from .summary import baseline_changes, headline, name_of, options, remarks, scores, unjudged, warnings, work_done
+from .symbols import explanation
 from .text import count, one_line, visible
-from .worklist import Task, work_list
+from .worklist import Defect, work_list
 
 COLOURS = {
     "data": "bold red", "behaviour": "bold yellow", "metadata": "bold cyan", "wording": "bold blue",
     "conforms": "bold green", "deviates": "bold red", "incomplete": "bold yellow",
 }  # fmt: skip
-MAX_ROWS = 135  # with the progress above it, a run stays under 150
-_ROWS_FOR_A_LIST, _ROWS_FOR_WARNINGS, _ROWS_FOR_THE_WORST = 12, 40, 40
+_ROWS_FOR_A_LIST, _ROWS_FOR_WARNINGS, _ROWS_FOR_DEFECTS, _ROWS_FOR_THE_WORST = 12, 25, 40, 40
 _MARK_COLOURS = {"-": "green", "+": "red"}
 _LABEL_WIDTH = 16
-_TASK_INDENT = " " * 11
+_INDENT = " " * 11
 
 
 class Screen(Console):
@@ -45,14 +42,11 @@ def say(console: Console, text: object = "", style: str = "") -> None:
 
 
 def print_report(console: Console, report: Report, folder: PurePath, verbose: bool = False) -> None:
-    """In at most MAX_ROWS rows, unless it is `verbose`."""
+    """With a baseline, only what has changed. Every list is cut short, unless it is `verbose`."""
     page = _Page(console.width, verbose)
-    head, foot = page.head(report), page.foot(report, folder)
-    if verbose:
-        body = page.in_full(report, report.findings, folder)
-    else:
-        body = page.work(report, folder, MAX_ROWS - page.height(head + foot))
-    _print(console, head + body + foot)
+    coverage = page.coverage(report) if verbose or not has_baseline(report) else []
+    work = page.in_full(report, report.findings, folder) if verbose else page.work(report, folder)
+    _print(console, coverage + work + page.foot(report, folder))
 
 
 def print_findings(console: Console, report: Report, findings: Sequence[Finding], folder: PurePath) -> None:
@@ -60,7 +54,13 @@ def print_findings(console: Console, report: Report, findings: Sequence[Finding]
 
 
 def print_finding(console: Console, finding: Finding) -> None:
-    _print(console, _Page(console.width).finding(finding))
+    page = _Page(console.width)
+    _print(console, page.finding(finding) + page.legend([finding]))
+
+
+def print_line(console: Console, severity: str, id: str, text: str, marks: Sequence[str]) -> None:
+    """A defect or a finding in one line, whatever the width, so that grep can find it."""
+    _print(console, [Text.assemble(_label(severity), (id, "bold"), f"  {one_line(text)}{_bracketed(marks)}")])
 
 
 def _print(console: Console, lines: list[Text]) -> None:
@@ -77,50 +77,67 @@ class _Page:
     def height(self, lines: Sequence[Text]) -> int:
         return sum(1 + max(cell_len(line.plain) - 1, 0) // self._width for line in lines)
 
-    def head(self, report: Report) -> list[Text]:
-        lines: list[Text] = []
-        if any(rule.checks for rule in report.rules):
-            lines += _score_table(report) + self._listed(unjudged(report), "dim")
-        lines += self._listed([one_line(note, 2000) for note in remarks(report)], "dim")
-        return [*lines, Text()] if lines else []
+    def coverage(self, report: Report) -> list[Text]:
+        if not any(rule.checks for rule in report.rules):
+            return []
+        return [*_score_table(report), *self._listed(unjudged(report), "dim"), Text()]
+
+    def work(self, report: Report, folder: PurePath) -> list[Text]:
+        """The worst defect with one finding in full, then as many others as fit."""
+        defects = changed(report)
+        if not defects:
+            return []
+        worst, *others = defects
+        shown = worst_of(worst)
+        detail = self.finding(shown, replay_command(report, worst.id, folder))
+        if self.height(detail) > _ROWS_FOR_THE_WORST:  # its requests go, since its end has the difference
+            detail[3 : 3 - _ROWS_FOR_THE_WORST] = [Text("  …", "dim")]
+        what = "not in the baseline" if has_baseline(report) else "to fix"
+        lines = [Text(f"The worst of what is {what}:" if others else f"{what.capitalize()}:", "bold")]
+        lines += [*self._defect(worst), Text(), *detail, *self.legend([shown])]
+        listed: list[Text] = []
+        while others and self.height(listed + (entry := self._defect(others[0]))) <= _ROWS_FOR_DEFECTS:
+            listed, others = listed + entry, others[1:]
+        if listed:
+            lines += [Text("The others, from worse to milder:", "bold"), *listed]
+        if others:
+            more = f"… and {count(len(others), 'more defect')}. `{show_command(folder, '--oneline')}` lists all."
+            lines += self._prose(more, "bold")
+        return [*lines, *self._prose(f"`{show_command(folder)}` prints a defect with all its findings.", "dim"), Text()]
 
     def foot(self, report: Report, folder: PurePath) -> list[Text]:
-        lines = self._listed([f"FIXED  {fixed.id}" for fixed in report.fixed], "bold green")
-        if report.fixed:
-            lines += self._prose("A fixed finding's case now passes. Run again with --update-baseline.", "green")
+        lines = self._listed([f"{fix.label}  {fix.id}  {fix.detail}" for fix in fixes(report)], "green")
+        lines += self._listed(baseline_changes(report), "dim")
+        if known := sum(defect.known for defect in work_list(report)):
+            listing = show_command(folder, "--oneline")
+            lines += self._prose(f"Known from the baseline: {count(known, 'defect')}. `{listing}` lists them.", "dim")
+        lines += self._listed([one_line(note, 2000) for note in remarks(report)], "dim")
         lines += self._listed([text[:3000] for text in warnings(report)], "yellow", _ROWS_FOR_WARNINGS)
-        lines += self._prose(f"{one_line(options(report))}; {work_done(report)}; reports in {folder}", "dim")
-        verdict = Text(report.verdict.upper(), COLOURS[report.verdict])
-        return [*lines, Text.assemble(verdict, f"  {one_line(report.target.name)}: {one_line(headline(report), 1000)}")]
-
-    def work(self, report: Report, folder: PurePath, room: int) -> list[Text]:
-        """The new findings in full if they fit, or else the worst one. Above that, as many tasks as fit."""
-        tasks = work_list(report)
-        new = [finding for finding in report.findings if not finding.known]
-        detail = self.in_full(report, new, folder) if len(new) < room // 6 else []
-        if detail and self.height(detail) <= room - (_ROWS_FOR_A_LIST if len(new) < len(report.findings) else 0):
-            tasks = [task for task in tasks if task.lead.known]
-        else:
-            detail = self.in_full(report, [tasks[0].lead], folder) if new else []
-            if self.height(detail) > min(_ROWS_FOR_THE_WORST, room // 2):
-                detail = []
-        return self._tasks(tasks, folder, room - self.height(detail)) + detail
+        lines += self._prose(f"{work_done(report)}, with {one_line(options(report))}. Reports: {folder}", "dim")
+        if todo := advice(report):
+            lines += self._prose(todo, "bold")
+        verdict, name = Text(report.verdict.upper(), COLOURS[report.verdict]), one_line(name_of(report.target))
+        return [*lines, Text.assemble(verdict, f"  {name}: {one_line(headline(report), 1000)}")]
 
     def in_full(self, report: Report, findings: Sequence[Finding], folder: PurePath) -> list[Text]:
         chosen, lines = {finding.id for finding in findings}, list[Text]()
-        for task in reversed(work_list(report)):
-            for finding in reversed(task.findings):
-                if finding.id in chosen:
-                    lines += self.finding(finding, replay_command(report, finding, folder), report.related(finding))
-        return lines + self._prose(f"In requests, {RECIPE_NOTE}", "dim") if lines else []
+        for defect in work_list(report):
+            own = [finding for finding in defect.findings if finding.id in chosen]
+            lines += [*self._defect(defect), Text()] if own else []
+            for finding in own:
+                lines += self.finding(finding, replay_command(report, finding.id, folder))
+        return lines + self.legend(findings)
 
-    def finding(self, finding: Finding, command: str = "", related: Sequence[str] = ()) -> list[Text]:
-        marks = "".join(f"  [{label}]" for label in labels(finding))
-        lines = [
-            Text.assemble((finding.severity.upper(), COLOURS[finding.severity]), "  ", (finding.id, "bold"), marks)
-        ]
+    def legend(self, findings: Sequence[Finding]) -> list[Text]:
+        said = explanation(finding.scenario for finding in findings)
+        return [*self._prose(said, "dim"), Text()] if said else []
+
+    def finding(self, finding: Finding, command: str = "") -> list[Text]:
+        lines = [Text.assemble("  ", (finding.id, "bold"), f" ({finding.severity}){_bracketed(labels(finding))}")]
         margin = 2 + max(_LABEL_WIDTH, *(len(one_line(step.operation, 30)) + 2 for step in finding.scenario.steps))
-        for passage in passages(finding, self._width - margin - 1, command, related):
+        for passage in passages(finding, self._width - margin - 1, command):
+            if passage.kind == "marked" and not finding.case:  # it is from the baseline, and has no reply
+                continue
             for number, line in enumerate(self._passage(passage, self._width - margin)):
                 label = "" if number else one_line(passage.label, 30)
                 lines.append(Text.assemble((f"  {label} ".ljust(margin), "dim"), line))
@@ -139,29 +156,16 @@ class _Page:
                 lines += (Text(part, _MARK_COLOURS.get(mark, "")) for part in _wrapped(line, width, indent))
         return lines
 
-    def _tasks(self, tasks: list[Task], folder: PurePath, room: int) -> list[Text]:
-        if not tasks:
-            return []
-        hint = [*self._prose(f"`{show_command(folder)}` prints a finding in full, and --verbose all.", "dim"), Text()]
-        room -= self.height(hint) + 2  # for the heading
-        lines, left = list[Text](), list(tasks)
-        while left and self.height(entry := self._task(left[0])) <= room - self.height(lines):
-            lines, left = entry + lines, left[1:]
-        heading = f"To fix, the worst last: {count(len(tasks), 'task')}."
-        if left:
-            hidden = sum(len(task.findings) for task in left)
-            heading += f" Not listed: the {len(left)} least, with {count(hidden, 'finding')}."
-        return self._prose(heading, "bold") + lines + hint
-
-    def _task(self, task: Task) -> list[Text]:
-        lead, room = task.lead, self._width - len(_TASK_INDENT)
-        first, *rest = _wrapped(task.title + "".join(f" [{label}]" for label in labels(lead)), room)
-        output = next((finding.output for finding in task.findings if finding.output), "")
-        below = [task.handle, *(f"| {one_line(line, room - 3)}" for line in _telling_lines(output))]
+    def _defect(self, defect: Defect) -> list[Text]:
+        room = self._width - len(_INDENT)
+        first, *rest = _wrapped(defect.title + _bracketed(marks(defect)), room)
+        output = next((finding.output for finding in defect.findings if finding.output), "")
+        new = f", {len(defect.new)} of them new" if 0 < len(defect.new) < len(defect.findings) else ""
         return [
-            Text.assemble((lead.severity.upper().ljust(len(_TASK_INDENT)), COLOURS[lead.severity]), first),
-            *(Text(_TASK_INDENT + line) for line in rest),
-            *(Text(_TASK_INDENT + line, "dim") for line in below),
+            Text.assemble(_label(defect.severity), first),
+            *(Text(_INDENT + line) for line in rest),
+            Text.assemble(_INDENT, (defect.id, "bold"), (f"  ({defect.extent}{new})", "dim")),
+            *(Text(f"{_INDENT}| {one_line(line, room - 3)}", "dim") for line in _telling_lines(output)),
         ]
 
     def _listed(self, texts: list[str], style: str, room: int = _ROWS_FOR_A_LIST) -> list[Text]:
@@ -180,6 +184,14 @@ class _Page:
         return [Text(part, style) for line in visible(text).split("\n") for part in _wrapped(line, self._width, "  ")]
 
 
+def _label(severity: str) -> Text:
+    return Text(severity.upper().ljust(len(_INDENT)), COLOURS[severity])
+
+
+def _bracketed(marks: Sequence[str]) -> str:
+    return "".join(f" [{mark}]" for mark in marks)
+
+
 def _wrapped(line: str, width: int, indent: str = "") -> list[str]:
     """Broken at spaces only."""
     return textwrap.wrap(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False) or [""]
@@ -193,12 +205,12 @@ def _telling_lines(output: str) -> list[str]:
 
 
 def _score_table(report: Report) -> list[Text]:
-    lines = [Text("Passed/judged  " + "".join(api.ljust(26) for api in report.scope.apis).rstrip(), "bold")]
-    columns = [scores(rule for rule in report.rules if rule.api == api) for api in report.scope.apis]
-    for severity in SEVERITIES:
-        line = Text(severity.ljust(15))
-        for score in (column[severity] for column in columns):
-            line.append(str(score).ljust(26), "red" if score.failed else "green" if score.judged else "dim")
-        line.rstrip()
-        lines.append(line)
+    lines: list[Text] = []
+    for api in report.scope.apis:
+        lines.append(Text(f"Rules of API {api}, by severity:", "bold"))
+        for severity, score in scores(rule for rule in report.rules if rule.api == api).items():
+            counts = {"passed": score.passed, "failed": score.failed, "not judged": score.unjudged}
+            said = ", ".join(f"{number} {word}" for word, number in counts.items() if number) or "none"
+            colour = "red" if score.failed else "green" if score.judged else "dim"
+            lines.append(Text.assemble(f"  {severity:11}", (said, colour)))
     return lines

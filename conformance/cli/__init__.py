@@ -11,8 +11,15 @@ import typer
 from . import checking, serving, tools
 
 app = typer.Typer(
-    help="A conformance suite for DynamoDB's batch operations. Try `dynacheck run reference`.\n\n"
-    "Exit codes: 0 conforms, or only known findings; 1 findings; 2 bad usage or input; 3 no verdict.",
+    help="Checks that a server behaves as DynamoDB does: single items, batches, transactions, PartiQL and AppSync's "
+    "batch resolvers.\n\n"
+    "\b\nTo see a run in a few seconds, on the bundled server:\n"
+    "  dynacheck run reference --effort quick --operation GetItem\n"
+    "To check yours, and then to read what was found:\n"
+    "  dynacheck run localhost:8000 --effort quick\n"
+    "  dynacheck show --oneline\n\n"
+    "Exit codes: 0 nothing found, or only known defects; 1 defects, or a baseline that is out of date; "
+    "2 bad usage or input; 3 no verdict.",
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
     add_completion=False,

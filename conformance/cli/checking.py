@@ -30,9 +30,9 @@ def run(
         bool | None, Option("--fail-fast/--no-fail-fast", help="Stop at the first finding that fails the run.")
     ] = None,
     risky: o.Risky = None,
-    baseline: Annotated[Path | None, Option(help="Known findings, which do not fail the run.", metavar="FILE")] = None,
+    baseline: Annotated[Path | None, Option(help="Known defects, which do not fail the run.", metavar="FILE")] = None,
     update_baseline: Annotated[
-        bool, Option("--update-baseline", help="Write this run's findings to the baseline.")
+        bool, Option("--update-baseline", help="Record what was fixed and what is new, but no regression.")
     ] = False,
     out: o.Out = None,
     verbose: o.Verbose = False,
@@ -84,6 +84,9 @@ def replay(
     target: o.Target,
     cases: o.Cases,
     report: o.Report = None,
+    baseline: o.Baseline = None,
+    verbose: o.Verbose = False,
+    strict: o.Strict = None,
     risky: o.Risky = None,
     timeout: o.Timeout = None,
     settle: o.Settle = None,
@@ -100,21 +103,15 @@ def replay(
     allow_aws: o.AllowAws = None,
     config: o.Config = None,
 ) -> None:
-    """Send saved cases again. Exits 1 while one of them still shows its finding."""
+    """Send the requests of a defect again, or cases of your own. Exits 1 while one of them fails."""
     arguments = dict(locals())
-    from ...reports.terminal import say
-    from ...reports.text import count
     from . import front
-    from .handles import cases_for
+    from .handles import chosen
     from .replaying import replay_on
 
-    loaded = cases_for(cases, report, config, front.settings_of(target, arguments).out)
-    settings = front.settings_of(target, arguments, api=[case.api for case in loaded])
-    results = replay_on(front.target_of(settings), loaded)
-    failing, passing = results.count("fails") + results.count("blocked"), results.count("passes")
-    unchecked = len(loaded) - failing - passing
-    say(front.out, f"{count(len(loaded), 'case')}: {failing} failing, {passing} passing, {unchecked} not checked")
-    raise Exit(1 if failing else 3 if unchecked else 0)
+    trials = chosen(cases, config, report, baseline, front.settings_of(target, arguments))
+    settings = front.settings_of(target, arguments, api=[trial.case.api for trial in trials])
+    raise Exit(replay_on(front.target_of(settings), trials, verbose))
 
 
 def compare(

@@ -12,11 +12,13 @@ from rich.text import Text
 from ...reports.document import Report
 from ...reports.files import BadInput
 from ...reports.folder import read_report
+from ...reports.summary import sentence
 from ...reports.terminal import Screen, say
 from ...reports.text import count, one_line
 from ..cases import check_case
 from ..engine.run import Progress
-from ..settings import Settings, check_scope, configure, target_names
+from ..lookup import configured
+from ..settings import Settings, check_scope, target_names
 from ..signals import interrupting
 from ..target import Target
 
@@ -47,7 +49,7 @@ def _flags_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settings_of(name: str, arguments: Mapping[str, Any], /, **overrides: Any) -> Settings:
-    return configure(name, arguments.get("config"), **_flags_of(arguments) | overrides)
+    return configured(name, arguments.get("config"), **_flags_of(arguments) | overrides)
 
 
 def target_of(settings: Settings) -> Target:
@@ -120,12 +122,7 @@ def watching() -> Generator[Callable[[Progress], None]]:
 
 
 def _status(progress: Progress) -> str:
-    """A deviation becomes a finding only once its phase has ended, and it has been confirmed and reduced."""
-    counts = [count(progress.judged_requests, "request")]
-    if progress.total > 1:
-        counts.insert(0, f"{progress.done}/{progress.total} jobs")
-    if progress.sightings:
-        counts.append(f"{count(progress.sightings, 'deviation')} seen")
-    if progress.findings:
-        counts.append(count(progress.findings, "finding"))
-    return one_line(f"{progress.activity} ({', '.join(counts)})")
+    part = f"{progress.done} of {progress.total} parts done, " if progress.done < progress.total > 1 else ""
+    api, _, activity = progress.activity.rpartition(": ")
+    where = f" in API {api}" if api else ""
+    return one_line(f"{sentence(activity)}{where} ({part}{count(progress.judged_requests, 'request')} judged so far)")

@@ -1,46 +1,61 @@
-"""Arguments that name findings of the last report."""
+"""Arguments that name cases: files, folders, or the ids of defects and findings."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from ...reports.case import Case
-from ...reports.document import Finding, Report
+from ...reports.case import Case, HandWritten
 from ...reports.files import BadInput
-from ...reports.folder import read_report
-from ...reports.handles import findings_for
+from ...reports.probes import Probes
+from ...reports.worklist import work_list
 from ..cases import check_case, load_cases
-from ..settings import report_folders
+from ..lookup import NothingToLookIn, look_up
+from ..settings import Settings
 
 
-def last_report(config: Path | None, preferred: Path | None = None) -> Path:
-    """The `preferred` folder if it has a report, or else the one that a run with this configuration wrote last."""
-    if preferred and (preferred / "report.json").is_file():
-        return preferred
-    folders = [folder for folder in report_folders(config) if (folder / "report.json").is_file()]
-    if not folders:
-        raise BadInput("there is no report here; `dynacheck run` makes one, and --report names one elsewhere")
-    return max(folders, key=lambda folder: (folder / "report.json").stat().st_mtime)
+@dataclass(frozen=True)
+class Trial:
+    """A case, and what else is known of its finding."""
+
+    case: Case | HandWritten
+    defect: str = ""  # set if all of that defect's findings were asked for
+    failures: Probes = frozenset()
 
 
-def findings_in(report: Report, glob: str, source: Path) -> list[Finding]:
-    findings = findings_for(glob, report)
-    if not findings:
-        raise BadInput(f"no finding in {source} matches {glob!r}")
-    return findings
-
-
-def cases_for(texts: list[str], source: Path | None, config: Path | None, preferred: Path | None = None) -> list[Case]:
-    """Each text is a file, a folder, or else an id or a glob."""
+def chosen(
+    texts: list[str], config: Path | None, source: Path | None, baseline: Path | None, settings: Settings | None = None
+) -> list[Trial]:
+    """Each text is a file, a folder, or else an id or a glob. Findings come in the order of the work list."""
     paths = [text for text in texts if os.path.lexists(text) or text.endswith(".json")]
-    cases = load_cases(list(map(Path, paths))) if paths else []
-    if globs := [text for text in texts if text not in paths]:
-        try:
-            source = source or last_report(config, preferred)
-        except BadInput as problem:
-            raise BadInput(f"{globs[0]} is no file or folder, and {problem}") from None
-        report = read_report(source)
-        found = {finding.id: finding.scenario for glob in globs for finding in findings_in(report, glob, source)}
-        for case in found.values():
-            check_case(case, source)
-        cases += found.values()
+    trials = [Trial(case) for case in load_cases(list(map(Path, paths)))] if paths else []
+    globs = [text for text in texts if text not in paths]
+    if not globs:
+        return trials
+    try:
+        lookup = look_up(config, source, baseline, settings)
+    except NothingToLookIn as problem:
+        raise BadInput(f"{globs[0]} is no file or folder, and {problem}") from None
+    asked = {finding.id for finding in lookup.findings(globs)}
+    for defect in work_list(lookup.report):
+        own = [finding for finding in defect.findings if finding.id in asked]
+        for finding in own:
+            check_case(finding.scenario, lookup.source)
+            entry = lookup.baseline.known.get(finding.id)  # a narrow run has seen only some of its failures
+            failures = finding.failures | entry.failures if entry else finding.failures
+            trials.append(Trial(finding.scenario, defect.id if own == defect.findings else "", failures))
+    return trials
+
+
+def saved_cases(
+    texts: list[str], config: Path | None, source: Path | None, baseline: Path | None, one_of_each: bool
+) -> list[Case]:
+    """With `one_of_each`, a defect that is named by its id gives only its worst finding."""
+    cases: list[Case] = []
+    given: set[str] = set()
+    for trial in chosen(texts, config, source, baseline):
+        if not isinstance(trial.case, Case):
+            raise BadInput(f"{trial.case.id} has no signature, which says what a test is to assert; replay takes it")
+        if not (one_of_each and trial.defect in given and trial.defect in texts):
+            cases.append(trial.case)
+        given.add(trial.defect)
     return cases

@@ -21,25 +21,32 @@ Config = Annotated[
 Out = Annotated[Path | None, _option("Folder for the reports. [default: dynacheck-report]", "DIR")]
 Cases = Annotated[
     list[str],
-    Argument(help="Saved cases, folders of them, or ids or globs of the last report's findings.", metavar="CASE..."),
+    Argument(help="Ids of defects or findings, globs of those, case files or folders of them.", metavar="CASE..."),
 ]
 Report = Annotated[Path | None, _option("The report that has the findings. [default: the last one]", "DIR")]
+Baseline = Annotated[Path | None, _option("Also look in this baseline. [default: that of the last run]", "FILE")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Print everything, however long that is.")]
 
 Api = Annotated[list[str] | None, _option("2012-08-10 (the default), 2011-12-05, appsync or all. Repeatable.", "NAME")]
 Effort = Annotated[
     str | None,
-    _option("quick (the sweep), standard (the default: also variations and exploration) or thorough.", "LEVEL"),
+    _option(
+        "quick (fixed requests only), standard (the default: also variations and generated ones) or thorough.", "LEVEL"
+    ),
 ]
 Phase = Annotated[
-    str | None, _option("Run only this phase. With --max-time, explore goes on until then.", "sweep|explore")
+    str | None,
+    _option(
+        "Send only the fixed requests (sweep) or only generated ones (explore), the latter until --max-time.",
+        "sweep|explore",
+    ),
 ]
 Seed = Annotated[str | None, _option("A number, or `random`. [default: 0]", "N")]
 Operation = Annotated[
     list[str] | None, _option("Check only this operation. Repeatable. [default: all that the target has]", "NAME")
 ]
 Rule = Annotated[
-    list[str] | None, _option("Check only the rules that match, or that of a finding's id. Repeatable.", "GLOB")
+    list[str] | None, _option("Check only the rules that match, or those of a defect or a finding. Repeatable.", "GLOB")
 ]
 Skip = Annotated[list[str] | None, _option("Leave out the rules that match. Repeatable.", "GLOB")]
 Strict = Annotated[bool | None, Option("--strict/--no-strict", help="Also judge AWS's wording, headers and accidents.")]

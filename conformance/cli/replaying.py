@@ -1,36 +1,111 @@
-"""Replaying saved cases on a target, and saying how each fares."""
+"""Replaying cases on a target, and saying how they fare."""
 
-from ...reports.case import Case, Fate
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ...reference.rules import SEVERITIES
+from ...reports.case import Case, Fate, HandWritten
+from ...reports.document import Finding
 from ...reports.terminal import print_finding, say
-from ...reports.text import one_line
+from ...reports.text import count, one_line
+from ..cases import scenario_of
 from ..engine import Run
 from ..engine.discovery import Discovery
+from ..runner import Sighting
 from ..target import Target
 from .front import out, watching
+from .handles import Trial
+
+_FEW = 10  # more failing cases than this are only counted, unless they are one defect's
 
 
-def replay_on(target: Target, cases: list[Case]) -> list[Fate]:
-    """After Ctrl-C, the results are of the cases that had been played."""
-    results: list[Fate] = []
+@dataclass(frozen=True)
+class _Result:
+    trial: Trial
+    fate: Fate
+    findings: list[Finding] = field(default_factory=list[Finding])
+    remark: str = ""
+
+    @property
+    def fails(self) -> bool:
+        return self.fate in ("fails", "blocked")
+
+
+def replay_on(target: Target, trials: list[Trial], verbose: bool) -> int:
+    """The exit code. After Ctrl-C, the cases that had not been played count as not checked."""
+    results: list[_Result] = []
     with watching(), Run(target) as run, run.interruptible():
-        for case in cases:
+        for trial in trials:
+            case = trial.case
             target.adopt(case.limits)
-            results.append(_replay(run, case))
+            results.append(_saved(run, trial, case) if isinstance(case, Case) else _hand_written(run, trial, case))
+    _print(results, verbose)
     for text in run.problems + run.notes:
         say(out, target.redact(text), "yellow")
-    return results
+    _print_defects(trials, results)
+    failing, passing = sum(result.fails for result in results), sum(result.fate == "passes" for result in results)
+    unchecked = len(trials) - failing - passing
+    say(out, f"{count(len(trials), 'case')}: {failing} failing, {passing} passing, {unchecked} not checked")
+    return 1 if failing else 3 if unchecked else 0
 
 
-def _replay(run: Run, case: Case) -> Fate:
+def _saved(run: Run, trial: Trial, case: Case) -> _Result:
     outcome = run.recheck(case)
-    result, sighting = outcome.result_for(case.signature)
+    fate, sighting = outcome.result_for(case.signature)
     if sighting is None:
-        why = f": {one_line(run.target.redact(outcome.why_unchecked))}" if outcome.why_unchecked else ""
-        say(out, f"{result.upper()}  {case.id}{why}", "green" if result == "passes" else "yellow")
-        return result
-    discovery = Discovery(case.id, case.signature, sighting)
-    if result == "blocked":
-        say(out, f"{case.id} fails in another way now:", "yellow")
-        discovery = Discovery.named(sighting, sighting.deviation.suspects, minimal=False)
-    print_finding(out, discovery.finding(run.target.redact))
-    return result
+        return _Result(trial, fate, remark=run.target.redact(outcome.why_unchecked))
+    if fate == "blocked":
+        other = Discovery.named(sighting, sighting.deviation.suspects, minimal=False).finding(run.target.redact)
+        return _Result(trial, fate, [other], f"in another way now: {other.summary}")
+    return _Result(trial, fate, [Discovery(case.id, case.signature, sighting).finding(run.target.redact)])
+
+
+def _hand_written(run: Run, trial: Trial, case: HandWritten) -> _Result:
+    outcome = run.play(scenario_of(case))
+    seen = [one for one in outcome.sightings + outcome.unrepeated if run.settings.strict or not one.deviation.cosmetic]
+    findings = sorted((_unreduced(run, one) for one in seen), key=lambda finding: SEVERITIES.index(finding.severity))
+    reached = {*outcome.judged, *(one.position for one in seen)}
+    missed = [str(position + 1) for position in range(len(case.steps)) if position not in reached]
+    why = run.target.redact(outcome.why_unchecked) or ("an earlier step went wrong" if missed and seen else "")
+    remark = f"steps that were not judged: {', '.join(missed)} ({why or 'no rule applies'})" if missed else why
+    if findings:
+        deviations = count(len(findings), "deviation") + ", the worst first" * bool(findings[1:])
+        return _Result(trial, "fails", findings, "; ".join(filter(None, [deviations, remark])))
+    return _Result(trial, "unchecked" if remark else "passes", remark=remark)
+
+
+def _unreduced(run: Run, sighting: Sighting) -> Finding:
+    """Only reduction can tell which trait of a valid request is to blame, so none is."""
+    found = sighting.deviation
+    needed = found.suspects if found.context is not None else frozenset()
+    return Discovery.named(sighting, needed, minimal=False).finding(run.target.redact)
+
+
+def _print(results: list[_Result], verbose: bool) -> None:
+    """What still fails as it did is no news: of that, only the worst of a few is printed in full."""
+    unchanged = [result for result in results if result.fate == "fails" and not result.remark]
+    defects = {result.trial.defect or result.trial.case.id for result in results}
+    is_few = verbose or len(unchanged) <= _FEW or len(defects) == 1
+    listed = [result for result in results if is_few or result.remark or not result.fails]
+    worst = next((result for result in listed if result.fails and is_few), None)
+    for result in listed:
+        label = "FAILS" if result.fails else result.fate.upper()
+        colour = "red" if result.fails else "green" if result.fate == "passes" else "yellow"
+        say(out, f"{label}  {result.trial.case.id}" + (f": {one_line(result.remark)}" if result.remark else ""), colour)
+        if verbose or result is worst or isinstance(result.trial.case, HandWritten):
+            for finding in result.findings:
+                print_finding(out, finding)
+    if not is_few:
+        say(out, f"{count(len(unchanged), 'case')} still fail as they did; --verbose prints them.", "dim")
+
+
+def _print_defects(trials: list[Trial], results: list[_Result]) -> None:
+    sizes = Counter(trial.defect for trial in trials if trial.defect)
+    passing = Counter(result.trial.defect for result in results if result.trial.defect and result.fate == "passes")
+    for defect, number in passing.items():
+        if number == sizes[defect]:
+            say(out, f"FIXED  {defect}", "bold green")
+        else:
+            say(out, f"IMPROVED  {defect}: {number} of its {sizes[defect]} cases pass", "bold yellow")
+    if len(sizes) > 1:
+        say(out, f"{count(len(sizes), 'defect')}: {sum(passing[id] == size for id, size in sizes.items())} fixed")

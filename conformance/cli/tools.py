@@ -11,27 +11,48 @@ from . import options as o
 
 
 def show(
-    glob: Annotated[
-        str,
+    ids: Annotated[
+        list[str] | None,
         Argument(
-            help="A finding's id, a rule, or a glob of either. [default: all]", metavar="[ID|GLOB]", show_default=False
+            help="Ids of defects, findings or rules, or globs. [default: all]", metavar="[ID...]", show_default=False
         ),
-    ] = "*",
+    ] = None,
+    severity: Annotated[
+        list[str] | None,
+        Option(help="Only data, behaviour, metadata or wording. Repeatable.", metavar="NAME", show_default=False),
+    ] = None,
+    oneline: Annotated[
+        bool, Option("--oneline", help="One line for each defect or, if ids are given, for each of their findings.")
+    ] = False,
     report: o.Report = None,
+    baseline: o.Baseline = None,
     config: o.Config = None,
 ) -> None:
-    """Print findings of the last report in full, the worst last."""
-    from ...reports.folder import read_report
-    from ...reports.terminal import Screen, print_findings
-    from .handles import findings_in, last_report
+    """Print defects of the last report and of its baseline, the worst first."""
+    from ...reference.rules import SEVERITIES
+    from ...reports.files import BadInput
+    from ...reports.news import marks
+    from ...reports.passages import labels
+    from ...reports.terminal import Screen, print_findings, print_line
+    from ...reports.worklist import work_list
+    from ..lookup import look_up
 
-    source = report or last_report(config)
-    found = read_report(source).concluded()
-    if glob == "*" and not found.findings:
-        typer.echo("The report has no findings.")
+    if unknown := set(severity or ()) - set(SEVERITIES):
+        raise BadInput(f"{min(unknown)!r} is no severity; those are {', '.join(SEVERITIES)}")
+    lookup, screen = look_up(config, report, baseline).without_fixed(), Screen(highlight=False)
+    findings = lookup.findings(ids) if ids and ids != ["*"] else lookup.report.findings
+    findings = [finding for finding in findings if finding.severity in (severity or SEVERITIES)]
+    if not findings:
+        typer.echo(f"There are no {'such ' if severity else ''}findings in {lookup.source}.")
+    elif not oneline:
+        print_findings(screen, lookup.report, findings, lookup.folder)
+    elif ids:
+        for finding in findings:
+            print_line(screen, finding.severity, finding.id, finding.summary, labels(finding))
     else:
-        folder = source.parent if source.name == "report.json" else source
-        print_findings(Screen(highlight=False), found, findings_in(found, glob, source), folder)
+        for defect in work_list(lookup.report):
+            if any(finding.severity in (severity or SEVERITIES) for finding in defect.findings):
+                print_line(screen, defect.severity, defect.id, f"{defect.title} ({defect.extent})", marks(defect))
 
 
 def report(
@@ -62,15 +83,17 @@ def export(
     format: Annotated[Literal["pytest", "curl"], Option(help="A pytest test, or a shell script.")] = "pytest",
     out: Annotated[Path | None, Option(help="Write a file for each case into this folder.", metavar="DIR")] = None,
     report: o.Report = None,
+    baseline: o.Baseline = None,
     config: o.Config = None,
 ) -> None:
-    """Turn findings into tests for your own suite. One is printed; several need --out."""
+    """Turn findings into tests for your own suite. One is printed (of a defect, the worst); several need --out."""
     from ...reports.files import BadInput
     from ..export import export
     from ..export.curl import export_curl
-    from .handles import cases_for
+    from .handles import saved_cases
 
-    chosen, render = cases_for(cases, report, config), export if format == "pytest" else export_curl
+    chosen = saved_cases(cases, config, report, baseline, one_of_each=out is None)
+    render = export if format == "pytest" else export_curl
     if out is None:
         if len(chosen) > 1:
             raise BadInput(f"these are {len(chosen)} cases; --out names a folder for their files")
@@ -87,16 +110,27 @@ def export(
 
 def rules(
     glob: Annotated[
-        str, Argument(help="Such as 'write.count-*', 'appsync/*' or a finding's id.", metavar="[GLOB]")
+        str,
+        Argument(help="Such as 'write.count-*', 'appsync/*', or the id of a defect or a finding.", metavar="[GLOB]"),
     ] = "*",
     markdown: Annotated[bool, Option("--markdown", help="Print the whole rule book as Markdown.")] = False,
+    report: o.Report = None,
+    config: o.Config = None,
 ) -> None:
     """List the rules with their evidence, and what is left unjudged."""
-    from ...reports.handles import without_variant
+    from contextlib import suppress
+
+    from ...reports.handles import may_name_defect, without_variant
     from ...reports.rulebook import listing, manual
 
+    globs = [without_variant(glob)]
+    if may_name_defect(glob):
+        from ..lookup import NothingToLookIn, look_up
+
+        with suppress(NothingToLookIn):
+            globs = look_up(config, report).rules(glob)
     # A file to keep is UTF-8 in any locale.
-    typer.echo(manual().encode() if markdown else listing(without_variant(glob)))
+    typer.echo(manual().encode() if markdown else "\n\n".join(map(listing, globs)))
 
 
 def cleanup(

@@ -13,18 +13,20 @@ from ...reports.files import BadInput
 from ...reports.folder import clear, write_report, write_results
 from ...reports.handles import show_command
 from ...reports.merge import combine
+from ...reports.news import advice, changed, fixes, marks
 from ...reports.summary import headline, remarks, warnings
 from ...reports.text import count, visible
-from ...reports.worklist import work_list
+from ...reports.worklist import Defect
 from ..baseline import Baseline, load_baseline
 from ..engine import Run
-from ..settings import Settings, check_scope, configure
+from ..lookup import configured
+from ..settings import Settings, check_scope
 from ..signals import interrupting
 from ..target import Target
 from .items import Root
 from .options import LISTS, SWITCHES, VALUES
 
-_TASKS_SHOWN = 10
+_DEFECTS_SHOWN = 10
 
 
 class Suite:
@@ -122,15 +124,22 @@ class Suite:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if report := self._report:
             terminalreporter.section("dynacheck")
-            tasks = [task for task in work_list(report) if not task.lead.known]
+            defects = changed(report)
             for line in [
-                *(f"{task.lead.severity}: {task.title} {task.handle}" for task in reversed(tasks[:_TASKS_SHOWN])),
-                *([f"`{show_command(self._folder)}` prints a finding in full."] if tasks else []),
+                *map(_line_of, defects[:_DEFECTS_SHOWN]),
+                *([f"… and {len(defects) - _DEFECTS_SHOWN} more."] if defects[_DEFECTS_SHOWN:] else []),
+                *([f"`{show_command(self._folder)}` prints a defect with all its findings."] if defects else []),
+                *(f"{fix.label}  {fix.id}  {fix.detail}" for fix in fixes(report)),
                 *warnings(report),
                 *remarks(report),
+                *filter(None, [advice(report)]),
                 f"{report.verdict}: {headline(report)}; reports in {self._folder}",
             ]:
                 terminalreporter.line(visible(line))
+
+
+def _line_of(defect: Defect) -> str:
+    return f"{defect.severity}: {defect.id}  {defect.title}" + "".join(f" [{mark}]" for mark in marks(defect))
 
 
 def _ours(ids: Iterable[str]) -> list[str]:
@@ -142,4 +151,4 @@ def _settings(config: pytest.Config) -> Settings:
         name.replace("-", "_"): config.getoption(f"--dynacheck-{name}") for name in (*VALUES, *LISTS, *SWITCHES)
     }
     file = flags.pop("config")
-    return configure(str(config.getoption("dynacheck")), file and Path(file), **flags)
+    return configured(str(config.getoption("dynacheck")), file and Path(file), **flags)

@@ -2,6 +2,8 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const controls = all("[data-filter]");
 const entries = all("[data-search]");
+const searched = (entry) => [entry.dataset.search, ...all(".columns pre", entry).map((pre) => pre.textContent)].join(" ");
+const texts = new Map(entries.map((entry) => [entry, searched(entry).toLowerCase()]));
 const property = (control) => (control.type === "checkbox" ? "checked" : "value");
 const chosen = () => Object.fromEntries(controls.map((control) => [control.name, control[property(control)]]));
 
@@ -12,13 +14,18 @@ function applyFilters() {
     // An entry can have other values where only what an SDK can send counts.
     const values = (name) => (sdk ? entry.getAttribute(`data-sdk-${name}`) : null) ?? entry.dataset[name];
     const isChosen = Object.entries(choices).every(([name, value]) => !value || values(name).split("|").includes(value));
-    const isFound = words.every((word) => entry.dataset.search.toLowerCase().includes(word));
+    const isFound = words.every((word) => texts.get(entry).includes(word));
     entry.hidden = !isChosen || !isFound || (sdk && "unsendable" in entry.dataset);
   }
-  for (const task of all(".task")) task.hidden = all("[data-search]", task).every((entry) => entry.hidden);
+  for (const defect of all(".defect")) defect.hidden = all(".finding", defect).every((entry) => entry.hidden);
+  for (const tally of all("[data-tally]")) {
+    const counted = all(tally.dataset.tally, tally.closest("details") ?? document);
+    const shown = counted.filter((element) => !element.hidden).length;
+    tally.textContent = shown < counted.length ? `${shown} of ${counted.length}` : shown;
+  }
   document.body.classList.toggle("sdk", sdk);
   for (const output of all("output")) {
-    output.textContent = `${entries.filter((entry) => !entry.hidden).length} of ${entries.length}`;
+    output.textContent = `${entries.filter((entry) => !entry.hidden).length} of ${entries.length} ${output.dataset.what}`;
   }
 }
 
@@ -29,11 +36,15 @@ function setFilters(values) {
   applyFilters();
 }
 
-function arrive() {
-  const isReturn = history.state !== null;
-  const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
+// No id has a character that a URL would escape, so the fragment needs no decoding.
+function arrive(isReturn = history.state !== null) {
+  const id = location.hash.slice(1);
+  const target = document.getElementById(id);
+  const notice = document.getElementById("no-such-id");
   setFilters(history.state ?? chosen());
-  if (!target) return;
+  notice.hidden = !id || Boolean(target);
+  notice.querySelector("code").textContent = id;
+  if (!target) return id && scrollTo(0, 0);
   for (let node = target; node; node = node.parentElement) {
     if (node.tagName === "DETAILS") node.open = true;
   }
@@ -50,7 +61,11 @@ for (const button of all(".command button")) {
     getSelection().selectAllChildren(button.previousElementSibling);
     await navigator.clipboard.writeText(button.previousElementSibling.textContent);
     button.textContent = "Copied";
+    setTimeout(() => (button.textContent = "Copy"), 1500);
   });
 }
-addEventListener("popstate", arrive); // which a link within the page fires too
+addEventListener("popstate", () => arrive()); // which a link within the page fires too
+addEventListener("click", (event) => {
+  if (event.target.closest("a")?.href === location.href) arrive(false);
+});
 arrive();

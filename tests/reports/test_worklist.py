@@ -1,4 +1,4 @@
-"""What a maintainer reads: the work list, its groups, and each finding's words."""
+"""What a maintainer reads: the work list, and each finding's words."""
 
 import re
 from pathlib import Path
@@ -9,10 +9,8 @@ from presenting import raced, real, shown
 
 from dynacheck.reference.server import Service
 from dynacheck.reports.areas import area_of
-from dynacheck.reports.difference import marked, marked_reply
 from dynacheck.reports.document import BaselineChange, Fixed
 from dynacheck.reports.folder import write_report
-from dynacheck.reports.passages import outcome
 from dynacheck.reports.text import one_line
 from dynacheck.reports.worklist import work_list
 from support import Tampering, body_of, error, hunt, json_reply, read_report, run
@@ -27,18 +25,14 @@ def written(report):
     return {"junit": junit, "md": (OUT / "report.md").read_text(), "html": (OUT / "report.html").read_text()}
 
 
-def group_of(report, id):
-    return {id, *report.related(next(finding for finding in report.findings if finding.id == id))}
-
-
 @pytest.mark.parametrize("width", [60, 100, 200])
-@pytest.mark.parametrize("known", [False, True])
 @pytest.mark.parametrize("name", ["moto", "ministack", "dynalite", "conduit"])
-def test_the_work_list_is_short_and_ends_with_the_worst(name, known, width):
-    rows = shown(real(name, known), width)
-    severities = [row.split()[0] for row in rows if re.match("DATA |BEHAVIOUR |METADATA ", row)]
-    assert len(rows) <= 135 and len(severities) > 8 and severities[-1] == "DATA"
-    assert severities == sorted(severities, key=["METADATA", "BEHAVIOUR", "DATA"].index)
+def test_the_work_list_is_short_and_has_the_worst_first_and_in_full(name, width):
+    report = real(name)
+    rows, ids = shown(report, width), [defect.id for defect in work_list(report)]
+    listed = re.findall(r" {11}([a-z0-9-]+)  \(\d+ finding", "".join(rows))
+    assert len(rows) <= 135 and len(listed) > 5 and listed == ids[: len(listed)]
+    assert sum(row.startswith("  Problem  ") for row in rows) == 1
 
 
 def test_it_stays_short_whatever_else_the_run_has_to_say():
@@ -48,16 +42,7 @@ def test_it_stays_short_whatever_else_the_run_has_to_say():
     report.baseline_changes = [BaselineChange(kind="added", id=f.id, detail=f.summary) for f in report.findings]
     report.problems = ["It failed:\n" + "output\n" * 300 + "the cause", *["Another problem."] * 100]
     rows = shown(report)
-    assert len(rows) <= 135 and "the cause" in rows and any("Not listed: the" in row for row in rows)
-
-
-def test_a_new_finding_comes_last_and_in_full_among_known_ones():
-    report = real("moto", known=True)
-    new = report.findings[-1]
-    new.known = False
-    rows = shown(report.concluded())
-    assert [row for row in rows if re.match("DATA |METADATA ", row)][-1] == f"METADATA  {new.id}"
-    assert any("[known]" in row for row in rows)
+    assert len(rows) <= 135 and "the cause" in rows and any(" more defects." in row for row in rows)
 
 
 def test_verbose_prints_every_finding_and_breaks_no_word():
@@ -69,30 +54,33 @@ def test_verbose_prints_every_finding_and_breaks_no_word():
     assert one_line("alpha beta gamma", 13) == "alpha beta …"
 
 
-def test_findings_that_probably_share_a_fix_are_grouped():
-    report = real("ministack")
-    assert group_of(report, f"{API}/get.number-key/respelled-key-not-returned") == {
-        finding.id for finding in report.findings if finding.rule.endswith(".number-key")
-    }
-    assert f"{API}/wire.wrong-type/get-in-request-server-error" in group_of(
-        report, f"{API}/wire.wrong-type/in-value-accepted"
-    )
-    [projections] = [task for task in work_list(report) if task.title.startswith("Projections: ")]
-    assert len(projections.findings) > 15 and len(work_list(report)) < len(report.findings) / 2
-
-
-def test_checks_that_have_only_their_operation_in_common_are_not_grouped():
-    assert {id.split("/")[1] for id in group_of(real("moto"), f"{API}/write.count-total/accepted")} == {
-        "write.count-total"
-    }
-
-
-def test_every_format_has_the_groups():
+def test_every_format_speaks_of_defects_first():
     report = hunt("lenient-write.duplicate-key")
-    texts = written(report)
-    assert [group["findings"] for group in read_report(OUT)["groups"]] == [[f.id for f in report.findings]]
-    assert "and 2 more" in texts["md"] and "3 findings in BatchWriteItem" in texts["html"]
-    assert "Likely same fix" in texts["junit"] and "Likely same fix" in "".join(shown(report))
+    [defect], texts = work_list(report), written(report)
+    assert [group["findings"] for group in read_report(OUT)["groups"]] == [[f.id for f in defect.findings]]
+    for text in [*texts.values(), "".join(shown(report))]:
+        assert "1 defect with 3 findings" in text and defect.id in text
+    assert "1 defect · " in (OUT / "badge.svg").read_text()
+
+
+def test_no_file_has_the_authors_path_and_a_started_target_is_named_for_its_program():
+    report = hunt("merges-puts")
+    report.target.name = "http://127.0.0.1:{port}"
+    report.target.arguments = [report.target.name, "--start", "PORT={port} .venv/bin/python -m mine --quiet"]
+    report.target.shorthand = ["mine", "--config", str(Path.cwd() / "my.toml")]
+    write_report(report, Path.cwd() / "out")
+    for name in ("report.html", "report.md", "junit.xml"):
+        text = (OUT / name).read_text()
+        assert "--config my.toml --report out" in text and str(Path.cwd()) not in text
+    assert "<h1>python -m mine " in (OUT / "report.html").read_text()
+
+
+def test_the_symbols_that_a_finding_has_are_explained_and_no_others():
+    report = hunt("merges-puts")
+    report.findings[0].scenario.steps[0].body = {"RequestItems": {"@missing": [], "arn:@a": []}}
+    for text in ["".join(shown(report, 400)), written(report)["html"]]:
+        assert "@missing is a table that does not exist" in text and "arn:@a is the ARN" in text
+        assert "far-arn" not in text
 
 
 def test_a_rule_of_a_new_area_gets_that_area():
@@ -109,30 +97,6 @@ def test_a_rule_of_a_new_area_gets_that_area():
 )
 def test_a_summary_says_what_is_wrong(fault, summary):
     assert summary in [finding.summary for finding in hunt(fault).findings]
-
-
-def test_the_difference_is_marked_in_the_whole_reply():
-    finding = next(f for f in real("moto").findings if f.id.endswith("capacity.shape/extra-member"))
-    [(label, text, _)] = outcome(finding, 60)
-    assert label == "Reply" and '"UnprocessedItems": {}' in text
-    assert [" ".join(line.split()) for line in text.splitlines() if line[0] != " "] == [
-        '+ "Table": {"CapacityUnits": 1.0}'
-    ]
-
-
-def test_a_difference_outside_the_reply_follows_it_with_its_path():
-    finding = next(f for f in real("ministack").findings if f.rule == "wire.crc32")
-    reply, difference = outcome(finding, 80)
-    assert '"status"' in reply.text and difference.text.startswith('- {"headers": {"x-amz-crc32"')
-
-
-def test_abbreviating_hides_no_difference_and_a_null_is_none():
-    items = [{"pk": {"S": f"k{n}"}} for n in range(25)]
-    changed = [(mark, text.strip()) for mark, text in marked(items, items[:12] + items[13:], 60) if mark != " "]
-    assert changed == [("-", '{"pk": {"S": "k12"}}')]
-    reply = {"status": 200, "body": {"a": 1, "b": None, "c": "x" * 50}}
-    lines = marked_reply(reply, {"a": 2, "b": None}, {"a": 1, "b": None}, 40)
-    assert [text.strip() for mark, text in lines if mark != " "] == ['"a": 2', '"a": 1']
 
 
 def test_a_crash_shows_the_last_output_everywhere():

@@ -1,0 +1,87 @@
+"""How a report's defects stand to the baseline, and what to do about that."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .document import Finding, Fixed, Report
+from .passages import labels
+from .text import count, one_line
+from .worklist import Defect, work_list
+
+Standing = Literal["regression", "new", "further symptoms", "known"]
+STANDINGS: tuple[Standing, ...] = ("regression", "new", "further symptoms", "known")
+_MAX_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Entries of the baseline whose cases now pass. FIXED is never said of an id that is still to fix."""
+
+    label: Literal["FIXED", "IMPROVED"]
+    id: str
+    detail: str
+
+
+def has_baseline(report: Report) -> bool:
+    return bool(report.fixed) or any(one.known or one.regression or one.defect for one in report.findings)
+
+
+def standing(defect: Defect) -> Standing:
+    if any(finding.regression for finding in defect.findings):
+        return "regression"
+    if defect.known:
+        return "known"
+    return "further symptoms" if defect.in_baseline else "new"
+
+
+def marks(defect: Defect) -> list[str]:
+    """What stands beside its title: how it stands to the baseline, and the labels that all its findings have."""
+    said = {"regression": ["regression"], "further symptoms": ["further symptoms of a known defect"]}
+    first, *others = map(labels, defect.new or defect.findings)
+    shared = [label for label in first if all(label in other for other in others)]
+    return list(dict.fromkeys(said.get(standing(defect), []) + shared))
+
+
+def changed(report: Report) -> list[Defect]:
+    """The defects that the baseline does not excuse. Regressions come first, since the last change caused them."""
+    defects = [defect for defect in work_list(report) if not defect.known]
+    return sorted(defects, key=lambda defect: standing(defect) != "regression")
+
+
+def worst_of(defect: Defect) -> Finding:
+    return next((finding for finding in defect.findings if finding.regression), defect.lead)
+
+
+def fixes(report: Report) -> list[Fix]:
+    scope, by_defect = report.scope, dict[str, list[Fixed]]()
+    # A narrow run has not replayed all of a defect's cases, so it can speak only of findings.
+    is_narrow = bool(scope.rules or scope.skip or scope.operations or scope.shard)
+    left = {finding.id for finding in report.findings} | {defect.id for defect in work_list(report)}
+    for fixed in report.fixed:
+        speaks_of_defect = fixed.defect and (fixed.defect in left or not is_narrow)
+        by_defect.setdefault(fixed.defect if speaks_of_defect else fixed.id, []).append(fixed)
+    found: list[Fix] = []
+    for id, entries in by_defect.items():
+        if id in left or any(entry.id in left for entry in entries):
+            detail = f"It still shows, but no longer in {count(len(entries), 'saved case')}."
+            found.append(Fix("IMPROVED", id, detail))
+        else:
+            extent = f" ({len(entries)} findings)" if entries[1:] else ""
+            found.append(Fix("FIXED", id, one_line(entries[0].summary) + extent))
+    return found
+
+
+def advice(report: Report) -> str:
+    """What to do about the baseline."""
+    regressed = [defect.id for defect in changed(report) if standing(defect) == "regression"]
+    if regressed:
+        named = ", ".join(regressed[:_MAX_NAMED]) + (", …" if regressed[_MAX_NAMED:] else "")
+        lead = f"{count(len(regressed), 'regression')} ({named}): what passed when the baseline was made now fails."
+        if report.baseline_changes is not None:
+            return f"{lead} The baseline has not taken that in. Fix it, or add --accept-regressions."
+        return f"{lead} Fix that first. --update-baseline takes in no regression without --accept-regressions."
+    if not has_baseline(report) or report.verdict == "incomplete":
+        return ""
+    if any(map(report.fails, report.findings)):
+        return "Fix what is new, or run again with --update-baseline to accept it."
+    return "Run again with --update-baseline to record what was fixed." if report.fixed else ""
