@@ -41,12 +41,12 @@ def say(console: Console, text: object = "", style: str = "") -> None:
     console.print(Text(visible(text), style), soft_wrap=True)
 
 
-def print_report(console: Console, report: Report, folder: PurePath, verbose: bool = False) -> None:
+def print_report(console: Console, report: Report, folder: PurePath, verbose: bool = False, saved: bool = True) -> None:
     """With a baseline, only what has changed. Every list is cut short, unless it is `verbose`."""
     page = _Page(console.width, verbose)
     coverage = page.coverage(report) if verbose or not has_baseline(report) else []
     work = page.in_full(report, report.findings, folder) if verbose else page.work(report, folder)
-    _print(console, coverage + work + page.foot(report, folder))
+    _print(console, coverage + work + page.foot(report, folder, saved))
 
 
 def print_findings(console: Console, report: Report, findings: Sequence[Finding], folder: PurePath) -> None:
@@ -89,11 +89,12 @@ class _Page:
             return []
         worst, *others = defects
         shown = worst_of(worst)
-        detail = self.finding(shown, replay_command(report, worst.id, folder))
+        # The known findings of a defect would fail its replay even after what is new has been mended.
+        detail = self.finding(shown, replay_command(report, shown.id if worst.in_baseline else worst.id, folder))
         if self.height(detail) > _ROWS_FOR_THE_WORST:  # its requests go, since its end has the difference
             detail[3 : 3 - _ROWS_FOR_THE_WORST] = [Text("  …", "dim")]
-        what = "not in the baseline" if has_baseline(report) else "to fix"
-        lines = [Text(f"The worst of what is {what}:" if others else f"{what.capitalize()}:", "bold")]
+        what = "Not in the baseline" if has_baseline(report) else "To fix"
+        lines = [Text(f"{what}: {count(len(defects), 'defect')}." + " The worst:" * bool(others), "bold")]
         lines += [*self._defect(worst), Text(), *detail, *self.legend([shown])]
         listed: list[Text] = []
         while others and self.height(listed + (entry := self._defect(others[0]))) <= _ROWS_FOR_DEFECTS:
@@ -105,7 +106,7 @@ class _Page:
             lines += self._prose(more, "bold")
         return [*lines, *self._prose(f"`{show_command(folder)}` prints a defect with all its findings.", "dim"), Text()]
 
-    def foot(self, report: Report, folder: PurePath) -> list[Text]:
+    def foot(self, report: Report, folder: PurePath, saved: bool) -> list[Text]:
         lines = self._listed([f"{fix.label}  {fix.id}  {fix.detail}" for fix in fixes(report)], "green")
         lines += self._listed(baseline_changes(report), "dim")
         if known := sum(defect.known for defect in work_list(report)):
@@ -113,7 +114,8 @@ class _Page:
             lines += self._prose(f"Known from the baseline: {count(known, 'defect')}. `{listing}` lists them.", "dim")
         lines += self._listed([one_line(note, 2000) for note in remarks(report)], "dim")
         lines += self._listed([text[:3000] for text in warnings(report)], "yellow", _ROWS_FOR_WARNINGS)
-        lines += self._prose(f"{work_done(report)}, with {one_line(options(report))}. Reports: {folder}", "dim")
+        where = f"The reports are in {folder}" if saved else "No report could be saved."
+        lines += self._prose(f"{work_done(report)}, with {one_line(options(report))}. {where}", "dim")
         if todo := advice(report):
             lines += self._prose(todo, "bold")
         verdict, name = Text(report.verdict.upper(), COLOURS[report.verdict]), one_line(name_of(report.target))

@@ -76,8 +76,8 @@ def run(
                 report = updating.update_baseline(settings.baseline, report)
         finally:  # a baseline that cannot be written must not cost the results
             folder = write_results(partial(write_report, report), settings.out, front.warn)
-    print_report(front.out, report, folder, verbose)
-    raise Exit(report.exit_code)
+    print_report(front.out, report, folder or settings.out, verbose, saved=bool(folder))
+    raise Exit(report.exit_code if folder else 3)
 
 
 def replay(
@@ -155,4 +155,4 @@ def compare(
         comparison = comparison.for_sdks()
     folder = write_results(partial(write_comparison, comparison), out, front.warn)
     print_comparison(front.out, comparison, folder, verbose)
-    raise Exit(comparison.exit_code)
+    raise Exit(comparison.exit_code if folder else 3)

@@ -28,7 +28,7 @@ def show(
     baseline: o.Baseline = None,
     config: o.Config = None,
 ) -> None:
-    """Print defects of the last report and of its baseline, the worst first."""
+    """Print the defects of the last run and its baseline, the worst first."""
     from ...reference.rules import SEVERITIES
     from ...reports.files import BadInput
     from ...reports.news import marks
@@ -73,8 +73,12 @@ def report(
     sources = {resolved(path if path.is_dir() else path.parent) for path in reports}
     if parts[0].scope.shard and len(parts) < parts[0].scope.shard[1] and resolved(out) in sources:
         raise BadInput(f"a shard is missing, and the one in {out} would be overwritten; choose another --out")
-    write_report(merged, out)
-    print_report(Screen(highlight=False), merged, out, verbose)
+    saved = False
+    try:
+        write_report(merged, out)
+        saved = True
+    finally:  # a full disk must not cost the work list
+        print_report(Screen(highlight=False), merged, out, verbose, saved)
     raise Exit(merged.exit_code)
 
 
@@ -99,10 +103,10 @@ def export(
             raise BadInput(f"these are {len(chosen)} cases; --out names a folder for their files")
         typer.echo(render(chosen[0]).encode(), nl=False)
         return
-    files: dict[Path, bytes] = {}
+    files: dict[Path, str] = {}
     for case in chosen:
         stem = re.sub(r"\W", "_", case.id)
-        path, content = out / (f"test_{stem}.py" if format == "pytest" else f"{stem}.sh"), render(case).encode()
+        path, content = out / (f"test_{stem}.py" if format == "pytest" else f"{stem}.sh"), render(case)
         if files.setdefault(path, content) != content:
             raise BadInput(f"two different cases would both be written to {path}; export them separately")
     _write_new(files)
@@ -191,20 +195,12 @@ def resolvers(folder: Annotated[Path, Argument(help="Where to write them.", meta
     from importlib.resources import files
 
     sources = files("dynacheck.reference").joinpath("resolvers").iterdir()
-    _write_new({folder / source.name: source.read_bytes() for source in sources})
+    _write_new({folder / source.name: source.read_text(encoding="utf-8") for source in sources})
 
 
-def _write_new(files: dict[Path, bytes]) -> None:
-    """Writes none if one would replace other content."""
-    from ...reports.files import BadInput, resolved
+def _write_new(files: dict[Path, str]) -> None:
+    from ...reports.files import write_new
 
-    for path, content in files.items():
-        if resolved(path).exists() and (not path.is_file() or path.read_bytes() != content):
-            raise BadInput(f"{path} exists and would be overwritten")
-    for path, content in sorted(files.items()):
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-        except OSError as error:
-            raise BadInput(f"{path}: {error.strerror}") from None
+    write_new(files)
+    for path in sorted(files):
         typer.echo(path)

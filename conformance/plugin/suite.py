@@ -117,8 +117,9 @@ class Suite:
             if unfinished := self._expected - self._ran:
                 whole.problems.append(f"pytest stopped before {len(unfinished)} of the suite's tests had run.")
             self._report = whole.concluded()
-            self._folder = write_results(partial(write_report, self._report), self._folder, self._report.notes.append)
-            if session.exitstatus == pytest.ExitCode.OK and self._report.exit_code:
+            folder = write_results(partial(write_report, self._report), self._folder, self._report.notes.append)
+            self._folder = folder or self._folder
+            if session.exitstatus == pytest.ExitCode.OK and (self._report.exit_code or not folder):
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

@@ -42,11 +42,12 @@ def test_the_reference_conforms_in_every_api():
 def test_what_a_finding_looks_like_and_that_its_command_replays_it():
     with Server(Service(fault=fault("merges-puts"))) as server:
         done = dynacheck("run", server.url, *QUICK, "--rule", "write.put-replaces", "--out", "my report")
-        command = f"dynacheck replay {server.url} 2012-08-10/write.put-replaces/overwrite-altered --report 'my report'"
+        [defect] = dynacheck("show", "--oneline", "--report", "my report").stdout.splitlines()
+        command = f"dynacheck replay {server.url} {defect.split()[1]} --report 'my report'"
         assert done.returncode == 1
-        assert done.stdout.split("\n\n")[-2].splitlines() == [
-            "DATA  2012-08-10/write.put-replaces/overwrite-altered",
-            "  Problem         BatchWriteItem: The stored item is not what was written (over a stored item).",
+        id, problem, *rest = done.stdout.split("\n\n")[2].splitlines()
+        assert id == "  2012-08-10/write.put-replaces/overwrite-altered (data)" and problem.startswith("  Problem  ")
+        assert rest == [
             "  Rule            A put replaces the whole stored item. Nothing is merged.",
             "  Table @a        key (pk S)",
             '  Stored in @a    [{"pk": {"S": "k0"}, "w": {"S": "old"}}]',
@@ -93,7 +94,7 @@ def test_skip_and_fail_on_choose_what_counts_and_are_shown(faulty):
     tolerated = dynacheck("run", faulty, *rules, "--fail-on", "data")
     assert (
         tolerated.returncode == 0
-        and "3 below --fail-on data" in tolerated.stdout
+        and "1 below --fail-on data" in tolerated.stdout
         and len(read_report()["findings"]) == 3
     )
     skipped = dynacheck("run", faulty, *rules, "--skip", "write.duplicate-key")

@@ -1,6 +1,7 @@
 """A finding's id is a handle for every command."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -42,8 +43,10 @@ def test_one_id_runs_shows_replays_exports_and_explains(checked):
 def test_the_replay_line_has_what_the_command_line_added(checked):
     Path("dynacheck.toml").rename("other.toml")
     done = dynacheck("run", "mine", "--config", "other.toml", "--rule", ID, "--region", "eu-west-2", "--out", "a b")
-    command = f"dynacheck replay mine {ID} --config other.toml --region eu-west-2 --report 'a b'"
-    assert command in done.stdout and dynacheck(*shlex.split(command)[1:]).returncode == 1
+    [command] = re.findall(
+        r"dynacheck replay mine \S+ --config other.toml --region eu-west-2 --report 'a b'", done.stdout
+    )
+    assert dynacheck(*shlex.split(command)[1:]).returncode == 1
 
 
 def test_a_folder_is_exported_and_never_over_a_changed_file(checked):
@@ -64,7 +67,7 @@ def test_the_last_report_is_the_newest_that_the_configuration_knows():
     assert dynacheck("show").stdout.count("  Problem  ") == len(real("conduit").findings)
     assert "Its last output" in dynacheck("show", "*crash", "--report", "dynacheck-report").stdout
     missing = dynacheck("export", "nothing")
-    assert missing.returncode == 2 and "no finding in" in missing.stderr
+    assert missing.returncode == 2 and "no defect or finding in" in missing.stderr
 
 
 @pytest.mark.parametrize(

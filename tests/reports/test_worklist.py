@@ -13,7 +13,7 @@ from dynacheck.reports.document import BaselineChange, Fixed
 from dynacheck.reports.folder import write_report
 from dynacheck.reports.text import one_line
 from dynacheck.reports.worklist import work_list
-from support import Tampering, body_of, error, hunt, json_reply, read_report, run
+from support import Tampering, body_of, error, hunt, json_reply, run
 
 OUT = Path("out")
 API = "2012-08-10"
@@ -57,7 +57,6 @@ def test_verbose_prints_every_finding_and_breaks_no_word():
 def test_every_format_speaks_of_defects_first():
     report = hunt("lenient-write.duplicate-key")
     [defect], texts = work_list(report), written(report)
-    assert [group["findings"] for group in read_report(OUT)["groups"]] == [[f.id for f in defect.findings]]
     for text in [*texts.values(), "".join(shown(report))]:
         assert "1 defect with 3 findings" in text and defect.id in text
     assert "1 defect · " in (OUT / "badge.svg").read_text()

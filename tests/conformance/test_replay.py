@@ -1,0 +1,86 @@
+"""The loop between two edits: show, replay and export, by a defect's id or with a case of one's own."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from presenting import real
+
+from dynacheck.reference.server import Server, Service
+from dynacheck.reports.folder import write_report
+from dynacheck.reports.worklist import work_list
+from support import BATCHES, dynacheck, fault, read_report
+
+KEY = {"pk": {"S": "k"}}
+
+
+def write(*items):
+    puts = [{"PutRequest": {"Item": item}} for item in items]
+    return {"operation": "BatchWriteItem", "body": {"RequestItems": {"@a": puts}}}
+
+
+def hand_written(*steps, **members):
+    case = {"tables": {"@a": {"key": [["pk", "S"]]}}, "steps": steps} | members
+    Path("mine.json").write_text(json.dumps(case))
+    return "mine.json"
+
+
+@pytest.fixture
+def faulty():
+    planted = fault("lenient-write.duplicate-key")
+    planted.write = fault("merges-puts").write
+    with Server(Service(fault=planted)) as server:
+        yield server.url
+
+
+def test_a_hand_written_case_has_every_deviation_reported_the_worst_first(faulty):
+    case = hand_written(write(KEY, KEY), write(KEY | {"old": {"S": "a"}}), write(KEY))
+    done = dynacheck("replay", faulty, case)
+    assert done.returncode == 1 and "2 deviations, the worst first" in done.stdout
+    assert done.stdout.index("(data)") < done.stdout.index("(behaviour)")
+    assert dynacheck("replay", "reference", case).returncode == 0
+    assert "no signature" in dynacheck("export", case).stderr
+
+
+def test_a_hand_written_case_cannot_name_a_real_table():
+    done = dynacheck("replay", "reference", hand_written({"operation": "GetItem", "body": {"TableName": "users"}}))
+    assert done.returncode == 2 and "not a table symbol" in done.stderr
+
+
+def test_show_takes_several_ids_a_severity_and_has_a_one_line_form():
+    write_report(report := real("ministack"), Path("dynacheck-report"))
+    first, second, *_ = defects = work_list(report)
+    assert [line.split()[1] for line in dynacheck("show", "--oneline").stdout.splitlines()] == [d.id for d in defects]
+    both = dynacheck("show", first.id, second.lead.id, "--oneline").stdout.splitlines()
+    assert [line.split()[1] for line in both] == [finding.id for finding in [*first.findings, second.lead]]
+    data = sum(finding.severity == "data" for finding in report.findings)
+    assert dynacheck("show", "--severity", "data").stdout.count("  Problem  ") == data
+    assert dynacheck("show", "--severity", "dire").returncode == 2
+
+
+def test_replaying_everything_lists_what_passes_and_counts_the_rest():
+    write_report(report := real("ministack"), Path("dynacheck-report"))
+    with Server(Service(fault=fault("lenient-write.duplicate-key"))) as server:
+        done = dynacheck("replay", server.url, "*")
+    assert done.stdout.count("PASSES  ") == sum(finding.rule != "write.duplicate-key" for finding in report.findings)
+    assert done.stdout.count("  Problem  ") <= 1 and f"FIXED  {work_list(report)[0].id}\n" in done.stdout
+
+
+def test_a_defects_id_is_a_handle_even_after_a_narrow_run_and_without_a_report(faulty):
+    Path("dynacheck.toml").write_text(
+        f"[targets.mine]\nurl = '{faulty}'\nbaseline = 'known.toml'\neffort = 'quick'\noperation = {BATCHES}\n"
+    )
+    dynacheck("run", "mine", "--rule", "write.duplicate-key", "--update-baseline")
+    defect = next(
+        line.split()[1] for line in dynacheck("show", "--oneline").stdout.splitlines() if "3 findings" in line
+    )
+    dynacheck("run", "mine", "--rule", "write.count-total")
+    assert not [finding for finding in read_report()["findings"] if finding["rule"] == "write.duplicate-key"]
+    assert dynacheck("show", defect).stdout.count("  Problem  ") == 3
+    assert dynacheck("export", defect).stdout.startswith('"""2012-08-10/write.duplicate-key/')
+    assert dynacheck("rules", defect).stdout.startswith("write.duplicate-key  (behaviour)")
+    shutil.rmtree("dynacheck-report")
+    assert dynacheck("replay", "mine", defect).stdout.endswith("3 cases: 3 failing, 0 passing, 0 not checked\n")
+    dynacheck("run", "mine", "--rule", defect)
+    assert read_report()["scope"]["rules"] == ["2012-08-10/write.duplicate-key"]
