@@ -1,8 +1,9 @@
 """Replaying cases on a target, and saying how they fare."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from ...reference.model.traits import Trait
 from ...reference.rules import SEVERITIES
 from ...reports.case import Case, Fate, HandWritten
 from ...reports.document import Finding
@@ -61,24 +62,34 @@ def _saved(run: Run, trial: Trial, case: Case) -> _Result:
 
 
 def _hand_written(run: Run, trial: Trial, case: HandWritten) -> _Result:
-    outcome = run.play(scenario_of(case))
-    seen = [one for one in outcome.sightings + outcome.unrepeated if run.settings.strict or not one.deviation.cosmetic]
-    findings = sorted((_unreduced(run, one) for one in seen), key=lambda finding: SEVERITIES.index(finding.severity))
-    reached = {*outcome.judged, *(one.position for one in seen)}
-    missed = [str(position + 1) for position in range(len(case.steps)) if position not in reached]
-    why = run.target.redact(outcome.why_unchecked) or ("an earlier step went wrong" if missed and seen else "")
-    remark = f"steps that were not judged: {', '.join(missed)} ({why or 'no rule applies'})" if missed else why
-    if findings:
-        deviations = count(len(findings), "deviation") + ", the worst first" * bool(findings[1:])
-        return _Result(trial, "fails", findings, "; ".join(filter(None, [deviations, remark])))
-    return _Result(trial, "unchecked" if remark else "passes", remark=remark)
+    """A step that goes wrong can end a play. It is then left out of another, so that the later steps are judged too."""
+    scenario, findings = scenario_of(case), list[Finding]()
+    steps, done = dict(enumerate(scenario.steps, 1)), 0
+    while True:
+        outcome, numbers = run.play(replace(scenario, steps=tuple(steps.values()))), [*steps, len(case.steps) + 1]
+        seen = [one for one in outcome.sightings + outcome.unrepeated if numbers[one.position] > done]
+        seen = [one for one in seen if run.settings.strict or not one.deviation.cosmetic]
+        findings += (_unreduced(run, one, numbers[one.position]) for one in seen)
+        done = max([done, *(numbers[position] for position in [*outcome.judged, *(one.position for one in seen)])])
+        if not seen or done >= len(case.steps):
+            break
+        del steps[done]
+    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    remarks = [count(len(findings), "deviation") + ", the worst first" * bool(findings[1:])] if findings else []
+    if done < len(case.steps):
+        remarks.append(f"from step {done + 1} on, it was not judged")
+    remarks += filter(None, [run.target.redact(outcome.why_unchecked)])
+    return _Result(trial, "fails" if findings else "unchecked" if remarks else "passes", findings, "; ".join(remarks))
 
 
-def _unreduced(run: Run, sighting: Sighting) -> Finding:
+def _unreduced(run: Run, sighting: Sighting, step: int) -> Finding:
     """Only reduction can tell which trait of a valid request is to blame, so none is."""
     found = sighting.deviation
-    needed = found.suspects if found.context is not None else frozenset()
-    return Discovery.named(sighting, needed, minimal=False).finding(run.target.redact)
+    needed = found.suspects if found.context is not None else frozenset[Trait]()
+    finding = Discovery.named(sighting, needed, minimal=False).finding(run.target.redact)
+    if sighting.position < len(sighting.scenario.steps):
+        finding.remarks.append(f"That is step {step} of the case.")
+    return finding
 
 
 def _print(results: list[_Result], verbose: bool) -> None:

@@ -12,7 +12,9 @@ function applyFilters() {
   const words = search.toLowerCase().split(/\s+/);
   for (const entry of entries) {
     // An entry can have other values where only what an SDK can send counts.
-    const values = (name) => (sdk ? entry.getAttribute(`data-sdk-${name}`) : null) ?? entry.dataset[name];
+    const attribute = (name) => (sdk ? entry.getAttribute(`data-sdk-${name}`) : null) ?? entry.getAttribute(`data-${name}`);
+    // Once a target is chosen, only its own values count.
+    const values = (name) => attribute(`${name}-${choices.failing}`) ?? attribute(name);
     const isChosen = Object.entries(choices).every(([name, value]) => !value || values(name).split("|").includes(value));
     const isFound = words.every((word) => texts.get(entry).includes(word));
     entry.hidden = !isChosen || !isFound || (sdk && "unsendable" in entry.dataset);

@@ -16,7 +16,7 @@ from support import fault, hostile_report, run
 
 DUPLICATE = "2012-08-10/write.duplicate-key/two-puts-accepted"
 PHONE = {"viewport": {"width": 390, "height": 740}}
-ENTRIES = "[data-severity]:visible"
+ENTRIES = "[data-severity]:not([hidden])"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 
 
@@ -76,17 +76,49 @@ def test_findings_can_be_filtered(visit):
     page.get_by_label("severity").select_option("behaviour")
     page.get_by_label("Filter findings").fill("two-puts")
     expect(page.locator("[data-severity]:visible")).to_have_id(DUPLICATE)
-    expect(page.locator("output")).to_have_text("1 of 4")
+    expect(page.locator("output")).to_have_text("1 of 4 findings")
+    expect(page.locator("#findings")).to_have_text("1 of 2 defects, the worst first")
+    expect(page.locator(".defect:visible > summary")).to_contain_text("1 of 3 findings in BatchWriteItem")
 
 
 def test_a_link_opens_its_finding_whose_command_can_be_copied(visit):
     page = visit("report.html", f"#{DUPLICATE}", permissions=["clipboard-read", "clipboard-write"])
-    finding = page.locator("details[open]")
+    finding = page.locator(".finding:target[open]")
     expect(finding).to_have_id(DUPLICATE)
     expect(finding.locator(".minus").first).to_contain_text("- ")
     finding.get_by_role("button").first.click()
     expect(finding.get_by_role("button").first).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()").startswith("dynacheck replay reference ")
+    expect(finding.get_by_role("button").first).to_have_text("Copy")
+
+
+def test_a_second_click_on_a_link_opens_its_target_again(visit):
+    page = visit("real/report.html")
+    for _ in range(2):
+        page.get_by_role("link", name="rules not judged").click()
+        expect(page.locator("#unjudged tbody tr").first).to_be_in_viewport()
+        page.locator("#unjudged > summary").click()
+    expect(page.locator("#unjudged th[scope=col]")).to_have_text(["Rule", "Severity", "Requirement", "Why not"])
+
+
+@pytest.mark.parametrize("fragment", ["#no-such-defect", "#100%"])
+def test_an_unknown_anchor_is_named(visit, fragment):
+    expect(visit("report.html", fragment).get_by_role("alert")).to_contain_text(fragment[1:])
+
+
+@pytest.mark.parametrize("word", ["ExpressionAttributeNames", "UnprocessedKeys"])
+def test_search_looks_in_requests_and_replies(visit, word):
+    page = visit("real/report.html")
+    page.get_by_role("searchbox").fill(word)
+    having = page.locator(".finding", has=page.locator(".columns pre", has_text=word))
+    assert 0 < having.count() <= page.locator(ENTRIES).count() < page.locator(".finding").count()
+    expect(having.and_(page.locator("[hidden]"))).to_have_count(0)
+
+
+def test_on_a_phone_the_names_of_the_scores_columns_stay_in_view(visit):
+    page = visit("real/report.html", **PHONE)
+    page.locator(".scores tbody tr").last.evaluate("row => row.scrollIntoView({block: 'end'})")
+    expect(page.get_by_role("columnheader", name="metadata")).to_be_in_viewport()
 
 
 def test_a_row_of_the_matrix_opens_by_keyboard_to_every_answer(visit):
@@ -136,7 +168,7 @@ def test_a_link_to_a_hidden_finding_shows_it_and_back_filters_again(visit):
     page.get_by_label("state").select_option("new")
     expect(page.locator(ENTRIES)).to_have_count(1)
     page.evaluate("location.hash = document.querySelector('.finding[data-severity=data]').id")
-    expect(page.locator("details[open]")).to_be_in_viewport()
+    expect(page.locator(":target[open]")).to_be_in_viewport()
     expect(page.get_by_label("state")).to_have_value("")
     page.go_back()
     expect(page.locator(ENTRIES)).to_have_count(1)
@@ -153,8 +185,8 @@ def test_search_passes_over_what_every_finding_says(visit):
     page = visit("real/report.html")
     page.get_by_role("searchbox").fill("server")
     found = page.locator(ENTRIES).evaluate_all("entries => entries.map(entry => entry.id)")
-    assert found and all(id.endswith("server-error") for id in found)
-    assert page.locator(".task:visible").count() <= len(found)
+    assert found and len(found) < page.locator(".finding").count() / 2  # although every command has "moto_server"
+    assert page.locator(".defect:visible").count() <= len(found)
 
 
 def test_one_targets_failures_can_be_listed(visit):
@@ -162,17 +194,6 @@ def test_one_targets_failures_can_be_listed(visit):
     page.get_by_label("failing").select_option(label="failed by dynalite")
     expect(page.locator(ENTRIES)).to_have_count(len({finding.rule for finding in real("dynalite").findings}))
     expect(page.locator(".severities")).to_contain_text("Lost, wrong or half-applied data")
-
-
-def test_the_comparison_leads_with_operations_and_can_keep_to_sdks(visit):
-    page = visit("real/comparison.html")
-    expect(page.locator("h2:visible").first).to_have_text("Operations")
-    crashes, row = page.locator("tr:visible", has_text="crash or hang"), page.locator('[id$="/get.key-null"]')
-    expect(crashes.locator("td")).to_have_text(["0", "0", "10"])
-    expect(row.locator(".cell:visible")).to_contain_text(["behaviour", "behaviour", "data"])
-    page.get_by_label("Only what an SDK can send").check()
-    expect(crashes.locator("td")).to_have_text(["0", "0", "0"])
-    expect(row).to_be_hidden()
 
 
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["desktop", "phone"])

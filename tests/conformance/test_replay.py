@@ -1,6 +1,7 @@
 """The loop between two edits: show, replay and export, by a defect's id or with a case of one's own."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from presenting import real
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.folder import write_report
 from dynacheck.reports.worklist import work_list
-from support import BATCHES, dynacheck, fault, read_report
+from support import BATCHES, dynacheck, fault, hunt, ids, read_report
 
 KEY = {"pk": {"S": "k"}}
 
@@ -59,12 +60,16 @@ def test_show_takes_several_ids_a_severity_and_has_a_one_line_form():
     assert dynacheck("show", "--severity", "dire").returncode == 2
 
 
-def test_replaying_everything_lists_what_passes_and_counts_the_rest():
-    write_report(report := real("ministack"), Path("dynacheck-report"))
-    with Server(Service(fault=fault("lenient-write.duplicate-key"))) as server:
-        done = dynacheck("replay", server.url, "*")
-    assert done.stdout.count("PASSES  ") == sum(finding.rule != "write.duplicate-key" for finding in report.findings)
-    assert done.stdout.count("  Problem  ") <= 1 and f"FIXED  {work_list(report)[0].id}\n" in done.stdout
+def test_replaying_everything_lists_what_passes_and_counts_the_rest(faulty):
+    report, merging = hunt("lenient-write.duplicate-key"), hunt("lenient-write.count-total")
+    failing = [
+        one.model_copy(update={"id": f"{one.id}-{n}", "known": True}) for one in report.findings for n in range(4)
+    ]
+    report.findings = failing + merging.findings
+    write_report(report.concluded(), Path("dynacheck-report"))
+    done = dynacheck("replay", faulty, "*")
+    assert re.findall("PASSES  (.*)", done.stdout) == ids(merging) and "2 defects: 1 fixed" in done.stdout
+    assert done.returncode == 1 and "12 cases still fail" in done.stdout and "write.duplicate-key" not in done.stdout
 
 
 def test_a_defects_id_is_a_handle_even_after_a_narrow_run_and_without_a_report(faulty):
