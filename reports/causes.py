@@ -1,15 +1,12 @@
 """What a finding's own words say of its cause. Findings whose causes have the same name are one defect."""
 
 import re
-from typing import TYPE_CHECKING
 
 from ..reference.deviations import Symptom
 from ..reference.model import traits
 from ..reference.operations import Operation
 from ..reference.rules import RULES
-
-if TYPE_CHECKING:
-    from .document import Finding
+from .finding import Finding
 
 # Checks that one piece of a server makes together. The first pattern that fits a rule decides.
 _CHECKS = {
@@ -50,13 +47,13 @@ _BY_TAG = {rule.replace(".", "-").removeprefix("item-"): rule for rule in RULES}
 _OF_MISSING_CHECK = (Symptom.ACCEPTED, Symptom.WRONG_CODE, Symptom.WRONG_REASONS)
 
 
-def lacks_check(finding: "Finding") -> bool:
+def lacks_check(finding: Finding) -> bool:
     """Without a check, one invalid request is accepted, another trips up the server, and a third gets a later error."""
     signature = finding.scenario.signature
     return signature.context is not None and (signature.symptom.is_fatal or signature.symptom in _OF_MISSING_CHECK)
 
 
-def shared_rule(finding: "Finding") -> str:
+def shared_rule(finding: Finding) -> str:
     """The rule that a single-item request would break, where an operation has a rule of its own for that."""
     signature, operation = finding.scenario.signature, finding.scenario.operation
     if tagged := [_BY_TAG[trait.tag] for trait in signature.traits if trait.tag in _BY_TAG]:
@@ -65,7 +62,7 @@ def shared_rule(finding: "Finding") -> str:
     return signature.rule if operation.partiql else next(renamed, signature.rule).split()[0]
 
 
-def cause_of(finding: "Finding") -> str:
+def cause_of(finding: Finding) -> str:
     """On the guess that the operations share their code, except that statements have their own."""
     signature, operation = finding.scenario.signature, finding.scenario.operation
     language = "statement" if operation.partiql and not signature.rule.startswith(operation.areas) else ""
@@ -85,7 +82,7 @@ def cause_of(finding: "Finding") -> str:
     return _name(finding, finding.rule, _variant(finding) or signature.symptom)
 
 
-def own_cause_of(finding: "Finding") -> str:
+def own_cause_of(finding: Finding) -> str:
     """Of a missing check that another operation is known to make."""
     part = _first(_PARTS, shared_rule(finding))
     if not part:
@@ -101,7 +98,7 @@ def _site(operation: Operation) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", "-", re.sub(r"(Items?|Statement)$", "", operation.name)).lower()
 
 
-def _variant(finding: "Finding") -> str:
+def _variant(finding: Finding) -> str:
     """The last part of its id, without what tells of the operation, the action or the symptom."""
     words = f"-{finding.id.rpartition('/')[2]}-".removesuffix(f"{finding.scenario.signature.symptom}-")
     words = words.removeprefix(f"-{finding.scenario.operation.tag}-")
@@ -112,7 +109,7 @@ def _first(names: dict[str, str], rule: str) -> str:
     return next((name for pattern, name in names.items() if re.match(pattern, rule)), "")
 
 
-def _name(finding: "Finding", *parts: str) -> str:
+def _name(finding: Finding, *parts: str) -> str:
     """It has neither a rule's dot nor a finding's slash. What ends one part and starts the next is said once."""
     words: list[str] = []
     for part in [_PREFIXES[finding.api], *parts]:

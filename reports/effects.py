@@ -1,12 +1,10 @@
 """What a finding does to an application that runs on the target."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ..reference.deviations import Symptom
 from ..reference.rules import Severity
-
-if TYPE_CHECKING:
-    from .document import Finding
+from .finding import Finding
 
 Effect = Literal[
     "wrong data",
@@ -42,7 +40,7 @@ _BY_SEVERITY: dict[Severity, Effect] = {
 }
 
 
-def effect_of(finding: "Finding") -> Effect:
+def effect_of(finding: Finding) -> Effect:
     symptom, is_invalid = finding.scenario.signature.symptom, finding.scenario.signature.context is not None
     if symptom.stops_the_server:
         return "crash or hang"

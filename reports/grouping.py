@@ -8,17 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from ..reference.deviations import Symptom
 from ..reference.documents import walk
 from .causes import cause_of, lacks_check, own_cause_of, shared_rule
 from .files import Record
+from .finding import Finding
 from .ranking import rank
 from .text import count
-
-if TYPE_CHECKING:
-    from .document import Finding
 
 # These come with many causes, and so tell none.
 _STOCK_MESSAGES = re.compile(
@@ -35,12 +32,10 @@ class Group(Record):
     findings: list[str]
 
 
-def group(findings: Sequence["Finding"], judged: object = None) -> list[Group]:
+def group(findings: Sequence[Finding]) -> list[Group]:
     """Every defect, the worst first, each with its worst finding first. Of equally bad ones, the largest leads."""
-    if judged is not None:
-        return []
     findings = sorted(findings, key=lambda one: (rank(one), len(one.scenario.signature.traits), len(one.id), one.id))
-    causes, defects = _causes(findings), dict[str, list["Finding"]]()
+    causes, defects = _causes(findings), dict[str, list[Finding]]()
     ids = _ids(findings, causes)
     for finding in findings:
         defects.setdefault(finding.defect or ids[causes[finding.id]], []).append(finding)
@@ -48,21 +43,21 @@ def group(findings: Sequence["Finding"], judged: object = None) -> list[Group]:
     return [Group(id=id, title=_title(members), findings=[one.id for one in members]) for id, members in ranked]
 
 
-def _causes(findings: Sequence["Finding"]) -> dict[str, str]:
+def _causes(findings: Sequence[Finding]) -> dict[str, str]:
     """By the finding's id. If another operation makes a check, then each one that does not has a defect of its own."""
     causes = {one.id: cause_of(one) for one in findings}
     failing = {(causes[one.id], one.operation) for one in findings}
     made_elsewhere = {
         (causes[one.id], one.operation)
         for one in findings
-        for other, provoked in dict(one.kin).items()
+        for other, provoked in one.kin.items()
         if lacks_check(one) and not provoked and (causes[one.id], other) not in failing
     }
     own = [one for one in findings if lacks_check(one) and (causes[one.id], one.operation) in made_elsewhere]
     return causes | {one.id: own_cause_of(one) for one in own}
 
 
-def _ids(findings: Sequence["Finding"], causes: dict[str, str]) -> dict[str, str]:
+def _ids(findings: Sequence[Finding], causes: dict[str, str]) -> dict[str, str]:
     """By cause. Linked causes go by the name of most of their findings, which fixing a few of them does not change."""
     members: dict[str, list[Finding]] = {}
     for finding in findings:
@@ -82,14 +77,14 @@ def _ids(findings: Sequence["Finding"], causes: dict[str, str]) -> dict[str, str
     return {cause: id_of(cause) for cause in linked}
 
 
-def _said_alike(findings: Sequence["Finding"]) -> Iterator[tuple[str, str]]:
+def _said_alike(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
     first_to_say: dict[tuple[str, bool, str], str] = {}
     for one in findings:
         if message := _message(one):
             yield one.id, first_to_say.setdefault((one.api, one.scenario.operation.partiql, message), one.id)
 
 
-def _provoking_each_other(findings: Sequence["Finding"]) -> list[tuple[str, str]]:
+def _provoking_each_other(findings: Sequence[Finding]) -> list[tuple[str, str]]:
     """One way is not enough: any case provokes what is wrong with every request of the other operation."""
     by_kind: dict[tuple[str, ...], list[Finding]] = {}
     for one in findings:
@@ -105,7 +100,7 @@ def _provoking_each_other(findings: Sequence["Finding"]) -> list[tuple[str, str]
     return [(first, second) for first, second in provoked if (second, first) in provoked]
 
 
-def _message(finding: "Finding") -> str:
+def _message(finding: Finding) -> str:
     """With which the target turned a valid request down, if that says anything."""
     signature = finding.scenario.signature
     if signature.context is not None or signature.symptom not in (Symptom.REFUSED, Symptom.SERVER_ERROR):
@@ -115,7 +110,7 @@ def _message(finding: "Finding") -> str:
     return re.sub(r"[0-9]+", "0", telling)
 
 
-def _title(members: Sequence["Finding"]) -> str:
+def _title(members: Sequence[Finding]) -> str:
     """Its worst finding's summary, which must not pass for all that is missing."""
     lead = members[0]
     others = {shared_rule(one) for one in members if lacks_check(one) and one.known == lead.known} - {shared_rule(lead)}

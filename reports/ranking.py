@@ -1,13 +1,9 @@
 """Which findings an ordinary application would meet first."""
 
-from typing import TYPE_CHECKING
-
 from ..reference.deviations import Symptom
 from ..reference.rules import RULES, SEVERITIES
 from .effects import EFFECTS, effect_of
-
-if TYPE_CHECKING:
-    from .document import Finding
+from .finding import Finding
 
 # The traits of everyday requests. Any other is exotic.
 _EVERYDAY = {
@@ -27,7 +23,7 @@ _EXOTIC_RULES = ("get.arn", "get.duplicate-number")
 _RECIPE = "${"  # a case has one only for something long or large
 
 
-def rank(finding: "Finding") -> tuple[int, ...]:
+def rank(finding: Finding) -> tuple[int, ...]:
     """The lowest comes first.
 
     What is new comes before what is known. Then come plain requests that go wrong, exotic ones, missing checks, and
@@ -40,7 +36,7 @@ def rank(finding: "Finding") -> tuple[int, ...]:
     return finding.known, is_minor, not ordinary, severity, finding.sendable is False, not hits_everyone, harm
 
 
-def is_ordinary(finding: "Finding") -> bool:
+def is_ordinary(finding: Finding) -> bool:
     """Whether it is wrong data or behaviour on an everyday request."""
     case, signature = finding.scenario, finding.scenario.signature
     if finding.severity not in ("data", "behaviour") or finding.sendable is False:

@@ -37,7 +37,7 @@ class Defect:
     @property
     def severity(self) -> Severity:
         """That of its worst new finding, if it has any."""
-        return min((finding.severity for finding in self.new or self.findings), key=SEVERITIES.index)
+        return min(self.new or self.findings, key=lambda finding: SEVERITIES.index(finding.severity)).severity
 
     @property
     def handle(self) -> str:
