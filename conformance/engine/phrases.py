@@ -1,90 +1,183 @@
-"""The words in which a finding's summary names its traits."""
+"""A request in a few words: what it has beyond the plainest one. After reduction, that is what provokes its finding."""
 
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ...reference.actions import Action, Get, Put, trees_of
+from ...reference.apis import KB, MAX_KEY_BYTES
+from ...reference.documents import Json, Object, is_array, is_object, member
+from ...reference.expressions.syntax import is_plain_name
+from ...reference.expressions.trees import paths_in
+from ...reference.items.sizes import item_size, scalar_bytes, utf8_length
+from ...reference.items.values import Item, canonical_item
+from ...reference.model.objections import Stage
+from ...reference.operations import Examination
 from ...reference.rules import RULES
+from ...strategies import Names, Step
+from ...strategies.distortions import DISTORTIONS
+from ...strategies.names import DEFINED, SYMBOL
+from ...strategies.recipes import expand
+from .literals import abridged, is_value, literal, name_of, quoted
 
-# For the tags that do not read well with spaces for their hyphens.
-_PHRASES = {
-    "absent-item": "the item is absent",
-    "add": "ADD",
-    "and": "AND",
-    "arithmetic": "+ or -",
-    "arn": "table named by its ARN",
-    "arn-and-name": "table named by both ARN and name",
-    "asking-indexes": "with ReturnConsumedCapacity INDEXES",
-    "asking-new-item": "asking for the new item",
-    "asking-old-item": "with ReturnValues ALL_OLD",
-    "asking-size": "with ReturnItemCollectionMetrics SIZE",
-    "asking-total": "with ReturnConsumedCapacity TOTAL",
-    "asking-updated": "asking for what was updated",
-    "attributes-to-get": "AttributesToGet",
-    "begins-with": "begins_with",
-    "between": "BETWEEN",
-    "binaries": "on binaries",
-    "booleans": "on booleans",
-    "both": "two operands alike",
-    "conditional": "with a condition",
-    "consistent-read": "ConsistentRead",
-    "copy": "SET from another attribute",
-    "dead-end": "a path that leads nowhere",
-    "delete": "in a delete",
-    "differing": "with different content",
-    "documents": "on lists or maps",
-    "double-not": "NOT NOT",
-    "emptied": "of a set's last member",
-    "equal": "on equal values",
-    "equality": "the comparator =",
-    "eventual": "without ConsistentRead",
-    "eventual-read": "without ConsistentRead",
-    "existence": "attribute_exists",
-    "extra": "an attribute too many",
-    "from-set": "DELETE",
-    "global": "global index",
-    "if-not-exists": "if_not_exists",
-    "in": "IN",
-    "in-key": "in a key",
-    "in-request": "outside the attribute values",
-    "in-set": "in a set",
-    "in-value": "in an attribute value",
-    "is-test": "IS NULL or IS MISSING",
-    "javascript-name": "a name such as __proto__",
-    "list-append": "list_append",
-    "local": "local index",
-    "many-digits": "a number of many digits",
-    "missing": "an attribute is missing",
-    "nested": "inside a list or map",
-    "no-expression": "without an expression",
-    "no-size": "size() of what has none",
-    "no-size-not-equal": "<> on the size() of what has none",
-    "no-target": "the header is absent",
-    "no-upsert": "only REMOVE or DELETE, on an absent item",
-    "not": "NOT",
-    "not-equal": "the comparator <>",
-    "numbers": "on numbers",
-    "operand-parentheses": "an operand in parentheses",
-    "or": "OR",
-    "ordering": "an ordering comparator",
-    "overflow": "too large",
-    "overwrite": "over a stored item",
-    "parameter": "with a parameter",
-    "past-end": "an index past the end of a list",
-    "prefix": "one path contains the other",
-    "remove": "REMOVE",
-    "respelled-key": "the same number in another spelling",
-    "same-when-joined": "keys that are equal once their parts are joined",
-    "selecting-javascript-name": "selecting a name such as __proto__",
-    "selecting-path-like-name": "selecting a name that looks like a path",
-    "sets": "on sets",
-    "several-in-list": "several changes in one list",
-    "size": "size()",
-    "sizeable-item": "an item of more than one capacity unit",
-    "two-spellings": "one number key in two spellings",
-    "type": "attribute_type",
-    "underflow": "too close to zero",
-    "wrong-container": "an index into a map, or a name into a list",
-}
-# Under a rule for many flaws, a tag names the flaw's own rule. The summary has that in words already.
-_OF_RULES = {rule.removeprefix("item.").replace(".", "-") for rule in RULES if RULES[rule].flaw}
+_FEW = 3  # more entries or tables than this are counted, and not described
+_DEEPEST = 6  # no request has members below this
+_ITEMS = ("Item", "Key", "Keys", "keys")
+_MAPS = ("ExpressionAttributeNames", "ExpressionAttributeValues")
+_VERB = re.compile(r"(Get|Put|Delete|Update|ConditionCheck)(Request)?")
+_ARNS = {"arn": "the table's ARN", "index-arn": "an index's ARN", "far-arn": "an ARN of another region"}
+_OPTIONS = {"ReturnConsumedCapacity": "capacity", "ReturnValuesOnConditionCheckFailure": "on failure"}
+# What reduction leaves where any key or any change would do.
+_ANY_KEY = re.compile(r"[a-z]|k[0-9]+|abc")
+_ANY_CHANGE = '`SET v = "a"`'
+_ANY_TARGET = re.compile(r"( FROM @a| @a SET v = 'a')? WHERE pk = '\w{1,3}'( AND sk = '\w{1,4}')?")
 
 
-def phrases_for(tags: list[str]) -> list[str]:
-    return [_PHRASES.get(tag, tag.replace("-", " ")) for tag in tags if tag not in _OF_RULES]
+class Phrases:
+    def __init__(self, step: Step, exam: Examination) -> None:
+        self._step, self._exam, flaw = step, exam, exam.flaw
+        self.flaw = (flaw.flaw or (RULES[flaw.rule].flaw if flaw.rule in RULES else "")) if flaw else ""
+
+    def sent(self) -> str:
+        """Empty for the plainest request."""
+        if self._step.distortion:
+            return f"a request where {DISTORTIONS[self._step.distortion].description}"
+        excess = [text for action in self._exam.call.actions for text in self._excess(action)] if self.flaw else []
+        parts = Counter(excess[:1] or self._parts(expand(self._step.body), ()))
+        return ", ".join(part + {1: "", 2: " twice"}.get(times, f" {times} times") for part, times in parts.items())
+
+    def stored(self) -> str:
+        """What the request meets: an unusual table, or the item of the one action to which that matters."""
+        actions, tables = self._exam.actions, [table.definition for table in self._exam.tables]
+        if any(table.has_history for table in tables):
+            return f"a table {'whose index was added later' if any(t.late_indexes for t in tables) else 'made anew'}"
+        asking = [one for one in actions if one.condition] or [one for one in actions if trees_of(one)] or actions
+        if len(asking) != 1:
+            return ""
+        action, item = asking[0], self._exam.state.item(asking[0].place)
+        if item is None:
+            is_read = trees_of(action) or action.needs == "present"
+            return "an absent item" if is_read else "an indexed table" if action.table.definition.indexes else ""
+        if (size := item_size(item).bytes) > KB - 10:
+            return f"an item of {size:,} bytes"
+        read = [str(path[0]) for path in paths_in(*filter(None, [action.condition]))]
+        keys = [name for name, _ in action.table.definition.key if action.attributes[name] == item[name]]
+        held = [f"{name_of(name)} = {literal(item[name])}" for name in sorted(item) if name in read or name not in keys]
+        lacking = [f"no {name_of(name)}" for name in dict.fromkeys(read) if name not in item]
+        if held or lacking:
+            return f"an item with {', '.join(held + lacking)}"
+        return "" if isinstance(action, Get) else "an existing item"
+
+    def _excess(self, action: Action) -> Iterator[str]:
+        """The sizes that break a limit, each with that limit."""
+        if not is_value({"M": action.attributes}):
+            return
+        item, table = canonical_item(action.attributes), action.table.definition
+        for key in (table.key, *(index.key for index in table.indexes)):
+            for (name, kind), limit in zip(key, MAX_KEY_BYTES, strict=False):
+                text = item.get(name, {}).get(kind)
+                if text and (size := scalar_bytes(kind, text)) > limit:
+                    form = "binary " if kind == "B" else "" if text.isascii() else "UTF-8 "
+                    yield f"{name_of(name)} of {size:,} {form}bytes, limit {limit:,}"
+        limit, size = self._exam.objections.limits.item, item_size(item).bytes
+        entries = [item_size(entry).bytes for one in table.indexes if one.local and (entry := table.entry(one, item))]
+        if isinstance(action, Put) and size + max(entries, default=0) > limit:
+            kinds = ", ".join(sorted({kind for value in item.values() for kind in value} - {"S"}))
+            odd = f" with type {kinds}" if kinds else "" if str(item).isascii() else " in UTF-8"
+            yield f"{size if size > limit else size + max(entries):,} bytes{odd}, limit {limit:,}"
+
+    def _parts(self, node: Json, path: tuple[str, ...]) -> Iterator[str]:
+        """The body is read as plain JSON, since the model does not decode what is malformed."""
+        name = path[-1] if path else ""
+        if name == "TableName" and isinstance(node, str) and SYMBOL.fullmatch(node):
+            yield from _table(node)
+            return
+        if is_table := SYMBOL.fullmatch(name):
+            yield from _table(name)
+        entries = node if is_array(node) else [node]
+        if not (node and all(map(is_object, entries))) or len(path) > _DEEPEST:
+            yield f"{'the table' if is_table else name_of(name) if path else 'the body'}: {literal(node)}"
+        elif len(entries) > _FEW:
+            size = sum(item_size(one.canonical).bytes for one in self._exam.actions)
+            yield f"{len(entries):,} entries" + (f" of {size:,} bytes in all" if size > 100 * KB else "")
+        else:
+            are_items = name in _ITEMS or (is_table and is_array(node) and self._exam.api == "appsync")
+            for entry in entries:
+                yield from self._attributes(entry) if are_items else self._members(entry, path)
+
+    def _members(self, node: Object, path: tuple[str, ...]) -> Iterator[str]:
+        if len(tables := [name for name in node if SYMBOL.fullmatch(name)]) > _FEW:
+            yield f"{len(tables):,} tables"
+            return
+        texts = {n: text for n, text in node.items() if n.lower().endswith("expression") and isinstance(text, str)}
+        shows_maps = not texts or re.search("placeholder|ExpressionAttribute", self.flaw)
+        for name, child in node.items():
+            if name in texts:
+                code = _code(child if shows_maps else _filled(child, node))
+                is_told = name.startswith(("Condition", "Update")) or "projection" in self.flaw
+                if code != _ANY_CHANGE or len(texts) == 1:
+                    yield code if is_told else f"the projection {code}"
+            elif name == "Statement" and isinstance(child, str):
+                yield _code(re.sub(r"@[a-z][a-z-]*", _table_name, _ANY_TARGET.sub(" …", child)))
+            elif name == "Parameters" and is_array(child) and 0 < len(child) <= _FEW:
+                yield f"? = {', '.join(map(literal, child))}"
+            elif name in _MAPS and is_object(child):
+                if shows_maps:
+                    yield f"{name.removeprefix('ExpressionAttribute').lower()} {literal(child)}"
+            elif name in _OPTIONS and child in ("TOTAL", "INDEXES", "ALL_OLD") and not self.flaw:
+                yield f"{child} {_OPTIONS[name]}"
+            elif name == "ClientRequestToken" and self._exam.replays:
+                yield "the token of an equal request"
+            elif (verb := _VERB.fullmatch(name)) and is_object(child) and child:
+                inner, kind = ", ".join(self._parts(child, (*path, name))), f"a{'n' * (name == 'Update')} {verb[1]}"
+                is_evident = verb[1] in ("Get", "Put", "Update") and len(node) == len(self._exam.call.actions) == 1
+                yield kind if not inner else inner if is_evident else f"{inner} in {kind}"
+            elif name not in ("operation", "version") or name in self.flaw.split():
+                yield from self._parts(child, (*path, name))
+
+    def _attributes(self, item: Item) -> Iterator[str]:
+        key, flaw = [part for table in self._exam.tables for part in table.definition.key], self._exam.flaw
+        fits = len(item) == len(key) and all(member(item, name, kind) for name, kind in key)
+        if flaw and flaw.stage == Stage.KEYS and re.search("does not fit|extra", self.flaw) and not fits:
+            yield f"{literal(item)} where the key is {', '.join(f'{name_of(name)} {kind}' for name, kind in key)}"
+        elif len(item) > 2 * _FEW:
+            yield f"an item of {len(item):,} attributes"
+        else:
+            names = {name for name, _ in key} or {"pk"}
+            for name, value in item.items():
+                is_key = name in names or name.endswith("KeyElement")
+                if not (is_key and is_value(value) and _ANY_KEY.fullmatch(value.get("S", ""))):
+                    yield f"{name_of(name)} = {literal(value)}"
+
+
+def _table(symbol: str) -> Iterator[str]:
+    kind, _, name = symbol.rpartition(":")
+    if name.startswith("@missing"):
+        yield "a missing table"
+    elif not DEFINED.fullmatch(name):
+        yield f"the table {quoted(Names('my', {})[name])}{kind and ' in an ARN'}"
+    elif kind:
+        yield _ARNS[kind]
+
+
+def _filled(expression: str, holder: Object) -> str:
+    """With each placeholder's name or value in its place."""
+
+    def meant(mark: re.Match[str]) -> str:
+        name, value = (member(holder, one, mark[0]) for one in _MAPS)
+        if isinstance(name := name or member(holder, "expressionNames", mark[0]), str):
+            return name if is_plain_name(name) else quoted(name)
+        return mark[0] if value is None else literal(value)
+
+    return re.sub(r"[#:]\w+", meant, expression)
+
+
+def _table_name(symbol: re.Match[str]) -> str:
+    if DEFINED.fullmatch(symbol[0]):
+        return "t"
+    return Names("my", {})[symbol[0]] if SYMBOL.fullmatch(symbol[0]) else symbol[0]
+
+
+def _code(text: str) -> str:
+    short = abridged(text).replace("\n", "\\n").replace("\t", "\\t")
+    return f"`{short}`" + (f" of {utf8_length(text):,} bytes" if len(text) > 2 * KB else "")
