@@ -94,7 +94,7 @@ class Phrases:
             return
         if is_table := SYMBOL.fullmatch(name):
             yield from _table(name)
-        entries = node if is_array(node) else [node]
+        entries: list[Json] = node if is_array(node) else [node]
         if not (node and all(map(is_object, entries))) or len(path) > _DEEPEST:
             yield f"{'the table' if is_table else name_of(name) if path else 'the body'}: {literal(node)}"
         elif len(entries) > _FEW:

@@ -171,7 +171,7 @@ class MissesNumberKeys(Hooks):
 def test_an_item_that_a_scan_finds_and_its_key_does_not_is_a_finding():
     service = Service(fault=MissesNumberKeys("GetItem", "BatchGetItem"))
     [finding] = run(service, rule="write.effect", operation="BatchWriteItem").findings
-    assert finding.id.endswith("not-applied") and "number key" in finding.summary
+    assert finding.id.endswith("not-applied") and "pk = 1 " in finding.summary
 
 
 def test_a_write_is_not_blamed_for_a_broken_get_item():
