@@ -7,25 +7,32 @@ from itertools import pairwise
 
 from ..documents import Object, Path, dump
 from ..items.values import Value
+from .spacing import EXPRESSIONS, FUNCTIONS
 from .syntax import is_plain_name, path_text
 from .trees import COMPARATORS, PARENTHESES, At, Constant, Node, Tree
 
-SPELLINGS = ("lower-case", "no-spaces", "odd-spaces", "placeholders", "prefix-placeholders")
+# What follows the # or : of the first placeholders. Of several styles, the first counts.
+PLACEHOLDER_STYLES = {
+    "numbered-placeholders": [str(serial) for serial in range(30)],
+    "keyword-placeholders": [*EXPRESSIONS.keywords, *FUNCTIONS],
+    "odd-placeholders": ["_", "V", "v", "0v", "_0", "v_"],
+    "prefix-placeholders": ["v" + "1" * serial for serial in range(8)],
+}
+SPELLINGS = ("lower-case", "placeholders", *PLACEHOLDER_STYLES)  # beside those of spacing.py
 
-_KEYWORD = re.compile(r"(?<![\w#:])(?:and|or|not|between|in|set|remove|add|delete)\b", re.IGNORECASE)
+_KEYWORD = re.compile(rf"(?<![\w#:])(?:{'|'.join(EXPRESSIONS.keywords)})\b", re.IGNORECASE)
 _LETTERS = "vwxyzabcdefghijklmnopqrst"
 
 
 def spelling_of(texts: Sequence[str], names: Mapping[str, str | None], values: Collection[str]) -> frozenset[str]:
-    text, marks = " ".join(texts), sorted([*names, *values])
+    marks = sorted([*names, *values])
     found = {
-        "lower-case": not all(keyword.isupper() for keyword in _KEYWORD.findall(text)),
-        "no-spaces": re.search(r",\S|[\w\])][=<>+-]", text),
-        "odd-spaces": re.search(r"[\t\n]|  |\( ", text),
+        "lower-case": not all(keyword.isupper() for keyword in _KEYWORD.findall(" ".join(texts))),
         "placeholders": any(is_plain_name(name or "") for name in names.values()),
+        **{style: any(mark[1:] == own[0] for mark in marks) for style, own in PLACEHOLDER_STYLES.items()},
         "prefix-placeholders": any(second.startswith(first) for first, second in pairwise(marks)),
     }
-    return frozenset(word for word in SPELLINGS if found[word])
+    return frozenset(word for word in found if found[word]).union(*map(EXPRESSIONS.spelling_of, texts))
 
 
 @dataclass
@@ -45,27 +52,28 @@ class Printer:
     def update(self, changes: Sequence[Node]) -> str:
         clauses: list[str] = []
         for verb in dict.fromkeys(change.operator for change in changes):
-            joint = self._infix("=") if verb == "SET" else self._space
-            own = (joint.join(map(self.text, change.operands)) for change in changes if change.operator == verb)
-            clauses += [self._word(verb), self._comma.join(own)]
-        return self._space.join(clauses)
+            joint = " = " if verb == "SET" else " "
+            own = (joint.join(map(self._text, change.operands)) for change in changes if change.operator == verb)
+            clauses += [self._word(verb), ", ".join(own)]
+        return EXPRESSIONS.spaced(" ".join(clauses), self.spelling)
 
     def text(self, tree: Tree) -> str:
+        return EXPRESSIONS.spaced(self._text(tree), self.spelling)
+
+    def _text(self, tree: Tree) -> str:
         if not isinstance(tree, Node):
             assert isinstance(tree, At | Constant)
             return self.path(tree.path) if isinstance(tree, At) else self._value(tree.value)
-        operator, (first, *rest) = tree.operator, map(self.text, tree.operands)
-        if operator in (*COMPARATORS, "+", "-"):
-            return self._infix(operator).join([first, *rest])
-        if operator in ("AND", "OR"):
-            return self._space.join(["", self._word(operator), ""]).join([first, *rest])
+        operator, (first, *rest) = tree.operator, map(self._text, tree.operands)
+        if operator in (*COMPARATORS, "+", "-", "AND", "OR"):
+            return f" {self._word(operator)} ".join([first, *rest])
         if operator == "NOT":
-            return self._space.join([self._word("NOT"), first])
+            return f"{self._word('NOT')} {first}"
         if operator == "BETWEEN":
-            return self._space.join([first, self._word("BETWEEN"), rest[0], self._word("AND"), rest[1]])
+            return f"{first} {self._word('BETWEEN')} {rest[0]} {self._word('AND')} {rest[1]}"
         if operator == "IN":
-            return self._space.join([first, self._word("IN"), self._list(rest)])
-        return ("" if operator == PARENTHESES else operator) + self._list([first, *rest])
+            return f"{first} {self._word('IN')} ({', '.join(rest)})"
+        return f"{'' if operator == PARENTHESES else operator}({', '.join([first, *rest])})"
 
     def path(self, path: Path) -> str:
         return path_text(tuple(step if isinstance(step, int) else self._name(step) for step in path))
@@ -81,25 +89,12 @@ class Printer:
         return mark
 
     def _suffix(self, serial: int) -> str:
-        if "prefix-placeholders" in self.spelling and serial < 8:
-            return "v" + "1" * serial
+        own = next((own for style, own in PLACEHOLDER_STYLES.items() if style in self.spelling), [])
+        if serial < len(own):
+            return own[serial]
         return _LETTERS[serial] if serial < len(_LETTERS) else f"u{serial:03}"
 
     def _word(self, keyword: str) -> str:
         if "lower-case" not in self.spelling:
             return keyword
         return keyword.lower() if len(keyword) % 2 else keyword.title()
-
-    def _infix(self, operator: str) -> str:
-        return operator if "no-spaces" in self.spelling else f"{self._space}{operator} "
-
-    def _list(self, parts: Sequence[str]) -> str:
-        return ("( {} )" if "odd-spaces" in self.spelling else "({})").format(self._comma.join(parts))
-
-    @property
-    def _space(self) -> str:
-        return " \t\n" if "odd-spaces" in self.spelling else " "
-
-    @property
-    def _comma(self) -> str:
-        return "," if "no-spaces" in self.spelling else ", "

@@ -1,13 +1,14 @@
 """From an action to its statement and parameters, spelled as the action says."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import assert_never
 
 from ..actions import Action, Check, Delete, Get, Put, Update
 from ..documents import Path
+from ..expressions.spacing import STATEMENTS
 from ..expressions.trees import COMPARATORS, PARENTHESES, At, Constant, Node, Tree, at, grouped, node
 from ..items.values import SETS, Value, unwrap
 from .guard import is_harmless
@@ -15,8 +16,8 @@ from .tokens import is_bare_name
 from .translate import RETURN_VALUES
 
 SPELLINGS = (
-    "lower-case", "no-spaces", "odd-spaces", "comments", "semicolon", "quoted-table", "all-quoted", "bracketed-name",
-    "repeated-clause", "is-test", "infix-not", "bang-equal", "round-list", "all-parameters", "some-parameters",
+    "lower-case", "comments", "semicolon", "quoted-table", "all-quoted", "bracketed-name", "repeated-clause",
+    "is-test", "infix-not", "bang-equal", "round-list", "all-parameters", "some-parameters",
 )  # fmt: skip
 
 _NUMBER = re.compile(r"-?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -47,14 +48,12 @@ class StatementPrinter:
         source = f"{self._word('FROM')} {table}"
         match action:
             case Put():
-                members = (
-                    f"{self._string(name)}{self._colon}{self._value(one)}" for name, one in action.attributes.items()
-                )
+                members = (f"{self._string(name)}: {self._value(one)}" for name, one in action.attributes.items())
                 parts = [
                     self._word("INSERT"),
                     f"{self._word('INTO')} {table}",
                     self._word("VALUE"),
-                    f"{{{self._comma.join(members)}}}",
+                    f"{{{', '.join(members)}}}",
                 ]
             case Update():
                 parts = [f"{self._word('UPDATE')} {table}", *self._clauses(action.changes), *self._where(action)]
@@ -64,7 +63,7 @@ class StatementPrinter:
                 paths = action.options.paths if isinstance(action, Get) else None
                 parts = [
                     self._word("SELECT"),
-                    self._comma.join(map(self._path, paths or ())) or "*",
+                    ", ".join(map(self._path, paths or ())) or "*",
                     source,
                     *self._where(action),
                 ]
@@ -75,10 +74,11 @@ class StatementPrinter:
             parts += [*map(self._word, ["RETURNING", *words.split()]), "*"]
         if "comments" in self.spelling:
             parts[-1] = f"/* it's ? */ {parts[-1]}"
-        text = ("\n  " if "odd-spaces" in self.spelling else " ").join(parts)
+        text = " ".join(parts)
         text = f"{self._word('EXISTS')}({text})" if isinstance(action, Check) else text
         text += ";" if "semicolon" in self.spelling else ""
-        return f"-- is it ?\n{text} -- ;" if "comments" in self.spelling else text
+        text = f"-- is it ?\n{text} -- ;" if "comments" in self.spelling else text
+        return STATEMENTS.spaced(text, self.spelling)
 
     def _clauses(self, changes: Sequence[Node]) -> list[str]:
         clauses, previous = list[str](), "REMOVE"
@@ -88,14 +88,12 @@ class StatementPrinter:
                 clauses.append(f"{self._word('REMOVE')} {target}")
             else:
                 value = (
-                    values[0]
-                    if change.operator == "SET"
-                    else f"set_{change.operator.lower()}({target}{self._comma}{values[0]})"
+                    values[0] if change.operator == "SET" else f"set_{change.operator.lower()}({target}, {values[0]})"
                 )
                 if previous == "REMOVE" or "repeated-clause" in self.spelling:
                     clauses.append(f"{self._word('SET')} {target} = {value}")
                 else:
-                    clauses[-1] += f"{self._comma}{target} = {value}"
+                    clauses[-1] += f", {target} = {value}"
             previous = change.operator
         return clauses
 
@@ -129,9 +127,9 @@ class StatementPrinter:
             return " ".join([first, *negation, self._word("BETWEEN"), rest[0], self._word("AND"), rest[1]])
         if operator == "IN":
             brackets = "({})" if "round-list" in self.spelling else "[{}]"
-            return " ".join([first, *negation, self._word("IN"), brackets.format(self._comma.join(rest))])
+            return " ".join([first, *negation, self._word("IN"), brackets.format(", ".join(rest))])
         name = "" if operator == PARENTHESES else operator.upper() if "lower-case" in self.spelling else operator
-        return f"{name}({self._comma.join([first, *rest])})"
+        return f"{name}({', '.join([first, *rest])})"
 
     def _is_test(self, tree: Tree) -> str:
         """The word that would follow IS."""
@@ -179,17 +177,14 @@ class StatementPrinter:
             case "NULL", True:
                 return self._word("NULL")
             case "L", elements:
-                return f"[{self._joined(map(self._literal, elements))}]"
+                return f"[{', '.join(map(self._literal, elements))}]"
             case "M", members:
-                pairs = (self._string(name) + self._colon + self._literal(members[name]) for name in members)
-                return f"{{{self._joined(pairs)}}}"
+                pairs = (f"{self._string(name)}: {self._literal(members[name])}" for name in members)
+                return f"{{{', '.join(pairs)}}}"
             case ("SS" | "NS") as kind, members:
-                return f"<<{self._joined(self._literal({SETS[kind]: member}) for member in members)}>>"
+                return f"<<{', '.join(self._literal({SETS[kind]: member}) for member in members)}>>"
             case _:
                 raise ValueError("only a parameter can hold this value")
-
-    def _joined(self, parts: Iterable[str]) -> str:
-        return self._comma.join(parts)
 
     def _string(self, text: str) -> str:
         if not _is_printable(text):
@@ -200,11 +195,3 @@ class StatementPrinter:
         if "lower-case" not in self.spelling:
             return keyword
         return keyword.lower() if len(keyword) % 2 else keyword.title()
-
-    @property
-    def _comma(self) -> str:
-        return "," if "no-spaces" in self.spelling else ", "
-
-    @property
-    def _colon(self) -> str:
-        return ":" if "no-spaces" in self.spelling else ": "

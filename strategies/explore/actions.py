@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...reference.actions import Action, Check, Get, Put, ReadOptions, Update
+from ...reference.actions import A, Action, Check, Get, Put, ReadOptions, Update
 from ...reference.documents import Path
 from ...reference.expressions import render
 from ...reference.expressions.evaluate import creates
+from ...reference.expressions.spacing import FILLINGS
 from ...reference.expressions.trees import Constant, Node, Tree, at, node
 from ...reference.items.values import Item
 from ...reference.partiql import render as statements
@@ -15,6 +16,7 @@ from ...reference.partiql.check import label_of
 from ..operations.carriers import as_statement
 from ..palette import OPERANDS
 from ..recipes import expand
+from ..spelling import everywhere, spacings
 from ..tables import index_keys
 from .builder import ScenarioBuilder
 from .expressions import changes, clash, condition, paths_into
@@ -54,7 +56,7 @@ def write(
         action = replace(
             action, attributes={name: value for name, value in action.attributes.items() if _can_say(name)}
         )
-    action = replace(action, spelling=spelling(builder, in_statement))
+    action = spelled(builder, action, in_statement)
     return as_statement(action) if in_statement else action
 
 
@@ -77,10 +79,14 @@ def _can_say(name: str) -> bool:
     return statements.is_printable_name(name) and len(name) < 300
 
 
-def spelling(builder: ScenarioBuilder, in_statement: bool) -> frozenset[str]:
-    if not builder.uses("spellings", 2):
-        return frozenset()
-    return frozenset(builder.some(statements.SPELLINGS if in_statement else render.SPELLINGS, 4))
+def spelled(builder: ScenarioBuilder, action: A, in_statement: bool) -> A:
+    if builder.uses("spellings", 2):
+        words = frozenset(builder.some(statements.SPELLINGS if in_statement else render.SPELLINGS, 4))
+        action = replace(action, spelling=words - {"bracketed-name"} if isinstance(action, Get) else words)
+    if builder.uses("spacings", 2) and (choices := spacings(action, in_statement)):
+        gaps = everywhere(choices, builder.pick(list(FILLINGS))) if builder.rarely(4) else builder.some(choices, 6)
+        action = replace(action, spelling=action.spelling.union(gaps))
+    return action
 
 
 def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | None, in_statement: bool = False) -> Get:
@@ -96,12 +102,8 @@ def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | Non
             ]
             paths = list({label_of(path): path for path in paths}.values())
         options = projecting(paths or [("v",)], options, () if in_statement else placeholders(builder))
-    return Get(
-        builder.ref(symbol),
-        builder.spelling(key),
-        options,
-        spelling=spelling(builder, True) - {"bracketed-name"} if in_statement else frozenset[str](),
-    )
+    action = Get(builder.ref(symbol), builder.spelling(key), options)
+    return spelled(builder, action, True) if in_statement else action
 
 
 def aims(items: Sequence[Item]) -> list[Path]:
@@ -131,7 +133,7 @@ def selected_paths(
 
 def placeholders(builder: ScenarioBuilder) -> list[str]:
     """How a scenario spells the names in all its projections, so that their texts recur."""
-    return [word for word in ("placeholders", "prefix-placeholders") if builder.has(word)]
+    return [word for word in ("placeholders", "prefix-placeholders", "numbered-placeholders") if builder.has(word)]
 
 
 def projecting(

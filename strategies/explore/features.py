@@ -20,8 +20,8 @@ Feature = Literal[
     # What a request asks for
     "one of each", "long lists", "capacity", "metrics", "return values", "items on failure",
     # How it is written
-    "spellings", "spare parentheses", "bracketed operands", "placeholders", "prefix-placeholders",
-    "ARNs", "headers", "unknown members", "long tokens",
+    "spellings", "spacings", "spare parentheses", "bracketed operands", "placeholders", "prefix-placeholders",
+    "numbered-placeholders", "ARNs", "headers", "unknown members", "long tokens",
     # How one request follows another
     "repeats", "rereads", "look-alike requests", "other values", "misused tokens", "flaws", "padded flaws",
 ]

@@ -27,6 +27,7 @@ from . import (
     races,
     reads,
     sizes,
+    spellings,
     statements,
     transactions,
     updates,
@@ -37,7 +38,7 @@ from . import (
 from .common import RuleScenarios, SweepScope, first_of_each
 
 _BATCH_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
-_OTHER_AREAS = (conditions, updates, bad_expressions, transactions, statements)
+_OTHER_AREAS = (conditions, updates, bad_expressions, transactions, statements, spellings)
 _BATCH_GENERATORS = [generator for area in _BATCH_AREAS for generator in area.GENERATORS]
 _OTHER_GENERATORS = [generator for area in _OTHER_AREAS for generator in area.GENERATORS]
 # Exploration sends single requests like these all the time, so only their batches have variations.

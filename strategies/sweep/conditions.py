@@ -6,7 +6,6 @@ from itertools import product
 
 from ...reference.actions import Check
 from ...reference.documents import Json
-from ...reference.expressions import render
 from ...reference.expressions.trees import ORDERINGS, Node
 from ...reference.items.values import Item, Value
 from ..build import nest, scenario
@@ -215,14 +214,9 @@ def checks(scope: SweepScope) -> RuleScenarios:
         )
 
 
-def spellings(scope: SweepScope) -> RuleScenarios:
-    rules = ["condition.case", "condition.syntax", "condition.syntax", "item.name-literal", "item.name-literal"]
-    test = condition("NOT a IN (:v, :w) AND b BETWEEN :v AND :x OR size(a) > :y", *map(typed, ["a", "b", "d", 9]))
+def longest(scope: SweepScope) -> RuleScenarios:
     stored = K0 | {"a": typed("c"), "b": typed("c")}
     for operation in CONDITIONAL[:4]:
-        for rule, word in zip(rules, render.SPELLINGS, strict=True):
-            spelling = frozenset([word, *(["placeholders"] if word == "prefix-placeholders" else [])])
-            yield from carried(rule, operation, replace(guarded(operation, test), spelling=spelling), stored)
         padded = {"ConditionExpression": "attribute_exists(a)" + repeat(" ", 4077)}
         yield (
             operation.subjects.refusal_rule("item.expression-size")[0],
@@ -243,4 +237,4 @@ def failures(scope: SweepScope) -> RuleScenarios:
         yield "item.failed", scenario(step, given=[K0 | {"a": typed("a")}])
 
 
-GENERATORS = (conditions, checks, spellings, failures)
+GENERATORS = (conditions, checks, longest, failures)

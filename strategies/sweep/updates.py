@@ -9,7 +9,6 @@ from itertools import product
 
 from ...reference.actions import Update
 from ...reference.documents import Json
-from ...reference.expressions import render
 from ...reference.items.values import Item
 from ..build import filled, nest, scenario
 from ..operations.carriers import UPDATING, changes, condition, send, table
@@ -225,16 +224,6 @@ def key_forms(scope: SweepScope) -> RuleScenarios:
         yield from carried("write.number-key", operation, action, {"pk": {"N": stored}})
 
 
-def spellings(scope: SweepScope) -> RuleScenarios:
-    rules = ["update.case", "update.syntax", "update.syntax", "item.name-literal", "item.name-literal"]
-    _, stored, action = _update(
-        "", {"n": 1, "b": 1}, "SET a = if_not_exists(a, :v), n = n - :w REMOVE b ADD c :w", "a", 2
-    )
-    for operation, (rule, word) in product(UPDATING[:2], zip(rules, render.SPELLINGS, strict=True)):
-        spelling = frozenset([word, *(["placeholders"] if word == "prefix-placeholders" else [])])
-        yield from carried(rule, operation, replace(action, spelling=spelling), K0 | (stored or {}))
-
-
 def returned(scope: SweepScope) -> RuleScenarios:
     stored = {"a": "old", "b": "old", "m": _map(x="old", y="old"), "l": ["a", "b"], "n": 1}
     texts = [
@@ -318,4 +307,4 @@ def limits(scope: SweepScope) -> RuleScenarios:
         yield rule, scenario(send(operation, faulty), given=[K0])
 
 
-GENERATORS = (key_forms, updates, spellings, returned, indexes, limits)
+GENERATORS = (key_forms, updates, returned, indexes, limits)

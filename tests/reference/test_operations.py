@@ -1,5 +1,6 @@
 """What holds for every operation, so that a new one is held to it too."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -24,12 +25,11 @@ REAL = "orders"
 
 
 def settled(call):
-    """A spelling does not say which values are parameters, and so not what the remaining literals hold."""
+    """A spelling does not say which values are parameters, and so not how the remaining literals are written."""
 
     def kept(words):
-        return frozenset(
-            word for word in words if not ("parameter" in words and word.endswith(("-in-string", "-parameters")))
-        )
+        of_literals = re.compile(r"-in-string|-parameters|-spaces| ")
+        return frozenset(word for word in words if not ("parameter" in words and of_literals.search(word)))
 
     return replace(call, actions=tuple(replace(one, spelling=kept(one.spelling)) for one in call.actions))
 

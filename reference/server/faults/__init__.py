@@ -3,7 +3,7 @@
 from types import ModuleType
 
 from ...rules import RULES
-from . import answers, appsync, operators, order, races, reads, singles, tables, transactions, wire, writes
+from . import answers, appsync, operators, order, races, reads, singles, spellings, tables, transactions, wire, writes
 from .checks import OVERSTRICT, UNDERWEIGHED, Fussy, Lenient, Underweighs
 from .fault import Fault
 from .unseen import buffered, cached, combined, crossed, latest, shortcuts, subtle, weighed
@@ -23,7 +23,7 @@ def _catalogue() -> dict[str, Fault]:
     covered = {fault.rule for fault in faults if fault.swept and not fault.wording}
     faults += [Lenient(rule) for rule in RULES if rule not in covered]
     faults += _written_in(subtle, combined, crossed, cached, shortcuts, buffered, weighed, latest)
-    faults += singles.VARIANTS
+    faults += [*singles.VARIANTS, *spellings.VARIANTS]
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: list(RULES).index(fault.rule))}
 
 

@@ -14,6 +14,7 @@ from ....reference.items.values import Item, Value
 from ...build import nest
 from ...palette import EMPTIES, NAMES, OPERANDS, suits, values_of
 from ...recipes import binary_of, repeat
+from ...spelling import WORDS, names_around, strings_around
 from ...tables import scalar
 
 # First and last code points: letters, all of ASCII, and one block for each way in which text can be mishandled.
@@ -78,7 +79,8 @@ def values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
     free = st.one_of([st.fixed_dictionaries({kind: scalars(api, kind)}) for kind in "SNB"])
     members = {kind: st.lists(scalars(api, kind), min_size=1, max_size=3, unique=True) for kind in "SNB"}
     sets = st.one_of([st.fixed_dictionaries({f"{kind}S": content}) for kind, content in members.items()])
-    choices: list[st.SearchStrategy[Value]] = [palette] * 4 + [free, free, sets]
+    wordy = st.fixed_dictionaries({"S": st.sampled_from([text for word in WORDS for text in strings_around(word)])})
+    choices: list[st.SearchStrategy[Value]] = [palette] * 4 + [free, free, sets, wordy]
     if api != "2011-12-05":
         choices += [_containers(palette | free), _containers(palette | _containers(palette))]
     return st.sampled_from(choices).flatmap(lambda choice: choice)
@@ -157,7 +159,8 @@ def names() -> st.SearchStrategy[str]:
 def odd_names() -> st.SearchStrategy[str]:
     own = [mark + word for word in _OWN_WORDS for mark in _OWN_MARKS]
     long = st.builds(str.__add__, st.sampled_from(["n" * 70, "n" * 230]), texts())
-    return st.one_of(st.sampled_from(NAMES), st.sampled_from(own), texts(), long)
+    wordy = [name for word in WORDS for name in [*names_around(word), f"a {word} b"]]
+    return st.one_of(st.sampled_from(NAMES), st.sampled_from(own), st.sampled_from(wordy), texts(), long)
 
 
 def _containers(element: st.SearchStrategy[Value]) -> st.SearchStrategy[Value]:
