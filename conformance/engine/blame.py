@@ -1,7 +1,7 @@
 """Naming a finding: which rule takes the blame for a reduced deviation, and under which variant."""
 
 from ...reference.deviations import Deviation, Symptom
-from ...reference.model.traits import Kind, most_specific
+from ...reference.model.traits import Kind, Trait, Traits, most_specific
 from ...reference.operations import Operation
 
 _MAX_WORDS = 6
@@ -9,14 +9,29 @@ _MAX_WORDS = 6
 
 def blame(deviation: Deviation, operation: Operation | None) -> tuple[str, str]:
     """The rule and the variant. The deviation's suspects are the traits without which it does not occur."""
-    culprit, symptom = most_specific(deviation.suspects), deviation.symptom
-    words = [culprit.tag] if culprit else sorted({trait.tag for trait in deviation.suspects})[:_MAX_WORDS]
-    if culprit and culprit.kind is Kind.CONSTRUCT:
-        operands = (trait.tag for trait in deviation.suspects if trait.kind is Kind.OPERANDS)
-        words += sorted(tag for tag in operands if tag not in culprit.implies)
-    is_batch_read = operation and operation.read_only and operation.is_batch
-    if operation and (tag := operation.variant(culprit.rule if culprit and not operation.is_batch else deviation.rule)):
-        words = [tag, *(word for word in words if word != tag.partition("-")[0])]
-    elif is_batch_read and deviation.context is None and (symptom.is_fatal or symptom is Symptom.MISCOUNTED):
-        words.append("read")  # a write can have these symptoms too, and the same trait can take the blame for both
-    return culprit.rule if culprit else deviation.rule, "-".join([*words, symptom])
+    culprit = most_specific(deviation.suspects)
+    rule, words = culprit.rule if culprit else deviation.rule, _cause(culprit, deviation.suspects)
+    if operation:
+        words = _with_operation(words, operation, rule, deviation)
+    return rule, "-".join([*words, deviation.symptom])
+
+
+def _cause(culprit: Trait | None, suspects: Traits) -> list[str]:
+    """The culprit, with what it meets if it is an operator or a function. Without one, the suspects."""
+    if culprit is None:
+        return sorted({trait.tag for trait in suspects})[:_MAX_WORDS]
+    if culprit.kind is not Kind.CONSTRUCT:
+        return [culprit.tag]
+    operands = {trait.tag for trait in suspects if trait.kind is Kind.OPERANDS}
+    return [culprit.tag, *sorted(operands - set(culprit.implies))]
+
+
+def _with_operation(words: list[str], operation: Operation, rule: str, deviation: Deviation) -> list[str]:
+    """With a word for the operation, where another's finding could have the same id."""
+    # A batch goes by the rule that was judged. That says whether it reads or writes, whichever trait is blamed.
+    if tag := operation.variant(deviation.rule if operation.is_batch else rule):
+        verb = tag.partition("-")[0]
+        return [tag, *(word for word in words if word != verb)]
+    is_valid_batch_read = operation.is_batch and operation.read_only and deviation.context is None
+    may_be_of_a_write = deviation.symptom.is_fatal or deviation.symptom is Symptom.MISCOUNTED
+    return [*words, "read"] if is_valid_batch_read and may_be_of_a_write else words

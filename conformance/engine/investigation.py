@@ -8,7 +8,7 @@ from ...strategies import Scenario
 from ...strategies.simplify import consistently
 from ..runner import Outcome, PlayOptions, Session, Sighting
 from .discovery import Discovery
-from .reducer import BUDGET, Reducer
+from .reducer import BUDGET, Reducer, Trial
 
 RECURRENCE_TRIES = 8
 _REPEATS = 3
@@ -29,6 +29,7 @@ class Investigation:
     only_steady: bool = False  # an intermittent defect explains it already, so look only for a steady one
     trials: Outcome = field(default_factory=Outcome)  # their requests, and the lost data and crashes that they met
     _is_unrepeated: bool = False  # a trial showed it on a single try, which patience could not repeat
+    _stalls: int = 0  # trials in which a request got no answer
 
     def run(self) -> Discovery | None:
         """Confirm and reduce the sighting. None if it was transient, or if `only_steady` finds it unsteady."""
@@ -84,8 +85,12 @@ class Investigation:
         return padded or scenario.is_large or self.sighting.deviation.symptom.stops_the_server
 
     def _reduce(self, tries: int, fresh: bool) -> Reducer:
-        budget, timeout = BUDGET // 3 if fresh else BUDGET, self.session.target.settings.timeout
-        reducer = Reducer(self.sighting, lambda candidate: self._trial(candidate, tries, fresh=fresh), budget, timeout)
+        def play(candidate: Scenario) -> Trial:
+            stalls = self._stalls
+            sighting = self._trial(candidate, tries, fresh=fresh)
+            return Trial(sighting, stalled=self._stalls > stalls)
+
+        reducer = Reducer(self.sighting, play, BUDGET // 3 if fresh else BUDGET)
         reducer.run()
         return reducer
 
@@ -95,6 +100,7 @@ class Investigation:
     def _trial(self, scenario: Scenario, tries: int = 1, patient: bool = False, fresh: bool = False) -> Sighting | None:
         for _ in range(tries):
             outcome = self.session.play(scenario, PlayOptions(patient=patient, fresh=fresh))
+            self._stalls += any(one.deviation.symptom is Symptom.HANG for one in outcome.sightings + outcome.unrepeated)
             # Among many steps, some other may well fail once.
             outcome.unrepeated = [found for found in outcome.unrepeated if found.position == len(scenario.steps) - 1]
             shown = outcome.showing(self.sighting.signature)

@@ -5,19 +5,18 @@ candidate may lose traits and flaws. It may not gain any, since it could then be
 screens each candidate for that first, so that the target is asked only about the promising ones.
 """
 
-import math
-import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import NamedTuple
 
 from ...reference.actions import Put, TableRef
-from ...reference.deviations import Symptom
+from ...reference.deviations import Deviation, Symptom
 from ...reference.documents import walk
 from ...reference.model.checks import check_actions
 from ...reference.model.objections import Objection, Objections, Stage
-from ...reference.model.traits import ABSENT_ITEM, BY_PRODUCTS, LAGGING, PARTIAL_ANSWER, Traits
+from ...reference.model.traits import ABSENT_ITEM, BY_PRODUCTS, LAGGING, PARTIAL_ANSWER, Trait, Traits
 from ...reference.operations import Examination
 from ...strategies import Scenario
 from ...strategies.names import SYMBOL
@@ -31,17 +30,19 @@ _MAX_EDITED_BYTES = 4_000_000  # a larger scenario is made to be large, and is p
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
 _UNITS_PER_STALL = BUDGET // 12
 
-Trial = Callable[[Scenario], Sighting | None]
+
+class Trial(NamedTuple):
+    """What came of playing a candidate."""
+
+    sighting: Sighting | None  # with the rule and the symptom of the one that is being reduced
+    stalled: bool = False  # a request got no answer
 
 
 @dataclass
 class Reducer:
-    """`trial` plays a candidate, and returns its sighting if that has the rule and symptom of the first."""
-
     best: Sighting
-    trial: Trial
+    play: Callable[[Scenario], Trial]
     budget: int = BUDGET
-    timeout: float = math.inf  # a trial that takes this long has stalled
     minimal: bool = True  # every edit was tried
     _has_stalled: bool = False
     _tried: set[int] = field(default_factory=set[int])
@@ -68,7 +69,7 @@ class Reducer:
         Reduction removes every stored item that it can, so it cannot tell whether the absence matters.
         """
         absence = {trait for trait in self.needed if trait.tag == ABSENT_ITEM.tag}
-        if absence and (sighting := self.trial(with_absent_items_stored(self.best.scenario))):
+        if absence and (sighting := self.play(with_absent_items_stored(self.best.scenario)).sighting):
             self.needed -= absence - sighting.deviation.suspects
 
     def _reduce(self) -> None:
@@ -136,42 +137,48 @@ class Reducer:
         return is_safe and self._accepts(candidate)  # a blind cut can put anything in a table's place
 
     def _accepts(self, candidate: Scenario) -> bool:
-        identity = hash(repr(candidate))
-        if identity in self._tried or candidate == self.best.scenario:
+        """Make the candidate the best one, if it shows the same defect."""
+        sighting = self._try(candidate)
+        if not sighting:
             return False
+        kept = self._kept(sighting.deviation.suspects)
+        gained = {trait.tag for trait in sighting.deviation.suspects - kept}
+        if LAGGING.tag in gained:  # the reply fits what an earlier trial stored, so only a consistent read can tell
+            return self._accepts(consistently(candidate))
+        if self._may_be_another_defect(sighting.deviation, gained):
+            if gained <= BY_PRODUCTS:
+                self._deferred.add(_identity(candidate))
+            return False
+        self.best, self.needed, self._flaws = sighting, kept, _flaws(sighting.scenario)
+        return True
+
+    def _try(self, candidate: Scenario) -> Sighting | None:
+        """Play the candidate, if it is new, promising and within the budget."""
+        identity = _identity(candidate)
+        if identity in self._tried or candidate == self.best.scenario:
+            return None
         self._tried.add(identity)
         if not self._is_promising(candidate):
-            return False
+            return None
         cost = 1 + candidate.size // _BYTES_PER_UNIT
         if cost > self.budget:
             self.minimal = False
-            return False
-        self.budget -= cost
-        sighting = self._timed_trial(candidate)
-        if not sighting:
-            return False
-        found, before = sighting.deviation, self.best.deviation
-        gained = {trait.tag for trait in found.suspects - self.needed}
-        if LAGGING.tag in gained:  # the reply fits what an earlier trial stored, so only a consistent read can tell
-            return self._accepts(consistently(candidate))
-        # A candidate that loses a trait and gains a by-product may show another defect, unless it is refused alike.
-        same_refusal = found.symptom is Symptom.REFUSED and "code" in found.actual and found.actual == before.actual
-        traded = gained & self._allowed and self.needed - found.suspects and not same_refusal
-        if gained - self._allowed - {PARTIAL_ANSWER.tag} or traded:
-            if gained <= BY_PRODUCTS:
-                self._deferred.add(identity)
-            return False
-        self.best, self.needed = sighting, self.needed & found.suspects
-        self._flaws = _flaws(sighting.scenario)
-        return True
-
-    def _timed_trial(self, candidate: Scenario) -> Sighting | None:
-        started = time.monotonic()
-        sighting = self.trial(candidate)
-        if time.monotonic() - started >= self.timeout:
-            self.budget -= _UNITS_PER_STALL
-            self._has_stalled = True
+            return None
+        sighting, stalled = self.play(candidate)
+        self.budget -= cost + (_UNITS_PER_STALL if stalled else 0)
+        self._has_stalled |= stalled
         return sighting
+
+    def _kept(self, suspects: Traits) -> Traits:
+        """Those that are not new. An operand's oddity gets its rule once it stands alone, and is still the same."""
+        return frozenset(trait for trait in suspects if trait in self.needed or Trait(trait.tag) in self.needed)
+
+    def _may_be_another_defect(self, found: Deviation, gained: set[str]) -> bool:
+        if gained - self._allowed - {PARTIAL_ANSWER.tag}:
+            return True
+        # A by-product may have taken the place of the cause, unless the target names the same one.
+        has_traded = bool(gained & self._allowed and self.needed - found.suspects)
+        return has_traded and not _is_refused_alike(found, self.best.deviation)
 
     def _is_promising(self, candidate: Scenario) -> bool:
         # Undistorted first, since a body that is padded to megabytes is slow to examine.
@@ -191,6 +198,14 @@ class Reducer:
         first = exams[-1].flaw or next(iter(exams[-1].failures), None)
         own = found.rule in self._flaws[-1]
         return first is not None and (not own or (first.rule == found.rule and first.traits <= found.suspects))
+
+
+def _identity(scenario: Scenario) -> int:
+    return hash(repr(scenario))
+
+
+def _is_refused_alike(one: Deviation, other: Deviation) -> bool:
+    return one.symptom is Symptom.REFUSED and "code" in one.actual and one.actual == other.actual
 
 
 def _flaws(scenario: Scenario, exams: list[Examination] | None = None) -> list[Counter[str]]:

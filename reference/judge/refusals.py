@@ -9,6 +9,7 @@ from ..documents import Json, Object, is_object, load, member
 from ..http import CANCELLED, NAMESPACES, SERIALIZATION, THROTTLING_RULES, VALIDATION, Reply
 from ..model.objections import Objection, Stage
 from ..model.precedence import precedence
+from ..model.traits import Kind, Traits
 from ..operations import Examination
 from ..rules import RULES, Severity
 from .verdict import Verdict
@@ -100,8 +101,16 @@ def request_deviation(
         return Deviation(
             rule, symptom, summary, expected_outcome(exam), actual, verdict.traits, severity, assertion=outcome
         )
-    found = Deviation(first.rule, symptom, summary, expected_outcome(exam), actual, first.traits, severity)
+    suspects = first.traits if symptom is Symptom.WORDING else first.traits | _beside(first, verdict)
+    found = Deviation(first.rule, symptom, summary, expected_outcome(exam), actual, suspects, severity)
     return replace(found, context=verdict.traits, assertion=outcome)
+
+
+def _beside(flaw: Objection, verdict: Verdict) -> Traits:
+    """A statement that fails only for its item's presence or absence is valid, so whatever is odd in it is suspect."""
+    if flaw.stage != Stage.UPDATE or flaw.reason == "ValidationError":
+        return frozenset()
+    return frozenset(trait for trait in verdict.traits if trait.rule and trait.kind <= Kind.KEYS)
 
 
 def _in_words(flaw: Objection) -> str:

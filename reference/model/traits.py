@@ -146,7 +146,7 @@ SELECTING_PATH_LIKE_NAME = Trait("selecting-path-like-name", kind=Kind.TRAP)
 
 # Names and values. value_traits.py also derives one from each type, and from each kind of text.
 JAVASCRIPT_NAME = Trait("javascript-name", "value.round-trip", Kind.TRAP)
-TYPE_AS_NAME = Trait("type-as-name", "value.round-trip", Kind.VALUE)
+TYPE_AS_NAME = Trait("type-as-name", "value.round-trip", Kind.TRAP)
 DEEP = Trait("deep", "value.depth", Kind.ODDITY)
 FALSE = Trait("false", "value.round-trip", Kind.VALUE)
 REPEATS_IN_LIST = Trait("repeats-in-list", "value.round-trip", Kind.VALUE)

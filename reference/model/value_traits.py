@@ -13,14 +13,14 @@ from .traits import Kind, Trait, Traits
 LONG = 200
 JAVASCRIPT_NAMES = {"__proto__", "constructor", "toString", "hasOwnProperty", "valueOf", "length"}
 _PLAIN_TEXT = re.compile(r"[A-Za-z][A-Za-z0-9]*")
-# The first that matches describes a text.
+_NUMERIC_TEXT = re.compile(r"[-+.0-9]+(e[0-9]+)?")
+# No character counts for two of these. So a text that loses characters loses traits, and the one that matters is left.
 _TEXTS = {
     "control-character": re.compile(r"[\x00-\x1f\x7f]"),
     "astral": re.compile(r"[\U00010000-\U0010ffff]"),
-    "non-ascii": re.compile(r"[^\x00-\x7f]"),
+    "non-ascii": re.compile(r"[\x80-\uffff]"),
     "padded": re.compile(r"\A | \Z"),
-    "numeric": re.compile(r"\A[-+.0-9]+(e[0-9]+)?\Z"),
-    "punctuated": re.compile(r"[^A-Za-z0-9]"),
+    "punctuated": re.compile(r"[!-/:-@\[-`{-~]|[^ ] +[^ ]"),
 }
 _MANIFOLD = ("L", "M", "N", "BOOL")  # what these hold has traits of its own
 _SIZE_RULES = {
@@ -44,7 +44,7 @@ def size_traits(item: Item) -> Traits:
 def value_traits(item: Item, keys: bool = False) -> Iterator[Trait]:
     for name, kind, content, level in descend(item):
         if name is not None and (name in JAVASCRIPT_NAMES or name in TYPE_NAMES or not _PLAIN_TEXT.fullmatch(name)):
-            yield _of_name(name)
+            yield from _of_name(name)
         if name and len(name) > LONG:
             yield traits.LONG_NAME
         if level > 8:
@@ -54,14 +54,16 @@ def value_traits(item: Item, keys: bool = False) -> Iterator[Trait]:
         yield from _of_content(kind, content)
 
 
-def _of_name(name: str) -> Trait:
+def _of_name(name: str) -> list[Trait]:
     if name in JAVASCRIPT_NAMES or name in TYPE_NAMES:
-        return traits.TYPE_AS_NAME if name in TYPE_NAMES else traits.JAVASCRIPT_NAME
-    return Trait(f"{_describe(name) or 'numeric'}-name", "value.round-trip", Kind.VALUE)
+        return [traits.TYPE_AS_NAME if name in TYPE_NAMES else traits.JAVASCRIPT_NAME]
+    return [Trait(f"{tag}-name", "value.round-trip", Kind.VALUE) for tag in _describe(name) or ["numeric"]]
 
 
-def _describe(text: str) -> str:
-    return next((tag for tag, pattern in _TEXTS.items() if pattern.search(text)), "")
+def _describe(text: str) -> list[str]:
+    if _NUMERIC_TEXT.fullmatch(text):
+        return ["numeric"]
+    return [tag for tag, pattern in _TEXTS.items() if pattern.search(text)]
 
 
 def _of_content(kind: str, content: Json) -> Iterator[Trait]:
@@ -75,8 +77,8 @@ def _of_content(kind: str, content: Json) -> Iterator[Trait]:
             yield from _of_content(SETS[kind], element)
     elif kind == "L" and len(set(map(str, content))) < len(content):
         yield traits.REPEATS_IN_LIST
-    elif kind == "S" and not _PLAIN_TEXT.fullmatch(content) and (tag := _describe(content)):
-        yield Trait(f"{tag}-text", "value.round-trip", Kind.VALUE)
+    elif kind == "S" and not _PLAIN_TEXT.fullmatch(content):
+        yield from (Trait(f"{tag}-text", "value.round-trip", Kind.VALUE) for tag in _describe(content))
     elif kind == "N":
         yield from _of_number(content)
 

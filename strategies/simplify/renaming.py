@@ -2,31 +2,34 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 
 from ...reference.actions import Action, Get
 from ...reference.documents import Json
+from ...reference.expressions.syntax import is_plain_name
 from ...reference.items.values import Item
 from ...reference.tables import Attribute, Index, Table
 from ..scenario import Scenario
 from .actions import with_each_leaf, with_step
-from .draft import Draft
+from .draft import Draft, Edit
 from .indexes import paths_of
 from .selections import with_name
-from .values import PLAIN_WORD, parts_of
+from .values import PLAIN_WORD, parts_of, shorter_texts
 
-_FEW = 8  # the elements of a list that are searched for names
-
-
-def odd_names(draft: Draft) -> list[str]:
-    """Those that are not short, plain words."""
-    return [name for name in _names_in(draft) if not PLAIN_WORD.fullmatch(name)]
+_FEW = 8  # the names that one round tries, and the elements of a list that are searched for names
 
 
-def with_plain_name(draft: Draft, old: str) -> Scenario:
-    taken = {*_names_in(draft), *(name for table in draft.scenario.tables.values() for name in _declared(table))}
-    new = next(name for name in chain("vyzu", (f"u{serial}" for serial in count())) if name not in taken)
+def of_names(draft: Draft) -> Iterator[Edit]:
+    """An odd name gives way to a plain one, or else loses the characters that do not matter."""
+    names = _names_in(draft)
+    taken = {*names, *(name for table in draft.scenario.tables.values() for name in _declared(table))}
+    plain = next(name for name in chain("vyzu", (f"u{serial}" for serial in count())) if name not in taken)
+    for old in [name for name in names if not (PLAIN_WORD.fullmatch(name) and is_plain_name(name))][:_FEW]:
+        yield from (partial(_renamed, draft, old, new) for new in (plain, *shorter_texts(old)) if new not in taken)
 
+
+def _renamed(draft: Draft, old: str, new: str) -> Scenario:
     def in_action(action: Action) -> Action:
         if isinstance(action, Get):
             action = replace(action, options=with_name(action.options, old, new))

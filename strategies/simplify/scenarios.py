@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...reference.actions import Action, Get, Put, ReadOptions, by_table
+from ...reference.actions import Action, Get, Put, ReadOptions, by_table, trees_of
 from ...reference.documents import fingerprint, member
-from ...reference.expressions.trees import Constant, Tree
+from ...reference.expressions.trees import Constant, Tree, paths_in
 from ...reference.items.values import Item, Value
 from ...reference.operations import Call
 from ...reference.operations.tokens import TOKEN
@@ -20,12 +20,13 @@ from .containers import smaller, with_one_changed
 from .draft import Draft, Edit
 from .indexes import paths_of, with_low_indexes
 from .malformed import of_malformed_steps
-from .renaming import odd_names, with_plain_name
+from .renaming import of_names
 from .selections import simpler_options
 from .tables import of_tables
+from .texts import of_characters
 from .values import plainer_items, plainer_values, smaller_items
 
-_FEW = 8  # the most tables, items or names that one round tries
+_FEW = 8  # the most tables or items that one round tries
 _SHORT_TOKEN = 8  # characters
 Simpler = Callable[[Item], Iterator[Item]]
 
@@ -49,7 +50,8 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
     yield partial(_without_unnamed_attributes, draft)
     yield from _of_one_item(draft, smaller_items)
     yield from _of_shared_values(draft)
-    yield from (partial(with_plain_name, draft, name) for name in odd_names(draft)[:_FEW])
+    yield from of_characters(draft)
+    yield from of_names(draft)
     yield from _of_one_item(draft, plainer_items)
 
 
@@ -111,7 +113,22 @@ def _with_short_tokens(scenario: Scenario) -> Scenario:
 
 def _of_calls(draft: Draft, simpler: Callable[[Call], Iterator[Call]]) -> Iterator[Edit]:
     for position, call in draft.calls.items():
-        yield from (partial(draft.with_calls, {position: one}) for one in simpler(call))
+        for one in simpler(call):
+            if orphans := _named(call) - _named(one):
+                yield partial(_without_orphans, partial(draft.with_calls, {position: one}), orphans)
+            yield partial(draft.with_calls, {position: one})
+
+
+def _named(call: Call) -> set[str | int]:
+    """The attributes that its conditions and changes name."""
+    return {path[0] for action in call.actions for path in paths_in(*trees_of(action))}
+
+
+def _without_orphans(edit: Edit, orphans: set[str | int]) -> Scenario:
+    """Without the attributes that an edit no longer names. Left in the item, they would be new traits of an update."""
+    draft = Draft(edit())
+    gone = orphans - _needed(draft)
+    return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name not in gone})
 
 
 def _shorter_calls(call: Call) -> Iterator[Call]:
@@ -146,9 +163,13 @@ def _without_bystanders(draft: Draft) -> Scenario:
 
 def _without_unnamed_attributes(draft: Draft) -> Scenario:
     """With only the keys, and the attributes that an expression names."""
-    paths = [path for action in draft.actions for path in paths_of(action)]
-    kept = {path[0] for path in paths} | {name for table in draft.scenario.tables.values() for name, _ in table.key}
+    kept = _needed(draft)
     return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name in kept})
+
+
+def _needed(draft: Draft) -> set[str | int]:
+    paths = [path for action in draft.actions for path in paths_of(action)]
+    return {path[0] for path in paths} | {name for table in draft.scenario.tables.values() for name, _ in table.key}
 
 
 def _of_one_item(draft: Draft, simpler: Simpler) -> Iterator[Edit]:

@@ -8,6 +8,7 @@ from ...reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
 from .containers import smaller, with_one_changed
 
 _PLAIN = {"S": ["a", "b"], "N": ["1", "2"], "B": ["YQ==", "Yg=="]}
+_LONGEST_CUT = 256  # a longer text is long on purpose, and its recipe is bisected
 PLAIN_WORD = re.compile(r"[a-z]{1,3}[0-9]{0,3}")
 
 
@@ -44,9 +45,19 @@ def plainer_values(value: Json) -> Iterator[Value]:
     elif kind in _PLAIN:
         if content not in _PLAIN[kind] and not (kind == "S" and PLAIN_WORD.fullmatch(str(content))):
             yield from ({kind: plain} for plain in _PLAIN[kind])
+        if kind == "S":
+            yield from ({kind: text} for text in shorter_texts(content))
     elif kind in SETS and children(content):
         yield from ({SETS[kind]: element} for element in content[:2])
         yield {kind: _PLAIN[SETS[kind]][: len(content)]}
+        if kind == "SS":
+            yield from ({kind: texts} for texts in with_one_changed(content, shorter_texts))
+
+
+def shorter_texts(text: Json) -> Iterator[str]:
+    """Without some of its characters."""
+    if isinstance(text, str) and 1 < len(text) <= _LONGEST_CUT and not PLAIN_WORD.fullmatch(text):
+        yield from smaller(text)
 
 
 def parts_of(value: Json) -> tuple[str, Json]:

@@ -7,7 +7,7 @@ import pytest
 
 from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.engine.investigation import Investigation
-from dynacheck.conformance.engine.reducer import Reducer
+from dynacheck.conformance.engine.reducer import Reducer, Trial
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.actions import Update
@@ -331,7 +331,7 @@ def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
     with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
         [first] = session.play(scenario(write(delete(key(HASH))), given=[item])).sightings
     trials = []
-    reducer = Reducer(first, lambda candidate: trials.append(candidate), timeout=0)
+    reducer = Reducer(first, lambda candidate: Trial(trials.append(candidate), stalled=True))
     reducer.run()
     assert len(trials) <= 12 and not reducer.minimal and "x*4999" not in repr(trials)
 
@@ -342,7 +342,7 @@ def test_no_candidate_has_a_local_index_that_does_not_fit_its_key():
     with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
         [first] = session.play(scenario(write(delete(key(indexed))), on=indexed, given=[key(indexed)])).sightings
     trials = []
-    Reducer(first, lambda candidate: trials.append(candidate.tables["@a"])).run()
+    Reducer(first, lambda candidate: Trial(trials.append(candidate.tables["@a"]))).run()
     assert {one.key for one in trials if one.indexes} == {own}
 
 
