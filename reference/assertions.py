@@ -105,7 +105,10 @@ class Fits(Assertion):
 
 @dataclass(frozen=True)
 class PlainNumbers(Assertion):
-    """Those that are returned or stored."""
+    """Those that are returned or stored, or else those in this index of this table."""
+
+    table: str = ""
+    index: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..reference.documents import Json, fingerprint, is_array, is_object, load, member
+from ..reference.documents import Json, fingerprint, is_array, is_object
 from .text import pretty, visible
 
 LEGEND = "- expected, + actual"
-# What is expected stands inside its path in one of these: a resolver's result, the body, or the whole exchange.
-_ROOTS = (("body", "data", "run"), ("body",), ())
 _MAX_CONTEXT = 3  # equal elements in a row
 _MAX_INDENT = 24
 
@@ -21,73 +18,8 @@ class Line(NamedTuple):
     text: str
 
 
-class _Elsewhere(Exception):
-    """What was found is not at its path in the reply."""
-
-
-def marked_reply(reply: Json, expected: Json, actual: Json, width: int) -> list[Line] | None:
-    """None if the difference is in something that the reply does not show, such as a header."""
-    if reply == actual:
-        return marked(expected, actual, width)
-    if member(expected, "headers"):
-        return None
-    reply = _unpacked(reply)
-    for root in _ROOTS:
-        with suppress(_Elsewhere):
-            right = _corrected(reply, _inside(root, expected), _inside(root, actual))
-            if is_object(member(reply, *root)) and right != reply:
-                return marked(right, reply, width)
-    return None
-
-
 def marked(expected: Json, actual: Json, width: int) -> list[Line]:
     return list(_lines(expected, actual, "", "", width))
-
-
-def _unpacked(reply: Json) -> Json:
-    """AppSync's reply holds the resolver's result as a string of JSON."""
-    run = member(reply, "body", "data", "run")
-    with suppress(ValueError):
-        if isinstance(run, str):
-            return reply | {"body": reply["body"] | {"data": {"run": load(run)}}}
-    return reply
-
-
-def _inside(path: tuple[str, ...], document: Json) -> Json:
-    for name in reversed(path):
-        document = {name: document}
-    return document
-
-
-def _corrected(whole: Json, expected: Json, actual: Json) -> Json:
-    """`whole` with `expected` in place of `actual`. Both are parts of it inside their paths, and None is absence."""
-    if whole == actual or (whole is None and _is_nothing(actual)):
-        return expected
-    if is_object(whole) and is_object(expected) and is_object(actual):
-        right = dict(whole)
-        for name in expected | actual:
-            value = _corrected(whole.get(name), expected.get(name), actual.get(name))
-            if value is not None:
-                right[name] = value
-            elif whole.get(name) is not None:
-                del right[name]
-        return right
-    if is_array(whole) and is_object(expected) and is_object(actual) and len(actual) == 1:
-        [table] = actual  # a path names an entry of a list by its table
-        for position, entry in enumerate(whole):
-            if member(entry, "TableName") == table:
-                return [
-                    *whole[:position],
-                    _corrected(entry, expected.get(table), actual[table]),
-                    *whole[position + 1 :],
-                ]
-    raise _Elsewhere
-
-
-def _is_nothing(document: Json) -> bool:
-    if is_object(document):
-        return all(map(_is_nothing, document.values()))
-    return document is None
 
 
 def _lines(expected: Json, actual: Json, label: str, indent: str, width: int) -> Iterator[Line]:

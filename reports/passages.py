@@ -8,7 +8,7 @@ from ..reference.documents import Json
 from ..reference.tables import Attribute, Table
 from .case import Case
 from .difference import LEGEND, Line, marked
-from .document import About, Finding
+from .finding import About, Finding
 from .text import one_line, pretty, visible
 
 RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
@@ -88,6 +88,7 @@ def labels(finding: Finding) -> list[str]:
     marks = [
         ("known", finding.known),
         ("regression", finding.regression),
+        ("changed", finding.changed),
         ("not yet judged when the baseline was made", finding.new_rule),
         ("intermittent", finding.intermittent),
         ("not fully reduced", not finding.minimal),

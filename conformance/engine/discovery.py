@@ -19,7 +19,7 @@ from ..runner import Sighting
 from .blame import blame
 from .right_reply import right_reply
 from .sendable import is_sendable
-from .summaries import summary_of
+from .summaries import summarise
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to eight concurrent clients.", "sdk": "The steps are sent by boto3."}
@@ -89,7 +89,7 @@ class Discovery:
             severity=self.severity,
             case=f"cases/{case.filename}",
             scenario=case,
-            summary=shown(summary_of(self.sighting, self.signature, self.id, self.minimal and not self.intermittent)),
+            summary=shown(summarise(self.sighting, redact, self.intermittent)),
             requirement=rule.requirement,
             evidence=evidence_of(case),
             about="stored items" if found.stored else "reply",

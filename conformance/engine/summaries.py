@@ -71,10 +71,6 @@ def summarise(sighting: Sighting, redact: Callable[[str], str] = str, intermitte
     return _Sentence(sighting, clean, "sometimes " if intermittent else "").text()
 
 
-def summary_of(sighting: Sighting, *_: object) -> str:
-    return summarise(sighting)
-
-
 class _Sentence:
     def __init__(self, sighting: Sighting, clean: Callable[[str], str], sometimes: str) -> None:
         self.found, self.scenario, self.operation = sighting.deviation, sighting.scenario, sighting.operation

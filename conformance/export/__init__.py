@@ -17,7 +17,7 @@ from typing import cast
 
 from ...reference import assertions
 from ...reference.actions import Get, Put
-from ...reference.assertions import Answers, Assertion, HandsBack, Has, Returns, Steady, Stores, Succeeds
+from ...reference.assertions import Answers, Assertion, HandsBack, Has, PlainNumbers, Returns, Steady, Stores, Succeeds
 from ...reference.deviations import Symptom
 from ...reference.dialects.appsync import GRAPHQL_PATH
 from ...reference.documents import Json, is_object
@@ -30,6 +30,7 @@ from ...reference.rules import RULES
 from ...reference.server import Service
 from ...reference.server.store import StoredTable
 from ...reports.case import Case
+from ...reports.evidence import evidence_of
 from ...reports.signature import Signature
 from ...strategies import Names, Scenario
 from ...strategies.recipes import condense
@@ -109,7 +110,7 @@ def export(case: Case) -> str:
     return _TEST.format(
         id=case.id,
         requirement=textwrap.fill(RULES[case.rule].requirement.replace("\\", "\\\\"), 110),
-        evidence=case.evidence,
+        evidence=evidence_of(case),
         needs="pytest and boto3" if case.mode == "sdk" else "pytest",
         appsync=APPSYNC_VARIABLES if case.api == "appsync" else "",
         imports=imports,
@@ -203,6 +204,8 @@ def _may_lag(assertion: Assertion, exam: Examination) -> bool:
     match assertion:
         case Stores():
             return older or bool(assertion.index)
+        case PlainNumbers():
+            return bool(assertion.index)
         case HandsBack():
             return older and not exam.read_only
         case Returns() | Answers() | Has(when="finished") | Has(path=()):

@@ -23,6 +23,7 @@ from ...reference.rules import RULES
 from ...reference.server import Service
 from ...reference.tables import ARN_PREFIX
 from ...reports.case import Case
+from ...reports.evidence import evidence_of
 from ...reports.text import one_line, visible
 from ...strategies import Names, Scenario
 from ...strategies.distortions import DISTORTIONS
@@ -114,7 +115,8 @@ trap 'exit 3' HUP INT PIPE TERM
 def export_curl(case: Case) -> str:
     script = _Script(with_own_tokens(scenario_of(case)))
     about = [case.id, "", *textwrap.wrap(RULES[case.rule].requirement, 110)]
-    about.append(f"Evidence ({case.evidence.grade}): {case.evidence.url}")
+    evidence = evidence_of(case)
+    about.append(f"Evidence ({evidence.grade}): {evidence.url}")
     is_appsync = case.api == "appsync"
     return _SCRIPT.format(
         about="\n".join(f"# {line}".rstrip() for line in about),

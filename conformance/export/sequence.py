@@ -79,8 +79,9 @@ class Trial:
                 yield from self.handed_back(found, left)
             case Fits(_, size) if sum(map(len, re.findall(r'"S": "([^"\\]*)', json.dumps(found)))) > size:
                 yield f"the items must have at most {size} bytes", "more"
-            case PlainNumbers():
-                seen = [*(one.body for one in self.replies), *(client.scan(table) for table in self.before)]
+            case PlainNumbers(_, table, index):
+                scans = [(table, index)] if index else [(name, "") for name in self.before]
+                seen = [*(one.body for one in self.replies), *(client.scan(*scan) for scan in scans)]
                 for number in re.findall(r'"([^"]*)"', "".join(re.findall(NUMBERS, json.dumps(seen)))):
                     if not re.fullmatch(r"0|-?(0(?=\.)|[1-9]\d*)(\.\d*[1-9])?", number):
                         yield "a number must be a plain decimal", number

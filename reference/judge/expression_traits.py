@@ -12,6 +12,7 @@ from ..apis import MAX_DEPTH
 from ..documents import Path, walk
 from ..expressions.evaluate import OPERATORS, Operand, creates, evaluate, look_up
 from ..expressions.parse import operator_count
+from ..expressions.render import PLACEHOLDER_STYLES
 from ..expressions.syntax import is_plain_name
 from ..expressions.trees import (
     CONNECTIVES,
@@ -59,10 +60,11 @@ _KINDS_OF_OPERAND = {
     "N": "numbers", "B": "binaries", "L": "documents", "M": "documents", "BOOL": "booleans", "NULL": "null",
     **dict.fromkeys(SETS, "sets"),
 }  # fmt: skip
-_SPELLINGS = {"lower-case": "case", "no-spaces": "syntax", "odd-spaces": "syntax"}
+_SPELLINGS = {"lower-case": "case", "no-spaces": "syntax", "odd-spaces": "syntax", "keyword-in-name": "syntax"}
 _IN_STATEMENTS = {
     "lower-case": "statement.case",
     **dict.fromkeys(["no-spaces", "odd-spaces", "comments", "semicolon"], "statement.space"),
+    "keyword-in-name": "statement.reserved",
     "quoted-table": "statement.table-name",
     **dict.fromkeys(["quoted-name", "bracketed-name"], "statement.string-opaque"),
     "repeated-clause": "statement.set",
@@ -119,8 +121,8 @@ def _of_spelling(action: Action) -> Iterator[Trait]:
             yield Trait("placeholder", "item.name-literal", Kind.SELECTION)
         if any("." in name or "[" in name for name in names):
             yield Trait("path-like-name", "item.name-literal", Kind.TRAP)
-    if "prefix-placeholders" in action.spelling:
-        yield Trait("prefix-placeholders", "item.name-literal", Kind.TRAP)
+    for style in action.spelling & PLACEHOLDER_STYLES.keys():
+        yield Trait(style, "item.name-literal", Kind.TRAP)
 
 
 def _operands(tag: str) -> Trait:
