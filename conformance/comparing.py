@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ..reference.apis import Api
 from ..reports.comparison import CaseResult, Comparison, compare, distinct_cases
-from ..reports.document import Finding, Report
+from ..reports.document import Report
+from ..reports.finding import Finding
 from .cases import scenario_of
 from .engine import Run, Schedule
 from .engine.discovery import Discovery, presentable

@@ -12,8 +12,9 @@ from ..reference.rules import RULES, SEVERITIES, Severity
 from .areas import area_of
 from .case import Fate
 from .changes import Change, change_between
-from .document import REFERENCE, STOPPED_ANSWERING, VERSION, About, Finding, Report, RuleResult, Status
+from .document import REFERENCE, STOPPED_ANSWERING, VERSION, Report, RuleResult, Status
 from .files import Record
+from .finding import About, Finding
 from .grouping import Group
 from .summary import JUDGED, Score
 from .worklist import work_list

@@ -33,12 +33,12 @@ def read_report(path: Path) -> Report:
     return validated(Report, read_document(path), path)
 
 
-def reports_in(path: Path) -> dict[str, Report]:
-    """By their targets' names: a report, or those of a comparison. The path is the file or its folder."""
-    is_comparison = not (path / "report.json").exists() and (path / COMPARISON).is_file()
-    if not is_comparison and path.name != COMPARISON:
-        return {(report := read_report(path)).target.name: report}
-    path = path / COMPARISON if is_comparison else path
+def compared_reports(path: Path) -> dict[str, Report]:
+    """By their targets' names, if the path is a comparison or a folder with no other results than one."""
+    if (path / COMPARISON).is_file() and not (path / "report.json").exists():
+        path /= COMPARISON
+    if path.name != COMPARISON:
+        return {}
     targets = member(read_document(path), "targets")
     if not is_object(targets):
         raise BadInput(f"{path} is no comparison")

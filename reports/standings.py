@@ -8,8 +8,10 @@ from ..reference.apis import Api
 from ..reference.operations import OPERATIONS, Operation
 from .changes import Change
 from .comparison import Comparison
-from .document import Finding, Report
+from .document import Report
 from .effects import EFFECTS, effect_of
+from .finding import Finding
+from .ranking import is_ordinary
 from .text import count
 from .worklist import work_list
 
@@ -41,7 +43,7 @@ class Standing:
 
 def ordinary(report: Report) -> list[Finding]:
     """A finding for each defect that an ordinary application would meet."""
-    return _one_for_each_defect(report, list(filter(_is_ordinary, report.findings)))
+    return _one_for_each_defect(report, list(filter(is_ordinary, report.findings)))
 
 
 def families(comparison: Comparison) -> dict[str, list[Standing]]:
@@ -51,7 +53,7 @@ def families(comparison: Comparison) -> dict[str, list[Standing]]:
         label = _label(comparison, api, _FAMILIES[_family_of(operation)])
         rows.setdefault(label, (api, []))[1].append(operation.name)
     return {
-        label: [_standing(r, api, names, list(filter(_is_ordinary, r.findings))) for r in comparison.targets.values()]
+        label: [_standing(r, api, names, list(filter(is_ordinary, r.findings))) for r in comparison.targets.values()]
         for label, (api, names) in rows.items()
     }
 
@@ -81,11 +83,6 @@ def progress(comparison: Comparison, change: Change) -> str:
     worse = sum(any(finding.id in change.regressed for finding in defect.findings) for defect in after)
     findings = f"findings: {len(change.fixed)} fixed, {len(change.regressed)} regressed"
     return f"{count(fixed, 'defect')} fixed, {worse} new or worse ({findings})"
-
-
-def _is_ordinary(finding: Finding) -> bool:
-    is_valid = finding.scenario.signature.context is None
-    return is_valid and finding.sendable is not False and finding.severity in ("data", "behaviour")
 
 
 def _family_of(operation: Operation) -> str:

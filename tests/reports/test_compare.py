@@ -14,7 +14,7 @@ from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reports import standings
 from dynacheck.reports.comparison import CaseResult, compare, distinct_cases
-from dynacheck.reports.folder import reports_in, write_report
+from dynacheck.reports.folder import compared_reports, write_report
 from dynacheck.reports.matrix import write_comparison
 from dynacheck.reports.worklist import work_list
 from support import BATCHES, NOWHERE, QUICK, ROOT, Tampering, dynacheck, error, fault, run, run_jobs, wait_until
@@ -175,7 +175,7 @@ def test_rules_that_no_target_was_asked_are_left_out_and_the_others_have_true_re
 def test_the_reports_of_a_comparison_can_be_read_back():
     write_comparison(compare({"a": report_of("merges-puts"), "b": report_of(None, "b")}, {}), Path("both"))
     for path in (Path("both"), Path("both/comparison.json")):
-        assert {name: len(report.findings) for name, report in reports_in(path).items()} == {"a": 1, "b": 0}
+        assert {name: len(report.findings) for name, report in compared_reports(path).items()} == {"a": 1, "b": 0}
 
 
 def test_a_saved_report_answers_only_the_requests_that_its_target_got(emulators):
