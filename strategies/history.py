@@ -19,21 +19,19 @@ from .scenario import Scenario, Step
 from .tables import OLD, index_keys, key
 
 _STORED, _WRITTEN, _DELETED, _PASSING, _NEVER_STORED = range(3), 3, 4, 998, 999  # the serials of keys
-_FORMER_INDEX = Index("gsi", (Attribute("v", "S"),))
 
 
 def predecessor_of(later: Table) -> Table:
     """The table that had its name before."""
+    free = next(name for name in "vwx" if name not in dict(later.key))
     match later.predecessor:
         case "same":
             indexes = tuple(replace(index, late=False) for index in later.indexes)
             return Table(later.key, indexes, naming=later.naming)
         case "reindexed":
-            return Table(later.key, (_FORMER_INDEX,), naming=later.naming)
+            return Table(later.key, (Index("gsi", (Attribute(free, "S"),)),), naming=later.naming)
         case _:
-            return Table(
-                later.key[:1] if later.key[1:] else (*later.key, Attribute("former", "N")), naming=later.naming
-            )
+            return Table(later.key[:1] if later.key[1:] else (*later.key, Attribute(free, "N")), naming=later.naming)
 
 
 def former_items(former: Table) -> list[Item]:
@@ -70,7 +68,7 @@ def harmless_requests(later: Scenario, name: str, definition: Table) -> list[Req
 
 
 def _item(definition: Table, serial: int) -> Item:
-    return key(definition, serial) | index_keys(definition) | OLD
+    return OLD | index_keys(definition) | key(definition, serial)
 
 
 def _requests(later: Scenario, name: str, definition: Table, actions: list[Action]) -> list[Request]:

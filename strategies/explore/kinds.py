@@ -61,7 +61,7 @@ KINDS = {
     "crossed": Kind(["twin tables", "full tables", "few keys", "conditions"], COSTLY, 6),
     # Transactions that are sent again under their tokens, between others on the same items.
     "replays": Kind(["repeats", "one table", "few keys", "few attributes"], [*COSTLY, *_DISTRACTING], 8),
-    "history": Kind([*_ASKING, "one table", "full tables", "flaws"], COSTLY, 12),
+    "history": Kind([*_ASKING, "one table", "full tables", "flaws"], COSTLY, 16),
     "many tables": Kind(["many tables"], [*COSTLY, "flaws"], 8),
     "many indexes": Kind([*_ASKING, "flaws"], COSTLY, 6),
     "marathon": Kind(["repeats"], [*COSTLY, "flaws"], MAX_STEPS),

@@ -1,18 +1,24 @@
 """Whole scenarios as Hypothesis strategies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import hypothesis
 from hypothesis import strategies as st
 
+from ...reference.actions import Get, ReadOptions
 from ...reference.apis import MB, Api, Era
-from ...reference.operations import Call
+from ...reference.operations import Call, Operation
+from ...reference.operations.batch_execute import BATCH_EXECUTE
+from ...reference.operations.batch_get import BATCH_GET
+from ...reference.operations.single import GET_ITEM
 from ...reference.operations.tokens import TOKEN
+from ...reference.operations.transact import TRANSACT_GET
 from ...reference.tables import Table
 from ..build import translate, without_spare_tables
 from ..distortions import SPELLINGS
+from ..operations.carriers import send
 from ..scenario import Scenario, Step
 from ..tables import HASH, PLAIN, RANGE, WITH_INDEXES
 from .builder import ScenarioBuilder, built
@@ -29,6 +35,12 @@ _CALLS: dict[Family, list[Callable[[ScenarioBuilder], Call]]] = {
     "single": [valid_calls.single_write] * 4 + [valid_calls.single_read],
     "transaction": [valid_calls.transact_write] * 3 + [valid_calls.transact_get],
     "statements": [valid_calls.batch_execute, valid_calls.batch_execute, valid_calls.execute_transaction],
+}
+_READERS: dict[Family, Operation] = {
+    "batch": BATCH_GET,
+    "single": GET_ITEM,
+    "transaction": TRANSACT_GET,
+    "statements": BATCH_EXECUTE,
 }
 # Enough to spread the cost of filling and emptying tables. A list of actions with expressions takes many more draws.
 _MEAN_STEPS: dict[Family, int] = {"batch": 15, "single": 15, "transaction": 6, "statements": 6}
@@ -67,7 +79,7 @@ def _sequence(
 ) -> Scenario:
     builder.fill_tables()
     kinds, mean = [kind for family in families for kind in _CALLS[family]], max(map(_MEAN_STEPS.__getitem__, families))
-    calls, steps = list[Call](), list[Step]()
+    calls, steps = list[Call](), list(_survey(builder, families))
     while _has_room(builder, steps) and (len(steps) < least or builder.mostly(mean)):
         if invalid is None and (flaw := _passing_flaw(builder, families, calls)):
             steps.append(flaw)
@@ -82,6 +94,14 @@ def _sequence(
     modern = Scenario("2012-08-10", builder.tables, tuple(steps or [builder.send(kinds[0](builder))]), builder.given)
     hypothesis.assume(translate(replace(modern, steps=modern.steps[-1:]), builder.api, limits).steps)
     return translate(without_spare_tables(modern), builder.api, limits)
+
+
+def _survey(builder: ScenarioBuilder, families: Sequence[Family]) -> Iterator[Step]:
+    """What happened to a table shows before any write can mend it, so each family first reads all its keys."""
+    for symbol in (symbol for symbol, table in builder.tables.items() if table.has_history):
+        gets = [Get(builder.ref(symbol), key, ReadOptions(True)) for key in builder.keys[symbol]]
+        for reader in map(_READERS.__getitem__, families):
+            yield from (send(reader, *some) for some in ([[get] for get in gets] if reader is GET_ITEM else [gets]))
 
 
 def _has_room(builder: ScenarioBuilder, steps: list[Step]) -> bool:

@@ -73,9 +73,9 @@ class Forgetful(Hooks):
 
 def test_a_race_may_not_find_a_new_table(monkeypatch):
     monkeypatch.setattr(client, "_NEW_SECONDS", 1)
-    assert symptoms(Service(fault=Forgetful(0.9)), workloads("_own_tables")[:1]) == []
+    assert symptoms(Service(fault=Forgetful(0.9)), workloads("own_tables")[:1]) == []
 
 
 def test_a_race_must_find_a_table_that_is_no_longer_new(monkeypatch):
     monkeypatch.setattr(client, "_NEW_SECONDS", 0.1)
-    assert symptoms(Service(fault=Forgetful(60)), workloads("_own_tables")[:1]) == [Symptom.REJECTED]
+    assert symptoms(Service(fault=Forgetful(60)), workloads("own_tables")[:1]) == [Symptom.REJECTED]

@@ -11,6 +11,8 @@ from ...tables import Index, Key
 from ..store import Store, StoredTable
 from .fault import Fault
 
+_OF_STATEMENTS = ("batch-execute.responses", "execute-transaction.responses")
+
 
 class _OfHistory(Fault):
     only = ("2012-08-10",)
@@ -62,7 +64,10 @@ class _ForgetsSortKey(_OfHistory):
 class ReadsByPartitionAfterIndexing(_ForgetsSortKey):
     """Once an index was added without defining the sort key again, a read finds its partition's first item."""
 
-    rule, related = "get.items", ("get.missing-item", "transact-get.order", "transact-get.absent")
+    rule, related = (
+        "get.items",
+        ("get.missing-item", "transact-get.order", "transact-get.absent", "write.effect", *_OF_STATEMENTS),
+    )
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
         table = store.tables[get.table.name]
@@ -79,7 +84,17 @@ class GetsByPartitionAfterIndexing(ReadsByPartitionAfterIndexing):
 class DeletesByPartitionAfterIndexing(_ForgetsSortKey):
     """Once an index was added without defining the sort key again, a delete removes its partition's first item."""
 
-    rule, related = "write.effect", ("write.delete-absent", "transact.commit", "write.distinct-keys")
+    rule, related = (
+        "write.effect",
+        (
+            "write.delete-absent",
+            "transact.commit",
+            "write.distinct-keys",
+            "capacity.put",
+            "batch-execute.independent",
+            *_OF_STATEMENTS,
+        ),
+    )
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         table.write(action.key if item else self.found(table, action.key), item)

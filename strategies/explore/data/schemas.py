@@ -15,6 +15,7 @@ _LONGEST = (ascii_lowercase * 10)[:255]
 _NAMES = ["id", "PK", "Sort", "name", "key", "a.b", "a b", "_id", ":k", "#k", "0", "é", "S", "hash", "range", _LONGEST]
 _MOST_INCLUDED = 20
 _PROVISIONED = (500, 500)
+_SORTED_GLOBAL = replace(GLOBAL, key=RANGE.key)
 _INDEX_COUNTS = [0, 1, 2, 3, 4, 4]  # the sweep has tables with few, and each costs a scan after every write
 
 
@@ -58,7 +59,7 @@ def histories(draw: st.DrawFn, api: Api, predecessor: Predecessor) -> Table:
     """A table with such a predecessor. Its last global indexes may come late. Without a predecessor they always do."""
     if api == "2011-12-05":
         return replace(draw(st.just(RANGE) | tables(api)), predecessor=predecessor)
-    table = draw(st.sampled_from([INDEXED, GLOBAL, PROJECTED]) | tables(api))
+    table = draw(st.sampled_from([INDEXED, PROJECTED, _SORTED_GLOBAL, GLOBAL]) | tables(api))
     is_late = predecessor == "none" or draw(st.sampled_from([False, False, True]))
     if is_late and all(index.local for index in table.indexes):
         table = PROJECTED
