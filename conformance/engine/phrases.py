@@ -47,17 +47,25 @@ class Phrases:
         return ", ".join(part + {1: "", 2: " twice"}.get(times, f" {times} times") for part, times in parts.items())
 
     def stored(self) -> str:
-        """What the request meets: an unusual table, or the item of the one action to which that matters."""
-        actions, tables = self._exam.actions, [table.definition for table in self._exam.tables]
-        if any(table.has_history for table in tables):
-            return f"a table {'whose index was added later' if any(t.late_indexes for t in tables) else 'made anew'}"
+        """What the request meets: an item, a table that is more than the plainest, or both."""
+        tables = [table.definition for table in self._exam.tables]
+        kinds = {
+            "a table whose index was added later": any(table.late_indexes for table in tables),
+            "a table made anew": any(table.has_history for table in tables),
+            "an indexed table": any(table.indexes for table in tables),
+            "a table with a range key": any(table.key[1:] for table in tables),
+        }
+        return " in ".join(filter(None, [self._item(), next(filter(kinds.get, kinds), "")]))
+
+    def _item(self) -> str:
+        """Only if there is one action to which that matters."""
+        actions = self._exam.actions
         asking = [one for one in actions if one.condition] or [one for one in actions if trees_of(one)] or actions
         if len(asking) != 1:
             return ""
         action, item = asking[0], self._exam.state.item(asking[0].place)
         if item is None:
-            is_read = trees_of(action) or action.needs == "present"
-            return "an absent item" if is_read else "an indexed table" if action.table.definition.indexes else ""
+            return "an absent item" if trees_of(action) or action.needs == "present" else ""
         if (size := item_size(item).bytes) > KB - 10:
             return f"an item of {size:,} bytes"
         read = [str(path[0]) for path in paths_in(*filter(None, [action.condition]))]
@@ -122,7 +130,9 @@ class Phrases:
             elif name == "Parameters" and is_array(child) and 0 < len(child) <= _FEW:
                 yield f"? = {', '.join(map(literal, child))}"
             elif name in _MAPS and is_object(child):
-                if shows_maps:
+                if shows_maps and name.endswith("Values") and 0 < len(child) <= _FEW:
+                    yield from (_assignment(mark, value) for mark, value in child.items())
+                elif shows_maps:
                     yield f"{name.removeprefix('ExpressionAttribute').lower()} {literal(child)}"
             elif name in _OPTIONS and child in ("TOTAL", "INDEXES", "ALL_OLD") and not self.flaw:
                 yield f"{child} {_OPTIONS[name]}"
@@ -147,7 +157,11 @@ class Phrases:
             for name, value in item.items():
                 is_key = name in names or name.endswith("KeyElement")
                 if not (is_key and is_value(value) and _ANY_KEY.fullmatch(value.get("S", ""))):
-                    yield f"{name_of(name)} = {literal(value)}"
+                    yield _assignment(name, value)
+
+
+def _assignment(name: str, value: Json) -> str:
+    return f"{name_of(name)} = {'' if is_object(value) else 'the bare JSON '}{literal(value)}"
 
 
 def _table(symbol: str) -> Iterator[str]:

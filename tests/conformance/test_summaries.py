@@ -16,6 +16,7 @@ from dynacheck.reference.judge import audit, judge
 from dynacheck.reference.judge.refusals import reply_summary, request_deviation
 from dynacheck.reference.server import Service
 from dynacheck.reference.server.store import StoredTable
+from dynacheck.reference.tables import Attribute, Table
 from dynacheck.reports.text import visible
 from dynacheck.strategies import Names, Scenario, Step, sample, scenarios
 from dynacheck.strategies.tables import HASH
@@ -132,3 +133,18 @@ def test_any_reply_to_any_request_has_a_summary(some, data):
     for deviation in verdict.deviations:
         summary = summarise(sighted(deviation, scenario, reply, names))
         assert summary.endswith(".") and visible(summary) == summary and len(summary) <= 1.5 * WIDTH, summary
+
+
+def test_a_value_without_its_type_does_not_look_like_a_right_one():
+    scenario = replace(PUT, steps=(Step("GetItem", {"TableName": "@a", "Key": {"pk": "a"}}),))
+    assert of_reply(json_reply(200, {}), scenario) == (
+        'GetItem accepts a member of the wrong JSON type (pk = the bare JSON "a"); '
+        "it should give SerializationException."
+    )
+
+
+def test_a_table_that_the_finding_needs_is_named():
+    step = Step("GetItem", {"TableName": "@a", "Key": {"pk": {"S": "k0"}, "sk": {"S": "k0"}}})
+    scenario = Scenario("2012-08-10", {"@a": Table((Attribute("pk", "S"), Attribute("sk", "S")))}, (step,))
+    summary = of_reply(error("Broken", "No"), scenario)
+    assert summary == 'GetItem wrongly refuses the plainest request on a table with a range key: "No".'
