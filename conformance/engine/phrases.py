@@ -65,7 +65,8 @@ class Phrases:
             return ""
         action, item = asking[0], self._exam.state.item(asking[0].place)
         if item is None:
-            return "an absent item" if trees_of(action) or action.needs == "present" else ""
+            is_priced = self._exam.call.capacity != "NONE" and not isinstance(action, Put)
+            return "an absent item" if trees_of(action) or action.needs == "present" or is_priced else ""
         if (size := item_size(item).bytes) > KB - 10:
             return f"an item of {size:,} bytes"
         read = [str(path[0]) for path in paths_in(*filter(None, [action.condition]))]
@@ -106,7 +107,10 @@ class Phrases:
         if not (node and all(map(is_object, entries))) or len(path) > _DEEPEST:
             yield f"{'the table' if is_table else name_of(name) if path else 'the body'}: {literal(node)}"
         elif len(entries) > _FEW:
-            size = sum(item_size(one.canonical).bytes for one in self._exam.actions)
+            items = (self._exam.state.item(a.place) if isinstance(a, Get) else a.canonical for a in self._exam.actions)
+            size = (
+                sum(item_size(item).bytes for item in items if item) if len(entries) == len(self._exam.actions) else 0
+            )
             yield f"{len(entries):,} entries" + (f" of {size:,} bytes in all" if size > 100 * KB else "")
         else:
             are_items = name in _ITEMS or (is_table and is_array(node) and self._exam.api == "appsync")
@@ -118,7 +122,8 @@ class Phrases:
             yield f"{len(tables):,} tables"
             return
         texts = {n: text for n, text in node.items() if n.lower().endswith("expression") and isinstance(text, str)}
-        shows_maps = not texts or re.search("placeholder|ExpressionAttribute", self.flaw)
+        spelling = [word for action in self._exam.call.actions for word in action.spelling]
+        shows_maps = not texts or re.search("placeholder|ExpressionAttribute", " ".join([self.flaw, *spelling]))
         for name, child in node.items():
             if name in texts:
                 code = _code(child if shows_maps else _filled(child, node))

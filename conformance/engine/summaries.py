@@ -64,8 +64,9 @@ def summarise(sighting: Sighting, redact: Callable[[str], str] = str, intermitte
     if not operation or isinstance(found.assertion, Steady):
         return f"{operation}: {_clause(found.summary)}." if operation else found.summary
     if sighting.position >= len(sighting.scenario.steps):  # sent by boto3 or in a race, so no one step is to blame
-        said = found.actual if isinstance(found.actual, str) else member(found.actual, "message")
-        lead = "" if sighting.scenario.mode == "sdk" or operation in found.summary else f"{operation}: "
+        is_sdk = sighting.scenario.mode == "sdk"
+        said = found.actual if is_sdk else member(found.actual, "message")
+        lead = "" if is_sdk or operation in found.summary else f"{operation}: "
         summary = _clause(found.summary) if lead else found.summary.removesuffix(".")
         return _fit([lead, summary, _Loose(f": {_quote(clean(said))}" if isinstance(said, str) else "")])
     return _Sentence(sighting, clean, "sometimes " if intermittent else "").text()

@@ -148,3 +148,13 @@ def test_a_table_that_the_finding_needs_is_named():
     scenario = Scenario("2012-08-10", {"@a": Table((Attribute("pk", "S"), Attribute("sk", "S")))}, (step,))
     summary = of_reply(error("Broken", "No"), scenario)
     assert summary == 'GetItem wrongly refuses the plainest request on a table with a range key: "No".'
+
+
+def test_placeholders_are_filled_in_unless_their_spelling_matters():
+    def told(mark):
+        body = {"TableName": "@a", "Key": {"pk": {"S": "k0"}}, "ConditionExpression": f"attribute_not_exists({mark})"}
+        step = Step("DeleteItem", body | {"ExpressionAttributeNames": {mark: "size" if mark == "#v" else "v"}})
+        return of_reply(error("ValidationException", "No"), replace(PUT, steps=(step,)))
+
+    assert '`attribute_not_exists("size")`' in told("#v")
+    assert '`attribute_not_exists(#0)`, names {"#0": "v"}' in told("#0")
