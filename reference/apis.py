@@ -20,6 +20,7 @@ MAX_KEYS = 100
 MAX_KEY_BYTES = (2048, 1024)  # hash, range
 MAX_NAME_BYTES = 65_535
 MAX_DEPTH = 32
+MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES = 20, 5
 
 
 @dataclass(frozen=True)

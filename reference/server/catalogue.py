@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from ..apis import MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES
 from ..documents import Json, Object, member
 from ..http import NOT_FOUND, Refusal
 from ..items.sizes import item_size
@@ -21,13 +22,22 @@ _INDEX: Structure = {
     "Projection": {"ProjectionType": "String", "NonKeyAttributes": ListOf("String")},
     "ProvisionedThroughput": THROUGHPUT,
 }
-_GLOBAL = "GlobalSecondaryIndexes"
-_WITHOUT_EFFECT: Structure = {"Tags": "Any", "SSESpecification": "Any"}
+_LOCAL, _GLOBAL = "LocalSecondaryIndexes", "GlobalSecondaryIndexes"
+_WITHOUT_EFFECT: Structure = {
+    "Tags": "Any",
+    "SSESpecification": "Any",
+    "WarmThroughput": "Any",
+    "TableClass": "String",
+    "DeletionProtectionEnabled": "Boolean",
+    "StreamSpecification": {"StreamEnabled": "Boolean", "StreamViewType": "String"},
+}
+_TABLE_CLASSES = ("STANDARD", "STANDARD_INFREQUENT_ACCESS")
+_TOO_MANY_GLOBAL = f"GlobalSecondaryIndex count exceeds the per-table limit of {MAX_GLOBAL_INDEXES}"
 CREATE: Structure = {
     "TableName": "String",
     "AttributeDefinitions": ListOf(ATTRIBUTE),
     "KeySchema": _KEY_SCHEMA,
-    "LocalSecondaryIndexes": ListOf(_INDEX),
+    _LOCAL: ListOf(_INDEX),
     _GLOBAL: ListOf(_INDEX),
     "BillingMode": "String",
     "ProvisionedThroughput": THROUGHPUT,
@@ -45,9 +55,19 @@ def require(condition: object, problem: str) -> None:
         raise Refusal(INVALID + problem)
 
 
+def unimplemented(what: str) -> Refusal:
+    """A limit of this server's own, which must not pass for AWS's."""
+    return Refusal(f"dynacheck's server does not implement {what}")
+
+
 def create_table(store: Store, body: Object) -> Object:
     name = body.get("TableName", "")
     require(TABLE_NAME.fullmatch(name), "TableName must have 3 to 255 characters of [a-zA-Z0-9_.-]")
+    require(body.get("TableClass", "STANDARD") in _TABLE_CLASSES, f"TableClass must be {' or '.join(_TABLE_CLASSES)}")
+    if body.get("DeletionProtectionEnabled"):
+        raise unimplemented("deletion protection")
+    if member(body, "StreamSpecification", "StreamEnabled"):
+        raise unimplemented("streams")
     definition = _definition(body)
     if name in store.tables:
         raise Refusal(f"Table already exists: {name}", "ResourceInUseException")
@@ -66,16 +86,19 @@ def create_table(store: Store, body: Object) -> Object:
 def update_table(store: Store, body: Object) -> Object:
     """Add or delete a global index, at once."""
     table, updates = store.find(body.get("TableName", "")), body.get("GlobalSecondaryIndexUpdates", ())
-    require(len(updates) == 1 and list(updates[0] or ()) in (["Create"], ["Delete"]), "create or delete one index")
+    if len(updates) != 1 or list(updates[0] or ()) not in (["Create"], ["Delete"]):
+        raise unimplemented("any UpdateTable but one that creates or deletes one global index")
     [(verb, entry)], old = updates[0].items(), table.description
     entries = [one for one in old.get(_GLOBAL, ()) if one["IndexName"] != entry.get("IndexName")]
     exists = len(entries) < len(old.get(_GLOBAL, ()))
     if verb == "Create":
         require(not exists, "Attempting to create an index which already exists")
+        if len(entries) == MAX_GLOBAL_INDEXES:
+            raise Refusal(_TOO_MANY_GLOBAL, "LimitExceededException")
         entries.append(entry)
     elif not exists:
         raise Refusal(f"Requested resource not found: Index {entry.get('IndexName')}", NOT_FOUND)
-    keyed = [old, *entries, *old.get("LocalSecondaryIndexes", ())]
+    keyed = [old, *entries, *old.get(_LOCAL, ())]
     used = [member(element, "AttributeName") for one in keyed for element in one.get("KeySchema", ())]
     declared = {
         member(one, "AttributeName"): one for one in body.get("AttributeDefinitions", []) + old["AttributeDefinitions"]
@@ -126,10 +149,12 @@ def _definition(body: Object) -> Table:
     key = _key(body.get("KeySchema"), types)
     indexes = [
         _index(entry, types, key, local)
-        for name, local in [("LocalSecondaryIndexes", True), ("GlobalSecondaryIndexes", False)]
+        for name, local in [(_LOCAL, True), (_GLOBAL, False)]
         for entry in body.get(name, ())
     ]
-    require(len({index.name for index in indexes}) == len(indexes) <= 25, "indexes need distinct names, 25 at most")
+    require(len({index.name for index in indexes}) == len(indexes), "indexes need distinct names")
+    require(len(body.get(_LOCAL, ())) <= MAX_LOCAL_INDEXES, f"a table has up to {MAX_LOCAL_INDEXES} local indexes")
+    require(len(body.get(_GLOBAL, ())) <= MAX_GLOBAL_INDEXES, _TOO_MANY_GLOBAL)
     used = set(key).union(*(index.key for index in indexes))
     require(len(used) == len(declared), "AttributeDefinitions must list exactly the attributes of the keys")
     mode, throughput = body.get("BillingMode", "PROVISIONED"), body.get("ProvisionedThroughput")
@@ -151,6 +176,9 @@ def _key(schema: list[Json] | None, types: dict[str, Json]) -> tuple[Attribute, 
 
 
 def _index(entry: Json, types: dict[str, Json], table_key: tuple[Attribute, ...], local: bool) -> Index:
+    roles = [member(element, "KeyType") for element in member(entry, "KeySchema") or ()]
+    if not local and len(set(roles)) < len(roles):
+        raise unimplemented("index keys of several HASH or RANGE attributes")
     name, key = member(entry, "IndexName") or "", _key(member(entry, "KeySchema"), types)
     require(TABLE_NAME.fullmatch(name), "IndexName must have 3 to 255 characters of [a-zA-Z0-9_.-]")
     fits = len(key) == len(table_key) == 2 and key[0] == table_key[0]

@@ -17,7 +17,7 @@ from ..model.constraints import check_enums
 from ..model.objections import Objections
 from ..model.selection import check_selection, check_styles
 from ..tables import Attribute, Index, Key
-from .catalogue import require
+from .catalogue import require, unimplemented
 from .executor import Executor, throttling
 from .hooks import Hooks
 from .store import StoredTable, refuse_for
@@ -65,7 +65,7 @@ def _check_select(select: str | None, options: ReadOptions) -> None:
     is_specific = select == "SPECIFIC_ATTRIBUTES"
     require(is_specific == (options.paths is not None), "a projection goes with the Select SPECIFIC_ATTRIBUTES")
     if not is_specific and select != "COUNT":
-        raise Refusal(f"dynacheck's server does not implement the Select {select} in Scan")
+        raise unimplemented(f"the Select {select} in Scan")
 
 
 def _needs_the_table(table: StoredTable, index: Index, options: ReadOptions) -> bool:

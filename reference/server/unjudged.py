@@ -7,7 +7,7 @@ from ..dialects import V2011, V2012
 from ..dialects.envelope import open_envelope
 from ..dialects.v2011 import ELEMENTS, KEY, UNITS
 from ..documents import Object, member
-from ..http import Refusal, Request
+from ..http import Request
 from ..model import shapes
 from ..model.objections import Objections
 from ..tables import Table
@@ -70,7 +70,7 @@ def serve_unjudged(executor: Executor, dialect: V2012, request: Request) -> Obje
     members = operation.members_2011 if isinstance(dialect, V2011) else operation.members
     # Skipping a member, as AWS does with unknown ones, could change the result without a word.
     if foreign := [name for name, value in body.items() if name not in members and value is not None]:
-        raise Refusal(f"dynacheck's server does not implement {foreign[0]} in {request.operation}")
+        raise catalogue.unimplemented(f"{foreign[0]} in {request.operation}")
     body = shapes.read(body, members, objections)
     refuse_for([objection for objection in objections if objection.certain])
     if not isinstance(dialect, V2011):
