@@ -67,12 +67,15 @@ class V2011(V2012):
         def named(label: str, key: Json) -> Json:
             return self.decode_key(key, state[label].table if label in state else None)
 
-        modern = operation.members(body, _SHAPES[operation.name], objections)
+        modern = super()._read(body, operation, state, objections)
         if "RequestItems" in modern:
             modern["RequestItems"] = _map_keys(modern["RequestItems"], named)
         if "Key" in modern:
             modern["Key"] = named(modern.get("TableName", ""), modern["Key"])
         return modern | {"ReturnConsumedCapacity": "TOTAL"}
+
+    def _shape(self, operation: Operation) -> shapes.Structure:
+        return _SHAPES[operation.name]
 
     def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         answer, reads = super().decode_reply(reply, exam), exam.operation.read_only

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from ..apis import Api
-from ..documents import Json, Object, dump
+from ..documents import Json, Object, dump, member
 from ..http import AMZ_JSON, CONFLICTS, Answer, Reply, Request
 from ..items.values import Item
+from ..model import shapes
 from ..model.objections import Objections
 from ..operations import OPERATIONS, Call, Examination, Operation
+from ..operations.batches import TABLES
 from ..operations.operation import Chooser
 from ..operations.single import GET_ITEM
 from ..tables import State, Table
@@ -45,11 +47,22 @@ class V2012(Dialect):
 
     def _read(self, body: Object, operation: Operation, state: State, objections: Objections) -> Object:
         """The members that the operation has, in their modern shape."""
-        return operation.members(body, operation.shape, objections)
+        return operation.members(body, self._shape(operation), objections)
+
+    def _shape(self, operation: Operation) -> shapes.Structure:
+        return operation.shape
+
+    def _as_resent(self, document: Json, operation: Operation) -> Json:
+        """Work that is handed back means what a server would read in it, if it were sent again."""
+        if not operation.is_batch or not (left := member(document, *operation.unprocessed)):
+            return document
+        objections = Objections(self.api, self.limits, operation.subjects)
+        meant = shapes.read(left, self._shape(operation)[TABLES], objections)
+        return document if objections.first_certain else document | dict.fromkeys(operation.unprocessed, meant)
 
     def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         if reply.status == 200 and not reply.code:
-            return Answer("success", reply.document)
+            return Answer("success", self._as_resent(reply.document, exam.operation))
         # GetItem never meets a rival: the developer guide, under "Transaction conflict handling".
         if reply.held_off and not (reply.code in CONFLICTS and exam.operation is GET_ITEM):
             outcome = "throttle"

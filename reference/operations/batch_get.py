@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from ..actions import Action, Effect, Get, Place, ReadOptions, TableRef, by_table, table_name
 from ..apis import MAX_KEYS
 from ..assertions import AnyOf, Between, HandsBack, Has, Some
 from ..deviations import Deviation, Deviations, Symptom
-from ..documents import Json, Object, fingerprint, is_array, is_object, member
+from ..documents import Json, Object, Path, fingerprint, is_array, is_object, member
 from ..http import Answer
 from ..items.values import canonical_item, received_item
 from ..model import shapes
@@ -22,12 +23,6 @@ from .batches import NAMED_TWICE, TABLES, Batch, are_of_two_tables, done_by_tabl
 from .operation import Call, Chooser, Examination, Reading, Result
 
 _KEY_LIST = "The list of keys in RequestItems for BatchGetItem"
-_OPTION_TAGS = {
-    "ConsistentRead": "consistent-read",
-    "AttributesToGet": "attributes-to-get",
-    "ProjectionExpression": "projection",
-    "ExpressionAttributeNames": "projection",
-}
 
 
 class BatchGetItem(Batch):
@@ -156,15 +151,15 @@ def _check_entry(entry: Object | None, table: TableRef) -> Iterator[Objection]:
         yield Objection("get.key-null", message, Stage.NULLS)
 
 
-def _options_of(action: Action) -> Object:
+def _options_of(action: Action) -> ReadOptions:
     assert isinstance(action, Get)
-    return action.options.encode()
+    return action.options
 
 
 def _entries(actions: Sequence[Action]) -> Object:
     """A table's keys share their options."""
     return {
-        table.label: {"Keys": [action.attributes for action in group], **_options_of(group[0])}
+        table.label: {"Keys": [action.attributes for action in group], **_options_of(group[0]).encode()}
         for table, group in by_table(actions)
     }
 
@@ -206,6 +201,25 @@ def _responses(exam: Examination, responses: Json, deviations: Deviations) -> di
     return found
 
 
+def _changed(sent: ReadOptions, echoed: ReadOptions, is_valid: bool) -> Iterator[str]:
+    """The tags of the options that mean something else now. AWS repeats an explicit false, and may spell out one."""
+    if echoed.consistent is not sent.consistent and (sent.consistent, echoed.consistent) != (None, False):
+        yield "consistent-read"
+    if not is_valid or _selection(echoed) != _selection(sent):
+        yield "attributes-to-get" if (sent.attributes or echoed.attributes) is not None else "projection"
+
+
+def _is_valid(options: ReadOptions, table: TableRef, exam: Examination) -> bool:
+    mistyped = Objections(exam.api, exam.objections.limits)
+    shapes.read(replace(options, consistent=None).encode(), shapes.SELECTION, mistyped)
+    return not mistyped and not any(one.certain for one in check_selection(options, table, ""))
+
+
+def _selection(options: ReadOptions) -> tuple[bool, bool, set[Path]]:
+    """The style counts, since one request cannot mix the two."""
+    return options.attributes is None, options.expression is None, set(options.paths or ())
+
+
 def _note_unprocessed(exam: Examination, label: str, entry: Json, skipped: set[Place], deviations: Deviations) -> bool:
     """Add one table's unprocessed keys to `skipped`. False if they cannot be told."""
 
@@ -231,12 +245,10 @@ def _note_unprocessed(exam: Examination, label: str, entry: Json, skipped: set[P
                     {label: {"Keys": "each key once"}},
                     {label: {"Keys": keys}},
                 )
-            sent, echoed = _options_of(exam.on(table)[0]), ReadOptions.decode(entry).encode()
-            if echoed.get("ConsistentRead") is False and "ConsistentRead" not in sent:
-                del echoed["ConsistentRead"]  # the default may be spelled out
-            if changed := [tag for name, tag in _OPTION_TAGS.items() if echoed.get(name) != sent.get(name)]:
+            sent, echoed = _options_of(exam.on(table)[0]), ReadOptions.decode(entry)
+            if changed := list(_changed(sent, echoed, _is_valid(echoed, table, exam))):
                 summary = "UnprocessedKeys does not repeat its table's options, so a retry reads differently."
-                deviate(Symptom.NOT_REPEATED, summary, {label: sent}, {label: echoed}, *changed)
+                deviate(Symptom.NOT_REPEATED, summary, {label: sent.encode()}, {label: echoed.encode()}, *changed)
             return True
     deviate(Symptom.FOREIGN, "UnprocessedKeys holds what the request did not.", "keys of the request", {label: entry})
     return False

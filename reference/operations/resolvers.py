@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..actions import Action, Delete, Effect, Get, Place, Put, TableRef
 from ..assertions import HandsBack, Has, Some, Text
 from ..deviations import Deviation, Deviations, Symptom
-from ..documents import Json, Object, is_array, is_object, member
+from ..documents import Json, Object, children, is_array, is_object, member
 from ..http import Answer
 from ..items.typed import from_modern, is_plain_form, map_leaves, plain_item, to_modern
 from ..model import shapes
@@ -130,6 +130,8 @@ class Resolver(Operation):
         result, skipped = answer.document["result"], set[Place]()
         deviations.expect(HandsBack(self.unprocessed), "appsync.unprocessed")
         data, block = member(result, "data"), self._find_block(exam, result, deviations)
+        if FOREIGN_CHARACTERS in exam.objections.spelling and any(children(block)):
+            return None  # whether what is handed back keeps them is not documented
         if not all(_note_unprocessed(exam, t, member(block, t.label) or [], skipped, deviations) for t in exam.tables):
             return None
         _judge_error(answer.document, bool(skipped), deviations)
