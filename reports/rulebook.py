@@ -24,8 +24,9 @@ against AWS by this project.
 | inferred | The source lacks the input, and the answer follows from what it says of others |
 
 Evidence "with" some tags is for findings that have one of them: a trait that provokes the finding, its operation (`get`
-for a read), or the distortion of its request. If several apply, a finding cites the weakest. In an operation on one
-item, a record counts as observed only if it is of that operation, and a batch's manual as inferred.
+for a read), or the distortion of its request. If several apply, a finding cites the weakest. Outside the batches,
+a record counts as observed only if it is of the finding's operation, and a batch's manual as inferred. Where one rule
+stands for many flaws, as `transact.expression` does, a flaw without a record there cites that of its own rule.
 
 "Refused" means status 400 with `ValidationException` and nothing written; in AppSync, any error and nothing written.
 

@@ -1,8 +1,7 @@
 """What a rule is made of."""
 
-import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from ..apis import Api
@@ -18,13 +17,6 @@ class Evidence:
     grade: Grade
     source: str
     url: str
-
-    def for_single(self, operation: str) -> "Evidence":
-        """What a batch's evidence is worth for an operation on one item."""
-        if self.grade.startswith("observed"):
-            is_of_it = re.search(rf"(?<!batch){operation}", self.source.replace("_", ""), re.IGNORECASE)
-            return replace(self, grade="observed" if is_of_it else "observed on another operation")
-        return replace(self, grade="inferred") if "Batch" in self.source else self
 
 
 @dataclass(frozen=True)
@@ -49,13 +41,13 @@ class Rule:
     widened: str = ""  # the release since which a default run judges more of it
     flaw: str = ""  # what it has a server refuse, in words that can follow "accepts"
 
-    def evidence_for(self, api: Api, tags: Collection[str]) -> Evidence:
-        """The evidence for one finding. Of several variants that it belongs to, the weakest counts.
+    def variants_for(self, api: Api, tags: Collection[str]) -> list[Evidence]:
+        """`tags` has those of a finding's traits and of its operation, and the name of its distortion."""
+        return [one.evidence for one in self.variants if one.api == api and any(tag in tags for tag in one.tags)]
 
-        `tags` has those of the finding's traits and of its operation, and the name of its distortion.
-        """
-        found = [v.evidence for v in self.variants if v.api == api and any(tag in tags for tag in v.tags)]
-        return max(found, key=lambda evidence: GRADES.index(evidence.grade), default=self.evidence[api])
+    def evidence_for(self, api: Api, tags: Collection[str]) -> Evidence:
+        """The evidence for one finding. Of several variants that it belongs to, the weakest counts."""
+        return max(self.variants_for(api, tags), key=lambda one: GRADES.index(one.grade), default=self.evidence[api])
 
 
 def rule(

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 
+from .values import ACCIDENTS
+
 # Pairs of globs, between spaces, and the rule that stands for whatever they match. The first match counts.
 Renaming = tuple[tuple[str, str], ...]
 
@@ -34,10 +36,15 @@ class Subjects:
         return _renamed(self.outcomes, rule)[0]
 
 
+def tag_of(rule: str) -> str:
+    """What a flaw keeps of its rule, under one that stands for many."""
+    return rule.replace(".", "-").removeprefix("item-")
+
+
 @cache
 def _renamed(renaming: Renaming, rule: str) -> tuple[str, bool]:
     found = ((own, "*" in globs) for globs, own in renaming if any(fnmatchcase(rule, glob) for glob in globs.split()))
-    return next(found, (rule, False))
+    return (rule, False) if rule in ACCIDENTS else next(found, (rule, False))
 
 
 WRITING = Subjects(

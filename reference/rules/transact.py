@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .rule import Evidence, added, refusal
-from .sources import DYNAMOXY, api_reference, aws, dynoxide, elsewhere, guide, parity, record, scylla, thread
+from .sources import DYNAMOXY, api_reference, aws, dynoxide, elsewhere, guide, inferred, parity, record, scylla, thread
 from .subjects import READING, WRITING
 
 WRITING_TOGETHER = replace(
@@ -110,6 +110,9 @@ _LAYERS = record("paritysuite/dynamodb-conformance", "captures/2026-11-14-transa
 _SCYLLA, _GUIDE, _API = scylla("transact"), guide("transaction-apis"), api_reference("TransactWriteItems")
 _CANCELS = "It cancels the transaction, with the reason ValidationError."
 _CANCELLATION = aws("transact_write_cancellation_omits_capacity_and_collection_metrics")
+_PARSE_ERRORS = aws("transact_write_expression_parse_errors_rejected_top_level")
+_STORED_TYPE = aws("transact_update_operand_type_mismatch_with_stored_value_cancels_rejected")
+_EXTRA_KEY = elsewhere(aws("batch_request_shape_defects_rejected"))
 _ERROR_CLASSES = _get("top_level_vs_cancellation_error_class")
 
 RULES = [
@@ -129,23 +132,26 @@ RULES = [
     refusal("transact.duplicate", "two actions on one item", _SCYLLA),
     added("transact.distinct", "data",
           "Keys that share one part, and equal keys in two tables, are different items.", _GUIDE),
-    refusal("transact.value", "a malformed number, set or name", _LAYERS),
+    refusal("transact.value", "a malformed number, set or name", inferred(_LAYERS),
+            variants={"number-syntax number-range set-duplicate value-set-duplicate": _LAYERS,
+                      "nested": inferred(_LAYERS)}),
     refusal("transact.depth", "an item of over 32 levels",
             _write("nesting_violation_is_top_level_validation_not_cancellation")),
     refusal("transact.put-size", "a put of over 409,600 bytes", _write("put_over_item_size_limit")),
     refusal("transact.expression", "an expression that is wrong whatever is stored",
-            aws("transact_write_expression_parse_errors_rejected_top_level"),
-            "The whole call fails, and is not cancelled."),
-    refusal("transact.placeholders", "a placeholder that its action does not define or does not use", _SCYLLA),
+            inferred(_PARSE_ERRORS), "The whole call fails, and is not cancelled.",
+            {"reserved-word update-syntax condition-parentheses": _PARSE_ERRORS,
+             "condition-syntax": _SCYLLA, "expression-size": _write("expression_size_limit_applies_per_action")}),
+    refusal("transact.placeholders", "a placeholder that its action does not define or does not use",
+            inferred(_SCYLLA), variants={"placeholder-undefined placeholder-unused": _SCYLLA}),
     refusal("transact.key-empty", "an empty key value", _WRITE_ERRORS, "The whole call fails, and is not cancelled."),
-    refusal("transact.key-schema", "a key that does not fit its table", _WRITE_ERRORS, _CANCELS,
-            variants={"missing": thread("floci-io/floci", 3674)}),
+    refusal("transact.key-schema", "a key that does not fit its table", _EXTRA_KEY, _CANCELS,
+            variants={"wrong-type": _WRITE_ERRORS, "missing": thread("floci-io/floci", 3674)}),
     refusal("transact.key-size", "a key value that is too long",
             aws("transact_oversized_hash_key_cancels_with_validation_error"), _CANCELS,
             variants={"range-key": elsewhere(dynoxide("tests/partiql_key_sizes.rs"))}),
     added("transact.key-fault-alone", "behaviour",
-          "Only the first action whose key does not fit has a reason. All others have None.",
-          _write("key_schema_mismatch_suppresses_sibling_cancellation_reason")),
+          "Only the first action whose key does not fit has a reason. All others have None.", _SCYLLA),
     refusal("transact.key-update", "an update of a key attribute", _write("update_key_and_empty_index_key_rejections"),
             _CANCELS),
     refusal("transact.index-key-type", "an index key of the wrong type",
@@ -179,11 +185,12 @@ RULES = [
           "ALL_OLD adds the stored item to the reason of its own false condition, and to no other.",
           _write("per_item_all_old_opt_in_across_condition_failures")),
     refusal("transact.update-fault", "an update that the stored item does not allow",
-            aws("transact_update_operand_type_mismatch_with_stored_value_cancels_rejected"), _CANCELS,
-            variants={"update-overflow update-depth": _API}),
+            inferred(_STORED_TYPE), _CANCELS,
+            {"update-stored-type": _STORED_TYPE,
+             "update-parent": aws("transact_update_path_invalid_for_stored_item_cancels_rejected")}),
     added("transact.condition-first", "behaviour",
           "An update whose condition is false reports only that, whatever else would have gone wrong.",
-          _write("condition_evaluated_before_update_runtime_validation")),
+          inferred(_write("condition_evaluated_before_update_runtime_validation"))),  # of a wrong stored type alone
     refusal("transact.update-size", "an update that leaves an item of over 409,600 bytes",
             _write("put_and_update_accept_flat_409600_byte_item"), _CANCELS, {"local": elsewhere(DYNAMOXY)}),
     added("transact.order-members-first", "behaviour",
@@ -194,7 +201,8 @@ RULES = [
           _write("first_fatal_defect_reported_depends_on_defect_class")),
     added("transact.order-keys-first", "behaviour", "A key that does not fit is reported before a duplicate.",
           thread("floci-io/floci", 3674)),
-    refusal("transact.token-length", "a ClientRequestToken that is empty or has over 36 characters", _SCYLLA),
+    refusal("transact.token-length", "a ClientRequestToken that is empty or has over 36 characters",
+            dynoxide("tests/client_request_token_lengths.rs")),
     added("transact.token-replay", "data",
           "After a commit, the same request with the same token succeeds and does nothing.",
           aws("transact_write_token_replay_does_not_reapply")),
@@ -213,7 +221,7 @@ RULES = [
           "CapacityUnits.",
           _CAPACITY),
     added("transact.capacity-check", "metadata", "A ConditionCheck costs twice the write units of the stored item.",
-          aws("transact_write_condition_check_and_conditional_put_billing")),
+          _CAPACITY),
     added("transact.capacity-index", "metadata", "Index entries cost what they do singly, and not twice that.",
           _CAPACITY),
     added("transact.capacity-replay", "metadata", "A replay is charged as a transaction that reads the same items.",
@@ -235,8 +243,10 @@ RULES = [
     added("transact-get.projection", "data", "Each Get has its own projection.", _SCYLLA),
     added("transact-get.projection-no-match", "behaviour",
           "Where a projection selects nothing of an item, the response has no Item.", _ERROR_CLASSES),
-    refusal("transact-get.expression", "a faulty projection, or an undefined or unused name", _GET_ERRORS),
-    refusal("transact-get.key", "a key that does not fit its table or is too long", _ERROR_CLASSES, _CANCELS),
+    refusal("transact-get.expression", "a faulty projection, or an undefined or unused name", inferred(_GET_ERRORS),
+            variants={"get-names-undefined get-names-unused": _SCYLLA}),
+    refusal("transact-get.key", "a key that does not fit its table or is too long", _ERROR_CLASSES, _CANCELS,
+            {"extra": _EXTRA_KEY}),
     refusal("transact-get.value", "a malformed value in a key", _LAYERS),
     refusal("transact-get.duplicate", "one item twice", parity("tier2/transactions/transactGet")),
     refusal("transact-get.size", "a read of over 4 MB", _get("aggregate_size_over_4mb_rejected")),

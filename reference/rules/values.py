@@ -153,3 +153,6 @@ RULES = [
          elsewhere(DYNAMOXY),
          flaw="an item that is too large together with its local index entry"),
 ]  # fmt: skip
+
+# These are judged only under --strict, so no weightier rule of an operation may stand for them.
+ACCIDENTS = {one.id for one in RULES if one.severity == "wording"}

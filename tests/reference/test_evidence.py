@@ -9,6 +9,8 @@ from dynacheck.reference.judge.traits import traits_of
 from dynacheck.reference.model.results import check_result
 from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.rules import RULES
+from dynacheck.reports.case import Case
+from dynacheck.reports.evidence import evidence_of
 from dynacheck.reports.rulebook import listing
 from dynacheck.strategies.build import filled
 from dynacheck.strategies.distortions import DISTORTIONS
@@ -50,6 +52,41 @@ def test_an_update_that_is_too_large_only_with_its_local_entry_cites_a_record_of
     with pytest.raises(BadExpression) as bad:
         check_result(expand(item), [], INDEXED)
     assert RULES[bad.value.rule].evidence_for(MODERN, {bad.value.kind}).grade == grade
+
+
+@pytest.mark.parametrize(
+    ("operation", "rule", "tags", "grade", "source"),
+    [
+        ("TransactWriteItems", "transact.expression", ["reserved-word"], "observed", "parse_errors"),
+        ("TransactWriteItems", "transact.expression", ["update-overlap"], ELSEWHERE, "test_update_expression"),
+        ("TransactWriteItems", "transact.expression", ["condition-distinct", "in"], ELSEWHERE, "where_operands"),
+        ("TransactWriteItems", "transact.value", ["value-no-type", "delete"], "inferred", "batchWriteItem"),
+        ("TransactWriteItems", "transact.update-fault", ["update-overflow"], ELSEWHERE, "update_arithmetic"),
+        ("TransactWriteItems", "transact.key-schema", [], ELSEWHERE, "batch_request_shape"),
+        ("TransactWriteItems", "transact.key-fault-alone", [], "observed", "test_transact"),
+        ("TransactWriteItems", "transact.capacity-check", ["check"], "observed", "transactional_index"),
+        ("TransactWriteItems", "transact.token-length", [], "observed", "token_lengths"),
+        ("TransactWriteItems", "transact.condition-first", [], "inferred", "condition_evaluated"),
+        ("TransactGetItems", "transact.cancel-shape", [], ELSEWHERE, "transact_write"),
+        ("BatchExecuteStatement", "batch-execute.select-key", ["condition"], "observed", "EdgeCase"),
+        ("BatchExecuteStatement", "batch-execute.select-key", ["unknown-index"], ELSEWHERE, "partiql_select"),
+        ("BatchExecuteStatement", "statement.index-key", [], "observed", "partiql_batch"),
+        ("ExecuteTransaction", "statement.index-key", [], ELSEWHERE, "partiql_batch"),
+        ("ExecuteTransaction", "statement.insert", [], "observed", "partiql_transaction"),
+        ("UpdateItem", "update.needs-path", [], "observed", "semantics"),
+        ("UpdateItem", "item.reserved-word", [], "observed", "updateItem"),
+        ("PutItem", "item.reserved-word", [], ELSEWHERE, "updateItem"),
+        ("PutItem", "item.return-all", [], "observed", "returnvalues"),
+        ("PutItem", "value.round-trip", [], "observed", "putItem"),
+    ],
+)
+def test_the_grade_follows_from_the_underlying_rule_and_the_operation(operation, rule, tags, grade, source):
+    signature = {"operation": operation, "rule": rule, "symptom": "accepted", "traits": [(tag, "") for tag in tags]}
+    steps = [{"operation": operation, "body": {}}]
+    found = evidence_of(
+        Case(format=4, id=f"{MODERN}/{rule}/x", api=MODERN, tables={}, steps=steps, signature=signature)
+    )
+    assert found.grade == grade and source in found.source
 
 
 def test_the_weakest_of_several_variants_counts():
