@@ -170,7 +170,12 @@ def _precondition(action: Action, before: Item | None, operators: Operators) -> 
         return _NO_ITEM if action.needs == "present" else None
     if before is not None and action.needs == "absent":
         return _TAKEN
-    return None if action.condition is None or evaluate(action.condition, before or {}, operators) else FALSE_CONDITION
+    return FALSE_CONDITION if is_false(action, before, operators) else None
+
+
+def is_false(action: Action, before: Item | None, operators: Operators = OPERATORS) -> bool:
+    """Whether it has a condition that does not hold."""
+    return action.condition is not None and not evaluate(action.condition, before or {}, operators)
 
 
 def _updated(action: Update, before: Item | None, operators: Operators) -> Item | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..documents import Path
 from ..items.values import Item, unwrap
 from .check import evident_type
-from .evaluate import OPERATORS, Operand, creates, evaluate, has_open_order, look_up
+from .evaluate import OPERATORS, Operand, creates, evaluate, has_open_order, has_parent, look_up
 from .parse import MAX_OPERATORS, operator_count
 from .syntax import BadExpression
 from .trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, bare, nodes, operator_of, target_of
@@ -91,11 +91,7 @@ def doubts_about_update(changes: Sequence[Node], item: Item, exists: bool) -> It
 def _has_open_default(call: Node, item: Item) -> bool:
     first, default = call.operands
     path = _path_of(first)
-    parent = look_up(item, path[:-1]) or {}
-    if (
-        any(one.operator == "list_append" for one in nodes(default))
-        or ("L" if isinstance(path[-1], int) else "M") not in parent
-    ):
+    if any(one.operator == "list_append" for one in nodes(default)) or not has_parent(item, path):
         return True
     return look_up(item, path) is not None and evaluate(default, item, OPERATORS) is None
 

@@ -51,8 +51,18 @@ def creates(changes: Sequence[Node]) -> bool:
 def look_up(item: Item, path: Path) -> Operand:
     value: Operand = {"M": item}
     for step in path:
-        value = value and (_children(value, step) or {}).get(step)
+        if value is None:
+            break
+        if isinstance(step, str):
+            value = value.get("M", {}).get(step)
+        else:
+            value = value["L"][step] if step < len(value.get("L", ())) else None
     return value
+
+
+def has_parent(item: Item, path: Path) -> bool:
+    """Whether its last step is into the right kind of container."""
+    return ("L" if isinstance(path[-1], int) else "M") in (look_up(item, path[:-1]) or ())
 
 
 def _children(value: Value, step: str | int) -> dict[Any, Value] | None:
@@ -157,7 +167,7 @@ def _delete(old: Operand, value: Value) -> Operand:
         return None
     kind, _ = unwrap(value)
     members, gone = _contents(kind, "from-set", old, value)
-    kept = [member for member in members if member not in gone]
+    kept = sorted({*members} - {*gone})
     return {kind: kept} if kept else None
 
 
@@ -165,15 +175,16 @@ def store(value: Operand, results: Mapping[Path, Operand]) -> Operand:
     """Put each result at its path, or remove what is there. Gaps in a list close only at the end."""
     if () in results:
         return results[()]
-    steps = list(dict.fromkeys(path[0] for path in results))
-    old = _children(value, steps[0]) if value else None
+    branches: dict[str | int, dict[Path, Operand]] = {}
+    for path, result in results.items():
+        branches.setdefault(path[0], {})[path[1:]] = result
+    first = next(iter(branches))
+    old = _children(value, first) if value else None
     if old is None:
         raise BadExpression("update.parent", NO_PARENT, "" if value is None else "wrong-type")
-    new: dict[Any, Operand] = dict(old)
-    for step in steps:
-        new[step] = store(old.get(step), {path[1:]: result for path, result in results.items() if path[0] == step})
+    new: dict[Any, Operand] = old | {step: store(old.get(step), below) for step, below in branches.items()}
     kept = {step: child for step, child in new.items() if child is not None}
-    return {"M": kept} if isinstance(steps[0], str) else {"L": [kept[index] for index in sorted(kept)]}
+    return {"M": kept} if isinstance(first, str) else {"L": [kept[index] for index in sorted(kept)]}
 
 
 # fmt: off

@@ -1,6 +1,6 @@
 """From the text of a condition or an update to its tree, with the placeholders looked up."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -142,6 +142,16 @@ def check_nesting(tree: Tree) -> None:
 
 
 def resolve(tree: Node, names: Mapping[str, str | None], values: Mapping[str, Value]) -> Node:
+    return resolve_all([tree], names, values)[0]
+
+
+def resolve_all(trees: Sequence[Node], names: Mapping[str, str | None], values: Mapping[str, Value]) -> list[Node]:
+    """The uses of a placeholder share one constant, and so its canonical form."""
+    constants = {mark: Constant(value) for mark, value in values.items()}
+    return [_resolved(tree, names, constants) for tree in trees]
+
+
+def _resolved(tree: Node, names: Mapping[str, str | None], values: Mapping[str, Constant]) -> Node:
     written = paths_in(tree)
     paths = dict(zip(written, resolve_paths(written, names), strict=True))
 
@@ -151,6 +161,6 @@ def resolve(tree: Node, names: Mapping[str, str | None], values: Mapping[str, Va
         if leaf.name not in values:
             problem = f"An expression attribute value used in expression is not defined; attribute value: {leaf.name}"
             raise BadExpression("item.placeholder-undefined", problem, "value")
-        return Constant(values[leaf.name])
+        return values[leaf.name]
 
     return with_leaves(tree, looked_up)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..documents import Path
-from ..items.values import Value, canonical
+from ..items.values import Value, canonical, distinct
 
 PARENTHESES = "()"
 CONNECTIVES = ("OR", "AND", "NOT")  # from the loosest to the tightest
@@ -78,6 +78,13 @@ def paths_in(*trees: Tree) -> list[Path]:
 
 def constants_in(*trees: Tree) -> list[Value]:
     return [tree.value for tree in subtrees(*trees) if isinstance(tree, Constant)]
+
+
+def sum_over_constants(measure: Callable[[Value], int], *trees: Tree) -> int:
+    """Every use counts, and each value is measured once."""
+    uses = constants_in(*trees)
+    measured = {id(value): measure(value) for value in distinct(uses)}
+    return sum(measured[id(value)] for value in uses)
 
 
 def depth(tree: Tree) -> int:

@@ -38,26 +38,37 @@ def scalar_bytes(kind: str, text: str) -> int:
 
 
 def item_size(item: Item) -> Size:
+    return _members_size(item, {})
+
+
+def _members_size(item: Item, known: dict[int, Size]) -> Size:
     size = margin = 0
     for name, value in item.items():
         if "S" in value:  # by far the commonest, so spared the general way
             size += utf8_length(name + value["S"])
         else:
-            own = _value_size(value)
+            own = _shared_size(value, known)
             size, margin = size + utf8_length(name) + own.bytes, margin + own.margin
     return Size(size, margin)
 
 
-def _value_size(value: Value) -> Size:
+def _shared_size(value: Value, known: dict[int, Size]) -> Size:
+    """The copies that an update makes are one object, which is weighed once."""
+    if id(value) not in known:
+        known[id(value)] = _value_size(value, known)
+    return known[id(value)]
+
+
+def _value_size(value: Value, known: dict[int, Size]) -> Size:
     kind, content = unwrap(value)
     if kind in ("BOOL", "NULL"):
         return Size(1)
     if kind in ("L", "M"):
-        elements = [item_size(content)] if kind == "M" else map(_value_size, content)
+        elements = [_members_size(content, known)] if kind == "M" else [_shared_size(one, known) for one in content]
         return total([Size(3 + len(content), _CONTAINER_MARGIN), *elements])
     if kind in SETS:
         margin = {"SS": _CONTAINER_MARGIN + len(content), "NS": _CONTAINER_MARGIN, "BS": 0}[kind]
-        return total([Size(0, margin), *(_value_size({SETS[kind]: element}) for element in content)])
+        return total([Size(0, margin), *(_value_size({SETS[kind]: element}, known) for element in content)])
     return _number_size(content) if kind == "N" else Size(scalar_bytes(kind, content))
 
 

@@ -1,7 +1,7 @@
 """Attribute values stay in their wire form. In canonical form, equal values are equal documents."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from ..documents import Json, Object, fingerprint, is_array, is_object
@@ -27,6 +27,11 @@ _SCALARS: dict[str, Callable[[str], str]] = {
 def unwrap(value: Value) -> tuple[str, Json]:
     """The type and content of a well-formed value."""
     return next(iter(value.items()))
+
+
+def distinct(values: Iterable[Value]) -> list[Value]:
+    """Each object once. An expression can use one large value hundreds of times."""
+    return list({id(value): value for value in values}.values())
 
 
 def is_plain(item: Json) -> bool:

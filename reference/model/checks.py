@@ -8,6 +8,7 @@ from ..actions import Action, Check, Delete, Get, Put, Update
 from ..apis import Api
 from ..items.sizes import Size, item_size, total
 from ..items.values import Item, canonical_item
+from ..rules.values import ACCIDENTS
 from ..tables import Table
 from .attributes import check_attributes
 from .expressions import check_against_schema
@@ -57,7 +58,7 @@ def _value_flaws(action: Action, api: Api) -> list[Objection]:
 def _in_a_read(flaw: Objection) -> Objection:
     if flaw.rule == "value.name-empty":
         return replace(flaw, rule="get.empty-attribute-name", traits=tags("in-key"))
-    if flaw.rule == "wire.null-value" or not flaw.certain:
+    if flaw.rule == "wire.null-value" or flaw.rule in ACCIDENTS or not flaw.certain:
         return flaw
     # For an empty number, a read keeps the colon that a write leaves out.
     message = f"{flaw.message}: " if flaw.message.endswith("numeric value") else flaw.message

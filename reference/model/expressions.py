@@ -5,18 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..actions import Action, Update, changes_of, trees_of
-from ..apis import KB, MB
-from ..documents import Object
+from ..apis import KB, MAX_DEPTH, MB, Api
+from ..documents import Object, children
 from ..expressions.check import check_condition, check_update, evident_type
 from ..expressions.doubts import has_open_spelling, is_open_refusal
 from ..expressions.evaluate import OPERATORS, evaluate
-from ..expressions.parse import parse_condition, parse_update, resolve
+from ..expressions.parse import parse_condition, parse_update, resolve_all
 from ..expressions.render import Printer, spelling_of
 from ..expressions.syntax import MAX_PLACEHOLDER_BYTES, BadExpression
-from ..expressions.trees import Constant, Node, bare, constants_in, nodes, paths_in, target_of
+from ..expressions.trees import Constant, Node, bare, constants_in, nodes, paths_in, sum_over_constants, target_of
 from ..items.sizes import item_size
-from ..items.values import Item, Value
+from ..items.values import Item, Value, distinct
 from ..rules import UNJUDGED
+from ..rules.values import ACCIDENTS
 from ..tables import Table
 from . import traits
 from .attributes import INVALID, check_attributes
@@ -91,7 +92,7 @@ def _read(
     language, trees = _LANGUAGES[member], list[Node]()
     try:
         written = parse_update(text) if language == "update" else [parse_condition(text)]
-        trees = [resolve(tree, names, values) for tree in written]
+        trees = resolve_all(written, names, values)
         if language == "update":
             check_update(trees)
         else:
@@ -141,26 +142,27 @@ def _check_maps(
             message = f'{problem}Syntax error; key: "{mark[:MAX_PLACEHOLDER_BYTES]}"'
             yield Objection("item.placeholder-map", message, traits=tags("values-bad-key"), wordings=(problem,))
         else:
-            yield from (_in_a_value(one, value) for one in check_attributes({mark: value}, objections.api)[:1])
+            yield from check_value(mark, value, "item.placeholder-value", objections.api)
     if len(values or ()) > 8 * ENOUGH:  # more than two expressions have room for
         yield _unused(_VALUES, [], "value")
 
 
-def _in_a_value(objection: Objection, value: Value) -> Objection:
-    if objection.rule == "value.depth" and not check_attributes({"v": _without_a_level(value)}, "2012-08-10"):
-        return replace(objection, rule="item.value-depth")
-    if objection.rule in UNJUDGED or objection.rule.startswith("wire."):
-        return objection
-    kind = objection.rule.removeprefix("value.").replace(".", "-")
-    return replace(objection, rule="item.placeholder-value", traits=tags(kind))
+def check_value(mark: str, value: Value, rule: str, api: Api) -> Iterator[Objection]:
+    """The first flaw in the value of a placeholder or a parameter. `rule` stands for those that are on record."""
+    for flaw in sorted(check_attributes({mark: value}, api), key=lambda one: not one.certain)[:1]:
+        if not flaw.certain:
+            yield open_corner(flaw.rule)
+        elif flaw.rule == "value.depth" and _levels(value) == MAX_DEPTH + 1:
+            yield replace(flaw, rule="item.value-depth")
+        elif flaw.rule in UNJUDGED or flaw.rule in ACCIDENTS or flaw.rule.startswith("wire."):
+            yield flaw
+        else:
+            yield replace(flaw, rule=rule, traits=tags(flaw.rule.removeprefix("value.").replace(".", "-")))
 
 
-def _without_a_level(value: Value) -> Value:
-    """The children of its children, side by side."""
-    content = value.get("L") or value.get("M", {}).values()
-    return {
-        "L": [grandchild for child in content if child for grandchild in child.get("L") or child.get("M", {}).values()]
-    }
+def _levels(value: Value | None) -> int:
+    inner = children(value.get("L")) + children(value.get("M")) if value else []
+    return 1 + max(map(_levels, inner), default=0)
 
 
 def _check_usage(texts: Object, names: Object, values: Object) -> Iterator[Objection]:
@@ -178,15 +180,12 @@ def _unused(member: str, marks: list[str], kind: str) -> Objection:
 
 
 def _check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -> Iterator[Objection]:
-    uses = {member: constants_in(*own) for member, own in trees.items()}
-    distinct = {id(value): value for own in uses.values() for value in own}
-    sizes = {identity: item_size({"": value}).most for identity, value in distinct.items()}
-    per_expression = {member: sum(sizes[id(value)] for value in own) for member, own in uses.items()}
-    if sum(sizes.values()) > MB // 2:
+    in_all = sum(map(_weight, distinct(value for own in trees.values() for value in constants_in(*own))))
+    if in_all > MB // 2:
         objections.spelling.add(traits.LARGE_CONSTANTS)
-    if sum(sizes.values()) >= _SUBSTITUTED_BYTES[1]:
+    if in_all >= _SUBSTITUTED_BYTES[1]:
         yield Objection("item.substitution-size", f"{_VALUES} exceeds max size")
-    elif max(per_expression.values(), default=0) > _SUBSTITUTED_BYTES[0]:
+    elif any(map(has_heavy_values, trees.values())):
         yield Objection("item.substitution-margin", f"{_VALUES} exceeds max size", certainty="unlikely")
     elif is_heavy(trees.get("UpdateExpression", ())):
         yield Objection("update.request-size", TOO_LARGE, certainty="unlikely")
@@ -204,17 +203,17 @@ def check_sums(changes: Sequence[Node]) -> Iterator[Objection]:
 
 def has_heavy_values(trees: Sequence[Node]) -> bool:
     """Whether they come to more than is on record as passing."""
-    return _bytes_of_values(trees) > _SUBSTITUTED_BYTES[0]
+    return sum_over_constants(_weight, *trees) > _SUBSTITUTED_BYTES[0]
 
 
 def is_heavy(changes: Sequence[Node]) -> bool:
     """Whether some regions may refuse the request for its own weight, whatever is stored."""
     names = sum(len(str(step).encode(errors="replace")) for path in paths_in(*changes) for step in path)
-    return names + _bytes_of_values(changes) + _BYTES_PER_CHANGE * len(changes) > ITEM_LIMIT
+    return names + sum_over_constants(_weight, *changes) + _BYTES_PER_CHANGE * len(changes) > ITEM_LIMIT
 
 
-def _bytes_of_values(trees: Sequence[Node]) -> int:
-    return sum(item_size({"": value}).most for value in constants_in(*trees))
+def _weight(value: Value) -> int:
+    return item_size({"": value}).most
 
 
 def check_against_schema(action: Action) -> Iterator[Objection]:

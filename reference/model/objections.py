@@ -8,11 +8,12 @@ from typing import Literal
 from ..apis import Api, Limits
 from ..http import VALIDATION
 from ..rules import RULES, holds
-from ..rules.subjects import WRITING, Subjects
+from ..rules.subjects import WRITING, Subjects, tag_of
 from .traits import Trait, Traits, in_force, tags
 
 # A request with more flaws, tables or actions than this is refused whatever the rest holds, so the rest is not read.
 ENOUGH = 250
+_UNREAD = ("statement.other-text", "item.open-spelling", "item.expression-nesting", "get.projection-spacing")
 
 
 class Stage(IntEnum):
@@ -75,6 +76,15 @@ class Objection:
         return any(wording in message for wording in self.wordings or [self.message])
 
 
+def in_own_words(objection: Objection) -> Objection:
+    """A text that the model cannot read may be valid, so the bundled server must not refuse it in AWS's words."""
+    if objection.rule not in _UNREAD:
+        return objection
+    detail = objection.message.removeprefix("Statement wasn't well formed, can't be processed: ")
+    message = f"dynacheck's server does not implement this text, which AWS may accept{detail and f' ({detail})'}"
+    return replace(objection, message=message, wordings=objection.wordings or (objection.message,))
+
+
 class Objections(list[Objection]):
     """The objections to one request, sorted by stage. One is uncertain if its rule has no evidence in this API."""
 
@@ -106,7 +116,7 @@ class Objections(list[Objection]):
             return objection
         flaw = objection.flaw or RULES[objection.rule].flaw if objection.rule in RULES else ""
         renamed = replace(objection, rule=rule, flaw=flaw)
-        return renamed.tagged(objection.rule.replace(".", "-").removeprefix("item-")) if is_general else renamed
+        return renamed.tagged(tag_of(objection.rule)) if is_general else renamed
 
     def shadow_echoes(self) -> None:
         """Set aside the objections that may only follow from an unreadable member, which later checks see as null."""

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..actions import Action, Put, Update, changes_of, perform, trees_of
+from ..actions import Action, Put, Update, changes_of, is_false, perform, trees_of
 from ..apis import MAX_DEPTH
 from ..expressions.doubts import doubts_about_condition, doubts_about_update
 from ..expressions.evaluate import creates
 from ..expressions.trees import target_of
 from ..items.values import Item, descend
-from ..tables import State, Table
+from ..tables import State
 from .expressions import open_corner
 from .objections import Objection, Objections, Stage
-from .results import ITEM_LIMIT, weights
+from .results import may_be_too_large
+from .traits import LOCAL_INDEX, tags
 
 _OF_INDEX_KEYS = ("update.index-key-", "transact.index-key-", "statement.index-key")
+_OF_KEYS = ("update.key", "transact.key-update", "statement.key-update", "item.path-into-key")
 
 
 def note_open_corners(
@@ -25,6 +27,9 @@ def note_open_corners(
         if trees_of(action):
             questions = dict.fromkeys(doubts_about_action(action, state.item(action.place), alone))
             objections.add(*map(open_corner, questions), position=action.position)
+    for one in [one for one in objections if one.rule in _OF_KEYS]:
+        if _meets_a_false_condition(actions[one.position], state):
+            objections.add(open_corner("item.open-order"), position=one.position)
     for number, objection in enumerate(objections):
         is_of_schema = objection.certain and objection.stage == Stage.KEYS and objection.position < len(actions)
         if is_of_schema and (question := _doubt_about_refusal(objection, actions[objection.position], state)):
@@ -40,22 +45,26 @@ def doubts_about_action(action: Action, before: Item | None, alone: bool) -> Ite
     if before is None and not creates(action.changes) and (action.condition or not alone):
         yield "update.no-upsert-elsewhere"
     effect = perform(replace(action, condition=None), before)
-    if effect.failure and effect.failure.rule.startswith(_OF_INDEX_KEYS) and _lacks_a_partner(action, before):
-        yield "write.index-half-key"
-    is_single = alone and action.needs == "nothing"
-    is_too_large = effect.failure and effect.failure.rule == "update.item-size"
-    if is_too_large and not is_single and _fits_without_indexes(action, before):
-        yield "transact.put-size-lsi"
-    if effect.after and not effect.failure:
-        if weights(effect.after, action.table.definition)[1] > ITEM_LIMIT:
+    if failure := effect.failure:
+        is_single = alone and action.needs == "nothing"
+        if failure.rule.startswith(_OF_INDEX_KEYS) and _lacks_a_partner(action, before):
+            yield "write.index-half-key"
+        if failure.rule == "update.item-size" and failure.traits == tags(LOCAL_INDEX.tag) and not is_single:
+            yield "transact.put-size-lsi"
+        if failure.rule == "size.margin":
+            yield "size.margin"
+    elif effect.after:
+        if may_be_too_large(effect.after, action.table.definition):
             yield "size.margin"
         if any(level == MAX_DEPTH and content in ([], {}) for _, _, content, level in descend(effect.after)):
             yield "value.deep-empty"
 
 
-def _fits_without_indexes(action: Action, before: Item | None) -> bool:
-    plain = replace(action.table, definition=Table(action.table.definition.key))
-    return not perform(replace(action, table=plain, condition=None), before).failure
+def _meets_a_false_condition(action: Action, state: State) -> bool:
+    try:
+        return is_false(action, state.item(action.place))
+    except KeyError:  # its key is wrong too, which is reason enough
+        return False
 
 
 def _doubt_about_refusal(objection: Objection, action: Action, state: State) -> str:

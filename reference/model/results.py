@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from ..apis import MAX_DEPTH, MAX_KEY_BYTES, Limits
+from ..documents import children, is_array, is_object
 from ..expressions.evaluate import MISSING, NO_PARENT, WRONG_TYPE
 from ..expressions.syntax import BadExpression
 from ..expressions.trees import Node, nodes, paths_in, target_of
 from ..items.sizes import Size, item_size, scalar_bytes, total
-from ..items.values import TYPE_NAMES, Item, descend, unwrap
+from ..items.values import TYPE_NAMES, Item, Value, unwrap
 from ..tables import Table
 from .objections import Objection, Stage
 from .traits import LOCAL_INDEX, tags
@@ -33,17 +34,30 @@ def check_result(item: Item, changes: Sequence[Node], table: Table) -> None:
         for (name, kind), limit in zip(index.key, MAX_KEY_BYTES, strict=False):
             if name in written and name in item:
                 _check_index_key(item[name], kind, limit)
-    if any(level > MAX_DEPTH for *_, level in descend({name: item[name] for name in item if name in written})):
-        raise BadExpression("update.depth", "Nesting Levels have exceeded supported limits")
-    if weights(item, table)[0] > ITEM_LIMIT:
-        is_too_large_alone = item_size(item).least > ITEM_LIMIT
-        raise BadExpression("update.item-size", TOO_LARGE, "" if is_too_large_alone else LOCAL_INDEX.tag)
+    _check_extent([item[name] for name in item if name in written])
+    own, entries = item_size(item), sorted(local_entry_sizes(item, table))
+    heaviest = total([own, *entries[-1:]])
+    if heaviest.least > ITEM_LIMIT:
+        raise BadExpression("update.item-size", TOO_LARGE, "" if own.least > ITEM_LIMIT else LOCAL_INDEX.tag)
+    if heaviest.bytes > ITEM_LIMIT:
+        raise BadExpression("size.margin", TOO_LARGE)
 
 
-def weights(item: Item, table: Table) -> tuple[int, int]:
-    """The least and the most that the item may count for, with its entries in local indexes."""
-    own, entries = item_size(item), local_entry_sizes(item, table)
-    return total([own, *sorted(entries)[-1:]]).least, total([own, *entries]).most
+def _check_extent(level: list[Value]) -> None:
+    """Copies share what they hold, so an update can make far more values than could be weighed. Each takes a byte."""
+    count = len(level)
+    for _ in range(MAX_DEPTH):
+        contents = [content for value in level for content in value.values() if is_array(content) or is_object(content)]
+        if (count := count + sum(map(len, contents))) > ITEM_LIMIT:
+            raise BadExpression("update.item-size", TOO_LARGE)
+        if not (level := [child for content in contents for child in children(content) if is_object(child)]):
+            return
+    raise BadExpression("update.depth", "Nesting Levels have exceeded supported limits")
+
+
+def may_be_too_large(item: Item, table: Table) -> bool:
+    """At the most that it may count for, with its entries in all local indexes."""
+    return total([item_size(item), *local_entry_sizes(item, table)]).most > ITEM_LIMIT
 
 
 def local_entry_sizes(item: Item, table: Table) -> list[Size]:

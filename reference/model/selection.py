@@ -15,7 +15,7 @@ from ..items.sizes import utf8_length
 from ..tables import Table
 from .attributes import EMPTY_NAME, INVALID, LONG_NAME
 from .constraints import NOT_EMPTY, constraint
-from .objections import ENOUGH, Objection, Stage
+from .objections import ENOUGH, Objection, Stage, in_own_words
 from .traits import tags
 
 _NAMES = "ExpressionAttributeNames"
@@ -82,7 +82,7 @@ def objection_to(bad: BadExpression, member: str, rule: str) -> Objection:
     wordings = (message.partition(";")[0],)
     if bad.rule == "item.reserved-word":
         wordings += (f"Invalid {member}: Syntax error",)
-    return Objection(rule, message, traits=tags(bad.kind), wordings=wordings)
+    return in_own_words(Objection(rule, message, traits=tags(bad.kind), wordings=wordings))
 
 
 def check_names(names: Mapping[str, str | None], expression: str | None) -> Iterator[Objection]:

@@ -20,6 +20,7 @@ from .operation import Call, Choices, Chooser, Examination, Reading, Result
 from .statements import (
     ENTRY,
     OF_NO_KNOWN_STEP,
+    PARAMETER_VALUE,
     REFUSED_IN_ANY_FORM,
     SELECT_KEY,
     OfStatements,
@@ -48,7 +49,7 @@ class ExecuteTransaction(OfStatements, Transaction):
                 one = replace(one, code=CANCELLED, stage=Stage.KEYS)
             elif one.message == "The statement was empty.":
                 one = Objection(self.required_rule, "ExecuteTransaction can not have empty statement.").tagged("blank")
-            elif one.rule != "statement.parameter-value":
+            elif one.rule.startswith(("statement.", "execute-transaction.")) and one.rule != PARAMETER_VALUE:
                 message = f"Validation failed in TransactStatements[{position}]: {one.message}"
                 one = replace(one, message=message, wordings=one.wordings or (one.message,))
             objections.add(one, position=position)

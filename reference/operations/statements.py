@@ -2,18 +2,29 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
-from ..actions import Action, Check, Get, Put, TableRef, Update, changes_of, perform, trees_of
+from ..actions import Action, Check, Get, Put, TableRef, Update, changes_of, is_false, perform, trees_of
+from ..apis import Api
 from ..documents import Json, Object
+from ..expressions.evaluate import has_parent, look_up
 from ..expressions.syntax import BadExpression
-from ..expressions.trees import CONNECTIVES, PARENTHESES, Node, constants_in, nodes, paths_in
+from ..expressions.trees import CONNECTIVES, PARENTHESES, Node, constants_in, nodes, paths_in, target_of
 from ..items.values import Item, Value
 from ..model import shapes
 from ..model.attributes import check_attributes
 from ..model.checks import check_actions
 from ..model.constraints import NOT_EMPTY, TABLE_NAME, at_most, constraint
-from ..model.expressions import ON_FAILURE, check_return_on_failure, check_sums, has_heavy_values, is_heavy, open_corner
-from ..model.objections import Objection, Objections, Stage
+from ..model.expressions import (
+    ON_FAILURE,
+    check_return_on_failure,
+    check_sums,
+    check_value,
+    has_heavy_values,
+    is_heavy,
+    open_corner,
+)
+from ..model.objections import ENOUGH, Objection, Objections, Stage, in_own_words
 from ..model.open_corners import note_open_corners
 from ..model.selection import check_paths as check_paths_into_keys
 from ..model.traits import tags
@@ -22,7 +33,6 @@ from ..partiql.parse import MAX_STATEMENT_LENGTH, Statement, parse
 from ..partiql.render import StatementPrinter
 from ..partiql.tokens import OPEN
 from ..partiql.translate import action_of, bound
-from ..rules import UNJUDGED
 from ..tables import State
 from .lists import Listed
 from .operation import Call, Examination
@@ -30,10 +40,12 @@ from .table_guard import Bind, rename_statements
 
 ENTRY: shapes.Structure = {"Statement": "String", "Parameters": shapes.ListOf(shapes.VALUE), ON_FAILURE: "String"}
 SELECT_KEY = "Select statements within {} must specify the primary key in the where clause."
+PARAMETER_VALUE = "statement.parameter-value"
 REFUSED_IN_ANY_FORM = ("statement.item-size", "statement.key-empty")
 # No record says at which step AWS finds these, and so what they hide and what hides them.
 OF_NO_KNOWN_STEP = ("statement.key-size", *REFUSED_IN_ANY_FORM)
 
+_KEY_FORM = "a key must be given by one equality for each attribute, with the name first"
 _BAD_TABLE_NAME = "Table name should be within the length [3, 255] and only contain 'a-z', 'A-Z', '0-9', '-', '_', '.'."
 _LITERAL_RULES = {
     "number.range": "statement.literal-number",
@@ -54,7 +66,7 @@ class OfStatements(Listed):
                 continue
             action, found = self._read(entry, position, state, objections)
             actions += filter(None, [action])
-            self.report(found, position, objections)
+            self.report(map(in_own_words, found), position, objections)
         return Call(self, tuple(actions), self.options_in(body), len(entries))
 
     def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
@@ -81,8 +93,9 @@ class OfStatements(Listed):
         self, entry: Object, position: int, state: State, objections: Objections
     ) -> tuple[Action | None, list[Objection]]:
         parameters = entry.get("Parameters", [])
-        if bad := check_attributes({str(n): value for n, value in enumerate(parameters)}, objections.api):
-            return None, [_of_parameter(bad[0])]
+        found = _check_parameters(parameters, objections.api)
+        if bad := [one for one in found if one.certain]:
+            return None, bad[:1]
         try:
             statement = _checked(entry["Statement"], parameters)
         except BadExpression as error:
@@ -97,9 +110,8 @@ class OfStatements(Listed):
             action = replace(
                 action, options=replace(action.options, consistent=self.atomic or entry.get("ConsistentRead"))
             )
-        found = list(self.check_form(statement, action))
-        if _may_name_the_key(action):
-            found = [replace(one, rule=OPEN) for one in found]
+        for one in self.check_form(statement, action):
+            found.append(replace(one, rule=OPEN, message=_KEY_FORM) if _may_name_the_key(action) else one)
         if len(parameters) > len(statement.parameters):
             found.append(open_corner("statement.parameters-surplus"))
         # No record has the label under which a batch returns m['k'].
@@ -175,13 +187,12 @@ def misfit(action: Action) -> tuple[str, str]:
     return "", ""
 
 
-def _of_parameter(objection: Objection) -> Objection:
-    if objection.rule in UNJUDGED or objection.rule.startswith("wire."):
-        return replace(objection, rule=OPEN)
-    kind = objection.rule.removeprefix("value.").replace(".", "-")
-    return replace(
-        objection, rule="statement.parameter-value", traits=tags(kind), wordings=(objection.message.split("[")[0],)
-    )
+def _check_parameters(parameters: Sequence[Value], api: Api) -> list[Objection]:
+    each = (check_value(str(at), value, PARAMETER_VALUE, api) for at, value in enumerate(parameters))
+    return [
+        replace(one, rule=OPEN if one.rule.startswith("wire.") else one.rule, wordings=(one.message.split("[")[0],))
+        for one in islice(chain.from_iterable(each), ENOUGH)
+    ]
 
 
 def _checked(text: str, parameters: Sequence[Value]) -> Statement:
@@ -229,11 +240,10 @@ def _may_name_the_key(action: Action) -> bool:
 
 def _is_settled(statement: Statement, action: Action) -> bool:
     table, where = action.table.definition, statement.where
-    leading = (
-        paths_in(*(where.operands[: len(action.attributes)] if where.operator == "AND" else [where])) if where else []
-    )
-    is_key_first = not action.condition or [path[0] for path in leading[: len(action.attributes)]] == list(
-        action.attributes
+    leading = (where.operands if where.operator == "AND" else [where])[: len(action.attributes)] if where else []
+    is_key_first = all(
+        isinstance(test, Node) and test.operator == "=" and any(path[0] in action.attributes for path in paths_in(test))
+        for test in leading
     )
     read = [
         *(statement.paths or ()),
@@ -269,12 +279,27 @@ def open_corners_of(action: Action, before: Item | None) -> Iterator[Objection]:
         yield open_corner("statement.duplicate-old-item")
     if has_heavy_values(trees_of(action)):
         yield open_corner("item.substitution-margin")
+    if any(one.operator == "OR" for one in nodes(*trees_of(action))):
+        yield open_corner("statement.or")
     if isinstance(action, Update) and before:
-        failure = perform(replace(action, condition=None), before).failure
-        if failure and (
-            failure.rule.startswith(("update.index-key", "update.overflow"))
-            or perform(action, before).failure != failure
-        ):
-            yield open_corner("statement.update-corner")
-        elif is_heavy(action.changes):
-            yield open_corner("update.request-size")
+        yield from map(open_corner, _doubts_about_update(action, before))
+
+
+def _doubts_about_update(action: Update, before: Item) -> Iterator[str]:
+    effect = perform(replace(action, condition=None), before)
+    if effect.failure and (
+        effect.failure.rule.startswith(("update.index-key", "update.overflow")) or is_false(action, before)
+    ):
+        yield "statement.update-corner"
+    elif is_heavy(action.changes):
+        yield "update.request-size"
+    targets = [(change.operator, target_of(change)) for change in action.changes]
+    if any(verb == "REMOVE" and not has_parent(before, path) for verb, path in targets):
+        yield "statement.remove-parent"
+    ends = [path[:-1] for _, path in targets if isinstance(path[-1], int) and not look_up(before, path)]
+    if len(set(ends)) < len(ends):
+        yield "statement.past-the-end"
+    if action.returns in ("UPDATED_OLD", "UPDATED_NEW") and effect.after and not effect.failure:
+        pairs = ((look_up(before, path), look_up(effect.after, path)) for _, path in targets)
+        if any(old and old == new for old, new in pairs):
+            yield "statement.modified-unchanged"

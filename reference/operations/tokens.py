@@ -5,8 +5,9 @@ from hashlib import sha256
 
 from ..actions import Action, trees_of
 from ..documents import Json, Object, fingerprint
-from ..expressions.trees import Constant, Placeholder, Tree, with_leaves
+from ..expressions.trees import Constant, Placeholder, Tree, constants_in, with_leaves
 from ..http import TOKEN_MISMATCH
+from ..items.values import canonical, distinct
 from ..model.constraints import NOT_EMPTY, at_most, constraint
 from ..model.expressions import open_corner
 from ..model.objections import Objection, Stage
@@ -80,8 +81,10 @@ def _digest(document: Json) -> str:
 
 
 def _meaning(action: Action) -> str:
-    def canonical(leaf: Tree) -> Tree:
-        return Placeholder(fingerprint(leaf.canonical)) if isinstance(leaf, Constant) else leaf
+    digests = {id(value): _digest(canonical(value)) for value in distinct(constants_in(*trees_of(action)))}
 
-    trees = sorted(repr(with_leaves(tree, canonical)) for tree in trees_of(action))
+    def digested(leaf: Tree) -> Tree:
+        return Placeholder(digests[id(leaf.value)]) if isinstance(leaf, Constant) else leaf
+
+    trees = sorted(repr(with_leaves(tree, digested)) for tree in trees_of(action))
     return fingerprint([type(action).__name__, action.table.name, action.canonical, trees])

@@ -11,7 +11,7 @@ from ..http import CANCELLED, Answer
 from ..items.values import Item
 from ..model import shapes
 from ..model.constraints import find_table
-from ..model.expressions import members_of, with_expressions
+from ..model.expressions import members_of, open_corner, with_expressions
 from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
 from ..model.open_corners import note_open_corners
@@ -77,6 +77,8 @@ class _Transact(Transaction):
             if not action.table.exists and not action.attributes:  # it fits no schema, and which comes first is open
                 misfit = Objection("transact.order-open", MISMATCH, Stage.KEYS, CANCELLED, certainty="unlikely")
                 objections.add(misfit, position=action.position)
+            if action.table.exists and _has_an_extra_attribute(action):
+                objections.add(open_corner("transact.key-extra"), position=action.position)
         return super().check(call, state, objections)
 
     def _table(self, members: Object, state: State, objections: Objections) -> TableRef:
@@ -219,3 +221,7 @@ class TransactGetItems(_Transact):
 
 
 TRANSACT_WRITE, TRANSACT_GET = TransactWriteItems(), TransactGetItems()
+
+
+def _has_an_extra_attribute(action: Action) -> bool:
+    return not isinstance(action, Put) and action.attributes.keys() > dict(action.table.definition.key).keys()

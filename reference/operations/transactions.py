@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
 from ..apis import MB
-from ..assertions import AnyOf, Assertion, Has, InOrder, Text
+from ..assertions import AnyOf, Assertion, Has, InOrder, Some, Text
 from ..deviations import Deviation, Deviations, Symptom
-from ..documents import Json, Object, dump, is_array, member
-from ..expressions.trees import constants_in
+from ..documents import Json, Object, dump, is_array, is_object, member
+from ..expressions.trees import sum_over_constants
 from ..http import CANCELLED, Answer, Refusal
 from ..items.sizes import item_size
 from ..model.objections import Objection, Objections, Stage
@@ -98,8 +98,9 @@ class Transaction(Listed):
             [None if member(one, "Code") == "None" else reason_in(one) for one in listed] if is_array(listed) else []
         )
         codes = [reason.code if reason else "None" for reason in reasons]
-        blameless: list[Json] = [AnyOf([{"Code": Text("^(?!None$)")}, {"Code": "None", "*": None}])] * count
-        shape = {_REASONS: InOrder(blameless), "ConsumedCapacity": None, "ItemCollectionMetrics": None}
+        failed = {"Code": Text("^(?!None$)"), "Message": Some("value"), "Item": Some("value"), "*": None}
+        each: list[Json] = [AnyOf([failed, {"Code": "None", "*": None}])] * count
+        shape = {_REASONS: InOrder(each), "ConsumedCapacity": None, "ItemCollectionMetrics": None}
         deviations.check("transact.cancel-shape")
         deviations.expect(Has((), shape), "transact.cancel-shape")
         deviations.expect(Has(("error message",), Text(rf"^{_CANCELLED} \[.+\]$")), "transact.cancel-shape/wording")
@@ -114,15 +115,9 @@ class Transaction(Listed):
         extra = {
             name: answer.document[name] for name in shape if name != _REASONS and answer.document.get(name) is not None
         }
-        chatty = [
-            one
-            for one, reason in zip(listed, reasons, strict=True)
-            if not reason and any(one[n] for n in one if n != "Code")
-        ]
-        if extra or chatty:
-            expected, actual = (
-                (dict.fromkeys(extra), extra) if extra else ({_REASONS: [{"Code": "None"}]}, {_REASONS: chatty})
-            )
+        plain = [_without_extras(one) for one in listed]
+        if extra or plain != listed:
+            expected, actual = (dict.fromkeys(extra), extra) if extra else ({_REASONS: plain}, {_REASONS: listed})
             deviate(Symptom.EXTRA_MEMBER, "A cancellation has a member that AWS's lacks.", expected, actual, "metadata")
         if answer.message != (message := _message(codes)):
             deviate(
@@ -159,6 +154,14 @@ def cancellation(reasons: list[Object]) -> Refusal:
     return Refusal(_message([reason["Code"] for reason in reasons]), CANCELLED, members={_REASONS: reasons})
 
 
+def _without_extras(reason: Json) -> Json:
+    """An SDK tells an empty member from an absent one, but not a null."""
+    if not is_object(reason):
+        return reason
+    lawful = ("Code",) if reason.get("Code") == "None" else ("Code", "Message", "Item")
+    return {name: value for name, value in reason.items() if name in lawful or value is None}
+
+
 def _message(codes: Sequence[str]) -> str:
     return f"{_CANCELLED} [{', '.join(codes)}]"
 
@@ -179,9 +182,9 @@ def check_payload(sound: Sequence[Action], state: State, rule: str) -> Iterator[
         message = problem = "Payload in response is too large."
     else:
         least = sum(item_size(one.canonical).least for one in sound if isinstance(one, Put))
-        constants = [value for one in sound for value in constants_in(*trees_of(one))]
+        trees = [tree for one in sound for tree in trees_of(one)]
         most = sum(item_size({"": {"M": one.canonical}}).most for one in sound)
-        most += sum(max(item_size({"": value}).most, len(dump(value))) for value in constants)
+        most += sum_over_constants(lambda value: max(item_size({"": value}).most, len(dump(value))), *trees)
         limits = PAYLOAD_BYTES
         problem = "Transaction payload size cannot exceed 4MB."
         message = f"{problem} Payload Size: {least}"

@@ -1,12 +1,12 @@
 """A statement as one of the classic actions."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from ..actions import Action, Check, Delete, Get, Put, ReadOptions, TableRef, Update
 from ..expressions.render import Printer
 from ..expressions.syntax import BadExpression
-from ..expressions.trees import At, Constant, Node, Placeholder, Tree, node, with_leaves
+from ..expressions.trees import At, Constant, Node, Placeholder, Tree, bare, node, paths_in, with_leaves
 from ..items.values import Item, Value
 from .parse import Statement
 
@@ -60,7 +60,7 @@ def _split(where: Node | None, table: TableRef) -> tuple[Item, Node | None]:
     if where is None:
         return {}, None
     key, rest = Item(), list[Node]()
-    for factor in where.operands if where.operator == "AND" else [where]:
+    for factor in _factors(where, dict(table.definition.key)):
         match factor:
             case Node("=", (At((str(name),)), Constant(value))) if name not in key and (
                 name in dict(table.definition.key) if table.exists else not key
@@ -70,3 +70,13 @@ def _split(where: Node | None, table: TableRef) -> tuple[Item, Node | None]:
                 assert isinstance(factor, Node)
                 rest.append(factor)
     return key, node("AND", *rest) if rest[1:] else next(iter(rest), None)
+
+
+def _factors(test: Tree, key: Container[object]) -> Sequence[Tree]:
+    """What is joined by AND. Parentheses are opened where they hold a part of the key."""
+    inner = bare(test)
+    if not isinstance(inner, Node) or (inner is not test and not any(path[0] in key for path in paths_in(inner))):
+        return [test]
+    if inner.operator == "AND":
+        return [factor for operand in inner.operands for factor in _factors(operand, key)]
+    return [inner if inner.operator == "=" else test]

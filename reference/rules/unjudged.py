@@ -20,10 +20,11 @@ UNJUDGED = {
     "item.open-spelling": "Spaces inside a path, `size` and `remove` as bare names, a keyword that touches a "
     "placeholder, and parentheses round a target, an argument, a call or a member of IN.",
     "item.expression-nesting": "An expression or a statement of over 100 levels, which dynacheck does not read.",
-    "item.value-depth": "A placeholder's value of exactly 33 levels.",
+    "item.value-depth": "The value of a placeholder or a parameter of exactly 33 levels.",
     "item.substitution-margin": "Between 950 KB of values in one expression and 2.9 MB in all.",
     "item.read-into-key": "A condition with a path into a key, and an update that only reads one.",
-    "item.open-order": "Whether an empty or oversized index key, or a local index's limit, beats a false condition.",
+    "item.open-order": "Whether a false condition is reported before an update of a key or of a path into one, an "
+    "empty or oversized index key, or a local index's limit.",
     "condition.order-astral": "The order of characters from U+E000 to U+FFFF against those above U+FFFF.",
     "condition.order-unordered": "<=, >= and BETWEEN of equal values of a type that has no order.",
     "condition.empty-pattern": "An empty string or binary as a prefix or a substring.",
@@ -39,6 +40,7 @@ UNJUDGED = {
     "update.no-upsert-elsewhere": "Whether REMOVE or DELETE alone creates the key in a transaction or conditionally.",
     "transact.bad-arn": "A malformed ARN in a transaction.",
     "transact.duplicate-respelled": "One item twice in a list, under two spellings of its key or its table.",
+    "transact.key-extra": "Whether a key with an extra attribute cancels a transaction or fails the call.",
     "transact.depth-value": "A placeholder's value of exactly 33 levels in a transaction.",
     "transact.idle-placeholders": "Placeholders on an action that has no expression.",
     "transact.payload-margin": "A transaction of about 4 MB, what actions other than puts count for, and a read "
@@ -62,6 +64,10 @@ UNJUDGED = {
     "statement.parameters-surplus": "More parameters than question marks.",
     "statement.index-key-other": "In a statement, an index key that is empty, too long, copied or descended into.",
     "statement.update-corner": "An UPDATE whose sum overflows, or whose condition is false beside another failure.",
+    "statement.or": "OR in the WHERE of a write or of EXISTS.",
+    "statement.remove-parent": "A statement's REMOVE of a path whose parent is absent or of another type.",
+    "statement.past-the-end": "Two changes in one statement past the end of one list.",
+    "statement.modified-unchanged": "Whether RETURNING MODIFIED has a path whose value stays the same.",
     "statement.duplicate-old-item": "Whether ALL_OLD adds the item to DuplicateItem.",
     "batch-execute.open-mix": "Whether EXISTS, or an oversized key or item, counts towards a mix or a duplicate.",
     "batch-execute.large-answer": "SELECTs of one batch whose items come to over 1 MB.",
