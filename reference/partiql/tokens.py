@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
+from ..expressions.spacing import STATEMENTS
 from ..expressions.syntax import RESERVED_WORDS, BadExpression
 
 OPEN = "statement.other-text"
@@ -109,8 +110,6 @@ def spelling_in(text: str, tokens: Sequence[Any]) -> frozenset[str]:
     ]
     found = {
         "lower-case": not all(keyword.isupper() for keyword in keywords),
-        "no-spaces": any(kind in ("COMMA", "COLON") and not gap for kind, gap in zip(kinds, gaps[1:], strict=True)),
-        "odd-spaces": any(re.search(r"^\n|  ", gap) for gap in gaps),
         "comments": any(gap.strip() for gap in gaps),
         "semicolon": "SEMICOLON" in kinds,
         "quoted-table": any((source, "QUOTED") in pairs for source in _SOURCES),
@@ -129,4 +128,4 @@ def spelling_in(text: str, tokens: Sequence[Any]) -> frozenset[str]:
         "all-parameters": "PARAMETER" in kinds and not values,
         "some-parameters": "PARAMETER" in kinds and bool(values),
     } | {f"{word}-in-string": any(re.search(mark, one) for one in strings) for word, mark in _IN_STRINGS.items()}
-    return frozenset(word for word in found if found[word])
+    return frozenset(word for word in found if found[word]) | STATEMENTS.spelling_of(text)

@@ -26,7 +26,7 @@ from .conditions import typed
 
 _A = table()
 _SPELLINGS = {
-    "lower-case": "statement.case", "no-spaces": "statement.space", "odd-spaces": "statement.space",
+    "lower-case": "statement.case",
     "comments": "statement.space", "semicolon": "statement.space", "quoted-table": "statement.table-name",
     "all-quoted": "statement.string-opaque", "all-parameters": "statement.parameters",
     "some-parameters": "statement.parameters",
@@ -116,9 +116,8 @@ def language(scope: SweepScope) -> RuleScenarios:
         for (word, rule), action in product(_SPELLINGS.items(), actions if is_first else scope.few(actions)):
             yield from carried(rule, operation, replace(action, spelling=frozenset([word])), K0 | OLD)
         if is_first:
-            for word in ("lower-case", "odd-spaces"):
-                returning = Delete(_A, K0, returns="ALL_OLD", spelling=frozenset([word]))
-                yield from carried(_SPELLINGS[word], operation, returning, K0 | OLD)
+            returning = Delete(_A, K0, returns="ALL_OLD", spelling=frozenset(["lower-case"]))
+            yield from carried("statement.case", operation, returning, K0 | OLD)
         for value in _LITERALS if is_first else scope.few(_LITERALS, 3):
             yield from carried("statement.literal", operation, Put(_A, K1 | {"v": typed(value)}), None)
             yield from carried("statement.literal", operation, _set(value), K0)
