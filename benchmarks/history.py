@@ -71,6 +71,6 @@ if __name__ == "__main__":
     count, times = int(sys.argv[1]) if sys.argv[1:] else 1000, []
     for workload in WORKLOADS:
         times.append(seconds_for(*history(workload, count)))
-        print(f"{times[-1]:5.2f} s  {workload.step.__name__.strip('_')} by {workload.writer}", flush=True)
+        print(f"{times[-1]:5.2f} s  {workload.name}", flush=True)
     print(f"{count} exchanges from {CLIENTS} clients: at most {max(times):.2f} s")
     sys.exit(max(times) > SECONDS * count / 1000)

@@ -13,12 +13,12 @@ from dynacheck.conformance.target import Target
 from dynacheck.reference.deviations import Symptom
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.hooks import Hooks
-from dynacheck.strategies.workloads import WORKLOADS
+from dynacheck.strategies.workloads import WORKLOADS, workload_of
 from support import body_of, error
 
 
 def workloads(name):
-    return [one.scenario(one.turns) for one in WORKLOADS if one.step.__name__.startswith(name)]
+    return [one.scenario(one.turns) for one in WORKLOADS if one.name.startswith(name)]
 
 
 def symptoms(service, races):
@@ -29,10 +29,14 @@ def symptoms(service, races):
     return [finding.scenario.signature.symptom for finding in run.report().findings]
 
 
-@pytest.mark.parametrize("name", ["_doomed_puts", "_counters", "_batches", "_upserts"])
+@pytest.mark.parametrize("name", ["doomed_puts", "counters", "batches", "upserts"])
 def test_stale_reads_conflicts_and_rare_errors_are_lawful(name):
     chaos = Chaos(stale=0.7, conflicts=0.1, errors=0.02, unprocessed=0.1)
     assert symptoms(Service(chaos), workloads(name)[:1]) == []
+
+
+def test_a_race_tells_its_workload():
+    assert [workload_of(one.scenario(4, shift=2)) for one in WORKLOADS] == [one.name for one in WORKLOADS]
 
 
 class Outage(Hooks):
@@ -48,7 +52,7 @@ class Outage(Hooks):
 
 
 def test_an_outage_in_a_race_is_no_rate_of_errors():
-    assert symptoms(Service(fault=Outage()), workloads("_upserts")[:1]) == []
+    assert symptoms(Service(fault=Outage()), workloads("upserts")[:1]) == []
 
 
 class Forgetful(Hooks):

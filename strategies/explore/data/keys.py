@@ -21,7 +21,8 @@ _END_BYTES = 24  # the most that a drawn scalar has
 
 def keys_for(swarm: Swarm, table: Table, api: Api) -> list[Item]:
     if table.predecessor in ("same", "reindexed"):  # the keys under which the server may have kept something
-        return [*former_keys(table), key(table, 9)]
+        neighbour = key(table, 9) | (key(Table(table.key[:1])) if table.key[1:] else {})  # in the first's partition
+        return [*former_keys(table), neighbour]
     if not swarm.uses("drawn keys", 2):
         return swarm.pick(_groups(Table(table.key), api))
     parts: list[list[str]] = []
