@@ -11,6 +11,7 @@ from ..reports.evidence import evidence_of
 from ..reports.files import FORMAT, BadInput
 from ..reports.folder import read_report
 from ..reports.handles import DEFAULT_FOLDER, findings_for, may_name_defect
+from ..reports.probes import Probes
 from .baseline import Baseline, Known, load_baseline
 from .settings import Settings, configure, report_folders, target_names
 
@@ -40,6 +41,10 @@ class Lookup:
         fixed = {entry.id for entry in self.report.fixed}
         left = [finding for finding in self.report.findings if finding.case or finding.id not in fixed]
         return replace(self, report=self.report.model_copy(update={"findings": left}).concluded())
+
+    def failures(self) -> Probes:
+        entries = [*self.report.findings, *self.baseline.known.values()]
+        return frozenset[str]().union(*(entry.failures for entry in entries))
 
     def rules(self, defect: str) -> list[str]:
         """As API/RULE."""
@@ -89,7 +94,7 @@ def _last_report(config: Path | None, preferred: Path | None) -> Path | None:
 def _baselines_of(report: Report | None, configured: dict[str, Path | None]) -> list[Path | None]:
     """The report's own or, without a report, the only one of the configuration."""
     if report:
-        return [configured.get(report.target.name)]
+        return [Path(report.baseline) if report.baseline else None, configured.get(report.target.name)]
     paths = {path for path in configured.values() if path}
     return list(paths) if len(paths) == 1 else []
 
@@ -120,5 +125,6 @@ def _finding_of(entry: Known) -> Finding:
         known=True,
         reason=entry.reason,
         failures=entry.failures,
+        defect=entry.defect,
         scenario=case,
     )

@@ -1,9 +1,10 @@
 """How a report's defects stand to the baseline, and what to do about that."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from .document import Finding, Fixed, Report
+from .document import BaselineChange, Finding, Fixed, Report
 from .passages import labels
 from .text import count, one_line
 from .worklist import Defect, work_list
@@ -23,7 +24,8 @@ class Fix:
 
 
 def has_baseline(report: Report) -> bool:
-    return bool(report.fixed) or any(one.known or one.regression or one.defect for one in report.findings)
+    """Reports before format 4 do not name theirs."""
+    return bool(report.baseline or report.fixed) or any(one.known or one.regression for one in report.findings)
 
 
 def standing(defect: Defect) -> Standing:
@@ -37,6 +39,8 @@ def standing(defect: Defect) -> Standing:
 def marks(defect: Defect) -> list[str]:
     """What stands beside its title: how it stands to the baseline, and the labels that all its findings have."""
     said = {"regression": ["regression"], "further symptoms": ["further symptoms of a known defect"]}
+    if standing(defect) != "regression" and any(finding.changed for finding in defect.findings):
+        said["further symptoms"] = ["a known defect that now shows in another way"]
     first, *others = map(labels, defect.new or defect.findings)
     shared = [label for label in first if all(label in other for other in others)]
     return list(dict.fromkeys(said.get(standing(defect), []) + shared))
@@ -56,13 +60,13 @@ def fixes(report: Report) -> list[Fix]:
     scope, by_defect = report.scope, dict[str, list[Fixed]]()
     # A narrow run has not replayed all of a defect's cases, so it can speak only of findings.
     is_narrow = bool(scope.rules or scope.skip or scope.operations or scope.shard)
-    left = {finding.id for finding in report.findings} | {defect.id for defect in work_list(report)}
+    left = {defect.id for defect in work_list(report)}
     for fixed in report.fixed:
         speaks_of_defect = fixed.defect and (fixed.defect in left or not is_narrow)
         by_defect.setdefault(fixed.defect if speaks_of_defect else fixed.id, []).append(fixed)
     found: list[Fix] = []
     for id, entries in by_defect.items():
-        if id in left or any(entry.id in left for entry in entries):
+        if id in left:
             detail = f"It still shows, but no longer in {count(len(entries), 'saved case')}."
             found.append(Fix("IMPROVED", id, detail))
         else:
@@ -71,11 +75,30 @@ def fixes(report: Report) -> list[Fix]:
     return found
 
 
+def updates(report: Report) -> list[tuple[str, str]]:
+    """What --update-baseline did to each defect, as a kind and a line. What it refused comes first."""
+    owners = {finding.id: defect.id for defect in work_list(report) for finding in defect.findings}
+    by_defect: dict[str, list[BaselineChange]] = {}
+    for change in sorted(report.baseline_changes or (), key=lambda change: change.kind != "refused"):
+        defect = owners.get(change.id) or change.defect or change.id
+        by_defect.setdefault(defect, []).append(change)
+    sizes = {defect.id: len(defect.findings) for defect in work_list(report)}
+    found: list[tuple[str, str]] = []
+    for id, changes in by_defect.items():
+        kinds = Counter(change.kind for change in changes)
+        is_whole = kinds["added"] == sizes.get(id) or (kinds["dropped"] == len(changes) and id not in sizes)
+        kind = changes[0].kind if is_whole or kinds["refused"] else "changed"
+        several = ", ".join(f"{count(number, 'finding')} {what}" for what, number in kinds.items())
+        detail = several if changes[1:] else f"{changes[0].id} {changes[0].kind}: {changes[0].detail}"
+        found.append((kind, f"{kind.capitalize()}: {id} ({detail})"))
+    return found
+
+
 def advice(report: Report) -> str:
     """What to do about the baseline."""
     regressed = [defect.id for defect in changed(report) if standing(defect) == "regression"]
-    if regressed:
-        named = ", ".join(regressed[:_MAX_NAMED]) + (", …" if regressed[_MAX_NAMED:] else "")
+    if regressed := regressed + ["a lost feature"] * len(report.lost):
+        named = ", ".join(dict.fromkeys(regressed[:_MAX_NAMED])) + (", …" if regressed[_MAX_NAMED:] else "")
         lead = f"{count(len(regressed), 'regression')} ({named}): what passed when the baseline was made now fails."
         if report.baseline_changes is not None:
             return f"{lead} The baseline has not taken that in. Fix it, or add --accept-regressions."

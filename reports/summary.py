@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 from ..reference.rules import SEVERITIES, Severity
 from .document import Report, RuleResult, Status, Subject
-from .news import fixes, has_baseline, standing
+from .news import fixes, has_baseline, standing, updates
 from .text import count, one_line
 from .worklist import work_list
 
@@ -84,7 +84,7 @@ def headline(report: Report) -> str:
     if report.lost:
         parts.append(f"{count(len(report.lost), 'feature')} lost since the baseline")
     if report.baseline_changes is not None:
-        kinds = Counter(change.kind for change in report.baseline_changes)
+        kinds = Counter(kind for kind, _ in updates(report))
         said = [f"{kinds[kind]} {kind}" for kind in ("added", "dropped", "changed")]
         parts.append("baseline: " + ", ".join(said + [f"{kinds['refused']} refused"] * bool(kinds["refused"])))
     return "; ".join([*parts, *lacks(report)])
@@ -119,9 +119,12 @@ def remarks(report: Report) -> list[str]:
 
 
 def baseline_changes(report: Report) -> list[str]:
-    """What --update-baseline did, with what it refused first."""
-    changes = sorted(report.baseline_changes or (), key=lambda change: change.kind != "refused")
-    return [f"{change.kind.capitalize()}: {change.id} ({change.detail})" for change in changes]
+    """What --update-baseline did, or else the entries that it would replace."""
+    if report.baseline_changes is not None:
+        return [line for _, line in updates(report)]
+    return [
+        f"Out of date: the case of {entry.id} now fails in another way, or is not judged." for entry in report.outdated
+    ]
 
 
 def options(report: Report) -> str:

@@ -34,6 +34,9 @@ def run(
     update_baseline: Annotated[
         bool, Option("--update-baseline", help="Record what was fixed and what is new, but no regression.")
     ] = False,
+    accept_regressions: Annotated[
+        bool, Option("--accept-regressions", help="With --update-baseline, record regressions too.")
+    ] = False,
     out: o.Out = None,
     verbose: o.Verbose = False,
     timeout: o.Timeout = None,
@@ -54,6 +57,7 @@ def run(
 ) -> None:
     """Check a target, and write the reports."""
     arguments = dict(locals())
+    from ...reports.files import BadInput
     from ...reports.folder import clear, write_report, write_results
     from ...reports.terminal import print_report
     from .. import updating
@@ -63,17 +67,20 @@ def run(
     from ..signals import uninterrupted
     from . import front
 
+    if accept_regressions and not update_baseline:
+        raise BadInput("--accept-regressions needs --update-baseline")
     settings = front.settings_of(target, arguments, **({"fail_fast": False} if update_baseline else {}))
     check_scope(settings)
     subject = front.target_of(settings)
-    known = (updating.load_for_update if update_baseline else load_baseline)(settings.baseline)
+    path = settings.baseline
+    known = updating.load_for_update(path, accept_regressions) if update_baseline else load_baseline(path)
     clear(settings.out)
     with uninterrupted():
         with front.watching() as show:
             report = check(subject, known, show)
         try:
-            if update_baseline and settings.baseline:
-                report = updating.update_baseline(settings.baseline, report)
+            if update_baseline and path:
+                report = updating.update_baseline(path, report, accept_regressions)
         finally:  # a baseline that cannot be written must not cost the results
             folder = write_results(partial(write_report, report), settings.out, front.warn)
     print_report(front.out, report, folder or settings.out, verbose, saved=bool(folder))

@@ -9,7 +9,7 @@ from ...reports.files import BadInput
 from ...reports.probes import Probes
 from ...reports.worklist import work_list
 from ..cases import check_case, load_cases
-from ..lookup import NothingToLookIn, look_up
+from ..lookup import Lookup, NothingToLookIn, look_up
 from ..settings import Settings
 
 
@@ -20,6 +20,7 @@ class Trial:
     case: Case | HandWritten
     defect: str = ""  # set if all of that defect's findings were asked for
     failures: Probes = frozenset()
+    lookup: Lookup | None = None  # where it was found
 
 
 def chosen(
@@ -42,7 +43,7 @@ def chosen(
             check_case(finding.scenario, lookup.source)
             entry = lookup.baseline.known.get(finding.id)  # a narrow run has seen only some of its failures
             failures = finding.failures | entry.failures if entry else finding.failures
-            trials.append(Trial(finding.scenario, defect.id if own == defect.findings else "", failures))
+            trials.append(Trial(finding.scenario, defect.id if own == defect.findings else "", failures, lookup))
     return trials
 
 

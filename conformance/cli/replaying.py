@@ -3,24 +3,30 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from ...reference.apis import Api
 from ...reference.model.traits import Trait
 from ...reference.rules import SEVERITIES
 from ...reports.case import Case, Fate, HandWritten
 from ...reports.document import Finding
+from ...reports.probes import Probes, probe_of
 from ...reports.terminal import print_finding, say
 from ...reports.text import count, one_line
 from ..cases import scenario_of
 from ..engine import Run
 from ..engine.discovery import Discovery
+from ..engine.ledger import failure_of, probes_of
+from ..engine.recall import scenarios_behind
+from ..lookup import Lookup
 from ..runner import Sighting
 from ..target import Target
 from .front import out, watching
 from .handles import Trial
 
 _FEW = 10  # more failing cases than this are only counted, unless they are one defect's
+_PENDING = "its case passes, but the other requests that failed for it were not sent"
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Result:
     trial: Trial
     fate: Fate
@@ -40,6 +46,7 @@ def replay_on(target: Target, trials: list[Trial], verbose: bool) -> int:
             case = trial.case
             target.adopt(case.limits)
             results.append(_saved(run, trial, case) if isinstance(case, Case) else _hand_written(run, trial, case))
+        _try_the_other_requests(run, results)
     _print(results, verbose)
     for text in run.problems + run.notes:
         say(out, target.redact(text), "yellow")
@@ -53,12 +60,60 @@ def replay_on(target: Target, trials: list[Trial], verbose: bool) -> int:
 def _saved(run: Run, trial: Trial, case: Case) -> _Result:
     outcome = run.recheck(case)
     fate, sighting = outcome.result_for(case.signature)
+    if fate == "passes" and trial.failures:
+        return _Result(trial, "unchecked", remark=_PENDING)
     if sighting is None:
         return _Result(trial, fate, remark=run.target.redact(outcome.why_unchecked))
     if fate == "blocked":
         other = Discovery.named(sighting, sighting.deviation.suspects, minimal=False).finding(run.target.redact)
         return _Result(trial, fate, [other], f"in another way now: {other.summary}")
     return _Result(trial, fate, [Discovery(case.id, case.signature, sighting).finding(run.target.redact)])
+
+
+def _try_the_other_requests(run: Run, results: list[_Result]) -> None:
+    """A fix can mend the smallest case and no other, so a finding passes only with all the requests that failed."""
+    for api in run.settings.api:
+        pending = [result for result in results if result.remark == _PENDING and result.trial.case.api == api]
+        if not (pending and (lookup := pending[0].trial.lookup)):
+            continue
+        run.target.adopt(pending[0].trial.case.limits)
+        failures = frozenset[str]().union(*(result.trial.failures for result in pending))
+        again, recorded = _send_again(run, api, failures, lookup), lookup.failures()
+        for result in pending if run.can_judge(api) else ():
+            own = result.trial.failures
+            probes = set(map(probe_of, own))
+            # A request may also fail for another defect. What nobody has seen before counts if it is grave.
+            failing = {
+                probe: sighting
+                for probe in sorted(probes & again.keys())
+                for name, sighting in again[probe].items()
+                if name in own or (name not in recorded and _is_grave(sighting))
+            }
+            result.fate, result.remark = "fails" if failing else "passes", ""
+            those = f"of the {count(len(probes), 'request')} that failed for it"
+            if failing:
+                result.remark = f"its case passes, but {len(failing)} {those} still fail"
+                result.findings = [_unreduced(run, min(failing.values(), key=lambda one: one.scenario.size))]
+            elif untried := probes - again.keys():
+                result.remark = f"{len(untried)} {those} could not be sent again"
+
+
+def _send_again(run: Run, api: Api, failures: Probes, lookup: Lookup) -> dict[str, dict[str, Sighting]]:
+    """For each request that was judged, its failures by name. A run sends only the steps of its own operations."""
+    again: dict[str, dict[str, Sighting]] = {}
+    scopes = [run.settings.operation, lookup.report.scope.operations, lookup.report.operations.get(api, [])]
+    for operations in dict.fromkeys(map(tuple, scopes)):
+        left = frozenset(failure for failure in failures if probe_of(failure) not in again)
+        for job, scenario in scenarios_behind(left, api, run.settings.model_copy(update={"operation": operations})):
+            outcome, probes = run.play(scenario), probes_of(job, scenario)
+            again |= {probes[position]: {} for position in outcome.judged if probes[position] not in again}
+            for sighting in outcome.sightings + outcome.unrepeated:
+                again.setdefault(probes[sighting.position], {})[failure_of(probes, sighting)] = sighting
+    return again
+
+
+def _is_grave(sighting: Sighting) -> bool:
+    return sighting.deviation.weight == "data" or sighting.deviation.symptom.is_fatal
 
 
 def _hand_written(run: Run, trial: Trial, case: HandWritten) -> _Result:
@@ -82,12 +137,12 @@ def _hand_written(run: Run, trial: Trial, case: HandWritten) -> _Result:
     return _Result(trial, "fails" if findings else "unchecked" if remarks else "passes", findings, "; ".join(remarks))
 
 
-def _unreduced(run: Run, sighting: Sighting, step: int) -> Finding:
+def _unreduced(run: Run, sighting: Sighting, step: int = 0) -> Finding:
     """Only reduction can tell which trait of a valid request is to blame, so none is."""
     found = sighting.deviation
     needed = found.suspects if found.context is not None else frozenset[Trait]()
     finding = Discovery.named(sighting, needed, minimal=False).finding(run.target.redact)
-    if sighting.position < len(sighting.scenario.steps):
+    if step and sighting.position < len(sighting.scenario.steps):
         finding.remarks.append(f"That is step {step} of the case.")
     return finding
 

@@ -9,9 +9,10 @@ import pytest
 from presenting import real
 
 from dynacheck.reference.server import Server, Service
+from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.folder import write_report
 from dynacheck.reports.worklist import work_list
-from support import BATCHES, dynacheck, fault, hunt, ids, read_report
+from support import BATCHES, dynacheck, fault, hunt, ids, read_report, run
 
 KEY = {"pk": {"S": "k"}}
 
@@ -89,3 +90,33 @@ def test_a_defects_id_is_a_handle_even_after_a_narrow_run_and_without_a_report(f
     assert dynacheck("replay", "mine", defect).stdout.endswith("3 cases: 3 failing, 0 passing, 0 not checked\n")
     dynacheck("run", "mine", "--rule", defect)
     assert read_report()["scope"]["rules"] == ["2012-08-10/write.duplicate-key"]
+
+
+def test_a_fix_of_the_smallest_case_alone_does_not_look_whole():
+    broken, right = Service(fault=fault("merges-puts")), Service()
+    report = run(
+        broken,
+        rule=["write.put-replaces", "write.effect"],
+        operation="BatchWriteItem",
+        effort="standard",
+        phase="sweep",
+    )
+    write_report(report, Path("dynacheck-report"))
+    [defect], case = work_list(report), report.findings[0].scenario
+    merges, key = fault("merges-puts"), tuple(case.tables["@a"].key)
+
+    class MendedForOneKeySchema(type(merges)):
+        def write(self, table, action, item):
+            return (Hooks.write if tuple(table.table.key) == key else type(merges).write)(self, table, action, item)
+
+    with Server(Service(fault=MendedForOneKeySchema())) as partly, Server(right) as wholly:
+        assert dynacheck("replay", partly.url, "dynacheck-report").returncode == 0
+        done = dynacheck("replay", partly.url, defect.id)
+        assert done.returncode == 1 and "its case passes, but" in done.stdout and "FIXED" not in done.stdout
+        done = dynacheck("replay", wholly.url, defect.id)
+        assert done.returncode == 0 and f"FIXED  {defect.id}\n" in done.stdout and "could not" not in done.stdout
+
+
+def test_regressions_are_accepted_only_in_an_update():
+    done = dynacheck("run", "reference", "--accept-regressions")
+    assert done.returncode == 2 and "needs --update-baseline" in done.stderr

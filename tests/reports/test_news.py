@@ -41,7 +41,7 @@ def fix(report, findings):
 
 def test_known_defects_take_one_line(report):
     known, _, verdict = log(report).splitlines()
-    assert known.startswith(f"Known from the baseline: {len(report.groups or work_list(report))} defects.")
+    assert known.startswith(f"Known from the baseline: {len(report.groups)} defects.")
     assert "0 new" in verdict
 
 
@@ -76,9 +76,9 @@ def test_a_regression_comes_first_and_no_update_is_advised_for_the_fix_beside_it
 def test_no_id_is_both_fixed_and_still_to_fix(report):
     defect = largest(report)
     fix(report, defect.findings[1:])
-    report.fixed.append(Fixed(id=work_list(report)[-1].lead.id, summary="Its case passes, but others fail."))
+    report.fixed.append(Fixed(id=defect.lead.id, summary="Its case passes, but others fail.", defect=defect.id))
     for text in everywhere(report):
-        assert "FIXED" not in text and len(re.findall("IMPROVED", text)) == 2
+        assert "FIXED" not in text and len(re.findall("IMPROVED", text)) == 1
 
 
 def test_a_narrow_run_calls_only_findings_fixed(report):

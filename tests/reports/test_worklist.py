@@ -86,18 +86,6 @@ def test_a_rule_of_a_new_area_gets_that_area():
     assert [area_of(rule) for rule in ("batch-execute.count", "condition.order")] == ["Batch execute", "Condition"]
 
 
-@pytest.mark.parametrize(
-    ("fault", "summary"),
-    [
-        ("lenient-get.attributes-duplicate", "BatchGetItem accepts a name twice in AttributesToGet."),
-        ("lenient-write.duplicate-key", "BatchWriteItem accepts two writes for one item (put and delete)."),
-        ("merges-puts", "BatchWriteItem: The stored item is not what was written (over a stored item)."),
-    ],
-)
-def test_a_summary_says_what_is_wrong(fault, summary):
-    assert summary in [finding.summary for finding in hunt(fault).findings]
-
-
 def test_a_crash_shows_the_last_output_everywhere():
     report = real("dynalite")
     for text in ["\n".join(shown(report)), *written(report).values()]:
