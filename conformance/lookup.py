@@ -9,7 +9,7 @@ from ..reference.rules import RULES
 from ..reports.document import VERSION, Finding, Report, Scope, Subject
 from ..reports.evidence import evidence_of
 from ..reports.files import FORMAT, BadInput
-from ..reports.folder import read_report
+from ..reports.folder import compared_reports, read_report
 from ..reports.handles import DEFAULT_FOLDER, findings_for, may_name_defect
 from ..reports.probes import Probes
 from .baseline import Baseline, Known, load_baseline
@@ -28,13 +28,7 @@ class Lookup:
     source: str  # in words
 
     def findings(self, globs: list[str]) -> list[Finding]:
-        found: dict[str, Finding] = {}
-        for glob in globs:
-            matching = findings_for(glob, self.report)
-            if not matching:
-                raise BadInput(f"no defect or finding in {self.source} matches {glob!r}")
-            found |= {finding.id: finding for finding in matching}
-        return list(found.values())
+        return list({found.id: found for glob in globs for found in findings_for(glob, self.report)}.values())
 
     def without_fixed(self) -> "Lookup":
         """Without the baseline's entries that the report's run saw pass."""
@@ -46,13 +40,34 @@ class Lookup:
         entries = [*self.report.findings, *self.baseline.known.values()]
         return frozenset[str]().union(*(entry.failures for entry in entries))
 
-    def rules(self, defect: str) -> list[str]:
-        """As API/RULE."""
-        return sorted({f"{finding.api}/{finding.rule}" for finding in self.findings([defect])})
-
 
 def look_up(
-    config: Path | None, source: Path | None = None, baseline: Path | None = None, settings: Settings | None = None
+    globs: list[str],
+    config: Path | None,
+    source: Path | None = None,
+    baseline: Path | None = None,
+    settings: Settings | None = None,
+) -> list[Lookup]:
+    """One for each target of a comparison, or else just one. Every glob matches something in them."""
+    if source and (compared := compared_reports(source)):
+        lookups = [Lookup(report, Baseline(), source, f"{source} ({name})") for name, report in compared.items()]
+    else:
+        lookups = [_of_one_target(config, source, baseline, settings)]
+    for glob in globs:
+        if not any(lookup.findings([glob]) for lookup in lookups):
+            where = source if lookups[1:] else lookups[0].source
+            raise BadInput(f"no defect or finding in {where} matches {glob!r}")
+    return lookups
+
+
+def rules_of_defect(id: str, config: Path | None, source: Path | None, settings: Settings | None = None) -> list[str]:
+    """As API/RULE."""
+    lookups = look_up([id], config, source, settings=settings)
+    return sorted({f"{finding.api}/{finding.rule}" for lookup in lookups for finding in lookup.findings([id])})
+
+
+def _of_one_target(
+    config: Path | None, source: Path | None, baseline: Path | None, settings: Settings | None
 ) -> Lookup:
     """What is named comes first, then what the `settings` of a target say, then whatever was written last."""
     source = source or _last_report(config, settings and settings.out)
@@ -76,9 +91,10 @@ def configured(target: str, config: Path | None, **flags: Any) -> Settings:
     settings = configure(target, config, **flags)
     if any(map(may_name_defect, settings.rule)):
         with suppress(NothingToLookIn):  # it is then refused, as any text that matches no rule
-            lookup = look_up(config, settings=settings)
             rules = [
-                rule for text in settings.rule for rule in (lookup.rules(text) if may_name_defect(text) else [text])
+                rule
+                for text in settings.rule
+                for rule in (rules_of_defect(text, config, None, settings) if may_name_defect(text) else [text])
             ]
             return configure(target, config, **flags | {"rule": rules})
     return settings

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...reports.case import Case, HandWritten
 from ...reports.files import BadInput
+from ...reports.folder import COMPARISON
 from ...reports.probes import Probes
 from ...reports.worklist import work_list
 from ..cases import check_case, load_cases
@@ -27,15 +28,24 @@ def chosen(
     texts: list[str], config: Path | None, source: Path | None, baseline: Path | None, settings: Settings | None = None
 ) -> list[Trial]:
     """Each text is a file, a folder, or else an id or a glob. Findings come in the order of the work list."""
-    paths = [text for text in texts if os.path.lexists(text) or text.endswith(".json")]
-    trials = [Trial(case) for case in load_cases(list(map(Path, paths)))] if paths else []
-    globs = [text for text in texts if text not in paths]
-    if not globs:
-        return trials
+    paths = [Path(text) for text in texts if os.path.lexists(text) or text.endswith(".json")]
+    globs = [text for text in texts if Path(text) not in paths]
+    comparisons = [path for path in paths if path.name == COMPARISON or (path / COMPARISON).is_file()]
+    files = [path for path in paths if path not in comparisons]
+    asked = [(lookup, ["*"]) for path in comparisons for lookup in look_up([], config, path)]
     try:
-        lookup = look_up(config, source, baseline, settings)
+        asked += [(lookup, globs) for lookup in look_up(globs, config, source, baseline, settings)] if globs else []
     except NothingToLookIn as problem:
         raise BadInput(f"{globs[0]} is no file or folder, and {problem}") from None
+    trials = [Trial(case) for case in load_cases(files)] if files else []
+    for lookup, own in asked:
+        earlier = [trial.case for trial in trials]  # two targets may have the very same case
+        trials += [trial for trial in _trials(lookup, own) if trial.case not in earlier]
+    return trials
+
+
+def _trials(lookup: Lookup, globs: list[str]) -> list[Trial]:
+    trials: list[Trial] = []
     asked = {finding.id for finding in lookup.findings(globs)}
     for defect in work_list(lookup.report):
         own = [finding for finding in defect.findings if finding.id in asked]

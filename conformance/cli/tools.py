@@ -39,20 +39,25 @@ def show(
 
     if unknown := set(severity or ()) - set(SEVERITIES):
         raise BadInput(f"{min(unknown)!r} is no severity; those are {', '.join(SEVERITIES)}")
-    lookup, screen = look_up(config, report, baseline).without_fixed(), Screen(highlight=False)
-    findings = lookup.findings(ids) if ids and ids != ["*"] else lookup.report.findings
-    findings = [finding for finding in findings if finding.severity in (severity or SEVERITIES)]
-    if not findings:
-        typer.echo(f"There are no {'such ' if severity else ''}findings in {lookup.source}.")
-    elif not oneline:
-        print_findings(screen, lookup.report, findings, lookup.folder)
-    elif ids:
-        for finding in findings:
-            print_line(screen, finding.severity, finding.id, finding.summary, labels(finding))
-    else:
-        for defect in work_list(lookup.report):
-            if any(finding.severity in (severity or SEVERITIES) for finding in defect.findings):
-                print_line(screen, defect.severity, defect.id, f"{defect.title} ({defect.extent})", marks(defect))
+    globs, screen = ids if ids and ids != ["*"] else [], Screen(highlight=False)
+    lookups = [lookup.without_fixed() for lookup in look_up(globs, config, report, baseline)]
+    for lookup in lookups:
+        findings = lookup.findings(globs) if globs else lookup.report.findings
+        findings = [finding for finding in findings if finding.severity in (severity or SEVERITIES)]
+        if not findings:
+            typer.echo(f"There are no {'such ' if severity or globs else ''}findings in {lookup.source}.")
+            continue
+        if lookups[1:]:
+            typer.echo(f"In {lookup.source}:")
+        if not oneline:
+            print_findings(screen, lookup.report, findings, lookup.folder)
+        elif ids:
+            for finding in findings:
+                print_line(screen, finding.severity, finding.id, finding.summary, labels(finding))
+        else:
+            for defect in work_list(lookup.report):
+                if any(finding.severity in (severity or SEVERITIES) for finding in defect.findings):
+                    print_line(screen, defect.severity, defect.id, f"{defect.title} ({defect.extent})", marks(defect))
 
 
 def report(
@@ -129,10 +134,10 @@ def rules(
 
     globs = [without_variant(glob)]
     if may_name_defect(glob):
-        from ..lookup import NothingToLookIn, look_up
+        from ..lookup import NothingToLookIn, rules_of_defect
 
         with suppress(NothingToLookIn):
-            globs = look_up(config, report).rules(glob)
+            globs = rules_of_defect(glob, config, report)
     # A file to keep is UTF-8 in any locale.
     typer.echo(manual().encode() if markdown else "\n\n".join(map(listing, globs)))
 

@@ -107,7 +107,9 @@ def test_a_fix_of_the_smallest_case_alone_does_not_look_whole():
 
     class MendedForOneKeySchema(type(merges)):
         def write(self, table, action, item):
-            return (Hooks.write if tuple(table.table.key) == key else type(merges).write)(self, table, action, item)
+            return (Hooks.write if tuple(table.definition.key) == key else type(merges).write)(
+                self, table, action, item
+            )
 
     with Server(Service(fault=MendedForOneKeySchema())) as partly, Server(right) as wholly:
         assert dynacheck("replay", partly.url, "dynacheck-report").returncode == 0
