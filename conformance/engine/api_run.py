@@ -167,13 +167,17 @@ class ApiRun:
         for found in self.findings.discoveries:
             entry = self._baseline.known.get(found.id)
             if found.id not in self.findings.kin and not (entry and entry.defect):
-                self.findings.kin[found.id] = self.workers.do(experiment, found)
+                self.findings.kin[found.id] = {}
+                with self.session.own_errors.contained("grouping findings"):
+                    self.findings.kin[found.id] = self.workers.do(experiment, found)
 
     def settle_without_target(self) -> None:
         self._observe_unsteadiness()
         self.findings.settle(lambda investigations: [unreduced(one.sighting) for one in investigations])
 
     def _explain(self) -> None:
+        for sighting in self.workers.do(Session.lasting_stale_reads, self.session):
+            self.findings.observe(sighting)
         # A baseline entry may explain a sighting even if it is out of scope or in another shard, so replay it first.
         for signature in self.findings.waiting:
             for entry in self._baseline.explaining(self.session.api, signature):
@@ -186,12 +190,17 @@ class ApiRun:
         experience.fatal = [signature for signature in experience.fatal if self.findings.explanation(signature)]
 
     def _investigate(self, investigations: list[Investigation]) -> Iterator[Discovery | None]:
-        for investigation, discovery in self.workers.each(Investigation.run, investigations):
+        for investigation, discovery in self.workers.each(self._run_contained, investigations):
             self.coverage.judged_requests += investigation.trials.judged_requests
             for sighting in investigation.trials.sightings:
                 self.findings.observe(sighting)
             self._on_progress()
             yield discovery
+
+    def _run_contained(self, investigation: Investigation) -> Discovery | None:
+        with self.session.own_errors.contained("reducing a finding"):
+            return investigation.run()
+        return unreduced(investigation.sighting)
 
     def _observe_unsteadiness(self) -> None:
         for death in self.session.take_deaths():

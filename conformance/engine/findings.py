@@ -194,7 +194,11 @@ class Findings:
 
     def describe(self, discoveries: Iterable[Discovery]) -> list[Finding]:
         failures = self._failures_by_id()
-        return [self._finding(discovery, frozenset(failures.get(discovery.id, ()))) for discovery in discoveries]
+        findings: list[Finding] = []
+        for discovery in discoveries:
+            with self._session.own_errors.contained(f"describing {discovery.id}"):
+                findings.append(self._finding(discovery, frozenset(failures.get(discovery.id, ()))))
+        return findings
 
     def tolerated(self, findings: Iterable[Finding]) -> Probes:
         """The failures that belong in the record, although these findings do not account for them."""

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,6 +21,7 @@ from ..baseline import Baseline
 from ..runner import Outcome, Session
 from ..runner.handshake import NotSpoken
 from ..runner.outcome import Inconclusive
+from ..runner.own_errors import OwnErrors
 from ..runner.patience import Setback
 from ..target import NoVerdict, Stopped, Target
 from ..target.budget import OverBudget
@@ -55,25 +56,30 @@ class Run:
         self.activity, self.jobs_done, self.jobs_planned = "starting", 0, 0
         self._on_progress, self._started = on_progress, time.monotonic()
         self._workers, self._exits = Workers(self.settings.workers, "dynacheck-worker"), ExitStack()
+        self.own_errors = OwnErrors()
         self._api_runs = {
-            api: ApiRun(Session(target, api), self.baseline, self._workers, self._progress) for api in self.settings.api
+            api: ApiRun(Session(target, api, self.own_errors), self.baseline, self._workers, self._progress)
+            for api in self.settings.api
         }
         self._usable: dict[Api, bool] = {}  # for each API that has been opened, whether the target speaks it
         self._lost = False  # the target cannot be judged any further, in any API
-        self._ended_by_crash = False
+        self._ended_by_crash = self._is_interrupted = False
         self._fixed, self._outdated = list[Fixed](), list[Fixed]()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object = None, *_: object) -> None:
         self.target.stopping, self.activity = True, "cleaning up"
+        self._is_interrupted |= failure is not None
         # On a thread, where a further Ctrl-C cannot cut it short.
         with ThreadPoolExecutor(1) as cleaner:
             cleaning = cleaner.submit(self._clean_up)
             while not cleaning.done():
-                with suppress(KeyboardInterrupt):
+                try:
                     wait([cleaning])
+                except KeyboardInterrupt:
+                    self._is_interrupted = True
         cleaning.result()
 
     @contextmanager
@@ -81,6 +87,7 @@ class Run:
         try:
             yield
         except (KeyboardInterrupt, Stopped):
+            self._is_interrupted = True
             self.problems.append("The run was interrupted.")
 
     @contextmanager
@@ -90,7 +97,8 @@ class Run:
         if api not in self._usable and not self._lost:
             self._open(api_run)
         try:
-            yield api_run if self.can_judge(api) else None
+            with self.own_errors.contained(f"judging API {api}"):
+                yield api_run if self.can_judge(api) else None
             if self.can_judge(api):
                 api_run.raise_if_down()
         except (NoVerdict, OverBudget) as problem:
@@ -163,6 +171,7 @@ class Run:
         setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
         fingerprints = [api_run.session.fingerprint for api_run in api_runs]
         findings = [found for one in api_runs for found in one.findings.describe(one.findings.discoveries)]
+        problems += self.own_errors.said
         ledgers: dict[Api, Ledger] = {one.session.api: one.findings.ledger for one in api_runs}
         report = Report(
             format=FORMAT,
@@ -232,8 +241,12 @@ class Run:
         with self._exits:
             self._workers.shutdown(cancel_futures=True)
             for api in self._usable:
-                if left := self._api_runs[api].session.close():
-                    self.notes.append(
+                session = self._api_runs[api].session
+                if left := session.close(lambda: self._is_interrupted):
+                    said = (
+                        self.notes if self._ended_by_crash or session.deaths else self.problems
+                    )  # a crash is a finding
+                    said.append(
                         f"These tables could not be removed; `dynacheck cleanup` can try again: {', '.join(left)}"
                     )
                 self._api_runs[api].settle_without_target()

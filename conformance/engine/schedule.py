@@ -72,7 +72,7 @@ class Schedule:
         # If a request kills a target that cannot be restarted, everything else should have been checked by then.
         fragile = self._settings.risky and not self._run.target.restartable
         for job in jobs:
-            for scenario in job.scenarios():
+            for scenario in self._scenarios_of(job):
                 if self._is_late(job, share_of_time):
                     return
                 if fragile and any(step.risky for step in scenario.steps):
@@ -80,6 +80,11 @@ class Schedule:
                 else:
                     yield job.name, scenario
             self._run.jobs_done += 1
+
+    def _scenarios_of(self, job: Job) -> Sequence[Scenario]:
+        with self._run.own_errors.contained(f"drawing {job.name}"):
+            return job.scenarios()
+        return []
 
     def _is_late(self, job: Job, share_of_time: float) -> bool:
         """Exploration may end early, and leaves later APIs their share. A sweep that ends early is incomplete."""

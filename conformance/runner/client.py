@@ -18,6 +18,7 @@ from ...strategies.operations.batches import delete, put
 from ..target import Target
 from ..target.budget import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES
+from .late_writes import LateWrites
 from .outcome import Inconclusive, TargetDown, Unsupported
 from .patience import Lag, Retries, Setback
 
@@ -31,6 +32,7 @@ _MAX_PAGES = 300
 # AWS is on record as not finding a table just after it turned ACTIVE: scalar-labs/scalardb#2769.
 _NEW_SECONDS = 10
 _CHANGE_SECONDS = 30  # for a table to go, or for an index to come
+DELETING, ADDING = "delete a table", "add an index"
 
 
 class TableError(Inconclusive):
@@ -79,12 +81,17 @@ class TableClient:
     def __init__(self, target: Target, api: Api) -> None:
         dialect = dialect_of(table_api(api))
         assert isinstance(dialect, V2012)
-        self.target, self.dialect = target, dialect
+        self.target, self.dialect, self.late_writes = target, dialect, LateWrites()
+        self.send = self.late_writes.watching(lambda request: target.dynamodb(request), dialect)
         self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True
         self.setbacks = Counter[Setback]()  # the errors, timeouts and throttles that a retry overcame
         self.activated: dict[str, float] = {}  # when each table was first seen ACTIVE
         self._too_slow: set[str] = set()
         self.new_tables = Lag(target.settings.settle, target.raise_if_stopped)
+
+    @property
+    def has_slow_indexes(self) -> bool:
+        return ADDING in self._too_slow
 
     def is_new(self, name: str) -> bool:
         return name in self.activated and time.monotonic() - self.activated[name] < _NEW_SECONDS
@@ -104,7 +111,7 @@ class TableClient:
     def _send(self, request: Request) -> Reply:
         retries = Retries()
         while True:
-            reply = self.target.dynamodb(request)
+            reply = self.send(request)
             self.check_alive(reply)
             setback = setback_of(reply)
             if setback is None:
@@ -133,6 +140,7 @@ class TableClient:
             start = {"ExclusiveStartTableName": page["LastEvaluatedTableName"]}
 
     def create(self, name: str, table: Table) -> None:
+        self.late_writes.add_table(name, table)
         try:
             self.call(
                 "CreateTable",
@@ -151,7 +159,7 @@ class TableClient:
                 raise
 
     def await_removal(self, name: str) -> None:
-        self._await_change(name, lambda described: described is None, "delete a table")
+        self._await_change(name, lambda described: described is None, DELETING)
 
     def add_index(self, name: str, table: Table, index: Index) -> None:
         try:
@@ -168,15 +176,19 @@ class TableClient:
                 raise Unsupported("it cannot add an index: DescribeTable does not list it")
             return member(described, "TableStatus") == "ACTIVE" and statuses[index.name] in ("ACTIVE", None)
 
-        self._await_change(name, is_added, "add an index")
+        self._await_change(name, is_added, ADDING)
 
     def _await_change(self, name: str, is_done: Callable[[Json], bool], change: str) -> None:
         started = time.monotonic()
-        while change not in self._too_slow and not is_done(self.describe(name)):
+        while not is_done(self.describe(name)):
             if (waited := time.monotonic() - started) > _CHANGE_SECONDS:
                 self._too_slow.add(change)
+            self.require_speed(change)
             self.target.raise_if_stopped()
             time.sleep(min(0.005 + waited / 4, 1))
+
+    def require_speed(self, change: str) -> None:
+        """Once the target has been too slow for such a change, it is not asked for another."""
         if change in self._too_slow:
             raise Unsupported(f"it takes more than {_CHANGE_SECONDS} s to {change}")
 
@@ -208,7 +220,7 @@ class TableClient:
         requests = [delete(self.dialect.encode_key(key, table)) for key in keys]
         for start in range(0, len(requests), MAX_WRITES):
             body = {"RequestItems": {name: requests[start : start + MAX_WRITES]}}
-            self.target.dynamodb(self.dialect.request("BatchWriteItem", body))
+            self.send(self.dialect.request("BatchWriteItem", body))
 
     def scan(self, name: str, index: str | None = None, consistent: bool = True) -> list[Json]:
         body: Object = {"TableName": name} | ({"IndexName": index} if index else {})
@@ -248,7 +260,8 @@ class TableClient:
 def addition_of(index: Index, table: Table, on_demand: bool) -> Object:
     whole = definition_of(replace(table, indexes=(index,)), older=False, on_demand=on_demand)
     updates = [{"Create": whole[index.kind][0]}]
-    return {"AttributeDefinitions": whole["AttributeDefinitions"], "GlobalSecondaryIndexUpdates": updates}
+    # Only the index's own attributes, as the API reference asks. A server must keep the definitions that it has.
+    return {"AttributeDefinitions": list(map(_declaration, index.key)), "GlobalSecondaryIndexUpdates": updates}
 
 
 def definition_of(table: Table, older: bool, on_demand: bool) -> Object:

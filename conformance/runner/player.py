@@ -2,23 +2,26 @@
 
 A step is judged only while the leases' contents are known to be what the tables hold. A write that failed is sent again
 only once an audit has shown what it left, and not if it would then be applied twice. One that timed out never is, since
-it may still happen, and neither is a transaction without a token.
+it may still happen, and neither is a transaction without a token. A write that failed may happen later too, so a
+deviation that it could explain is not recorded: the step is played again on other tables.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ...reference.actions import Get, is_blind
+from ...reference.actions import Action, Get, is_blind
 from ...reference.apis import MB
 from ...reference.deviations import Deviation, Deviations, Symptom
 from ...reference.dialects import Dialect
 from ...reference.documents import Json
 from ...reference.http import NOT_FOUND, Answer, Reply, Request
 from ...reference.judge import Verdict, audit, judge
+from ...reference.judge.aftermath import audit_aftermath, is_auditable
 from ...reference.judge.refusals import reply_summary, request_deviation
 from ...reference.judge.steadiness import transient_error
 from ...reference.model.objections import Stage
+from ...reference.model.traits import LAGGING
 from ...reference.operations import Examination
 from ...reference.tables import Key, State, Stored, TokenUse
 from ...reports.signature import Signature
@@ -27,12 +30,13 @@ from ...strategies.operations.singles import get_item
 from ...strategies.recipes import condense, map_strings
 from ..target.transport import Send
 from .client import TableClient, TableError
+from .late_writes import would_change
 from .outcome import Inconclusive, Outcome, Sighting, Unsupported
 from .patience import HASTY, PATIENT, THROTTLED, Lag, Retries, Setback
 from .pool import Lease
 from .reader import TableReader
 
-# A target whose reads lag, but do catch up, is waited for this long in a whole run. Later stale reads are let pass.
+# A target whose reads lag, but do catch up, is waited for this long in a whole run. Later ones are checked later.
 _MAX_SECONDS_FOR_STALE_READS = 60
 _FEW_STEPS = 3
 
@@ -47,6 +51,16 @@ def _follows_from_effect(found: Deviation) -> bool:
     return found.symptom is Symptom.MISCOUNTED or any(trait.tag == "new" for trait in found.suspects)
 
 
+def _note_unreadable(verdict: Verdict, error: TableError) -> None:
+    event, actual = "leaves its table unreadable after {}", {"afterwards": str(error)}
+    verdict.deviations.add(request_deviation(verdict, Symptom.UNREADABLE, event, actual, "data"))
+
+
+def _depends_on_items(found: Deviation) -> bool:
+    is_unanswered = found.symptom.may_be_transient or found.symptom.stops_the_server
+    return not (is_unanswered or found.symptom is Symptom.ACCEPTED or found.rule.startswith("wire."))
+
+
 @dataclass
 class Experience:
     """What earlier scenarios have shown of a target, so that later ones lose no time on the same."""
@@ -54,6 +68,10 @@ class Experience:
     stale_reads: Lag
     fatal: list[Signature] = field(default_factory=list[Signature])  # what has hung or killed it
     throttles_for_ever: bool = False
+
+
+class InDoubt(Exception):
+    """The step deviates, but a write that failed earlier and happened late could be why."""
 
 
 class _Derailed(Exception):
@@ -77,10 +95,15 @@ class Player:
     unsettled: bool = False  # a write may yet happen, so the tables must not be used again
     last: Verdict | None = None
     position: int = 0
-    _before: Stored | None = None
+    before: Stored | None = None  # the items before that step
+    stale_reads: list[int] = field(default_factory=list[int])  # the steps that are yet to be seen to catch up
+    _late_writes: list[Action] = field(default_factory=list[Action])  # as of the last request
     _read_by_key: set[str] = field(default_factory=set[str])
     _tokens: Mapping[str, TokenUse] = field(default_factory=dict[str, TokenUse])
     _has_progressed: bool = False
+
+    def __post_init__(self) -> None:
+        self._note_late_writes()
 
     @property
     def state(self) -> State:
@@ -92,16 +115,42 @@ class Player:
             lease.contents = state[lease.name]
 
     def play(self) -> None:
+        """From the step at `position`."""
         with suppress(_Derailed):
-            for position, step in enumerate(self.scenario.steps):
+            for position in range(self.position, len(self.scenario.steps)):
                 self.client.target.raise_if_stopped()
-                self.position, self._before = position, self.state.stored if position else None
-                request = step.request(self.dialect, self.names)
+                self.position, self.before = position, self.state.stored if position else None
+                request = self.scenario.steps[position].request(self.dialect, self.names)
                 if not self._is_pointless(request):
                     self._follow(request)
 
+    def reread_stale(self) -> list[Sighting]:
+        """Send the reads again that were not waited for. Returns those that have still not caught up."""
+        self.outcome, self.before = Outcome(), None
+        with suppress(_Derailed, InDoubt, Inconclusive):
+            for position in self.stale_reads:
+                self.position = position
+                request = self.scenario.steps[position].request(self.dialect, self.names)
+                if (verdict := self._round(request)).stale:
+                    self._await_current(request, verdict)
+        return [found for found in self.outcome.sightings if found.signature.has(LAGGING)]
+
     def record(self, deviation: Deviation, reply: Json) -> None:
+        self._doubt([deviation])
         self.outcome.sightings.append(self._sighting(deviation, reply))
+
+    def _note_late_writes(self) -> None:
+        self._late_writes = self.client.late_writes.on(lease.name for lease in self.leases)
+
+    def _doubt(self, deviations: Iterable[Deviation]) -> None:
+        """Raises InDoubt if a late write could explain one of them. A race's history accounts for its own."""
+        if self.scenario.mode == "sdk":  # boto3 sends a failed write again by itself
+            self._note_late_writes()
+        if not (self._late_writes and self.last and any(map(_depends_on_items, deviations))):
+            return
+        states = self.last.before, self.last.after or self.state
+        if self.scenario.mode != "sequence" or any(would_change(self._late_writes, state) for state in states):
+            raise InDoubt
 
     def record_crash(self, cause: str) -> None:
         if self.last:
@@ -116,7 +165,7 @@ class Player:
         if self.scenario.is_large:  # a run holds thousands of sightings
             reply = condense(map_strings(reply, self.names.unbind))
         return Sighting(
-            deviation, scenario, self.names, reply, self.last.exam.operation.name, self.position, self._before
+            deviation, scenario, self.names, reply, self.last.exam.operation.name, self.position, self.before
         )
 
     def _is_pointless(self, request: Request) -> bool:
@@ -140,7 +189,9 @@ class Player:
         """Each round processes something, so there are at most as many as the call has actions."""
         while True:
             verdict = self._round(request)
-            if verdict.stale:
+            if verdict.stale and self.routine and self.experience.stale_reads.waited > _MAX_SECONDS_FOR_STALE_READS:
+                self.stale_reads.append(self.position)
+            elif verdict.stale:
                 self._await_current(request, verdict)
             if not verdict.remainder:
                 return
@@ -149,8 +200,6 @@ class Player:
     def _await_current(self, request: Request, verdict: Verdict) -> None:
         """An eventually consistent read may be stale, but each of its keys must catch up."""
         lag, stale = self.experience.stale_reads, set(verdict.stale)
-        if lag.waited > _MAX_SECONDS_FOR_STALE_READS and not self.patient:
-            return
 
         def read_again() -> Deviation | None:
             latest = self._round(request)
@@ -244,6 +293,7 @@ class Player:
 
     def _exchange(self, request: Request) -> tuple[Reply, Verdict]:
         in_step, self.in_step = self.in_step, False
+        self._note_late_writes()
         reply = self.send(request)
         verdict = self.last = judge(self.state, request, reply, self.dialect)
         exam = verdict.exam
@@ -259,6 +309,7 @@ class Player:
         return reply, verdict
 
     def _conclude(self, verdict: Verdict, reply: Reply) -> None:
+        self._doubt(verdict.deviations)
         if verdict.exam.unjudged:
             accepted = verdict.answer.outcome == "success"
             self.outcome.open_answer = "accepted" if accepted else verdict.answer.code[:60] or f"status {reply.status}"
@@ -276,6 +327,8 @@ class Player:
 
     def _inspect(self, verdict: Verdict) -> None:
         """Find out what the tables hold now, and add to the verdict how that is wrong."""
+        if is_auditable(verdict) and not self.unsettled:
+            self._audit_aftermath(verdict)
         if verdict.possible is None or self.unsettled:
             return
         exam, exposed = verdict.exam, [lease for lease in self.leases if self._is_exposed(lease, verdict.exam)]
@@ -292,6 +345,21 @@ class Player:
         # The expected capacity and returned item assume a correct write. After a wrong one, they would only repeat it.
         if not self.in_step or any(found.stored for found in verdict.deviations):
             verdict.deviations[:] = [found for found in verdict.deviations if not _follows_from_effect(found)]
+
+    def _audit_aftermath(self, verdict: Verdict) -> None:
+        """Look at the tables after an invalid write was accepted. They may hold what no read can return."""
+        exam = verdict.exam
+        try:
+            observed = {
+                lease.name: self.reader.observe(lease, self._keys_to_read(verdict, lease, set()))
+                for lease in self.leases
+                if self._is_exposed(lease, exam)
+            }
+        except Inconclusive as problem:
+            if isinstance(problem, TableError) and problem.reply.status >= 500:
+                _note_unreadable(verdict, problem)
+        else:
+            audit_aftermath(verdict, observed)
 
     def _is_exposed(self, lease: Lease, exam: Examination) -> bool:
         """Whether a server could have changed this table by mistake."""
@@ -310,8 +378,7 @@ class Player:
         except TableError as error:
             if error.reply.status < 500:
                 raise
-            event, actual = "leaves its table unreadable after {}", {"afterwards": str(error)}
-            verdict.deviations.add(request_deviation(verdict, Symptom.UNREADABLE, event, actual, "data"))
+            _note_unreadable(verdict, error)
             return False
         for symbol, name in self.names.tables.items():
             if key := self.reader.misread.pop(name, None):

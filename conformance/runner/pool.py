@@ -5,7 +5,7 @@ import secrets
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -24,6 +24,8 @@ _INDEX_RULE = "write.index-contents"
 _CREATION_SECONDS = 120
 _UNSEEN_SECONDS = 5  # for which a new table may not be described at all
 _REMOVAL_SECONDS = 20
+# A table cannot be deleted while it gets an index, which takes AWS minutes even for a few items.
+_BUSY_SECONDS, _BUSY_SECONDS_ON_AWS = 180, 1800
 _NOTICEABLE_SECONDS = 0.1
 _PAUSES_FOR_ROOM = (0.01, 0.05, 0.2, 0.5, 1, 2, 4)  # while other tables are being given back or deleted
 # A stale read may return anything that a table ever held, so all of it is remembered, and a worn table is replaced.
@@ -82,7 +84,7 @@ class Pool:
     def take(self, table: Table, fresh: bool = False, items: Mapping[Key, Item] | None = None) -> Lease:
         """Lend a table: an idle one that holds these items, or else the last one given back, or else a new one."""
         with self._lock:
-            idle = [lease for lease in reversed(self._idle[table]) if not (fresh and lease.contents.past)]
+            idle = [lease for lease in reversed(self._idle[table]) if not (fresh and self._is_used(lease))]
             if lease := max(idle, key=lambda one: one.ready and one.contents.items == items, default=None):
                 self._idle[table].remove(lease)
         lease = lease or self._create(table)
@@ -90,6 +92,9 @@ class Pool:
             self._restock()
             self._await(lease)
         return lease
+
+    def _is_used(self, lease: Lease) -> bool:
+        return bool(lease.contents.past or self._client.late_writes.on([lease.name]))
 
     def recreate(self, name: str, table: Table) -> Lease:
         """Make a table under the name of one that was deleted."""
@@ -141,25 +146,29 @@ class Pool:
     def remaining(self) -> list[str]:
         return sorted(self._created)
 
-    def close(self) -> None:
+    def close(self, is_urgent: Callable[[], bool]) -> None:
         """Remove every table of this run, as far as the target allows."""
-        patience = _REMOVAL_SECONDS + self._longest_wait  # a spare may have just been begun
-        deadline = time.monotonic() + patience
+        brief = _REMOVAL_SECONDS + self._longest_wait  # a spare may have just been begun
+        long = brief + (_BUSY_SECONDS_ON_AWS if self._client.target.budget else _BUSY_SECONDS)
+        progressed = time.monotonic()
         with suppress(NoVerdict):
             with suppress(Inconclusive):  # a lax target makes a table of any name that it is sent
                 names = self._client.table_names() if self._created else ()
                 self._created.update(name for name in names if re.match(self._own, name))
             pending = sorted(self._created)
-            while pending and time.monotonic() < deadline:
+            while pending:
+                waited = time.monotonic() - progressed
+                if waited > (long if self._client.has_slow_indexes and not is_urgent() else brief):
+                    return
                 name = pending.pop(0)
                 try:
                     self._drop(name)
                 except TableError as error:
                     if error.reply.code in ("ResourceInUseException", "LimitExceededException"):
                         pending.append(name)
-                        time.sleep(0.1)
+                        time.sleep(min(0.1 + waited / 20, 2))
                 else:
-                    deadline = time.monotonic() + patience
+                    progressed = time.monotonic()
 
     def _restock(self) -> None:
         """Any trouble ends the keeping of spares, since no scenario may suffer for them."""
@@ -180,6 +189,7 @@ class Pool:
     def _drop(self, name: str) -> None:
         self._client.drop(name)
         self._created.discard(name)
+        self._client.late_writes.forget_table(name)
 
     def _create(self, table: Table) -> Lease:
         """An error counts against this kind of table only if the plainest can be made, and the error then recurs."""

@@ -1,9 +1,11 @@
 """One API of one target, ready to play scenarios from any thread."""
 
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from secrets import token_hex
 
 from ...reference.actions import TableRef
@@ -23,8 +25,9 @@ from .client import TableClient, is_lacking
 from .handshake import greet_operations, greet_tables, unsupported_rules
 from .lock import SharedLock
 from .outcome import Inconclusive, LacksOperation, Outcome, Sighting, TargetDown, TooRisky, Unsupported
+from .own_errors import OwnErrors
 from .patience import Lag
-from .player import Experience, Player
+from .player import Experience, InDoubt, Player
 from .pool import CreationFailed, Lease, Pool
 from .race import race
 from .reader import TableReader
@@ -40,13 +43,15 @@ class PlayOptions:
 
 _NO_CHECKSUM = ("wire.crc32", Symptom.ABSENT)
 _MAX_WATCHED = 2
+_MAX_UNCONFIRMED = 30
+_MAX_DOUBTS = 3
 _FEW_TABLES = 3
 _REHEARSED_STEPS = 16
 ROUTINE = PlayOptions(routine=True)
 
 
 class Session:
-    def __init__(self, target: Target, api: Api) -> None:
+    def __init__(self, target: Target, api: Api, own_errors: OwnErrors | None = None) -> None:
         self.api: Api = api
         self.target, self.dialect = target, dialect_of(api, target.settings.limits)
         self._client = TableClient(target, api)
@@ -58,6 +63,9 @@ class Session:
         self.unsupported: dict[str, str] = {}
         self.lacking: list[str] = []  # operations
         self.fingerprint = ""
+        self.own_errors = own_errors or OwnErrors()
+        self._unconfirmed = deque[Player]()  # those whose stale reads are yet to be seen to catch up, with their tables
+        self._still_stale: list[Sighting] = []
         self.down = False  # for good
         self._is_cramped = False  # it has failed to make a table beside a few others
         self._life = 1  # one more with each restart
@@ -67,7 +75,8 @@ class Session:
 
     def open(self) -> None:
         """Raises NoVerdict if the target cannot be judged in this API."""
-        self._send = self.target.graphql if self.api == "appsync" else self.target.dynamodb
+        send = self.target.graphql if self.api == "appsync" else self.target.dynamodb
+        self._send = self._client.late_writes.watching(send, self.dialect)
         try:
             lease = greet_tables(self._client, self.pool, self._reader)
             self.fingerprint = self._client.fingerprint(lease.name)
@@ -97,10 +106,10 @@ class Session:
         with suppress(TargetDown):
             self.pool.keep_spares(tables)
 
-    def close(self) -> list[str]:
+    def close(self, is_urgent: Callable[[], bool] = lambda: False) -> list[str]:
         """The tables that could not be removed."""
         try:
-            self.pool.close()
+            self.pool.close(is_urgent)
         except TargetDown:
             if self.target.restartable and self._latest:
                 self._note_death(self._latest)
@@ -152,6 +161,7 @@ class Session:
         self._note_death(scenario)
         self.target.restart()
         self._life, self._watched = self._life + 1, []
+        self._unconfirmed.clear()
         self.pool.forget()
 
     def _note_death(self, scenario: Scenario) -> None:
@@ -162,14 +172,16 @@ class Session:
         outcome = Outcome()
         if self.down:
             return Outcome(obstacle=TargetDown("it went down earlier"))
-        try:
-            if scenario.mode == "sequence":
-                self._play(scenario, Player.play, outcome, options)
-            else:
-                self._play_in_mode(scenario, outcome, options)
-        except (Unsupported, Inconclusive, TargetDown) as obstacle:
-            outcome.obstacle = obstacle.with_traceback(None)
-        return outcome
+        with self.own_errors.contained("playing a scenario"):
+            try:
+                if scenario.mode == "sequence":
+                    self._play(scenario, Player.play, outcome, options)
+                else:
+                    self._play_in_mode(scenario, outcome, options)
+            except (Unsupported, Inconclusive, TargetDown) as obstacle:
+                outcome.obstacle = obstacle.with_traceback(None)
+            return outcome
+        return replace(outcome, obstacle=Inconclusive("it met an error of dynacheck's own"))
 
     def _play_in_mode(self, scenario: Scenario, outcome: Outcome, options: PlayOptions) -> None:
         """Play a race, or through boto3. It is played in sequence first, to rule out the ordinary defects."""
@@ -178,35 +190,52 @@ class Session:
         if outcome.obstacle or _is_spoiled(scenario.mode, outcome):
             return
         earlier = len(outcome.sightings)
-        self._play(scenario, race if scenario.mode == "race" else _use_sdk, outcome, options)
+        self._play(scenario, partial(race, pool=self.pool) if scenario.mode == "race" else _use_sdk, outcome, options)
         if outcome.sightings[earlier:] and len(scenario.steps) > _REHEARSED_STEPS:
             self._play(in_sequence, Player.play, whole := Outcome(), options)
             if _is_spoiled(scenario.mode, whole):
                 outcome.sightings[earlier:] = whole.sightings
 
     def _play(self, scenario: Scenario, play: Callable[[Player], None], outcome: Outcome, options: PlayOptions) -> None:
+        """A step that a late write may have disturbed is played again, on new tables with the items that it met."""
+        start, position, doubts = scenario, 0, Counter[int]()
+        while True:
+            player = self._player(scenario, start, outcome, options)
+            player.position = position
+            try:
+                try:
+                    play(player)
+                except (Unsupported, Inconclusive) as obstacle:
+                    player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
+                self._take_back(player, routine=options.routine)
+                return
+            except TargetDown as down:
+                player.record_crash(str(down))
+                raise
+            except InDoubt:
+                for lease in player.leases:
+                    self.pool.give_back(lease, reusable=False)
+            if player.before:
+                start, position = scenario.starting_from(player.before, player.names), player.position
+            options, doubts[position] = replace(options, fresh=True), doubts[position] + 1
+            if doubts[position] > _MAX_DOUBTS:
+                raise Inconclusive("writes failed so often that one which happened late could explain what went wrong")
+
+    def _player(self, scenario: Scenario, start: Scenario, outcome: Outcome, options: PlayOptions) -> Player:
+        """On tables with the given items of `start`."""
         leases: dict[str, Lease] = {}
         try:
-            self._lend(scenario, options.fresh, leases)
+            self._lend(start, options.fresh, leases)
             names = outcome.names = self._names(scenario, leases)
         except (Unsupported, Inconclusive):
             for lease in leases.values():
                 self._setup.take_back(lease, known=True)
             raise
         dialect = self.dialect if self.api == "appsync" else scenario.dialect
-        player = Player(
+        return Player(
             scenario, dialect, names, list(leases.values()), self._send, self._client, self._reader, outcome,
             self.experience, options.patient, options.routine,
         )  # fmt: skip
-        try:
-            try:
-                play(player)
-            except (Unsupported, Inconclusive) as obstacle:
-                player.in_step, outcome.obstacle = False, obstacle.with_traceback(None)
-            self._take_back(player, routine=options.routine)
-        except TargetDown as down:
-            player.record_crash(str(down))
-            raise
 
     def _lend(self, scenario: Scenario, fresh: bool, leases: dict[str, Lease]) -> None:
         """Concurrent clients that each have a table of their own create them side by side."""
@@ -239,6 +268,27 @@ class Session:
             return
         # What is stored in another spelling may be under another key, too.
         known = player.in_step and not any(found.deviation.stored for found in player.outcome.sightings)
+        if known and player.stale_reads:
+            self._unconfirmed.append(player)
+            self._confirm_reads(leaving=_MAX_UNCONFIRMED)
+        else:
+            self._return_tables(player, known)
+
+    def _confirm_reads(self, leaving: int) -> None:
+        """The oldest have had the most time to catch up, so there is seldom a wait."""
+        with suppress(IndexError):  # another worker has taken the last
+            while len(self._unconfirmed) > leaving:
+                player = self._unconfirmed.popleft()
+                self._still_stale += player.reread_stale()
+                self._return_tables(player, player.in_step)
+
+    def lasting_stale_reads(self) -> list[Sighting]:
+        with suppress(TargetDown):
+            self._confirm_reads(leaving=0)
+        found, self._still_stale = self._still_stale, []
+        return found
+
+    def _return_tables(self, player: Player, known: bool) -> None:
         for lease in player.leases:
             lease.bytes_written += player.scenario.size // len(player.leases)
             if player.unsettled:

@@ -11,12 +11,13 @@ from ...reference.tables import Key, Table
 from ...strategies import Scenario
 from ...strategies.history import former_items, former_use, harmless_requests, passing_item, predecessor_of
 from ...strategies.recipes import expand
-from .client import TableClient, TableError
+from .client import ADDING, DELETING, TableClient, TableError
 from .outcome import Inconclusive, NotArranged, Unsupported
 from .pool import Lease, Pool
 from .reader import TableReader
 
 _MOST_IDLE_ITEMS, _MOST_IDLE_BYTES = 8, 3000
+_MOST_LATE_WRITES = 100
 
 
 class TableSetup:
@@ -27,9 +28,13 @@ class TableSetup:
 
     def lend(self, scenario: Scenario, symbol: str, fresh: bool) -> Lease:
         table, items = scenario.tables_to_make[symbol], scenario.contents(symbol).items
+        if table.late_indexes:
+            self._client.require_speed(ADDING)
+        if table.predecessor != "none":
+            self._client.require_speed(DELETING)
         while True:
             lease = self._take(table, items, fresh) if table.predecessor == "none" else self._successor(scenario, table)
-            old = lease.contents.items
+            old, had_late_writes = lease.contents.items, self._has_late_writes(lease)
             try:
                 if table.late_indexes:
                     self._arrange_and_index(scenario, lease, items)
@@ -41,12 +46,18 @@ class TableSetup:
                 raise
             except Inconclusive as problem:
                 lease.contents = lease.contents.after(old)  # they may still be there, whatever a stale scan says
+                if had_late_writes and not table.has_history:  # one of them may be why
+                    self._pool.give_back(lease, reusable=False)
+                    continue
                 self.take_back(lease, known=False)
                 if old:
                     continue
                 if isinstance(problem, TableError) and problem.is_throttle:
                     raise  # nothing is wrong with the items, so the scenario is played again as it is
                 raise NotArranged(str(problem)) from None
+
+    def _has_late_writes(self, lease: Lease) -> bool:
+        return bool(self._client.late_writes.on([lease.name]))
 
     def _take(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
         """Take a table from the pool. Indexes can lag, so an indexed table with other items is emptied first."""
@@ -77,7 +88,7 @@ class TableSetup:
 
     def _send(self, requests: list[Request]) -> None:
         for request in requests:
-            self._client.check_alive(self._client.target.dynamodb(request))
+            self._client.check_alive(self._client.send(request))
 
     def take_back(self, lease: Lease, known: bool) -> None:
         """Return a table to the pool. `known` says that it holds what the lease says.
@@ -86,7 +97,8 @@ class TableSetup:
         """
         items = list(lease.contents.items.values())
         may_stay = known and len(items) <= _MOST_IDLE_ITEMS and len(dump(items)) <= _MOST_IDLE_BYTES
-        self._pool.give_back(lease, reusable=not lease.worn and (may_stay or self._empties(lease, known)))
+        is_worn = lease.worn or len(self._client.late_writes.on([lease.name])) > _MOST_LATE_WRITES
+        self._pool.give_back(lease, reusable=not is_worn and (may_stay or self._empties(lease, known)))
 
     def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
         old = lease.contents.items

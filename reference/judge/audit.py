@@ -49,10 +49,12 @@ def index_items(table: Table, items: Sequence[Json]) -> dict[Key, Item]:
     return found
 
 
-def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]]) -> None:
+def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]], index: str = "") -> None:
     """Check that numbers come back normalised. `items` pairs each item as received with its canonical form."""
     verdict.deviations.expect(PlainNumbers(), "number.normalise")
-    sums = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add"))
+    sums = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add")) | tags(
+        index and "in-index"
+    )
     for item, right in items:
         if item != right:
             for text in numbers_in(item):
@@ -86,11 +88,7 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
             diagnosis = _if_harmless(verdict) or _Diagnosis("write.effect", Symptom.CORRUPTED, summary, verdict.traits)
             _deviate(verdict, diagnosis, {name: list(contents.items.values())}, {name: list(items)})
             return False
-        own = {
-            action.key
-            for action in verdict.exam.actions
-            if action.table.name == name and isinstance(action, Put | Update)
-        }
+        own = _written_keys(verdict, name)
         scanned = dict(zip(found[name], items, strict=True))
         judge_spelling(verdict, [(scanned[key], found[name][key]) for key in sorted(own & scanned.keys())])
         is_misfiled |= any(contents.table.key_of(scanned[key]) != key for key in own & scanned.keys())
@@ -103,6 +101,10 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
             _deviate(verdict, _if_harmless(verdict) or _diagnose(verdict, state, name, keys, items), expected, actual)
             return False
     return not (is_misfiled and any(one.symptom is Symptom.NOT_NORMALISED for one in verdict.deviations))
+
+
+def _written_keys(verdict: Verdict, name: str) -> set[Key]:
+    return {one.key for one in verdict.exam.actions if one.table.name == name and isinstance(one, Put | Update)}
 
 
 def _deviate(verdict: Verdict, diagnosis: _Diagnosis, expected: Json, actual: Json) -> None:
@@ -185,7 +187,10 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
     )
     verdict.deviations.expect(Stores((), name, entries, index.name), "write.index-contents")
     try:
-        if Counter(fingerprint(canonical_item(item)) for item in observed) == Counter(map(fingerprint, entries)):
+        found = [(item, canonical_item(item)) for item in observed]
+        if Counter(fingerprint(entry) for _, entry in found) == Counter(map(fingerprint, entries)):
+            own = _written_keys(verdict, name)
+            judge_spelling(verdict, [pair for pair in found if contents.table.key_of(pair[1]) in own], index.name)
             return None
     except ValueError:
         pass

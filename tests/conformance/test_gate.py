@@ -294,7 +294,8 @@ def test_requests_that_the_baseline_never_saw_are_no_regression(monkeypatch):
     accept(fault("deletes-by-text"), rule="write.number-key", operation=BATCHES)
     monkeypatch.setitem(EXPLORATIONS, "standard", 1)
     report = gate(fault("deletes-by-text"), rule="write.number-key", effort="standard", seed=3, operation=BATCHES)
-    assert report.exit_code == 0 and list(report.unrecorded) == ["the baseline was made with another effort or scope"]
+    assert not any(one.regression for one in report.findings) and len(report.groups) == 1
+    assert list(report.unrecorded) == ["the baseline was made with another effort or scope"]
 
 
 def test_format_1_gates_as_before_and_gains_the_record_at_an_update():
