@@ -49,12 +49,11 @@ def index_items(table: Table, items: Sequence[Json]) -> dict[Key, Item]:
     return found
 
 
-def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]], index: str = "") -> None:
+def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]], table: str = "", index: str = "") -> None:
     """Check that numbers come back normalised. `items` pairs each item as received with its canonical form."""
-    verdict.deviations.expect(PlainNumbers(), "number.normalise")
-    sums = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add")) | tags(
-        index and "in-index"
-    )
+    verdict.deviations.expect(PlainNumbers((), table, index), "number.normalise")
+    suspects = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add"))
+    suspects |= tags("in-index" if index else "")
     for item, right in items:
         if item != right:
             for text in numbers_in(item):
@@ -63,7 +62,7 @@ def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]], index: 
                     expected, actual = {"N": normalise(text)}, {"N": text}
                     verdict.deviations.add(
                         Deviation(
-                            "number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, sums, stored=True
+                            "number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, suspects, stored=True
                         )
                     )
                     return
@@ -190,7 +189,7 @@ def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Js
         found = [(item, canonical_item(item)) for item in observed]
         if Counter(fingerprint(entry) for _, entry in found) == Counter(map(fingerprint, entries)):
             own = _written_keys(verdict, name)
-            judge_spelling(verdict, [pair for pair in found if contents.table.key_of(pair[1]) in own], index.name)
+            judge_spelling(verdict, [pair for pair in found if contents.table.key_of(pair[1]) in own], name, index.name)
             return None
     except ValueError:
         pass
