@@ -53,6 +53,12 @@ def lacks_check(finding: Finding) -> bool:
     return signature.context is not None and (signature.symptom.is_fatal or signature.symptom in _OF_MISSING_CHECK)
 
 
+def is_of_the_handler(finding: Finding) -> bool:
+    """Each operation adds up its own capacity, and checks its own list of statements."""
+    operation = finding.scenario.operation
+    return "capacity" in finding.rule or (operation.partiql and finding.rule.startswith(operation.areas))
+
+
 def shared_rule(finding: Finding) -> str:
     """The rule that a single-item request would break, where an operation has a rule of its own for that."""
     signature, operation = finding.scenario.signature, finding.scenario.operation
@@ -99,8 +105,8 @@ def _site(operation: Operation) -> str:
 
 
 def _variant(finding: Finding) -> str:
-    """The last part of its id, without what tells of the operation, the action or the symptom."""
-    words = f"-{finding.id.rpartition('/')[2]}-".removesuffix(f"{finding.scenario.signature.symptom}-")
+    """The last part of its id, up to its symptom, without what tells of the operation or the action."""
+    words = "-" + finding.id.rpartition("/")[2].rpartition(finding.scenario.signature.symptom)[0]
     words = words.removeprefix(f"-{finding.scenario.operation.tag}-")
     return "-".join(word for word in words.split("-") if word and word not in _ACTIONS)
 

@@ -11,7 +11,7 @@ from itertools import chain
 
 from ..reference.deviations import Symptom
 from ..reference.documents import walk
-from .causes import cause_of, lacks_check, own_cause_of, shared_rule
+from .causes import cause_of, is_of_the_handler, lacks_check, own_cause_of, shared_rule
 from .files import Record
 from .finding import Finding
 from .ranking import rank
@@ -47,13 +47,16 @@ def _causes(findings: Sequence[Finding]) -> dict[str, str]:
     """By the finding's id. If another operation makes a check, then each one that does not has a defect of its own."""
     causes = {one.id: cause_of(one) for one in findings}
     failing = {(causes[one.id], one.operation) for one in findings}
-    made_elsewhere = {
-        (causes[one.id], one.operation)
-        for one in findings
-        for other, provoked in one.kin.items()
-        if lacks_check(one) and not provoked and (causes[one.id], other) not in failing
-    }
-    own = [one for one in findings if lacks_check(one) and (causes[one.id], one.operation) in made_elsewhere]
+    unchecked, answers = list(filter(lacks_check, findings)), dict[tuple[str, str], set[bool]]()
+
+    def is_made_elsewhere(one: Finding) -> bool:
+        return any(not provoked and (causes[one.id], other) not in failing for other, provoked in one.kin.items())
+
+    for one in unchecked:
+        if one.kin:
+            answers.setdefault((causes[one.id], one.operation), set()).add(is_made_elsewhere(one))
+    # A case that no other operation could carry goes with its neighbours, if they agree.
+    own = [one for one in unchecked if is_made_elsewhere(one) or answers.get((causes[one.id], one.operation)) == {True}]
     return causes | {one.id: own_cause_of(one) for one in own}
 
 
@@ -88,7 +91,7 @@ def _provoking_each_other(findings: Sequence[Finding]) -> list[tuple[str, str]]:
     """One way is not enough: any case provokes what is wrong with every request of the other operation."""
     by_kind: dict[tuple[str, ...], list[Finding]] = {}
     for one in findings:
-        if one.kin and "capacity" not in one.rule:  # each operation adds up its own
+        if one.kin and not is_of_the_handler(one):
             by_kind.setdefault((one.api, one.operation, one.scenario.signature.rule), []).append(one)
     provoked = {
         (one.id, other.id)

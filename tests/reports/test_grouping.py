@@ -87,6 +87,21 @@ def test_an_operation_that_skips_the_checks_of_another_has_one_defect_of_its_own
     assert group(batch)[0].title.endswith("Likewise for 1 related check.")
 
 
+def test_one_case_that_another_operation_refuses_does_not_take_its_neighbours_along():
+    first, second = (
+        made(f"get.{rule}/accepted", "BatchGetItem", invalid=True) for rule in ("name-size", "names-empty")
+    )
+    together = made("transact-get.expression/get-name-size-accepted", "TransactGetItems", "get-name-size", invalid=True)
+    provokes(first, together)
+    second.kin = {"GetItem": []}
+    assert defects(first, second, together) == [[0, 2], [1]]
+
+
+def test_a_finding_whose_id_was_taken_stays_with_its_namesake():
+    first = made("condition.size/put-item-size-misjudged", "PutItem", "size")
+    assert defects(first, first.model_copy(update={"id": f"{first.id}-99c0"})) == [[0, 1]]
+
+
 def test_cases_that_need_the_same_oddity_are_one_defect_whatever_their_rules():
     assert defects(
         made("update.add/update-item-add-altered", "UpdateItem", "add many-digits", severity="data"),
