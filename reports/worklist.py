@@ -40,21 +40,14 @@ class Defect:
         return min(self.new or self.findings, key=lambda finding: SEVERITIES.index(finding.severity)).severity
 
     @property
-    def handle(self) -> str:
-        return self.lead.id + (f" and {len(self.findings) - 1} more" if self.findings[1:] else "")
-
-    @property
     def extent(self) -> str:
         operations = list(dict.fromkeys(finding.operation for finding in self.findings))
         where = ", ".join(operations) if len(operations) <= 3 else count(len(operations), "operation")
         return f"{count(len(self.findings), 'finding')} in {where}"
 
 
-Task = Defect
-
-
 def work_list(report: Report) -> list[Defect]:
-    """A defect with a new finding comes before all that have none."""
+    """A defect with a new finding comes before all that have none. A report of an older format is grouped anew."""
     findings = {finding.id: finding for finding in report.findings}
     is_grouped = findings.keys() == {id for one in report.groups if one.id for id in one.findings}
     return [
