@@ -98,7 +98,7 @@ def own_cause_of(finding: Finding) -> str:
 
 
 def _site(operation: Operation) -> str:
-    """PutItem, UpdateItem and DeleteItem count as one."""
+    """The single-item writes count as one."""
     if operation.family == "single":
         return "get-item" if operation.read_only else "item"
     return re.sub(r"(?<=.)(?=[A-Z])", "-", re.sub(r"(Items?|Statement)$", "", operation.name)).lower()
