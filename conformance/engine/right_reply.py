@@ -35,7 +35,7 @@ def right_reply(sighting: Sighting) -> Object | None:
     exchange = LastExchange(scenario, sighting.names)
     actual = exchange.bind(sighting.reply)
     verdict = exchange.judge(actual)
-    if not (found.symptom.stops_the_server or _shows(verdict, found)):
+    if not (found.symptom.is_fatal or _shows(verdict, found)):
         return None
     right = exchange.answer(verdict)
     if not exchange.accepts(right):

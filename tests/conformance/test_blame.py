@@ -89,7 +89,7 @@ def update_if(test, *values):
 
 
 def test_a_connective_goes_although_its_other_test_leaves_an_attribute_behind():
-    step = update_if("begins_with(s, :v) AND attribute_exists(n)", {"S": "a"})
+    step = update_if("begins_with(s, :v) AND n < :v", {"S": "a"})
     given = [key(HASH) | {"s": {"S": "a"}, "n": {"N": "1"}}]
     assert investigated(lambda body: "begins_with" in body, step, given=given).rule == "condition.begins-with"
 

@@ -337,7 +337,7 @@ def test_a_reduction_that_stalls_gives_up_soon_and_keeps_its_sizes():
 
 
 def test_no_candidate_has_a_local_index_that_does_not_fit_its_key():
-    own = Attribute("id", "S"), Attribute("at", "S")
+    own = Attribute("id", "S"), Attribute("sk", "S")
     indexed = Table(own, (Index("lsi", (own[0], Attribute("v", "S")), local=True),))
     with Run(Target(Settings(url="reference"), Service(fault=fault("ignores-deletes")))) as session:
         [first] = session.play(scenario(write(delete(key(indexed))), on=indexed, given=[key(indexed)])).sightings
