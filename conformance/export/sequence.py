@@ -101,10 +101,8 @@ class Trial:
         for table, content in found.items():
             if len(work_in(content)) != len(left.get(table, ())) or not (resolver or work_in(content)):
                 yield "unprocessed work must be work of the request", content
-            elif is_map(content):
-                options = [{"ConsistentRead": False} | one | {"Keys": None} for one in (content, find(sent, table))]
-                if canonical(options[0]) != canonical(options[1]):
-                    yield "a table's options must be repeated", content
+            elif is_map(content) and options_of(content) != options_of(find(sent, table)):
+                yield "a table's options must be repeated", content
         if not (self.step.reads or self.tries[-1].failed):
             for table in left:
                 stored = self.client.scan(table.removeprefix("arn:"))
@@ -112,6 +110,14 @@ class Trial:
                     now = [one for one in stored if canonical({name: one.get(name) for name in key}) == canonical(key)]
                     if canonical(now) != canonical([item] if item else []):
                         yield "unprocessed work must not be carried out", now
+
+
+def options_of(entry: dict[str, Any]) -> str:
+    """What they mean, however a projection is ordered, spaced and named."""
+    names: dict[str, str] = entry.get("ExpressionAttributeNames") or {}
+    paths = str(entry.get("ProjectionExpression") or "").replace(" ", "").split(",")
+    named = [re.sub(r"#\w+", lambda mark: str(names.get(mark[0])), path) for path in paths]
+    return canonical([entry.get("ConsistentRead") or False, {"A": entry.get("AttributesToGet"), "P": named}])
 
 
 def is_unsure(step: Step, reply: Reply) -> bool:

@@ -5,7 +5,7 @@ wrong `<>` and a wrong IN, and is one finding.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ..actions import Action, Check, Delete, Get, Put, Update, changes_of, trees_of
 from ..apis import MAX_DEPTH
@@ -28,7 +28,7 @@ from ..expressions.trees import (
     paths_in,
     target_of,
 )
-from ..items.values import SETS, TYPE_NAMES, Item, unwrap
+from ..items.values import SETS, TYPE_NAMES, Item, distinct, unwrap
 from ..model import traits
 from ..model.traits import Kind, Trait
 from ..model.value_traits import value_traits
@@ -131,8 +131,12 @@ def _operands(tag: str) -> Trait:
 
 def _oddities(*values: Operand) -> Iterator[Trait]:
     """What is special about them beyond their types, which their construct's traits tell."""
-    found = value_traits({f"v{serial}": value for serial, value in enumerate(values) if value}, keys=True)
+    found = value_traits(_as_item(values), keys=True)
     return (trait if trait.kind is Kind.TRAP else Trait(trait.tag) for trait in found)
+
+
+def _as_item(values: Iterable[Operand]) -> Item:
+    return {f"v{serial}": value for serial, value in enumerate(distinct(filter(None, values)))}
 
 
 def _of_path(path: Path, item: Item, name_rule: str, index_rule: str) -> Iterator[Trait]:
@@ -153,6 +157,7 @@ def _of_condition(tree: Node, item: Item, plain: Collection[str]) -> Iterator[Tr
         yield Trait("many-operators", "condition.operator-count", Kind.LIMIT)
     for path in paths_in(tree):
         yield from _of_path(path, item, "condition.path", "condition.path")
+    tested: list[Operand] = []
     for one in nodes(tree):
         operator, first = one.operator, bare(one.operands[0])
         yield from _CONSTRUCTS.get(operator, ())
@@ -166,12 +171,13 @@ def _of_condition(tree: Node, item: Item, plain: Collection[str]) -> Iterator[Tr
                 yield Trait("existence", "condition.exists", Kind.CONSTRUCT)
                 yield from _of_operand(look_up(item, first.path))
         elif operator not in CONNECTIVES:
-            yield from _of_test(one, [evaluate(operand, item, OPERATORS) for operand in one.operands])
+            tested += (values := [evaluate(operand, item, OPERATORS) for operand in one.operands])
+            yield from _of_test(one, values)
+    yield from _oddities(*tested, *constants_in(tree))
 
 
 def _of_test(test: Node, values: Sequence[Operand]) -> Iterator[Trait]:
     operator, (subject, *others) = test.operator, values
-    yield from _oddities(*values, *constants_in(*test.operands))
     if isinstance(bare(test.operands[0]), Constant):
         yield Trait("value-first")
     if any(isinstance(bare(operand), At) for operand in test.operands[1:]):
@@ -245,6 +251,8 @@ def _of_changes(changes: Sequence[Node], stored: Item | None, key: Item) -> Iter
             if any(other is not target and other[0] == path[0] for other in targets):
                 yield Trait("reading-a-target", "update.old-item", Kind.LOGIC)
         yield from _of_change(change, item)
+    yield from value_traits(_as_item(constants_in(*filter(_sets_a_value, changes))))
+    yield from _oddities(*(value for one in changes if not _sets_a_value(one) for value in _read_by(one, item)))
     within = Counter(target[:length] for target in targets for length in range(1, len(target) + 1))
     if any(isinstance(target[-1], int) and within[target[:-1]] > 1 for target in targets):
         yield Trait("several-in-list", "update.list-positions", Kind.LOGIC)
@@ -258,8 +266,7 @@ def _of_change(change: Node, item: Item) -> Iterator[Trait]:
             yield Trait("parentheses", "update.parentheses", Kind.LOGIC)
         if one.operator == "if_not_exists" and look_up(item, paths_in(one)[0]) is None:
             yield _operands("missing")
-    if change.operator == "SET" and isinstance(value, Constant):
-        yield from value_traits({"v": value.value})
+    if _sets_a_value(change):
         return
     if change.operator == "SET" and isinstance(value, At):
         yield Trait("copy", "update.old-item", Kind.CONSTRUCT)
@@ -273,7 +280,14 @@ def _of_change(change: Node, item: Item) -> Iterator[Trait]:
         if change.operator == "DELETE" and old and kind in old and set(old[kind]) <= set(members):
             yield _operands("emptied")
     yield from (Trait(TYPE_NAMES[kind]) for value in constants_in(change) for kind in value if kind != "S")
+
+
+def _sets_a_value(change: Node) -> bool:
+    return change.operator == "SET" and isinstance(change.operands[-1], Constant)
+
+
+def _read_by(change: Node, item: Item) -> list[Operand]:
     paths = paths_in(change)
     if change.operator in ("SET", "REMOVE"):
         paths = paths[1:]  # these do not read their target
-    yield from _oddities(*constants_in(change), *(look_up(item, path) for path in paths))
+    return [*constants_in(change), *(look_up(item, path) for path in paths)]

@@ -5,6 +5,8 @@ from pstats import Stats
 
 import pytest
 
+from dynacheck.reference.dialects import dialect_of
+from dynacheck.reference.judge import judge
 from dynacheck.strategies.tables import HASH
 from support import Client
 
@@ -39,3 +41,14 @@ def test_the_server_refuses_it_without_weighing_each_copy(name):
 def test_the_server_does_not_store_what_only_its_margin_lets_fit():
     client, body = exchange(*BLOW_UPS["copies of what may weigh nothing"], count=60)
     assert "size to update has exceeded" in client.send("UpdateItem", body).message
+
+
+@pytest.mark.parametrize("name", BLOW_UPS)
+def test_the_judge_does_not_look_at_each_copy_either(name):
+    client, body = exchange(*BLOW_UPS[name])
+    body = {"TransactItems": [{"Update": body}], "ClientRequestToken": "t"}
+    state, request = client.service.store.state, dialect_of("2012-08-10").request("TransactWriteItems", body)
+    reply = client.send("TransactWriteItems", body)
+    with Profile() as profile:
+        verdict = judge(state, request, reply)
+    assert [one for one in verdict.deviations if not one.cosmetic] == [] and Stats(profile).total_calls < MOST_CALLS
