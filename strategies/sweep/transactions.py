@@ -140,6 +140,7 @@ def reads(scope: SweepScope) -> RuleScenarios:
         scenario(send(TRANSACT_GET, *gets), on=(HASH, HASH)), given={"@a": [K0 | OLD, K1 | OLD], "@b": [K0 | NEW]}
     )
     yield "transact-get.order", both
+    yield "transact-get.key", scenario(reading(_entry("Get", K0 | OLD)))  # only the form of the refusal is open
     yield (
         "transact-get.key",
         scenario(reading(_entry("Get"), _entry("Get", _WRONG_KEY), _entry("Get", {"pk": {"N": "2"}}))),

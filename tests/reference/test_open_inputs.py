@@ -1,5 +1,7 @@
 """Inputs of which there is no record fail no target, while their nearest neighbours are still judged."""
 
+import json
+
 import pytest
 
 from dynacheck.reference.dialects import dialect_of
@@ -8,7 +10,7 @@ from dynacheck.reference.server import Service
 from dynacheck.reference.tables import Contents
 from dynacheck.strategies.build import nest
 from dynacheck.strategies.tables import HASH
-from support import Client, error, json_reply
+from support import Client, dynacheck, error, json_reply
 
 KEY, TEXT = {"pk": {"S": "a"}}, {"S": "a"}
 STORED = KEY | {"v": TEXT, "l": {"L": [TEXT]}, "m": {"M": {}}}
@@ -90,6 +92,21 @@ def test_a_false_condition_may_be_reported_before_a_key_update(test, rules):
     assert broken("UpdateItem", body, json_reply(200, {})) == ["update.key"]
     for asked in statements(f"UPDATE tbl REMOVE pk {WHERE} AND {test}(v)"):
         assert bool(unjudged(*asked)) != bool(rules)
+
+
+def test_a_saved_case_of_an_input_that_is_now_open_is_not_checked(tmp_path):
+    body = {"Statements": [{"Statement": "UPDATE @a REMOVE a.x WHERE pk = 'a'"}]}
+    case = {
+        "format": 3,
+        "id": "2012-08-10/statement.set-on-item/batch-execute-update-parent-accepted",
+        "api": "2012-08-10",
+        "tables": {"@a": {"key": [["pk", "S"]]}},
+        "given": {"@a": [KEY]},
+        "steps": [{"operation": "BatchExecuteStatement", "body": body}],
+        "signature": {"operation": "BatchExecuteStatement", "rule": "statement.set-on-item", "symptom": "accepted"},
+    }
+    (path := tmp_path / "case.json").write_text(json.dumps(case))
+    assert "1 not checked" in dynacheck("replay", "reference", path).output
 
 
 @pytest.mark.parametrize("text", ["0e126", "0e-131", "1e2147483648"])
