@@ -1,8 +1,26 @@
 """Public records of AWS's answers, and AWS's documents. No rule was run against AWS by this project."""
 
+import re
 from dataclasses import replace
 
 from .rule import Evidence
+
+# How the path of a record tells which operations it is of.
+_OF_EVERY_WRITE = "returnvalues|returnconsumedcapacity|conditionalcheck\\."
+_MARKS = {
+    "PutItem": f"putitem|{_OF_EVERY_WRITE}",
+    "DeleteItem": f"deleteitem|{_OF_EVERY_WRITE}",
+    "UpdateItem": f"updateitem|test(update|condition|expressionsyntax)|src/expression/|{_OF_EVERY_WRITE}",
+    "GetItem": "(?<!batch)(?<!transact)getitem",
+    "TransactWriteItems": "transactwrite",
+    "TransactGetItems": "transactget",
+    "BatchExecuteStatement": "batchexecutestatement|partiqlbatch",
+    "ExecuteTransaction": "executetransaction|partiqltransaction",
+}
+
+
+def is_of(record: Evidence, operation: str) -> bool:
+    return operation in _MARKS and bool(re.search(_MARKS[operation], record.source.replace("_", ""), re.IGNORECASE))
 
 
 def elsewhere(evidence: Evidence) -> Evidence:
