@@ -107,8 +107,10 @@ def remarks(report: Report) -> list[str]:
     """What a reader should know, although it does not fail the run."""
     totals, said = report.totals, list(report.notes)
     if totals.passing_errors or totals.throttles:
-        setbacks = f"{count(totals.passing_errors, 'server error')} and {count(totals.throttles, 'throttle')}"
-        said.append(f"{setbacks} passed when the request was sent again, in {count(totals.http_requests, 'request')}.")
+        setbacks = [(totals.passing_errors, "server error"), (totals.throttles, "throttle")]
+        met = " and ".join(count(number, what) for number, what in setbacks if number)
+        among = count(totals.http_requests, "request")
+        said.append(f"{met} among {among} passed when the request was sent again. A correct server may do that.")
     if report.unrecorded:
         reasons = "; ".join(f"{number:,}: {reason}" for reason, number in report.unrecorded.items())
         said.append(

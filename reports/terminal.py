@@ -23,7 +23,7 @@ COLOURS = {
     "data": "bold red", "behaviour": "bold yellow", "metadata": "bold cyan", "wording": "bold blue",
     "conforms": "bold green", "deviates": "bold red", "incomplete": "bold yellow",
 }  # fmt: skip
-_ROWS_FOR_A_LIST, _ROWS_FOR_WARNINGS, _ROWS_FOR_DEFECTS, _ROWS_FOR_THE_WORST = 12, 25, 40, 40
+_ROWS_FOR_A_LIST, _ROWS_FOR_WARNINGS, _ROWS_FOR_DEFECTS, _ROWS_FOR_THE_WORST = 10, 20, 36, 35
 _MARK_COLOURS = {"-": "green", "+": "red"}
 _LABEL_WIDTH = 16
 _INDENT = " " * 11

@@ -92,26 +92,16 @@ def test_a_defects_id_is_a_handle_even_after_a_narrow_run_and_without_a_report(f
     assert read_report()["scope"]["rules"] == ["2012-08-10/write.duplicate-key"]
 
 
+class MergesPutsWithAttributes(Hooks):
+    def write(self, table, action, item):
+        (fault("merges-puts") if item and len(item) > 1 else Hooks()).write(table, action, item)
+
+
 def test_a_fix_of_the_smallest_case_alone_does_not_look_whole():
-    broken, right = Service(fault=fault("merges-puts")), Service()
-    report = run(
-        broken,
-        rule=["write.put-replaces", "write.effect"],
-        operation="BatchWriteItem",
-        effort="standard",
-        phase="sweep",
-    )
+    report = run(Service(fault=fault("merges-puts")), rule="write.put-replaces", operation="BatchWriteItem")
     write_report(report, Path("dynacheck-report"))
-    [defect], case = work_list(report), report.findings[0].scenario
-    merges, key = fault("merges-puts"), tuple(case.tables["@a"].key)
-
-    class MendedForOneKeySchema(type(merges)):
-        def write(self, table, action, item):
-            return (Hooks.write if tuple(table.definition.key) == key else type(merges).write)(
-                self, table, action, item
-            )
-
-    with Server(Service(fault=MendedForOneKeySchema())) as partly, Server(right) as wholly:
+    [defect] = work_list(report)
+    with Server(Service(fault=MergesPutsWithAttributes())) as partly, Server(Service()) as wholly:
         assert dynacheck("replay", partly.url, "dynacheck-report").returncode == 0
         done = dynacheck("replay", partly.url, defect.id)
         assert done.returncode == 1 and "its case passes, but" in done.stdout and "FIXED" not in done.stdout
