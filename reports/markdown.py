@@ -69,7 +69,7 @@ def markdown(report: Report, folder: PurePath) -> str:
     ]
     defects = changed(report)
     if defects:
-        what = "Not in the baseline" if has_baseline(report) else "To fix"
+        what = "Worse than the baseline" if has_baseline(report) else "To fix"
         blocks += [f"### {what}: {count(len(defects), 'defect')}, the worst first", _defect_table(defects)]
     if fixed := [f"{fix.label} {fix.id}: {fix.detail}" for fix in fixes(report)] + baseline_changes(report):
         blocks += ["### Since the baseline", _bullets(fixed)]

@@ -112,7 +112,8 @@ def remarks(report: Report) -> list[str]:
         among = count(totals.http_requests, "request")
         said.append(f"{met} among {among} passed when the request was sent again. A correct server may do that.")
     if report.unrecorded:
-        reasons = "; ".join(f"{number:,}: {reason}" for reason, number in report.unrecorded.items())
+        is_one = len(report.unrecorded) == 1
+        reasons = "; ".join(why if is_one else f"{number:,} since {why}" for why, number in report.unrecorded.items())
         said.append(
             f"The baseline has no record of {count(sum(report.unrecorded.values()), 'judged request')} ({reasons}), "
             "so a known defect may hide a new one there."

@@ -93,7 +93,7 @@ class _Page:
         detail = self.finding(shown, replay_command(report, shown.id if worst.in_baseline else worst.id, folder))
         if self.height(detail) > _ROWS_FOR_THE_WORST:  # its requests go, since its end has the difference
             detail[3 : 3 - _ROWS_FOR_THE_WORST] = [Text("  …", "dim")]
-        what = "Not in the baseline" if has_baseline(report) else "To fix"
+        what = "Worse than the baseline" if has_baseline(report) else "To fix"
         lines = [Text(f"{what}: {count(len(defects), 'defect')}." + " The worst:" * bool(others), "bold")]
         lines += [*self._defect(worst), Text(), *detail, *self.legend([shown])]
         listed: list[Text] = []
@@ -111,7 +111,7 @@ class _Page:
         lines += self._listed(baseline_changes(report), "dim")
         if known := sum(defect.known for defect in work_list(report)):
             listing = show_command(folder, "--oneline")
-            lines += self._prose(f"Known from the baseline: {count(known, 'defect')}. `{listing}` lists them.", "dim")
+            lines += self._prose(f"Known from the baseline: {count(known, 'defect')}. `{listing}` lists all.", "dim")
         lines += self._listed([one_line(note, 2000) for note in remarks(report)], "dim")
         lines += self._listed([text[:3000] for text in warnings(report)], "yellow", _ROWS_FOR_WARNINGS)
         where = f"The reports are in {folder}" if saved else "No report could be saved."

@@ -1,10 +1,9 @@
 """The HTML pages in headless Chromium."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from presenting import raced, real
 
 from dynacheck.conformance.comparing import compare_targets
@@ -17,13 +16,6 @@ from support import fault, hostile_report, run
 DUPLICATE = "2012-08-10/write.duplicate-key/two-puts-accepted"
 PHONE = {"viewport": {"width": 390, "height": 740}}
 ENTRIES = "[data-severity]:not([hidden])"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +58,8 @@ def visit(browser, pages):
         return page
 
     yield visit
+    for context in browser.contexts:
+        context.close()
     assert incidents == []
 
 
