@@ -2,11 +2,11 @@
 
 from base64 import b64encode
 
+from ..reference.apis import MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES
 from ..reference.items.values import Item
 from ..reference.tables import Attribute, Index, Table
 
 MAX_TABLES = 8  # of a scenario
-MAX_GLOBAL_INDEXES, MAX_LOCAL_INDEXES = 20, 5  # as on AWS
 MAX_INDEXES = MAX_GLOBAL_INDEXES + MAX_LOCAL_INDEXES
 
 _PK, _SK = Attribute("pk", "S"), Attribute("sk", "S")

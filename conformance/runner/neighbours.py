@@ -17,13 +17,13 @@ _MOST_TABLES = 12  # of each neighbour
 
 
 @contextmanager
-def neighbours(client: TableClient, pool: Pool | None, count: int) -> Generator[None]:
+def neighbours(client: TableClient, pool: Pool, count: int) -> Generator[None]:
     is_over = Event()
 
     def work() -> None:
         with suppress(Inconclusive, Unsupported):  # it may have no room for more tables
             for _ in range(_MOST_TABLES):
-                if is_over.is_set() or not pool:
+                if is_over.is_set():
                     return
                 lease = pool.take(HASH, fresh=True)
                 try:

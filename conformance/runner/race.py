@@ -40,7 +40,7 @@ class _Heard(NamedTuple):
     stretch: int  # between two releases of the clients
 
 
-def race(player: Player, pool: Pool | None = None) -> None:
+def race(player: Player, pool: Pool) -> None:
     if player.client.target.is_serial:  # to find that out again would take two timeouts
         raise Unsupported(_SERIAL)
     # Nobody knows every version that the tables have held by the end, so they are not used again.
@@ -70,7 +70,7 @@ def race(player: Player, pool: Pool | None = None) -> None:
     player.outcome.judged.append(player.position)
 
 
-def _play_on_known_tables(player: Player, pool: Pool | None) -> list[_Heard]:
+def _play_on_known_tables(player: Player, pool: Pool) -> list[_Heard]:
     """A new table may lawfully not be found. If so, the steps are sent once more when that excuse has run out."""
 
     def has_new_table() -> bool:
@@ -86,9 +86,9 @@ def _play_on_known_tables(player: Player, pool: Pool | None) -> list[_Heard]:
     return found + _play(player, pool)
 
 
-def _play(player: Player, pool: Pool | None) -> list[_Heard]:
+def _play(player: Player, pool: Pool) -> list[_Heard]:
     requests = [step.request(player.dialect, player.names) for step in player.scenario.steps]
-    with neighbours(player.client, pool, _NEIGHBOURS if pool and player.leases[1:] else 0):
+    with neighbours(player.client, pool, _NEIGHBOURS if player.leases[1:] else 0):
         records = _send_together(player, requests)
     heard: list[_Heard] = []
     for number, (request, (sent, answered, reply)) in enumerate(zip(requests, records, strict=True)):

@@ -21,8 +21,8 @@ from .timeline import shown_item, timeline
 _WINDOW = 12  # events before the first that cannot be placed
 _MORE_COPIES = 7  # of one request, from eight clients
 _JUDGING_UNITS = 10_000_000  # for each group of events
-# To name an anomaly: in all, and for one search. The name takes at most 12 searches, and shortening gets what is left.
-_NAMING_UNITS, _SEARCH_UNITS = 3_000_000, 200_000
+# To name an anomaly: in all, for one search, and for all the searches that only shorten its timeline.
+_NAMING_UNITS, _SEARCH_UNITS, _SHORTENING_UNITS = 3_000_000, 200_000, 600_000
 _SUMMARIES = {
     Symptom.LOST_WRITE: "Lost write: an acknowledged write is missing afterwards, and nothing replaced it.",
     Symptom.LOST_UPDATE: "Lost update: two writes both went by the item as it was before either.",
@@ -81,7 +81,7 @@ def _deviation(stored: ItemLookup, group: Sequence[Event], everything: Sequence[
     witness = answered[first]
     start, recent = _without_the_past(stored, _until(suspects, witness), witness, budget)
     symptom, culprits = _name(start, recent, witness, everything, reads_are_wrong and len(writes) < len(group), budget)
-    core = _weakened(start, recent, witness, budget)
+    core = _weakened(start, recent, witness, budget.part(_SHORTENING_UNITS))
     # The requests that explain it are shown too, also where the history would be unlawful without them.
     latest = [event for event in recent if event.written & set(witness.places) and event.deadline < witness.sent][-1:]
     shown = dict.fromkeys([*core, *culprits, *(latest if len(core) == 1 else ())])

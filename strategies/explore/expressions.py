@@ -110,7 +110,7 @@ class _Conditions(_Drawing):
     def condition(self, tests: int) -> Node:
         builder = self.builder
         if tests > 1:
-            first, operator = 1 + builder.number(tests - 1), builder.pick(["AND", "OR"])
+            first, operator = 1 + builder.number(tests - 1), "AND" if self.in_statement else builder.pick(["AND", "OR"])
             parts = [self.condition(first), self.condition(tests - first)]
             flat = (
                 inner
@@ -129,7 +129,7 @@ class _Conditions(_Drawing):
 
         Now and then one goes the other way, which shows if it is left out.
         """
-        holds, parts = not self.builder.rarely(3), list[Node]()
+        holds, parts = self.in_statement or not self.builder.rarely(3), list[Node]()
         odd = self.builder.number(count) if self.builder.rarely(4) else None
         for at, test in enumerate(self._test() for _ in range(count)):
             if not any(doubts_about_condition(test, self.item)):
@@ -355,8 +355,9 @@ class _Updates(_Drawing):
             lambda: node("SET", target, node(builder.pick("+-"), At(("absent",)), number)),
             lambda: node("SET", target, node("list_append", At(other), Constant({"L": []}))),
             lambda: node("SET", At((*other, builder.pick(["a", 0]))), number),
-            lambda: node("REMOVE", At((*other, builder.pick(["a", 0])))),
         ]
+        if not self.in_statement:
+            flawed.append(lambda: node("REMOVE", At((*other, builder.pick(["a", 0])))))
         if other != ("absent",) and not (self.in_statement and other[1:]):
             flawed.append(lambda: node(builder.pick(["ADD", "DELETE"]), At(other), strings))
         return builder.pick(flawed)()

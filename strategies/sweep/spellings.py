@@ -40,7 +40,7 @@ _STATEMENTS: list[Action] = [
     Get(_A, K0, ReadOptions(True)),
     Delete(_A, K0, returns="ALL_OLD"),
     Update(_A, K0, changes("SET l = list_append(l, :v), n = n - :w REMOVE b", typed(["b"]), typed(2))),
-    *(Delete(_A, K0, condition=test) for test in _TESTS),
+    *(Delete(_A, K0, condition=test) for test in _TESTS if test.operator != "OR"),  # which is open there
     Check(_A, K0, condition=_TESTS[-1]),
 ]
 _WORDS_AT_ONCE = 6  # where there is no time for each by itself

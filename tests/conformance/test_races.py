@@ -11,10 +11,11 @@ from dynacheck.conformance.runner import client
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.deviations import Symptom
+from dynacheck.reference.history import anomalies
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.strategies.workloads import WORKLOADS, workload_of
-from support import body_of, error
+from support import body_of, error, fault
 
 
 def workloads(name):
@@ -83,3 +84,16 @@ def test_a_race_may_not_find_a_new_table(monkeypatch):
 def test_a_race_must_find_a_table_that_is_no_longer_new(monkeypatch):
     monkeypatch.setattr(client, "_NEW_SECONDS", 0.1)
     assert symptoms(Service(fault=Forgetful(60)), workloads("own_tables")[:1]) == [Symptom.REJECTED]
+
+
+def test_a_run_that_is_stopped_leaves_the_naming_of_an_anomaly(monkeypatch):
+    target, named = Target(Settings(url="reference", settle=0.05), Service(fault=fault("updates-without-lock"))), []
+
+    def stopped_while_naming(*arguments, name=anomalies._deviation):
+        target.stopping = True
+        named.append(name(*arguments))
+
+    monkeypatch.setattr(anomalies, "_deviation", stopped_while_naming)
+    with Run(target) as run, run.interruptible():
+        run.play(workloads("counters")[0])
+    assert run.problems == ["The run was interrupted."] and not named
