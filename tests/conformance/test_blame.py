@@ -100,15 +100,17 @@ def test_an_operator_is_not_blamed_for_its_operand():
 
 
 def test_a_short_reserved_word_is_not_blamed_for_its_quotes():
-    text = """DELETE FROM @a WHERE pk = 'a' AND (attribute_exists("key") OR attribute_exists("key"))"""
+    text = """DELETE FROM @a WHERE pk = 'a' AND begins_with("key", 'a')"""
     given = [{"pk": {"S": "a"}, "key": {"S": "a"}}]
-    found = investigated(lambda body: " OR " in body, statements(EXECUTE_TRANSACTION, text), given=given)
+    found = investigated(lambda body: "begins_with" in body, statements(EXECUTE_TRANSACTION, text), given=given)
     assert found.rule == "statement.test"
 
 
 def test_a_statement_that_misses_its_item_is_not_blamed_for_what_else_it_has():
-    text = "UPDATE @a SET v = 'a' WHERE pk = 'a' AND (attribute_exists(v) OR attribute_exists(w))"
-    assert investigated(lambda body: " OR " in body, statements(EXECUTE_TRANSACTION, text)).rule == "statement.test"
+    text = "UPDATE @a SET v = 'a' WHERE pk = 'a' AND begins_with(v, 'a')"
+    assert (
+        investigated(lambda body: "begins_with" in body, statements(EXECUTE_TRANSACTION, text)).rule == "statement.test"
+    )
 
 
 TEXT = "ı🐳כ.v"
