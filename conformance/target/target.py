@@ -192,23 +192,26 @@ class Target:
         self._transports.append(transport)
         exits.callback(transport.close)
 
-        def send(request: Request) -> Reply:
-            if self.budget:
-                self.budget.charge(request, dialect_of("appsync") if path == GRAPHQL_PATH else version_of(request))
-            self._sent += 1
+        def exchange(request: Request) -> Reply:
             if not service:
-                reply = self._secrets.blank_reply(transport(request))
-                if request.operation in CLEANING and self.signer.keys.failure and reply.denied:
-                    raise NoVerdict(f"{self.signer.keys.failure} The last ones no longer work.")
-                if self.budget:
-                    self.budget.observe(request, reply)
-                return reply
+                return self._secrets.blank_reply(transport(request))
             headers = {
                 **request.headers,
                 **(authorise(_NOWHERE, request) if service.verifies else {}),
                 "host": "127.0.0.1",
             }
             return service.handle(Request(request.body, headers, request.method), path)
+
+        def send(request: Request) -> Reply:
+            if self.budget:
+                self.budget.charge(request, dialect_of("appsync") if path == GRAPHQL_PATH else version_of(request))
+            self._sent += 1
+            reply = exchange(request)
+            if request.operation in CLEANING and self.signer.keys.failure and reply.denied:
+                raise NoVerdict(f"{self.signer.keys.failure} The last ones no longer work.")
+            if self.budget:
+                self.budget.observe(request, reply)
+            return reply
 
         return send
 

@@ -3,7 +3,6 @@
 import pytest
 from playwright.sync_api import expect
 from presenting import real
-from test_pages import browser  # noqa: F401
 
 from dynacheck.conformance.comparing import compare_targets
 from dynacheck.reports.matrix import write_comparison
@@ -24,7 +23,7 @@ def url(tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser, url):  # noqa: F811
+def page(browser, url):
     with browser.new_page(offline=True, viewport={"width": 1280, "height": 800}) as page:
         page.goto(url)
         yield page
