@@ -60,7 +60,7 @@ def print_finding(console: Console, finding: Finding) -> None:
 
 def print_line(console: Console, severity: str, id: str, text: str, marks: Sequence[str]) -> None:
     """A defect or a finding in one line, whatever the width, so that grep can find it."""
-    _print(console, [Text.assemble(_label(severity), (id, "bold"), f"  {one_line(text)}{_bracketed(marks)}")])
+    _print(console, [Text.assemble(_label(severity), (one_line(id), "bold"), f"  {one_line(text)}{_bracketed(marks)}")])
 
 
 def _print(console: Console, lines: list[Text]) -> None:
@@ -91,8 +91,9 @@ class _Page:
         shown = worst_of(worst)
         # The known findings of a defect would fail its replay even after what is new has been mended.
         detail = self.finding(shown, replay_command(report, shown.id if worst.in_baseline else worst.id, folder))
-        if self.height(detail) > _ROWS_FOR_THE_WORST:  # its requests go, since its end has the difference
-            detail[3 : 3 - _ROWS_FOR_THE_WORST] = [Text("  …", "dim")]
+        room = _ROWS_FOR_THE_WORST * (3 if has_baseline(report) else 1)  # which leaves little else to print
+        if len(detail) > room:  # its requests go, since its end has the difference
+            detail[2 : 3 - room] = [Text(f"  … `{show_command(folder, shown.id)}` prints it whole.", "dim")]
         what = "Worse than the baseline" if has_baseline(report) else "To fix"
         lines = [Text(f"{what}: {count(len(defects), 'defect')}." + " The worst:" * bool(others), "bold")]
         lines += [*self._defect(worst), Text(), *detail, *self.legend([shown])]
@@ -166,7 +167,7 @@ class _Page:
         return [
             Text.assemble(_label(defect.severity), first),
             *(Text(_INDENT + line) for line in rest),
-            Text.assemble(_INDENT, (defect.id, "bold"), (f"  ({defect.extent}{new})", "dim")),
+            Text.assemble(_INDENT, (one_line(defect.id), "bold"), (f"  ({defect.extent}{new})", "dim")),
             *(Text(f"{_INDENT}| {one_line(line, room - 3)}", "dim") for line in _telling_lines(output)),
         ]
 
