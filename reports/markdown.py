@@ -26,7 +26,7 @@ from .text import count, one_line
 from .worklist import Defect, work_list
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
-_ROOM_FOR_A_TABLE = 15_000  # characters
+_ROOM_FOR_A_TABLE = 12_000  # characters
 _MAX_LISTED = 30
 MARKS = {"conforms": "✅", "deviates": "❌", "incomplete": "⚠️"}
 

@@ -12,7 +12,6 @@ from .finding import About, Finding
 from .text import one_line, pretty, visible
 
 RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
-_MAX_RELATED = 30
 _STEPS_OF_A_RACE = 4
 
 
@@ -63,8 +62,7 @@ def describe_moment(moment: Moment) -> str:
     return f"{when}, client {moment.client}: {one_line(moment.request)} → {one_line(moment.answer)}"
 
 
-def passages(finding: Finding, width: int, command: str = "", related: Sequence[str] = ()) -> list[Passage]:
-    """`related` has the ids of the findings that probably share its fix."""
+def passages(finding: Finding, width: int, command: str = "") -> list[Passage]:
     found = [Passage("Problem", one_line(finding.summary)), Passage("Rule", finding.requirement)]
     if finding.reason:
         found.append(Passage("Known because", finding.reason))
@@ -74,11 +72,6 @@ def passages(finding: Finding, width: int, command: str = "", related: Sequence[
         found.append(Passage("Timeline", "\n".join(map(describe_moment, in_order(finding.timeline)))))
     found += outcome(finding, width)
     found.append(Passage("Evidence", f"{finding.evidence.grade}: {finding.evidence.url}", "verbatim"))
-    if related:
-        listed = list(related[:_MAX_RELATED])
-        if len(related) > _MAX_RELATED:
-            listed.append(f"and {len(related) - _MAX_RELATED} more")
-        found.append(Passage("Likely same fix", "\n".join(listed)))
     if command:
         found.append(Passage("Replay", command, "verbatim"))
     return found
@@ -96,10 +89,10 @@ def labels(finding: Finding) -> list[str]:
     return [label for label, applies in marks if applies]
 
 
-def plain_finding(finding: Finding, command: str = "", related: Sequence[str] = ()) -> str:
+def plain_finding(finding: Finding, command: str = "") -> str:
     """For JUnit, Markdown and pytest."""
     lines = [" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))])]
-    for label, text, kind in passages(finding, 100, command, related):
+    for label, text, kind in passages(finding, 100, command):
         if kind == "marked":
             lines.append(f"{label} ({LEGEND}):\n{text}")
         else:

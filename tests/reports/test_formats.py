@@ -85,7 +85,8 @@ def test_what_a_target_sends_stays_text():
 
 
 def test_markdown_fits_a_comment_however_many_findings(report):
-    write_report(report.model_copy(update={"findings": report.findings * 200}), OUT)
+    many = [one.model_copy(update={"id": f"{one.id}-{number}"}) for one in report.findings for number in range(200)]
+    write_report(report.model_copy(update={"findings": many}), OUT)
     assert len(text("report.md")) < 65_536 and "The rest is in report.html" in text("report.md")
 
 
