@@ -98,7 +98,8 @@ class _Page:
         lines = [Text(f"{what}: {count(len(defects), 'defect')}." + " The worst:" * bool(others), "bold")]
         lines += [*self._defect(worst), Text(), *detail, *self.legend([shown])]
         listed: list[Text] = []
-        while others and self.height(listed + (entry := self._defect(others[0]))) <= _ROWS_FOR_DEFECTS:
+        room = _ROWS_FOR_DEFECTS if len(detail) <= _ROWS_FOR_THE_WORST else _ROWS_FOR_A_LIST
+        while others and self.height(listed + (entry := self._defect(others[0]))) <= room:
             listed, others = listed + entry, others[1:]
         if listed:
             lines += [Text("The others, from worse to milder:", "bold"), *listed]
