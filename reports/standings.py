@@ -69,10 +69,10 @@ def operations(comparison: Comparison) -> dict[str, list[Standing]]:
 
 def effects(comparison: Comparison) -> dict[str, list[str]]:
     """Each defect counts under the worst effect of its findings. The lesser effects are listed only if they occur."""
-    order, reports = list(EFFECTS), comparison.targets.values()
+    order, reports = list[str](EFFECTS), comparison.targets.values()
     counts = [Counter(min(map(effect_of, one.findings), key=order.index) for one in work_list(r)) for r in reports]
     listed = [effect for effect in order if effect in order[:_MAIN_EFFECTS] or any(own[effect] for own in counts)]
-    rows = {str(effect): [own[effect] for own in counts] for effect in listed} | {"all": [c.total() for c in counts]}
+    rows = {effect: [own[effect] for own in counts] for effect in listed} | {"all": [c.total() for c in counts]}
     return {label: list(map(_figure, row, reports)) for label, row in rows.items()}
 
 
@@ -92,7 +92,9 @@ def _family_of(operation: Operation) -> str:
 def _asked(comparison: Comparison) -> list[tuple[Api, Operation]]:
     """The operations that some run was asked about."""
     scopes = [report.scope for report in comparison.targets.values()]
-    asked = ((api, OPERATIONS[api][name]) for s in scopes for api in s.apis for name in s.operations_in(api))
+    asked: list[tuple[Api, Operation]] = [
+        (api, OPERATIONS[api][name]) for scope in scopes for api in scope.apis for name in scope.operations_in(api)
+    ]
     return list(dict.fromkeys(asked))
 
 

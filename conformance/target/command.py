@@ -16,6 +16,8 @@ _MEMBER = re.compile(r"""([\w.-]+)["']?\s*[:=]\s*["']?([^\s"',;&}]+)""")  # of J
 _RUNS_A_SCRIPT = re.compile(r"-[a-z]*c|eval")
 _REFERENCE = re.compile(r"\$\w+|\$\{\w+\}")
 _PLAIN = re.compile(r".{0,5}|(\d{1,5}[.:])+\d{1,5}|.*\{port\}.*")
+_PLAIN_NAME = re.compile(r"(.*_)?(HOST|REGION|LEVEL|LOG|DEBUG|MODE|SERVICES|DIR|PATH|LANG|TZ)")
+_SWITCHES = ("", "0", "1", "true", "false")
 
 
 class PublicCommand:
@@ -52,9 +54,9 @@ class PublicCommand:
     def _value(self, name: str, value: str) -> str | None:
         within = _secrets_within(value)
         is_secret = bool(within) or names_a_secret(name)
-        if not value or _REFERENCE.fullmatch(value) or (not within and _names_files(value)):
+        if value in _SWITCHES or _REFERENCE.fullmatch(value) or (not within and _names_files(value)):
             return None
-        if not is_secret and _PLAIN.fullmatch(value):
+        if not is_secret and (_PLAIN.fullmatch(value) or _PLAIN_NAME.fullmatch(name)):
             return None
         self.withheld += [(name, value), *within]
         variable = name if name.isidentifier() else re.sub(r"\W", "_", name.lstrip("-").upper())

@@ -22,6 +22,7 @@ def shown(command):
     ("command", "public"),
     [
         ("DB_PASSWORD=hunter2 db {port}", 'DB_PASSWORD="$DB_PASSWORD" db {port}'),
+        ("DB_HOST=tcp://bob:hunter2@db db", 'DB_HOST="$DB_HOST" db'),
         ("PW=abc db", 'PW="$PW" db'),
         ("export LICENCE='hunter 2'; db", 'export LICENCE="${LICENCE?}"; db'),
         ('env A_TOKEN="a \\" b"c db', 'env A_TOKEN="$A_TOKEN" db'),
@@ -47,6 +48,7 @@ def test_a_value_that_could_be_a_secret_becomes_a_variable(command, public):
         "PORT={port} HOST=127.0.0.1 DEBUG=true PYTHONPATH=.:$PYTHONPATH db >log 2>&1",
         'DB_PASSWORD="$MINE" db --no-auth --port {port} --mode=in-memory',
         "sh -c 'exec db --fault lenient-write.key-extra' ''",
+        "DOCKER_HOST=unix:///nonexistent LOG_LEVEL=WARNING AUTH_ENABLED=false db",
         "docker run --rm -p {port}:8000 db:1.2",
     ],
 )
@@ -62,7 +64,7 @@ def test_no_output_has_the_secret_and_the_shown_replay_works():
     assert done.returncode == 1 and not re.search("swordfish|l1cence", everything)
     report = read_report(folder := Path("dynacheck-report"))
     environment = os.environ | {"LICENCE": "l1cence", "PATH": f"{Path(DYNACHECK).parent}:{os.environ['PATH']}"}
-    replay = replay_command(report, report.findings[0], folder)
+    replay = replay_command(report, report.findings[0].id, folder)
     assert subprocess.run(replay, shell=True, env=environment, capture_output=True).returncode == 1
 
 
