@@ -22,6 +22,10 @@ class Fix:
     id: str
     detail: str
 
+    @property
+    def noun(self) -> str:
+        return "finding" if "/" in self.id else "defect"
+
 
 def has_baseline(report: Report) -> bool:
     """Reports before format 4 do not name theirs."""
@@ -89,7 +93,8 @@ def updates(report: Report) -> list[tuple[str, str]]:
         is_whole = kinds["added"] == sizes.get(id) or (kinds["dropped"] == len(changes) and id not in sizes)
         kind = changes[0].kind if is_whole or kinds["refused"] else "changed"
         several = ", ".join(f"{count(number, 'finding')} {what}" for what, number in kinds.items())
-        detail = several if changes[1:] else f"{changes[0].id} {changes[0].kind}: {changes[0].detail}"
+        is_plain = not changes[1:] and changes[0].kind == kind
+        detail = f"{changes[0].id}, {changes[0].detail}" if is_plain else several
         found.append((kind, f"{kind.capitalize()}: {id} ({detail})"))
     return found
 

@@ -79,8 +79,8 @@ def headline(report: Report) -> str:
         parts.append(", ".join(text for is_said, text in some if is_said))
     if tolerated := sum(bool(defect.new) and not any(map(report.fails, defect.new)) for defect in defects):
         parts.append(f"{tolerated} below --fail-on {report.scope.fail_on}")
-    for label, number in Counter(fix.label for fix in fixes(report)).items():
-        parts.append(f"{number} {label.lower()} since the baseline")
+    for (noun, label), number in Counter((fix.noun, fix.label) for fix in fixes(report)).items():
+        parts.append(f"{count(number, noun)} {label.lower()} since the baseline")
     if report.lost:
         parts.append(f"{count(len(report.lost), 'feature')} lost since the baseline")
     if report.baseline_changes is not None:
