@@ -11,8 +11,8 @@ import json
 from itertools import combinations
 from pathlib import Path
 
+from dynacheck.reports.defects.grouping import group
 from dynacheck.reports.document import Report
-from dynacheck.reports.grouping import group
 
 
 def pairs(groups: list[list[str]]) -> set[frozenset[str]]:

@@ -10,9 +10,9 @@ from ..reports.document import Report
 from ..reports.finding import Finding
 from .cases import scenario_of
 from .engine import Run, Schedule
+from .engine.describing.sendable import is_sendable
 from .engine.discovery import Discovery, presentable
 from .engine.run import Progress
-from .engine.sendable import is_sendable
 from .target import Target
 
 

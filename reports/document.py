@@ -10,10 +10,10 @@ from ..reference.apis import Api, Era
 from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import FindingId
+from .defects.grouping import Group, group
 from .files import FORMAT, Record
 from .finding import About as About
 from .finding import Finding
-from .grouping import Group, group
 from .probes import Probes
 
 VERSION = version("dynacheck")

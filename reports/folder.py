@@ -13,9 +13,9 @@ from ..reference.documents import is_array, is_object, member
 from .case import Case
 from .document import Report
 from .files import BadInput, read_document, resolved, validated, write_together
-from .junit import junit
-from .markdown import markdown
-from .pages import badge, html
+from .render.junit import junit
+from .render.markdown import markdown
+from .render.pages import badge, html
 from .text import pretty
 
 MARKER = "Made by dynacheck"

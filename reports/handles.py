@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import PurePath
 
+from .defects.worklist import work_list
 from .document import Finding, Report
-from .worklist import work_list
 
 DEFAULT_FOLDER = "dynacheck-report"
 _TAKING_A_PATH = ("--config", "--ca-bundle")

@@ -7,7 +7,7 @@ from rich.console import Console
 
 from dynacheck.reference.deviations import Moment
 from dynacheck.reports.document import Report
-from dynacheck.reports.terminal import print_report
+from dynacheck.reports.render.terminal import print_report
 from support import ROOT, hunt
 
 TIMELINE = [

@@ -16,7 +16,7 @@ from dynacheck.conformance.settings import Settings, configure
 from dynacheck.conformance.target.budget import AwsBudget
 from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.server import Server, Service
-from dynacheck.reports.rulebook import manual
+from dynacheck.reports.render.rulebook import manual
 from dynacheck.reports.schema import schema
 from support import BATCHES, DYNACHECK, ROOT, dynacheck, fault
 

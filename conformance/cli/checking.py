@@ -59,7 +59,7 @@ def run(
     arguments = dict(locals())
     from ...reports.files import BadInput
     from ...reports.folder import clear, write_report, write_results
-    from ...reports.terminal import print_report
+    from ...reports.render.terminal import print_report
     from .. import updating
     from ..baseline import load_baseline
     from ..engine import check
@@ -146,8 +146,8 @@ def compare(
 ) -> None:
     """Show targets or saved reports side by side, rule by rule."""
     arguments = dict(locals())
+    from ...reports.comparison.matrix import FILES, print_comparison, write_comparison
     from ...reports.folder import claim, write_results
-    from ...reports.matrix import FILES, print_comparison, write_comparison
     from ..comparing import compare_targets
     from . import front
 

@@ -12,8 +12,8 @@ from rich.text import Text
 from ...reports.document import Report
 from ...reports.files import BadInput
 from ...reports.folder import read_report
-from ...reports.summary import sentence
-from ...reports.terminal import Screen, say
+from ...reports.render.summary import sentence
+from ...reports.render.terminal import Screen, say
 from ...reports.text import count, one_line
 from ..cases import check_case
 from ..engine.run import Progress

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...reports.case import Case, HandWritten
+from ...reports.defects.worklist import work_list
 from ...reports.files import BadInput
 from ...reports.folder import COMPARISON
 from ...reports.probes import Probes
-from ...reports.worklist import work_list
 from ..cases import check_case, load_cases
 from ..lookup import Lookup, NothingToLookIn, look_up
 from ..settings import Settings

@@ -9,7 +9,7 @@ from ...reference.rules import SEVERITIES
 from ...reports.case import Case, Fate, HandWritten
 from ...reports.document import Finding
 from ...reports.probes import Probes, probe_of
-from ...reports.terminal import print_finding, say
+from ...reports.render.terminal import print_finding, say
 from ...reports.text import count, one_line
 from ..cases import scenario_of
 from ..engine import Run

@@ -30,11 +30,11 @@ def show(
 ) -> None:
     """Print the defects of the last run and its baseline, the worst first."""
     from ...reference.rules import SEVERITIES
+    from ...reports.defects.news import marks
+    from ...reports.defects.worklist import work_list
     from ...reports.files import BadInput
-    from ...reports.news import marks
-    from ...reports.passages import labels
-    from ...reports.terminal import Screen, print_findings, print_line
-    from ...reports.worklist import work_list
+    from ...reports.render.passages import labels
+    from ...reports.render.terminal import Screen, print_findings, print_line
     from ..lookup import look_up
 
     if unknown := set(severity or ()) - set(SEVERITIES):
@@ -71,7 +71,7 @@ def report(
     from ...reports.files import BadInput, resolved
     from ...reports.folder import read_report, write_report
     from ...reports.merge import merge_shards
-    from ...reports.terminal import Screen, print_report
+    from ...reports.render.terminal import Screen, print_report
 
     parts = [read_report(path) for path in reports]
     merged = merge_shards(parts)
@@ -130,7 +130,7 @@ def rules(
     from contextlib import suppress
 
     from ...reports.handles import may_name_defect, without_variant
-    from ...reports.rulebook import listing, manual
+    from ...reports.render.rulebook import listing, manual
 
     globs = [without_variant(glob)]
     if may_name_defect(glob):
@@ -163,7 +163,7 @@ def cleanup(
     """Remove the tables that killed runs left behind."""
     arguments = dict(locals())
     from ...reports.files import BadInput
-    from ...reports.terminal import say
+    from ...reports.render.terminal import say
     from ...reports.text import count
     from ..cleanup import ages_of_tables, remove_table
     from ..target import Target

@@ -17,9 +17,9 @@ from ...strategies.recipes import condense, map_strings
 from ..cases import case_of
 from ..runner import Sighting
 from .blame import blame
+from .describing.sendable import is_sendable
+from .describing.summaries import summarise
 from .right_reply import right_reply
-from .sendable import is_sendable
-from .summaries import summarise
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
 _MODES = {"race": "The steps are dealt out to eight concurrent clients.", "sdk": "The steps are sent by boto3."}

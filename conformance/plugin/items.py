@@ -9,7 +9,7 @@ from typing import Any, Self
 import pytest
 
 from ...reference.apis import Api
-from ...reports.passages import plain_finding
+from ...reports.render.passages import plain_finding
 from ...reports.text import visible
 from ..baseline import Baseline
 from ..engine import Job, Run, plan

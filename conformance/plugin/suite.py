@@ -8,15 +8,15 @@ from typing import Any
 
 import pytest
 
+from ...reports.defects.news import advice, changed, fixes, marks
+from ...reports.defects.worklist import Defect
 from ...reports.document import Report
 from ...reports.files import BadInput
 from ...reports.folder import clear, write_report, write_results
 from ...reports.handles import show_command
 from ...reports.merge import combine
-from ...reports.news import advice, changed, fixes, marks
-from ...reports.summary import headline, remarks, warnings
+from ...reports.render.summary import headline, remarks, warnings
 from ...reports.text import count, visible
-from ...reports.worklist import Defect
 from ..baseline import Baseline, load_baseline
 from ..engine import Run
 from ..lookup import configured

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from presenting import real
 
 from dynacheck.conformance.comparing import compare_targets
-from dynacheck.reports.matrix import write_comparison
+from dynacheck.reports.comparison.matrix import write_comparison
 
 NAMES = ["moto", "ministack", "dynalite"]
 SEVERITIES = ["data", "behaviour", "metadata"]

@@ -9,8 +9,8 @@ from presenting import raced, real
 from dynacheck.conformance.comparing import compare_targets
 from dynacheck.reference.server import Service
 from dynacheck.reports.comparison import compare
+from dynacheck.reports.comparison.matrix import write_comparison
 from dynacheck.reports.folder import write_report
-from dynacheck.reports.matrix import write_comparison
 from support import fault, hostile_report, run
 
 DUPLICATE = "2012-08-10/write.duplicate-key/two-puts-accepted"

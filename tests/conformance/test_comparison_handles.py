@@ -6,7 +6,7 @@ import pytest
 
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.comparison import compare
-from dynacheck.reports.matrix import write_comparison
+from dynacheck.reports.comparison.matrix import write_comparison
 from support import BATCHES, dynacheck, fault, run
 
 COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"

@@ -18,7 +18,7 @@ from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.operations.tokens import TOKEN
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.comparison import compare
-from dynacheck.reports.summary import lacks, remarks
+from dynacheck.reports.render.summary import lacks, remarks
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.operations.batches import put, write
 from dynacheck.strategies.operations.carriers import STATEMENT_LISTS, UPDATING, changes, send, table

@@ -10,8 +10,8 @@ from presenting import real
 
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.hooks import Hooks
+from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.folder import write_report
-from dynacheck.reports.worklist import work_list
 from support import BATCHES, dynacheck, fault, hunt, ids, read_report, run
 
 KEY = {"pk": {"S": "k"}}

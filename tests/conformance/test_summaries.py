@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mutation import mutated
 
-from dynacheck.conformance.engine.summaries import WIDTH, summarise
+from dynacheck.conformance.engine.describing.summaries import WIDTH, summarise
 from dynacheck.conformance.runner import Sighting
 from dynacheck.reference.deviations import Deviation, Symptom
 from dynacheck.reference.documents import dump

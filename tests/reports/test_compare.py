@@ -12,11 +12,10 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Chaos, Server, Service
-from dynacheck.reports import standings
-from dynacheck.reports.comparison import CaseResult, compare, distinct_cases
+from dynacheck.reports.comparison import CaseResult, compare, distinct_cases, standings
+from dynacheck.reports.comparison.matrix import write_comparison
+from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.folder import compared_reports, write_report
-from dynacheck.reports.matrix import write_comparison
-from dynacheck.reports.worklist import work_list
 from support import BATCHES, NOWHERE, QUICK, ROOT, Tampering, dynacheck, error, fault, run, run_jobs, wait_until
 
 RULES = ["write.count-total", "write.put-replaces"]

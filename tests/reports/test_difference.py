@@ -1,7 +1,7 @@
 from presenting import real
 
-from dynacheck.reports.difference import marked
-from dynacheck.reports.passages import outcome
+from dynacheck.reports.render.difference import marked
+from dynacheck.reports.render.passages import outcome
 from support import hunt
 
 

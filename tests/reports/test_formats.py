@@ -10,7 +10,7 @@ from rich.console import Console
 
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.folder import read_report, write_report
-from dynacheck.reports.terminal import print_report
+from dynacheck.reports.render.terminal import print_report
 from support import HOSTILE, ROOT, dynacheck, hostile_report, hunt, ids, run
 
 OUT = Path("out")

@@ -7,10 +7,10 @@ import pytest
 from presenting import real
 
 from dynacheck.reference.rules import RULES
+from dynacheck.reports.defects.grouping import group
+from dynacheck.reports.defects.ranking import is_ordinary
+from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.document import Report
-from dynacheck.reports.grouping import group
-from dynacheck.reports.ranking import is_ordinary
-from dynacheck.reports.worklist import work_list
 
 
 def made(id, operation, traits="", rule=None, invalid=False, severity="behaviour", message="", **members):

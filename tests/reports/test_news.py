@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from presenting import real, shown
 
+from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.document import BaselineChange, Fixed
 from dynacheck.reports.folder import write_report
-from dynacheck.reports.worklist import work_list
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ import pytest
 from presenting import raced, real, shown
 
 from dynacheck.reference.server import Service
-from dynacheck.reports.areas import area_of
+from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.document import BaselineChange, Fixed
 from dynacheck.reports.folder import write_report
+from dynacheck.reports.render.areas import area_of
 from dynacheck.reports.text import one_line
-from dynacheck.reports.worklist import work_list
 from support import Tampering, body_of, error, hunt, json_reply, run
 
 OUT = Path("out")

@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ...reference.assertions import Refused, Steady
-from ...reference.deviations import Symptom
-from ...reference.documents import Json, children, dump, is_array, is_object, member, walk
-from ...reference.http import Reply
-from ...reference.model.objections import Stage
-from ...reference.model.traits import LAGGING
-from ...reports.text import visible
-from ...strategies.names import SYMBOL
-from ...strategies.recipes import map_strings
-from ..runner import Sighting
+from ....reference.assertions import Refused, Steady
+from ....reference.deviations import Symptom
+from ....reference.documents import Json, children, dump, is_array, is_object, member, walk
+from ....reference.http import Reply
+from ....reference.model.objections import Stage
+from ....reference.model.traits import LAGGING
+from ....reports.text import visible
+from ....strategies.names import SYMBOL
+from ....strategies.recipes import map_strings
+from ...runner import Sighting
 from .literals import abridged, difference, literal, path_of, unmatched
 from .phrases import Phrases
 

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from ..reference.apis import Api
-from ..reference.deviations import Moment
-from ..reference.documents import Json, fingerprint
-from ..reference.operations import OPERATIONS
-from ..reference.rules import RULES, SEVERITIES, Severity
-from .areas import area_of
-from .case import Fate
+from ...reference.apis import Api
+from ...reference.deviations import Moment
+from ...reference.documents import Json, fingerprint
+from ...reference.operations import OPERATIONS
+from ...reference.rules import RULES, SEVERITIES, Severity
+from ..case import Fate
+from ..defects.grouping import Group
+from ..defects.worklist import work_list
+from ..document import REFERENCE, STOPPED_ANSWERING, VERSION, Report, RuleResult, Status
+from ..files import Record
+from ..finding import About, Finding
+from ..render.areas import area_of
+from ..render.summary import JUDGED, Score
 from .changes import Change, change_between
-from .document import REFERENCE, STOPPED_ANSWERING, VERSION, Report, RuleResult, Status
-from .files import Record
-from .finding import About, Finding
-from .grouping import Group
-from .summary import JUDGED, Score
-from .worklist import work_list
 
 _DIED = "It died before the end of its run, and what was to come is unjudged. With --start it would be restarted."
 _UNTESTED = "none of its replies in this run put the rule to the test"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..reference.documents import Json, fingerprint, is_array, is_object
-from .text import pretty, visible
+from ...reference.documents import Json, fingerprint, is_array, is_object
+from ..text import pretty, visible
 
 LEGEND = "- expected, + actual"
 _MAX_CONTEXT = 3  # equal elements in a row

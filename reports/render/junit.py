@@ -3,13 +3,13 @@
 from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
-from .document import Report, RuleResult
-from .handles import portable, replay_command
-from .news import advice, fixes, marks
+from ..defects.news import advice, fixes, marks
+from ..defects.worklist import Defect, work_list
+from ..document import Report, RuleResult
+from ..handles import portable, replay_command
+from ..text import one_line, visible
 from .passages import plain_finding
 from .summary import JUDGED, baseline_changes, headline, lacks, options, remarks, sentence
-from .text import one_line, visible
-from .worklist import Defect, work_list
 
 
 def junit(report: Report, folder: PurePath) -> str:

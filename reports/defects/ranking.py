@@ -1,9 +1,9 @@
 """Which findings an ordinary application would meet first."""
 
-from ..reference.deviations import Symptom
-from ..reference.rules import RULES, SEVERITIES
+from ...reference.deviations import Symptom
+from ...reference.rules import RULES, SEVERITIES
+from ..finding import Finding
 from .effects import EFFECTS, effect_of
-from .finding import Finding
 
 # The traits of everyday requests. Any other is exotic.
 _EVERYDAY = {

@@ -5,9 +5,9 @@ import re
 from base64 import b64decode
 from contextlib import suppress
 
-from ...reference.documents import Json, Path, children, fingerprint, is_array, is_object
-from ...reference.items.sizes import scalar_bytes, utf8_length
-from ...reference.items.values import SETS, canonical, unwrap
+from ....reference.documents import Json, Path, children, fingerprint, is_array, is_object
+from ....reference.items.sizes import scalar_bytes, utf8_length
+from ....reference.items.values import SETS, canonical, unwrap
 
 _LONGEST_TEXT, _LONGEST_BINARY, _MOST_ELEMENTS, _MOST_LEVELS = 36, 8, 4, 4
 _MOST_READ = 10_000

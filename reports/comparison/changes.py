@@ -1,9 +1,9 @@
 """What was fixed and what regressed between two reports of one target."""
 
-from .document import Finding, Report
-from .files import Record
-from .probes import job_of, leeway, within
-from .summary import JUDGED
+from ..document import Finding, Report
+from ..files import Record
+from ..probes import job_of, leeway, within
+from ..render.summary import JUDGED
 
 
 class Change(Record):

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from .document import BaselineChange, Finding, Fixed, Report
-from .passages import labels
-from .text import count, one_line
+from ..document import BaselineChange, Finding, Fixed, Report
+from ..render.passages import labels
+from ..text import count, one_line
 from .worklist import Defect, work_list
 
 Standing = Literal["regression", "new", "further symptoms", "known"]

@@ -1,10 +1,10 @@
 """Whether an application could run into a finding: only if an SDK can send its requests."""
 
-from ...reference.documents import walk
-from ...reference.model.objections import Stage
-from ...reference.model.traits import STRING_FOR_BOOLEAN, UNKNOWN_MEMBER
-from ...strategies import Scenario
-from ...strategies.distortions import SPELLINGS
+from ....reference.documents import walk
+from ....reference.model.objections import Stage
+from ....reference.model.traits import STRING_FOR_BOOLEAN, UNKNOWN_MEMBER
+from ....strategies import Scenario
+from ....strategies.distortions import SPELLINGS
 
 _USUAL_DISTORTIONS = {None, "accept-gzip", *SPELLINGS}
 _UNTYPED = {trait.tag for trait in (STRING_FOR_BOOLEAN, UNKNOWN_MEMBER)}

@@ -9,12 +9,14 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ..reference.rules import SEVERITIES, UNJUDGED
-from . import difference, handles, news, passages, summary, symbols, text
+from ...reference.rules import SEVERITIES, UNJUDGED
+from .. import handles, text
+from ..defects import news
+from ..defects.effects import EFFECTS, MEANINGS, effect_of
+from ..defects.worklist import work_list
+from ..document import Report
+from . import difference, passages, summary, symbols
 from .areas import area_of
-from .document import Report
-from .effects import EFFECTS, MEANINGS, effect_of
-from .worklist import work_list
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _BADGE_COLOURS = {"conforms": "#1a7f37", "deviates": "#b42318", "incomplete": "#6b7280"}

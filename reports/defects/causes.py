@@ -2,11 +2,11 @@
 
 import re
 
-from ..reference.deviations import Symptom
-from ..reference.model import traits
-from ..reference.operations import Operation
-from ..reference.rules import RULES
-from .finding import Finding
+from ...reference.deviations import Symptom
+from ...reference.model import traits
+from ...reference.operations import Operation
+from ...reference.rules import RULES
+from ..finding import Finding
 
 # Checks that one piece of a server makes together. The first pattern that fits a rule decides.
 _CHECKS = {

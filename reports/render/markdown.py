@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from ..reference.rules import SEVERITIES
-from .document import Finding, Report
-from .handles import portable, replay_command
-from .news import advice, changed, fixes, has_baseline, marks, worst_of
+from ...reference.rules import SEVERITIES
+from ..defects.news import advice, changed, fixes, has_baseline, marks, worst_of
+from ..defects.worklist import Defect, work_list
+from ..document import Finding, Report
+from ..handles import portable, replay_command
+from ..text import count, one_line
 from .passages import plain_finding
 from .summary import (
     baseline_changes,
@@ -22,8 +24,6 @@ from .summary import (
     work_done,
 )
 from .symbols import explanation
-from .text import count, one_line
-from .worklist import Defect, work_list
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
 _ROOM_FOR_A_TABLE = 12_000  # characters

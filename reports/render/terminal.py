@@ -9,15 +9,15 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from ..defects.news import advice, changed, fixes, has_baseline, marks, worst_of
+from ..defects.worklist import Defect, work_list
+from ..document import Finding, Report
+from ..handles import replay_command, show_command
+from ..text import count, one_line, visible
 from .difference import LEGEND
-from .document import Finding, Report
-from .handles import replay_command, show_command
-from .news import advice, changed, fixes, has_baseline, marks, worst_of
 from .passages import Passage, labels, passages
 from .summary import baseline_changes, headline, name_of, options, remarks, scores, unjudged, warnings, work_done
 from .symbols import explanation
-from .text import count, one_line, visible
-from .worklist import Defect, work_list
 
 COLOURS = {
     "data": "bold red", "behaviour": "bold yellow", "metadata": "bold cyan", "wording": "bold blue",

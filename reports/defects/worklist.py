@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..reference.rules import SEVERITIES, Severity
-from .document import Finding, Report
+from ...reference.rules import SEVERITIES, Severity
+from ..document import Finding, Report
+from ..text import count, one_line
 from .grouping import group
-from .text import count, one_line
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from ..reference.rules import RULES, UNJUDGED, Evidence, Rule, matches
+from ...reference.rules import RULES, UNJUDGED, Evidence, Rule, matches
+from ..defects.effects import MEANINGS
+from ..files import BadInput
 from .areas import area_of
-from .effects import MEANINGS
-from .files import BadInput
 from .markdown import table
 
 _INTRODUCTION = """\

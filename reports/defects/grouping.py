@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from ..reference.deviations import Symptom
-from ..reference.documents import walk
+from ...reference.deviations import Symptom
+from ...reference.documents import walk
+from ..files import Record
+from ..finding import Finding
+from ..text import count
 from .causes import cause_of, is_of_the_handler, lacks_check, own_cause_of, shared_rule
-from .files import Record
-from .finding import Finding
 from .ranking import rank
-from .text import count
 
 # These come with many causes, and so tell none.
 _STOCK_MESSAGES = re.compile(

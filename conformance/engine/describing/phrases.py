@@ -4,20 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ...reference.actions import Action, Get, Put, trees_of
-from ...reference.apis import KB, MAX_KEY_BYTES
-from ...reference.documents import Json, Object, is_array, is_object, member
-from ...reference.expressions.syntax import is_plain_name
-from ...reference.expressions.trees import paths_in
-from ...reference.items.sizes import item_size, scalar_bytes, utf8_length
-from ...reference.items.values import Item, canonical_item
-from ...reference.model.objections import Stage
-from ...reference.operations import Examination
-from ...reference.rules import RULES
-from ...strategies import Names, Step
-from ...strategies.distortions import DISTORTIONS
-from ...strategies.names import DEFINED, SYMBOL
-from ...strategies.recipes import expand
+from ....reference.actions import Action, Get, Put, trees_of
+from ....reference.apis import KB, MAX_KEY_BYTES
+from ....reference.documents import Json, Object, is_array, is_object, member
+from ....reference.expressions.syntax import is_plain_name
+from ....reference.expressions.trees import paths_in
+from ....reference.items.sizes import item_size, scalar_bytes, utf8_length
+from ....reference.items.values import Item, canonical_item
+from ....reference.model.objections import Stage
+from ....reference.operations import Examination
+from ....reference.rules import RULES
+from ....strategies import Names, Step
+from ....strategies.distortions import DISTORTIONS
+from ....strategies.names import DEFINED, SYMBOL
+from ....strategies.recipes import expand
 from .literals import abridged, is_value, literal, name_of, quoted
 
 _FEW = 3  # more entries or tables than this are counted, and not described

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from ..reference.deviations import Moment
-from ..reference.documents import Json
-from ..reference.tables import Attribute, Table
-from .case import Case
+from ...reference.deviations import Moment
+from ...reference.documents import Json
+from ...reference.tables import Attribute, Table
+from ..case import Case
+from ..finding import About, Finding
+from ..text import one_line, pretty, visible
 from .difference import LEGEND, Line, marked
-from .finding import About, Finding
-from .text import one_line, pretty, visible
 
 RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
 _STEPS_OF_A_RACE = 4

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from .case import Script
+from ..case import Script
 
 _MEANINGS = {
     r"@[a-z]\b": "@a is a table that dynacheck creates",

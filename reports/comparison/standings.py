@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ..reference.apis import Api
-from ..reference.operations import OPERATIONS, Operation
+from ...reference.apis import Api
+from ...reference.operations import OPERATIONS, Operation
+from ..defects.effects import EFFECTS, effect_of
+from ..defects.ranking import is_ordinary
+from ..defects.worklist import work_list
+from ..document import Report
+from ..finding import Finding
+from ..text import count
+from . import Comparison
 from .changes import Change
-from .comparison import Comparison
-from .document import Report
-from .effects import EFFECTS, effect_of
-from .finding import Finding
-from .ranking import is_ordinary
-from .text import count
-from .worklist import work_list
 
 _MAIN_EFFECTS = 5
 _FAMILIES = {"single": "Single items", "batch": "Batches", "transaction": "Transactions", "statements": "PartiQL"}

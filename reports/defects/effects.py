@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from ..reference.deviations import Symptom
-from ..reference.rules import Severity
-from .finding import Finding
+from ...reference.deviations import Symptom
+from ...reference.rules import Severity
+from ..finding import Finding
 
 Effect = Literal[
     "wrong data",

@@ -7,14 +7,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..reference.rules import SEVERITIES
-from . import standings
-from .comparison import Comparison
-from .folder import COMPARISON, marked, swap_in
-from .markdown import escape, fitted, table
-from .pages import render
-from .terminal import say
-from .text import count, one_line
+from ...reference.rules import SEVERITIES
+from ..folder import COMPARISON, marked, swap_in
+from ..render.markdown import escape, fitted, table
+from ..render.pages import render
+from ..render.terminal import say
+from ..text import count, one_line
+from . import Comparison, standings
 
 Grid = tuple[str, list[list[str]]]  # a title, and rows that have a cell for each target after their own
 
