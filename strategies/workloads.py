@@ -5,10 +5,8 @@ A workload gives the step of each client in each turn. The runner deals a scenar
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 from ..reference.actions import Action, Check, Delete, Get, Put, ReadOptions, Update
-from ..reference.apis import Api
 from ..reference.items.values import Item
 from ..reference.operations import Operation
 from ..reference.operations.batch_execute import BATCH_EXECUTE
@@ -18,7 +16,6 @@ from ..reference.operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDAT
 from ..reference.operations.tokens import TOKEN
 from ..reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ..reference.tables import Table
-from .build import translate
 from .operations.carriers import STATEMENT_LISTS, TRANSACTIONS, changes, condition, send, table
 from .scenario import Scenario, Step
 from .tables import HASH, K0, K1, K2, RANGE, key
@@ -232,15 +229,3 @@ WORKLOADS = [
     *(Workload("transact.read-committed", one, _doomed_updates, [K0]) for one in TRANSACTIONS),
     *(Workload("transact.token-concurrent", one, _token_copies, _ACCOUNTS[:1]) for one in TRANSACTIONS),
 ]
-
-
-def workload_of(race: Scenario) -> str:
-    """The name of the workload that has all its steps, however they are dealt out. Empty if none has."""
-    steps = {(step.operation, step.text) for step in race.steps}
-    return next((name for name, own in _steps_of_workloads(race.api).items() if steps <= own), "")
-
-
-@cache
-def _steps_of_workloads(api: Api) -> dict[str, set[tuple[str, bytes]]]:
-    whole = {one.name: translate(one.scenario(one.turns), api) for one in WORKLOADS}
-    return {name: {(step.operation, step.text) for step in race.steps} for name, race in whole.items()}

@@ -14,7 +14,7 @@ from dynacheck.reference.deviations import Symptom
 from dynacheck.reference.history import anomalies
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.hooks import Hooks
-from dynacheck.strategies.workloads import WORKLOADS, workload_of
+from dynacheck.strategies.workloads import WORKLOADS
 from support import body_of, error, fault
 
 
@@ -34,10 +34,6 @@ def symptoms(service, races):
 def test_stale_reads_conflicts_and_rare_errors_are_lawful(name):
     chaos = Chaos(stale=0.7, conflicts=0.1, errors=0.02, unprocessed=0.1)
     assert symptoms(Service(chaos), workloads(name)[:1]) == []
-
-
-def test_a_race_tells_its_workload():
-    assert [workload_of(one.scenario(4, shift=2)) for one in WORKLOADS] == [one.name for one in WORKLOADS]
 
 
 class Outage(Hooks):

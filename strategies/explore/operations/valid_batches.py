@@ -123,4 +123,4 @@ def _attributes(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> 
 def _expression(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> ReadOptions:
     keys = [(name,) for name, _ in builder.tables[symbol].key if builder.api == "appsync"]
     paths = selected_paths(builder, symbol, builder.stored_in(symbol), keys) or [("v",)]
-    return projecting(paths, options, placeholders(builder), builder.pick([", ", ",", ", ", ",", " , ", ",\n"]))
+    return projecting(paths, options, placeholders(builder), builder.pick([", ", ","]))
