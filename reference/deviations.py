@@ -195,17 +195,19 @@ class Deviations(list[Deviation]):
         self._api: Api = api
         self._own_rule = own_rule
         self.checked: set[str] = set()
-        self._stated: dict[str, list[Assertion]] = {}
+        self._stated: list[tuple[Assertion, tuple[str, ...]]] = []
 
     def expect(self, assertion: Assertion, *subjects: str) -> None:
         """State what must hold, whether or not it does. A subject is a rule, "rule/symptom", or "stored"."""
-        for subject in subjects:
-            rule, slash, symptom = subject.partition("/")
-            self._stated.setdefault(self._own_rule(rule) + slash + symptom, []).append(assertion)
+        self._stated.append((assertion, subjects))
 
     def assertions_for(self, rule: str, symptom: Symptom) -> list[Assertion]:
-        own = self._stated.get(f"{rule}/{symptom}")
-        return own or self._stated.get("stored" if symptom.is_of_storage and rule not in _OF_HANDED_BACK else rule, [])
+        own = self._about(f"{rule}/{symptom}")
+        return own or self._about("stored" if symptom.is_of_storage and rule not in _OF_HANDED_BACK else rule)
+
+    def _about(self, wanted: str) -> list[Assertion]:
+        stated = ((assertion, *subject.partition("/")) for assertion, subjects in self._stated for subject in subjects)
+        return [assertion for assertion, rule, slash, rest in stated if self._own_rule(rule) + slash + rest == wanted]
 
     def completed(self, deviation: Deviation) -> Deviation:
         """The deviation with its rules renamed to the operation's own, and with its assertion filled in."""

@@ -16,7 +16,7 @@ def evidence_of(case: Case) -> Evidence:
     tags |= {operation.tag, operation.tag.partition("-")[0]}
     rule = _underlying(case, tags)
     found = rule.evidence_for(case.api, tags)
-    return found if operation.is_batch else _graded(found, rule, operation)
+    return found if operation.in_first_release else _graded(found, rule, operation)
 
 
 def _underlying(case: Case, tags: Collection[str]) -> Rule:

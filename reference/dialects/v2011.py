@@ -79,7 +79,7 @@ class V2011(V2012):
 
     def decode_reply(self, reply: Reply, exam: Examination) -> Answer:
         answer, reads = super().decode_reply(reply, exam), exam.operation.read_only
-        if answer.outcome != "success" or not is_object(answer.document) or not exam.operation.is_batch:
+        if answer.outcome != "success" or not is_object(answer.document) or not exam.operation.unprocessed:
             return answer
         modern, tables = dict(answer.document), {table.name: table.definition for table in exam.tables}
         for name in modern.keys() & _UNPROCESSED:
@@ -98,7 +98,7 @@ class V2011(V2012):
 
     def encode_reply(self, body: Object, exam: Examination, choose: Chooser) -> Object:
         older = {name: value for name, value in body.items() if name not in ("ConsumedCapacity", "Responses")}
-        if not exam.operation.is_batch:
+        if not exam.operation.unprocessed:
             return older | {UNITS: member(body, "ConsumedCapacity", "CapacityUnits")}
         responses: Object = {label: {"Items": items} for label, items in body.get("Responses", {}).items()}
         if choose():

@@ -54,7 +54,7 @@ class V2012(Dialect):
 
     def _as_resent(self, document: Json, operation: Operation) -> Json:
         """Work that is handed back means what a server would read in it, if it were sent again."""
-        if not operation.is_batch or not (left := member(document, *operation.unprocessed)):
+        if not operation.unprocessed or not (left := member(document, *operation.unprocessed)):
             return document
         objections = Objections(self.api, self.limits, operation.subjects)
         meant = shapes.read(left, self._shape(operation)[TABLES], objections)

@@ -3,7 +3,7 @@
 An update is a sequence of changes. Each is a node whose operator is a verb, and whose first operand is its target.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,6 +47,16 @@ class Node:
     operator: str  # or the name of a function
     operands: tuple["Tree", ...]
 
+    @cached_property
+    def descendants(self) -> list["Tree"]:
+        """Parents first, from left to right. It takes any depth."""
+        found, pending = list[Tree](), list(reversed(self.operands))
+        while pending:
+            found.append(tree := pending.pop())
+            if isinstance(tree, Node):
+                pending += reversed(tree.operands)
+        return found
+
 
 Tree = At | Constant | Placeholder | Node
 
@@ -59,17 +69,15 @@ def at(*path: str | int) -> At:
     return At(path)
 
 
-def subtrees(*trees: Tree) -> Iterator[Tree]:
-    """Parents first, from left to right. It takes any depth."""
-    pending = list(reversed(trees))
-    while pending:
-        yield (tree := pending.pop())
-        if isinstance(tree, Node):
-            pending += reversed(tree.operands)
+def subtrees(*trees: Tree) -> list[Tree]:
+    found: list[Tree] = []
+    for tree in trees:
+        found += [tree, *tree.descendants] if isinstance(tree, Node) else [tree]
+    return found
 
 
-def nodes(*trees: Tree) -> Iterator[Node]:
-    return (tree for tree in subtrees(*trees) if isinstance(tree, Node))
+def nodes(*trees: Tree) -> list[Node]:
+    return [tree for tree in subtrees(*trees) if isinstance(tree, Node)]
 
 
 def paths_in(*trees: Tree) -> list[Path]:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ..caching import cached_if_short
+
 _LITERAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?)(\d+))?")
 _SMALL_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,20}")
 
@@ -35,6 +37,7 @@ class Number(NamedTuple):
         return ("-" if self.negative else "") + whole + (f".{fraction}" if fraction else "")
 
 
+@cached_if_short
 def parse(text: str) -> Number:
     literal = _LITERAL.fullmatch(text)
     if not literal:
@@ -55,6 +58,7 @@ def parse(text: str) -> Number:
     return Number(sign == "-", digits, magnitude)
 
 
+@cached_if_short
 def normalise(text: str) -> str:
     """The one spelling in which AWS returns this number."""
     return text if _SMALL_INTEGER.fullmatch(text) else str(parse(text))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..caching import cached_if_short
 from .numbers import parse
-from .values import SETS, Item, Value, unwrap
+from .values import Item, Value
 
 # The Developer Guide calls the three bytes of a list or map an estimate; no record weighs SS or NS to the byte.
 _CONTAINER_MARGIN = 4
@@ -34,44 +35,47 @@ def utf8_length(text: str) -> int:
 def scalar_bytes(kind: str, text: str) -> int:
     if kind == "N":
         return _number_size(text).bytes
-    return utf8_length(text) if kind == "S" else len(text.rstrip("=")) * 3 // 4
+    return utf8_length(text) if kind == "S" else _binary_bytes(text)
 
 
 def item_size(item: Item) -> Size:
-    return _members_size(item, {})
+    return Size(*_weigh(item.values(), {}, utf8_length("".join(item))))
 
 
-def _members_size(item: Item, known: dict[int, Size]) -> Size:
-    size = margin = 0
-    for name, value in item.items():
+def _weigh(values: Iterable[Value], known: dict[int, tuple[int, int]], size: int) -> tuple[int, int]:
+    """`size` with their bytes added, and their margin. The copies that an update makes are one object, weighed once."""
+    margin = 0
+    for value in values:
         if "S" in value:  # by far the commonest, so spared the general way
-            size += utf8_length(name + value["S"])
+            size += utf8_length(value["S"])
         else:
-            own = _shared_size(value, known)
-            size, margin = size + utf8_length(name) + own.bytes, margin + own.margin
-    return Size(size, margin)
+            own = known.get(id(value)) or known.setdefault(id(value), _value_size(value, known))
+            size, margin = size + own[0], margin + own[1]
+    return size, margin
 
 
-def _shared_size(value: Value, known: dict[int, Size]) -> Size:
-    """The copies that an update makes are one object, which is weighed once."""
-    if id(value) not in known:
-        known[id(value)] = _value_size(value, known)
-    return known[id(value)]
-
-
-def _value_size(value: Value, known: dict[int, Size]) -> Size:
-    kind, content = unwrap(value)
-    if kind in ("BOOL", "NULL"):
-        return Size(1)
+def _value_size(value: Value, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
+    ((kind, content),) = value.items()
+    if kind == "N":
+        return _number_size(content)
     if kind in ("L", "M"):
-        elements = [_members_size(content, known)] if kind == "M" else [_shared_size(one, known) for one in content]
-        return total([Size(3 + len(content), _CONTAINER_MARGIN), *elements])
-    if kind in SETS:
-        margin = {"SS": _CONTAINER_MARGIN + len(content), "NS": _CONTAINER_MARGIN, "BS": 0}[kind]
-        return total([Size(0, margin), *(_value_size({SETS[kind]: element}, known) for element in content)])
-    return _number_size(content) if kind == "N" else Size(scalar_bytes(kind, content))
+        elements, names = (content, "") if kind == "L" else (content.values(), "".join(content))
+        size, margin = _weigh(elements, known, 3 + len(content) + utf8_length(names))
+        return size, margin + _CONTAINER_MARGIN
+    if kind == "SS":
+        return utf8_length("".join(content)), _CONTAINER_MARGIN + len(content)
+    if kind == "NS":
+        return total([Size(0, _CONTAINER_MARGIN), *map(_number_size, content)])
+    if kind == "BS":
+        return sum(map(_binary_bytes, content)), 0
+    return _binary_bytes(content) if kind == "B" else 1, 0
 
 
+def _binary_bytes(text: str) -> int:
+    return len(text.rstrip("=")) * 3 // 4
+
+
+@cached_if_short
 def _number_size(text: str) -> Size:
     negative, digits, magnitude = parse(text)
     if not digits:

@@ -4,6 +4,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from ..caching import cached_if_short
 from ..documents import Json, Object, fingerprint, is_array, is_object
 from .numbers import normalise
 
@@ -20,7 +21,7 @@ TYPE_NAMES = {
 _SCALARS: dict[str, Callable[[str], str]] = {
     "S": str,
     "N": normalise,
-    "B": lambda text: b64encode(b64decode(text, validate=True)).decode(),
+    "B": cached_if_short(lambda text: b64encode(b64decode(text, validate=True)).decode()),
 }
 
 
@@ -51,9 +52,9 @@ def canonical(value: Json) -> Value:
     if is_object(value) and len(value) == 1:
         ((kind, content),) = value.items()
         if kind in _SCALARS and isinstance(content, str):
-            return {kind: _SCALARS[kind](content)}
-        if kind in SETS and is_array(content):
-            return {kind: sorted(canonical({SETS[kind]: element})[SETS[kind]] for element in content)}
+            return value if kind == "S" else {kind: _SCALARS[kind](content)}
+        if kind in SETS and is_array(content) and set(map(type, content)) <= {str}:
+            return {kind: sorted(map(_SCALARS[SETS[kind]], content))}
         if kind == "L" and is_array(content):
             return {kind: [canonical(element) for element in content]}
         if kind == "M":

@@ -1,12 +1,14 @@
 """The judge holds a reply against every outcome that the model allows. It is pure, and no reply makes it raise."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..apis import Api
 from ..deviations import Deviation, Deviations
 from ..dialects import Dialect, dialect_of
 from ..http import CANCELLED, IN_PROGRESS, Reply, Request
+from ..model.traits import Traits
+from ..operations import Examination
 from ..operations.operation import Result
 from ..tables import Contents, State
 from .audit import audit, audit_index
@@ -22,23 +24,42 @@ from .returned import judge_returned
 from .traits import traits_of
 from .verdict import Verdict
 
-__all__ = ["Deviation", "Verdict", "audit", "audit_index", "judge"]
+__all__ = ["Deviation", "Prepared", "Verdict", "audit", "audit_index", "judge", "judge_reply", "prepare"]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What can be known of an exchange before its reply is there."""
+
+    request: Request
+    dialect: Dialect
+    exam: Examination
+    traits: Traits
 
 
 def judge(state: Mapping[str, Contents], request: Request, reply: Reply, api: Api | Dialect = "2012-08-10") -> Verdict:
     """Say which rules the reply breaks and which state follows. Never changes `state`."""
+    return judge_reply(prepare(state, request, api), reply)
+
+
+def prepare(state: Mapping[str, Contents], request: Request, api: Api | Dialect = "2012-08-10") -> Prepared:
     dialect = dialect_of(api) if isinstance(api, str) else api
-    if not isinstance(state, State):
-        state = State(state)
-    exam = dialect.examine(request, state)
-    answer, deviations = dialect.decode_reply(reply, exam), Deviations(exam.api, exam.operation.subjects.outcome_rule)
-    verdict = Verdict(exam, answer, traits_of(exam, state), state, Possible(state), deviations)
+    exam = dialect.examine(request, state if isinstance(state, State) else State(state))
+    return Prepared(request, dialect, exam, traits_of(exam, exam.state))
+
+
+def judge_reply(prepared: Prepared, reply: Reply) -> Verdict:
+    """The same preparation serves any number of replies."""
+    request, exam = prepared.request, prepared.exam
+    answer = prepared.dialect.decode_reply(reply, exam)
+    deviations = Deviations(exam.api, exam.operation.subjects.outcome_rule)
+    verdict = Verdict(exam, answer, prepared.traits, exam.state, Possible(exam.state), deviations)
     if request.method == "GET":
         judge_health(verdict, reply)
         return verdict
     if exam.api != "appsync":
         judge_headers(verdict, request, reply)
-    is_refused_whole = answer.outcome == "refusal" and not exam.operation.is_batch
+    is_refused_whole = answer.outcome == "refusal" and not exam.operation.may_refuse_halfway
     may_have_used_its_token = exam.token and not exam.invalid  # then what the token means later is unknown
     if exam.unjudged and is_refused_whole and not may_have_used_its_token:
         pass  # its open corner may be why, but the tables must be as they were

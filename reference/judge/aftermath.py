@@ -30,7 +30,7 @@ def is_auditable(verdict: Verdict) -> bool:
     groups = by_table(exam.call.actions)
     is_cut_short = any(len(actions) >= ENOUGH // len(groups) for _, actions in groups)
     is_unreadable = exam.objections[0].stage <= Stage.TYPES or len(exam.call.actions) < exam.call.entries
-    is_query = exam.operation.partiql and len(exam.actions) < len(exam.call.actions)  # it may match any item
+    is_query = exam.operation.may_match_any_item and len(exam.actions) < len(exam.call.actions)
     return bool(groups) and not (is_cut_short or is_unreadable or is_query)
 
 

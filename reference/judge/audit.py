@@ -124,7 +124,7 @@ def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
         return _Diagnosis(
             "transact.token-replay", Symptom.REPLAYED_AGAIN, "A request was applied again under its token.", replay
         )
-    if len(verdict.actions(Result.UNKNOWN)) > 1 and verdict.exam.operation.atomic:
+    if any(claim.result is Result.UNKNOWN and len(claim.actions) > 1 for claim in verdict.claims):
         return _Diagnosis(
             "write.all-or-nothing",
             Symptom.HALF_APPLIED,

@@ -1,17 +1,16 @@
 """Judging consumed capacity."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from ..actions import Action, Check, Effect, Get, TableRef, Update, perform
+from ..actions import Action, Effect, Get, TableRef, perform
 from ..apis import KB
 from ..assertions import AnyOf, Between, Has, Some
 from ..deviations import Deviation, Symptom
 from ..documents import Json, Object, is_array, is_object, member
 from ..items.capacity import READ_UNIT, Units, add, index_cost, write_cost
-from ..items.sizes import item_size
 from ..model import traits
-from ..model.traits import Kind, Trait
-from ..model.value_traits import size_traits
+from ..model.traits import Trait
+from ..model.traits.effects import read_price_traits, write_price_traits
 from ..operations.metering import price, replayed_effects, units_member
 from ..operations.operation import Result
 from ..rules import holds
@@ -23,13 +22,10 @@ _UNITS = {"CapacityUnits": Some("number")}
 
 
 def judge_capacity(verdict: Verdict, entries: Json) -> None:
-    exam, deviations = verdict.exam, verdict.deviations
-    rule, mode, reads = exam.operation.subjects.capacity, exam.call.capacity, _only_reads(verdict)
+    exam, operation, deviations = verdict.exam, verdict.exam.operation, verdict.deviations
+    rule, mode, reads = operation.subjects.capacity, exam.call.capacity, _only_reads(verdict)
+    as_sent = operation.as_sent
     deviations.check(rule)
-
-    def as_sent(listed: Json) -> Json:
-        return listed[0] if listed and exam.operation.family == "single" else listed
-
     done = [*verdict.actions(Result.DONE), *(exam.actions if exam.replays else ())]
     if mode == "NONE" or not done:
         deviations.expect(Has(_PATH, None), f"{rule}/unasked")
@@ -37,11 +33,11 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             summary = "ConsumedCapacity is returned unasked, or although nothing succeeded."
             deviations.add(Deviation(rule, Symptom.UNASKED, summary, None, as_sent(entries)))
         return
-    unpriced = {action.table.name for action in done if _has_open_price(verdict, action)}
+    unpriced = {one.table.name for one in done if operation.has_open_price(one, verdict.before.item(one.place))}
     priced = {action.table.name for action in done} - unpriced
     if exam.may_be_a_replay or not priced:
         return
-    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not (reads and exam.operation.is_batch):
+    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not operation.prices_unprocessed:
         return  # what such a write reports is open
     listed = entries if is_array(entries) else []
     found = {table.name: entry for entry in listed if (table := exam.table(str(member(entry, "TableName"))))}
@@ -50,7 +46,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     named = {name: _UNITS | {"TableName": AnyOf([name, table.label])} for name, table in tables.items()}
     patterns = [*(named[table.name] for table in due), *(AnyOf([named[name], None]) for name in sorted(unpriced))]
     deviations.expect(Has(_PATH, as_sent(patterns), "finished"), rule)
-    has_surplus = exam.operation.partiql and found.keys() - priced - unpriced
+    has_surplus = not operation.may_list_idle_tables and found.keys() - priced - unpriced
     if (
         has_surplus
         or len(found) < len(listed)
@@ -64,7 +60,10 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     for table in due:
         entry, detailed = found[table.name], mode == "INDEXES"
         members = {name for name, value in entry.items() if value is not None} - {"TableName", "CapacityUnits"}
-        shares, path = {"Table", *(() if reads else INDEX_KINDS)} if detailed else set[str](), _path(verdict, table)
+        shares, path = (
+            {"Table", *(() if reads else INDEX_KINDS)} if detailed else set[str](),
+            operation.capacity_at(table),
+        )
         shares.update(filter(None, [units_member(exam)]))
         only = dict.fromkeys(["TableName", "CapacityUnits", *sorted(shares)], Some("value")) | {"*": None}
         deviations.expect(Has(path, only, "finished"), f"{rule}/extra-member")
@@ -77,26 +76,12 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
             summary, detailed = "Under INDEXES, a capacity entry lacks the table's own share.", False
             expected = entry | {"Table": {"CapacityUnits": "a number"}}
             deviations.add(Deviation(rule, Symptom.NO_TABLE_SHARE, summary, expected, entry))
-        if not reads and (exam.operation.is_batch or not exam.objections):
-            _judge_write_units(verdict, table, entry, detailed)
-        elif reads and not exam.objections:
-            _judge_read_units(verdict, table, entry, detailed)
+        if operation.has_exact_price(exam):
+            (_judge_read_units if reads else _judge_write_units)(verdict, table, entry, detailed)
 
 
 def _only_reads(verdict: Verdict) -> bool:
     return verdict.exam.read_only or all(isinstance(action, Get) for action in verdict.exam.actions)
-
-
-def _has_open_price(verdict: Verdict, action: Action) -> bool:
-    """Whether no record gives the action's price: EXISTS, a SELECT that misses, or an update that creates nothing."""
-    stored = verdict.before.item(action.place)
-    if verdict.exam.operation.partiql:
-        return isinstance(action, Check) or (isinstance(action, Get) and stored is None)
-    return isinstance(action, Update) and stored is None and perform(action, None).after is None
-
-
-def _path(verdict: Verdict, table: TableRef) -> tuple[str, ...]:
-    return _PATH if verdict.exam.operation.family == "single" else (*_PATH, table.label)
 
 
 def _is_number(value: Json) -> bool:
@@ -134,7 +119,9 @@ def _judge_units(
     if not all(holds(trait.rule, verdict.exam.api) for trait in suspects if trait.rule):
         return  # what this costs in this API is not on record
     verdict.deviations.check(rule, *(trait.rule for trait in suspects if "capacity" in trait.rule))
-    verdict.deviations.expect(Has(_path(verdict, table), expected, "finished"), f"{rule}/miscounted")
+    verdict.deviations.expect(
+        Has(verdict.exam.operation.capacity_at(table), expected, "finished"), f"{rule}/miscounted"
+    )
     if not _fits(expected, entry):
         summary = "The consumed capacity is wrong."
         actual = {name: value for name, value in entry.items() if name != "TableName"}
@@ -164,9 +151,9 @@ def _judge_write_units(verdict: Verdict, table: TableRef, entry: Object, detaile
             }
             if any(listed.values()) or entry.get(kind):
                 expected[kind] = listed
-    suspects = [trait for effect in _effects(verdict, exam.on(table)) for trait in _write_traits(effect)]
+    suspects = [trait for effect in _effects(verdict, exam.on(table)) for trait in write_price_traits(effect)]
     if exam.replays:
-        suspects = [Trait("replay", "transact.capacity-replay", Kind.TRAP)]
+        suspects = [traits.REPLAY.under("transact.capacity-replay")]
     if verdict.actions(Result.SKIPPED):
         suspects.append(traits.PARTLY_UNPROCESSED)
     _judge_units(verdict, table, "capacity.put", expected, entry, suspects)
@@ -176,37 +163,6 @@ def _price_of_failure(effect: Effect) -> Units:
     """Whether an INSERT is charged for the stored item or for its own is open."""
     stored = write_cost(effect.before, None)
     return stored._replace(most=write_cost(effect.before, effect.action.canonical).most)
-
-
-def _write_traits(effect: Effect) -> Iterator[Trait]:
-    table = effect.action.table.definition
-    if isinstance(effect.action, Check):
-        yield traits.CHECK.under("transact.capacity-check")
-    elif effect.failure:
-        yield Trait("failed-statement", "batch-execute.capacity-failed", Kind.HISTORY)
-    elif isinstance(effect.action, Update):
-        yield traits.UPDATE
-    elif effect.after is None:
-        yield traits.DELETE.under("capacity.delete")
-    elif effect.before:
-        yield traits.OVERWRITE.under("capacity.replace")
-    yield from _size_traits(effect)
-    for index in table.indexes:
-        yield Trait("indexed-table")
-        old, new = table.entry(index, effect.before), table.entry(index, effect.after)
-        if old or new:
-            yield traits.INDEX_ENTRY
-        if old and new:
-            yield traits.INDEX_ENTRY_REPLACED
-        if old and old == new:
-            yield traits.INDEX_ENTRY_UNCHANGED
-
-
-def _size_traits(effect: Effect) -> Iterator[Trait]:
-    for item in filter(None, (effect.before, effect.after)):
-        if item_size(item).bytes > KB // 2:
-            yield traits.SIZEABLE_ITEM
-            yield from size_traits(item)
 
 
 def _judge_read_units(verdict: Verdict, table: TableRef, entry: Object, detailed: bool) -> None:
@@ -230,18 +186,10 @@ def _judge_read_units(verdict: Verdict, table: TableRef, entry: Object, detailed
     if not _fits(expected, entry):
         whole, expected = pattern(stale=True)
     part = AnyOf([{"CapacityUnits": Between(0, whole.most)}, None])
-    verdict.deviations.expect(Has(_path(verdict, table), part, "unfinished"), "get.capacity/miscounted")
-    _judge_units(verdict, table, "get.capacity", expected, entry, _read_traits(verdict, table, bool(left)))
-
-
-def _read_traits(verdict: Verdict, table: TableRef, partly: bool) -> Iterator[Trait]:
-    if partly:
-        yield traits.PARTLY_UNPROCESSED.under("get.capacity-unprocessed")
-    for get in verdict.exam.on(table):
-        assert isinstance(get, Get)
-        if not get.options.consistent:
-            yield traits.EVENTUAL
-        if get.options.paths:
-            yield traits.PROJECTION.under("get.capacity-projection")
-        item = verdict.before.item(get.place)
-        yield from _size_traits(Effect(get, item)) if item else [traits.ABSENT_ITEM.under("get.capacity-missing")]
+    verdict.deviations.expect(
+        Has(verdict.exam.operation.capacity_at(table), part, "unfinished"), "get.capacity/miscounted"
+    )
+    suspects = [trait for effect in _effects(verdict, exam.on(table)) for trait in read_price_traits(effect)]
+    if left:
+        suspects.append(traits.PARTLY_UNPROCESSED.under("get.capacity-unprocessed"))
+    _judge_units(verdict, table, "get.capacity", expected, entry, suspects)

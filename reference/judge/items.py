@@ -27,7 +27,7 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
         except ValueError:
             summary = "A returned item is not a map of attribute values."
             table = next(table for table in verdict.exam.tables if table.name == name)
-            expected, actual = (_as_sent(verdict, some) for some in (_expect_items(verdict, table), items))
+            expected, actual = (verdict.exam.operation.as_sent(some) for some in (_expect_items(verdict, table), items))
             verdict.deviations.add(
                 Deviation("get.items", Symptom.MISREAD, summary, expected, actual, verdict.traits, "data")
             )
@@ -53,10 +53,6 @@ def _expect_items(verdict: Verdict, table: TableRef) -> list[Item]:
     items = [item for item in found if item or (item is not None and not older)]
     verdict.deviations.expect(Returns(verdict.exam.operation.items_at(table), items), *_ABOUT_ITEMS)
     return items
-
-
-def _as_sent(verdict: Verdict, items: list[Json]) -> Json:
-    return items if verdict.exam.operation.is_batch else next(iter(items), None)
 
 
 def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> bool:
@@ -105,7 +101,7 @@ def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> boo
             suspects |= {BARE_EARLIER_VERSION}
     if rule == "get.items":
         suspects |= verdict.suspects([get.place for get in gets if lacking.keys() & map(fingerprint, current([get]))])
-    wanted, got = (_as_sent(verdict, sorted(items, key=fingerprint)) for items in (right, returned))
+    wanted, got = (verdict.exam.operation.as_sent(sorted(items, key=fingerprint)) for items in (right, returned))
     deviation = Deviation(rule, symptom, summary, wanted, got, suspects, "data")
     if stale is None:
         verdict.deviations.add(deviation)

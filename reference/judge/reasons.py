@@ -11,7 +11,7 @@ from ..documents import Json
 from ..http import CANCELLED, PASSING_REASONS, Reply
 from ..items.values import canonical_item
 from ..model.objections import Objection, Stage
-from ..model.traits import BESIDE_FALSE_CONDITION, OVERWRITE, Kind, Trait
+from ..model.traits import BESIDE_FALSE_CONDITION, OVERWRITE, Kind, tags
 from ..operations import Examination
 from ..operations.operation import Choices, Reason
 from .refusals import expected_outcome, fitting, judge_error_body, outcome_of, reply_summary, request_deviation
@@ -51,10 +51,9 @@ def as_meant(verdict: Verdict, reasons: Sequence[Reason | None]) -> list[Reason 
     meant = [one and one._replace(code=_MEANINGS.get(one.code, one.code)) for one in reasons]
     if meant != list(reasons):
         operation = verdict.exam.operation
-        rule = "transact.cancel-shape" if operation.atomic else operation.subjects.effect
         summary = f"{operation} gives an exception's name as the code of an action's failure."
         expected, actual = ({"reasons": [one.code if one else "None" for one in own]} for own in (meant, reasons))
-        found = Deviation(rule, Symptom.WRONG_CODE, summary, expected, actual, severity="behaviour")
+        found = Deviation(operation.reasons_rule, Symptom.WRONG_CODE, summary, expected, actual, severity="behaviour")
         verdict.deviations.add(replace(found, assertion=outcome_of(verdict.exam, Symptom.WRONG_CODE)))
     return meant
 
@@ -95,7 +94,7 @@ def judge_reasons(verdict: Verdict, reply: Reply, reasons: Sequence[Reason | Non
         # An action that is wrongly said to fail may be why another is not.
         position = min(wrong, key=lambda at: reasons[at] is None)
         found = _diagnose(verdict, reply, position, outcomes[position][0], reasons[position])
-        if exam.operation.family != "single":
+        if exam.operation.by_position:
             expected = [choices[0].reason if choices[0] else "None" for choices in outcomes]
             actual = [f"{one.code}: {one.message}".strip(": ") if one else "None" for one in reasons]
             found = replace(found, expected={"reasons": expected}, actual={"reasons": actual})
@@ -142,7 +141,7 @@ def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | No
         }
         return replace(found, suspects=found.suspects | beside)
     if due and action and _would_fail(action, verdict):
-        rule = "item.error-order" if exam.operation.family == "single" else "transact.condition-first"
+        rule = exam.operation.condition_first_rule
         found = deviation(
             rule, Symptom.WRONG_REASONS, "An update is reported as faulty although its condition is false."
         )
@@ -169,9 +168,7 @@ def _judge_failure(verdict: Verdict, lawful: list[Objection], said: Reason) -> N
     if len(exam.failures) > 1:
         verdict.deviations.check("transact.all-reasons")
     if action and failure.stage == Stage.CONDITION and _would_fail(action, verdict):
-        verdict.deviations.check(
-            "item.error-order" if exam.operation.family == "single" else "transact.condition-first"
-        )
+        verdict.deviations.check(exam.operation.condition_first_rule)
     if not any(one.worded_as(said.message) for one in lawful):
         found = request_deviation(
             verdict, Symptom.WORDING, "refuses {} in other words than AWS", said.message, "wording", failure
@@ -185,8 +182,8 @@ def _judge_failure(verdict: Verdict, lawful: list[Objection], said: Reason) -> N
     if not _is_item(said.item, item):
         symptom = Symptom.WRONG if item and said.item else Symptom.ABSENT if item else Symptom.UNASKED
         summary = "A failure does not have the stored item where ALL_OLD asks for it, and none otherwise."
-        kind = frozenset([Trait(type(action).__name__.lower())] if exam.operation.family != "single" else [])
-        suspects = kind - {Trait("put")} | verdict.odd_key(action)
+        kind = tags(type(action).__name__.lower() if exam.operation.by_position else "")
+        suspects = kind - tags("put") | verdict.odd_key(action)
         verdict.deviations.add(
             Deviation("item.failed-item", symptom, summary, {"Item": item}, {"Item": said.item}, suspects)
         )

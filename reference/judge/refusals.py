@@ -67,7 +67,7 @@ def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
     """How the request as a whole must be treated."""
     if own := exam.operation.outcome_assertion(exam) if symptom is not Symptom.WORDING else None:
         return own
-    if not exam.invalid and not (exam.failures and exam.operation.atomic):
+    if not exam.operation.must_be_refused(exam):
         return Succeeds()
     if exam.api == "appsync":
         return Refused()
@@ -136,7 +136,7 @@ def reply_summary(reply: Reply) -> Object:
 def expected_outcome(exam: Examination) -> Object:
     if not exam.invalid and not exam.failures:
         return {"status": 200}
-    if not exam.invalid and not exam.operation.atomic:
+    if not exam.operation.must_be_refused(exam):
         return {
             "status": 200,
             "errors": [choices[0] and choices[0].reason for choices in exam.operation.outcomes(exam)],

@@ -1,15 +1,15 @@
 """Judging the item that a reply has at each action's position: what was read, or what a write was asked to return."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ..actions import Action, Effect, Get, changes_of, perform
 from ..assertions import AnyOf, Exactly, Has
 from ..deviations import Deviation, Symptom
 from ..documents import Json
-from ..expressions.evaluate import look_up
 from ..expressions.trees import target_of
 from ..items.values import received_item
-from ..model.traits import Kind, Trait
+from ..model.traits import NEW, Trait
+from ..model.traits.effects import target_traits
 from ..operations.operation import Result
 from .audit import judge_spelling
 from .verdict import Verdict
@@ -32,20 +32,20 @@ def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
         return True
     pattern = AnyOf([None if item is None else Exactly(item) for item in lawful])
     assertion = Has((), operation.at_position(action.position, verdict.exam.call.entries, pattern))
-    suspects = frozenset(_of_targets(effect)) if is_partial else frozenset[Trait]()
+    suspects = frozenset(target_traits(effect)) if is_partial else frozenset[Trait]()
     verdict.deviations.check(rule, *(trait.rule for trait in suspects))
     verdict.deviations.expect(assertion, rule)
     if canonical in lawful:
         if isinstance(action, Get) and canonical:
             judge_spelling(verdict, [(found, canonical)])
         return True
-    expected, actual = (_shown(verdict, item) for item in (lawful[0], found))
+    expected, actual = ({operation.returned_in: item} for item in (lawful[0], found))
     if not isinstance(action, Get):
         symptom = Symptom.WRONG if lawful[0] and found else Symptom.ABSENT if lawful[0] else Symptom.UNASKED
         suspects = frozenset[Trait]() if symptom is Symptom.UNASKED else suspects
         suspects |= verdict.odd_key(action)
         if action.returns == "ALL_NEW":
-            suspects |= {Trait("new")}
+            suspects |= {NEW}
         summary = "A write does not return what was asked for, or nothing where there is nothing to return."
         verdict.deviations.add(Deviation(rule, symptom, summary, expected, actual, suspects))
         return False
@@ -58,10 +58,6 @@ def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
     else:
         verdict.deviations.add(deviation)
     return is_stale
-
-
-def _shown(verdict: Verdict, item: Json) -> Json:
-    return {"Attributes" if verdict.exam.operation.family == "single" else "Item": item}
 
 
 def _is_open(effect: Effect) -> bool:
@@ -79,18 +75,3 @@ def _is_open(effect: Effect) -> bool:
         for path in losing
         for other in map(target_of, changes)
     )
-
-
-def _of_targets(effect: Effect) -> Iterator[Trait]:
-    before, after = effect.before or {}, effect.after or {}
-    yield Trait("new" if effect.action.returns == "UPDATED_NEW" else "old")
-    for change in changes_of(effect.action):
-        path = target_of(change)
-        if any(isinstance(step, int) for step in path) and effect.action.returns == "UPDATED_NEW":
-            yield Trait("list-target", "item.return-updated-list", Kind.PATH)
-        if path[1:]:
-            yield Trait("nested-target")
-        if look_up(before, path) == look_up(after, path):
-            yield Trait("unchanged-target")
-        if change.operator != "SET":
-            yield Trait("other-clause")

@@ -1,58 +1,25 @@
 """Which traits a request has. They count rules as exercised, and take the blame when a valid request goes wrong."""
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import assert_never
 
-from ..actions import Action, Check, Delete, Get, Put, ReadOptions, Update, by_table, perform, trees_of
-from ..apis import KB, MAX_KEY_BYTES
-from ..documents import Path
-from ..expressions.projection import project
-from ..expressions.syntax import PLACEHOLDER
-from ..expressions.trees import paths_in
-from ..items.sizes import item_size, scalar_bytes, utf8_length
-from ..items.values import Item
+from ..actions import Action
 from ..model import traits
-from ..model.lookalikes import likenesses
-from ..model.traits import Kind, Trait, Traits, in_force
-from ..model.value_traits import JAVASCRIPT_NAMES, LONG, size_traits, value_traits
+from ..model.traits import Trait, Traits, in_force
+from ..model.traits.actions import action_traits
+from ..model.traits.lookalikes import likenesses
 from ..operations import Examination
-from ..tables import State, Table
-from .expression_traits import expression_traits
-
-_LARGE = 32 * KB
-_FIRST = {Kind.KEYS: Kind.TRAP, Kind.ODDITY: Kind.LIMIT}
+from ..tables import State
 
 
 def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None = None) -> Traits:
     """Those of the request as a whole, and those of these actions of it. By default, of all."""
     found = {*exam.objections.spelling, *exam.operation.traits(exam), *_of_call(exam, state)}
-    for table, group in by_table(exam.actions if actions is None else actions):
-        stored = state[table.name].items
-        found.update(_of_table(table.definition))
-        for gets in _by_selection(group):
-            found.update(_of_selection(gets[0].options, [stored[one.key] for one in gets if one.key in stored]))
-        for action in group:
-            found.update(_of_key(action), _of_action(action, stored.get(action.key)))
-            if not exam.operation.is_batch:
-                found.update(key_traits(action))
-                found.update(expression_traits(action, stored.get(action.key), exam.operation))
+    actions = exam.actions if actions is None else actions
+    found.update(action_traits(actions, state))
+    for action in actions:
+        found.update(exam.operation.action_traits(action, state.item(action.place)))
     own_rule = exam.operation.subjects.outcome_rule
     return in_force((trait.under(own_rule(trait.rule)) for trait in found), exam.api)
-
-
-def key_traits(action: Action) -> Iterator[Trait]:
-    """An odd key that misses its item makes any expression seem wrong, so it takes the blame first."""
-    return (one._replace(kind=_FIRST[one.kind]) for one in _of_key(action) if one.kind in _FIRST)
-
-
-def _by_selection(actions: Sequence[Action]) -> list[list[Get]]:
-    """The reads, grouped by their ReadOptions. In a batch, all keys of a table share the same options."""
-    groups: dict[int, list[Get]] = {}
-    for action in actions:
-        if isinstance(action, Get):
-            groups.setdefault(id(action.options), []).append(action)
-    return list(groups.values())
 
 
 def _of_call(exam: Examination, state: State) -> Iterator[Trait]:
@@ -66,116 +33,3 @@ def _of_call(exam: Examination, state: State) -> Iterator[Trait]:
         yield traits.ASKING_CAPACITY[call.capacity].under(subjects.capacity)
     if call.asks_for_metrics:
         yield traits.ASKING_SIZE
-
-
-def _of_table(table: Table) -> Iterator[Trait]:
-    if table.late_indexes:
-        yield traits.LATE_INDEX
-    if table.predecessor != "none":
-        yield traits.RECREATED_TABLE
-    if table.naming in ("punctuated", "longest"):
-        yield traits.ODD_TABLE_NAME
-    if table.throughput and not table.is_slow:
-        yield traits.PROVISIONED
-
-
-def _of_key(action: Action) -> Iterator[Trait]:
-    area, key = "get" if isinstance(action, Get) else "write", action.table.definition.key
-    for position, (name, kind) in enumerate(key):
-        text = action.attributes[name][kind]
-        if position:
-            yield traits.RANGE_KEY
-        if kind != "S":
-            yield traits.NUMBER_KEY if kind == "N" else traits.BINARY_KEY
-        if kind == "N" and text != action.key[position]:
-            yield traits.RESPELLED_KEY.under(f"{area}.number-key")
-        if scalar_bytes(kind, text) > MAX_KEY_BYTES[position] // 8:
-            yield traits.LONG_KEY.under(f"{area}.key-size")
-    yield from value_traits({name: action.attributes[name] for name, _ in key}, keys=True)
-
-
-def _of_action(action: Action, stored: Item | None) -> Iterator[Trait]:
-    if action.table.definition.indexes and not isinstance(action, Get):
-        yield traits.INDEXED
-    match action:
-        case Put():
-            yield from _of_put(action)
-            if stored is not None:
-                yield traits.OVERWRITE
-        case Delete():
-            yield traits.DELETE
-            if stored is None:
-                yield traits.ABSENT_ITEM.under("write.delete-missing")
-        case Update():
-            yield traits.UPDATE
-            named = {path[0] for path in paths_in(*trees_of(action))}
-            yield from value_traits(
-                {name: value for name, value in (stored or {}).items() if name not in {*named, *action.attributes}}
-            )
-            if (after := perform(action, stored).after) and item_size(after).bytes > _LARGE:
-                yield traits.LARGE_ITEM.under("update.item-size")
-        case Check():
-            yield traits.CHECK.under("transact.absent-item")
-        case Get():
-            yield from value_traits(stored) if stored else [traits.ABSENT_ITEM.under("get.missing-item")]
-        case _:
-            assert_never(action)
-
-
-def _of_put(put: Put) -> Iterator[Trait]:
-    table, item = put.table.definition, put.canonical
-    keys, large = dict(table.key), item_size(item).bytes > _LARGE
-    yield from value_traits({name: value for name, value in put.attributes.items() if name not in keys})
-    if large:
-        yield traits.LARGE_ITEM
-        yield from size_traits(item)
-    for index in table.indexes:
-        if table.entry(index, item) is None:
-            yield traits.ABSENT_INDEX_KEY
-        elif index.local and large:
-            yield traits.LARGE_WITH_LOCAL_INDEX
-        if any(len(item.get(name, {}).get(kind, "")) > LONG for name, kind in index.key if name not in keys):
-            yield traits.LONG_INDEX_KEY
-
-
-def _of_selection(options: ReadOptions, found: list[Item]) -> Iterator[Trait]:
-    if sum(item_size(item).bytes for item in found) > 512 * KB:
-        yield traits.LARGE_ANSWER
-    paths = options.paths
-    if paths is None:
-        return
-    names = [step for path in paths for step in path if isinstance(step, str)]
-    naming = traits.ATTRIBUTES_TO_GET.rule if options.expression is None else traits.PLACEHOLDER.rule
-    if any(not project(item, paths) for item in found):
-        yield traits.NOTHING_SELECTED
-    if any(utf8_length(name) > 4 * KB for name in names):
-        yield traits.LONG_SELECTED_NAME
-    if any(name in JAVASCRIPT_NAMES for name in names):
-        yield traits.SELECTING_JAVASCRIPT_NAME.under(naming)
-    if any(re.search(r"[.\[]", name) for name in names):
-        yield traits.SELECTING_PATH_LIKE_NAME.under(naming)
-    if options.expression is None:
-        yield traits.ATTRIBUTES_TO_GET
-        return
-    yield from _of_expression(options.expression, paths)
-    if any(not project(item, [path]) for item in found for path in paths if len(path) > 1 and path[0] in item):
-        yield traits.DEAD_END
-
-
-def _of_expression(expression: str, paths: list[Path]) -> Iterator[Trait]:
-    yield traits.PROJECTION
-    if len(expression) > KB:
-        yield traits.LONG_EXPRESSION
-    if re.search(r"^ | $| ,|  ", expression):
-        yield traits.SPACES
-    for placeholder in PLACEHOLDER.findall(expression):
-        yield traits.PLACEHOLDER
-        if len(placeholder) > LONG:
-            yield traits.LONG_PLACEHOLDER
-    for path in paths:
-        if len(path) > 8:
-            yield traits.LONG_PATH
-        for step in path[1:]:
-            yield traits.NESTED_PATH if isinstance(step, str) else traits.LIST_INDEX
-            if isinstance(step, int) and step > 99:
-                yield traits.HIGH_INDEX

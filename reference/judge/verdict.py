@@ -7,10 +7,11 @@ from ..actions import Action, Place, TableRef
 from ..deviations import Deviation, Deviations
 from ..http import Answer
 from ..model.traits import BESIDE_FAILURE, EASILY_MISSED, LAGGING, PARTIAL_ANSWER, Traits
+from ..model.traits.actions import key_traits
 from ..operations.operation import Call, Claim, Examination, Reading, Result
 from ..tables import State
 from .claims import Possible
-from .traits import key_traits, traits_of
+from .traits import traits_of
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Verdict:
     @property
     def throttled(self) -> bool:
         """API 2011-12-05 and a batch of statements may also throttle with a success in which nothing was done."""
-        may_do_nothing = self.exam.api == "2011-12-05" or self.exam.operation.family == "statements"
+        may_do_nothing = self.exam.api == "2011-12-05" or self.exam.operation.may_do_nothing
         if may_do_nothing and self.actions(Result.SKIPPED) and not self._has_settled_any:
             return True
         return self.answer.outcome == "throttle"
@@ -71,6 +72,11 @@ class Verdict:
         """Whether the exchange is known to have changed an item."""
         after = self.after
         return after is not None and any(self.before[name].items != after[name].items for name in after)
+
+    @property
+    def may_resend(self) -> bool:
+        """After a server error, and the audit that followed it."""
+        return self.exam.operation.may_resend(self.exam, self.has_changed)
 
     @property
     def remainder(self) -> Call | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import assert_never
 
-from ..actions import Action, Check, Delete, Get, Put, Update
+from ..actions import Action, Check, Delete, Get, Put, Update, trees_of
 from ..apis import Api
 from ..items.sizes import Size, item_size, total
 from ..items.values import Item, canonical_item
@@ -16,7 +16,7 @@ from .keys import MISMATCH, check_index_keys, check_key
 from .objections import Objection, Objections, Stage
 from .results import local_entry_sizes
 from .traits import tags
-from .value_traits import size_traits
+from .traits.values import size_traits
 
 _MOST_COPIES = 8  # more than an item and its entries in five local indexes
 _TOO_LARGE = "Item size has exceeded the maximum allowed size"
@@ -32,7 +32,7 @@ def check_actions(actions: Iterable[Action], objections: Objections) -> list[Act
             misfits = list(check_key(action)) if action.table.exists else []
             found += _item_flaws(action, misfits, objections.limits.item)
             if action.table.exists and position not in flawed:
-                found += (unfit := list(check_against_schema(action)))
+                found += (unfit := list(check_against_schema(action)) if trees_of(action) else [])
                 if not misfits and not any(one.certain for one in unfit):
                     sound.append(action)
         elif not isinstance(action, Get) and any(n not in action.attributes for n, _ in action.table.definition.key):

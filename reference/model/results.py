@@ -82,6 +82,6 @@ def objection_at_run_time(bad: BadExpression, changes: Sequence[Node]) -> Object
     paths, wordings = paths_in(*changes), (str(bad),)
     if len(changes) > 1:
         wordings = ("",)
-    elif len(paths) > 2 or any(path[1:] for path in paths) or len(list(nodes(*changes))) > 2:
+    elif len(paths) > 2 or any(path[1:] for path in paths) or len(nodes(*changes)) > 2:
         wordings = (str(bad), MISSING, WRONG_TYPE, NO_PARENT)
     return Objection(bad.rule, str(bad), Stage.UPDATE, traits=tags(bad.kind), wordings=wordings)

@@ -21,7 +21,7 @@ from ..rules.statements import IN_A_BATCH
 from ..tables import State
 from .lists import any_alike, reason_in
 from .metering import consumed_by_table
-from .operation import Call, Chooser, Claim, Examination, Reading, Reason, Result
+from .operation import Call, Chooser, Claim, Examination, Piecemeal, Reading, Reason, Result
 from .statements import (
     ENTRY,
     OF_NO_KNOWN_STEP,
@@ -41,13 +41,14 @@ _THROTTLED = {
 }
 
 
-class BatchExecuteStatement(OfStatements):
+class BatchExecuteStatement(OfStatements, Piecemeal):
     name, tag, family = "BatchExecuteStatement", "batch-execute", "statements"
     member, limit, entry = "Statements", MAX_WRITES, _ENTRY
     shape: shapes.Structure = {"Statements": shapes.ListOf(_ENTRY), "ReturnConsumedCapacity": "String"}
     subjects, areas = IN_A_BATCH, ("batch-execute.",)
     count_rule, required_rule = "batch-execute.count", "batch-execute.members"
-    duplicate_rule = "batch-execute.duplicate"
+    duplicate_rule, reasons_rule = "batch-execute.duplicate", IN_A_BATCH.effect
+    may_do_nothing = True
 
     def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
         for one in found:

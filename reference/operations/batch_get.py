@@ -34,7 +34,7 @@ class BatchGetItem(Batch):
     subjects = READING
     areas = ("get.", "wire.null-name", READING.request_size)
     limit = MAX_KEYS
-    unprocessed = ("UnprocessedKeys",)
+    unprocessed, prices_unprocessed = ("UnprocessedKeys",), True
     table_rules = ("get.request-items-missing", "get.request-items-empty", "get.max-tables")
     count_rules = ("get.keys-empty", "get.max-keys-table", "get.max-keys-total")
 

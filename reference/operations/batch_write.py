@@ -97,6 +97,9 @@ class BatchWriteItem(Batch):
             return "order.table-before-keys"
         return "order.values-before-keys" if second.stage == Stage.KEYS and first.rule.startswith("number.") else None
 
+    def has_exact_price(self, exam: Examination) -> bool:
+        return True
+
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
         document, skipped = answer.document, set[Place]()
         deviations.check("write.response")

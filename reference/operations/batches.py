@@ -3,21 +3,26 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from ..actions import Effect, TableRef, by_table
+from ..actions import Action, Effect, TableRef, by_table
 from ..documents import Json, Object
+from ..items.values import Item
 from ..model.constraints import NOT_EMPTY, NOT_NULL, at_most, check_enums, constraint
 from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.traits import FULL_BATCH, Trait
 from .metering import consumed
-from .operation import Chooser, Examination, Operation
+from .operation import Chooser, Examination, Piecemeal
 from .table_guard import Bind, rename_map
 
 TABLES = "RequestItems"
 NAMED_TWICE = "A table is named both by name and by ARN"
+# Open answers that the server cannot give, having nothing to run once the objection is waived.
+_NEVER_WAIVED = ("value.", "number.", "write.name-and-arn", "wire.", "get.key-value", "get.projection", "get.names")
 
 
-class Batch(Operation):
+class Batch(Piecemeal):
     family = "batch"
+    heading, race_rule = "batch", "write.atomic"
+    has_expressions, may_refuse_halfway = False, True
     limit: int
     # The rules against a request without its map of tables, with no table, and with too many.
     table_rules: tuple[str, str, str]
@@ -53,6 +58,16 @@ class Batch(Operation):
         if len(exam.actions) >= self.limit:
             in_one_table = any(len(actions) == self.limit for _, actions in by_table(exam.actions))
             yield FULL_BATCH.under(self.count_rules[1 if in_one_table else 2])
+
+    def action_traits(self, action: Action, stored: Item | None) -> Iterable[Trait]:
+        return ()
+
+    def can_waive(self, objection: Objection) -> bool:
+        return not objection.rule.startswith(_NEVER_WAIVED)
+
+    def variant(self, rule: str, judged: str = "") -> str:
+        """The rule that was judged says whether it reads or writes, whichever trait is blamed."""
+        return super().variant(judged or rule)
 
     def capacity(self, exam: Examination, answered: Sequence[tuple[TableRef, list[Effect]]], choose: Chooser) -> Object:
         if exam.call.capacity == "NONE":

@@ -9,12 +9,12 @@ from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, children, is_array, is_object, member
 from ..model.constraints import NOT_EMPTY, NOT_NULL, at_most, check_enums, constraint
 from ..model.objections import ENOUGH, Objection, Objections, Stage
-from ..model.traits import FULL_BATCH, Trait
+from ..model.traits import FULL_BATCH, OVER_25, Trait
 from .operation import Examination, Operation, Reason
 
 
 class Listed(Operation):
-    since = "0.3.0"
+    since, by_position = "0.3.0", True
     member: str  # that has the list
     limit: int
     count_rule: str
@@ -67,7 +67,7 @@ class Listed(Operation):
 
     def traits(self, exam: Examination) -> Iterable[Trait]:
         if len(exam.actions) > 25:  # the limit of a transaction until 2022
-            yield Trait("over-25", self.count_rule, FULL_BATCH.kind)
+            yield OVER_25.under(self.count_rule)
         if len(exam.actions) >= self.limit:
             yield FULL_BATCH.under(self.count_rule)
 

@@ -11,15 +11,15 @@ from .operation import Chooser, Examination
 
 def units_member(exam: Examination) -> str:
     """A transaction repeats each CapacityUnits in this member."""
-    if exam.operation.family != "transaction":
+    if not exam.operation.itemises_units:
         return ""
     return "ReadCapacityUnits" if exam.read_only or exam.replays else "WriteCapacityUnits"
 
 
 def price(exam: Examination, effect: Effect, read_unit: int = READ_UNIT) -> Units:
-    """In its table, without the indexes. A transaction pays twice."""
+    """In its table, without the indexes."""
     units = replay_cost(effect) if exam.replays else cost(effect, read_unit)
-    return Units(*(2 * one for one in units)) if exam.operation.family == "transaction" else units
+    return Units(*(exam.operation.price_factor * one for one in units))
 
 
 def replayed_effects(exam: Examination) -> list[Effect]:

@@ -1,19 +1,20 @@
 """What an operation must be able to do, and the shapes that requests and replies are read into."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
-from ..actions import CONDITION_REASON, Action, Effect, Get, TableRef, by_table, perform
+from ..actions import CONDITION_REASON, Action, Effect, Get, TableRef, Update, by_table, is_blind, perform
 from ..apis import Api
 from ..assertions import Assertion
 from ..deviations import Deviations
 from ..documents import Json, Object
 from ..expressions.evaluate import OPERATORS, Operators
-from ..http import Answer, Refusal
+from ..http import CONFLICTS, Answer, Refusal
 from ..items.values import Item
 from ..model import shapes
 from ..model.checks import check_actions
@@ -22,10 +23,14 @@ from ..model.objections import Objection, Objections, Stage
 from ..model.precedence import lawful
 from ..model.shapes import Structure
 from ..model.traits import Trait
+from ..model.traits.expressions import expression_traits
 from ..rules import holds
 from ..rules.subjects import Subjects
 from ..tables import Place, State, TokenUse
 from .table_guard import Bind
+
+FIRST_RELEASE = "0.1.0"
+ONGOING = "Transaction is ongoing for the item"
 
 Chooser = Callable[[], bool]  # whether to give the other answer, where the records leave two open
 # What may be reported of one action, the likeliest first. None is that it did not fail.
@@ -96,7 +101,7 @@ class Examination:
     @cached_property
     def failures(self) -> list[Objection]:
         """The failures of single actions, in a request that is valid as a whole."""
-        if self.operation.is_batch:
+        if not self.operation.has_expressions:
             return []
         return [*self.objections.of_entries, *(effect.failure for effect in self.effects if effect.failure)]
 
@@ -170,20 +175,67 @@ class Reading:
     metrics: Json = None
 
 
+class Chance(Protocol):
+    def random(self) -> float: ...
+    def randrange(self, stop: int, /) -> int: ...
+
+
+class Server(Protocol):
+    """What the bundled server offers to an operation that runs itself. Each gives one effect for each action."""
+
+    def run_together(self, exam: Examination) -> list[Effect]:
+        """All or none. Raises Refusal if an action fails."""
+        ...
+
+    def run_each(self, exam: Examination) -> list[Effect]:
+        """Each by itself, and some perhaps not at all."""
+        ...
+
+
 class Operation(ABC):
+    """The defaults are those of an operation whose actions happen whole or not at all."""
+
     name: str
     tag: str  # in the id of a finding whose rule does not say which operation it is about
+    heading: Literal["batch", "single", "transaction", "statements"]  # under which a comparison lists it
     kind: type[Action]  # of the action that `plainest` sends
-    # A batch hands work back, and a batch of statements reports on each. The other two happen whole or not at all.
-    family: Literal["batch", "statements", "single", "transaction"]
     shape: Structure
+    read_only: bool
+    since = FIRST_RELEASE  # the release that first judged it
+
+    # Its rules
     subjects: Subjects
     areas: tuple[str, ...] = ()  # id prefixes of the rules that only this operation has
-    read_only: bool
-    since = "0.1.0"  # the release that first judged it
-    partiql = False  # its actions are statements
+    language = ""  # the area of the rules of a language in which it puts its actions, if it has one of its own
+    reasons_rule = "transact.cancel-shape"  # on the form in which it says why actions failed
+    condition_first_rule = "transact.condition-first"  # that a false condition hides a faulty update
+    race_rule = "transact.serializable"  # on what its concurrent clients may see
+
+    # Its actions
+    has_expressions = True  # each action has its own, and so may fail for what is stored
+    may_match_any_item = False  # a lax server may take an action whose key does not fit for a search
+    may_refuse_halfway = False  # no record says that a refusal for an open corner leaves the tables alone
+    meets_rivals = False  # it may be refused for a transaction that is in flight
+    isolated = False  # its reads wait for such a transaction, and its writes may be in flight themselves
+    refused = Result.SKIPPED  # what a refusal says of them. The reasons of a cancellation need not be of one moment
+
+    # Its reply
+    unprocessed: tuple[str, ...] = ()  # where it hands work back
+    by_position = False  # it reports on each action in a list
+    returned_in = "Item"  # the member for an action's item
+    may_do_nothing = False  # a success may have throttled every action
+
+    # Its price
     metered = True  # its reply reports capacity and metrics
-    unprocessed: tuple[str, ...] = ()  # where its reply hands work back
+    price_factor = 1
+    itemises_units = False  # it repeats each CapacityUnits as read units or write units
+    prices_unprocessed = False  # it is on record what it charges when it hands work back
+    may_list_idle_tables = True  # in ConsumedCapacity, those in which nothing succeeded
+    may_list_no_collections = True  # in ItemCollectionMetrics, anything for tables that have none
+    may_repeat_collections = False  # once for each action
+
+    family: Literal["batch", "statements", "single", "transaction"]
+    partiql = False
 
     @property
     def is_batch(self) -> bool:
@@ -231,7 +283,30 @@ class Operation(ABC):
         """Those that only this operation can have."""
         return ()
 
+    def action_traits(self, action: Action, stored: Item | None) -> Iterable[Trait]:
+        """Those of how it puts one action."""
+        return expression_traits(action, stored)
+
     # What must come of it
+
+    def must_be_refused(self, exam: Examination) -> bool:
+        return exam.invalid or bool(exam.failures)
+
+    def surviving(self, effects: list[Effect]) -> list[Effect]:
+        """Of what each action would do by itself, what comes to pass."""
+        return [] if any(effect.failure for effect in effects) else effects
+
+    def may_resend(self, exam: Examination, has_changed: bool) -> bool:
+        """Whether a request that got a server error can be sent again without applying a write twice."""
+        return not has_changed or all(map(is_blind, exam.actions))
+
+    def has_exact_price(self, exam: Examination) -> bool:
+        """If not, only the form of what it reports is judged."""
+        return not exam.objections
+
+    def has_open_price(self, action: Action, stored: Item | None) -> bool:
+        """No record gives the price of an update that creates nothing."""
+        return isinstance(action, Update) and stored is None and perform(action, None).after is None
 
     def perform(
         self, action: Action, before: Item | None, objections: Objections, operators: Operators = OPERATORS
@@ -267,6 +342,13 @@ class Operation(ABC):
         """Where its reply has a table's items or results."""
         return ()
 
+    def capacity_at(self, table: TableRef) -> tuple[str, ...]:
+        return "ConsumedCapacity", table.label
+
+    def as_sent(self, listed: Json) -> Json:
+        """A list of items or of capacity entries, in the form that its reply gives them."""
+        return listed
+
     def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
         """A pattern for the whole reply, from one for the item that it has of one action."""
         raise NotImplementedError
@@ -279,13 +361,21 @@ class Operation(ABC):
         """By position, if this is a refusal that reports on each action. Its form is judged too."""
         return None
 
-    def claims(self, exam: Examination, result: Result, skipped: Iterable[Place] = ()) -> list[Claim]:
-        if self.atomic:
-            return [] if exam.replays else [Claim(tuple(exam.actions), result, exam.token)]
-        places = set(skipped)
-        return [Claim((one,), Result.SKIPPED if places and one.place in places else result) for one in exam.actions]
+    def claims(self, exam: Examination, result: Result) -> list[Claim]:
+        return [] if exam.replays else [Claim(tuple(exam.actions), result, exam.token)]
 
-    # The bundled server's reply
+    # In the bundled server
+
+    def can_waive(self, objection: Objection) -> bool:
+        """Whether there is something to run if the server lets a likely objection pass."""
+        return False
+
+    def run(self, exam: Examination, server: Server) -> list[Effect]:
+        return server.run_together(exam)
+
+    def conflict(self, exam: Examination, chance: Chance) -> Refusal:
+        """Its answer when it meets a rival."""
+        return Refusal(ONGOING, CONFLICTS[0])
 
     @abstractmethod
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
@@ -295,13 +385,41 @@ class Operation(ABC):
         """For these objections to the request, or for these failures of its actions."""
         return Refusal(message_for(objections), objections[0].code, objections[0].status)
 
+    # In reports
+
+    @property
+    def in_first_release(self) -> bool:
+        """Stored files that name no operation mean these, and a rule's own evidence is about them."""
+        return self.since == FIRST_RELEASE
+
+    @property
+    def handler(self) -> str:
+        """A word for the part of a server that handles it."""
+        return re.sub(r"(?<=.)(?=[A-Z])", "-", re.sub(r"(Items?|Statement)$", "", self.name)).lower()
+
     def is_subject_of(self, rule: str) -> bool:
         """Whether the rule's area is its own, or that of the language that it speaks."""
-        return rule.startswith(self.areas) or (self.partiql and rule.startswith("statement."))
+        return rule.startswith((*self.areas, f"{self.language}."))
 
-    def variant(self, rule: str) -> str:
-        """What tells its findings under this rule from another operation's."""
+    def variant(self, rule: str, judged: str = "") -> str:
+        """What tells its findings from another operation's. `rule` takes the blame for a deviation from `judged`."""
         return "" if rule.startswith(self.areas) else self.tag
 
     def __repr__(self) -> str:
         return self.name
+
+
+class Piecemeal(Operation):
+    """Each of its actions happens, or does not, by itself."""
+
+    def must_be_refused(self, exam: Examination) -> bool:
+        return exam.invalid
+
+    def surviving(self, effects: list[Effect]) -> list[Effect]:
+        return effects
+
+    def claims(self, exam: Examination, result: Result, skipped: Collection[Place] = ()) -> list[Claim]:
+        return [Claim((one,), Result.SKIPPED if skipped and one.place in skipped else result) for one in exam.actions]
+
+    def run(self, exam: Examination, server: Server) -> list[Effect]:
+        return server.run_each(exam)

@@ -1,7 +1,7 @@
 """AppSync's batch resolver operations. Each is one of DynamoDB's batches, in other words and with a plainer reply."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..actions import Action, Delete, Effect, Get, Place, Put, TableRef
@@ -12,13 +12,13 @@ from ..http import Answer
 from ..items.typed import from_modern, is_plain_form, map_leaves, plain_item, to_modern
 from ..model import shapes
 from ..model.objections import Objection, Objections, Stage
-from ..model.traits import CONDITION, FOREIGN_CHARACTERS, Trait
+from ..model.traits import CONDITION, FOREIGN_CHARACTERS
 from ..rules.subjects import WRITING
 from ..tables import State
 from .batch_get import BATCH_GET
 from .batch_write import BATCH_WRITE
 from .batches import TABLES, Batch
-from .operation import Call, Chooser, Examination, Operation, Reading, Result
+from .operation import Call, Chooser, Examination, Reading, Result
 from .table_guard import Bind, rename_map
 
 VERSION = "2018-05-29"
@@ -28,13 +28,14 @@ _WRITES: dict[type[Action], tuple[str, str]] = {Put: ("PutRequest", "Item"), Del
 _PROJECTION = {"ProjectionExpression": "expression", "ExpressionAttributeNames": "expressionNames"}
 
 
-class Resolver(Operation):
+class Resolver(Batch):
     shape: shapes.Structure = dict.fromkeys(["operation", "tables", "version", "condition"], "Any")
-    family, metered = "batch", False
+    metered = False
 
     def __init__(self, name: str, tag: str, kind: type[Action], batch: Batch, areas: tuple[str, ...]) -> None:
         self.name, self.tag, self.kind, self._batch, self.areas = name, tag, kind, batch, areas
         self.read_only, self.block = batch.read_only, _BLOCKS[0 if kind is Put else 1]
+        self.limit, self.count_rules = batch.limit, batch.count_rules
         self.unprocessed = ("result", self.block)
         self.subjects = batch.subjects if kind is Get else replace(WRITING, unprocessed="appsync.unprocessed")
 
@@ -119,9 +120,6 @@ class Resolver(Operation):
 
     def order(self, first: Objection, second: Objection) -> str | None:
         return self._batch.order(first, second)
-
-    def traits(self, exam: Examination) -> Iterable[Trait]:
-        return self._batch.traits(exam)
 
     def items_at(self, table: TableRef) -> tuple[str, ...]:
         return "result", "data", table.label

@@ -34,10 +34,13 @@ _OF_EXPRESSIONS = ("item.", "condition.", "update.")
 
 class Single(Operation):
     family, areas, since = "single", _OF_EXPRESSIONS, "0.2.0"
+    heading, condition_first_rule = "single", "item.error-order"
+    returned_in, refused = "Attributes", Result.FAILED
 
     def __init__(self, name: str, kind: type[Action], subjects: Subjects, more: shapes.Structure) -> None:
         self.name, self.tag, self.read_only = name, f"{name.removesuffix('Item').lower()}-item", kind is Get
         self.kind, self.subjects = kind, replace(subjects, capacity="item.capacity")
+        self.meets_rivals = not self.read_only
         self._member = "Item" if kind is Put else "Key"
         self.shape = {"TableName": "String", self._member: shapes.ITEM, "ReturnConsumedCapacity": "String", **more}
 
@@ -99,6 +102,12 @@ class Single(Operation):
     def items_at(self, table: TableRef) -> tuple[str, ...]:
         return ("Item",)
 
+    def capacity_at(self, table: TableRef) -> tuple[str, ...]:
+        return ("ConsumedCapacity",)
+
+    def as_sent(self, listed: Json) -> Json:
+        return listed[0] if listed else None
+
     def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
         return {"Item" if failed else "Attributes": pattern}
 
@@ -143,7 +152,12 @@ class Single(Operation):
         refusal.members = self.item_on_failure(exam, objections[0])
         return refusal
 
-    def variant(self, rule: str) -> str:
+    @property
+    def handler(self) -> str:
+        """The writes count as one."""
+        return "get-item" if self.read_only else "item"
+
+    def variant(self, rule: str, judged: str = "") -> str:
         return self.tag
 
 

@@ -27,7 +27,8 @@ from ..model.expressions import (
 from ..model.objections import ENOUGH, Objection, Objections, Stage, in_own_words
 from ..model.open_corners import note_open_corners
 from ..model.selection import check_paths as check_paths_into_keys
-from ..model.traits import tags
+from ..model.traits import Trait, tags
+from ..model.traits.expressions import statement_traits
 from ..partiql.check import are_settled_changes, are_settled_tests, check_changes, check_paths, check_tests
 from ..partiql.parse import MAX_STATEMENT_LENGTH, Statement, parse
 from ..partiql.render import StatementPrinter
@@ -56,6 +57,8 @@ _LITERAL_RULES = {
 
 class OfStatements(Listed):
     kind, read_only, partiql = Get, False, True
+    heading, language = "statements", "statement"
+    may_match_any_item, may_list_idle_tables = True, False
     entry: shapes.Structure
 
     def decode(self, body: Object, state: State, objections: Objections) -> Call:
@@ -108,14 +111,14 @@ class OfStatements(Listed):
         action = replace(action_of(statement, table), returns_on_failure=entry.get(ON_FAILURE), position=position)
         if isinstance(action, Get):
             action = replace(
-                action, options=replace(action.options, consistent=self.atomic or entry.get("ConsistentRead"))
+                action, options=replace(action.options, consistent=self.isolated or entry.get("ConsistentRead"))
             )
         for one in self.check_form(statement, action):
             found.append(replace(one, rule=OPEN, message=_KEY_FORM) if _may_name_the_key(action) else one)
         if len(parameters) > len(statement.parameters):
             found.append(open_corner("statement.parameters-surplus"))
         # No record has the label under which a batch returns m['k'].
-        has_open_label = isinstance(action, Get) and not self.atomic and "bracketed-name" in action.spelling
+        has_open_label = isinstance(action, Get) and not self.isolated and "bracketed-name" in action.spelling
         if (
             has_open_label
             or not _is_settled(statement, action)
@@ -144,6 +147,13 @@ class OfStatements(Listed):
                 error = Objection(one.rule, one.message, one.stage, wordings=one.wordings, certainty="unlikely")
                 exam.objections.add(error, position=one.position)
 
+    def action_traits(self, action: Action, stored: Item | None) -> Iterable[Trait]:
+        return statement_traits(action, stored)
+
+    def has_open_price(self, action: Action, stored: Item | None) -> bool:
+        """No record gives the price of EXISTS, or of a SELECT that misses."""
+        return isinstance(action, Check) or (isinstance(action, Get) and stored is None)
+
     def item_on_failure(self, exam: Examination, failure: Objection) -> Object:
         is_exists = any(isinstance(one, Check) and one.position == failure.position for one in exam.actions)
         return {} if is_exists else super().item_on_failure(exam, failure)
@@ -158,7 +168,7 @@ class OfStatements(Listed):
         members = {
             "Statement": printer.statement(action),
             "Parameters": printer.parameters or None,
-            "ConsistentRead": action.options.consistent if isinstance(action, Get) and not self.atomic else None,
+            "ConsistentRead": action.options.consistent if isinstance(action, Get) and not self.isolated else None,
             ON_FAILURE: action.returns_on_failure,
         }
         return {name: value for name, value in members.items() if value is not None}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from ..actions import Action, trees_of
+from ..apis import MAX_TOKEN_LENGTH
 from ..documents import Json, Object, fingerprint
 from ..expressions.trees import Constant, Placeholder, Tree, constants_in, with_leaves
 from ..http import TOKEN_MISMATCH
@@ -11,12 +12,10 @@ from ..items.values import canonical, distinct
 from ..model.constraints import NOT_EMPTY, at_most, constraint
 from ..model.expressions import open_corner
 from ..model.objections import Objection, Stage
-from ..model.traits import Kind, Trait
 from ..tables import TokenUse
 from .operation import Examination
 
 TOKEN = "ClientRequestToken"
-MAX_TOKEN_LENGTH = 36
 
 _MISMATCH = "Specified idempotent token was used with different request parameters within the idempotency window"
 
@@ -57,23 +56,6 @@ def examine_token(exam: Examination, entries: Json, resumes: bool) -> None:
     else:
         rule = "transact.token-options" if earlier.meaning == use.meaning else "transact.token-mismatch"
         exam.objections.add(Objection(rule, _MISMATCH, Stage.KEYS, TOKEN_MISMATCH))
-
-
-def token_traits(exam: Examination) -> Iterator[Trait]:
-    if exam.token is None:
-        return
-    yield Trait("token", "transact.token-replay", Kind.CIRCUMSTANCE)
-    if len(exam.token.token) == MAX_TOKEN_LENGTH:
-        yield Trait("longest-token", "transact.token-length", Kind.LIMIT)
-    earlier = exam.state.tokens.get(exam.token.token)
-    if earlier and earlier.outcome == "cancelled":
-        yield Trait("token-after-cancellation", "transact.token-after-cancel", Kind.TRAP)
-    if exam.replays:
-        yield Trait("replay", "transact.token-replay", Kind.TRAP)
-        if list(exam.state.tokens)[-1] != exam.token.token:
-            yield Trait("others-in-between", "transact.token-window", Kind.TRAP, ("replay",))
-        if exam.replays.order != exam.token.order:
-            yield Trait("members-reordered", "transact.token-same-request", Kind.TRAP, ("replay",))
 
 
 def _digest(document: Json) -> str:

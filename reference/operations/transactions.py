@@ -10,14 +10,14 @@ from ..assertions import AnyOf, Assertion, Has, InOrder, Some, Text
 from ..deviations import Deviation, Deviations, Symptom
 from ..documents import Json, Object, dump, is_array, is_object, member
 from ..expressions.trees import sum_over_constants
-from ..http import CANCELLED, Answer, Refusal
+from ..http import CANCELLED, IN_PROGRESS, Answer, Refusal
 from ..items.sizes import item_size
 from ..model.objections import Objection, Objections, Stage
-from ..model.traits import Kind, Trait
+from ..model.traits import LARGE_STORED_ITEMS, Trait
+from ..model.traits.tokens import token_traits
 from ..tables import State
 from .lists import Listed, any_alike, reason_in
-from .operation import Call, Choices, Examination, Reading, Reason, Result
-from .tokens import token_traits
+from .operation import ONGOING, Call, Chance, Choices, Examination, Reading, Reason, Result
 
 MAX_ACTIONS = 100
 ON_ONE_ITEM = "Transaction request cannot include multiple operations on one item"
@@ -29,12 +29,20 @@ _CANCELLED = "Transaction cancelled, please refer cancellation reasons for speci
 
 class Transaction(Listed):
     family, limit = "transaction", MAX_ACTIONS
+    heading, meets_rivals, isolated = "transaction", True, True
+    price_factor, itemises_units = 2, True
+    may_list_no_collections, may_repeat_collections = False, True
 
     def traits(self, exam: Examination) -> Iterable[Trait]:
         yield from super().traits(exam)
-        yield from token_traits(exam)
+        if exam.token:
+            yield from token_traits(exam.token, exam.replays, exam.state)
         if sum(item_size(effect.before).bytes for effect in exam.effects if effect.before) > MB:
-            yield Trait("large-stored-items", "transact.payload-not-stored", Kind.LIMIT, ("large-answer",))
+            yield LARGE_STORED_ITEMS
+
+    def may_resend(self, exam: Examination, has_changed: bool) -> bool:
+        cannot_commit = exam.read_only or self.must_be_refused(exam)
+        return cannot_commit or (exam.token is not None and not has_changed)
 
     def outcomes(self, exam: Examination) -> list[Choices]:
         """Before any item is read, what is wrong with an action may hide what else would have failed."""
@@ -134,6 +142,13 @@ class Transaction(Listed):
         return [
             {} if items.get(position) is None else {"Item": items[position]} for position in range(exam.call.entries)
         ]
+
+    def conflict(self, exam: Examination, chance: Chance) -> Refusal:
+        if exam.token and chance.random() < 0.5:
+            return Refusal("Transaction from previous request is still in progress", IN_PROGRESS)
+        reasons: list[Object] = [{"Code": "None"} for _ in range(max(exam.call.entries, 1))]
+        reasons[chance.randrange(len(reasons))] = {"Code": "TransactionConflict", "Message": ONGOING}
+        return cancellation(reasons)
 
     def refusal(self, exam: Examination, objections: Sequence[Objection]) -> Refusal:
         first = objections[0]

@@ -197,8 +197,11 @@ def parse(text: str) -> Statement:
     tokens = list(lexer_for(*_GRAMMAR).lex(text))
     if not text.strip():
         raise BadExpression("statement.syntax", "The statement was empty.", "blank")
+    parser = parser_for(*_GRAMMAR, _BUILDER).parse_interactive("", start="statement")  # spares lexing it again
     try:
-        statement: Statement = parser_for(*_GRAMMAR, _BUILDER).parse(text, start="statement")
+        for token in tokens:
+            parser.feed_token(token)
+        statement: Statement = parser.feed_eof()
     except UnexpectedToken as error:
         raise syntax_error(tokens, error.token, error.expected) from None
     for tree in (*statement.changes, *filter(None, [statement.where])):

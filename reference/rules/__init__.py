@@ -1,6 +1,7 @@
 """The rule book. Listings, docs and reports all derive from these declarations."""
 
 from fnmatch import fnmatchcase
+from functools import cache
 
 from ..apis import Api
 from . import appsync, expressions, get, item, metering, statements, transact, values, wire, write
@@ -13,6 +14,7 @@ _AREAS = (write, get, item, expressions, transact, statements, values, metering,
 RULES = {rule.id: rule for area in _AREAS for rule in area.RULES}
 
 
+@cache
 def holds(rule: str, api: Api) -> bool:
     """Whether a rule is judged in an API. An id that is declared nowhere is a KeyError."""
     return rule not in UNJUDGED and api in RULES[rule].evidence

@@ -33,7 +33,7 @@ class Subjects:
         return _renamed(self.refusals, rule)
 
     def outcome_rule(self, rule: str) -> str:
-        return _renamed(self.outcomes, rule)[0]
+        return _renamed(self.outcomes, rule)[0] if self.outcomes else rule
 
 
 def tag_of(rule: str) -> str:

@@ -94,7 +94,9 @@ def _resolve(executor: Executor, document: str) -> Object:
         error = _error(invalid if first.code == VALIDATION else first.code, message_for(objections))
         return {"result": nulls if store.picks_other_answer() else None, "error": error}
     throttled = store.injects("throttle")
-    effects = [Effect(action, done=False) for action in exam.actions] if throttled else executor.run(exam)
+    effects = (
+        [Effect(action, done=False) for action in exam.actions] if throttled else exam.operation.run(exam, executor)
+    )
     answer = {
         "result": exam.operation.answer(exam, effects, store.picks_other_answer),
         "error": None if all(effect.done for effect in effects) else _error(THROUGHPUT_EXCEEDED, THROTTLED),

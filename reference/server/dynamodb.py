@@ -10,7 +10,6 @@ from ..http import (
     AMZ_JSON,
     AUTHENTICATION_CODES,
     CANCELLED,
-    CONFLICTS,
     NAMESPACES,
     SERIALIZATION,
     UNKNOWN_OPERATION,
@@ -19,14 +18,11 @@ from ..http import (
     Request,
 )
 from ..operations import Examination
-from ..operations.transactions import cancellation
 from .chaos import shuffled
 from .executor import Executor, throttling
-from .store import Store
 from .unjudged import OPERATIONS, serve_unjudged
 
 _COMPRESSED_FROM = 4096
-_ONGOING = "Transaction is ongoing for the item"
 
 
 def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:
@@ -58,28 +54,18 @@ def _answer(executor: Executor, dialect: V2012, exam: Examination) -> Object:
         raise operation.refusal(exam, objections)
     if store.injects("throttle"):
         raise throttling(store)
-    if operation.atomic and not (operation.read_only and operation.family == "single") and store.injects("conflicts"):
-        raise _conflict(exam, store)
-    effects = executor.run(exam)
+    if operation.meets_rivals and store.injects("conflicts"):
+        raise operation.conflict(exam, store.random)
+    effects = operation.run(exam, executor)
     if effects and not any(effect.done for effect in effects):
         # API 2011-12-05 may also hand back every write of a batch, and a batch of statements fail each.
-        may_hand_back = isinstance(dialect, V2011) and operation.is_batch and not operation.read_only
-        if not ((may_hand_back or operation.family == "statements") and store.picks_other_answer()):
+        may_hand_back = isinstance(dialect, V2011) and operation.unprocessed and not operation.read_only
+        if not ((may_hand_back or operation.may_do_nothing) and store.picks_other_answer()):
             raise throttling(store)
     body = operation.answer(exam, effects, store.picks_other_answer)
     executor.hooks_for(exam).amend(exam, effects, body)
     body = dialect.encode_reply(body, exam, store.picks_other_answer)
     return shuffled(body, store.random.shuffle) if store.chaos.shuffle else body
-
-
-def _conflict(exam: Examination, store: Store) -> Refusal:
-    if exam.operation.family == "single":
-        return Refusal(_ONGOING, CONFLICTS[0])
-    if exam.token and store.happens(0.5):
-        return Refusal("Transaction from previous request is still in progress", CONFLICTS[1])
-    reasons: list[Object] = [{"Code": "None"} for _ in range(max(exam.call.entries, 1))]
-    reasons[store.random.randrange(len(reasons))] = {"Code": "TransactionConflict", "Message": _ONGOING}
-    return cancellation(reasons)
 
 
 def error_reply(refusal: Refusal, request: Request) -> Reply:

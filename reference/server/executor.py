@@ -18,8 +18,6 @@ THROTTLED = (
     "The level of configured provisioned throughput for the table was exceeded. "
     "Consider increasing your provisioning level with the UpdateTable API."
 )
-# Open answers that the server cannot give, having nothing to run once the objection is waived.
-_NEVER_WAIVED = ("value.", "number.", "write.name-and-arn", "wire.", "get.key-value", "get.projection", "get.names")
 _RIGHT = Hooks()
 
 
@@ -45,15 +43,12 @@ class Executor:
     def _raises(self, objection: Objection, exam: Examination) -> bool:
         if objection.certainty == "open":
             return False
-        firm = objection.rule.startswith(_NEVER_WAIVED) or not exam.operation.is_batch
+        firm = not exam.operation.can_waive(objection)
         if objection.certain or (objection.certainty == "likely" and firm):
             return True
         return (objection.certainty == "likely") != self.store.picks_other_answer()
 
-    def run(self, exam: Examination) -> list[Effect]:
-        """One effect for each action, in the order of the request. Raises Refusal if an atomic call fails."""
-        if exam.operation.atomic:
-            return self._run_whole(exam)
+    def run_each(self, exam: Examination) -> list[Effect]:
         store, hooks, effects = self.store, self.hooks_for(exam), [Effect(one, done=False) for one in exam.actions]
         turns = store.random.sample(range(len(effects)), len(effects)) if store.chaos.shuffle else range(len(effects))
         room, progress = hooks.page(exam) // (10 if store.picks_other_answer() else 1), False
@@ -63,7 +58,7 @@ class Executor:
             if room < 0 or self._defers(exam, action, hooks):
                 continue
             effect = self._try(exam, action)
-            if isinstance(action, Get) and effect.before and exam.operation.is_batch:
+            if isinstance(action, Get) and effect.before and exam.operation.unprocessed:
                 room -= item_size(effect.before).bytes
             if (room < 0 and progress) or (
                 table.allowances and not table.affords(cost(effect).charged, not isinstance(action, Get))
@@ -74,7 +69,7 @@ class Executor:
         hooks.settle(exam, effects, store)
         return effects
 
-    def _run_whole(self, exam: Examination) -> list[Effect]:
+    def run_together(self, exam: Examination) -> list[Effect]:
         store, hooks = self.store, self.hooks_for(exam)
         if exam.replays:
             return []
@@ -99,7 +94,7 @@ class Executor:
 
     def _try(self, exam: Examination, action: Action) -> Effect:
         store, hooks = self.store, self.hooks_for(exam)
-        if store.in_flight and (exam.operation.family == "transaction" or not isinstance(action, Get)):
+        if store.in_flight and (exam.operation.isolated or not isinstance(action, Get)):
             store.in_flight.pop(action.place, None)  # it waits for the transaction that has the item
         if not isinstance(action, Get):
             return hooks.perform(exam, action, store.tables[action.table.name].items.get(action.key))
@@ -114,7 +109,7 @@ class Executor:
         table = action.table
         if (
             self.held
-            and exam.operation.is_batch
+            and exam.operation.unprocessed
             and any(holds(table.name, table.definition.attributes_of(action.key)) for holds in self.held)
         ):
             return True

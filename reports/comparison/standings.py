@@ -49,8 +49,8 @@ def ordinary(report: Report) -> list[Finding]:
 def families(comparison: Comparison) -> dict[str, list[Standing]]:
     """Only the defects that an ordinary application would meet."""
     rows: dict[str, tuple[Api, list[str]]] = {}
-    for api, operation in sorted(_asked(comparison), key=lambda asked: list(_FAMILIES).index(_family_of(asked[1]))):
-        label = _label(comparison, api, _FAMILIES[_family_of(operation)])
+    for api, operation in sorted(_asked(comparison), key=lambda asked: list(_FAMILIES).index(asked[1].heading)):
+        label = _label(comparison, api, _FAMILIES[operation.heading])
         rows.setdefault(label, (api, []))[1].append(operation.name)
     return {
         label: [_standing(r, api, names, list(filter(is_ordinary, r.findings))) for r in comparison.targets.values()]
@@ -83,10 +83,6 @@ def progress(comparison: Comparison, change: Change) -> str:
     worse = sum(any(finding.id in change.regressed for finding in defect.findings) for defect in after)
     findings = f"findings: {len(change.fixed)} fixed, {len(change.regressed)} regressed"
     return f"{count(fixed, 'defect')} fixed, {worse} new or worse ({findings})"
-
-
-def _family_of(operation: Operation) -> str:
-    return "statements" if operation.partiql else operation.family
 
 
 def _asked(comparison: Comparison) -> list[tuple[Api, Operation]]:

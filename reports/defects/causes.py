@@ -4,7 +4,6 @@ import re
 
 from ...reference.deviations import Symptom
 from ...reference.model import traits
-from ...reference.operations import Operation
 from ...reference.rules import RULES
 from ..finding import Finding
 
@@ -56,7 +55,7 @@ def lacks_check(finding: Finding) -> bool:
 def is_of_the_handler(finding: Finding) -> bool:
     """Each operation adds up its own capacity, and checks its own list of statements."""
     operation = finding.scenario.operation
-    return "capacity" in finding.rule or (operation.partiql and finding.rule.startswith(operation.areas))
+    return "capacity" in finding.rule or bool(operation.language and finding.rule.startswith(operation.areas))
 
 
 def shared_rule(finding: Finding) -> str:
@@ -65,13 +64,13 @@ def shared_rule(finding: Finding) -> str:
     if tagged := [_BY_TAG[trait.tag] for trait in signature.traits if trait.tag in _BY_TAG]:
         return tagged[0]
     renamed = (globs for globs, own in operation.subjects.refusals if own == signature.rule and "*" not in globs)
-    return signature.rule if operation.partiql else next(renamed, signature.rule).split()[0]
+    return signature.rule if operation.language else next(renamed, signature.rule).split()[0]
 
 
 def cause_of(finding: Finding) -> str:
     """On the guess that the operations share their code, except that statements have their own."""
     signature, operation = finding.scenario.signature, finding.scenario.operation
-    language = "statement" if operation.partiql and not signature.rule.startswith(operation.areas) else ""
+    language = operation.language if not signature.rule.startswith(operation.areas) else ""
     if signature.is_anomaly:
         return _name(finding, "concurrent-clients")
     is_misweighed = finding.rule.startswith("size.") and finding.rule != signature.rule
@@ -80,11 +79,11 @@ def cause_of(finding: Finding) -> str:
         check = _first(_CHECKS, signature.rule) or _first(_CHECKS, rule) or rule
         return _name(finding, language, check, "" if check in _ODDITIES else "check")
     if "capacity" in finding.rule:
-        return _name(finding, _site(operation), "capacity")
+        return _name(finding, operation.handler, "capacity")
     if finding.minimal and signature.context is None and finding.severity in ("data", "behaviour"):
         for oddity in _ODDITIES:
             if any(trait.tag == oddity for trait in signature.traits):
-                return _name(finding, "statement" if operation.partiql else "", oddity)
+                return _name(finding, operation.language, oddity)
     return _name(finding, finding.rule, _variant(finding) or signature.symptom)
 
 
@@ -94,14 +93,7 @@ def own_cause_of(finding: Finding) -> str:
     if not part:
         return cause_of(finding)
     is_made = finding.scenario.signature.symptom is Symptom.WRONG_CODE
-    return _name(finding, _site(finding.scenario.operation), part, "errors" if is_made else "checks")
-
-
-def _site(operation: Operation) -> str:
-    """The single-item writes count as one."""
-    if operation.family == "single":
-        return "get-item" if operation.read_only else "item"
-    return re.sub(r"(?<=.)(?=[A-Z])", "-", re.sub(r"(Items?|Statement)$", "", operation.name)).lower()
+    return _name(finding, finding.scenario.operation.handler, part, "errors" if is_made else "checks")
 
 
 def _variant(finding: Finding) -> str:

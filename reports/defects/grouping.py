@@ -81,10 +81,10 @@ def _ids(findings: Sequence[Finding], causes: dict[str, str]) -> dict[str, str]:
 
 
 def _said_alike(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
-    first_to_say: dict[tuple[str, bool, str], str] = {}
+    first_to_say: dict[tuple[str, str, str], str] = {}
     for one in findings:
         if message := _message(one):
-            yield one.id, first_to_say.setdefault((one.api, one.scenario.operation.partiql, message), one.id)
+            yield one.id, first_to_say.setdefault((one.api, one.scenario.operation.language, message), one.id)
 
 
 def _provoking_each_other(findings: Sequence[Finding]) -> list[tuple[str, str]]:

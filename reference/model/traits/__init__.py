@@ -1,15 +1,15 @@
 """Whatever sets a request apart from the plainest one, each declared once.
 
 The traits that survive reduction name a finding, so a request with nothing special must have none. Saved cases hold
-their tags and rules.
+their tags and rules. The modules of this package find them in a request's parts.
 """
 
 from collections.abc import Iterable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from ..apis import Api
-from ..rules import holds
+from ...apis import Api
+from ...rules import holds
 
 
 class Kind(IntEnum):
@@ -84,6 +84,8 @@ FOREIGN_CHARACTERS = Trait("foreign-characters", "appsync.base64", Kind.FORM)
 SEVERAL_ITEMS = Trait("several-items")
 SEVERAL_TABLES = Trait("several-tables", "appsync.scope", Kind.CIRCUMSTANCE)
 FULL_BATCH = Trait("full-batch", kind=Kind.LIMIT)
+OVER_25 = Trait("over-25", kind=Kind.LIMIT)
+LARGE_STORED_ITEMS = Trait("large-stored-items", "transact.payload-not-stored", Kind.LIMIT, ("large-answer",))
 LONGEST_TABLE_NAME = Trait("longest-name", kind=Kind.LIMIT)
 LARGE_BODY = Trait("large-body", kind=Kind.LIMIT)
 LARGE_ANSWER = Trait("large-answer", "get.response-size", Kind.KEYS)
@@ -113,6 +115,8 @@ BESIDE_FALSE_CONDITION = Trait("beside-a-false-condition", "item.error-order", K
 ASKING_ITEM_ON_FAILURE = Trait("asking-item-on-failure", "item.failed-item", Kind.FORM)
 ASKING_UPDATED = Trait("asking-updated", "item.return-updated", Kind.FORM)
 ASKING_NEW_ITEM = Trait("asking-new-item", "item.return-all", Kind.FORM)
+NEW = Trait("new")  # of what a write returns
+REPLAY = Trait("replay", "transact.token-replay", Kind.TRAP)
 DELETE = Trait("delete")
 OVERWRITE = Trait("overwrite", "write.put-replaces", Kind.HISTORY)
 ABSENT_ITEM = Trait("absent-item")
@@ -144,7 +148,7 @@ HIGH_INDEX = Trait("high-index", "get.projection-index-range", Kind.LIMIT)
 SELECTING_JAVASCRIPT_NAME = Trait("selecting-javascript-name", "", Kind.TRAP, ("javascript-name",))
 SELECTING_PATH_LIKE_NAME = Trait("selecting-path-like-name", kind=Kind.TRAP)
 
-# Names and values. value_traits.py also derives one from each type, and from each kind of text.
+# Names and values. values.py also derives one from each type, and from each kind of text.
 JAVASCRIPT_NAME = Trait("javascript-name", "value.round-trip", Kind.TRAP)
 TYPE_AS_NAME = Trait("type-as-name", "value.round-trip", Kind.TRAP)
 DEEP = Trait("deep", "value.depth", Kind.ODDITY)

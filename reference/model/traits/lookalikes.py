@@ -5,9 +5,9 @@ import unicodedata
 from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
 
-from ..actions import Action, by_table
-from ..tables import Key, State, Table
-from .traits import SAME_KEY_IN_TWO_TABLES, SAME_KEY_PART, SAME_WHEN_JOINED, Kind, Trait
+from ...actions import Action, by_table
+from ...tables import Key, State, Table
+from . import SAME_KEY_IN_TWO_TABLES, SAME_KEY_PART, SAME_WHEN_JOINED, Kind, Trait
 
 
 def _fold(text: str) -> str:

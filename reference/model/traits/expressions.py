@@ -7,14 +7,14 @@ wrong `<>` and a wrong IN, and is one finding.
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from ..actions import Action, Check, Delete, Get, Put, Update, changes_of, trees_of
-from ..apis import MAX_DEPTH
-from ..documents import Path, walk
-from ..expressions.evaluate import OPERATORS, Operand, creates, evaluate, look_up
-from ..expressions.parse import operator_count
-from ..expressions.render import PLACEHOLDER_STYLES
-from ..expressions.syntax import is_plain_name
-from ..expressions.trees import (
+from ...actions import Action, Check, Delete, Get, Put, Update, changes_of, trees_of
+from ...apis import MAX_DEPTH
+from ...documents import Path, walk
+from ...expressions.evaluate import OPERATORS, Operand, creates, evaluate, look_up
+from ...expressions.parse import operator_count
+from ...expressions.render import PLACEHOLDER_STYLES
+from ...expressions.syntax import is_plain_name
+from ...expressions.trees import (
     CONNECTIVES,
     ORDERINGS,
     PARENTHESES,
@@ -28,11 +28,11 @@ from ..expressions.trees import (
     paths_in,
     target_of,
 )
-from ..items.values import SETS, TYPE_NAMES, Item, distinct, unwrap
-from ..model import traits
-from ..model.traits import Kind, Trait
-from ..model.value_traits import value_traits
-from ..operations import Operation
+from ...items.values import SETS, TYPE_NAMES, Item, distinct, unwrap
+from .. import traits
+from . import Kind, Trait
+from .actions import key_traits
+from .values import value_traits
 
 EQUALITY = Trait("equality", "condition.equal", Kind.CONSTRUCT)
 ORDERING = Trait("ordering", "condition.order", Kind.CONSTRUCT)
@@ -79,14 +79,30 @@ _VERBS = {Put: Trait("insert", "statement.insert"), Get: Trait("select"), Update
 _RETURNS = {"ALL_OLD": traits.ASKING_OLD_ITEM, "ALL_NEW": traits.ASKING_NEW_ITEM}
 
 
-def expression_traits(action: Action, stored: Item | None, operation: Operation) -> Iterator[Trait]:
+def expression_traits(action: Action, stored: Item | None) -> Iterator[Trait]:
+    """The plainest condition asks whether the key exists."""
+    yield from _of_meaning(action, stored, dict(action.table.definition.key))
+    yield from _of_spelling(action)
+
+
+def statement_traits(action: Action, stored: Item | None) -> Iterator[Trait]:
+    """A statement may not ask whether the key exists, so the plainest asks that of a stored string."""
+    yield from _of_meaning(action, stored, [name for name, value in (stored or {}).items() if "S" in value])
+    # Binary has no literal, so a parameter is then no matter of spelling.
+    words = (
+        action.spelling - {"parameter"} if "parameter" in action.spelling and _has_binary(action) else action.spelling
+    )
+    yield from (Trait(word, _IN_STATEMENTS[word], Kind.TRAP) for word in words & _IN_STATEMENTS.keys())
+    if not isinstance(action, Check):
+        yield _VERBS[type(action)]
+
+
+def _of_meaning(action: Action, stored: Item | None, plain: Collection[str]) -> Iterator[Trait]:
+    yield from key_traits(action)
     if action.condition:
         yield Trait("conditional", "item.failed")
         if stored is None:
             yield traits.ABSENT_ITEM.under("condition.absent-item")
-        # The plainest condition asks whether the key exists. A statement may not, and asks it of a stored string.
-        strings = [name for name, value in (stored or {}).items() if "S" in value]
-        plain = strings if operation.partiql else dict(action.table.definition.key)
         yield from _of_condition(action.condition, stored or {}, plain)
     if isinstance(action, Update):
         yield from _of_changes(action.changes, stored, action.canonical)
@@ -94,14 +110,6 @@ def expression_traits(action: Action, stored: Item | None, operation: Operation)
         yield _RETURNS.get(action.returns, traits.ASKING_UPDATED)
     if action.returns_on_failure == "ALL_OLD":
         yield traits.ASKING_ITEM_ON_FAILURE
-    if operation.partiql:
-        # Binary has no literal, so a parameter is then no matter of spelling.
-        words = action.spelling - {"parameter"} if _has_binary(action) else action.spelling
-        yield from (Trait(word, _IN_STATEMENTS[word], Kind.TRAP) for word in words & _IN_STATEMENTS.keys())
-        if not isinstance(action, Check):
-            yield _VERBS[type(action)]
-    else:
-        yield from _of_spelling(action)
 
 
 def _has_binary(action: Action) -> bool:
