@@ -219,6 +219,18 @@ class Deviations(list[Deviation]):
     def check(self, *rules: str) -> None:
         self.checked.update(rule for rule in map(self._own_rule, rules) if rule and holds(rule, self._api))
 
+    def note(
+        self,
+        rule: str,
+        symptom: Symptom,
+        summary: str,
+        expected: Json,
+        actual: Json,
+        suspects: Traits = frozenset(),
+        severity: Severity | None = None,
+    ) -> None:
+        self.add(Deviation(rule, symptom, summary, expected, actual, suspects, severity))
+
     def add(self, deviation: Deviation) -> None:
         """Only the first is kept for each rule and symptom."""
         deviation = self.completed(deviation)

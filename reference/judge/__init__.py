@@ -86,6 +86,8 @@ def _judge_success(verdict: Verdict, reply: Reply) -> None:
     if not judge_reasons(verdict, reply, as_meant(verdict, reading.reasons)):
         _lose_track(verdict)
         return
+    if reading.lag:
+        verdict.lag(*reading.lag)
     if reading.results is not None:
         judge_positions(verdict, reading.results)
     is_right = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ..actions import Action, Effect, Get, TableRef, perform
+from ..actions import Action, Effect, Get, TableRef
 from ..apis import KB
 from ..assertions import AnyOf, Between, Has, Some
-from ..deviations import Deviation, Symptom
+from ..deviations import Symptom
 from ..documents import Json, Object, is_array, is_object, member
 from ..items.capacity import READ_UNIT, Units, add, index_cost, write_cost
 from ..model import traits
@@ -31,7 +31,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
         deviations.expect(Has(_PATH, None), f"{rule}/unasked")
         if entries is not None and (mode == "NONE" or not verdict.actions(Result.SKIPPED)):
             summary = "ConsumedCapacity is returned unasked, or although nothing succeeded."
-            deviations.add(Deviation(rule, Symptom.UNASKED, summary, None, as_sent(entries)))
+            deviations.note(rule, Symptom.UNASKED, summary, None, as_sent(entries))
         return
     unpriced = {one.table.name for one in done if operation.has_open_price(one, verdict.before.item(one.place))}
     priced = {action.table.name for action in done} - unpriced
@@ -55,7 +55,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
         symptom = Symptom.WRONG_TABLES if entries else Symptom.ABSENT
         summary = "Capacity is not reported once for each table." if entries else "Capacity is not reported."
         expected = [{"TableName": table.label, "CapacityUnits": "a number"} for table in due]
-        deviations.add(Deviation(rule, symptom, summary, as_sent(expected), as_sent(entries)))
+        deviations.note(rule, symptom, summary, as_sent(expected), as_sent(entries))
         return
     for table in due:
         entry, detailed = found[table.name], mode == "INDEXES"
@@ -71,11 +71,11 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
         if members - shares:
             expected = {name: value for name, value in entry.items() if name in only}
             summary = f"A capacity entry has a member that {mode} does not give."
-            deviations.add(Deviation(rule, Symptom.EXTRA_MEMBER, summary, expected, entry))
+            deviations.note(rule, Symptom.EXTRA_MEMBER, summary, expected, entry)
         if detailed and not _is_number(member(entry, "Table", "CapacityUnits")):
             summary, detailed = "Under INDEXES, a capacity entry lacks the table's own share.", False
             expected = entry | {"Table": {"CapacityUnits": "a number"}}
-            deviations.add(Deviation(rule, Symptom.NO_TABLE_SHARE, summary, expected, entry))
+            deviations.note(rule, Symptom.NO_TABLE_SHARE, summary, expected, entry)
         if operation.has_exact_price(exam):
             (_judge_read_units if reads else _judge_write_units)(verdict, table, entry, detailed)
 
@@ -108,7 +108,7 @@ def _show(pattern: Json) -> Json:
 
 
 def _effects(verdict: Verdict, actions: Iterable[Action]) -> list[Effect]:
-    return [perform(action, verdict.before[action.table.name].items.get(action.key)) for action in actions]
+    return [verdict.exam.effect_of(action) for action in actions]
 
 
 def _judge_units(
@@ -125,9 +125,7 @@ def _judge_units(
     if not _fits(expected, entry):
         summary = "The consumed capacity is wrong."
         actual = {name: value for name, value in entry.items() if name != "TableName"}
-        verdict.deviations.add(
-            Deviation(rule, Symptom.MISCOUNTED, summary, _show(expected), actual, suspects, "metadata")
-        )
+        verdict.deviations.note(rule, Symptom.MISCOUNTED, summary, _show(expected), actual, suspects, "metadata")
 
 
 def _judge_write_units(verdict: Verdict, table: TableRef, entry: Object, detailed: bool) -> None:

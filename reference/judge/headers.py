@@ -3,7 +3,7 @@
 import zlib
 
 from ..assertions import Checksummed, Has, Text
-from ..deviations import Deviation, Symptom
+from ..deviations import Symptom
 from ..http import AMZ_JSON, THROTTLING_RULES, Reply, Request
 from .verdict import Verdict
 
@@ -28,28 +28,24 @@ def judge_headers(verdict: Verdict, request: Request, reply: Reply) -> None:
     content_type = reply.headers.get("content-type")
     if (content_type or "").partition(";")[0].strip() != AMZ_JSON:
         summary = "The reply has another content type than AWS's."
-        verdict.deviations.add(Deviation("wire.response-type", Symptom.OTHER_TYPE, summary, AMZ_JSON, content_type))
+        verdict.deviations.note("wire.response-type", Symptom.OTHER_TYPE, summary, AMZ_JSON, content_type)
     if not reply.headers.get("x-amzn-requestid"):
-        verdict.deviations.add(
-            Deviation("wire.request-id", Symptom.ABSENT, "The reply has no x-amzn-RequestId.", "a request id", None)
+        verdict.deviations.note(
+            "wire.request-id", Symptom.ABSENT, "The reply has no x-amzn-RequestId.", "a request id", None
         )
     if reply.compressed is not None and "gzip" not in request.headers.get("accept-encoding", ""):
         summary = "The reply is compressed although the request did not allow that."
-        verdict.deviations.add(
-            Deviation("wire.gzip-response", Symptom.UNASKED, summary, None, reply.headers.get("content-encoding"))
+        verdict.deviations.note(
+            "wire.gzip-response", Symptom.UNASKED, summary, None, reply.headers.get("content-encoding")
         )
     rule = "wire.crc32" if reply.compressed is None else "wire.crc32-gzip"
     right, found = str(zlib.crc32(reply.compressed or reply.body)), reply.headers.get("x-amz-crc32")
     if found is None:
-        verdict.deviations.add(
-            Deviation("wire.crc32", Symptom.ABSENT, "The reply has no x-amz-crc32.", "a checksum", None)
-        )
+        verdict.deviations.note("wire.crc32", Symptom.ABSENT, "The reply has no x-amz-crc32.", "a checksum", None)
         return
     verdict.deviations.check(rule)
     if found != right:
-        verdict.deviations.add(
-            Deviation(rule, Symptom.WRONG, "x-amz-crc32 is wrong, so SDKs discard the reply.", right, found)
-        )
+        verdict.deviations.note(rule, Symptom.WRONG, "x-amz-crc32 is wrong, so SDKs discard the reply.", right, found)
 
 
 def judge_health(verdict: Verdict, reply: Reply) -> None:
@@ -59,6 +55,4 @@ def judge_health(verdict: Verdict, reply: Reply) -> None:
     if reply.status != 200 or not reply.body.startswith(b"healthy: "):
         expected = "200 healthy: dynamodb.<region>.amazonaws.com"
         symptom = Symptom.SERVER_ERROR if verdict.answer.outcome == "failure" else Symptom.OTHER_ANSWER
-        verdict.deviations.add(
-            Deviation("wire.health", symptom, "GET / is not AWS's health check.", expected, str(reply))
-        )
+        verdict.deviations.note("wire.health", symptom, "GET / is not AWS's health check.", expected, str(reply))

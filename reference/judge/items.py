@@ -28,9 +28,7 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
             summary = "A returned item is not a map of attribute values."
             table = next(table for table in verdict.exam.tables if table.name == name)
             expected, actual = (verdict.exam.operation.as_sent(some) for some in (_expect_items(verdict, table), items))
-            verdict.deviations.add(
-                Deviation("get.items", Symptom.MISREAD, summary, expected, actual, verdict.traits, "data")
-            )
+            verdict.deviations.note("get.items", Symptom.MISREAD, summary, expected, actual, verdict.traits, "data")
             return False
         judge_spelling(verdict, zip(items, found[name], strict=True))
     size = sum(item_size(item).least for items in found.values() for item in items)
@@ -38,9 +36,7 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
     verdict.deviations.expect(Fits((), limit), "get.response-size")
     if size > limit:
         summary, expected = "An answer is over the limit.", {"bytes of items, at most": limit}
-        verdict.deviations.add(
-            Deviation("get.response-size", Symptom.TOO_LARGE, summary, expected, {"bytes of items": size})
-        )
+        verdict.deviations.note("get.response-size", Symptom.TOO_LARGE, summary, expected, {"bytes of items": size})
         verdict.possible = None  # further reads of these items would show the same, slowly
     right = [_judge_table(verdict, table, found.get(table.name, [])) for table in verdict.exam.tables]
     return all(right)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from ..actions import Delete, Put, TableRef, Update
 from ..assertions import AnyOf, Has
-from ..deviations import Deviation, Symptom
+from ..deviations import Symptom
 from ..documents import Json, fingerprint, is_array, is_object, member
 from ..items.values import canonical_item
 from ..operations.operation import Result
@@ -20,13 +20,13 @@ def judge_metrics(verdict: Verdict, metrics: Json) -> None:
         verdict.deviations.expect(Has(("ItemCollectionMetrics",), None), "metrics.none/unasked")
         if metrics is not None:
             summary = "ItemCollectionMetrics is returned unasked."
-            verdict.deviations.add(Deviation("metrics.none", Symptom.UNASKED, summary, None, metrics))
+            verdict.deviations.note("metrics.none", Symptom.UNASKED, summary, None, metrics)
     elif not has_collections and not verdict.exam.operation.may_list_no_collections:
         verdict.deviations.check("metrics.size")
         verdict.deviations.expect(Has(("ItemCollectionMetrics",), AnyOf([{"*": None}, None])), "metrics.size/unasked")
         if metrics not in (None, {}):
             summary = "ItemCollectionMetrics is returned for tables without a local index."
-            verdict.deviations.add(Deviation("metrics.size", Symptom.UNASKED, summary, None, metrics))
+            verdict.deviations.note("metrics.size", Symptom.UNASKED, summary, None, metrics)
     elif not verdict.actions(Result.SKIPPED) and not (verdict.exam.replays or verdict.exam.may_be_a_replay):
         for table in verdict.exam.tables:
             if table.definition.has_local_index:
@@ -55,4 +55,4 @@ def _judge_collections(verdict: Verdict, table: TableRef, collections: Json) -> 
     symptom = Symptom.WRONG if collections else Symptom.ABSENT
     summary = "The item collections are wrong." if collections else "No item collection is reported."
     expected = [entries[key] for key in sorted(due)]
-    verdict.deviations.add(Deviation("metrics.size", symptom, summary, expected, collections))
+    verdict.deviations.note("metrics.size", symptom, summary, expected, collections)

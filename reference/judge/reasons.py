@@ -184,9 +184,7 @@ def _judge_failure(verdict: Verdict, lawful: list[Objection], said: Reason) -> N
         summary = "A failure does not have the stored item where ALL_OLD asks for it, and none otherwise."
         kind = tags(type(action).__name__.lower() if exam.operation.by_position else "")
         suspects = kind - tags("put") | verdict.odd_key(action)
-        verdict.deviations.add(
-            Deviation("item.failed-item", symptom, summary, {"Item": item}, {"Item": said.item}, suspects)
-        )
+        verdict.deviations.note("item.failed-item", symptom, summary, {"Item": item}, {"Item": said.item}, suspects)
 
 
 def _is_item(found: Json, item: Json) -> bool:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..assertions import Assertion, Has, Refused, Succeeds, Text
 from ..deviations import Deviation, Symptom
@@ -56,8 +57,8 @@ def judge_error(verdict: Verdict, reply: Reply) -> None:
         )
     elif not answer.code and reply.status == 400 and exam.flaw.stage > Stage.ROUTE:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
-        verdict.deviations.add(
-            Deviation("wire.error-body", Symptom.NO_CODE, summary, expected_outcome(exam), reply_summary(reply))
+        verdict.deviations.note(
+            "wire.error-body", Symptom.NO_CODE, summary, expected_outcome(exam), reply_summary(reply)
         )
     else:
         deviate(Symptom.WRONG_CODE, f"refuses {{}} with the wrong error, {answer.code or reply.status}")
@@ -211,13 +212,11 @@ def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Obje
 
 
 def judge_error_body(verdict: Verdict, reply: Reply) -> None:
-    def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json, severity: Severity | None) -> None:
-        verdict.deviations.add(Deviation("wire.error-body", symptom, summary, expected, actual, severity=severity))
-
+    deviate = partial(verdict.deviations.note, "wire.error-body")
     verdict.deviations.check("wire.error-body")
     verdict.deviations.expect(Has(("status",), 400), "wire.error-body/status")
     if reply.status != 400:
-        deviate(Symptom.STATUS, "An error has the right code but not status 400.", 400, reply.status, None)
+        deviate(Symptom.STATUS, "An error has the right code but not status 400.", 400, reply.status)
     if verdict.exam.api == "2012-08-10" and reply.code in NAMESPACES:
         right, found = f"{NAMESPACES[reply.code]}#{reply.code}", member(reply.document, "__type")
         text = "Message" if reply.code == SERIALIZATION else "message"
@@ -226,9 +225,15 @@ def judge_error_body(verdict: Verdict, reply: Reply) -> None:
         if reply.message and not member(reply.document, text):
             summary = "An error's text is in a member of another letter case than AWS's."
             other = text[0].swapcase() + text[1:]
-            deviate(Symptom.TEXT_MEMBER, summary, {text: reply.message}, {other: reply.message}, "wording")
+            deviate(Symptom.TEXT_MEMBER, summary, {text: reply.message}, {other: reply.message}, severity="wording")
         if found != right:
-            deviate(Symptom.NAMESPACE, "An error's __type has another namespace than AWS's.", right, found, "wording")
+            deviate(
+                Symptom.NAMESPACE,
+                "An error's __type has another namespace than AWS's.",
+                right,
+                found,
+                severity="wording",
+            )
 
 
 def _judge_resolver_error(verdict: Verdict) -> None:
@@ -239,16 +244,14 @@ def _judge_resolver_error(verdict: Verdict) -> None:
         verdict.deviations.expect(Has(("error code",), "MappingTemplate"), "appsync.bad-document")
         if answer.code != "MappingTemplate":
             summary = "An unreadable document gets another error type than AWS's."
-            verdict.deviations.add(
-                Deviation("appsync.bad-document", Symptom.OTHER_TYPE, summary, "MappingTemplate", answer.code)
-            )
+            verdict.deviations.note("appsync.bad-document", Symptom.OTHER_TYPE, summary, "MappingTemplate", answer.code)
     elif first and answer.code.startswith("DynamoDB:"):
         verdict.deviations.check("appsync.message")
         verdict.deviations.expect(Has(("error message",), Text("Status Code: 400")), "appsync.message")
         if "Status Code: 400" not in answer.message:
             summary = "DynamoDB's message lacks AppSync's suffix."
             expected = "… (Service: DynamoDb, Status Code: 400, Request ID: …)"
-            verdict.deviations.add(Deviation("appsync.message", Symptom.NO_SUFFIX, summary, expected, answer.message))
+            verdict.deviations.note("appsync.message", Symptom.NO_SUFFIX, summary, expected, answer.message)
 
 
 def _judge_throttle(verdict: Verdict, reply: Reply) -> None:
@@ -256,4 +259,4 @@ def _judge_throttle(verdict: Verdict, reply: Reply) -> None:
         verdict.deviations.check(rule)
         if reply.status != 400:
             summary = f"{reply.code} does not have status 400."
-            verdict.deviations.add(Deviation(rule, Symptom.STATUS, summary, 400, reply.status))
+            verdict.deviations.note(rule, Symptom.STATUS, summary, 400, reply.status)

@@ -24,7 +24,7 @@ def judge_returned(verdict: Verdict, returned: Sequence[Json]) -> bool:
 
 
 def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
-    operation, effect = verdict.exam.operation, perform(action, verdict.before.item(action.place))
+    operation, effect = verdict.exam.operation, verdict.exam.effect_of(action)
     lawful, canonical = operation.images(effect), received_item(found)
     is_partial = (action.returns or "").startswith("UPDATED_")
     rule = "get.items" if isinstance(action, Get) else "item.return-updated" if is_partial else "item.return-all"
@@ -47,7 +47,7 @@ def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
         if action.returns == "ALL_NEW":
             suspects |= {NEW}
         summary = "A write does not return what was asked for, or nothing where there is nothing to return."
-        verdict.deviations.add(Deviation(rule, symptom, summary, expected, actual, suspects))
+        verdict.deviations.note(rule, symptom, summary, expected, actual, suspects)
         return False
     symptom = Symptom.NOT_RETURNED if found is None else Symptom.SURPLUS if lawful[0] is None else Symptom.MISREAD
     summary = "The response at an item's position is not what is stored, as selected."

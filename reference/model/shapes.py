@@ -55,6 +55,8 @@ def read(document: Json, shape: Shape, objections: Objections, in_value: bool = 
         return document
     if document is None or (len(objections) > ENOUGH and objections[0].certain):
         return None
+    if shape is VALUE and _is_text(document):
+        return document
     if isinstance(shape, dict):
         if is_object(document):
             return _read_members(document, shape, objections, in_value or shape is VALUE)
@@ -74,6 +76,11 @@ def read(document: Json, shape: Shape, objections: Objections, in_value: bool = 
     kind = "in-value" if in_value or shape is VALUE else "in-request"
     objections.add(_unreadable("wire.wrong-type", _mismatch(document, shape), kind))
     return None
+
+
+def _is_text(value: Json) -> bool:
+    """Whether it is a string or a number in the right form, as most values are."""
+    return is_object(value) and len(value) == 1 and type(value.get("S") or value.get("N")) is str
 
 
 def _read_members(document: Object, shape: Structure, objections: Objections, in_value: bool) -> Object:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..actions import Action, Check, Effect, Get, Put
 from ..apis import MAX_WRITES, MB
 from ..assertions import AnyOf, Assertion, Has, InOrder, Some
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Json, Object
 from ..expressions.evaluate import look_up
 from ..http import PASSING_REASONS, Answer
@@ -153,16 +153,10 @@ class BatchExecuteStatement(OfStatements, Piecemeal):
                     "An entry names its table where AWS's does not." if name else "An entry does not name its table."
                 )
                 right, found = ([{"TableName": one}] for one in (expected["TableName"], name))
-                deviations.add(Deviation(rule, Symptom.WRONG_TABLES, summary, right, found, severity="metadata"))
+                deviations.note(rule, Symptom.WRONG_TABLES, summary, right, found, severity="metadata")
             if failure and (item := responses[position].get("Item")) is not None:
-                deviations.add(
-                    Deviation(
-                        rule,
-                        Symptom.EXTRA_MEMBER,
-                        "An entry has both Error and Item.",
-                        [{"Item": None}],
-                        [{"Item": item}],
-                    )
+                deviations.note(
+                    rule, Symptom.EXTRA_MEMBER, "An entry has both Error and Item.", [{"Item": None}], [{"Item": item}]
                 )
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..actions import Action, Effect, Get, Place, ReadOptions, TableRef, by_table, table_name
 from ..apis import MAX_KEYS
@@ -98,7 +99,7 @@ class BatchGetItem(Batch):
         left = document.get("UnprocessedKeys")
         if not is_object(left):
             summary = "The reply has no UnprocessedKeys object."
-            deviations.add(Deviation("get.unprocessed-present", Symptom.ABSENT, summary, {}, left))
+            deviations.note("get.unprocessed-present", Symptom.ABSENT, summary, {}, left)
         else:
             understood = [_note_unprocessed(exam, label, entry, skipped, deviations) for label, entry in left.items()]
             # Of two spellings of a key, one may have been processed and the other not.
@@ -108,8 +109,8 @@ class BatchGetItem(Batch):
             deviations.check("get.unprocessed-shape", "get.progress")
         if len(skipped) == len(exam.actions):
             summary = "A success has processed no key. AWS then answers with a throttling error."
-            deviations.add(
-                Deviation("get.progress", Symptom.NO_PROGRESS, summary, "fewer keys, or else a throttling error", left)
+            deviations.note(
+                "get.progress", Symptom.NO_PROGRESS, summary, "fewer keys, or else a throttling error", left
             )
             return None
         items = _responses(exam, document.get("Responses"), deviations)
@@ -121,9 +122,7 @@ class BatchGetItem(Batch):
                 if table.name not in items and not any(action.key in state[table.name].items for action in actions):
                     summary = "A table whose keys all miss is left out of Responses."
                     expected = {table.label: list[Json]()}
-                    deviations.add(
-                        Deviation("get.empty-table-listed", Symptom.ABSENT, summary, expected, document["Responses"])
-                    )
+                    deviations.note("get.empty-table-listed", Symptom.ABSENT, summary, expected, document["Responses"])
         return Reading(self.claims(exam, Result.DONE, skipped), items, capacity=document.get("ConsumedCapacity"))
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
@@ -193,10 +192,10 @@ def _responses(exam: Examination, responses: Json, deviations: Deviations) -> di
             continue
         if table.name in found and merged:
             summary = "A table named both ways is in Responses twice."
-            deviations.add(Deviation("get.arn-and-name", Symptom.TWO_ENTRIES, summary, {table.label: items}, responses))
+            deviations.note("get.arn-and-name", Symptom.TWO_ENTRIES, summary, {table.label: items}, responses)
         elif label != table.label and not merged:
             summary = "Responses does not spell a table as the request did."
-            deviations.add(Deviation("get.arn", Symptom.OTHER_SPELLING, summary, {table.label: items}, {label: items}))
+            deviations.note("get.arn", Symptom.OTHER_SPELLING, summary, {table.label: items}, {label: items})
         found[table.name] = items
     return found
 
@@ -222,12 +221,7 @@ def _selection(options: ReadOptions) -> tuple[bool, bool, set[Path]]:
 
 def _note_unprocessed(exam: Examination, label: str, entry: Json, skipped: set[Place], deviations: Deviations) -> bool:
     """Add one table's unprocessed keys to `skipped`. False if they cannot be told."""
-
-    def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json, *changed: str) -> None:
-        deviations.add(
-            Deviation("get.unprocessed-shape", symptom, summary, expected, actual, tags(*changed), "behaviour")
-        )
-
+    deviate = partial(deviations.note, "get.unprocessed-shape", severity="behaviour")
     table, keys = exam.table(label), member(entry, "Keys")
     if keys == []:
         summary = "UnprocessedKeys lists a table without keys, which cannot be resent."
@@ -239,16 +233,12 @@ def _note_unprocessed(exam: Examination, label: str, entry: Json, skipped: set[P
             left = [requested[fingerprint(canonical_item(key))] for key in keys]
             skipped.update(left)
             if len(set(left)) < len(left) and not exam.objections:
-                deviate(
-                    Symptom.REPEATED,
-                    "UnprocessedKeys holds a key twice.",
-                    {label: {"Keys": "each key once"}},
-                    {label: {"Keys": keys}},
-                )
+                summary = "UnprocessedKeys holds a key twice."
+                deviate(Symptom.REPEATED, summary, {label: {"Keys": "each key once"}}, {label: {"Keys": keys}})
             sent, echoed = _options_of(exam.on(table)[0]), ReadOptions.decode(entry)
             if changed := list(_changed(sent, echoed, _is_valid(echoed, table, exam))):
                 summary = "UnprocessedKeys does not repeat its table's options, so a retry reads differently."
-                deviate(Symptom.NOT_REPEATED, summary, {label: sent.encode()}, {label: echoed.encode()}, *changed)
+                deviate(Symptom.NOT_REPEATED, summary, {label: sent.encode()}, {label: echoed.encode()}, tags(*changed))
             return True
     deviate(Symptom.FOREIGN, "UnprocessedKeys holds what the request did not.", "keys of the request", {label: entry})
     return False

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..actions import Action, Delete, Effect, Place, Put, TableRef, by_table
 from ..apis import MAX_WRITES
 from ..assertions import HandsBack, Has, Some
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Json, Object, fingerprint, is_array, is_object, member
 from ..http import Answer
 from ..items.values import canonical_item
@@ -110,28 +111,22 @@ class BatchWriteItem(Batch):
         if not is_object(left):
             symptom = Symptom.NO_UNPROCESSED_ITEMS if is_object(document) and left is None else Symptom.MALFORMED
             summary = "The reply is not an object with UnprocessedItems."
-            deviations.add(Deviation("write.response", symptom, summary, {"UnprocessedItems": {}}, document))
+            deviations.note("write.response", symptom, summary, {"UnprocessedItems": {}}, document)
             if symptom is Symptom.MALFORMED:
                 return None
         elif extra := {
             name: found for name, found in document.items() if name not in _REPLY_MEMBERS and found is not None
         }:
             summary = "The reply has a member that AWS's lacks."
-            deviations.add(Deviation("write.response", Symptom.EXTRA_MEMBER, summary, dict.fromkeys(extra), extra))
+            deviations.note("write.response", Symptom.EXTRA_MEMBER, summary, dict.fromkeys(extra), extra)
         lists: Object = left or {}
         understood = [_note_unprocessed(exam, label, found, skipped, deviations) for label, found in lists.items()]
         if skipped:
             deviations.check("write.unprocessed", "write.none-processed")
         if len(skipped) == len(exam.actions):
             summary = "A success hands back every request. With nothing processed, AWS answers with a throttling error."
-            deviations.add(
-                Deviation(
-                    "write.none-processed",
-                    Symptom.NO_PROGRESS,
-                    summary,
-                    "fewer requests, or else a throttling error",
-                    left,
-                )
+            deviations.note(
+                "write.none-processed", Symptom.NO_PROGRESS, summary, "fewer requests, or else a throttling error", left
             )
         if not all(understood):
             return None
@@ -205,42 +200,24 @@ def _note_unprocessed(
     exam: Examination, label: str, requests: Json, skipped: set[Place], deviations: Deviations
 ) -> bool:
     """Add one table's unprocessed requests to `skipped`. False if they cannot be told."""
-
-    def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json) -> None:
-        severity = "behaviour" if symptom is Symptom.EMPTY_LIST else None
-        deviations.add(Deviation("write.unprocessed", symptom, summary, expected, actual, severity=severity))
-
+    deviate = partial(deviations.note, "write.unprocessed")
     if requests == []:
         summary = "UnprocessedItems lists a table without requests, which cannot be resent."
-        deviate(Symptom.EMPTY_LIST, summary, {}, {label: []})
+        deviate(Symptom.EMPTY_LIST, summary, {}, {label: []}, severity="behaviour")
         return True
     table = exam.table(label)
     actions = [_identify(request, table, exam) for request in requests] if table and is_array(requests) else [None]
     if None in actions:
-        deviate(
-            Symptom.FOREIGN,
-            "UnprocessedItems holds what the batch did not.",
-            "requests of the batch",
-            {label: requests},
-        )
+        summary = "UnprocessedItems holds what the batch did not."
+        deviate(Symptom.FOREIGN, summary, "requests of the batch", {label: requests})
         return False
     for action, request in zip(filter(None, actions), requests, strict=True):
+        sent, item = {label: [write_request(action)]}, member(request, "PutRequest", "Item")
         if action.place in skipped:
-            deviate(
-                Symptom.REPEATED,
-                "UnprocessedItems holds a request twice.",
-                {label: [write_request(action)]},
-                {label: [request, request]},
-            )
+            deviate(Symptom.REPEATED, "UnprocessedItems holds a request twice.", sent, {label: [request, request]})
         skipped.add(action.place)
-        item = member(request, "PutRequest", "Item")
         if (item and canonical_item(item)) != (action.canonical if isinstance(action, Put) else None):
-            deviate(
-                Symptom.ALTERED,
-                "An unprocessed request differs from the one sent.",
-                {label: [write_request(action)]},
-                {label: [request]},
-            )
+            deviate(Symptom.ALTERED, "An unprocessed request differs from the one sent.", sent, {label: [request]})
     return True
 
 

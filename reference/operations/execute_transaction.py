@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from ..actions import Action, Check, Effect, Get
 from ..assertions import Has, InOrder
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Object, member
 from ..http import CANCELLED, Answer
 from ..model import shapes
 from ..model.expressions import open_corner
 from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
+from ..partiql.check import PARAMETER_VALUE
 from ..partiql.parse import Statement
 from ..rules.statements import IN_A_TRANSACTION
 from ..tables import State
@@ -20,7 +21,6 @@ from .operation import Call, Choices, Chooser, Examination, Reading, Result
 from .statements import (
     ENTRY,
     OF_NO_KNOWN_STEP,
-    PARAMETER_VALUE,
     REFUSED_IN_ANY_FORM,
     SELECT_KEY,
     OfStatements,
@@ -149,7 +149,7 @@ class ExecuteTransaction(OfStatements, Transaction):
         deviations.expect(Has(("Responses",), []), f"{rule}/wrong")
         if responses != []:
             summary = "A transaction that writes does not answer with empty Responses."
-            deviations.add(Deviation(rule, Symptom.WRONG, summary, [], responses, severity="metadata"))
+            deviations.note(rule, Symptom.WRONG, summary, [], responses, severity="metadata")
         capacity = member(answer.document, "ConsumedCapacity")
         return Reading(self.claims(exam, Result.DONE), reasons=[None] * exam.call.entries, capacity=capacity)
 
@@ -158,7 +158,7 @@ class ExecuteTransaction(OfStatements, Transaction):
         deviations.expect(Has(("Responses",), InOrder(list(unnamed))), f"{rule}/wrong-tables")
         if (names := [{"TableName": one.get("TableName")} for one in responses]) != unnamed:
             summary = "An entry names its table where AWS's does not."
-            deviations.add(Deviation(rule, Symptom.WRONG_TABLES, summary, unnamed, names, severity="metadata"))
+            deviations.note(rule, Symptom.WRONG_TABLES, summary, unnamed, names, severity="metadata")
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
         responses = self.responses(exam, effects) if exam.read_only else []

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from ..actions import Action
 from ..assertions import Has, InOrder
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Json, Object, children, is_array, is_object, member
 from ..model.constraints import NOT_EMPTY, NOT_NULL, at_most, check_enums, constraint
 from ..model.objections import ENOUGH, Objection, Objections, Stage
@@ -62,7 +62,7 @@ class Listed(Operation):
         if is_array(responses) and len(responses) == count and all(map(is_object, responses)):
             return responses
         summary = f"Responses does not have one object for each {each}."
-        deviations.add(Deviation(rule, Symptom.MALFORMED, summary, ["an object"] * count, responses))
+        deviations.note(rule, Symptom.MALFORMED, summary, ["an object"] * count, responses)
         return None
 
     def traits(self, exam: Examination) -> Iterable[Trait]:

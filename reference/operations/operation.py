@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Protocol
 from ..actions import CONDITION_REASON, Action, Effect, Get, TableRef, Update, by_table, is_blind, perform
 from ..apis import Api
 from ..assertions import Assertion
-from ..deviations import Deviations
+from ..deviations import Deviation, Deviations
 from ..documents import Json, Object
 from ..expressions.evaluate import OPERATORS, Operators
 from ..http import CONFLICTS, Answer, Refusal
@@ -45,6 +45,7 @@ class Call:
     actions: tuple[Action, ...] = ()
     options: Mapping[str, str] = field(default_factory=dict[str, str])  # its token, and what it asks to have returned
     entries: int = field(default=1, compare=False)  # the length of its list, unreadable entries included
+    searched: tuple[TableRef, ...] = ()  # the tables in which it reads a range of keys, and no item by its key
 
     @property
     def capacity(self) -> str:
@@ -65,6 +66,7 @@ class Examination:
     actions: list[Action] = field(default_factory=list[Action])  # the sound ones
     token: TokenUse | None = None
     replays: TokenUse | None = None  # the commit that it repeats, and then it does nothing
+    _effects: dict[int, Effect] = field(default_factory=dict[int, Effect], init=False, repr=False, compare=False)
 
     @property
     def operation(self) -> "Operation":
@@ -95,8 +97,13 @@ class Examination:
     @cached_property
     def effects(self) -> list[Effect]:
         """What each sound action would do by itself."""
-        actions = [] if self.replays else self.actions
-        return [self.operation.perform(action, self.state.item(action.place), self.objections) for action in actions]
+        return [] if self.replays else list(map(self.effect_of, self.actions))
+
+    def effect_of(self, action: Action) -> Effect:
+        """Of one of its sound actions, worked out once."""
+        if id(action) not in self._effects:
+            self._effects[id(action)] = self.operation.perform(action, self.state.item(action.place), self.objections)
+        return self._effects[id(action)]
 
     @cached_property
     def failures(self) -> list[Objection]:
@@ -121,15 +128,16 @@ class Examination:
     def lawful(self) -> list[Objection]:
         return lawful([one for one in self.objections if one.certainty != "open"], self.operation.order)
 
-    @property
+    @cached_property
     def tables(self) -> list[TableRef]:
         """Those of its tables that exist."""
-        return [table for table, _ in by_table(self.call.actions) if table.exists]
+        named = [*self.call.searched, *(table for table, _ in by_table(self.call.actions))]
+        return [table for table in named if table.exists]
 
     def table(self, label: str) -> TableRef | None:
         """A reply may name a table by its name or by the ARN that was sent."""
         name = label.rpartition(":table/")[2]
-        return next((one.table for one in self.call.actions if one.table.name == name and one.table.exists), None)
+        return next((table for table in self.tables if table.name == name), None)
 
     def on(self, table: TableRef) -> list[Action]:
         return [action for action in self.actions if action.table.name == table.name]
@@ -173,6 +181,8 @@ class Reading:
     returned: Sequence[Json] = ()  # an item or None, by position
     capacity: Json = None  # the entries that it reports
     metrics: Json = None
+    # If it has judged the items itself: those that it found stale, and what is wrong if they never catch up.
+    lag: tuple[Deviation, Sequence[Place]] | None = None
 
 
 class Chance(Protocol):
@@ -355,7 +365,7 @@ class Operation(ABC):
 
     @abstractmethod
     def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
-        """Understand a success, and judge its form. None if it does not tell what happened."""
+        """Understand a success, and judge what it leaves out of the reading. None if it does not tell what happened."""
 
     def reasons_in(self, exam: Examination, answer: Answer, deviations: Deviations) -> list[Reason | None] | None:
         """By position, if this is a refusal that reports on each action. Its form is judged too."""

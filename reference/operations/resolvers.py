@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..actions import Action, Delete, Effect, Get, Place, Put, TableRef
 from ..assertions import HandsBack, Has, Some, Text
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Json, Object, children, is_array, is_object, member
 from ..http import Answer
 from ..items.typed import from_modern, is_plain_form, map_leaves, plain_item, to_modern
@@ -152,13 +152,13 @@ class Resolver(Batch):
         if block is None and strays:
             summary = f"The unprocessed block is not beside data under the name {self.block}."
             expected, block = {"data": "…", self.block: skeleton}, strays[0]
-            deviations.add(Deviation("appsync.sibling", Symptom.MISPLACED, summary, expected, result))
+            deviations.note("appsync.sibling", Symptom.MISPLACED, summary, expected, result)
         else:
             required.append((Symptom.UNPROCESSED_INCOMPLETE, self.block, block))
         for symptom, name, found in required:
             if not all(is_array(member(found, label)) for label in skeleton):
                 summary = f"{name} does not have a list for every table of the request."
-                deviations.add(Deviation("appsync.present", symptom, summary, {name: skeleton}, {name: found}))
+                deviations.note("appsync.present", symptom, summary, {name: skeleton}, {name: found})
         return block
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
@@ -196,10 +196,8 @@ def _note_unprocessed(
         if action is None or not is_plain_form(action.canonical, found):
             summary = "The unprocessed block holds something other than a request's key or whole item, as plain JSON."
             expected = plain_item(action and action.canonical)
-            deviations.add(
-                Deviation(
-                    "appsync.unprocessed", Symptom.ALTERED, summary, {table.label: [expected]}, {table.label: [found]}
-                )
+            deviations.note(
+                "appsync.unprocessed", Symptom.ALTERED, summary, {table.label: [expected]}, {table.label: [found]}
             )
         if action is None:
             return False
@@ -219,17 +217,15 @@ def _judge_error(document: Object, unfinished: bool, deviations: Deviations) -> 
         if error or errors:
             summary = "A finished batch has an error."
             actual = {"error": error, "errors": errors}
-            deviations.add(Deviation("appsync.error", Symptom.NEEDLESS, summary, dict.fromkeys(actual), actual))
+            deviations.note("appsync.error", Symptom.NEEDLESS, summary, dict.fromkeys(actual), actual)
         return
     deviations.check("appsync.unprocessed", "appsync.null", "appsync.error-type", "appsync.swallow")
     if not (isinstance(kind, str) and isinstance(member(error, "message"), str)):
         summary = "An unfinished batch has no ctx.error with a type and a message."
-        deviations.add(
-            Deviation("appsync.error", Symptom.ABSENT, summary, {"type": "DynamoDB:…", "message": "…"}, error)
-        )
+        deviations.note("appsync.error", Symptom.ABSENT, summary, {"type": "DynamoDB:…", "message": "…"}, error)
     elif not kind.startswith("DynamoDB:"):
         summary = "ctx.error has no DynamoDB: type."
-        deviations.add(Deviation("appsync.error-type", Symptom.OTHER_TYPE, summary, "DynamoDB:…", kind))
+        deviations.note("appsync.error-type", Symptom.OTHER_TYPE, summary, "DynamoDB:…", kind)
     if errors:
         summary = "ctx.error reached the client although the response handler did not raise it."
-        deviations.add(Deviation("appsync.swallow", Symptom.RAISED, summary, None, errors))
+        deviations.note("appsync.swallow", Symptom.RAISED, summary, None, errors)

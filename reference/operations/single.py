@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..actions import CONDITION_REASON, Action, Delete, Effect, Get, Put, ReadOptions, TableRef, Update
 from ..assertions import Has
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Json, Object, is_object, member
 from ..http import CONDITION_FAILED, VALIDATION, Answer, Refusal
 from ..model import shapes
@@ -116,7 +116,7 @@ class Single(Operation):
         deviations.check("item.return-all")
         deviations.expect(Has((), {}), "item.return-all/malformed")
         if not is_object(document):
-            deviations.add(Deviation("item.return-all", Symptom.MALFORMED, "The reply is not an object.", {}, document))
+            deviations.note("item.return-all", Symptom.MALFORMED, "The reply is not an object.", {}, document)
             return None
         item, capacity = document.get("Item"), document.get("ConsumedCapacity")
         return Reading(
@@ -135,7 +135,7 @@ class Single(Operation):
             deviations.expect(Has(("ConsumedCapacity",), None), "item.failed/unasked")
             if (capacity := member(answer.document, "ConsumedCapacity")) is not None:
                 summary = "The error for a false condition has ConsumedCapacity."
-                deviations.add(Deviation("item.failed", Symptom.UNASKED, summary, None, capacity, severity="metadata"))
+                deviations.note("item.failed", Symptom.UNASKED, summary, None, capacity, severity="metadata")
         return [Reason(_REASONS[answer.code], answer.message, member(answer.document, "Item"))]
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..actions import Action, Check, Delete, Effect, Get, Put, ReadOptions, TableRef, Update
 from ..assertions import Has, Some
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Json, Object, is_object
 from ..http import CANCELLED, Answer
 from ..items.values import Item
@@ -169,14 +169,12 @@ class TransactWriteItems(_Transact):
         deviations.check("transact.commit")
         deviations.expect(Has((), only), "transact.commit/malformed", "transact.commit/extra-member")
         if not is_object(document):
-            deviations.add(Deviation("transact.commit", Symptom.MALFORMED, "The reply is not an object.", {}, document))
+            deviations.note("transact.commit", Symptom.MALFORMED, "The reply is not an object.", {}, document)
             return None
         if extra := {name: found for name, found in document.items() if name not in only and found is not None}:
             summary = "The reply has a member that was not asked for."
-            deviations.add(
-                Deviation(
-                    "transact.commit", Symptom.EXTRA_MEMBER, summary, dict.fromkeys(extra), extra, severity="metadata"
-                )
+            deviations.note(
+                "transact.commit", Symptom.EXTRA_MEMBER, summary, dict.fromkeys(extra), extra, severity="metadata"
             )
         capacity, metrics = (document.get(name) if asked[name] else None for name in asked)
         return Reading(

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
 from ..apis import MB
 from ..assertions import AnyOf, Assertion, Has, InOrder, Some, Text
-from ..deviations import Deviation, Deviations, Symptom
+from ..deviations import Deviations, Symptom
 from ..documents import Json, Object, dump, is_array, is_object, member
 from ..expressions.trees import sum_over_constants
 from ..http import CANCELLED, IN_PROGRESS, Answer, Refusal
@@ -112,10 +113,7 @@ class Transaction(Listed):
         deviations.check("transact.cancel-shape")
         deviations.expect(Has((), shape), "transact.cancel-shape")
         deviations.expect(Has(("error message",), Text(rf"^{_CANCELLED} \[.+\]$")), "transact.cancel-shape/wording")
-
-        def deviate(symptom: Symptom, summary: str, expected: Json, actual: Json, severity: Json = None) -> None:
-            deviations.add(Deviation("transact.cancel-shape", symptom, summary, expected, actual, severity=severity))
-
+        deviate = partial(deviations.note, "transact.cancel-shape")
         if len(reasons) != count or not any(reasons):
             summary = "A cancellation does not have one reason for each action, at least one of them a failure."
             deviate(Symptom.MALFORMED, summary, {_REASONS: ["a reason"] * count}, {_REASONS: listed})
@@ -126,15 +124,16 @@ class Transaction(Listed):
         plain = [_without_extras(one) for one in listed]
         if extra or plain != listed:
             expected, actual = (dict.fromkeys(extra), extra) if extra else ({_REASONS: plain}, {_REASONS: listed})
-            deviate(Symptom.EXTRA_MEMBER, "A cancellation has a member that AWS's lacks.", expected, actual, "metadata")
-        if answer.message != (message := _message(codes)):
             deviate(
-                Symptom.WORDING,
-                "A cancellation's message does not list its codes as AWS's does.",
-                message,
-                answer.message,
-                "wording",
+                Symptom.EXTRA_MEMBER,
+                "A cancellation has a member that AWS's lacks.",
+                expected,
+                actual,
+                severity="metadata",
             )
+        if answer.message != (message := _message(codes)):
+            summary = "A cancellation's message does not list its codes as AWS's does."
+            deviate(Symptom.WORDING, summary, message, answer.message, severity="wording")
         return reasons
 
     def responses(self, exam: Examination, effects: Sequence[Effect]) -> list[Object]:

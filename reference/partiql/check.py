@@ -1,29 +1,77 @@
-"""What a statement shows to be wrong before its table is looked up. Each check raises BadExpression."""
+"""What a statement shows to be wrong before its table is looked up. Most checks raise BadExpression."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, islice
 
+from ..apis import Api
 from ..documents import Path
 from ..expressions.check import check_condition, check_update, evident_type
 from ..expressions.parse import operator_count
 from ..expressions.syntax import BadExpression, check_clashes, path_text
 from ..expressions.trees import (
-    CONNECTIVES,
-    ORDERINGS,
-    PARENTHESES,
-    At,
     Constant,
     Node,
-    bare,
+    constants_in,
     nodes,
     operator_of,
-    paths_in,
-    target_of,
 )
-from ..items.values import SETS
+from ..items.values import SETS, Item, Value
+from ..model.attributes import check_attributes
+from ..model.constraints import TABLE_NAME
+from ..model.expressions import check_value
+from ..model.objections import ENOUGH, Objection
+from .parse import Statement
 from .tokens import MALFORMED, OPEN
 
 # 301 operators are refused in a SELECT, and a write adds tests of its own.
-_OPERATORS = (290, 310)
+OPERATOR_LIMITS = (290, 310)
+PARAMETER_VALUE = "statement.parameter-value"
+
+_BAD_TABLE_NAME = "Table name should be within the length [3, 255] and only contain 'a-z', 'A-Z', '0-9', '-', '_', '.'."
+_LITERAL_RULES = {
+    "number.range": "statement.literal-number",
+    "number.precision": "statement.literal-number",
+    "value.set-duplicate": "statement.literal-set",
+}
+
+
+def check_parameters(parameters: Sequence[Value], api: Api) -> list[Objection]:
+    each = (check_value(str(at), value, PARAMETER_VALUE, api) for at, value in enumerate(parameters))
+    return [
+        replace(one, rule=OPEN if one.rule.startswith("wire.") else one.rule, wordings=(one.message.split("[")[0],))
+        for one in islice(chain.from_iterable(each), ENOUGH)
+    ]
+
+
+def check_statement(statement: Statement) -> None:
+    """Its parameters are bound."""
+    _check_source(statement)
+    _check_literals(statement)
+    check_paths(statement.paths or ())
+    check_changes(statement.changes)
+    if statement.where:
+        check_tests(statement.where)
+
+
+def _check_source(statement: Statement) -> None:
+    if not TABLE_NAME.fullmatch(statement.table):
+        is_open = statement.table.startswith("arn:") or not statement.table
+        raise BadExpression(OPEN if is_open else "statement.table-name", _BAD_TABLE_NAME)
+    if statement.index is not None and statement.verb in ("UPDATE", "DELETE"):
+        raise BadExpression("statement.index-write", "This operation is not supported on an index")
+    if statement.index is not None and statement.verb == "INSERT":
+        problem = "FROM clause may only contain a single table name in data manipulation statements"
+        raise BadExpression("statement.index-write", problem, "insert")
+
+
+def _check_literals(statement: Statement) -> None:
+    trees = [*(value for _, value in statement.item), *statement.changes, *filter(None, [statement.where])]
+    literals = {str(serial): value for serial, value in enumerate(constants_in(*trees))}
+    names: Item = {name: {"S": "a"} for name, _ in statement.item}
+    for flaw in check_attributes(literals, "2012-08-10") or check_attributes(names, "2012-08-10"):
+        rule, kind = _LITERAL_RULES.get(flaw.rule, OPEN), flaw.rule.partition(".")[2]
+        raise BadExpression(rule, flaw.message.split(" [")[0], kind)
 
 
 def label_of(path: Path) -> str:
@@ -52,7 +100,7 @@ def check_tests(where: Node) -> None:
             raise _refused_test("MISSING must be compared using IS operator", "equals-missing")
         if not one.operands:
             raise BadExpression(OPEN, MALFORMED)
-    if (count := operator_count(where)) > _OPERATORS[1]:
+    if (count := operator_count(where)) > OPERATOR_LIMITS[1]:
         raise _refused_test(f"The expression contains too many operators; operator count: {count}", "operator-count")
     try:
         check_condition(where)
@@ -92,39 +140,3 @@ def check_changes(changes: Sequence[Node]) -> None:
 
 def _refused_change(problem: str, kind: str) -> BadExpression:
     return BadExpression("statement.set-refused", problem, kind)
-
-
-def are_settled_tests(factors: Node) -> bool:
-    """Each compares a path or its size with values."""
-    for test in nodes(factors):
-        first, *others = test.operands
-        if test.operator in (*CONNECTIVES, PARENTHESES):
-            if test.operator == "NOT" and isinstance(first, Node) and first.operator == "NOT":
-                return False
-        elif not all(isinstance(other, Constant) for other in others) or (
-            not isinstance(first, At) and (operator_of(first) != "size" or test.operator not in ("=", "<>", *ORDERINGS))
-        ):
-            return False
-    return operator_count(factors) < _OPERATORS[0] - 2
-
-
-def are_settled_changes(changes: Sequence[Node]) -> bool:
-    """None reads what another changes, no list loses two elements, and only top-level sets are added to."""
-    targets = list(map(target_of, changes))
-    lists = [
-        path[:-1]
-        for change, path in zip(changes, targets, strict=True)
-        if change.operator == "REMOVE" and isinstance(path[-1], int)
-    ]
-    for change, own in zip(changes, targets, strict=True):
-        read = {path[0] for path in paths_in(*change.operands[1:])}
-        if read & {path[0] for path in targets if path is not own} or (
-            change.operator in ("ADD", "DELETE") and own[1:]
-        ):
-            return False
-        value = change.operands[-1]
-        if any(one.operator == "list_append" and one is not value for one in nodes(value)):
-            return False
-        if any(one.operator == "if_not_exists" and isinstance(bare(one.operands[1]), Node) for one in nodes(value)):
-            return False
-    return len(set(lists)) == len(lists)
