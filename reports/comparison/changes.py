@@ -40,7 +40,9 @@ def _would_show(finding: Finding, report: Report) -> bool:
         return False
     operation = finding.scenario.operation
     had_it = (
-        operation.name in report.operations[finding.api] if finding.api in report.operations else operation.is_batch
+        operation.name in report.operations[finding.api]
+        if finding.api in report.operations
+        else operation.in_first_release
     )
     return had_it and (rule.status in JUDGED or not report.scope.exclusion(rule.api, rule.id))
 

@@ -11,7 +11,7 @@ from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.rules import RULES
 from dynacheck.reports.case import Case
 from dynacheck.reports.evidence import evidence_of
-from dynacheck.reports.rulebook import listing
+from dynacheck.reports.render.rulebook import listing
 from dynacheck.strategies.build import filled
 from dynacheck.strategies.distortions import DISTORTIONS
 from dynacheck.strategies.names import Names

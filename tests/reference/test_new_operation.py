@@ -19,7 +19,7 @@ API = "2012-08-10"
 
 class CountItems(Operation):
     name, tag, heading, kind, read_only, metered = "CountItems", "count", "single", Get, True, False
-    shape, subjects = {"TableName": "String"}, READING  # noqa: RUF012
+    shape, subjects = {"TableName": "String"}, READING
 
     def decode(self, body, state, objections):
         return Call(self, searched=(find_table(body["TableName"], body, state, objections, "tableName"),))
