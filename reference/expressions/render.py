@@ -89,7 +89,7 @@ class Printer:
         return mark
 
     def _suffix(self, serial: int) -> str:
-        own = next((own for style, own in PLACEHOLDER_STYLES.items() if style in self.spelling), [])
+        own = next((own for style, own in PLACEHOLDER_STYLES.items() if style in self.spelling), ())
         if serial < len(own):
             return own[serial]
         return _LETTERS[serial] if serial < len(_LETTERS) else f"u{serial:03}"

@@ -43,7 +43,7 @@ _STATEMENTS: list[Action] = [
     *(Delete(_A, K0, condition=test) for test in _TESTS if test.operator != "OR"),  # which is open there
     Check(_A, K0, condition=_TESTS[-1]),
 ]
-_WORDS_AT_ONCE = 6  # where there is no time for each by itself
+_WORDS_AT_ONCE = (6, 1)  # each by itself is a variation
 _TELLING = ("nothing", "space", "newline")  # the fillings that each gap gets by itself
 
 
@@ -69,7 +69,8 @@ def gaps(scope: SweepScope) -> RuleScenarios:
         words = spacings(action, operation.partiql)
         takes_each = scope.varied and operation in (UPDATE_ITEM, BATCH_EXECUTE)
         for filling in FILLINGS if takes_each else ["nothing", "newline", "spaces" if operation.partiql else "tab"]:
-            yield from _spelled(rule, operation, action, everywhere(words, filling))
+            if own := everywhere(words, filling):
+                yield from _spelled(rule, operation, action, own)
         for word in words if takes_each else ():
             if word.split()[1] in _TELLING and (rule, word) not in sent:
                 sent.add((rule, word))
@@ -97,8 +98,7 @@ def own_words(scope: SweepScope) -> RuleScenarios:
             if operation.partiql
             else ("update.syntax", "item.name-literal")
         )
-        at_once = 1 if scope.varied else _WORDS_AT_ONCE
-        for some in (words[start : start + at_once] for start in range(0, len(words), at_once)):
+        for some in (words[n : n + size] for size in scope.few(_WORDS_AT_ONCE) for n in range(0, len(words), size)):
             names = [name for word in some for name in names_around(word)]
             names = list(filter(is_printable_name, names)) if operation.partiql else names
             yield from _rotated(of_names, operation, {name: typed(f"v{at}") for at, name in enumerate(names)})
