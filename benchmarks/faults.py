@@ -1,6 +1,6 @@
 """Does a default run catch every planted fault, under its own rule and no unrelated one, and how soon?
 
-python benchmarks/faults.py [--effort LEVEL] [--phase NAME] [--module NAME] [--first] [--table FILE] [GLOB...]
+python benchmarks/faults.py [--effort LEVEL] [--phase NAME] [--unseen SET] [--first] [--table FILE] [GLOB...]
 
 With --phase explore, any finding is a catch, 95% must be caught, and faults that need a trick on the wire are left out.
 The glob mutant-* picks the mutants of the operators.
@@ -27,9 +27,11 @@ from dynacheck.reference.judge.traits import traits_of
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.races import Racy
 from dynacheck.reference.server.hooks import Hooks
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from planted import FAULTS
+from planted.races import Racy
 
 SEEDS = 10
 BY_EXPLORATION = 0.95
@@ -39,13 +41,9 @@ BY_LUCK = 0.85  # of the faults that depend on what the seed draws
 jobs.exploration = cache(jobs.exploration)
 
 
-def module_of(fault):
-    return type(fault).__module__.rpartition(".")[2]
-
-
 def needs_luck(fault):
     """Several features are to blame for such a fault, so its first finding will do, under any rule."""
-    return not fault.swept or (fault.is_unseen and module_of(fault) != "subtle")
+    return not fault.swept or fault.unseen_set > 1
 
 
 def needs_the_wire(fault):
@@ -197,7 +195,7 @@ def arguments():
     parser.add_argument("--phase")
     parser.add_argument("--api", choices=APIS)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--module", action="append", help="only those written in this module, such as latest")
+    parser.add_argument("--unseen", action="append", type=int, help="only this set of the unseen faults, from 1 to 8")
     parser.add_argument("--sample", type=int, help="only so many, chosen by the seed")
     parser.add_argument("--processes", type=int)
     cost = parser.add_mutually_exclusive_group()
@@ -211,7 +209,7 @@ def chosen(options):
         (name, api)
         for name, fault in FAULTS.items()
         if any(fnmatch(name, glob) for glob in options.globs)
-        and (not options.module or module_of(fault) in options.module)
+        and (not options.unseen or fault.unseen_set in options.unseen)
         and not (options.phase == "explore" and needs_the_wire(fault))
         for api in fault.apis
         if options.api in (None, api)

@@ -26,9 +26,11 @@ from dynacheck.conformance.updating import update_baseline
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.races import Racy
 from dynacheck.reference.server.hooks import Hooks
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from planted import FAULTS
+from planted.races import Racy
 
 RIGHT = Hooks()
 
@@ -150,7 +152,7 @@ def attempt(pair, effort):
         frame = error.__traceback__
         while frame.tb_next:
             frame = frame.tb_next
-        if "faults" not in Path(frame.tb_frame.f_code.co_filename).parts:
+        if {"faults", "planted"}.isdisjoint(Path(frame.tb_frame.f_code.co_filename).parts):
             raise
         return [], 0  # one fault reshaped what the other wanted to spoil
 

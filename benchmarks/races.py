@@ -10,16 +10,19 @@ import sys
 from collections import Counter
 from copy import deepcopy
 from fnmatch import fnmatch
+from pathlib import Path
 
 from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.apis import Limits
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.races import Racy
 from dynacheck.strategies.sweep.common import SweepScope
 from dynacheck.strategies.sweep.races import races
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from planted import FAULTS
+from planted.races import Racy
 
 API = "2012-08-10"
 RACES = list(races(SweepScope(Limits(), varied=True)))

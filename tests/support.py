@@ -23,10 +23,10 @@ from dynacheck.reference.documents import dump
 from dynacheck.reference.http import Reply, Request
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.faults import FAULTS
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.strategies import sample, scenarios, sweep
 from dynacheck.strategies.tables import HASH
+from planted import FAULTS
 
 ROOT = Path(__file__).parent.parent
 DYNACHECK = str(Path(sys.executable).parent / "dynacheck")
@@ -158,7 +158,7 @@ def read_report(folder="dynacheck-report"):
 
 class InBatches(Hooks):
     def affects(self, operation):
-        return operation.is_batch
+        return operation.heading == "batch"
 
 
 class Tampering(Hooks):

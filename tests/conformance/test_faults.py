@@ -10,10 +10,10 @@ from dynacheck.reference.apis import APIS
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import RULES, rules_of
 from dynacheck.reference.server import Service
-from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.operators import Mutant
-from dynacheck.reference.server.faults.races import Racy
 from dynacheck.strategies import sweep
+from planted import FAULTS
+from planted.operators import Mutant
+from planted.races import Racy
 from support import fault
 
 # These show the faults whose rule has no scenarios of its own, or not the right ones.

@@ -1,4 +1,4 @@
-"""Each fault of `MODULES` has a witness: requests to which it and a correct server answer differently."""
+"""Unseen faults have a witness: requests to which it and a correct server answer differently."""
 
 import json
 from base64 import b64encode
@@ -7,12 +7,11 @@ import pytest
 
 from dynacheck.reference.http import AMZ_JSON, Request
 from dynacheck.reference.rules import RULES
-from dynacheck.reference.server.faults import FAULTS
-from dynacheck.reference.server.faults.unseen import buffered, cached, crossed, latest, shortcuts, weighed
 from dynacheck.reference.server.service import Service
 from dynacheck.reference.tables import ARN_PREFIX
+from planted import FAULTS
 
-MODULES = crossed, cached, shortcuts, buffered, weighed, latest
+KINDS = {type(fault).__name__: type(fault) for fault in FAULTS.values() if fault.unseen_set > 2}
 T, U = "one", "two"
 
 
@@ -452,13 +451,12 @@ def answers(service, steps):
 
 
 def test_every_fault_has_a_witness_and_known_rules():
-    faults = [fault for fault in FAULTS.values() if type(fault).__module__ in {one.__name__ for one in MODULES}]
-    assert {type(fault).__name__ for fault in faults} == set(WITNESSES)
-    assert {rule for fault in faults for rule in (fault.rule, *fault.related)} <= set(RULES)
+    assert set(KINDS) == set(WITNESSES)
+    assert {rule for kind in KINDS.values() for rule in (kind.rule, *kind.related)} <= set(RULES)
 
 
 @pytest.mark.parametrize("name", WITNESSES)
 def test_fault_shows_on_its_witness_and_not_on_the_plainest_requests(name):
-    kind = next(getattr(module, name) for module in MODULES if hasattr(module, name))
+    kind = KINDS[name]
     assert answers(Service(fault=kind()), WITNESSES[name]) != answers(Service(), WITNESSES[name])
     assert answers(Service(fault=kind()), PLAINEST) == answers(Service(), PLAINEST)

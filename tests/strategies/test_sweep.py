@@ -7,7 +7,6 @@ from dynacheck.reference.apis import APIS
 from dynacheck.reference.documents import walk
 from dynacheck.reference.items.sizes import item_size
 from dynacheck.reference.rules import RULES, UNJUDGED, holds
-from dynacheck.reference.server.faults import FAULTS
 from dynacheck.strategies import flaws, sweep
 from dynacheck.strategies.build import restricted, scenario
 from dynacheck.strategies.names import Names, own_name
@@ -15,6 +14,7 @@ from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.recipes import condense, expand, text_of
 from dynacheck.strategies.sweep import sweep_parts
 from dynacheck.strategies.tables import HASH, PLAIN, WITH_INDEXES, key
+from planted import FAULTS
 from support import BATCHES, examined
 
 

@@ -2,7 +2,8 @@
 
 import re
 from copy import deepcopy
-from typing import Self, TypeGuard
+from types import ModuleType
+from typing import Self
 
 from ...actions import Action
 from ...apis import Api
@@ -32,12 +33,13 @@ class Fault(Hooks):
     only: tuple[Api, ...] = ()  # if it cannot show in every API of its rule
     wording = False  # it shows only under --strict, although its rule is about more
     swept = True  # the sweep shows it, and not only exploration
+    unseen_set = 0  # if it was written without sight of the strategies, the number of its set
     _singly = False
     _area = ""  # if it was moved there
 
     @property
     def name(self) -> str:
-        words = re.sub(r"(?<!^)(?=[A-Z])", "-", type(self).__name__).lower()
+        words = hyphenated(type(self).__name__)
         return f"singly-{words}" if self._singly else f"{words}-in-{self._area}" if self._area else words
 
     @property
@@ -50,19 +52,14 @@ class Fault(Hooks):
         return self.only or tuple(RULES[self.rule].evidence)
 
     @property
-    def is_unseen(self) -> bool:
-        """It was written without sight of the strategies."""
-        return type(self).__module__.startswith(f"{__package__}.unseen.")
-
-    @property
     def is_aimed(self) -> bool:
         """The sweep of its own rule must show it."""
-        return self.swept and not self.is_unseen
+        return self.swept and not self.unseen_set
 
     def affects(self, operation: Operation) -> bool:
         """By default, those that its rule is about. The rules that all share are broken in the batches."""
         area = "item" if self._singly else self.rule.partition(".")[0]
-        return operation in _OF_AREA[area] if area in _OF_AREA else operation.family == "batch"
+        return operation in _OF_AREA[area] if area in _OF_AREA else operation.heading == "batch"
 
     def singly(self) -> Self:
         """The same mistake in the operations on one item."""
@@ -77,13 +74,30 @@ class Fault(Hooks):
         other.rule, other.related, other._area = rule, (), rule.partition(".")[0]
         return other
 
-    @staticmethod
-    def is_concrete(kind: object) -> TypeGuard[type["Fault"]]:
-        return isinstance(kind, type) and issubclass(kind, Fault) and bool(kind.rule)
-
 
 class Deferring(Fault):
     """Leaves the last of several actions unprocessed, which is lawful, so as to get something wrong about it."""
 
     def defers(self, exam: Examination, action: Action) -> bool:
         return len(exam.actions) > 1 and action is exam.actions[-1]
+
+
+class OfRule(Fault):
+    """A kind of mistake that can be made in any of several rules."""
+
+    def __init__(self, rule: str) -> None:
+        self.rule = rule
+
+    @property
+    def name(self) -> str:
+        return f"{super().name}-{self.rule}"
+
+
+def hyphenated(class_name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "-", class_name).lower()
+
+
+def written_in(module: ModuleType) -> list[Fault]:
+    """One of each class that the module defines and that has a rule."""
+    kinds = [kind for kind in vars(module).values() if isinstance(kind, type) and issubclass(kind, Fault)]
+    return [kind() for kind in kinds if kind.rule and kind.__module__ == module.__name__]

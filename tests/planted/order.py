@@ -1,9 +1,9 @@
 """Faults in which of two errors is reported."""
 
-from ...model.objections import Objection, Stage
-from ...operations import Examination
-from ..store import Store
-from .fault import Fault
+from dynacheck.reference.model.objections import Objection, Stage
+from dynacheck.reference.operations import Examination
+from dynacheck.reference.server.faults import Fault
+from dynacheck.reference.server.store import Store
 
 
 class Ranks(Fault):

@@ -1,25 +1,19 @@
-"""Faults in evaluating conditions and updates. Most are mutants: the table of operators with one entry changed."""
-
-# The table of mutants is clearer without a type for each lambda.
-# pyright: reportUnknownLambdaType=false, reportUnknownArgumentType=false
-# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
+"""Mutants: the evaluator's table of operators with one entry changed."""
 
 import operator
 from base64 import b64decode
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from decimal import Context, Decimal
 from typing import Any
 
-from ...actions import Action, Effect, Update
-from ...documents import Path, fingerprint
-from ...expressions.evaluate import OPERATORS, Operand, Operators, creates, equal, evaluate, look_up, store
-from ...expressions.trees import Node, Tree, node
-from ...items.numbers import normalise
-from ...items.values import SETS, Item, Value, unwrap
-from ...operations import Examination, Operation
-from ...operations.single import DELETE_ITEM, PUT_ITEM
-from .fault import Fault
+from dynacheck.reference.actions import Action, Effect
+from dynacheck.reference.documents import Path, fingerprint
+from dynacheck.reference.expressions.evaluate import OPERATORS, Operand, Operators, equal, look_up, store
+from dynacheck.reference.items.numbers import normalise
+from dynacheck.reference.items.values import SETS, Item, Value, unwrap
+from dynacheck.reference.operations import Examination, Operation
+from dynacheck.reference.operations.single import DELETE_ITEM, PUT_ITEM
+from dynacheck.reference.server.faults import Fault
 
 _Results = Mapping[Path, Operand]
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -265,71 +259,3 @@ MUTANTS = [
            _then("ADD", lambda _right, _old, value: value)),
 ]
 # fmt: on
-
-
-class BindsFromTheLeft(Fault):
-    """AND binds no tighter than OR, so `a OR b AND c` is `(a OR b) AND c`."""
-
-    rule = "condition.precedence"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        tree = action.condition
-        if tree and tree.operator == "OR":
-            left: Tree = tree.operands[0]
-            for one in tree.operands[1:]:
-                first, *rest = one.operands if isinstance(one, Node) and one.operator == "AND" else [one]
-                tree = left = node("AND", node("OR", left, first), *rest)
-        effect = super().perform(exam, replace(action, condition=tree), before)
-        return replace(effect, action=action)
-
-
-class SeesTheKeyOfAnAbsentItem(Fault):
-    """A condition on an absent item is held against the key of the request."""
-
-    rule = "condition.absent-item"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        if before is None and action.condition:
-            key = action.table.definition.attributes_of(action.key)
-            if not evaluate(action.condition, key, OPERATORS):
-                return replace(super().perform(exam, action, key), before=None, after=None)
-            action = replace(action, condition=None)
-        return super().perform(exam, action, before)
-
-
-class ChangesInTurn(Fault):
-    """Each SET of a whole attribute sees what the ones before it have left."""
-
-    rule = "update.old-item"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect, item = super().perform(exam, action, before), before
-        if effect.failure or not isinstance(action, Update) or any(one.operator != "SET" for one in action.changes):
-            return effect
-        for change in action.changes:
-            item = super().perform(exam, replace(action, changes=(change,), condition=None), item).after
-        return replace(effect, after=item) if action.changes else effect
-
-
-class NeverUpserts(Fault):
-    """An update of an absent item succeeds and creates nothing."""
-
-    rule = "update.upsert"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect = super().perform(exam, action, before)
-        return replace(effect, after=None) if isinstance(action, Update) and before is None else effect
-
-
-class AlwaysUpserts(Fault):
-    """An update of only REMOVE or DELETE creates an item of just its key."""
-
-    rule = "update.no-upsert"
-
-    def perform(self, exam: Examination, action: Action, before: Item | None) -> Effect:
-        effect = super().perform(exam, action, before)
-        is_idle = isinstance(action, Update) and not (before or effect.failure or creates(action.changes))
-        return replace(effect, after=action.canonical) if is_idle else effect
-
-
-VARIANTS = [*MUTANTS, NeverUpserts().under("transact.upsert")]

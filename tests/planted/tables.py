@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Iterable
 
-from ...actions import Action, Get
-from ...http import Reply, Request
-from ...items.values import Item
-from ...operations import Examination, Operation
-from ...tables import Index, Key
-from ..store import Store, StoredTable
-from .fault import Fault
+from dynacheck.reference.actions import Action, Get
+from dynacheck.reference.http import Reply, Request
+from dynacheck.reference.items.values import Item
+from dynacheck.reference.operations import Examination, Operation
+from dynacheck.reference.server.faults import Fault
+from dynacheck.reference.server.store import Store, StoredTable
+from dynacheck.reference.tables import Index, Key
 
 _OF_STATEMENTS = ("batch-execute.responses", "execute-transaction.responses")
 
@@ -78,7 +78,7 @@ class GetsByPartitionAfterIndexing(ReadsByPartitionAfterIndexing):
     """Once an index was added without defining the sort key again, GetItem finds its partition's first item."""
 
     def affects(self, operation: Operation) -> bool:
-        return operation.family == "single"
+        return operation.heading == "single"
 
 
 class DeletesByPartitionAfterIndexing(_ForgetsSortKey):

@@ -3,11 +3,10 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
-from random import Random
 
-from ...http import AUTHENTICATION_CODES, THROTTLING_RULES, Refusal, Reply, Request, Signing
-from ..dynamodb import compressed, error_reply
-from .fault import Fault
+from dynacheck.reference.http import AUTHENTICATION_CODES, THROTTLING_RULES, Refusal, Reply, Request, Signing
+from dynacheck.reference.server.dynamodb import compressed, error_reply
+from dynacheck.reference.server.faults import Fault
 
 
 class _Rewrites(Fault):
@@ -163,20 +162,6 @@ class ThrottlesWith429(Fault):
             self._batches += 1
             if self._batches % 3 == 0:
                 return error_reply(Refusal("Slow down", self._code, 429), request)
-        return proceed(request)
-
-
-class FailsOneInFive(Fault):
-    """One batch in five gets a server error."""
-
-    rule = "wire.server-error"
-
-    def __init__(self) -> None:
-        self._chance = Random(0)  # every fifth could fall in step with the runner's own batches
-
-    def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
-        if (request.operation.startswith("Batch") or b"Batch" in request.body[:120]) and self._chance.random() < 0.2:
-            return error_reply(Refusal("Internal server error", "InternalServerError", 500), request)
         return proceed(request)
 
 

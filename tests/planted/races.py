@@ -6,16 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import get_ident
 
-from ...actions import FALSE_CONDITION, Action, Check, Effect, Get, Put, Update, is_blind
-from ...deviations import Symptom
-from ...documents import member
-from ...http import Refusal, Reply, Request
-from ...items.values import Item
-from ...model.objections import Objection
-from ...operations import Examination, Operation
-from ...tables import Place, TokenUse
-from ..store import Store, StoredTable
-from .fault import Fault
+from dynacheck.reference.actions import FALSE_CONDITION, Action, Check, Effect, Get, Put, Update, is_blind
+from dynacheck.reference.deviations import Symptom
+from dynacheck.reference.documents import member
+from dynacheck.reference.http import Refusal, Reply, Request
+from dynacheck.reference.items.values import Item
+from dynacheck.reference.model.objections import Objection
+from dynacheck.reference.operations import Examination, Operation
+from dynacheck.reference.operations.operation import Piecemeal
+from dynacheck.reference.server.faults import Fault
+from dynacheck.reference.server.store import Store, StoredTable
+from dynacheck.reference.tables import Place, TokenUse
 
 _WINDOW_SECONDS = 0.0002  # a request spends this long on its way in and out, and others get their turn meanwhile
 
@@ -44,7 +45,7 @@ class Racy(Fault):
         return [visit.request for visit in others if visit.request.operation in operations]
 
     def affects(self, operation: Operation) -> bool:
-        return operation.family != "batch"
+        return operation.heading != "batch"
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         visit = self._visits[get_ident()] = _Visit(request)
@@ -138,7 +139,7 @@ class _OfCatalogue(Racy):
     rule = "write.atomic"
 
     def affects(self, operation: Operation) -> bool:
-        return operation.is_batch
+        return operation.heading == "batch"
 
 
 class LosesWritesBesideNewTables(_OfCatalogue):
@@ -237,7 +238,7 @@ class ReadsUncommittedByDefault(ShowsUncommittedWrites):
     """A GetItem without ConsistentRead takes no lock, and sees what a transaction is about to undo."""
 
     def waits(self, exam: Examination, get: Get) -> bool:
-        return get.options.consistent is not None or exam.operation.family != "single"
+        return get.options.consistent is not None or exam.operation.heading != "single"
 
 
 class ListsUncommittedWrites(ShowsUncommittedWrites):
@@ -247,7 +248,7 @@ class ListsUncommittedWrites(ShowsUncommittedWrites):
         return True
 
     def waits(self, exam: Examination, get: Get) -> bool:
-        return bool(get.options.consistent) or exam.operation.atomic
+        return bool(get.options.consistent) or not isinstance(exam.operation, Piecemeal)
 
 
 class ReadsReplicaWhenBusy(Racy):
@@ -261,7 +262,7 @@ class ReadsReplicaWhenBusy(Racy):
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
         now, past = super().read(store, exam, get), (store.tables[get.table.name].past or {}).get(get.key, ())
-        is_busy = len(self._visits) > 1 and exam.operation.family == "single"
+        is_busy = len(self._visits) > 1 and exam.operation.heading == "single"
         return next(filter(None, past), now) if is_busy else now
 
 
@@ -271,7 +272,7 @@ class HidesItemsBeingWritten(Racy):
     rule, anomaly = "transact.visible", Symptom.STALE_READ
 
     def read(self, store: Store, exam: Examination, get: Get) -> Item | None:
-        is_hidden = exam.operation.family == "single" and get.place in self.visit.overwritten
+        is_hidden = exam.operation.heading == "single" and get.place in self.visit.overwritten
         return None if is_hidden else super().read(store, exam, get)
 
 

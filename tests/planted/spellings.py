@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from ...documents import walk
-from ...http import Refusal, Reply, Request
-from ..dynamodb import error_reply
-from .fault import Fault
+from dynacheck.reference.documents import walk
+from dynacheck.reference.http import Refusal, Reply, Request
+from dynacheck.reference.server.dynamodb import error_reply
+from dynacheck.reference.server.faults import Fault
 
 _MEMBERS = {"condition": "ConditionExpression", "update": "UpdateExpression", "statement": "Statement"}
 

@@ -1,20 +1,21 @@
-"""What the faults of this package share."""
+"""What faults of several subjects share."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from ....actions import Action, Effect, Get
-from ....documents import Object, Path, dump, is_object, load
-from ....expressions.projection import project
-from ....http import Reply, Request
-from ....items.values import Item
-from ....model.objections import Objection, Stage
-from ....operations import Examination, Operation
-from ....tables import Key
-from ...store import Store, StoredTable
-from ..fault import Fault
+from dynacheck.reference.actions import Action, Effect, Get
+from dynacheck.reference.documents import Object, Path, dump, is_object, load
+from dynacheck.reference.expressions.projection import project
+from dynacheck.reference.expressions.trees import Node, node
+from dynacheck.reference.http import Reply, Request
+from dynacheck.reference.items.values import Item
+from dynacheck.reference.model.objections import Objection, Stage
+from dynacheck.reference.operations import Examination, Operation
+from dynacheck.reference.server.faults import Fault
+from dynacheck.reference.server.store import Store, StoredTable
+from dynacheck.reference.tables import Key
 
 Slot = tuple[str, float, Key]
 _K = TypeVar("_K")
@@ -101,3 +102,37 @@ class Reselecting(Current):
         for effect in effects:
             if isinstance(effect.action, Get) and effect.before:
                 effect.returned = project(effect.before, self.paths(gets, effect.action))
+
+
+class Reanswers(Fault):
+    def response(self, effect: Effect, right: Object) -> Object:
+        raise NotImplementedError
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        for effect in effects if answer.get("Responses") else ():
+            position = effect.action.position
+            answer["Responses"][position] = self.response(effect, answer["Responses"][position])
+
+
+class Remembering(Current):
+    """Knows what each write has left under each key, the oldest first."""
+
+    def __init__(self) -> None:
+        self._versions: dict[Slot, list[Item | None]] = {}
+
+    def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
+        past = self._versions.setdefault(slot_of(table, action.key), [])
+        table.write(action.key, self.stored(table, past, item))
+        past.append(item)
+
+    def stored(self, table: StoredTable, past: list[Item | None], item: Item | None) -> Item | None:
+        return item
+
+    def versions(self, table: StoredTable, item: Item) -> list[Item | None]:
+        return self._versions.get(slot_of(table, table.definition.key_of(item)), [])
+
+
+def rewritten(tree: Node, change: Callable[[Node], Node]) -> Node:
+    """With `change` applied to every node, from the leaves up."""
+    operands = (rewritten(one, change) if isinstance(one, Node) else one for one in tree.operands)
+    return change(node(tree.operator, *operands))

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...actions import Effect
-from ...documents import Object, dump, member
-from ...http import Reply, Request
-from ...items.typed import plain
-from ...operations import Examination
-from ...operations.resolvers import Resolver
-from ..store import Store
-from .fault import Deferring, Fault
+from dynacheck.reference.actions import Action, Effect
+from dynacheck.reference.documents import Json, Object, dump, member
+from dynacheck.reference.http import Reply, Request
+from dynacheck.reference.items.typed import plain
+from dynacheck.reference.items.values import SETS, Value, unwrap
+from dynacheck.reference.operations import Examination
+from dynacheck.reference.operations.resolvers import Resolver
+from dynacheck.reference.server.faults import Deferring, Fault
+from dynacheck.reference.server.store import Store
 
 
 class _Reshapes(Fault):
@@ -179,3 +180,74 @@ class RunsOldTemplates(Fault):
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         return proceed(replace(request, body=request.body.replace(b"2017-02-28", b"2018-05-29")))
+
+
+class MatchesResultsByHashKey(Fault):
+    """Found items are put back in request order by hash key alone, so those that share one come in range order."""
+
+    rule, related = "appsync.order", ("get.items", "get.distinct-keys")
+    unseen_set = 1
+    only = ("appsync",)
+
+    def settle(self, exam: Examination, effects: list[Effect], store: Store) -> None:
+        groups: dict[tuple[str, str], list[Effect]] = {}
+        for effect in (effect for effect in effects if exam.api == "appsync" and effect.returned):
+            groups.setdefault((effect.action.table.label, effect.action.key[0]), []).append(effect)
+        for group in groups.values():
+            items = [effect.returned for effect in sorted(group, key=lambda effect: effect.action.key)]
+            for effect, item in zip(group, items, strict=True):
+                effect.returned = item
+
+
+class LeavesSetsInListsTyped(Fault):
+    """In a put's echo, a set that is an element of a list keeps its type tag."""
+
+    rule, related = "value.round-trip", ("appsync.echo",)
+    unseen_set = 1
+    only = ("appsync",)
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if exam.operation.name == "BatchPutItem":
+            for table in exam.tables:
+                echoes = zip(answer["result"]["data"][table.label], exam.on(table), strict=True)
+                answer["result"]["data"][table.label] = [
+                    echo and self._plain({"M": put.canonical}) for echo, put in echoes
+                ]
+
+    def _plain(self, value: Value, listed: bool = False) -> Json:
+        kind, content = unwrap(value)
+        if kind == "M":
+            return {name: self._plain(child) for name, child in content.items()}
+        if kind == "L":
+            return [self._plain(child, listed=True) for child in content]
+        return {kind: plain(value)} if listed and kind in SETS else plain(value)
+
+
+class SetsErrorForFirstTableOnly(Deferring):
+    """Only the first table's unprocessed list is looked at to decide whether ctx.error is set."""
+
+    rule = "appsync.error"
+    unseen_set = 1
+    only = ("appsync",)
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if exam.api == "appsync" and all(effect.done for effect in effects if effect.action.table == exam.tables[0]):
+            answer["error"] = None
+
+
+class MovesUnprocessedNullsLast(Fault):
+    """A write's nulls are appended after its table's processed entries instead of standing at their own positions."""
+
+    rule, related = "appsync.order", ("appsync.null",)
+    unseen_set = 1
+    only = ("appsync",)
+
+    def defers(self, exam: Examination, action: Action) -> bool:
+        siblings = exam.on(action.table)
+        return not exam.operation.read_only and len(siblings) > 4 and action is siblings[3]
+
+    def amend(self, exam: Examination, effects: list[Effect], answer: Object) -> None:
+        if exam.api == "appsync" and not exam.operation.read_only:
+            for table in exam.tables:
+                data: list[Json] = answer["result"]["data"][table.label]
+                data.sort(key=lambda echo: echo is None)

@@ -1,1 +1,0 @@
-"""Faults that a model wrote without sight of the strategies, as a blind test of them."""
