@@ -2,18 +2,20 @@
 
 import re
 from importlib.metadata import version
+from itertools import chain
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from ..reference.apis import Api, Era
+from ..reference.documents import Json
 from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import FindingId
 from .defects.grouping import Group, group
-from .files import FORMAT, Record
-from .finding import About as About
+from .files import Record
 from .finding import Finding
+from .migration import migrate_report
 from .probes import Probes
 
 VERSION = version("dynacheck")
@@ -142,11 +144,10 @@ class Report(Record):
     tolerated: dict[Api, Probes] = {}  # the failures that the run's options leave out of its findings
     open_answers: dict[str, str] = {}  # what the target does where the records leave it open
 
-    @field_validator("format")
+    @model_validator(mode="before")
     @classmethod
-    def _migrate(cls, _: int) -> int:
-        """Later formats only add members, and each case migrates itself."""
-        return FORMAT
+    def _migrate(cls, document: Json) -> Json:
+        return migrate_report(document)
 
     def fails(self, finding: Finding) -> bool:
         """Whether a finding fails the run."""
@@ -155,10 +156,10 @@ class Report(Record):
     def result_for(self, api: Api, rule: str) -> RuleResult | None:
         return next((result for result in self.rules if (result.api, result.id) == (api, rule)), None)
 
-    def related(self, finding: Finding) -> list[str]:
-        """The other findings that probably share its fix."""
-        own = (group for group in self.groups if finding.id in group.findings)
-        return [id for group in own for id in group.findings if id != finding.id]
+    @property
+    def is_grouped(self) -> bool:
+        """Before format 4, a group had no id and most findings had no group."""
+        return {one.id for one in self.findings} == {id for one in self.groups if one.id for id in one.findings}
 
     @property
     def exit_code(self) -> int:
@@ -171,9 +172,10 @@ class Report(Record):
         findings = sorted(
             _distinct(self.findings), key=lambda finding: (SEVERITIES.index(finding.severity), finding.id)
         )
-        rules = [
-            _with_status(rule, [f for f in findings if (f.api, f.rule) == (rule.api, rule.id)]) for rule in self.rules
-        ]
+        by_rule: dict[tuple[Api, str], list[Finding]] = {}
+        for finding in findings:
+            by_rule.setdefault((finding.api, finding.rule), []).append(finding)
+        rules = [_with_status(rule, by_rule.get((rule.api, rule.id), [])) for rule in self.rules]
         problems = self.problems
         if not problems and not any(rule.checks for rule in rules):
             problems = [NOTHING_CHECKED]
@@ -193,15 +195,17 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
         generality = signature.context is not None, len(signature.traits), len(str(finding.scenario.steps))
         return not finding.regression, not finding.changed, not finding.known, finding.intermittent, *generality
 
-    def explains(general: Finding, special: Finding) -> bool:
-        if general.api != special.api or general.intermittent or special.known or special.regression or special.changed:
-            return False
-        return general.scenario.signature.explains(special.scenario.narrowed.signature)
-
     kept: dict[str, Finding] = {}
+    steady: dict[tuple[Api, str], list[Finding]] = {}  # those of the kept that can explain another, by operation
     for finding in sorted(findings, key=precedence):
-        same = kept.get(finding.id) or next((other for other in kept.values() if explains(other, finding)), finding)
-        kept[same.id] = same.model_copy(update={"failures": same.failures | finding.failures})
+        id, signature = finding.id, finding.scenario.narrowed.signature
+        if id not in kept and not (finding.known or finding.regression or finding.changed):
+            others = chain(*(steady.get((finding.api, operation), ()) for operation in ("", signature.operation)))
+            id = next((other.id for other in others if other.scenario.signature.explains(signature)), id)
+        if id not in kept and not finding.intermittent:
+            steady.setdefault((finding.api, finding.scenario.signature.operation), []).append(finding)
+        same = kept.get(id, finding)
+        kept[id] = same.model_copy(update={"failures": same.failures | finding.failures})
     return list(kept.values())
 
 

@@ -9,6 +9,8 @@ from ..reference.rules.sources import is_of
 from ..reference.rules.subjects import tag_of
 from .case import Case
 
+BY_TAG = {tag_of(id): rule for id, rule in RULES.items()}
+
 
 def evidence_of(case: Case) -> Evidence:
     operation = case.operation
@@ -24,7 +26,7 @@ def _underlying(case: Case, tags: Collection[str]) -> Rule:
     rule, renamed = RULES[case.rule], case.operation.subjects.refusal_rule
     if rule.variants_for(case.api, tags):
         return rule
-    return next((one for one in RULES.values() if tag_of(one.id) in tags and renamed(one.id) == (rule.id, True)), rule)
+    return next((one for tag, one in BY_TAG.items() if tag in tags and renamed(one.id) == (rule.id, True)), rule)
 
 
 def _graded(found: Evidence, rule: Rule, operation: Operation) -> Evidence:

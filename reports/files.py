@@ -75,7 +75,7 @@ def resolved(path: Path) -> Path:
 
 
 def write_together(texts: Mapping[Path, str]) -> None:
-    """Write all aside, then swap them in, so that a full disk changes none. Each file keeps its mode."""
+    """Write all aside, then swap them in, so that a full disk or a kill leaves no half file. Each keeps its mode."""
     drafts: dict[Path, Path] = {}
     try:
         for path, text in texts.items():
@@ -88,11 +88,6 @@ def write_together(texts: Mapping[Path, str]) -> None:
     finally:
         for draft in filter(os.path.lexists, drafts.values()):
             draft.unlink()
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, whenever the writer is killed."""
-    write_together({path: text})
 
 
 def write_new(texts: Mapping[Path, str]) -> None:

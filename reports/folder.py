@@ -185,9 +185,5 @@ def _is_ours(path: Path) -> bool:
         return MARKER.encode() in path.read_bytes()[-100:]
     with suppress(BadInput):
         document = read_document(path)
-        return (
-            member(document, "format") is not None
-            and member(document, "rules") is not None
-            and member(document, "version") is not None
-        )
+        return all(member(document, name) is not None for name in ("format", "rules", "version"))
     return False

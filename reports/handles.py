@@ -1,31 +1,15 @@
-"""An id as a handle: which findings a text means, and the commands that take one."""
+"""An id as a handle: what kind a text is, and the commands that take one."""
 
 import os
 import re
 import shlex
-from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import PurePath
 
-from .defects.worklist import work_list
-from .document import Finding, Report
+from .document import Report
 
 DEFAULT_FOLDER = "dynacheck-report"
 _TAKING_A_PATH = ("--config", "--ca-bundle")
-
-
-def findings_for(glob: str, report: Report) -> list[Finding]:
-    """The glob is for the ids of defects, of findings or of rules. The last two may go without their API."""
-
-    def names(finding: Finding) -> list[str]:
-        return [finding.id, finding.id.partition("/")[2], finding.rule, f"{finding.api}/{finding.rule}"]
-
-    return [
-        finding
-        for defect in work_list(report)
-        for finding in defect.findings
-        if any(fnmatchcase(name, glob) for name in [defect.id, *names(finding)])
-    ]
 
 
 def may_name_defect(text: str) -> bool:

@@ -1,10 +1,20 @@
 """Reading what earlier releases saved."""
 
 from ..reference.documents import Json, is_array, is_object, member
+from .files import FORMAT
 from .signature import workload_of
 
 # Format 1 had no operation in a signature. It marked a read by a trait, or by a word before the symptom.
 _MARKS_OF_A_READ = ("get", "read")
+
+
+def migrate_report(report: Json) -> Json:
+    """Later formats only add members, and each case migrates itself. Before format 4, only a note told of a crash."""
+    if member(report, "format") not in range(1, FORMAT):
+        return report
+    notes = member(report, "notes")
+    died = is_array(notes) and any(str(note).startswith("The target stopped answering.") for note in notes)
+    return {"ended_by_crash": died} | report | {"format": FORMAT}
 
 
 def migrate_case(case: Json) -> Json:

@@ -90,24 +90,29 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         return self._covers(other.operation) and is_alike
 
     def explains(self, other: "Signature") -> bool:
+        """Whether mending this would mend the other too."""
+        if not self._covers(other.operation):
+            return False
         if self.is_anomaly:  # a missing lock shows now as this and now as that
-            return self.workload == other.workload and self._covers(other.operation)
-        if self.is_of_the_kind(other) and _are_among(self.traits, other.traits):
-            return True
-        return self._is_echoed_by(other) or self._leads_to(other)
+            return self.workload == other.workload
+        return self._generalises(other) or self._is_echoed_by(other) or self._leads_to(other)
+
+    def _generalises(self, other: "Signature") -> bool:
+        """The other is the same deviation, of a request that has at least the same traits."""
+        return self.rule == other.rule and self.symptom == other.symptom and _are_among(self.traits, other.traits)
 
     def _is_echoed_by(self, other: "Signature") -> bool:
         """What goes wrong with a valid request also spoils the answer to one that must fail."""
         if self.context is not None or other.context is None or other.symptom not in self.symptom.echoes:
             return False
-        if not (other.operation and self._covers(other.operation)):
+        if not other.operation:
             return False
         is_of_the_request = self.rule == BY_NAME[other.operation].subjects.effect or self.symptom is Symptom.MISJUDGED
         return is_of_the_request and _are_among(self.traits, other.context)
 
     def _leads_to(self, other: "Signature") -> bool:
         """Where actions depend on the stored item, a missing check or a missed item has many consequences."""
-        if not self.operation or self.operation != other.operation or BY_NAME[self.operation].is_batch:
+        if not self.operation or BY_NAME[self.operation].in_first_release:
             return False
         if self.symptom is Symptom.ACCEPTED:
             is_same_flaw = (self.rule, self.traits) == (other.rule, other.traits) and bool(self.traits)
@@ -120,4 +125,4 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
     def _covers(self, operation: str) -> bool:
         if self.operation or not operation:
             return operation == self.operation
-        return BY_NAME[operation].is_batch
+        return BY_NAME[operation].in_first_release

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 from ..reference.documents import Json, is_array, is_object
 
@@ -10,6 +11,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 _LONGEST_STRING = 240
 _LONGEST_LIST = 8
 _LONGEST_WORD = 40
+_flat = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def visible(text: object) -> str:
@@ -35,18 +37,14 @@ def pretty(document: Json, width: int = WIDTH, brief: bool = True) -> str:
 
 
 def _layout(node: Json, indent: str, used: int, width: int) -> str:
-    flat = json.dumps(node, ensure_ascii=False)
-    # Past a few levels, one long line reads better than a staircase.
-    if (
-        len(indent) + used + len(flat) <= width
-        or len(indent) > 16
-        or not node
-        or not (is_array(node) or is_object(node))
-    ):
+    flat = _flat(node)
+    if len(indent) + used + len(flat) <= width or not (node and (is_array(node) or is_object(node))):
+        return flat
+    if len(indent) > 16:  # past a few levels, one long line reads better than a staircase
         return flat
     inner = indent + "  "
     labelled = (
-        [(json.dumps(name, ensure_ascii=False) + ": ", child) for name, child in node.items()]
+        [(_flat(name) + ": ", child) for name, child in node.items()]
         if is_object(node)
         else [("", child) for child in node]
     )
@@ -72,3 +70,7 @@ def _abbreviate(node: Json) -> Json:
 
 def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def bracketed(marks: Iterable[str]) -> str:
+    return "".join(f" [{mark}]" for mark in marks)

@@ -10,9 +10,10 @@ from ...reference.documents import Json, fingerprint
 from ...reference.operations import OPERATIONS
 from ...reference.rules import RULES, SEVERITIES, Severity
 from ..case import Fate
+from ..defects.effects import worst
 from ..defects.grouping import Group
 from ..defects.worklist import work_list
-from ..document import REFERENCE, STOPPED_ANSWERING, VERSION, Report, RuleResult, Status
+from ..document import REFERENCE, VERSION, Report, RuleResult, Status
 from ..files import Record
 from ..finding import About, Finding
 from ..render.areas import area_of
@@ -104,6 +105,10 @@ class Comparison(Record):
     def references(self) -> list[str]:
         return [name for name, report in self.targets.items() if _is_reference(report)]
 
+    @property
+    def cases(self) -> list[Exhibit]:
+        return [case for row in self.rules for case in row.cases]
+
     def tally(self) -> dict[str, list[int]]:
         """The cells of the matrix, counted for each target. So every column adds up to the same rules."""
         counts = [Counter(row.cell(name) for row in self.rules) for name in self.targets]
@@ -165,7 +170,10 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
     identities = {report.target.identity for report in reports.values()}
     history = len(reports) == 2 and len(replays) < 2 and len(identities) == 1
     rules = {(rule.api, rule.id): rule for report in reports.values() for rule in _asked_about(report)}
-    rows = [_row(rule, cases, reports, history) for rule in rules.values()]
+    by_rule: dict[tuple[str, str], list[Exhibit]] = {}
+    for case in cases:
+        by_rule.setdefault((case.finding.api, case.finding.rule), []).append(case)
+    rows = [_row(rule, by_rule.get(key, []), reports, history) for key, rule in rules.items()]
     questions = sorted({question for report in reports.values() for question in report.open_answers})
     answers = {
         q: {name: report.open_answers[q] for name, report in reports.items() if q in report.open_answers}
@@ -183,7 +191,7 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
 
 def _incomplete_if_it_died(report: Report) -> Report:
     """By itself such a run has a verdict. Beside others, all that it never came to would count in its favour."""
-    if report.problems or not (report.ended_by_crash or any(n.startswith(STOPPED_ANSWERING) for n in report.notes)):
+    if report.problems or not report.ended_by_crash:
         return report
     return report.model_copy(update={"problems": [_DIED]})
 
@@ -230,9 +238,8 @@ def _asked_about(report: Report) -> list[RuleResult]:
     ]
 
 
-def _row(rule: RuleResult, cases: Sequence[Exhibit], reports: Mapping[str, Report], history: bool) -> Row:
+def _row(rule: RuleResult, own: list[Exhibit], reports: Mapping[str, Report], history: bool) -> Row:
     """Another target's case may fail a rule that a target's own run passed."""
-    own = [case for case in cases if (case.finding.api, case.finding.rule) == (rule.api, rule.id)]
     severities, statuses, reasons = _severities(own), dict[str, Status](), dict[str, str]()
     for name, report in reports.items():
         status, reason = _standing(rule, report, reports.values())
@@ -243,7 +250,7 @@ def _row(rule: RuleResult, cases: Sequence[Exhibit], reports: Mapping[str, Repor
     return Row(
         api=rule.api,
         id=rule.id,
-        severity=_worst(severities.values()) if severities else rule.severity,
+        severity=worst(severities.values()) if severities else rule.severity,
         requirement=rule.requirement,
         statuses=statuses,
         severities=severities,
@@ -263,21 +270,18 @@ def _standing(rule: RuleResult, report: Report, everyone: Iterable[Report]) -> t
         return "unsupported", f"it lacks {', '.join(owners)}"
     # A rule about other operations can still be judged on the chosen ones, if a target's replies give occasion.
     alike = (other.result_for(rule.api, rule.id) for other in everyone if other.scope == report.scope)
-    if "--operation" in result.reason and any(other and other.status in JUDGED for other in alike):
+    is_of_others = owners and set(owners).isdisjoint(report.scope.operations_in(rule.api))
+    if is_of_others and result.status == "not-exercised" and any(other and other.status in JUDGED for other in alike):
         return result.status, _UNTESTED
     return result.status, result.reason
 
 
 def _severities(cases: Sequence[Exhibit]) -> dict[str, Severity]:
-    worst: dict[str, Severity] = {}
+    found: dict[str, Severity] = {}
     for name, answer in (entry for case in cases for entry in case.answers.items()):
         if answer.result == "fails" and answer.severity:
-            worst[name] = _worst([answer.severity, worst.get(name, answer.severity)])
-    return worst
-
-
-def _worst(severities: Iterable[Severity]) -> Severity:
-    return SEVERITIES[min(map(SEVERITIES.index, severities))]
+            found[name] = worst([answer.severity, found.get(name, answer.severity)])
+    return found
 
 
 def _warnings(reports: Mapping[str, Report]) -> list[str]:

@@ -1,7 +1,8 @@
 """What was fixed and what regressed between two reports of one target."""
 
-from ..document import Finding, Report
+from ..document import Report
 from ..files import Record
+from ..finding import Finding
 from ..probes import job_of, leeway, within
 from ..render.summary import JUDGED
 
@@ -19,7 +20,7 @@ def change_between(before: Report, after: Report) -> Change:
     gone, come = [f for f in before.findings if f.id not in new], [f for f in after.findings if f.id not in old]
     fixed = [f.id for f in gone if _would_show(f, after) and _was_judged(f, after)]
     regressed = [finding.id for finding in come if _would_show(finding, before)]
-    spread = [finding.id for finding in after.findings if finding.id in old and _spread(finding, before)]
+    spread = _spread(before, after)
     unchecked = [finding.id for finding in gone + come if finding.id not in fixed + regressed]
     return Change(fixed=fixed, regressed=regressed + spread + _lost(before, after), unchecked=unchecked)
 
@@ -57,10 +58,14 @@ def _lost(before: Report, after: Report) -> list[str]:
     return sorted({f"{api}/{job_of(probe)} (no longer supported)" for api, probe in probes})
 
 
-def _spread(finding: Finding, before: Report) -> bool:
-    """Whether a finding that both reports have fails what passed in the first."""
-    earlier = [other for other in before.findings if other.api == finding.api]
-    accounted = frozenset[str]().union(*(other.failures for other in earlier))
-    new = within(finding.failures - accounted, before.played.get(finding.api, frozenset()))
-    same = next(other for other in earlier if other.id == finding.id)
-    return len(new) > (leeway(same.failures) if same.intermittent and finding.intermittent else 0)
+def _spread(before: Report, after: Report) -> list[str]:
+    """The findings of both reports that fail what passed in the first."""
+    earlier = {finding.id: finding for finding in before.findings}
+    accounted = {(finding.api, failure) for finding in before.findings for failure in finding.failures}
+
+    def has_spread(finding: Finding, same: Finding) -> bool:
+        unaccounted = (failure for failure in finding.failures if (finding.api, failure) not in accounted)
+        new = within(unaccounted, before.played.get(finding.api, frozenset()))
+        return len(new) > (leeway(same.failures) if same.intermittent and finding.intermittent else 0)
+
+    return [one.id for one in after.findings if one.id in earlier and has_spread(one, earlier[one.id])]

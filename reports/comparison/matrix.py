@@ -26,6 +26,7 @@ CELLS = {
     "not-exercised": "- unjudged",
     "unsupported": "- unsupported",
 }
+_COLOURS = {"✓": "green", "✗": "red", "?": "yellow", "-": "dim"}
 _MAX_RULES = 40  # in a terminal
 _DEFECTS_NAMED = 3  # of each target
 NOTES = {
@@ -111,12 +112,7 @@ def print_comparison(console: Console, comparison: Comparison, folder: Path | No
         for heading in (title, *comparison.headings):
             grid.add_column(Text(one_line(heading)), overflow="fold")
         for row in rows:
-            grid.add_row(
-                *(
-                    Text(one_line(cell), {"✓": "green", "✗": "red", "?": "yellow", "-": "dim"}.get(cell[:1], ""))
-                    for cell in row
-                )
-            )
+            grid.add_row(*(Text(one_line(cell), _COLOURS.get(cell[:1], "")) for cell in row))
         console.print(grid, "")
     if worst := _worst_defects(comparison):
         say(console, f"{_WORST}:", "bold")
@@ -134,11 +130,7 @@ def _markdown(comparison: Comparison) -> str:
         "## dynacheck: " + ", ".join(map(escape, comparison.targets)),
         *(f"> {escape(text)}" for text in comparison.warnings),
     ]
-    grids = [
-        *_overview(comparison),
-        (_FAILING, _failing_rules(comparison)),
-        _open_questions(comparison),
-    ]
+    grids = [*_overview(comparison), (_FAILING, _failing_rules(comparison)), _open_questions(comparison)]
     tables = [
         table(map(escape, [title, *comparison.headings]), (map(escape, row) for row in rows))
         for title, rows in grids

@@ -4,7 +4,7 @@ import re
 
 from ...reference.deviations import Symptom
 from ...reference.model import traits
-from ...reference.rules import RULES
+from ..evidence import BY_TAG
 from ..finding import Finding
 
 # Checks that one piece of a server makes together. The first pattern that fits a rule decides.
@@ -42,7 +42,6 @@ _ODDITIES = (
 )  # fmt: skip
 _PREFIXES = {"2012-08-10": "", "2011-12-05": "api-2011", "appsync": "appsync"}
 _ACTIONS = {"put", "insert", "update", "delete", "check", "select", "read"}
-_BY_TAG = {rule.replace(".", "-").removeprefix("item-"): rule for rule in RULES}
 _OF_MISSING_CHECK = (Symptom.ACCEPTED, Symptom.WRONG_CODE, Symptom.WRONG_REASONS)
 
 
@@ -61,7 +60,7 @@ def is_of_the_handler(finding: Finding) -> bool:
 def shared_rule(finding: Finding) -> str:
     """The rule that a single-item request would break, where an operation has a rule of its own for that."""
     signature, operation = finding.scenario.signature, finding.scenario.operation
-    if tagged := [_BY_TAG[trait.tag] for trait in signature.traits if trait.tag in _BY_TAG]:
+    if tagged := [BY_TAG[trait.tag].id for trait in signature.traits if trait.tag in BY_TAG]:
         return tagged[0]
     renamed = (globs for globs, own in operation.subjects.refusals if own == signature.rule and "*" not in globs)
     return signature.rule if operation.language else next(renamed, signature.rule).split()[0]

@@ -1,9 +1,10 @@
 """What a finding does to an application that runs on the target."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from ...reference.deviations import Symptom
-from ...reference.rules import Severity
+from ...reference.rules import SEVERITIES, Severity
 from ..finding import Finding
 
 Effect = Literal[
@@ -38,6 +39,10 @@ _BY_SEVERITY: dict[Severity, Effect] = {
     "metadata": "wrong capacity or metrics",
     "wording": "other wording",
 }
+
+
+def worst(severities: Iterable[Severity]) -> Severity:
+    return SEVERITIES[min(map(SEVERITIES.index, severities))]
 
 
 def effect_of(finding: Finding) -> Effect:

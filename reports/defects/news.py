@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from ..document import BaselineChange, Finding, Fixed, Report
-from ..render.passages import labels
-from ..text import count, one_line
+from ..document import BaselineChange, Fixed, Report
+from ..finding import Finding
+from ..text import bracketed, count, one_line
 from .worklist import Defect, work_list
 
 Standing = Literal["regression", "new", "further symptoms", "known"]
@@ -26,6 +26,9 @@ class Fix:
     def noun(self) -> str:
         return "finding" if "/" in self.id else "defect"
 
+    def __str__(self) -> str:
+        return f"{self.label}  {self.id}  {self.detail}"
+
 
 def has_baseline(report: Report) -> bool:
     """Reports before format 4 do not name theirs."""
@@ -40,14 +43,33 @@ def standing(defect: Defect) -> Standing:
     return "further symptoms" if defect.in_baseline else "new"
 
 
+def labels(finding: Finding) -> list[str]:
+    marks = [
+        ("known", finding.known),
+        ("regression", finding.regression),
+        ("changed", finding.changed),
+        ("not yet judged when the baseline was made", finding.new_rule),
+        ("intermittent", finding.intermittent),
+        ("not fully reduced", not finding.minimal),
+    ]
+    return [label for label, applies in marks if applies]
+
+
 def marks(defect: Defect) -> list[str]:
     """What stands beside its title: how it stands to the baseline, and the labels that all its findings have."""
-    said = {"regression": ["regression"], "further symptoms": ["further symptoms of a known defect"]}
-    if standing(defect) != "regression" and any(finding.changed for finding in defect.findings):
-        said["further symptoms"] = ["a known defect that now shows in another way"]
     first, *others = map(labels, defect.new or defect.findings)
     shared = [label for label in first if all(label in other for other in others)]
-    return list(dict.fromkeys(said.get(standing(defect), []) + shared))
+    if standing(defect) == "regression":
+        return list(dict.fromkeys(["regression", *shared]))
+    if standing(defect) != "further symptoms":
+        return shared
+    if any(finding.changed for finding in defect.findings):
+        return ["a known defect that now shows in another way", *shared]
+    return ["further symptoms of a known defect", *shared]
+
+
+def marked_title(defect: Defect) -> str:
+    return defect.title + bracketed(marks(defect))
 
 
 def changed(report: Report) -> list[Defect]:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from ...reference.rules import SEVERITIES, Severity
-from ..document import Finding, Report
+from ...reference.rules import Severity
+from ..document import Report
+from ..finding import Finding
 from ..text import count, one_line
+from .effects import worst
 from .grouping import group
 
 
@@ -37,7 +39,7 @@ class Defect:
     @property
     def severity(self) -> Severity:
         """That of its worst new finding, if it has any."""
-        return min(self.new or self.findings, key=lambda finding: SEVERITIES.index(finding.severity)).severity
+        return worst(finding.severity for finding in self.new or self.findings)
 
     @property
     def extent(self) -> str:
@@ -49,8 +51,7 @@ class Defect:
 def work_list(report: Report) -> list[Defect]:
     """A defect with a new finding comes before all that have none. A report of an older format is grouped anew."""
     findings = {finding.id: finding for finding in report.findings}
-    is_grouped = findings.keys() == {id for one in report.groups if one.id for id in one.findings}
     return [
         Defect(one.id, one_line(one.title), [findings[id] for id in one.findings])
-        for one in (report.groups if is_grouped else group(report.findings))
+        for one in (report.groups if report.is_grouped else group(report.findings))
     ]

@@ -1,6 +1,7 @@
 """The areas into which reports sort the rules."""
 
 import re
+from functools import cache
 
 # The first pattern that fits a rule's id decides. Any other rule's area is named after the first part of its id.
 _AREAS = {
@@ -18,6 +19,7 @@ _AREAS = {
 }
 
 
+@cache
 def area_of(rule: str) -> str:
     named = (area for pattern, area in _AREAS.items() if re.match(pattern, rule))
     return next(named, rule.partition(".")[0].replace("-", " ").capitalize())

@@ -7,10 +7,11 @@ from pathlib import PurePath
 from ...reference.rules import SEVERITIES
 from ..defects.news import advice, changed, fixes, has_baseline, marks, worst_of
 from ..defects.worklist import Defect, work_list
-from ..document import Finding, Report
+from ..document import Report
+from ..finding import Finding
 from ..handles import portable, replay_command
 from ..text import count, one_line
-from .passages import plain_finding
+from .passages import explanation, plain_finding
 from .summary import (
     baseline_changes,
     headline,
@@ -23,7 +24,6 @@ from .summary import (
     warnings,
     work_done,
 )
-from .symbols import explanation
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
 _ROOM_FOR_A_TABLE = 12_000  # characters

@@ -15,7 +15,7 @@ from ..defects import news
 from ..defects.effects import EFFECTS, MEANINGS, effect_of
 from ..defects.worklist import work_list
 from ..document import Report
-from . import difference, passages, summary, symbols
+from . import difference, passages, summary
 from .areas import area_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -37,8 +37,8 @@ def _environment() -> jinja2.Environment:
     )
     script, style = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     shared: Any = environment.globals
-    shared.update(handles=handles, passages=passages, summary=summary, text=text, area_of=area_of, effect_of=effect_of)
-    shared.update(news=news, symbols=symbols)
+    shared.update(handles=handles, passages=passages, summary=summary, text=text, news=news)
+    shared.update(area_of=area_of, effect_of=effect_of, work_list=work_list)
     shared.update(SEVERITIES=SEVERITIES, MEANINGS=MEANINGS, EFFECTS=EFFECTS, UNJUDGED=UNJUDGED, MARKS=difference.LEGEND)
     shared.update(script=Markup(script), style=Markup(style))
     shared["script_hash"] = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

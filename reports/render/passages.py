@@ -1,18 +1,33 @@
 """One finding in full, as labelled passages that each format lays out in its own way."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from ...reference.deviations import Moment
 from ...reference.documents import Json
 from ...reference.tables import Attribute, Table
-from ..case import Case
+from ..case import Case, Script
+from ..defects.news import labels
 from ..finding import About, Finding
-from ..text import one_line, pretty, visible
+from ..text import bracketed, one_line, pretty, visible
 from .difference import LEGEND, Line, marked
 
-RECIPE_NOTE = "${x*3} stands for xxx, and @a for a table that dynacheck creates."
 _STEPS_OF_A_RACE = 4
+_SYMBOLS = {
+    r"@[a-z]\b": "@a is a table that dynacheck creates",
+    r"@missing": "@missing is a table that does not exist",
+    r"(?<!-)arn:@": "arn:@a is the ARN of @a",
+    r"index-arn:@": "index-arn:@a is the ARN of an index on @a",
+    r"far-arn:@": "far-arn:@a is the ARN of @a in another region",
+    r"@longest": "@longest is an absent table whose name has 255 characters",
+    r"@too-long": "@too-long is a table name of 256 characters",
+    r"@too-short": "@too-short is a table name of 2 characters",
+    r"@spaced": "@spaced is a table name with a space",
+    r"@accented": "@accented is a table name with an é",
+    r"\$\{.+?\*\d+\}": "${x*3} stands for xxx",
+}
 
 
 class Passage(NamedTuple):
@@ -37,6 +52,13 @@ def story(case: Case, width: int = 100) -> list[Passage]:
     given = [Passage(f"Stored in {symbol}", pretty(items, width), "json") for symbol, items in case.given.items()]
     steps = case.steps[:_STEPS_OF_A_RACE] if case.mode == "race" else case.steps
     return tables + given + [Passage(step.operation, pretty(step.body, width), "json") for step in steps]
+
+
+def explanation(cases: Iterable[Script]) -> str:
+    """What the symbols in these cases stand for."""
+    text = json.dumps([[list(case.tables), case.given, [step.body for step in case.steps]] for case in cases])
+    met = [meaning for pattern, meaning in _SYMBOLS.items() if re.search(pattern, text)]
+    return f"In requests, {'; '.join(met)}." if met else ""
 
 
 def outcome(sides: Sides, width: int) -> list[Passage]:
@@ -77,21 +99,9 @@ def passages(finding: Finding, width: int, command: str = "") -> list[Passage]:
     return found
 
 
-def labels(finding: Finding) -> list[str]:
-    marks = [
-        ("known", finding.known),
-        ("regression", finding.regression),
-        ("changed", finding.changed),
-        ("not yet judged when the baseline was made", finding.new_rule),
-        ("intermittent", finding.intermittent),
-        ("not fully reduced", not finding.minimal),
-    ]
-    return [label for label, applies in marks if applies]
-
-
 def plain_finding(finding: Finding, command: str = "") -> str:
     """For JUnit, Markdown and pytest."""
-    lines = [" ".join([f"{finding.id} ({finding.severity})", *(f"[{label}]" for label in labels(finding))])]
+    lines = [f"{finding.id} ({finding.severity}){bracketed(labels(finding))}"]
     for label, text, kind in passages(finding, 100, command):
         if kind == "marked":
             lines.append(f"{label} ({LEGEND}):\n{text}")

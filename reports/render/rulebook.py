@@ -41,19 +41,14 @@ def listing(glob: str) -> str:
     questions = {id: text for id, text in UNJUDGED.items() if fnmatchcase(id, glob)}
     if not chosen and not questions:
         raise BadInput(f"no rule matches {glob!r}")
-    entries = [
-        "\n".join(
-            [
-                f"{rule.id}  ({rule.severity})",
-                _indented(rule.requirement),
-                *(f"    {scope}, {e.grade}: {e.source}" for scope, e in _evidence(rule)),
-            ]
-        )
-        for rule in chosen
-    ]
-    return "\n\n".join(
-        entries + [f"{id}  (deliberately unjudged)\n{_indented(text)}" for id, text in questions.items()]
-    )
+    entries = [*map(_entry, chosen)]
+    entries += (f"{id}  (deliberately unjudged)\n{_indented(text)}" for id, text in questions.items())
+    return "\n\n".join(entries)
+
+
+def _entry(rule: Rule) -> str:
+    evidence = (f"    {scope}, {found.grade}: {found.source}" for scope, found in _evidence(rule))
+    return "\n".join([f"{rule.id}  ({rule.severity})", _indented(rule.requirement), *evidence])
 
 
 def manual() -> str:
@@ -62,14 +57,8 @@ def manual() -> str:
         rows = [_row(rule) for rule in RULES.values() if area_of(rule.id) == area]
         sections += [f"## {area}", table(["Rule", "Severity", "Requirement", "Evidence"], rows)]
     unjudged = table(["Question", "What may vary"], ([f"`{id}`", text] for id, text in UNJUDGED.items()))
-    return "\n\n".join(
-        [
-            *sections,
-            "## Deliberately unjudged",
-            "Sources disagree or are silent here, so no answer fails a target.",
-            unjudged,
-        ]
-    )
+    sections += ["## Deliberately unjudged", "Sources disagree or are silent here, so no answer fails a target."]
+    return "\n\n".join([*sections, unjudged])
 
 
 def _indented(text: str) -> str:

@@ -134,9 +134,8 @@ def options(report: Report) -> str:
     scope = report.scope
     words = [f"--api {api}" for api in scope.apis] + [f"--effort {scope.effort}", f"--seed {report.seed}"]
     words += [f"--operation {name}" for name in scope.operations]
-    words += [f"--rule {shlex.quote(glob)}" for glob in scope.rules] + [
-        f"--skip {shlex.quote(glob)}" for glob in scope.skip
-    ]
+    words += [f"--rule {shlex.quote(glob)}" for glob in scope.rules]
+    words += [f"--skip {shlex.quote(glob)}" for glob in scope.skip]
     optional = [
         (f"--phase {scope.phase}", scope.phase),
         ("--strict", scope.strict),

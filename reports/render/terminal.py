@@ -9,15 +9,15 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ..defects.news import advice, changed, fixes, has_baseline, marks, worst_of
+from ..defects.news import advice, changed, fixes, has_baseline, labels, marked_title, worst_of
 from ..defects.worklist import Defect, work_list
-from ..document import Finding, Report
+from ..document import Report
+from ..finding import Finding
 from ..handles import replay_command, show_command
-from ..text import count, one_line, visible
+from ..text import bracketed, count, one_line, visible
 from .difference import LEGEND
-from .passages import Passage, labels, passages
+from .passages import Passage, explanation, passages
 from .summary import baseline_changes, headline, name_of, options, remarks, scores, unjudged, warnings, work_done
-from .symbols import explanation
 
 COLOURS = {
     "data": "bold red", "behaviour": "bold yellow", "metadata": "bold cyan", "wording": "bold blue",
@@ -60,7 +60,7 @@ def print_finding(console: Console, finding: Finding) -> None:
 
 def print_line(console: Console, severity: str, id: str, text: str, marks: Sequence[str]) -> None:
     """A defect or a finding in one line, whatever the width, so that grep can find it."""
-    _print(console, [Text.assemble(_label(severity), (one_line(id), "bold"), f"  {one_line(text)}{_bracketed(marks)}")])
+    _print(console, [Text.assemble(_label(severity), (one_line(id), "bold"), f"  {one_line(text)}{bracketed(marks)}")])
 
 
 def _print(console: Console, lines: list[Text]) -> None:
@@ -109,7 +109,7 @@ class _Page:
         return [*lines, *self._prose(f"`{show_command(folder)}` prints a defect with all its findings.", "dim"), Text()]
 
     def foot(self, report: Report, folder: PurePath, saved: bool) -> list[Text]:
-        lines = self._listed([f"{fix.label}  {fix.id}  {fix.detail}" for fix in fixes(report)], "green")
+        lines = self._listed(list(map(str, fixes(report))), "green")
         lines += self._listed(baseline_changes(report), "dim")
         if known := sum(defect.known for defect in work_list(report)):
             listing = show_command(folder, "--oneline")
@@ -137,7 +137,7 @@ class _Page:
         return [*self._prose(said, "dim"), Text()] if said else []
 
     def finding(self, finding: Finding, command: str = "") -> list[Text]:
-        lines = [Text.assemble("  ", (finding.id, "bold"), f" ({finding.severity}){_bracketed(labels(finding))}")]
+        lines = [Text.assemble("  ", (finding.id, "bold"), f" ({finding.severity}){bracketed(labels(finding))}")]
         margin = 2 + max(_LABEL_WIDTH, *(len(one_line(step.operation, 30)) + 2 for step in finding.scenario.steps))
         for passage in passages(finding, self._width - margin - 1, command):
             if passage.kind == "marked" and not finding.case:  # it is from the baseline, and has no reply
@@ -162,7 +162,7 @@ class _Page:
 
     def _defect(self, defect: Defect) -> list[Text]:
         room = self._width - len(_INDENT)
-        first, *rest = _wrapped(defect.title + _bracketed(marks(defect)), room)
+        first, *rest = _wrapped(marked_title(defect), room)
         output = next((finding.output for finding in defect.findings if finding.output), "")
         new = f", {len(defect.new)} of them new" if 0 < len(defect.new) < len(defect.findings) else ""
         return [
@@ -190,10 +190,6 @@ class _Page:
 
 def _label(severity: str) -> Text:
     return Text(severity.upper().ljust(len(_INDENT)), COLOURS[severity])
-
-
-def _bracketed(marks: Sequence[str]) -> str:
-    return "".join(f" [{mark}]" for mark in marks)
 
 
 def _wrapped(line: str, width: int, indent: str = "") -> list[str]:

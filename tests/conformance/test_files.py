@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from presenting import invoke
 
 from dynacheck.conformance.baseline import load_baseline
 from dynacheck.conformance.cases import load_cases
@@ -12,9 +13,9 @@ from dynacheck.conformance.engine import Run
 from dynacheck.conformance.settings import Settings, check_scope, configure
 from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Service
-from dynacheck.reports.files import BadInput, write_atomically
+from dynacheck.reports.files import BadInput, write_together
 from dynacheck.reports.folder import read_report
-from support import ROOT, dynacheck, fault
+from support import ROOT, fault
 
 CONFIG = """\
 effort = "quick"
@@ -121,9 +122,17 @@ def test_a_bad_file_names_the_cause(name, spoil, cause):
         READERS[name](Path(name))
 
 
+def test_an_older_report_tells_of_a_crash_only_in_a_note():
+    Path("report.json").write_text(
+        json.dumps(json.loads(sample("report-3.json")) | {"notes": ["The target stopped answering."]})
+    )
+    assert read_report(Path("report.json")).ended_by_crash
+    assert not read_report(ROOT / "tests/samples/report-3.json").ended_by_crash
+
+
 def test_a_saved_race_is_shown_with_its_timeline():
     [finding] = read_report(path := ROOT / "tests/samples/report-3.json").findings
-    shown = dynacheck("show", finding.id, "--report", path).stdout
+    shown = invoke("show", finding.id, "--report", path).stdout
     assert finding.scenario.mode == "race" and finding.timeline and "Timeline" in shown
 
 
@@ -147,7 +156,7 @@ def test_a_rewritten_file_keeps_its_mode_and_its_symlink(mode):
     Path("known.toml").touch()
     Path("known.toml").chmod(mode)
     Path("link.toml").symlink_to("known.toml")
-    write_atomically(Path("link.toml"), "new")
+    write_together({Path("link.toml"): "new"})
     assert Path("known.toml").stat().st_mode & 0o777 == mode and Path("known.toml").read_text() == "new"
 
 
@@ -165,11 +174,11 @@ def test_a_rewritten_file_keeps_its_mode_and_its_symlink(mode):
 )
 def test_a_symlink_loop_is_bad_input(arguments):
     Path("loop").symlink_to("loop")
-    done = dynacheck(*arguments)
+    done = invoke(*arguments)
     assert done.returncode == 2 and "symbolic links" in done.stderr
 
 
 def test_writing_to_a_symlink_loop_is_bad_input():
     Path("loop").symlink_to("loop")
     with pytest.raises(BadInput, match="symbolic links"):
-        write_atomically(Path("loop"), "new")
+        write_together({Path("loop"): "new"})
