@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..reference.apis import MB
 from ..reference.dialects import dialect_of
-from ..reference.documents import Json, Object, dump, is_object, member
+from ..reference.documents import Json, Object, dump, is_object, member, walk
 from ..reference.expressions.parse import MAX_EXPRESSION_DEPTH
 from ..reference.rules import rules_of
 from ..reports.case import Case, CaseStep, HandWritten, Script
@@ -111,9 +111,17 @@ def _problem(case: Script) -> str:
         return "a given item is malformed, or does not fit its table's key"
     if case.mode != "sequence" and any(exam.objections for exam in scenario.examine()):
         return f"in mode {case.mode}, every step must be a valid request"
-    if not scenario.is_large and any("item.expression-nesting" in exam.unjudged for exam in scenario.examine()):
+    if _is_too_deep(scenario):
         return f"an expression or a statement has more than {MAX_EXPRESSION_DEPTH} levels"
     return ""
+
+
+def _is_too_deep(scenario: Scenario) -> bool:
+    """Examining is slow and a baseline has hundreds of cases, but each level takes at least a character."""
+    texts = (text for step in scenario.steps for _, text in walk(step.body) if isinstance(text, str))
+    if all(expanded_size(text) <= MAX_EXPRESSION_DEPTH for text in texts) or scenario.is_large:
+        return False
+    return any("item.expression-nesting" in exam.unjudged for exam in scenario.examine())
 
 
 def _step_problem(step: CaseStep, case: Script) -> str:

@@ -17,19 +17,25 @@ from .target import Target
 
 
 def compare_targets(
-    subjects: Mapping[str, Target | Report], on_progress: Callable[[Progress], None] | None = None
+    subjects: Mapping[str, Target | Report],
+    on_progress: Callable[[Progress], None] | None = None,
+    announce: Callable[[str, str], None] = lambda target, activity: None,
 ) -> Comparison:
     """Scenarios depend on the seed alone, so live targets with the same settings get the very same ones."""
     reports: dict[str, Report] = {}
     runs: dict[str, Run] = {}
+    replays: dict[str, dict[str, CaseResult]] = {}
     with ExitStack() as exits:
         for name, subject in subjects.items():
             if isinstance(subject, Target):
+                announce(name, "starting")
                 runs[name] = exits.enter_context(Run(subject, on_progress=on_progress))
                 Schedule(runs[name]).follow()
             reports[name] = _completed(subject) if isinstance(subject, Report) else runs[name].report()
         cases = distinct_cases(reports.values())
-        replays = {name: _replay(run, reports[name], cases) for name, run in runs.items()}
+        for name, run in runs.items():
+            announce(name, "replaying every target's cases")
+            replays[name] = _replay(run, reports[name], cases)
     for name, run in runs.items():
         reports[name].notes += [note for note in run.notes if note not in reports[name].notes]  # tables left behind
     return compare(reports, replays)

@@ -1,18 +1,27 @@
-"""Where ids are looked up: in the last report, and in its baseline for what a narrow run has left out of that."""
+"""What an argument means: files of cases, or ids.
 
+An id is looked up in the last report, and in its baseline for what a narrow run has left out of that.
+"""
+
+import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from ..reference.rules import RULES
-from ..reports.document import VERSION, Finding, Report, Scope, Subject
+from ..reports.case import Case, HandWritten
+from ..reports.defects.worklist import work_list
+from ..reports.document import VERSION, Report, Scope, Subject
 from ..reports.evidence import evidence_of
 from ..reports.files import FORMAT, BadInput
-from ..reports.folder import compared_reports, read_report
-from ..reports.handles import DEFAULT_FOLDER, findings_for, may_name_defect
+from ..reports.finding import Finding
+from ..reports.folder import COMPARISON, compared_reports, read_report
+from ..reports.handles import DEFAULT_FOLDER, may_name_defect
 from ..reports.probes import Probes
 from .baseline import Baseline, Known, load_baseline
+from .cases import check_case, load_cases
 from .settings import Settings, configure, report_folders, target_names
 
 
@@ -20,7 +29,7 @@ class NothingToLookIn(BadInput):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lookup:
     report: Report  # with the baseline's other entries among its findings
     baseline: Baseline
@@ -28,17 +37,84 @@ class Lookup:
     source: str  # in words
 
     def findings(self, globs: list[str]) -> list[Finding]:
-        return list({found.id: found for glob in globs for found in findings_for(glob, self.report)}.values())
+        """A glob is for the ids of defects, of findings or of rules. The last two may go without their API."""
+        named = [
+            (one, [defect.id, one.id, one.id.partition("/")[2], one.rule, f"{one.api}/{one.rule}"])
+            for defect in work_list(self.report)
+            for one in defect.findings
+        ]
+        found = (one for glob in globs for one, names in named if any(fnmatchcase(name, glob) for name in names))
+        return list({one.id: one for one in found}.values())
 
     def without_fixed(self) -> "Lookup":
         """Without the baseline's entries that the report's run saw pass."""
         fixed = {entry.id for entry in self.report.fixed}
+        if not fixed:
+            return self
         left = [finding for finding in self.report.findings if finding.case or finding.id not in fixed]
         return replace(self, report=self.report.model_copy(update={"findings": left}).concluded())
 
     def failures(self) -> Probes:
         entries = [*self.report.findings, *self.baseline.known.values()]
         return frozenset[str]().union(*(entry.failures for entry in entries))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A case, and what else is known of its finding."""
+
+    case: Case | HandWritten
+    defect: str = ""  # set if all of that defect's findings were asked for
+    failures: Probes = frozenset()
+    lookup: Lookup | None = None  # where it was found
+
+
+def chosen(
+    texts: list[str], config: Path | None, source: Path | None, baseline: Path | None, settings: Settings | None = None
+) -> list[Trial]:
+    """Each text is a file, a folder, or else an id or a glob. Findings come in the order of the work list."""
+    paths = [Path(text) for text in texts if os.path.lexists(text) or text.endswith(".json")]
+    globs = [text for text in texts if Path(text) not in paths]
+    comparisons = [path for path in paths if path.name == COMPARISON or (path / COMPARISON).is_file()]
+    files = [path for path in paths if path not in comparisons]
+    asked = [(lookup, ["*"]) for path in comparisons for lookup in look_up([], config, path)]
+    try:
+        asked += [(lookup, globs) for lookup in look_up(globs, config, source, baseline, settings)] if globs else []
+    except NothingToLookIn as problem:
+        raise BadInput(f"{globs[0]} is no file or folder, and {problem}") from None
+    trials = [Trial(case) for case in load_cases(files)] if files else []
+    for lookup, own in asked:
+        earlier = {repr(trial.case) for trial in trials}  # two targets may have the very same case
+        trials += [trial for trial in _trials(lookup, own) if repr(trial.case) not in earlier]
+    return trials
+
+
+def _trials(lookup: Lookup, globs: list[str]) -> list[Trial]:
+    trials: list[Trial] = []
+    asked = {finding.id for finding in lookup.findings(globs)}
+    for defect in work_list(lookup.report):
+        own = [finding for finding in defect.findings if finding.id in asked]
+        for finding in own:
+            check_case(finding.scenario, lookup.source)
+            entry = lookup.baseline.known.get(finding.id)  # a narrow run has seen only some of its failures
+            failures = finding.failures | entry.failures if entry else finding.failures
+            trials.append(Trial(finding.scenario, defect.id if own == defect.findings else "", failures, lookup))
+    return trials
+
+
+def saved_cases(
+    texts: list[str], config: Path | None, source: Path | None, baseline: Path | None, one_of_each: bool
+) -> list[Case]:
+    """With `one_of_each`, a defect that is named by its id gives only its worst finding."""
+    cases: list[Case] = []
+    given: set[str] = set()
+    for trial in chosen(texts, config, source, baseline):
+        if not isinstance(trial.case, Case):
+            raise BadInput(f"{trial.case.id} has no signature, which says what a test is to assert; replay takes it")
+        if not (one_of_each and trial.defect in given and trial.defect in texts):
+            cases.append(trial.case)
+        given.add(trial.defect)
+    return cases
 
 
 def look_up(
@@ -82,7 +158,8 @@ def _of_one_target(
     reported = {finding.id for finding in report.findings}
     held = [_finding_of(entry) for id, entry in known.known.items() if id not in reported]
     folder = source.parent if source and source.name == "report.json" else source or Path(DEFAULT_FOLDER)
-    whole = report.model_copy(update={"findings": report.findings + held}).concluded()
+    whole = report.model_copy(update={"findings": report.findings + held})
+    whole = whole if whole.is_grouped else whole.concluded()
     return Lookup(whole, known, folder, " or ".join(str(path) for path in (source, baseline) if path))
 
 

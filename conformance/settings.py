@@ -17,6 +17,7 @@ from ..reports.files import BadInput, Record, read_document, resolved, validated
 from ..reports.handles import DEFAULT_FOLDER, without_variant
 
 _PATHS = ("baseline", "ca_bundle", "out")
+_SHARD = "a shard is I/N, with I from 1 to N"
 
 
 def _listed(value: Json) -> Json:
@@ -26,6 +27,12 @@ def _listed(value: Json) -> Json:
 def _apis(value: Json) -> Json:
     value = [str(api) for api in (value if is_array(value) else [value])]  # unquoted, 2012-08-10 is a TOML date
     return list(APIS) if "all" in value else list(dict.fromkeys(value))
+
+
+def _shard(value: Json) -> Json:
+    if isinstance(value, str) and value.count("/") != 1:
+        raise ValueError(_SHARD)
+    return value.split("/") if isinstance(value, str) else value
 
 
 def _rules(value: Json) -> Json:
@@ -59,7 +66,7 @@ class Settings(Record):
     skip: Annotated[list[str], BeforeValidator(_listed)] = []
     strict: bool = False
     risky: bool = False
-    shard: tuple[int, int] | None = None
+    shard: Annotated[tuple[int, int] | None, BeforeValidator(_shard)] = None
 
     workers: int = Field(1, ge=1, le=64)
     timeout: float = Field(20, gt=0, le=3600)
@@ -121,7 +128,7 @@ def configure(target: str, config: Path | None = None, **flags: Any) -> Settings
     if target == REFERENCE:
         shared |= {"start": None, "store": None}
     environment = {"api_key": os.environ.get("DYNACHECK_API_KEY", "").strip() or None}
-    given = {name: value for name, value in flags.items() if value is not None}
+    given = {name: value for name, value in flags.items() if value not in (None, [])}
     if given.get("seed") == "random":
         given["seed"] = secrets.randbelow(2**31)
     settings = validated(Settings, environment | shared | own | given, "the command line")
@@ -167,10 +174,11 @@ def check_scope(settings: Settings) -> None:
     if unknown := [name for name in settings.operation if name not in known]:
         apis, names = ", ".join(settings.api), ", ".join(dict.fromkeys(known))
         raise BadInput(f"{unknown[0]!r} is no operation that is judged in API {apis}; those are {names}")
-    if all(settings.scope.exclusion(api, rule.id) for api in settings.api for rule in rules_of(api)):
+    scope = settings.scope
+    if all(scope.exclusion(api, rule.id) for api in settings.api for rule in rules_of(api)):
         raise BadInput("these options leave no rule to check; see --api, --rule, --skip and --strict")
     if settings.shard and not 1 <= settings.shard[0] <= settings.shard[1]:
-        raise BadInput("a shard is I/N, with I from 1 to N")
+        raise BadInput(_SHARD)
     if settings.store and "appsync" not in settings.api:
         raise BadInput("--store is for --api appsync; the other APIs are checked at TARGET itself")
 
@@ -192,11 +200,8 @@ def _read_config(path: Path | None) -> tuple[str, Object, dict[str, Object]]:
             if not is_object(targets) or not all(map(is_object, targets.values())):
                 raise BadInput(f"{file}: each target is a table of its own, such as [targets.local]")
             shared = _section(document, {"url": REFERENCE}, file, "the top level")
-            return (
-                str(file),
-                shared,
-                {name: _section(own, {}, file, f"[targets.{name}]") for name, own in targets.items()},
-            )
+            sections = {name: _section(own, {}, file, f"[targets.{name}]") for name, own in targets.items()}
+            return str(file), shared, sections
     if path:
         raise BadInput(f"{path} has no [tool.dynacheck]")
     return "", {}, {}

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Exit, Option
@@ -30,16 +30,15 @@ def show(
 ) -> None:
     """Print the defects of the last run and its baseline, the worst first."""
     from ...reference.rules import SEVERITIES
-    from ...reports.defects.news import marks
+    from ...reports.defects.news import labels, marks
     from ...reports.defects.worklist import work_list
     from ...reports.files import BadInput
-    from ...reports.render.passages import labels
     from ...reports.render.terminal import Screen, print_findings, print_line
     from ..lookup import look_up
 
     if unknown := set(severity or ()) - set(SEVERITIES):
         raise BadInput(f"{min(unknown)!r} is no severity; those are {', '.join(SEVERITIES)}")
-    globs, screen = ids if ids and ids != ["*"] else [], Screen(highlight=False)
+    globs, screen = ids if ids and ids != ["*"] else [], Screen()
     lookups = [lookup.without_fixed() for lookup in look_up(globs, config, report, baseline)]
     for lookup in lookups:
         findings = lookup.findings(globs) if globs else lookup.report.findings
@@ -83,7 +82,7 @@ def report(
         write_report(merged, out)
         saved = True
     finally:  # a full disk must not cost the work list
-        print_report(Screen(highlight=False), merged, out, verbose, saved)
+        print_report(Screen(), merged, out, verbose, saved)
     raise Exit(merged.exit_code)
 
 
@@ -99,7 +98,7 @@ def export(
     from ...reports.files import BadInput
     from ..export import export
     from ..export.curl import export_curl
-    from .handles import saved_cases
+    from ..lookup import saved_cases
 
     chosen = saved_cases(cases, config, report, baseline, one_of_each=out is None)
     render = export if format == "pytest" else export_curl
@@ -142,6 +141,7 @@ def rules(
     typer.echo(manual().encode() if markdown else "\n\n".join(map(listing, globs)))
 
 
+@o.with_settings("api", *o.CONNECTION)
 def cleanup(
     target: o.Target,
     older_than: Annotated[
@@ -149,36 +149,25 @@ def cleanup(
         Option(help="Spare younger tables, whose run may still be going.", callback=o.between(0), metavar="MINUTES"),
     ] = 60,
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
-    api: o.Api = None,
-    timeout: o.Timeout = None,
-    store: o.Store = None,
-    ca_bundle: o.CaBundle = None,
-    profile: o.Profile = None,
-    env_credentials: o.EnvCredentials = None,
-    region: o.Region = None,
-    proxy: o.Proxy = None,
-    allow_aws: o.AllowAws = None,
     config: o.Config = None,
+    **flags: Any,
 ) -> None:
     """Remove the tables that killed runs left behind."""
-    arguments = dict(locals())
     from ...reports.files import BadInput
     from ...reports.render.terminal import say
     from ...reports.text import count
     from ..cleanup import ages_of_tables, remove_table
+    from ..lookup import configured
     from ..target import Target
     from . import front
 
-    with Target(front.settings_of(target, arguments)) as subject:
+    with Target(configured(target, config, **flags)) as subject:
         ages = ages_of_tables(subject)
         old = [name for name, age in ages.items() if age >= older_than]
         for name in old:
             say(front.out, f"{name}  ({ages[name]:,.0f} minutes old)")
         if len(old) < len(ages):
-            say(
-                front.out,
-                f"{count(len(ages) - len(old), 'table')} younger than --older-than {older_than:g} spared.",
-            )
+            say(front.out, f"{count(len(ages) - len(old), 'table')} younger than --older-than {older_than:g} spared.")
         if old and not yes and not _confirmed(f"Delete {count(len(old), 'table')}?"):
             raise BadInput("nothing was deleted; --yes does not ask")
         problems = {name: problem for name in old if (problem := remove_table(subject, name))}

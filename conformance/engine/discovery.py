@@ -8,8 +8,8 @@ from ...reference.documents import Json, is_array, is_object
 from ...reference.model.traits import PARTIAL_ANSWER, Traits
 from ...reference.rules import RULES, Severity
 from ...reports.case import Case
-from ...reports.document import Finding
 from ...reports.evidence import evidence_of
+from ...reports.finding import Finding
 from ...reports.signature import Signature
 from ...reports.text import shortened
 from ...strategies.distortions import DISTORTIONS

@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .options import LISTS, SWITCHES, VALUES
-
 if TYPE_CHECKING:
     from ...reference.server import Server
+
+# Each is the command line's option of that name. The others can be set in dynacheck.toml.
+OPTIONS = {
+    "store": "effort phase seed baseline out start start-timeout store fail-on limits timeout config",
+    "append": "api operation rule skip",
+    "store_true": "strict risky",
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,8 +23,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="TARGET",
         help="collect dynacheck's suite: a URL, `reference`, or a name from dynacheck.toml",
     )
-    for names, action in [(VALUES, "store"), (LISTS, "append"), (SWITCHES, "store_true")]:
-        for name in names:
+    for action, names in OPTIONS.items():
+        for name in names.split():
             group.addoption(f"--dynacheck-{name}", action=action, default=None, help=f"as `dynacheck run --{name}`")
 
 

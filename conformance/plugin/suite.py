@@ -8,8 +8,7 @@ from typing import Any
 
 import pytest
 
-from ...reports.defects.news import advice, changed, fixes, marks
-from ...reports.defects.worklist import Defect
+from ...reports.defects.news import advice, changed, fixes, marked_title
 from ...reports.document import Report
 from ...reports.files import BadInput
 from ...reports.folder import clear, write_report, write_results
@@ -23,8 +22,8 @@ from ..lookup import configured
 from ..settings import Settings, check_scope
 from ..signals import interrupting
 from ..target import Target
+from . import OPTIONS
 from .items import Root
-from .options import LISTS, SWITCHES, VALUES
 
 _DEFECTS_SHOWN = 10
 
@@ -127,10 +126,10 @@ class Suite:
             terminalreporter.section("dynacheck")
             defects = changed(report)
             for line in [
-                *map(_line_of, defects[:_DEFECTS_SHOWN]),
+                *(f"{one.severity}: {one.id}  {marked_title(one)}" for one in defects[:_DEFECTS_SHOWN]),
                 *([f"… and {len(defects) - _DEFECTS_SHOWN} more."] if defects[_DEFECTS_SHOWN:] else []),
                 *([f"`{show_command(self._folder)}` prints a defect with all its findings."] if defects else []),
-                *(f"{fix.label}  {fix.id}  {fix.detail}" for fix in fixes(report)),
+                *map(str, fixes(report)),
                 *warnings(report),
                 *remarks(report),
                 *filter(None, [advice(report)]),
@@ -139,17 +138,12 @@ class Suite:
                 terminalreporter.line(visible(line))
 
 
-def _line_of(defect: Defect) -> str:
-    return f"{defect.severity}: {defect.id}  {defect.title}" + "".join(f" [{mark}]" for mark in marks(defect))
-
-
 def _ours(ids: Iterable[str]) -> list[str]:
     return [id for id in ids if id.startswith(f"{Root.ID}::")]
 
 
 def _settings(config: pytest.Config) -> Settings:
-    flags: dict[str, Any] = {
-        name.replace("-", "_"): config.getoption(f"--dynacheck-{name}") for name in (*VALUES, *LISTS, *SWITCHES)
-    }
+    names = " ".join(OPTIONS.values()).split()
+    flags: dict[str, Any] = {name.replace("-", "_"): config.getoption(f"--dynacheck-{name}") for name in names}
     file = flags.pop("config")
     return configured(str(config.getoption("dynacheck")), file and Path(file), **flags)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from presenting import invoke
 
 from dynacheck.reference.server import Server, Service
 from support import (
@@ -29,7 +30,7 @@ def faulty():
 
 
 def test_the_reference_conforms_in_every_api():
-    done = dynacheck("run", "reference", "--api", "all", "--effort", "quick", "--operation", "BatchGetItem")
+    done = invoke("run", "reference", "--api", "all", "--effort", "quick", "--operation", "BatchGetItem")
     assert done.returncode == 0 and done.stdout.splitlines()[-1] == "CONFORMS  reference: no findings"
     assert {rule["api"] for rule in read_report()["rules"] if rule["status"] == "passed"} == {
         "2012-08-10",
@@ -41,8 +42,8 @@ def test_the_reference_conforms_in_every_api():
 
 def test_what_a_finding_looks_like_and_that_its_command_replays_it():
     with Server(Service(fault=fault("merges-puts"))) as server:
-        done = dynacheck("run", server.url, *QUICK, "--rule", "write.put-replaces", "--out", "my report")
-        [defect] = dynacheck("show", "--oneline", "--report", "my report").stdout.splitlines()
+        done = invoke("run", server.url, *QUICK, "--rule", "write.put-replaces", "--out", "my report")
+        [defect] = invoke("show", "--oneline", "--report", "my report").stdout.splitlines()
         command = f"dynacheck replay {server.url} {defect.split()[1]} --report 'my report'"
         assert done.returncode == 1
         id, problem, *rest = done.stdout.split("\n\n")[2].splitlines()
@@ -60,8 +61,8 @@ def test_what_a_finding_looks_like_and_that_its_command_replays_it():
             f"  Replay          {command}",
         ]
         assert subprocess.run(command.replace("dynacheck", DYNACHECK, 1), shell=True).returncode == 1
-    assert dynacheck("replay", "reference", "my report").returncode == 0
-    assert dynacheck("replay", server.url, "my report").returncode == 3
+    assert invoke("replay", "reference", "my report").returncode == 0
+    assert invoke("replay", server.url, "my report").returncode == 3
 
 
 @pytest.mark.parametrize(
@@ -85,19 +86,19 @@ def test_what_a_finding_looks_like_and_that_its_command_replays_it():
     ids=lambda value: str(value).replace(NOWHERE, "nowhere"),  # xdist's workers must agree on them
 )
 def test_bad_usage_exits_2_and_names_the_cause(arguments, cause):
-    done = dynacheck(*arguments)
+    done = invoke(*arguments)
     assert done.returncode == 2 and cause in done.stderr
 
 
 def test_skip_and_fail_on_choose_what_counts_and_are_shown(faulty):
     rules = [*QUICK, "--rule", "write.duplicate-*"]
-    tolerated = dynacheck("run", faulty, *rules, "--fail-on", "data")
+    tolerated = invoke("run", faulty, *rules, "--fail-on", "data")
     assert (
         tolerated.returncode == 0
         and "1 below --fail-on data" in tolerated.stdout
         and len(read_report()["findings"]) == 3
     )
-    skipped = dynacheck("run", faulty, *rules, "--skip", "write.duplicate-key")
+    skipped = invoke("run", faulty, *rules, "--skip", "write.duplicate-key")
     assert (
         skipped.returncode == 0
         and "left out by --skip" in skipped.stdout
@@ -106,25 +107,23 @@ def test_skip_and_fail_on_choose_what_counts_and_are_shown(faulty):
 
 
 def test_fail_fast_and_max_time_end_a_run_early(faulty):
-    assert (
-        dynacheck("run", faulty, "--fail-fast", "--operation=BatchWriteItem", "--rule", "write.dupl*").returncode == 1
-    )
+    assert invoke("run", faulty, "--fail-fast", "--operation=BatchWriteItem", "--rule", "write.dupl*").returncode == 1
     assert read_report()["totals"]["batch_requests"] < 300
-    assert dynacheck("run", "reference", *QUICK, "--max-time", 0.01).returncode == 3
+    assert invoke("run", "reference", *QUICK, "--max-time", 0.01).returncode == 3
 
 
 def test_shards_merge_to_the_findings_of_one_run(faulty):
     rules = [*QUICK, "--rule", "write.dupl*", "--rule", "write.all-*", "--rule", "write.key-extra"]
-    dynacheck("run", faulty, *rules, "--out", "whole")
+    invoke("run", faulty, *rules, "--out", "whole")
     for number in "12":
-        dynacheck("run", faulty, *rules, "--shard", f"{number}/2", "--out", number)
-    assert dynacheck("report", "1", "2/report.json").returncode == 1
+        invoke("run", faulty, *rules, "--shard", f"{number}/2", "--out", number)
+    assert invoke("report", "1", "2/report.json").returncode == 1
     merged, whole = read_report(), read_report("whole")
     assert [finding["id"] for finding in merged["findings"]] == [finding["id"] for finding in whole["findings"]]
     assert [rule["status"] for rule in merged["rules"]] == [rule["status"] for rule in whole["rules"]]
-    lacking = dynacheck("report", "1")
+    lacking = invoke("report", "1")
     assert lacking.returncode == 3 and "Shard 2/2 is missing" in lacking.stdout
-    assert dynacheck("report", "1", "1").returncode == dynacheck("report", "1", "whole").returncode == 2
+    assert invoke("report", "1", "1").returncode == invoke("report", "1", "whole").returncode == 2
 
 
 def test_a_case_that_now_fails_in_another_way_does_not_pass():
@@ -132,7 +131,7 @@ def test_a_case_that_now_fails_in_another_way_does_not_pass():
         return error("InternalError", status=500) if b'"k25"' in request.body else proceed(request)
 
     with Server(Service(fault=Tampering(tamper))) as server:
-        done = dynacheck("replay", server.url, ROOT / "tests/samples/case-1.json")
+        done = invoke("replay", server.url, ROOT / "tests/samples/case-1.json")
     assert done.returncode == 1 and "write.count-total/server-error" in done.stdout
 
 
@@ -140,7 +139,7 @@ def test_the_reference_passes_a_case_of_either_limits():
     for limits, service in [("later", "documented"), ("documented", "later")]:
         report = run(Service(limits=service), api="2011-12-05", rule="size.item-limit", limits=limits)
         Path(f"{limits}.json").write_text(json.dumps(report.findings[0].scenario.document()))
-    assert "2 cases: 0 failing, 2 passing" in dynacheck("replay", "reference", ".").stdout
+    assert "2 cases: 0 failing, 2 passing" in invoke("replay", "reference", ".").stdout
 
 
 def test_a_reader_that_leaves_changes_no_exit_code():
@@ -159,16 +158,16 @@ def test_serve_prints_its_url_first():
 
 
 def test_rules_lists_requirement_severity_and_evidence():
-    assert dynacheck("rules", "write.count-tables").stdout.splitlines() == [
+    assert invoke("rules", "write.count-tables").stdout.splitlines() == [
         "write.count-tables  (behaviour)",
         "    A batch that names 26 tables is refused.",
         "    2012-08-10, observed: ExtendDB/extenddb, crates/engine/src/request_limits.rs",
     ]
-    assert "deliberately unjudged" in dynacheck("rules").stdout
+    assert "deliberately unjudged" in invoke("rules").stdout
 
 
 def test_resolvers_are_written_and_never_over_a_changed_file():
-    assert dynacheck("resolvers", "api").returncode == 0
+    assert invoke("resolvers", "api").returncode == 0
     assert sorted(path.name for path in Path("api").iterdir()) == [
         "request.vtl",
         "resolver.js",
@@ -176,7 +175,7 @@ def test_resolvers_are_written_and_never_over_a_changed_file():
         "schema.graphql",
     ]
     Path("api/resolver.js").write_text("mine")
-    assert dynacheck("resolvers", "api").returncode == 2 and Path("api/resolver.js").read_text() == "mine"
+    assert invoke("resolvers", "api").returncode == 2 and Path("api/resolver.js").read_text() == "mine"
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])

@@ -4,10 +4,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from presenting import invoke
 
 from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.server import Server, Service
-from support import BATCHES, NOWHERE, dynacheck, fault, read_report
+from support import BATCHES, NOWHERE, fault, read_report
 
 RULES = ["write.count-total", "write.key-extra", "write.put-replaces", "get.keys-empty"]
 FINDING = "2012-08-10/write.count-total/accepted"
@@ -22,7 +23,12 @@ def faulty():
 @pytest.fixture
 def suite(pytester):
     Path("dynacheck.toml").write_text(f"effort = 'quick'\nrule = {RULES}\noperation = {BATCHES}")
-    return lambda *arguments: pytester.runpytest_subprocess(*arguments)
+
+    def run(*arguments):
+        is_distributed = "-n" in arguments or "--dist" in arguments
+        return (pytester.runpytest_subprocess if is_distributed else pytester.runpytest_inprocess)(*arguments)
+
+    return run
 
 
 def findings():
@@ -34,7 +40,7 @@ def test_without_the_option_nothing_is_collected_or_imported(pytester):
         import sys
         def test_light():
             ours = [name for name in sys.modules if name.startswith("dynacheck.")]
-            assert [name for name in ours if ".plugin" not in name] == ["dynacheck.conformance"] and len(ours) == 3
+            assert [name for name in ours if ".plugin" not in name] == ["dynacheck.conformance"] and len(ours) == 2
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
 
@@ -46,7 +52,7 @@ def test_ids_are_readable(suite):
 
 @pytest.mark.parametrize("distribution", [[], ["-n", "2"]], ids=["serial", "xdist"])
 def test_the_same_findings_as_the_command_line(suite, faulty, distribution):
-    dynacheck("run", faulty.url)
+    invoke("run", faulty.url)
     expected = findings()
     result = suite("--dynacheck", faulty.url, "--junitxml", "results.xml", *distribution)
     result.assert_outcomes(passed=3, failed=1)
@@ -90,7 +96,7 @@ def test_selecting_and_stopping(suite, faulty):
 
 
 def test_known_findings_are_strict_xfails(suite, faulty):
-    dynacheck("run", faulty.url, "--baseline", "known.toml", "--update-baseline")
+    invoke("run", faulty.url, "--baseline", "known.toml", "--update-baseline")
     known = suite("--dynacheck", faulty.url, "--dynacheck-baseline=known.toml")
     assert known.ret == 0 and known.parseoutcomes()["xfailed"] == 2
     fixed = suite("--dynacheck", "reference", "--dynacheck-baseline=known.toml")

@@ -6,13 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from presenting import real
+from presenting import invoke, real
 
 from dynacheck.reference.server import Server, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.folder import write_report
-from support import BATCHES, dynacheck, fault, hunt, ids, read_report, run
+from support import BATCHES, fault, hunt, ids, read_report, run
 
 KEY = {"pk": {"S": "k"}}
 
@@ -38,27 +38,27 @@ def faulty():
 
 def test_a_hand_written_case_has_every_deviation_reported_the_worst_first(faulty):
     case = hand_written(write(KEY, KEY), write(KEY | {"old": {"S": "a"}}), write(KEY))
-    done = dynacheck("replay", faulty, case)
+    done = invoke("replay", faulty, case)
     assert done.returncode == 1 and "2 deviations, the worst first" in done.stdout
     assert done.stdout.index("(data)") < done.stdout.index("(behaviour)")
-    assert dynacheck("replay", "reference", case).returncode == 0
-    assert "no signature" in dynacheck("export", case).stderr
+    assert invoke("replay", "reference", case).returncode == 0
+    assert "no signature" in invoke("export", case).stderr
 
 
 def test_a_hand_written_case_cannot_name_a_real_table():
-    done = dynacheck("replay", "reference", hand_written({"operation": "GetItem", "body": {"TableName": "users"}}))
+    done = invoke("replay", "reference", hand_written({"operation": "GetItem", "body": {"TableName": "users"}}))
     assert done.returncode == 2 and "not a table symbol" in done.stderr
 
 
 def test_show_takes_several_ids_a_severity_and_has_a_one_line_form():
     write_report(report := real("ministack"), Path("dynacheck-report"))
     first, second, *_ = defects = work_list(report)
-    assert [line.split()[1] for line in dynacheck("show", "--oneline").stdout.splitlines()] == [d.id for d in defects]
-    both = dynacheck("show", first.id, second.lead.id, "--oneline").stdout.splitlines()
+    assert [line.split()[1] for line in invoke("show", "--oneline").stdout.splitlines()] == [d.id for d in defects]
+    both = invoke("show", first.id, second.lead.id, "--oneline").stdout.splitlines()
     assert [line.split()[1] for line in both] == [finding.id for finding in [*first.findings, second.lead]]
     data = sum(finding.severity == "data" for finding in report.findings)
-    assert dynacheck("show", "--severity", "data").stdout.count("  Problem  ") == data
-    assert dynacheck("show", "--severity", "dire").returncode == 2
+    assert invoke("show", "--severity", "data").stdout.count("  Problem  ") == data
+    assert invoke("show", "--severity", "dire").returncode == 2
 
 
 def test_replaying_everything_lists_what_passes_and_counts_the_rest(faulty):
@@ -68,7 +68,7 @@ def test_replaying_everything_lists_what_passes_and_counts_the_rest(faulty):
     ]
     report.findings = failing + merging.findings
     write_report(report.concluded(), Path("dynacheck-report"))
-    done = dynacheck("replay", faulty, "*")
+    done = invoke("replay", faulty, "*")
     assert re.findall("PASSES  (.*)", done.stdout) == ids(merging) and "2 defects: 1 fixed" in done.stdout
     assert done.returncode == 1 and "12 cases still fail" in done.stdout and "write.duplicate-key" not in done.stdout
 
@@ -77,18 +77,16 @@ def test_a_defects_id_is_a_handle_even_after_a_narrow_run_and_without_a_report(f
     Path("dynacheck.toml").write_text(
         f"[targets.mine]\nurl = '{faulty}'\nbaseline = 'known.toml'\neffort = 'quick'\noperation = {BATCHES}\n"
     )
-    dynacheck("run", "mine", "--rule", "write.duplicate-key", "--update-baseline")
-    defect = next(
-        line.split()[1] for line in dynacheck("show", "--oneline").stdout.splitlines() if "3 findings" in line
-    )
-    dynacheck("run", "mine", "--rule", "write.count-total")
+    invoke("run", "mine", "--rule", "write.duplicate-key", "--update-baseline")
+    defect = next(line.split()[1] for line in invoke("show", "--oneline").stdout.splitlines() if "3 findings" in line)
+    invoke("run", "mine", "--rule", "write.count-total")
     assert not [finding for finding in read_report()["findings"] if finding["rule"] == "write.duplicate-key"]
-    assert dynacheck("show", defect).stdout.count("  Problem  ") == 3
-    assert dynacheck("export", defect).stdout.startswith('"""2012-08-10/write.duplicate-key/')
-    assert dynacheck("rules", defect).stdout.startswith("write.duplicate-key  (behaviour)")
+    assert invoke("show", defect).stdout.count("  Problem  ") == 3
+    assert invoke("export", defect).stdout.startswith('"""2012-08-10/write.duplicate-key/')
+    assert invoke("rules", defect).stdout.startswith("write.duplicate-key  (behaviour)")
     shutil.rmtree("dynacheck-report")
-    assert dynacheck("replay", "mine", defect).stdout.endswith("3 cases: 3 failing, 0 passing, 0 not checked\n")
-    dynacheck("run", "mine", "--rule", defect)
+    assert invoke("replay", "mine", defect).stdout.endswith("3 cases: 3 failing, 0 passing, 0 not checked\n")
+    invoke("run", "mine", "--rule", defect)
     assert read_report()["scope"]["rules"] == ["2012-08-10/write.duplicate-key"]
 
 
@@ -102,13 +100,22 @@ def test_a_fix_of_the_smallest_case_alone_does_not_look_whole():
     write_report(report, Path("dynacheck-report"))
     [defect] = work_list(report)
     with Server(Service(fault=MergesPutsWithAttributes())) as partly, Server(Service()) as wholly:
-        assert dynacheck("replay", partly.url, "dynacheck-report").returncode == 0
-        done = dynacheck("replay", partly.url, defect.id)
+        assert invoke("replay", partly.url, "dynacheck-report").returncode == 0
+        done = invoke("replay", partly.url, defect.id)
         assert done.returncode == 1 and "its case passes, but" in done.stdout and "FIXED" not in done.stdout
-        done = dynacheck("replay", wholly.url, defect.id)
+        done = invoke("replay", wholly.url, defect.id)
         assert done.returncode == 0 and f"FIXED  {defect.id}\n" in done.stdout and "could not" not in done.stdout
 
 
+def test_a_finding_does_not_pass_while_a_request_that_failed_cannot_be_built():
+    report = run(Service(fault=fault("merges-puts")), rule="write.put-replaces", operation="BatchWriteItem")
+    report.findings[0].failures |= {"write.put-replaces:000000-abc"}  # as another version's
+    write_report(report, Path("dynacheck-report"))
+    done = invoke("replay", "reference", "*")
+    assert done.returncode == 3 and "its case passes, but 1 of the" in done.stdout and "FIXED" not in done.stdout
+    assert done.stdout.endswith("1 case: 0 failing, 0 passing, 1 not checked\n")
+
+
 def test_regressions_are_accepted_only_in_an_update():
-    done = dynacheck("run", "reference", "--accept-regressions")
+    done = invoke("run", "reference", "--accept-regressions")
     assert done.returncode == 2 and "needs --update-baseline" in done.stderr

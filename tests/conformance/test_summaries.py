@@ -34,7 +34,7 @@ PLANTED = {
     "for `UPDATE … AND attribute_exists(v)` on an item with no v.",
     "rewords-duplicates": 'BatchWriteItem says "Repeated key", not "Provided list of item keys contains duplicates", '
     "for two writes for one item (a Put, a Delete).",
-    "mutant-size-in-utf8": 'PutItem with `size(a) = 1` on an item with a = "é" finds the condition false; it is true.',
+    "mutant-size-in-utf8": 'PutItem with `size(a) = 1` on an item with a = "é" fails a condition that is true.',
     "mutant-difference-is-swapped": "UpdateItem with `SET v = n - 2` on an item with n = 1 stores v = 1, not -1.",
     "merges-puts": 'BatchWriteItem with a Put on an item with w = "old" wrongly leaves w = "old".',
     "singly-reads-by-text": "GetItem with pk = 1e3, ConsistentRead: true on an item with pk = 1000 "

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from presenting import real
+from presenting import invoke, real
 
 from dynacheck.conformance.cli.front import subjects_of
 from dynacheck.conformance.comparing import compare_targets
@@ -16,7 +16,7 @@ from dynacheck.reports.comparison import CaseResult, compare, distinct_cases, st
 from dynacheck.reports.comparison.matrix import write_comparison
 from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.folder import compared_reports, write_report
-from support import BATCHES, NOWHERE, QUICK, ROOT, Tampering, dynacheck, error, fault, run, run_jobs, wait_until
+from support import BATCHES, NOWHERE, QUICK, ROOT, Tampering, error, fault, run, run_jobs, wait_until
 
 RULES = ["write.count-total", "write.put-replaces"]
 COUNT, MERGE = "2012-08-10/write.count-total/accepted", "2012-08-10/write.put-replaces/overwrite-altered"
@@ -38,7 +38,7 @@ def test_live_targets_answer_each_others_findings_and_an_unreachable_one_loses_n
         Server(Service(fault=fault("merges-puts"))) as other,
     ):
         rules = [word for rule in RULES for word in ("--rule", rule)]
-        done = dynacheck(
+        done = invoke(
             "compare",
             f"one={one.url}",
             f"gone={NOWHERE}",
@@ -65,7 +65,7 @@ def test_live_targets_answer_each_others_findings_and_an_unreachable_one_loses_n
 def test_two_reports_of_one_target_say_what_was_fixed_and_what_regressed():
     write_report(report_of("lenient-write.count-total"), Path("before"))
     write_report(report_of("merges-puts"), Path("after"))
-    done = dynacheck("compare", "before/report.json", "after/report.json")
+    done = invoke("compare", "before/report.json", "after/report.json")
     assert done.returncode == 1 and f"Fixed: {COUNT}" in done.stdout and f"Regressed: {MERGE}" in done.stdout
     assert "1 defect fixed, 1 new or worse" in done.stdout
 
@@ -77,7 +77,7 @@ def test_a_folder_of_old_results_does_not_stand_in_for_the_target_of_its_name(na
         targets = "".join(f"[targets.'{known}']\nurl = '{server.url}'\n" for known in ("mine", "mine.json"))
         Path("dynacheck.toml").write_text(f"effort = 'quick'\nrule = {RULES}\noperation = {BATCHES}\n{targets}")
         write_report(report_of("merges-puts"), Path(name))
-        done = dynacheck("compare", f"old=./{name}", name)
+        done = invoke("compare", f"old=./{name}", name)
     reports = json.loads(written("json"))["targets"]
     assert (len(reports["old"]["findings"]), reports[name]["verdict"]) == (1, "conforms")
     assert f"write ./{name}" in done.stderr
@@ -203,11 +203,11 @@ def test_it_leads_with_the_families_and_can_keep_to_sdks():
 
     write_report(run(Service(fault=Tampering(tamper)), rule=RULES, name="partial"), Path("partial"))
     write_report(run(Service(fault=fault("lenient-wire.bad-json")), rule="wire.bad-json"), Path("lax"))
-    assert dynacheck("compare", "partial=./partial", "lax=./lax").returncode == 1
+    assert invoke("compare", "partial=./partial", "lax=./lax").returncode == 1
     tables = [block for block in written("md").split("\n\n") if block.startswith("|")]
     assert "| Batches | ✗ lacks BatchGetItem | ✓ none found |" in tables[0]
     assert "| BatchGetItem | ✗ lacks it | ✗ 1 defect |" in tables[1]
-    done = dynacheck("compare", "partial=./partial", "lax=./lax", "--sdk-only")
+    done = invoke("compare", "partial=./partial", "lax=./lax", "--sdk-only")
     assert done.returncode == 0 and "| BatchGetItem | ✗ lacks it | ✓ none found |" in written("md")
 
 
@@ -225,7 +225,7 @@ def mortal():
 
 
 def test_a_target_that_dies_midway_is_incomplete_in_every_format_and_never_looks_clean(mortal):
-    done = dynacheck("compare", f"frail={mortal}", "reference", *QUICK, "--rule", "write.member-null", "--risky")
+    done = invoke("compare", f"frail={mortal}", "reference", *QUICK, "--rule", "write.member-null", "--risky")
     assert done.returncode == 3 and json.loads(written("json"))["targets"]["frail"]["verdict"] == "incomplete"
     assert all("frail is incomplete" in text for text in [done.stdout, *map(written, ("md", "html", "json"))])
     assert "frail (incomplete)" in done.stdout and "| valid request refused | ? | 0 |" in written("md")
@@ -259,5 +259,5 @@ def test_a_finding_is_not_fixed_while_its_case_fails():
 def test_the_first_target_decides_what_all_are_asked():
     own = 'url = "reference"\nskip = ["write.*"]\nphase = "sweep"'
     Path("dynacheck.toml").write_text(f'[targets.a]\nurl = "reference"\n[targets.b]\n{own}')
-    first, second = subjects_of(["a", "b"], {}).values()
+    first, second = subjects_of(["a", "b"], None, {}).values()
     assert first.settings.scope == second.settings.scope and not second.settings.skip

@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 
 import pytest
+from presenting import invoke
 
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.folder import clear, write_report
-from support import QUICK, Tampering, dynacheck, hunt, read_report
+from support import QUICK, Tampering, hunt, read_report
 
 OUT = Path("out")
 FEW = [*QUICK, "--rule", "write.key-extra", "--out", OUT]
@@ -88,7 +89,7 @@ def test_cases_being_a_file_is_refused_before_anything_is_sent():
     (OUT / "cases").write_text("mine")
     sent = []
     with Server(Service(fault=Tampering(lambda request, proceed: sent.append(1) or proceed(request)))) as server:
-        done = dynacheck("run", server.url, *FEW)
+        done = invoke("run", server.url, *FEW)
     assert done.returncode == 2 and "out/cases is not a folder" in done.stderr and not sent
 
 
@@ -101,7 +102,7 @@ def test_a_file_that_appears_during_the_run_stays_and_so_do_the_results(command,
         return proceed(request)
 
     with Server(Service(fault=Tampering(tamper))) as server:
-        done = dynacheck(*command, server.url, *FEW)
+        done = invoke(*command, server.url, *FEW)
     [results] = OUT.glob("run-*/*.json")
     assert done.returncode == 0 and (OUT / name).read_text() == "mine"
     assert f"The results are in {results.parent} instead" in done.stderr
@@ -113,5 +114,5 @@ def test_a_baseline_that_can_no_longer_be_written_does_not_cost_the_report():
         return proceed(request)
 
     with Server(Service(fault=Tampering(tamper))) as server:
-        done = dynacheck("run", server.url, *FEW, "--baseline", "known/all.toml", "--update-baseline")
+        done = invoke("run", server.url, *FEW, "--baseline", "known/all.toml", "--update-baseline")
     assert done.returncode in (2, 3) and read_report(OUT)["verdict"] == "conforms"

@@ -6,12 +6,13 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
+from presenting import invoke
 from rich.console import Console
 
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.folder import read_report, write_report
 from dynacheck.reports.render.terminal import print_report
-from support import HOSTILE, ROOT, dynacheck, hostile_report, hunt, ids, run
+from support import HOSTILE, ROOT, hostile_report, hunt, ids, run
 
 OUT = Path("out")
 FILES = ("report.html", "junit.xml", "report.md", "badge.svg", "report.json")
@@ -45,7 +46,7 @@ def test_every_format_says_the_same(report):
 def test_rendering_again_gives_the_same_files(report):
     write_report(report, OUT)
     before = {path: path.read_bytes() for path in OUT.rglob("*.*")}
-    assert dynacheck("report", OUT / "report.json", "--out", OUT).returncode == 1
+    assert invoke("report", OUT / "report.json", "--out", OUT).returncode == 1
     assert {path: path.read_bytes() for path in OUT.rglob("*.*")} == before
     assert read_report(OUT) == report
 

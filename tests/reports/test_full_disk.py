@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from presenting import invoke
 
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.folder import clear, write_report
@@ -47,7 +48,7 @@ def faulty():
 def test_a_command_changes_no_file_unless_it_can_write_all(report, faulty, command, path, printed):
     write_report(report, OUT)
     if "compare" in command:
-        dynacheck(*command)
+        invoke(*command)
     before = files()
     done = dynacheck(*(faulty if word == "URL" else word for word in command), preexec_fn=small_files_only)
     assert files() == before and done.returncode == (2 if "export" in command else 3)

@@ -167,8 +167,7 @@ class _Sentence:
         """What a request that was carried out did wrong. Empty if the judge's own words say that better."""
         right, found, symptom = self.expected, self.actual, self.found.symptom
         if symptom is Symptom.MISJUDGED:
-            taken, truth = ("false", "true") if "is true" in self.found.summary else ("true", "false")
-            return f"finds the condition {taken}; it is {truth}"
+            return _clause(self.found.summary.removeprefix(f"{self.operation} "))
         if symptom is Symptom.TOO_LARGE:
             return f"returns {children(found)[0]:,} bytes in one reply; the limit is {children(right)[0]:,}"
         if symptom is Symptom.NOT_NORMALISED:
