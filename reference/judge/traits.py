@@ -1,13 +1,15 @@
 """Which traits a request has. They count rules as exercised, and take the blame when a valid request goes wrong."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from ..actions import Action
+from ..apis import Api
 from ..model import traits
 from ..model.traits import Trait, Traits, in_force
 from ..model.traits.actions import action_traits
 from ..model.traits.lookalikes import likenesses
-from ..operations import Examination
+from ..operations import Examination, Operation
 from ..tables import State
 
 
@@ -18,8 +20,13 @@ def traits_of(exam: Examination, state: State, actions: Sequence[Action] | None 
     found.update(action_traits(actions, state))
     for action in actions:
         found.update(exam.operation.action_traits(action, state.item(action.place)))
-    own_rule = exam.operation.subjects.outcome_rule
-    return in_force((trait.under(own_rule(trait.rule)) for trait in found), exam.api)
+    return frozenset(_as_own(trait, exam.operation, exam.api) for trait in found)
+
+
+@cache
+def _as_own(trait: Trait, operation: Operation, api: Api) -> Trait:
+    [own] = in_force([trait.under(operation.subjects.outcome_rule(trait.rule))], api)
+    return own
 
 
 def _of_call(exam: Examination, state: State) -> Iterator[Trait]:

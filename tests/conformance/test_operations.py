@@ -152,7 +152,7 @@ def test_a_charge_for_an_unchanged_index_entry_is_called_that():
 
 
 def test_a_target_without_transactions_or_statements_is_told_so_once_and_judged_on_the_rest():
-    absent = [name for name, one in OPERATIONS["2012-08-10"].items() if one.family in ("transaction", "statements")]
+    absent = [name for name, one in OPERATIONS["2012-08-10"].items() if one.heading in ("transaction", "statements")]
     asked, planted = Counter(), fault("merges-puts")
 
     def tamper(request, proceed):
@@ -198,7 +198,7 @@ def test_an_addition_that_happened_is_not_sent_again_after_a_server_error(operat
         return error("InternalServerError", status=500) if len(sent) == 1 else reply
 
     text = "SET n = n + :v" if operation in STATEMENT_LISTS else "ADD n :v"
-    options = token if operation.family == "transaction" else {}
+    options = token if operation.isolated else {}
     adding = send(operation, Update(table(), K0, changes(text, {"N": "1"})), **options)
     with Target(Settings(url="reference"), service := Service(fault=Tampering(tamper))) as target:
         (session := Session(target, "2012-08-10")).open()

@@ -93,7 +93,7 @@ def test_the_budget_charges_for_actions_whatever_their_keys_are_called(api, oper
     table = TableRef("some", "some", Table((Attribute("id", "S"),)))
     call = dialect.operation(operation).plainest(table, {"id": {"S": "a"}})
     units, most = ("read units", 150) if isinstance(call.actions[0], Get) else ("write units", 10)
-    budget.most[units] = most * (2 if call.operation.family == "transaction" else 1)
+    budget.most[units] = most * (2 if call.operation.isolated else 1)
     four_indexes = {"TableName": "some", "GlobalSecondaryIndexes": [{"IndexName": name} for name in "abcd"]}
     budget.charge(dialect_of("2012-08-10").request("CreateTable", four_indexes), dialect_of("2012-08-10"))
     budget.charge(dialect.request_for(call), dialect)

@@ -6,10 +6,12 @@ from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
 
 from ...actions import Action, by_table
+from ...caching import cached_if_short
 from ...tables import Key, State, Table
 from . import SAME_KEY_IN_TWO_TABLES, SAME_KEY_PART, SAME_WHEN_JOINED, Kind, Trait
 
 
+@cached_if_short
 def _fold(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
