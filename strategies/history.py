@@ -79,7 +79,7 @@ def _requests(later: Scenario, name: str, definition: Table, actions: list[Actio
     for action in actions:
         for operation in operations:
             with suppress(ValueError):
-                if operation.partiql or operation.read_only == isinstance(action, Get):
+                if operation.language or operation.read_only == isinstance(action, Get):
                     steps.append(send(operation, replace(action, spelling=frozenset(["quoted-table"]))))
     own = translate(scenario(*steps, on=definition), later.api, later.limits)
     return [step.request(own.dialect, Names(name, {"@a": name})) for step in own.steps]

@@ -62,7 +62,7 @@ def _read(writer: Operation, *keys: Item, consistent: bool | None = True) -> Ste
     """By the operation that goes with the writer. A transaction reads consistently in any case."""
     readers: dict[Operation, Operation] = {BATCH_WRITE: BATCH_GET, TRANSACT_WRITE: TRANSACT_GET}
     reader = writer if writer in STATEMENT_LISTS else readers.get(writer, GET_ITEM)
-    options = ReadOptions(True if reader.family == "transaction" else consistent)
+    options = ReadOptions(True if reader.isolated else consistent)
     return send(reader, *(Get(table(), one, options) for one in keys))
 
 
@@ -84,7 +84,7 @@ def _absent(writer: Operation, action: Action) -> Action:
 
 def _write(writer: Operation, client: int, turn: int, *actions: Action) -> Step:
     """A transaction has a token of its own, as it would from an SDK."""
-    return send(writer, *actions, **({TOKEN: f"t{turn}x{client}"} if writer.family == "transaction" else {}))
+    return send(writer, *actions, **({TOKEN: f"t{turn}x{client}"} if writer.isolated else {}))
 
 
 def _batches(writer: Operation, client: int, turn: int) -> Step:
@@ -102,8 +102,8 @@ def _swaps(writer: Operation, client: int, turn: int) -> Step:
 
 def _counters(writer: Operation, client: int, turn: int) -> Step:
     if (client + turn) % 4 == 0:
-        return _read(writer, K0, *([K1] if writer.family == "transaction" else []), consistent=_consistency(client))
-    if writer.family == "transaction":
+        return _read(writer, K0, *([K1] if writer.isolated else []), consistent=_consistency(client))
+    if writer.isolated:
         return _write(writer, client, turn, _add(K0, 1), _add(K1, 1))
     text = "ADD n :v" if client % 2 and writer is UPDATE_ITEM else "SET n = n + :v"
     return send(writer, Update(table(), K0, changes(text, {"N": "1"}), returns="ALL_NEW"))

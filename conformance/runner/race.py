@@ -196,9 +196,9 @@ def _ending(player: Player, start: State, events: list[Event]) -> list[Event]:
 def _rules_of(verdicts: list[Verdict]) -> set[str]:
     """The rules that this workload could have shown to be broken."""
     exams = [verdict.exam for verdict in verdicts]
-    if all(exam.operation.is_batch for exam in exams):
+    if all(exam.operation.race_rule == _RULE for exam in exams):
         return {_RULE}
-    transactions = [verdict for verdict in verdicts if verdict.exam.operation.family == "transaction"]
+    transactions = [verdict for verdict in verdicts if verdict.exam.operation.isolated]
     rules = {
         "transact.visible": any(exam.read_only for exam in exams),
         "transact-get.snapshot": any(one.exam.read_only and one.reading for one in transactions),

@@ -188,7 +188,7 @@ def _is_unwritten(stored: ItemLookup, read: Event, everything: Sequence[Event]) 
 
 def _rule(symptom: Symptom, witness: Event, group: Sequence[Event]) -> str:
     operations = [BY_NAME[event.operation] for event in group if event.client]
-    if all(operation.is_batch for operation in operations):
+    if all(operation.race_rule == "write.atomic" for operation in operations):
         return "write.atomic"
     if symptom is Symptom.TORN_READ and witness.places[1:]:
         return "transact-get.snapshot"

@@ -116,10 +116,9 @@ def _claims(verdict: Verdict, versions: Sequence[Item]) -> list[Claim]:
         return [claim for claim in claims if claim.returned or not exam.read_only]
     if exam.read_only:
         return []
-    if outcome == "refusal" and exam.operation.family == "single":
-        return exam.operation.claims(exam, Result.FAILED)
-    # The reasons of a cancellation need not be of one moment, so it says only that nothing happened.
-    return exam.operation.claims(exam, Result.SKIPPED if outcome in ("refusal", "throttle") else Result.UNKNOWN)
+    if outcome == "refusal":
+        return exam.operation.claims(exam, exam.operation.refused)
+    return exam.operation.claims(exam, Result.SKIPPED if outcome == "throttle" else Result.UNKNOWN)
 
 
 def _returned(verdict: Verdict, reading: Reading, versions: Sequence[Item]) -> Iterator[tuple[Place, Item | None]]:

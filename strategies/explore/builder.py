@@ -96,7 +96,7 @@ class ScenarioBuilder(Swarm):
         if changes and not self.is_about("few attributes"):
             self.touched = list(dict.fromkeys(str(path[0]) for path in paths_in(*changes)))
         is_replay = TOKEN in call.options and self.has_committed(call.options[TOKEN])
-        if not is_replay and not (call.operation.atomic and self.has_failed):
+        if not is_replay and call.operation.surviving(effects) == effects:
             self._stored |= {effect.action.place: effect.after for effect in effects}
             self._committed.add(call.options.get(TOKEN))
         return step_of(call)
@@ -106,9 +106,9 @@ class ScenarioBuilder(Swarm):
         own = [replace(one, attributes=expand(one.attributes)) for one in call.actions if trees_of(one)]
         if any(has_heavy_values(trees_of(one)) for one in own):
             return True
-        if call.operation.partiql and any(any(open_corners_of(one, self._stored.get(one.place))) for one in own):
+        if call.operation.language and any(any(open_corners_of(one, self._stored.get(one.place))) for one in own):
             return True
-        alone = call.operation.family != "transaction"
+        alone = not call.operation.isolated
         return any(any(doubts_about_action(one, self._stored.get(one.place), alone)) for one in own)
 
     def has_committed(self, token: str) -> bool:

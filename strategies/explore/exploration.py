@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from ...reference.apis import Api, Era
 from ...reference.operations import OPERATIONS
-from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ...reference.tables import Predecessor, Table
 from ..build import translate
 from ..operations.resolvers import with_flawed_documents
@@ -61,7 +60,9 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
 
 def _workloads(api: Api, operations: Collection[str], number: int) -> list[Workload]:
     """The explorations take them in turn."""
-    own = [one for one in WORKLOADS if one.writer.name in operations or (one.writer.is_batch and api == "appsync")]
+    own = [
+        one for one in WORKLOADS if one.writer.name in operations or (one.writer.in_first_release and api == "appsync")
+    ]
     share = math.ceil(len(own) / _ROUND)
     return [own[at % len(own)] for at in range(number * share, (number + 1) * share)]
 
@@ -106,7 +107,7 @@ def _sequences(
 def _families(api: Api, operations: Collection[str]) -> list[Family]:
     """The two operations of statements are drawn together."""
     chosen = [OPERATIONS[api][name] for name in operations]
-    return list(dict.fromkeys("statements" if one is EXECUTE_TRANSACTION else one.family for one in chosen))
+    return list(dict.fromkeys(one.heading for one in chosen))
 
 
 def _planters(api: Api, families: list[Family], number: int) -> Iterator[tuple[list[Planter], bool]]:

@@ -66,9 +66,9 @@ def gaps(scope: SweepScope) -> RuleScenarios:
     """All gaps at once in every operation. In one for each language also each by itself, so that none hides another."""
     sent: set[tuple[str, str]] = set()
     for rule, operation, action in _carriers():
-        words = spacings(action, operation.partiql)
+        words = spacings(action, bool(operation.language))
         takes_each = scope.varied and operation in (UPDATE_ITEM, BATCH_EXECUTE)
-        for filling in FILLINGS if takes_each else ["nothing", "newline", "spaces" if operation.partiql else "tab"]:
+        for filling in FILLINGS if takes_each else ["nothing", "newline", "spaces" if operation.language else "tab"]:
             if own := everywhere(words, filling):
                 yield from _spelled(rule, operation, action, own)
         for word in words if takes_each else ():
@@ -95,12 +95,12 @@ def own_words(scope: SweepScope) -> RuleScenarios:
     for operation, words in [(UPDATE_ITEM, classic), (BATCH_EXECUTE, WORDS)]:
         of_names, of_strings = (
             ("statement.reserved", "statement.string-opaque")
-            if operation.partiql
+            if operation.language
             else ("update.syntax", "item.name-literal")
         )
         for some in (words[n : n + size] for size in scope.few(_WORDS_AT_ONCE) for n in range(0, len(words), size)):
             names = [name for word in some for name in names_around(word)]
-            names = list(filter(is_printable_name, names)) if operation.partiql else names
+            names = list(filter(is_printable_name, names)) if operation.language else names
             yield from _rotated(of_names, operation, {name: typed(f"v{at}") for at, name in enumerate(names)})
             texts = [text for word in some for text in strings_around(word)]
             yield from _rotated(of_strings, operation, {f"a{at}": typed(text) for at, text in enumerate(texts)})

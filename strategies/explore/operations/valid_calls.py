@@ -86,7 +86,7 @@ def transact_write(builder: ScenarioBuilder) -> Call:
 
 
 def _reads(builder: ScenarioBuilder, operation: Listed, in_statement: bool) -> list[Action]:
-    choices = [True] if operation.atomic else [True, True, False, None]
+    choices = [True] if operation.isolated else [True, True, False, None]
     gets: list[Action] = [
         get(builder, *item, builder.pick(choices), in_statement) for item in _items(builder, _MOST_DRAWN)
     ]
