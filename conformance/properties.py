@@ -24,7 +24,7 @@ def connect(target: str, **settings: Any) -> Generator[Callable[[Scenario], list
                 raise ValueError(f"this scenario needs connect(..., api={scenario.api!r})")
             outcome = run.play(scenario)
             found = [s.deviation for s in outcome.sightings if run.settings.strict or not s.deviation.cosmetic]
-            if not found and (run.problems or outcome.obstacle or outcome.has_unanswered_write):
+            if not found and (run.problems or outcome.obstacle):
                 raise NoVerdict(run.problems[0] if run.problems else outcome.why_unchecked)
             return found
 

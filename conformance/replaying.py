@@ -78,7 +78,7 @@ def _send_again(run: Run, api: Api, failures: Probes, lookup: Lookup) -> Answers
             outcome, probes = run.play(scenario), probes_of(job, scenario)
             for position in outcome.judged:
                 answers.setdefault(probes[position], {})
-            for sighting in outcome.sightings + outcome.unrepeated:
+            for sighting in outcome.sightings:
                 answers.setdefault(probes[sighting.position], {})[failure_of(probes, sighting)] = sighting
     return answers
 
@@ -112,7 +112,7 @@ def _hand_written(run: Run, case: HandWritten) -> Result:
     while True:
         outcome = run.play(replace(scenario, steps=tuple(steps.values())))
         numbers = [*steps, len(case.steps) + 1]  # by their positions in this play
-        seen = [one for one in outcome.sightings + outcome.unrepeated if numbers[one.position] > done]
+        seen = [one for one in outcome.sightings if numbers[one.position] > done]
         seen = [one for one in seen if run.settings.strict or not one.deviation.cosmetic]
         findings += (_unreduced(run, one, numbers[one.position]) for one in seen)
         reached = [*outcome.judged, *(one.position for one in seen)]

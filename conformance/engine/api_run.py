@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
@@ -17,7 +16,8 @@ from ...strategies import Scenario
 from ...strategies.build import restricted
 from ..baseline import Baseline
 from ..cases import scenario_of
-from ..runner import Outcome, PlayOptions, Session, Sighting
+from ..runner import Outcome, Pace, Session, Sighting
+from ..runner.lags import Lags
 from ..runner.outcome import Inconclusive, LacksOperation, TargetDown, Unsupported
 from ..target import NoVerdict
 from .coverage import Coverage
@@ -56,19 +56,8 @@ class ApiRun:
 
     def play(self, scenario: Scenario, fresh: bool = False) -> Outcome:
         """Play one scenario by itself, with the full time for retries and lag."""
-        outcome = self.workers.do(partial(self.session.play, options=PlayOptions(patient=True, fresh=fresh)), scenario)
+        outcome = self.workers.do(partial(self.session.play, pace=Pace.PATIENT, fresh=fresh), scenario)
         outcome.sightings += self.session.take_deaths()
-        return outcome
-
-    def play_past_errors(self, scenario: Scenario) -> Outcome:
-        """A server error of a write that could not be sent again counts only if it recurs in every play."""
-        outcome = self.play(scenario)
-        for _ in range(RECURRENCE_TRIES - 1):
-            if not outcome.unrepeated:
-                break
-            earlier, outcome = outcome.sightings, self.play(scenario)
-            again = {sighting.signature for sighting in outcome.sightings}
-            outcome.sightings += [sighting for sighting in earlier if sighting.signature not in again]
         return outcome
 
     def recheck(self, case: Case) -> Outcome:
@@ -100,8 +89,6 @@ class ApiRun:
         for attempt in range(1 if scenario.is_large else RECURRENCE_TRIES):
             self.coverage.tally(outcome := self.play(scenario, fresh=attempt == 1))
             fate = outcome.result_for(case.signature)[0]
-            if fate == "fails" and outcome.unrepeated:
-                continue  # that is no failure unless it happens every time
             if fate in ("fails", "blocked") or isinstance(outcome.obstacle, Unsupported):
                 break
             if fate == "passes" and case.signature.may_be_transient:
@@ -155,10 +142,10 @@ class ApiRun:
         """Turn the sightings into findings, and replay the unfinished scenarios that no finding accounts for."""
         self._explain()
         for attempt in range(REPLAYS):
-            for job, scenario in chain(self._unfinished.to_replay(), self.coverage.take_missed()):
+            for job, scenario in self._unfinished.to_replay():
                 self._note(job, scenario, self.play(scenario, fresh=attempt == 1), replayed=True)
             self._explain()
-        self.coverage.take_missed()  # these have had their replays
+        self._unfinished.drop_offers()
         self._find_kin()
 
     def _find_kin(self) -> None:
@@ -176,14 +163,14 @@ class ApiRun:
         self.findings.settle(lambda investigations: [unreduced(one.sighting) for one in investigations])
 
     def _explain(self) -> None:
-        for sighting in self.workers.do(Session.lasting_stale_reads, self.session):
+        for sighting in self.workers.do(Lags.lasting_reads, self.session.lags):
             self.findings.observe(sighting)
         # A baseline entry may explain a sighting even if it is out of scope or in another shard, so replay it first.
         for signature in self.findings.waiting:
             for entry in self._baseline.explaining(self.session.api, signature):
                 self._recheck_once(entry.case)
         self.findings.settle(self._investigate)
-        for sighting in self.workers.do(self.session.lasting_lags, self.findings.explanation):
+        for sighting in self.workers.do(self.session.lags.lasting_indexes, self.findings.explanation):
             self.findings.add(Discovery.named(sighting, frozenset(), minimal=False, intermittent=True))
         self._observe_unsteadiness()
         experience = self.session.experience
@@ -210,11 +197,13 @@ class ApiRun:
                 self.findings.observe(sighting)
 
     def _note(self, job: str, scenario: Scenario, outcome: Outcome, replayed: bool = False) -> None:
-        self.coverage.note(job, scenario, outcome)
+        self.coverage.note(job, outcome)
+        if outcome.had_setback and self.coverage.awaits(job):
+            self._unfinished.offer(job, scenario, partial(self.coverage.awaits, job))
         if job in UNJUDGED and outcome.open_answer:
             self.open_answers[job] = outcome.open_answer
         failures = self.findings.ledger.record(job, scenario, outcome)
-        for sighting in outcome.sightings + outcome.unrepeated:
+        for sighting in outcome.sightings:
             failure = failures.get(sighting, "")
             if (entry := self.findings.ledger.owners.get(failure)) and self.findings.matters(sighting):
                 self._recheck_once(entry.case)

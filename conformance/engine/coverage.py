@@ -31,28 +31,24 @@ class Coverage:
         self.unsupported = Counter[str]()  # scenarios, by the reason
         self._blocked: dict[str, Unsupported] = {}  # by the rule that they aimed at
         self._jobs: set[str] = set()
-        self._missed: list[tuple[str, Scenario]] = []
 
     def tally(self, outcome: Outcome) -> None:
         self.judged_requests += outcome.judged_requests
         self.checks.update(outcome.checked)
         self.checks[steadiness.RULE] += outcome.tries.total()
 
-    def note(self, job: str, scenario: Scenario, outcome: Outcome) -> None:
+    def note(self, job: str, outcome: Outcome) -> None:
         self.tally(outcome)
         self._jobs.add(job)
         obstacle = outcome.obstacle
-        if job in RULES and outcome.had_setback and not (self.checks[job] or _no_occasion(job)):
-            self._missed.append((job, scenario))
         if isinstance(obstacle, Unsupported):
             self._blocked.setdefault(job, obstacle)
             if job not in self._session.unsupported and not isinstance(obstacle, LacksOperation):
                 self.unsupported[self._session.tidy(obstacle)] += 1
 
-    def take_missed(self) -> list[tuple[str, Scenario]]:
-        """The scenarios that met a setback, and whose rule is still unjudged."""
-        missed, self._missed = self._missed, []
-        return [(job, scenario) for job, scenario in missed if not self.checks[job]]
+    def awaits(self, job: str) -> bool:
+        """Whether it is a rule that its own scenarios should judge, and none has."""
+        return job in RULES and not (self.checks[job] or _no_occasion(job))
 
     def results(self, stopped: Mapping[str, str]) -> list[RuleResult]:
         """As if none had been judged; concluding the report settles that from the checks and the findings.

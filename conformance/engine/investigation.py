@@ -6,7 +6,7 @@ from ...reference.deviations import Symptom
 from ...reference.model.traits import LAGGING
 from ...strategies import Scenario
 from ...strategies.simplify import consistently
-from ..runner import Outcome, PlayOptions, Session, Sighting
+from ..runner import Outcome, Pace, Session, Sighting
 from .discovery import Discovery
 from .reducer import BUDGET, Reducer, Trial
 
@@ -28,7 +28,6 @@ class Investigation:
     session: Session
     only_steady: bool = False  # an intermittent defect explains it already, so look only for a steady one
     trials: Outcome = field(default_factory=Outcome)  # their requests, and the lost data and crashes that they met
-    _is_unrepeated: bool = False  # a trial showed it on a single try, which patience could not repeat
     _stalls: int = 0  # trials in which a request got no answer
 
     def run(self) -> Discovery | None:
@@ -56,7 +55,7 @@ class Investigation:
         found, scenario = self.sighting.deviation, self.sighting.scenario
         may_pass = self.sighting.signature.may_be_transient
         try_first = found.symptom is Symptom.SERVER_ERROR or not self._is_costly(scenario)
-        if try_first and not (self._trial(scenario, patient=may_pass, fresh=fresh) and self._is_sure(scenario, fresh)):
+        if try_first and not self._trial(scenario, patient=may_pass, fresh=fresh):
             return None
         reducer = self._reduce(tries=1, fresh=fresh)
         small = reducer.best.scenario
@@ -64,15 +63,10 @@ class Investigation:
         evident = (found.rule, found.symptom) in _SELF_EVIDENT
         if not evident and not self._trial(small, patient=True, fresh=fresh or about_data):
             return None
-        if not self._is_sure(small, fresh):
-            return None
         repeats = _MANY_REPEATS if self.only_steady else _REPEATS
         if not (may_pass or self._is_costly(small) or self._recurs(small, repeats, fresh)):
             return None
         return Discovery.named(reducer.best, reducer.needed, reducer.minimal, intermittent=small.mode == "race")
-
-    def _is_sure(self, scenario: Scenario, fresh: bool) -> bool:
-        return not self._is_unrepeated or self._recurs(scenario, RECURRENCE_TRIES, fresh)
 
     def _as_intermittent(self) -> Discovery:
         if self._is_costly(self.sighting.scenario) or not self._trial(self.sighting.scenario, RECURRENCE_TRIES):
@@ -99,10 +93,8 @@ class Investigation:
 
     def _trial(self, scenario: Scenario, tries: int = 1, patient: bool = False, fresh: bool = False) -> Sighting | None:
         for _ in range(tries):
-            outcome = self.session.play(scenario, PlayOptions(patient=patient, fresh=fresh))
-            self._stalls += any(one.deviation.symptom is Symptom.HANG for one in outcome.sightings + outcome.unrepeated)
-            # Among many steps, some other may well fail once.
-            outcome.unrepeated = [found for found in outcome.unrepeated if found.position == len(scenario.steps) - 1]
+            outcome = self.session.play(scenario, Pace.PATIENT if patient else Pace.TRIAL, fresh)
+            self._stalls += any(one.deviation.symptom is Symptom.HANG for one in outcome.sightings)
             shown = outcome.showing(self.sighting.signature)
             self.trials.judged_requests += outcome.judged_requests
             others = [found for found in outcome.sightings if found not in shown and found.deviation.weight == "data"]
@@ -114,9 +106,7 @@ class Investigation:
             ]
             if shown:
                 # Another step may fail in the same way for another reason.
-                likest = min(shown, key=lambda found: len(found.deviation.suspects - self.sighting.deviation.suspects))
-                self._is_unrepeated |= likest in outcome.unrepeated
-                return likest
+                return min(shown, key=lambda found: len(found.deviation.suspects - self.sighting.deviation.suspects))
         return None
 
 

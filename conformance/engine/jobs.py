@@ -69,9 +69,15 @@ def stages(api: Api, settings: Settings) -> Iterator[Stage]:
         shards = itertools.cycle(range(1, count + 1))
         for activity, jobs in zip(_SWEEPING, _sweeping(api, settings, chosen), strict=False):
             yield Stage(activity, [job for job in jobs if next(shards) == number])
-    if settings.phase != "sweep":
-        last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
-        yield Stage("exploring", [_exploring(api, settings, one) for one in range(number, last + 1, count)])
+    yield Stage("exploring", explorations(api, settings))
+
+
+def explorations(api: Api, settings: Settings) -> list[Job]:
+    if settings.phase == "sweep" or not chosen_rules(api, settings):
+        return []
+    number, count = settings.shard or (1, 1)
+    last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
+    return [_exploring(api, settings, one) for one in range(number, last + 1, count)]
 
 
 def is_hunt(settings: Settings) -> bool:
@@ -93,7 +99,7 @@ def chosen_rules(api: Api, settings: Settings) -> set[str]:
 
 def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
     """The parts of the sweep that hold the chosen operations' scenarios. They may hold other scenarios too."""
-    only_batches = all(OPERATIONS[api][name].is_batch for name in settings.scope.operations_in(api))
+    only_batches = all(OPERATIONS[api][name].in_first_release for name in settings.scope.operations_in(api))
     return itertools.islice(sweep_parts(api, settings.limits, settings.varied), 1 if only_batches else None)
 
 
@@ -114,11 +120,12 @@ def _with_stand_ins(rules: set[str], swept: set[str]) -> set[str]:
 
 
 def _exploring(api: Api, settings: Settings, number: int) -> Job:
-    def scenarios() -> list[Scenario]:
-        operations = tuple(settings.scope.operations_in(api))
-        return _of_operations(exploration(api, settings.limits, settings.seed, number, operations), settings)
+    return Job(api, f"explore-{number:02}", partial(_explored, api, settings, number))
 
-    return Job(api, f"explore-{number:02}", scenarios)
+
+def _explored(api: Api, settings: Settings, number: int) -> list[Scenario]:
+    operations = tuple(settings.scope.operations_in(api))
+    return _of_operations(exploration(api, settings.limits, settings.seed, number, operations), settings)
 
 
 def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenario]:

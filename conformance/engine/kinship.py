@@ -13,7 +13,7 @@ from ...reference.operations import Examination, Operation
 from ...reports.signature import Signature
 from ...strategies import Scenario
 from ...strategies.simplify.draft import Draft
-from ..runner import PlayOptions, Session, Sighting
+from ..runner import Pace, Session, Sighting
 from .discovery import Discovery
 
 
@@ -27,8 +27,8 @@ def kin_of(discovery: Discovery, session: Session, operations: Collection[str]) 
     for operation, carried in _carried(scenario, discovery.sighting.position, operations):
         if session.down:
             break
-        outcome = session.play(carried, PlayOptions())
-        alike = [found.signature for found in outcome.sightings + outcome.unrepeated if _is_alike(found, discovery)]
+        outcome = session.play(carried, Pace.TRIAL)
+        alike = [found.signature for found in outcome.sightings if _is_alike(found, discovery)]
         if alike or not outcome.why_unchecked:
             kin[operation] = alike
     return kin

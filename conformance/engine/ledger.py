@@ -84,7 +84,7 @@ class Ledger:
             self.unsupported |= {probes[-1]} & kept
             if probes[-1] in recorded and not exploration_of(job):  # a drawn table may be left out by chance
                 self.lost.add(str(outcome.obstacle))
-        sightings = (*outcome.sightings, *outcome.unrepeated, *outcome.passing_errors)
+        sightings = (*outcome.sightings, *outcome.passing_errors)
         named = {one: failure_of(probes, one) for one in sightings if probes[one.position] in kept}
         for sighting, failure in named.items():
             self.failures[failure] = sighting.signature

@@ -24,8 +24,8 @@ _UNSTEADY = "an error or a lag stopped it, and passed only when it was looked in
 class _Stopped:
     job: str
     scenario: Scenario
-    reason: str
-    suspects: list[Signature]  # a defect that explains them all accounts for it
+    reason: str  # none if the run has its verdict without it
+    is_needed: Callable[[], bool] = lambda: True
 
 
 @dataclass
@@ -45,22 +45,30 @@ class Unfinished:
             if isinstance(outcome.obstacle, NotArranged) and scenario.mode == "sequence":
                 self._follow_up(sent_singly(storing(scenario)))
                 scenario = unfolded(scenario)
-            self._stopped.append(_Stopped(job, scenario, obstacle, []))
+            self._stopped.append(_Stopped(job, scenario, obstacle))
             return
         shown = [found.signature for found in outcome.sightings]
         suspects = [
             *outcome.skipped_for,
             *(found for found in shown if found.may_be_transient and not found.has(LAGGING)),
         ]
-        if not all(map(self.is_explained, suspects)):
-            self._stopped.append(_Stopped(job, scenario, _UNSTEADY, suspects))
+        stopped = _Stopped(job, scenario, _UNSTEADY, lambda: not all(map(self.is_explained, suspects)))
+        if stopped.is_needed():
+            self._stopped.append(stopped)
+
+    def offer(self, job: str, scenario: Scenario, is_needed: Callable[[], bool]) -> None:
+        """Keep a scenario that ended, but that a setback kept from judging its rule."""
+        self._stopped.append(_Stopped(job, scenario, "", is_needed))
+
+    def drop_offers(self) -> None:
+        self._stopped = [one for one in self._stopped if one.reason]
 
     def _follow_up(self, scenario: Scenario) -> None:
         """Have a request judged that went wrong when the runner used it to arrange or read a table."""
         is_judged = scenario.steps and scenario.steps[-1].operation in self.operations
         if is_judged and self._follow_ups < _MAX_FOLLOW_UPS:
             self._follow_ups += 1
-            self._stopped.append(_Stopped(_FOLLOW_UP, scenario, _UNSTEADY, []))
+            self._stopped.append(_Stopped(_FOLLOW_UP, scenario, _UNSTEADY))
 
     def to_replay(self) -> Iterator[tuple[str, Scenario]]:
         """The scenarios to play again. Each leaves the list, so the caller must `note` its new outcome."""
@@ -74,7 +82,7 @@ class Unfinished:
     @property
     def reasons(self) -> list[tuple[str, str]]:
         """The job of each scenario that is still unfinished, and why it stopped."""
-        return [(stopped.job, stopped.reason) for stopped in self._unaccounted()]
+        return [(stopped.job, stopped.reason) for stopped in self._unaccounted() if stopped.reason]
 
     def _unaccounted(self) -> list[_Stopped]:
-        return [one for one in self._stopped if not one.suspects or not all(map(self.is_explained, one.suspects))]
+        return [one for one in self._stopped if one.is_needed()]

@@ -109,15 +109,13 @@ class TableClient:
         return reply.document
 
     def _send(self, request: Request) -> Reply:
-        retries = Retries()
-        while True:
-            reply = self.send(request)
-            self.check_alive(reply)
-            setback = setback_of(reply)
-            if setback is None:
-                self.setbacks.update(retries.setbacks)
-            if not retries.allow(setback):
-                return reply
+        def attempt() -> Reply:
+            self.check_alive(reply := self.send(request))
+            return reply
+
+        reply = (retries := Retries()).persist(attempt, setback_of)
+        self.setbacks.update(retries.setbacks)
+        return reply
 
     def check_alive(self, reply: Reply) -> None:
         if reply.status == 0 and not self.target.answers() and not self.target.answers():
@@ -215,9 +213,9 @@ class TableClient:
     def delete(self, name: str, table: Table, key: Item) -> None:
         self.call("DeleteItem", {"TableName": name, "Key": self.dialect.encode_key(key, table)})
 
-    def delete_in_batches(self, name: str, table: Table, keys: Sequence[Item]) -> None:
+    def write_in_batches(self, name: str, table: Table, items: Sequence[Item], keys: Sequence[Item]) -> None:
         """The answers are not read, since the caller looks at the table."""
-        requests = [delete(self.dialect.encode_key(key, table)) for key in keys]
+        requests = [*(delete(self.dialect.encode_key(key, table)) for key in keys), *map(put, items)]
         for start in range(0, len(requests), MAX_WRITES):
             body = {"RequestItems": {name: requests[start : start + MAX_WRITES]}}
             self.send(self.dialect.request("BatchWriteItem", body))

@@ -81,7 +81,7 @@ def _first_table(client: TableClient, pool: Pool) -> Lease:
 def greet_operations(dialect: Dialect, send: Send, lease: Lease, asked: list[str]) -> Dialect:
     """The form of the dialect that the target takes. It must know one batch operation, or one that is `asked` for."""
     forms = [dialect, replace(dialect, versioned=True)] if isinstance(dialect, AppSync) else [dialect]
-    operations = [one for one in dialect.operations.values() if one.is_batch or one.name in asked]
+    operations = [one for one in dialect.operations.values() if one.in_first_release or one.name in asked]
     operations.sort(key=lambda operation: not operation.read_only)
     replies: list[Reply] = []
     for operation, form in product(operations, forms):
@@ -122,8 +122,5 @@ def _reads_version(dialect: AppSync, send: Send, lease: Lease) -> bool:
 
 def _ask(dialect: Dialect, send: Send, request: Request, lease: Lease) -> tuple[Reply, Answer]:
     exam = dialect.examine(request, State({lease.name: lease.contents}))
-    retries = Retries()
-    while True:
-        answer = dialect.decode_reply(reply := send(request), exam)
-        if not retries.allow(setback_in(answer, reply)):
-            return reply, answer
+    reply = Retries().persist(lambda: send(request), lambda reply: setback_in(dialect.decode_reply(reply, exam), reply))
+    return reply, dialect.decode_reply(reply, exam)

@@ -71,10 +71,7 @@ class Outcome:
     skipped_for: list[Signature] = field(default_factory=list[Signature])  # what kept a step from being judged
     tries: Counter[str] = field(default_factory=Counter[str])  # by operation, of requests that were answered in the end
     passing_errors: list[Sighting] = field(default_factory=list[Sighting])  # the server errors among `tries`
-    # Server errors of writes that were not sent again, or whose retry met another state and so says nothing of them.
-    unrepeated: list[Sighting] = field(default_factory=list[Sighting])
     had_setback: bool = False  # a throttle or an error that passed, or work that was handed back
-    has_unanswered_write: bool = False  # a write got a server error and was not sent again
     reply: Json = None  # the last one
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
@@ -86,12 +83,10 @@ class Outcome:
         """Why the lack of a sighting does not show the target to be right."""
         if self.obstacle:
             return str(self.obstacle)
-        if self.has_unanswered_write:
-            return "a write got a server error, and could not be sent again"
         return "the records leave the answer to its request open" if self.open_answer else ""
 
     def showing(self, signature: Signature) -> list[Sighting]:
-        return [found for found in self.sightings + self.unrepeated if signature.is_of_the_kind(found.signature)]
+        return [found for found in self.sightings if signature.is_of_the_kind(found.signature)]
 
     def result_for(self, signature: Signature) -> tuple[Fate, Sighting | None]:
         """The fate of the saved case with this signature, and the sighting that keeps it from passing."""

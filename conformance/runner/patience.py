@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from typing import Literal, TypeVar
 
 T = TypeVar("T")
@@ -17,6 +18,23 @@ THROTTLED = (0, 0, 0, 0, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2)
 _TRIES_WITHOUT_WAITING = 8
 
 
+class Pace(Enum):
+    """What a scenario is played for."""
+
+    ROUTINE = auto()  # it is one of thousands, so what would only repeat a known crash is skipped
+    TRIAL = auto()  # a deviation is being looked into
+    PATIENT = auto()  # the verdict rests on it, so errors and lags get all their time
+
+    @property
+    def pauses(self) -> Iterable[float]:
+        return PATIENT if self is Pace.PATIENT else HASTY
+
+    @property
+    def restarts(self) -> int:
+        """How often a write that failed, and cannot be sent again, is played again from the items that it met."""
+        return 7 if self is Pace.PATIENT else 1
+
+
 class Retries:
     """The retries that are left to one request."""
 
@@ -24,15 +42,16 @@ class Retries:
         self._pauses = {"error": iter(errors), "throttle": iter(throttles), "timeout": iter([0])}
         self.setbacks: list[Setback] = []
 
-    def allow(self, setback: Setback | None) -> bool:
-        """Whether to send the request again. It pauses first if so."""
-        if setback is None:
-            return False
-        self.setbacks.append(setback)
-        pause = next(self._pauses[setback], None)
-        if pause:
-            time.sleep(pause)
-        return pause is not None
+    def persist(self, attempt: Callable[[], T], setback_of: Callable[[T], Setback | None]) -> T:
+        """Repeat the attempt until its result is no setback, or no retry is left for that."""
+        while setback := setback_of(result := attempt()):
+            if (pause := next(self._pauses[setback], None)) is None:
+                self.setbacks.clear()
+                break
+            self.setbacks.append(setback)
+            if pause:
+                time.sleep(pause)
+        return result
 
 
 class Lag:

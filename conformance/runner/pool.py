@@ -70,6 +70,7 @@ class Pool:
         self._created: set[str] = set()
         self._refused: dict[Table, CreationFailed] = {}  # why the target makes no table of this kind
         self._spares, self._restocking = Counter[Table](), threading.Lock()
+        self.is_cramped = False  # it has failed to make a table beside a few others
         self._longest_wait = 0.0  # for a new table
 
     @property

@@ -22,6 +22,7 @@ from .neighbours import neighbours
 from .outcome import Inconclusive, Unsupported
 from .player import Player, setback_in
 from .pool import Pool
+from .tables import Knowledge
 
 _RULE = "write.atomic"
 _NEIGHBOURS = 2  # beside a race on several tables
@@ -44,8 +45,8 @@ def race(player: Player, pool: Pool) -> None:
     if player.client.target.is_serial:  # to find that out again would take two timeouts
         raise Unsupported(_SERIAL)
     # Nobody knows every version that the tables have held by the end, so they are not used again.
-    player.in_step, player.unsettled = False, True
-    player.position, start = len(player.scenario.steps), player.state
+    player.tables.knowledge = Knowledge.UNSETTLED
+    player.position, start = len(player.scenario.steps), player.tables.state
     heard = _play_on_known_tables(player, pool)
     exchanges = [one.exchange for one in heard]
     verdicts = [exchange.verdict for exchange in exchanges]
@@ -74,7 +75,7 @@ def _play_on_known_tables(player: Player, pool: Pool) -> list[_Heard]:
     """A new table may lawfully not be found. If so, the steps are sent once more when that excuse has run out."""
 
     def has_new_table() -> bool:
-        return any(player.client.is_new(lease.name) for lease in player.leases)
+        return any(player.client.is_new(lease.name) for lease in player.tables.leases)
 
     may_be_unknown, heard = has_new_table(), _play(player, pool)
     found = [one for one in heard if not one.exchange.verdict.answer.code.endswith(NOT_FOUND)]
@@ -87,12 +88,14 @@ def _play_on_known_tables(player: Player, pool: Pool) -> list[_Heard]:
 
 
 def _play(player: Player, pool: Pool) -> list[_Heard]:
-    requests = [step.request(player.dialect, player.names) for step in player.scenario.steps]
-    with neighbours(player.client, pool, _NEIGHBOURS if player.leases[1:] else 0):
+    requests = [step.request(player.dialect, player.tables.names) for step in player.scenario.steps]
+    with neighbours(player.client, pool, _NEIGHBOURS if player.tables.leases[1:] else 0):
         records = _send_together(player, requests)
     heard: list[_Heard] = []
     for number, (request, (sent, answered, reply)) in enumerate(zip(requests, records, strict=True)):
-        exchange = Exchange(number % CLIENTS + 1, sent, answered, judge(player.state, request, reply, player.dialect))
+        exchange = Exchange(
+            number % CLIENTS + 1, sent, answered, judge(player.tables.state, request, reply, player.dialect)
+        )
         heard.append(_Heard(exchange, reply, number // (CLIENTS * TURNS_TOGETHER)))
     return heard
 
@@ -139,7 +142,7 @@ def _frequent_error(player: Player, heard: list[_Heard]) -> Reply | None:
     failed = [one for one in heard if one.exchange.verdict.answer.outcome == "failure"]
     served = [one for one in heard if one.exchange.verdict.reading]
     is_spread = {one.stretch for one in failed} & {one.stretch for one in served} == {one.stretch for one in heard}
-    fails_alone_too = player.outcome.passing_errors or player.outcome.unrepeated
+    fails_alone_too = player.outcome.passing_errors
     return failed[0].reply if is_too_frequent(len(failed), len(heard)) and is_spread and not fails_alone_too else None
 
 
@@ -178,7 +181,7 @@ def _rejection(summary: str, reply: Reply) -> Deviation:
 
 def _ending(player: Player, start: State, events: list[Event]) -> list[Event]:
     found: dict[str, dict[Key, Item]] = {}
-    for lease in player.leases:
+    for lease in player.tables.leases:
         keys = sorted({key for event in events for name, key in event.places if name == lease.name})
         observed = player.reader.observe(lease, keys)
         try:

@@ -25,6 +25,10 @@ class TableReader:
         self.misread: dict[str, Item] = {}  # by table, a key that a single read got wrong and a batch got right
         self._scanned: set[Index] = set()  # scanned before, so a later refusal is a defect and no missing feature
 
+    @property
+    def scans_consistently(self) -> bool:
+        return self._client.consistent_scans
+
     def observe(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
         """The table's items: a scan, corrected by consistent reads of the keys in question."""
         scanned, wanted = self._client.scan(lease.name), list(keys)

@@ -6,6 +6,7 @@ boto3 builds, signs, checks and parses. Its bytes travel by our transport, which
 import io
 import os
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -28,7 +29,7 @@ from ..target import NoVerdict
 from ..target.budget import OverBudget
 from .client import setback_of
 from .outcome import Inconclusive, TargetDown
-from .patience import Retries
+from .patience import Retries, Setback
 from .player import Player
 
 _RULE = "sdk.boto3"
@@ -42,12 +43,15 @@ class _Body(io.BytesIO):
 
 def use_sdk(player: Player) -> None:
     client = _client(player)
-    player.in_step, player.position = False, len(player.scenario.steps)
+    player.position = len(player.scenario.steps)
+    player.tables.lose_track()
     player.outcome.judged.append(player.position)
     for step in player.scenario.steps:
-        player.last = judge(player.state, step.request(player.dialect, player.names), Reply(0), player.dialect)
+        player.last = judge(
+            player.tables.state, step.request(player.dialect, player.tables.names), Reply(0), player.dialect
+        )
         operation = player.last.exam.operation
-        by_writer = operation.is_batch and not operation.read_only
+        by_writer = operation.unprocessed and not operation.read_only
         symptom, tool = (Symptom.BATCH_WRITER, "batch_writer") if by_writer else (Symptom.CLIENT, operation.name)
         try:
             wrong = _write(client, player.last, player) if by_writer else _call(client, player.last.exam.call, player)
@@ -72,7 +76,7 @@ def _write(client: Any, verdict: Verdict, player: Player) -> Deviation | None:
             for action in actions:
                 (writer.put_item if isinstance(action, Put) else writer.delete_item)(action.attributes)
     verdict.claims = verdict.exam.operation.claims(verdict.exam, Result.DONE)
-    verdict.possible = Possible.after(player.state, verdict.claims)
+    verdict.possible = Possible.after(player.tables.state, verdict.claims)
     return _wrong_data(verdict, player)
 
 
@@ -89,7 +93,9 @@ def _call(client: Any, call: Call | None, player: Player) -> Deviation | None:
             parsed = error.response
             parsed |= {"__type": parsed["Error"]["Code"], "message": parsed["Error"]["Message"]}
         status = parsed.pop("ResponseMetadata")["HTTPStatusCode"]
-        verdict = judge(player.state, player.dialect.request_for(call), Reply(status, dump(parsed)), player.dialect)
+        verdict = judge(
+            player.tables.state, player.dialect.request_for(call), Reply(status, dump(parsed)), player.dialect
+        )
         if wrong := _wrong_data(verdict, player) or next(
             (one for one in verdict.deviations if status != 200 and not one.cosmetic), None
         ):
@@ -100,9 +106,15 @@ def _call(client: Any, call: Call | None, player: Player) -> Deviation | None:
 
 def _wrong_data(verdict: Verdict, player: Player) -> Deviation | None:
     if verdict.after and not verdict.exam.read_only:
-        player.assume(verdict.after)
-        audit(verdict, {lease.name: player.reader.observe(lease, lease.contents.items) for lease in player.leases})
+        player.tables.assume(verdict.after)
+        audit(
+            verdict, {lease.name: player.reader.observe(lease, lease.contents.items) for lease in player.tables.leases}
+        )
     return next((found for found in verdict.deviations if found.weight == "data"), None)
+
+
+def _throttle_of(reply: Reply) -> Setback | None:
+    return "throttle" if setback_of(reply) == "throttle" else None
 
 
 def _client(player: Player) -> Any:
@@ -115,10 +127,11 @@ def _client(player: Player) -> Any:
             name.lower(): value.decode() if isinstance(value, bytes) else value
             for name, value in request.headers.items()
         }
-        retries = Retries()  # boto3 gives up at once on some throttles
-        while setback_of(reply := player.send(Request(request.body, headers))) == "throttle":
-            if not retries.allow("throttle"):
-                raise Inconclusive(f"boto3 was throttled every time: {reply}")
+        sent = partial(player.send, Request(request.body, headers))
+        reply = Retries(errors=()).persist(sent, _throttle_of)  # boto3 gives up at once on some throttles
+        if _throttle_of(reply):
+            raise Inconclusive(f"boto3 was throttled every time: {reply}")
+        player.note_late_writes()  # boto3 sends a failed write again by itself
         player.client.check_alive(reply)
         if reply.denied:
             raise Inconclusive(f"boto3 was not authorised: {reply}")

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from ...reference.documents import Json, dump, is_object
 from ...reference.http import Request
-from ...reference.items.values import Item
+from ...reference.items.numbers import normalise
+from ...reference.items.values import Item, numbers_in
 from ...reference.judge.audit import index_items
 from ...reference.tables import Key, Table
 from ...strategies import Scenario
@@ -18,23 +19,24 @@ from .reader import TableReader
 
 _MOST_IDLE_ITEMS, _MOST_IDLE_BYTES = 8, 3000
 _MOST_LATE_WRITES = 100
+_MOST_BATCHED_BYTES = 500_000  # well inside the limit of every API
 
 
 class TableSetup:
     """What a scenario leaves stays until the next one, so that one scan shows the old items gone and the new there."""
 
-    def __init__(self, client: TableClient, pool: Pool, reader: TableReader) -> None:
-        self._client, self._pool, self._reader = client, pool, reader
+    def __init__(self, client: TableClient) -> None:
+        self.client, self.pool, self.reader = client, Pool(client), TableReader(client, client.target.settings.settle)
 
     def lend(self, scenario: Scenario, symbol: str, fresh: bool) -> Lease:
         table, items = scenario.tables_to_make[symbol], scenario.contents(symbol).items
         if table.late_indexes:
-            self._client.require_speed(ADDING)
+            self.client.require_speed(ADDING)
         if table.predecessor != "none":
-            self._client.require_speed(DELETING)
+            self.client.require_speed(DELETING)
         while True:
             lease = self._take(table, items, fresh) if table.predecessor == "none" else self._successor(scenario, table)
-            old, had_late_writes = lease.contents.items, self._has_late_writes(lease)
+            was_used = not table.has_history and bool(lease.contents.items or self.client.late_writes.on([lease.name]))
             try:
                 if table.late_indexes:
                     self._arrange_and_index(scenario, lease, items)
@@ -42,41 +44,38 @@ class TableSetup:
                     self._arrange(lease, items)
                 return lease
             except Unsupported:
-                self._pool.give_back(lease, reusable=False)
+                self.pool.give_back(lease, reusable=False)
                 raise
             except Inconclusive as problem:
-                lease.contents = lease.contents.after(old)  # they may still be there, whatever a stale scan says
-                if had_late_writes and not table.has_history:  # one of them may be why
-                    self._pool.give_back(lease, reusable=False)
-                    continue
-                self.take_back(lease, known=False)
-                if old:
+                self.pool.give_back(lease, reusable=False)
+                if was_used:  # what it held, or a write that failed on it, may be why
                     continue
                 if isinstance(problem, TableError) and problem.is_throttle:
                     raise  # nothing is wrong with the items, so the scenario is played again as it is
                 raise NotArranged(str(problem)) from None
 
-    def _has_late_writes(self, lease: Lease) -> bool:
-        return bool(self._client.late_writes.on([lease.name]))
-
     def _take(self, table: Table, items: Mapping[Key, Item], fresh: bool) -> Lease:
         """Take a table from the pool. Indexes can lag, so an indexed table with other items is emptied first."""
         while True:
-            lease = self._pool.take(table, fresh, items)
-            if not table.indexes or lease.contents.items in ({}, items) or self._empties(lease, known=True):
+            lease = self.pool.take(table, fresh, items)
+            if (
+                not table.indexes
+                or lease.contents.items in ({}, items)
+                or self._empties(lease, list(lease.contents.items.values()))
+            ):
                 return lease
-            self._pool.give_back(lease, reusable=False)
+            self.pool.give_back(lease, reusable=False)
 
     def _successor(self, scenario: Scenario, table: Table) -> Lease:
         former = predecessor_of(table)
-        lease = self._pool.take(former, fresh=True)
+        lease = self.pool.take(former, fresh=True)
         for item in expand(former_items(former)):
-            self._client.put(lease.name, item)
+            self.client.put(lease.name, item)
         self._send(former_use(scenario, lease.name, former))
-        self._client.drop(lease.name)
-        self._client.await_removal(lease.name)
+        self.client.drop(lease.name)
+        self.client.await_removal(lease.name)
         self._send(harmless_requests(scenario, lease.name, table))
-        return self._pool.recreate(lease.name, table)
+        return self.pool.recreate(lease.name, table)
 
     def _arrange_and_index(self, scenario: Scenario, lease: Lease, items: Mapping[Key, Item]) -> None:
         table, passing = lease.table, passing_item(lease.table)
@@ -84,67 +83,87 @@ class TableSetup:
         self._arrange(lease, items)
         self._send(harmless_requests(scenario, lease.name, table))
         for index in table.late_indexes:
-            self._client.add_index(lease.name, table, index)
+            self.client.add_index(lease.name, table, index)
 
     def _send(self, requests: list[Request]) -> None:
         for request in requests:
-            self._client.check_alive(self._client.send(request))
+            self.client.check_alive(self.client.send(request))
 
-    def take_back(self, lease: Lease, known: bool) -> None:
-        """Return a table to the pool. `known` says that it holds what the lease says.
+    def take_back(self, lease: Lease, known: bool, seen: list[Json] | None = None) -> None:
+        """Return a table to the pool. It is `known` to hold what the lease says, or was last read as `seen`."""
+        is_worn = lease.worn or len(self.client.late_writes.on([lease.name])) > _MOST_LATE_WRITES
+        self.pool.give_back(lease, reusable=not is_worn and self._tidies(lease, known, seen))
 
-        Only a few small items may stay, since some servers get slower with every item that they hold.
-        """
-        items = list(lease.contents.items.values())
-        may_stay = known and len(items) <= _MOST_IDLE_ITEMS and len(dump(items)) <= _MOST_IDLE_BYTES
-        is_worn = lease.worn or len(self._client.late_writes.on([lease.name])) > _MOST_LATE_WRITES
-        self._pool.give_back(lease, reusable=not is_worn and (may_stay or self._empties(lease, known)))
+    def _tidies(self, lease: Lease, known: bool, seen: list[Json] | None) -> bool:
+        """Only a few small, well-formed items may stay, since some servers get slower with each that they hold."""
+        try:
+            if seen is None:
+                seen = list(lease.contents.items.values()) if known else self._look(lease)
+        except Inconclusive:
+            return False
+        is_light = len(seen) <= _MOST_IDLE_ITEMS and len(dump(seen)) <= _MOST_IDLE_BYTES
+        # What is stored in another spelling may be under another key, too. And nobody has looked at the indexes.
+        is_plain = (is_light or not known) and _adopts(lease, seen) and (known or not lease.table.indexes)
+        return (is_light and is_plain) or self._empties(lease, seen)
 
     def _arrange(self, lease: Lease, items: Mapping[Key, Item]) -> None:
-        old = lease.contents.items
-        if old == items:
-            return
-        lease.contents = lease.contents.after(
-            {key: items.get(key) for key in [*old, *items] if old.get(key) != items.get(key)}
-        )
-        self._delete(lease, [item for key, item in old.items() if key not in items], singly=False)
-        for key, item in items.items():
-            if old.get(key) != item:
-                self._client.put(lease.name, item)
-        if not self._reader.holds(lease, self._unsure_of(old)):
-            raise Inconclusive("an item that the scenario starts with was not stored as it was sent")
+        """Batches are quicker. What they leave undone is done singly, since no one operation is trusted."""
+        for singly in (False, True):
+            old = lease.contents.items
+            if old == items:
+                return
+            changes = {key: items.get(key) for key in [*old, *items] if old.get(key) != items.get(key)}
+            lease.contents = lease.contents.after(changes)
+            puts, deletes = filter(None, changes.values()), (old[key] for key in changes if key not in items)
+            self._write(lease, list(puts), list(deletes), singly)
+            seen = self.reader.observe(lease, self._unsure_of(old))
+            with suppress(ValueError):
+                if index_items(lease.table, seen) == items:
+                    return
+            if not _adopts(lease, seen):
+                break
+        raise Inconclusive("an item that the scenario starts with was not stored as it was sent")
 
-    def _empties(self, lease: Lease, known: bool) -> bool:
-        """Remove every item, and say whether that is seen to have worked."""
-        expected = lease.contents.items
+    def _empties(self, lease: Lease, items: list[Json]) -> bool:
+        """Remove these items and any other, and say whether that is seen to have worked."""
         try:
-            items: list[Json] = (
-                list(expected.values()) if known else self._reader.observe(lease, self._unsure_of(expected))
-            )
             for singly in (False, True):
-                if not items:
-                    break
-                if not known:
-                    with suppress(ValueError):  # remembered for stale reads
-                        lease.contents = lease.contents.after(index_items(lease.table, items))
-                self._delete(lease, filter(is_object, items), singly)
-                items = self._reader.observe(lease, self._unsure_of(lease.contents.items))
+                if items:
+                    self._write(lease, [], list(filter(is_object, items)), singly)
+                    items = self._look(lease)
             lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))
-            return not items and self._reader.has_empty_indexes(lease)
+            return not items and self.reader.has_empty_indexes(lease)
         except Inconclusive:
             return False
 
+    def _look(self, lease: Lease) -> list[Json]:
+        return self.reader.observe(lease, self._unsure_of(lease.contents.items))
+
     def _unsure_of(self, deleted: Iterable[Key]) -> Iterable[Key]:
         """A stale scan may lack an item that is still there."""
-        return () if self._client.consistent_scans else deleted
+        return () if self.client.consistent_scans else deleted
 
-    def _delete(self, lease: Lease, items: Iterable[Item], singly: bool) -> None:
-        """A batch is quicker, but a broken one could leave an index entry behind."""
-        table, batched = lease.table, list[Item]()
-        for item in items:
-            own = {name: item[name] for name, _ in table.key if item.get(name)}
-            if singly or any(table.entry(index, item) for index in table.indexes):
-                self._client.delete(lease.name, table, own)
-            else:
-                batched.append(own)
-        self._client.delete_in_batches(lease.name, table, batched)
+    def _write(self, lease: Lease, puts: list[Item], deletes: list[Item], singly: bool) -> None:
+        table = lease.table
+        keys = [{name: item[name] for name, _ in table.key if item.get(name)} for item in deletes]
+        # A broken batch could leave a wrong index entry behind, which a scan of the table would not show.
+        is_indexed = any(table.entry(index, item) for index in table.indexes for item in (*puts, *deletes))
+        batched = not (singly or is_indexed) and len(puts) + len(keys) > 1
+        batched_puts = puts if batched and len(dump(puts)) < _MOST_BATCHED_BYTES else []
+        if batched:
+            self.client.write_in_batches(lease.name, table, batched_puts, keys)
+        for key in () if batched else keys:
+            self.client.delete(lease.name, table, key)
+        for item in () if batched_puts else puts:
+            self.client.put(lease.name, item)
+
+
+def _adopts(lease: Lease, seen: list[Json]) -> bool:
+    """Take what a table was seen to hold for its contents. False unless every item is stored in its plain spelling."""
+    try:
+        found, old = index_items(lease.table, seen), lease.contents.items
+    except ValueError:
+        return False
+    if changes := {key: found.get(key) for key in [*old, *found] if old.get(key) != found.get(key)}:
+        lease.contents = lease.contents.after(changes)
+    return all(number == normalise(number) for item in seen for number in numbers_in(item))

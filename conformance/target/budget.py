@@ -54,7 +54,7 @@ class AwsBudget:
         if request.operation == "Scan":
             cost["read units"] += (MB + _LARGEST_ITEM) // READ_UNIT
         call = dialect.examine(request, State({})).call
-        factor = 2 if call.operation.family == "transaction" else 1
+        factor = call.operation.price_factor
         with self._lock:
             if request.operation in ("CreateTable", "UpdateTable"):
                 self._note_definition(request)

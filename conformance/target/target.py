@@ -23,6 +23,7 @@ from .route import Route
 from .secrets import Secrets
 from .signing import Keys, Signer, keys_from
 from .transport import PING, Authorise, Send, Transport
+from .turns import Turns
 
 if TYPE_CHECKING:
     from ...reference.server import Service
@@ -46,6 +47,7 @@ class Target:
         self.settings, self._service = settings, service
         self._sent, self.stopping = 0, False
         self._transports: list[Transport] = []
+        self.turns = Turns(enforced=self._takes_turns)
         self.is_serial = False  # it was seen to serve one connection at a time
         self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
         self._port = str(free_port()) if settings.start else None
@@ -76,6 +78,20 @@ class Target:
     @property
     def requests(self) -> int:
         return self._sent + sum(transport.pings for transport in self._transports)
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether it is reached through a socket."""
+        return self._service is None
+
+    @property
+    def lanes(self) -> int:
+        """How many scenarios are played at once. One worker plays two, which take turns to send."""
+        return 2 if self._takes_turns else self.settings.workers
+
+    @property
+    def _takes_turns(self) -> bool:
+        return self.settings.workers == 1 and self.is_apart and not self.embedded
 
     @property
     def restartable(self) -> bool:
@@ -188,7 +204,9 @@ class Target:
     def _channel(self, url: str, path: str, authorise: Authorise, exits: ExitStack) -> Send:
         settings, service = self.settings, self._service
         ping = _GRAPHQL_PING if path == GRAPHQL_PATH else PING
-        transport = Transport(Route(url, self._proxy, settings.ca_bundle), authorise, settings.timeout, ping)
+        transport = Transport(
+            Route(url, self._proxy, settings.ca_bundle), authorise, settings.timeout, ping, self.turns
+        )
         self._transports.append(transport)
         exits.callback(transport.close)
 

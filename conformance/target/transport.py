@@ -20,6 +20,7 @@ from ...reference.apis import MB
 from ...reference.dialects import dialect_of
 from ...reference.http import Reply, Request, Spelling
 from .route import Route
+from .turns import Turns
 
 MAX_REPLY_BYTES = 32 * MB  # twice the largest lawful answer to any scenario
 
@@ -39,7 +40,10 @@ class Transport:
     on it. So the first to follow a reply of each status is a harmless `ping`.
     """
 
-    def __init__(self, route: Route, authorise: Authorise, timeout: float, ping: Request = PING) -> None:
+    def __init__(
+        self, route: Route, authorise: Authorise, timeout: float, ping: Request = PING, turns: Turns | None = None
+    ) -> None:
+        self._turns = turns or Turns(enforced=False)
         self._route, self._authorise, self._timeout, self._ping = route, authorise, timeout, ping
         self.pings = 0
         self._idle: list[tuple[HTTPConnection, int]] = []  # each with the status of its last reply
@@ -47,9 +51,11 @@ class Transport:
 
     def __call__(self, request: Request) -> Reply:
         headers = self._headers(request)
-        connection = self._take()
-        reply = self._send(connection, request, headers)
-        self._idle.append((connection, reply.status))
+        with self._turns.take():
+            connection = self._take()
+            reply = self._send(connection, request, headers)
+            self._idle.append((connection, reply.status))
+            self._turns.note_answer(reply.status != 0)
         return reply
 
     def close(self) -> None:
@@ -77,7 +83,9 @@ class Transport:
     def _send(self, connection: HTTPConnection, request: Request, headers: dict[str, str]) -> Reply:
         deadline = time.monotonic() + self._timeout
         try:
-            return _exchange(connection, _message(request, self._route.resource, headers), deadline)
+            return _exchange(
+                connection, _message(request, self._route.resource, headers), deadline, self._turns.note_sent
+            )
         except (OSError, ValueError, HTTPException, urllib3.exceptions.HTTPError) as error:
             connection.close()
             if time.monotonic() >= deadline:
@@ -102,7 +110,7 @@ class _Incoming(io.RawIOBase):
         return self._line.recv_into(buffer)
 
 
-def _exchange(connection: HTTPConnection, message: bytes, deadline: float) -> Reply:
+def _exchange(connection: HTTPConnection, message: bytes, deadline: float, on_sent: Callable[[], None]) -> Reply:
     if connection.is_closed:
         connection.connect()
     line: Any = connection.sock
@@ -111,6 +119,7 @@ def _exchange(connection: HTTPConnection, message: bytes, deadline: float) -> Re
     with suppress(BrokenPipeError, ConnectionResetError):  # a server may refuse a large body before it has read it
         line.sendall(message)
         is_sent = True
+    on_sent()
     incoming: Any = _Incoming(line, deadline)
     with HTTPResponse(incoming) as response:
         response.begin()

@@ -7,7 +7,7 @@ from types import NoneType
 import pytest
 
 from dynacheck.conformance.engine import Run
-from dynacheck.conformance.runner import PlayOptions, Session
+from dynacheck.conformance.runner import Pace, Session
 from dynacheck.conformance.runner.outcome import Unsupported
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
@@ -43,7 +43,7 @@ def test_a_fresh_table_was_created_before_it_is_asked_for_also_after_a_restart(o
 
     def is_ready_made(table):
         before = list(created)
-        outcome = session.play(scenario(write(put(key(table))), on=table), PlayOptions(fresh=True))
+        outcome = session.play(scenario(write(put(key(table))), on=table), Pace.TRIAL, fresh=True)
         return outcome.names.tables["@a"] in before
 
     session = open_session(tamper, create_seconds=0.2)
@@ -64,7 +64,7 @@ def test_spares_are_given_up_once_one_cannot_be_made(open_session):
 
     session = open_session(tamper, create_seconds=0.2)
     session.keep_spares([HASH, RANGE])
-    outcomes = [session.play(scenario(write(put(K0))), PlayOptions(fresh=True)) for _ in range(2)]
+    outcomes = [session.play(scenario(write(put(K0))), Pace.TRIAL, fresh=True) for _ in range(2)]
     assert len(refusals) == 1 and not any(outcome.obstacle for outcome in outcomes)
 
 
@@ -113,7 +113,7 @@ def test_a_table_that_holds_the_right_items_is_not_arranged_again(open_session):
 def test_idle_tables_do_not_pile_up(open_session):
     session = open_session(lambda request, proceed: proceed(request))
     for number in range(80):
-        session.play(scenario(write(put(K0))), PlayOptions(fresh=True))
+        session.play(scenario(write(put(K0))), Pace.TRIAL, fresh=True)
         session.play(scenario(write(put(K0)), on=replace(HASH, throughput=(500, 500 + number))))
     assert len(session.pool.remaining) == 50
 
