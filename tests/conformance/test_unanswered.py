@@ -3,14 +3,12 @@
 from itertools import count
 from pathlib import Path
 
-import pytest
-
 from dynacheck.conformance.cases import case_of
 from dynacheck.conformance.comparing import compare_targets
 from dynacheck.conformance.engine import Run
 from dynacheck.conformance.properties import connect
 from dynacheck.conformance.settings import Settings
-from dynacheck.conformance.target import NoVerdict, Target
+from dynacheck.conformance.target import Target
 from dynacheck.conformance.updating import update_baseline
 from dynacheck.reference.actions import Put
 from dynacheck.reference.http import Reply
@@ -40,14 +38,14 @@ def failing(when, message="", operation=TRANSACT_WRITE.name):
 def test_a_case_does_not_pass_because_its_transaction_gets_a_server_error():
     signature = Signature(operation=TRANSACT_WRITE.name, rule="transact.commit", symptom="not-applied")
     case = case_of("2012-08-10/transact.commit/not-applied", WITHOUT_TOKEN, signature)
-    for service, fate in [(failing(lambda _: True), "unchecked"), (failing(lambda serial: serial == 1), "passes")]:
+    for service, fate in [(failing(lambda _: True), "blocked"), (failing(lambda serial: serial == 1), "passes")]:
         with Run(Target(Settings(url="reference"), service)) as session:
             assert session.recheck(case).result_for(case.signature)[0] == fate
 
 
-def test_a_property_has_no_verdict_on_a_transaction_that_is_never_answered():
-    with Server(failing(lambda _: True)) as server, connect(server.url) as play, pytest.raises(NoVerdict):
-        play(WITHOUT_TOKEN)
+def test_a_property_fails_on_a_transaction_that_is_never_answered():
+    with Server(failing(lambda _: True)) as server, connect(server.url) as play:
+        assert [found.symptom for found in play(WITHOUT_TOKEN)] == ["server-error"]
     with Server(failing(lambda serial: serial == 1)) as server, connect(server.url) as play:
         assert play(WITHOUT_TOKEN) == []
 
