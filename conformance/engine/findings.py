@@ -15,10 +15,13 @@ from ...reports.probes import Probes, job_of, leeway
 from ...reports.signature import Signature
 from ..baseline import Baseline
 from ..runner import Session, Sighting
+from .describing.summaries import summarise
 from .discovery import Discovery
 from .investigation import Investigation
 from .ledger import Ledger
 from .triage import Triage
+
+_MOST_SUSPECTED = 5  # wording one examines its scenario, and a reader needs only the first few
 
 Investigate = Callable[[list[Investigation]], Iterable[Discovery | None]]
 
@@ -59,10 +62,11 @@ class Findings:
 
     def _suspect(self, sighting: Sighting, is_unexpected: bool) -> None:
         summary, signature = sighting.deviation.summary, sighting.signature
-        if summary in self.suspected or signature.may_be_transient:
+        if len(self.suspected) >= _MOST_SUSPECTED or summary in self.suspected or signature.may_be_transient:
             return
         if is_unexpected or not (self.explanation(signature) or self._baseline.explaining(self._api, signature)):
-            self.suspected[summary] = self._session.tidy(summary)
+            with self._session.own_errors.contained("describing a sighting"):
+                self.suspected[summary] = self._session.tidy(summarise(sighting, self._session.target.redact))
 
     def _owner(self, failure: str) -> Discovery | None:
         """The known finding under which the baseline records the failure, if its case still fails."""

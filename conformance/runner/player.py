@@ -221,9 +221,9 @@ class Player:
         if not exchange.has_failed:
             return None
         self._errors.append(self._sighting(transient_error(reply), reply_summary(reply)))
-        if not (verdict.has_changed or _may_be_committing(verdict)):
+        if verdict.may_resend and not verdict.has_changed:
             return setback_in(verdict.answer, reply)
-        if not verdict.has_changed:
+        if not verdict.has_changed:  # a transaction may yet commit
             self.tables.knowledge = Knowledge.UNSETTLED
         if self._restarts_left:
             self.client.setbacks["error"] += 1
@@ -303,14 +303,6 @@ def setback_in(answer: Answer, reply: Reply) -> Setback | None:
     if answer.outcome == "failure":
         return "timeout" if reply.timed_out else "error"
     return "throttle" if answer.outcome == "throttle" else None
-
-
-def _may_be_committing(verdict: Verdict) -> bool:
-    """A transaction that failed may be under way, and only its token would keep a second one from committing too."""
-    exam = verdict.exam
-    return exam.operation.isolated and not (
-        exam.read_only or exam.invalid or exam.failures or exam.token
-    )
 
 
 def _depends_on_items(found: Deviation) -> bool:

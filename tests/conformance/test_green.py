@@ -20,7 +20,7 @@ from dynacheck.reference.server import Chaos, Server, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reports.files import BadInput
 from dynacheck.reports.merge import merge_shards
-from dynacheck.reports.summary import remarks, scores
+from dynacheck.reports.render.summary import remarks, scores
 from dynacheck.strategies.build import filled, scenario
 from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.operations.carriers import send, table
