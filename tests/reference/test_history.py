@@ -197,14 +197,21 @@ def lost_among_many():
     return [*(write(n, n + 2.5, add(K0, 2**n)) for n in range(100)), *in_the_end(-1)]
 
 
-def test_naming_an_anomaly_takes_bounded_work(monkeypatch):
-    monkeypatch.setattr(anomalies, "_NAMING_UNITS", 100_000)
+def looks_to_search():
     looks = count()
-    found = judge_history(stored, lost_among_many(), lambda: next(looks))
-    assert found.symptom is Symptom.LOST_UPDATE and next(looks) < 150_000
+    assert find_order(stored, lost_among_many(), Budget(10**7, lambda: next(looks))) is None
+    return next(looks)
 
 
-@pytest.mark.parametrize("looks", [10, 50_000], ids=["searching", "naming"])
-def test_judging_a_history_can_be_stopped(looks):
+def test_naming_an_anomaly_takes_bounded_work(monkeypatch):
+    monkeypatch.setattr(anomalies, "_NAMING_UNITS", 2000)
+    looks = count()
+    assert judge_history(stored, lost_among_many(), lambda: next(looks)).timeline
+    assert next(looks) - looks_to_search() < 2000
+
+
+@pytest.mark.parametrize("more", [-10, 100], ids=["searching", "naming"])
+def test_judging_a_history_can_be_stopped(more):
+    allowed = [None] * (looks_to_search() + more)
     with pytest.raises(IndexError):
-        judge_history(stored, lost_among_many(), ([None] * looks).pop)
+        judge_history(stored, lost_among_many(), allowed.pop)
