@@ -128,7 +128,7 @@ def configure(target: str, config: Path | None = None, **flags: Any) -> Settings
     if target == REFERENCE:
         shared |= {"start": None, "store": None}
     environment = {"api_key": os.environ.get("DYNACHECK_API_KEY", "").strip() or None}
-    given = {name: value for name, value in flags.items() if value not in (None, [])}
+    given = {name: value for name, value in flags.items() if value is not None}
     if given.get("seed") == "random":
         given["seed"] = secrets.randbelow(2**31)
     settings = validated(Settings, environment | shared | own | given, "the command line")
