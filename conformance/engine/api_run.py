@@ -150,13 +150,14 @@ class ApiRun:
 
     def _find_kin(self) -> None:
         """The baseline already says which defect a known finding belongs to."""
-        experiment = partial(kin_of, session=self.session, operations=self.operations)
-        for found in self.findings.discoveries:
-            entry = self._baseline.known.get(found.id)
-            if found.id not in self.findings.kin and not (entry and entry.defect):
-                self.findings.kin[found.id] = {}
-                with self.session.own_errors.contained("grouping findings"):
-                    self.findings.kin[found.id] = self.workers.do(experiment, found)
+        grouped = {id for id, entry in self._baseline.known.items() if entry.defect} | self.findings.kin.keys()
+        new = [found for found in self.findings.discoveries if found.id not in grouped]
+        self.findings.kin |= {found.id: kin for found, kin in self.workers.each(self._kin_of, new)}
+
+    def _kin_of(self, found: Discovery) -> dict[str, list[Signature]]:
+        with self.session.own_errors.contained("grouping findings"):
+            return kin_of(found, self.session, self.operations)
+        return {}
 
     def settle_without_target(self) -> None:
         self._observe_unsteadiness()

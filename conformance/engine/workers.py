@@ -1,4 +1,4 @@
-"""Running scenarios on a few threads while the caller draws the next ones."""
+"""Running scenarios on a few threads, while the caller takes in what they show."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_LOOKAHEAD = 64  # more than one exploration, so that workers are busy while the next is drawn
+_LOOKAHEAD = 64  # so that one slow scenario does not hold up the others
 
 
 class Workers(ThreadPoolExecutor):

@@ -125,8 +125,9 @@ class Session:
             return outcome
 
     def take_deaths(self) -> list[Sighting]:
-        """The crashes that no request is blamed for. Call it with no scenario running, since one could be the cause."""
-        deaths, self.deaths = list(self.deaths.values()), {}
+        """The crashes that no request is blamed for. A scenario that is running could yet turn out to be the cause."""
+        with self._lock.alone():
+            deaths, self.deaths = list(self.deaths.values()), {}
         return deaths
 
     def _revive(self, scenario: Scenario) -> None:
