@@ -2,7 +2,7 @@
 
 from ...reference.items.values import Item, Value
 from ...reference.model.traits import Traits
-from ...reference.model.value_traits import value_traits
+from ...reference.model.traits.values import value_traits
 from ...reference.rules import RULES
 from ..build import nest, scenario
 from ..operations.batches import put, read, write
