@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 
 from .values import expand, find, is_map
 
-# As long as what replaces it, on which a padded body's size depends. Its end is the same in a name without hyphens.
-PLACEHOLDER = "dynacheck-RUNRUNRUN-RUNRUNRUN"
+# It is as long as the run's name that replaces it, on which a padded body's size depends.
+RUN = "RUNRUNRUN-RUNRUNRUN"
 SIGNED = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/dynamodb/aws4_request, SignedHeaders=host, Signature=0"
 SIGNATURES = {"missing": "", "incomplete": "AWS4-HMAC-SHA256 x", "unknown-key": SIGNED.replace("dummy", "unknown")}
 QUERY = "mutation($d: String!) { run(document: $d) }"
@@ -58,11 +58,17 @@ class Reply:
 
 class Client:
     def __init__(self, api: str, names: dict[str, str]) -> None:
-        self.api, self.run = api, f"dynacheck-{int(time.time())}-{uuid.uuid4().hex[:8]}"
+        self.api, self.run = api, f"{int(time.time())}-{uuid.uuid4().hex[:8]}"
         self.names = {symbol: self.own(name) for symbol, name in expand(names).items()}
+        self.made: set[str] = set()
 
     def own(self, text: str) -> str:
-        return text.replace(PLACEHOLDER, self.run).replace(PLACEHOLDER.replace("-", "_"), self.run.replace("-", "_"))
+        return text.replace(RUN, self.run).replace(RUN.replace("-", "_"), self.run.replace("-", "_"))
+
+    def bound(self, data: Any) -> Any:
+        """With the names of tables for their symbols, and with recipes expanded."""
+        symbols = r"(far-arn:|arn:)?@[a-z][a-z0-9-]*"
+        return expand(json.loads(re.sub(symbols, lambda one: self.names.get(one[0], one[0]), json.dumps(data))))
 
     def http(self, body: bytes, headers: dict[str, str], method: str = "POST", url: str = "") -> Reply:
         address = urlsplit(url or os.environ["DYNAMODB_ENDPOINT"])
@@ -156,14 +162,15 @@ class Client:
         try:
             for operation, symbol, members in setup:
                 if not symbol:
-                    self.dynamodb(operation, members)
+                    self.dynamodb(operation, self.bound(members))
                     continue
+                self.made.add(symbol)
                 self.call(operation, symbol, **expand(members))
                 if operation.endswith("Table"):
                     self.settle(symbol, gone=operation == "DeleteTable")
             yield
         finally:
-            for symbol in {symbol for _, symbol, _ in setup if symbol}:
+            for symbol in self.made:
                 self.call("DeleteTable", symbol)
 
     def settle(self, symbol: str, gone: bool) -> None:
@@ -173,11 +180,7 @@ class Client:
                 return
             if not gone and reply.status == 200 and not re.search("CREATING|UPDATING", reply.text):
                 arn = reply.body["Table"].get("TableArn", "none").replace(symbol, self.names[symbol])
-                self.names |= {
-                    f"arn:{symbol}": arn,
-                    f"index-arn:{symbol}": f"{arn}/index/any",
-                    "arn:@spaced": f"{arn} name",
-                }
+                self.names |= {f"arn:{symbol}": arn, "arn:@spaced": f"{arn} name"}
                 self.names[f"far-arn:{symbol}"] = re.sub(r":dynamodb:[^:]*:", ":dynamodb:ca-central-1:", arn)
                 return
             time.sleep(0.1)

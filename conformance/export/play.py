@@ -1,11 +1,12 @@
 """Sending the steps, and following their unprocessed work."""
 
-import re
 import time
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...reference.assertions import Assertion
 from .client import Client, Reply
 from .values import canonical, expand, find, is_list, is_map, plain
 
@@ -14,33 +15,11 @@ from .values import canonical, expand, find, is_list, is_map, plain
 class Step:
     operation: str
     body: Any
-    tables: str = ""  # the member that names them
     reads: bool = False
+    tables: str = ""  # the member with a batch's tables
     unprocessed: Sequence[str] = ()  # where a reply hands work back
     raw: Any = None  # the HTTP request, if no body can say it
-
-    def bound(self, client: Client) -> Any:
-        body = expand(self.body)
-        if not self.tables:
-            return body
-        named = body[self.tables]
-        if is_list(named):
-            return body | {self.tables: [bound_entry(client, entry) for entry in named]}
-        bound = {client.names[symbol]: one for symbol, one in named.items()} if is_map(named) else client.names[named]
-        return body | {self.tables: bound}
-
-
-def bound_entry(client: Client, entry: Any) -> Any:
-    """An action, or a statement."""
-    if not is_map(entry):
-        return entry
-    if isinstance(text := entry.get("Statement"), str):
-        return entry | {
-            "Statement": re.sub(r"@[a-z][a-z-]*", lambda symbol: client.names.get(symbol[0], symbol[0]), text)
-        }
-    if "TableName" in entry:
-        return entry | {"TableName": client.names.get(str(entry["TableName"]), entry["TableName"])}
-    return {name: bound_entry(client, action) for name, action in entry.items()}
+    expect: Sequence[Assertion] = ()
 
 
 def send(client: Client, step: Step) -> Reply:
@@ -52,8 +31,10 @@ def send(client: Client, step: Step) -> Reply:
 
 def exchange(client: Client, step: Step) -> Reply:
     if client.api == "appsync":
-        return client.appsync(step.bound(client))
-    reply = client.raw(**expand(step.raw)) if step.raw else client.dynamodb(step.operation, step.bound(client))
+        return client.appsync(client.bound(step.body))
+    reply = (
+        client.raw(**client.bound(step.raw)) if step.raw else client.dynamodb(step.operation, client.bound(step.body))
+    )
     if client.api == "2011-12-05" and is_map(responses := find(reply.body, "Responses")):
         units = {table: find(entry, "ConsumedCapacityUnits") for table, entry in responses.items()}
         reply.body["ConsumedCapacity"] = [{"TableName": table, "CapacityUnits": units[table]} for table in units]
@@ -87,7 +68,7 @@ def remainder(client: Client, step: Step, reply: Reply) -> Step | None:
     """It is cut from our own request, so that a reply cannot steer it."""
     tables: dict[str, Any] = {}
     for table, positions in left_by(client, step, reply).items():
-        content = expand(step.body[step.tables][table])
+        content = deepcopy(step.body[step.tables][table])
         work = work_in(content)
         work[:] = [work[position] for position in positions]
         if work:
@@ -101,7 +82,7 @@ def insist(client: Client, step: Step, resend: bool = True) -> list[Reply]:
     while len(replies) < 60 and sum(reply.failed for reply in replies) < 8:
         replies.append(reply := send(client, step))
         rest = remainder(client, step, reply)
-        if rest and canonical(rest.body) == canonical(expand(step.body)):
+        if rest and rest.body == step.body:
             # The older API throttles a write by handing all of it back.
             held_off = bool(reply.code) or (client.api == "2011-12-05" and not step.reads)
         else:
@@ -113,8 +94,11 @@ def insist(client: Client, step: Step, resend: bool = True) -> list[Reply]:
 
 
 def finish(client: Client, step: Step, first: Reply) -> list[Reply]:
+    """Every reply, until no work is left."""
     replies = [first]
-    while len(replies) <= 100 and (rest := remainder(client, step, replies[-1])):
+    for _ in range(100):
+        if not (rest := remainder(client, step, replies[-1])):
+            break
         step = rest
-        replies.append(insist(client, step)[-1])
+        replies += insist(client, step)
     return replies

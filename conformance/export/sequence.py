@@ -1,4 +1,4 @@
-"""Holding the last step to its assertions."""
+"""Holding steps to their assertions."""
 
 import json
 import re
@@ -6,12 +6,14 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 from ...reference.assertions import (
     Answers,
+    AnyOf,
     Assertion,
     Checksummed,
     Fits,
@@ -28,6 +30,7 @@ from .client import Client, Reply
 from .play import Step, finish, insist, left_by, send, work_in
 from .values import canonical, expand, find, is_list, is_map, matches
 
+LAG_SECONDS = 5  # how long an eventually consistent read may be behind
 NUMBERS = r'"NS?": (\[[^]]*]|"[^"]*")'
 Problems = Iterator[tuple[str, object]]  # what is wrong, and what was found
 
@@ -37,13 +40,27 @@ class Trial:
     client: Client
     step: Step
     tries: list[Reply]  # of every step; the last is the reply to be judged
-    before: dict[str, list[Any]]  # for each write of the step, its key and its item until then
+    before: Any = None  # by table, the key of each write of the step and its item until then
 
     @cached_property
     def replies(self) -> list[Reply]:
         return finish(self.client, self.step, self.tries[-1])
 
-    def problems(self, assertion: Assertion) -> Problems:
+    def require(self, may_lag: bool) -> None:
+        """With `may_lag`, only what is wrong at every look counts."""
+        lasting, deadline = self.problems(), time.monotonic() + LAG_SECONDS
+        while lasting and may_lag and time.monotonic() < deadline:
+            time.sleep(0.05)
+            again = (replace(self, tries=insist(self.client, self.step)) if self.step.reads else self).problems()
+            lasting = {problem: again[problem] for problem in lasting if problem in again}
+        assert not lasting, "\n".join(
+            f"{problem[:500]}; found {str(found)[:500]}" for problem, found in lasting.items()
+        )
+
+    def problems(self) -> dict[str, object]:
+        return dict(problem for assertion in self.step.expect for problem in self.breaches(assertion))
+
+    def breaches(self, assertion: Assertion) -> Problems:
         client, reply, path = self.client, self.tries[-1], assertion.path
         left, found = left_by(client, self.step, reply), at(reply, path)
         match assertion:
@@ -80,7 +97,7 @@ class Trial:
             case Fits(_, size) if sum(map(len, re.findall(r'"S": "([^"\\]*)', json.dumps(found)))) > size:
                 yield f"the items must have at most {size} bytes", "more"
             case PlainNumbers(_, table, index):
-                scans = [(table, index)] if index else [(name, "") for name in self.before]
+                scans = [(table, index)] if index else [(name, "") for name in client.made]
                 seen = [*(one.body for one in self.replies), *(client.scan(*scan) for scan in scans)]
                 for number in re.findall(r'"([^"]*)"', "".join(re.findall(NUMBERS, json.dumps(seen)))):
                     if not re.fullmatch(r"0|-?(0(?=\.)|[1-9]\d*)(\.\d*[1-9])?", number):
@@ -134,16 +151,23 @@ def at(reply: Reply, path: Sequence[str]) -> Any:
 
 
 def differences(expected: Sequence[Any], found: Sequence[Any]) -> Problems:
-    wanted, got = Counter(map(canonical, expand(expected))), Counter(map(canonical, found))
-    yield from ((f"missing: {item}", found) for item in wanted - got)
-    yield from ((f"unexpected: {item}", found) for item in got - wanted)
+    """Each expected item is there once, and nothing else. Of `AnyOf`, one is there, or none if None is among them."""
+    others = Counter(map(canonical, found))
+    for one in expected:
+        choices = list(map(canonical, expand(one.patterns if isinstance(one, AnyOf) else [one])))
+        if there := next((choice for choice in choices if others[choice]), None):
+            others[there] -= 1
+        elif "null" not in choices:
+            yield f"missing: {' or '.join(choices)}", found
+    yield from ((f"unexpected: {item}", found) for item in +others)
 
 
 @dataclass
 class Check:
+    """One step after the other. The last has the assertions."""
+
     steps: list[Step]
-    assertions: list[Assertion]
-    before: dict[str, list[Any]] = field(default_factory=dict[str, list[Any]])
+    before: Any = None  # see Trial
     may_lag: bool = False  # it reads what is only eventually consistent
     may_refuse: bool = False  # whether the request is valid is not on record
     repeats: bool = False  # it is about what a server does only now and then
@@ -157,22 +181,40 @@ class Check:
             if is_unsure(one, tries[-1]) and not last_chance:
                 return False
             finish(client, one, tries[-1])
-        trial = Trial(client, step, tries + insist(client, step, resend=step.reads), self.before)
-        reply = trial.tries[-1]
+        tries += insist(client, step, resend=step.reads)
+        reply = tries[-1]
         if is_unsure(step, reply) and not last_chance:
             return False
         if self.may_refuse and reply.code and not (reply.failed or reply.throttled):
             return True
-        lasting, deadline = self.problems(trial), time.monotonic() + 5
-        while lasting and self.may_lag and time.monotonic() < deadline:
-            time.sleep(0.05)
-            again = self.problems(Trial(client, step, insist(client, step), self.before) if step.reads else trial)
-            lasting = {problem: again[problem] for problem in lasting if problem in again}
-        assert not lasting, "\n".join(
-            f"{problem[:500]}; found {str(found)[:500]}" for problem, found in lasting.items()
-        )
-        waits = any(isinstance(one, Has) and one.when == "finished" for one in self.assertions)
+        Trial(client, step, tries, self.before).require(self.may_lag)
+        waits = any(isinstance(one, Has) and one.when == "finished" for one in step.expect)
         return not (self.repeats or (waits and left_by(client, step, reply)))
 
-    def problems(self, trial: Trial) -> dict[str, object]:
-        return dict(problem for assertion in self.assertions for problem in trial.problems(assertion))
+
+@dataclass
+class Race:
+    """The steps of a round are sent at the same time."""
+
+    rounds: list[list[Step]]
+    may_lag: bool = False
+
+    def play(self, client: Client, last_chance: bool) -> bool:
+        with ThreadPoolExecutor(len(self.rounds[0])) as clients:
+            for steps in self.rounds:
+                tries = list(clients.map(partial(insist, client), steps))
+                trials = [Trial(client, step, own) for step, own in zip(steps, tries, strict=True)]
+                heard = [(trial.step, reply) for trial in trials for reply in trial.tries + trial.replies]
+                for trial in trials:
+                    trial.require(self.may_lag)
+                if any(is_unsure(step, reply) for step, reply in heard):
+                    break  # that write may yet happen, at any time
+        return False
+
+
+def run(check: Check | Race, setup: list[tuple[str, str, Any]], api: str, names: dict[str, str]) -> None:
+    for attempt in range(10):
+        client = Client(api, names)
+        with client.tables(setup):
+            if check.play(client, last_chance=attempt == 9):
+                return

@@ -7,33 +7,33 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from exporting import case_showing, serving
 from presenting import real
 
 from dynacheck.conformance.cases import case_of, load_cases, scenario_of
-from dynacheck.conformance.export.client import PLACEHOLDER
 from dynacheck.conformance.export.curl import export_curl
+from dynacheck.conformance.export.rehearsal import PREFIX
 from dynacheck.reference.deviations import Symptom
 from dynacheck.reference.http import AUTHENTICATION_CODES, CANCELLED, CONFLICTS, THROTTLING_RULES
-from dynacheck.reference.server import Server, Service
+from dynacheck.reference.server import Service
 from dynacheck.reports.signature import Signature
-from dynacheck.strategies import Names, Step, sweep
-from support import ROOT, Tampering, body_of, error, fault, hunt, json_reply
+from dynacheck.strategies import Names, Scenario, Step
+from dynacheck.strategies.tables import HASH
+from support import ROOT, Tampering, body_of, error, fault, json_reply
 
 TRICKY = "'\"$(touch pwned)`touch pwned`\\ %s é 名 \u202e \x9b \n" + "$'" * 40 + "${é*50} ${'*33}"
 
 
 def play(case, service):
     Path("case.sh").write_text(export_curl(case))
-    with Server(service) as server:
-        endpoints = {"DYNAMODB_ENDPOINT": server.url, "APPSYNC_ENDPOINT": server.graphql_url}
-        done = subprocess.run(["sh", "case.sh"], env=os.environ | endpoints, capture_output=True, errors="replace")
+    done = subprocess.run(["sh", "case.sh"], env=os.environ | serving(service), capture_output=True, errors="replace")
     assert service.store.tables == {} and done.stderr == ""
     return done
 
 
 @pytest.fixture(scope="module")
 def case():
-    return hunt("lenient-write.count-total").findings[0].scenario
+    return case_showing("lenient-write.count-total")
 
 
 def sent_by(case):
@@ -46,7 +46,7 @@ def sent_by(case):
 
 @pytest.mark.parametrize("name", ["lenient-write.count-total", "lenient-write.key-size", "fussy-write.table-arn"])
 def test_it_fails_on_the_defect_and_passes_without(name):
-    case = hunt(name).findings[0].scenario
+    case = case_showing(name)
     assert [play(case, service).returncode for service in (Service(fault=fault(name)), Service())] == [1, 0]
 
 
@@ -61,14 +61,13 @@ def test_it_fails_on_the_defect_and_passes_without(name):
     ],
 )
 def test_so_does_one_of_an_expression_a_transaction_or_a_statement(name):
-    case = hunt(name).findings[0].scenario
+    case = case_showing(name)
     assert [play(case, service).returncode for service in (Service(fault=fault(name)), Service())] == [1, 0]
 
 
 def case_with(symptom, *steps):
-    scenario = replace(sweep()["write.effect"][0], steps=steps, given={})
     signature = Signature(operation=steps[-1].operation, rule="write.effect", symptom=symptom)
-    return case_of(f"2012-08-10/write.effect/{symptom}", scenario, signature)
+    return case_of(f"2012-08-10/write.effect/{symptom}", Scenario("2012-08-10", {"@a": HASH}, steps), signature)
 
 
 def answering(operation, reply):
@@ -164,7 +163,7 @@ def test_it_arranges_the_tables_of_a_transaction_and_a_statement():
 
 
 def test_what_it_cannot_judge_stands_beside_what_is_expected():
-    done = play(hunt("merges-puts").findings[0].scenario, Service(fault=fault("merges-puts")))
+    done = play(case_showing("merges-puts"), Service(fault=fault("merges-puts")))
     found, expected = done.stdout.splitlines()[-3:-1]
     assert done.returncode == 3 and '"old"' in found and "expected: 200" in expected and '"old"' not in expected
 
@@ -175,7 +174,7 @@ def test_it_sends_the_very_bytes(case, distortion):
     scenario = replace(scenario_of(case), steps=(Step("BatchWriteItem", body, distortion),))
     tricky = case_of(case.id, scenario, case.signature)
     request, prefix = sent_by(tricky)
-    meant = scenario.steps[0].request(scenario.dialect, Names(PLACEHOLDER, {"@a": f"{prefix.decode()}-0001"}))
+    meant = scenario.steps[0].request(scenario.dialect, Names(PREFIX, {"@a": f"{prefix.decode()}-0001"}))
     assert (request.body, request.method) == (meant.body, meant.method)
     assert not Path("pwned").exists() and not re.search("[\x01\x9b\u202e\ufeff]", export_curl(tricky))
 
@@ -185,8 +184,7 @@ def test_it_sends_the_very_bytes(case, distortion):
     ["gzip", "accept-gzip", "no-content-type", "no-target", "health-check", "sdk-headers", "over-size-limit"],
 )
 def test_a_correct_server_is_never_called_wrong(case, distortion):
-    scenario = sweep()["write.effect"][0]
-    scenario = replace(scenario, steps=(replace(scenario.steps[0], distortion=distortion),))
+    scenario = Scenario("2012-08-10", {"@a": HASH}, (replace(WRITE, distortion=distortion),))
     done = play(case_of(case.id, scenario, case.signature), Service())
     found, expected = re.findall(r": (\d{3}) ", done.stdout)[:2]
     assert done.returncode in (0, 3) and found == expected

@@ -7,26 +7,33 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from exporting import case_showing, serving
+from typer.testing import CliRunner
 
 from dynacheck.conformance.cases import case_of, read_case
-from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.cli import app
+from dynacheck.conformance.engine import Job, Run, api_run
 from dynacheck.conformance.export import export
 from dynacheck.conformance.export.curl import export_curl
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.deviations import Symptom
-from dynacheck.reference.server import Server, Service
+from dynacheck.reference.server import Service
 from dynacheck.reference.server.chaos import Chaos
+from dynacheck.reference.server.hooks import Hooks
+from dynacheck.reference.tables import Attribute, Index
 from dynacheck.reports.folder import read_report
 from dynacheck.reports.signature import Signature
 from dynacheck.strategies import Step, sweep
-from dynacheck.strategies.build import scenario
+from dynacheck.strategies.build import scenario, translate
 from dynacheck.strategies.names import OWN_TABLE
 from dynacheck.strategies.operations.batches import put, write
-from dynacheck.strategies.tables import GLOBAL, HASH, K0
-from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, hunt, json_reply
+from dynacheck.strategies.tables import GLOBAL, HASH, K0, K1, key
+from dynacheck.strategies.workloads import WORKLOADS
+from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, json_reply
 
 # One for each kind of assertion and pattern.
 SAMPLES = {
@@ -50,7 +57,6 @@ SAMPLES = {
         "checksums-latin1",
         "forgets-options",
         "applies-unprocessed",
-        "refuses-sdk-headers",
         "tears-writes",
         "charges-unprocessed-keys",
         "returns-empty-attributes",
@@ -93,9 +99,25 @@ SAMPLES = {
 }
 
 
-def run(source, service, monkeypatch):
+CHAOS = replace(Chaos.everything(), create_seconds=0)
+
+
+def in_process(command, **_):
+    done = CliRunner().invoke(app, list(map(str, command[1:])), catch_exceptions=False)
+    return subprocess.CompletedProcess(command, done.exit_code, done.output, "")
+
+
+def use(service, monkeypatch):
+    for name, url in serving(service).items():
+        monkeypatch.setenv(name, url)
+
+
+def run(source, service, monkeypatch, is_broken=False):
+    """A broken server is not given long to catch up, and a replay does not ask a correct one over and over."""
+    monkeypatch.setattr(api_run, "RECURRENCE_TRIES", 8 if is_broken else 2)
     module = {}
     exec(source, module)
+    module |= {"LAG_SECONDS": 0.2 if is_broken else 5, "subprocess": SimpleNamespace(run=in_process)}
     created, proceed = [], service.handle
 
     def handle(request, path="/"):
@@ -103,28 +125,74 @@ def run(source, service, monkeypatch):
         return proceed(request, path)
 
     service.handle = handle
-    with Server(service) as server:
-        monkeypatch.setenv("DYNAMODB_ENDPOINT", server.url)
-        monkeypatch.setenv("APPSYNC_ENDPOINT", server.graphql_url)
-        next(test for name, test in module.items() if name.startswith("test_"))()
+    use(service, monkeypatch)
+    test = next(test for name, test in module.items() if name.startswith("test_"))
+    test(*[Path()] * test.__code__.co_argcount)
     assert all(map(OWN_TABLE.fullmatch, created)), "cleanup would not find them"
     assert service.store.tables == {}
 
 
-@pytest.mark.parametrize(("name", "api"), [(name, api) for api, names in SAMPLES.items() for name in names])
-def test_exported_test(name, api, monkeypatch):
-    source = export(hunt(name, api).findings[0].scenario)
+def assert_needs_only_pytest_and_finds(source, defect, monkeypatch):
     modules = {
         (getattr(node, "module", None) or node.names[0].name).split(".")[0]
         for node in ast.walk(ast.parse(source))
         if isinstance(node, ast.Import | ast.ImportFrom)
     }
-    assert modules - sys.stdlib_module_names <= {"boto3"}
+    assert modules <= sys.stdlib_module_names - {"subprocess"}
     run(source, Service(), monkeypatch)
-    run(source, Service(replace(Chaos.everything(), create_seconds=0)), monkeypatch)
+    run(source, Service(CHAOS), monkeypatch)
     with pytest.raises(AssertionError) as failure:
-        run(source, Service(fault=fault(name)), monkeypatch)
-    assert failure.traceback[-1].name == "play", "it failed in arranging or inspecting, and not in its check"
+        run(source, Service(fault=defect), monkeypatch, is_broken=True)
+    assert failure.traceback[-1].name == "require", "it failed in arranging or inspecting, and not in its check"
+
+
+def found_in(played, defect):
+    with Run(Target(Settings(url="reference", settle=0.05), Service(fault=defect))) as session:
+        return session.perform(Job(played.api, "explore-01", [played].copy))
+
+
+@pytest.mark.parametrize(("name", "api"), [(name, api) for api, names in SAMPLES.items() for name in names])
+def test_exported_test(name, api, monkeypatch):
+    assert_needs_only_pytest_and_finds(export(case_showing(name, api)), fault(name), monkeypatch)
+
+
+class TakesTooMany(Hooks):
+    """It acknowledges a batch of more than 25 writes, and then loses those of `lost`."""
+
+    def __init__(self, lost):
+        self.lost = lost
+
+    def objections(self, exam, store):
+        return [one for one in exam.objections if not one.rule.startswith("write.count")]
+
+    def settle(self, exam, effects, store):
+        if len(effects) > 25:
+            table, own = store.tables[effects[0].action.table.name], {effect.action.key for effect in effects}
+            for lost in own if self.lost == "the batch" else table.items.keys() - own:
+                table.write(lost, None)
+
+
+@pytest.mark.parametrize("lost", ["the batch", "the others"])
+def test_what_an_accepted_invalid_write_leaves_behind(lost, monkeypatch):
+    played = scenario(write(*(put(key(HASH, 10 + serial)) for serial in range(26))), given=[K0, K1])
+    [case] = [one.scenario for one in found_in(played, TakesTooMany(lost)) if one.severity == "data"]
+    assert_needs_only_pytest_and_finds(export(case), TakesTooMany(lost), monkeypatch)
+    assert [curl(case, Service(fault=defect)).returncode for defect in (TakesTooMany(lost), None)] == [1, 0]
+
+
+def test_the_spelling_of_a_number_in_an_index(monkeypatch):
+    class PadsNumbers(Hooks):
+        def index(self, table, index, items):
+            return [entry | {"n": {"N": "1.0"}} for entry in super().index(table, index, items)]
+
+    indexed = replace(HASH, indexes=(Index("gsi", (Attribute("n", "N"),)),))
+    [finding] = found_in(scenario(write(put(K0 | {"n": {"N": "1"}})), on=indexed), PadsNumbers())
+    assert_needs_only_pytest_and_finds(export(finding.scenario), PadsNumbers(), monkeypatch)
+
+
+def curl(case, service):
+    Path("case.sh").write_text(export_curl(case))
+    return subprocess.run(["sh", "case.sh"], env=os.environ | serving(service), capture_output=True)
 
 
 @pytest.mark.parametrize(
@@ -137,16 +205,11 @@ def test_exported_test(name, api, monkeypatch):
 )
 def test_a_table_has_the_same_history_in_an_exported_test(name, table, monkeypatch):
     step = write(put(K0 | {"v": {"N": "1"}}))
-    with Run(Target(Settings(url="reference", settle=0.05), Service(fault=fault(name)))) as session:
-        [finding] = session.perform(Job("2012-08-10", "explore-01", [scenario(step, on=table)].copy))
+    [finding] = found_in(scenario(step, on=table), fault(name))
     run(source := export(finding.scenario), Service(), monkeypatch)
     with pytest.raises(AssertionError):
-        run(source, Service(fault=fault(name)), monkeypatch)
-    with Server() as server:
-        Path("case.sh").write_text(export_curl(finding.scenario))
-        done = subprocess.run(
-            ["sh", "case.sh"], env=os.environ | {"DYNAMODB_ENDPOINT": server.url}, capture_output=True
-        )
+        run(source, Service(fault=fault(name)), monkeypatch, is_broken=True)
+    done = curl(finding.scenario, Service())
     assert done.stderr == b"" and b"failed" not in done.stdout and done.returncode != 1
 
 
@@ -156,7 +219,7 @@ def sample(scenario, rule, symptom):
 
 
 def test_a_wrong_api_key_is_no_refusal(monkeypatch):
-    source = export(hunt("lenient-write.count-total", "appsync").findings[0].scenario)
+    source = export(case_showing("lenient-write.count-total", "appsync"))
     assert "APPSYNC_API_KEY" in ast.get_docstring(ast.parse(source))
     with pytest.raises(PermissionError):
         run(source, Service(fault=fault("lenient-write.count-total"), api_key="da2-right"), monkeypatch)
@@ -201,20 +264,62 @@ def test_what_boto3_gets_is_judged(operation, spoil, monkeypatch):
     [played] = [one for one in sweep()["sdk.boto3"] if operation in [step.operation for step in one.steps]]
     source = sample(played, "sdk.boto3", Symptom.CLIENT)
     run(source, Service(), monkeypatch)
-    run(source, Service(replace(Chaos.everything(), create_seconds=0, unprocessed=0.4, conflicts=0.3)), monkeypatch)
-    with pytest.raises(AssertionError):
+    run(source, Service(replace(CHAOS, unprocessed=0.4, conflicts=0.3)), monkeypatch)
+    with pytest.raises(AssertionError, match="1 failing"):
         run(source, Service(fault=Tampering(tamper)), monkeypatch)
+
+
+def test_a_finding_about_boto3_is_exported_as_a_replay(monkeypatch):
+    run(source := export(case_showing("refuses-sdk-headers")), Service(), monkeypatch)
+    run(source, Service(CHAOS), monkeypatch)
+    with pytest.raises(AssertionError, match="1 failing"):
+        run(source, Service(fault=fault("refuses-sdk-headers")), monkeypatch)
+
+
+def race(name, symptom, api="2012-08-10", turns=4):
+    [workload] = [one for one in WORKLOADS if one.name == f"{name} by BatchWriteItem"]
+    return sample(translate(workload.scenario(turns), api), "write.atomic", symptom)
+
+
+class IgnoresOverwrites(Hooks):
+    """Only the first version of an item that has more than its key is kept."""
+
+    def write(self, table, action, item):
+        if len(table.items.get(action.key, ())) < 2:
+            super().write(table, action, item)
+
+
+class DropsEveryTenth(Hooks):
+    writes = 0
+
+    def write(self, table, action, item):
+        self.writes += 1
+        if self.writes % 10:
+            super().write(table, action, item)
+
+
+@pytest.mark.parametrize(
+    ("name", "api", "defect"),
+    [*(("batches", api, IgnoresOverwrites) for api in SAMPLES), ("one_partition", "2012-08-10", DropsEveryTenth)],
+)
+def test_a_race_of_batches_needs_only_pytest(name, api, defect, monkeypatch):
+    assert_needs_only_pytest_and_finds(race(name, Symptom.LOST_WRITE, api, turns=2), defect(), monkeypatch)
+
+
+def test_a_race_beside_other_clients_tables_is_exported_as_a_replay(monkeypatch):
+    run(source := race("own_tables", Symptom.LOST_WRITE), Service(), monkeypatch)
+    with pytest.raises(AssertionError, match="1 failing"):
+        run(source, Service(fault=fault("loses-writes-beside-new-tables")), monkeypatch, is_broken=True)
 
 
 def test_a_race_of_transactions_is_exported_as_a_replay(pytester, monkeypatch):
     case = read_report(ROOT / "tests/samples/report-3.json").findings[0].scenario
-    pytester.makepyfile(export(case))
+    run(source := export(case), Service(), monkeypatch)
+    pytester.makepyfile(source)
     monkeypatch.setenv("PATH", str(Path(DYNACHECK).parent), prepend=os.pathsep)
-    for service, outcome in [(Service(), "passed"), (Service(fault=fault("updates-without-lock")), "failed")]:
-        with Server(service) as server:
-            monkeypatch.setenv("DYNAMODB_ENDPOINT", server.url)
-            result = pytester.runpytest_inprocess("-p", "no:dynacheck")
-        result.assert_outcomes(**{outcome: 1})
+    use(Service(fault=fault("updates-without-lock")), monkeypatch)
+    result = pytester.runpytest_inprocess("-p", "no:dynacheck")
+    result.assert_outcomes(failed=1)
     assert "1 case: 1 failing" in result.stdout.str()
 
 
@@ -229,8 +334,14 @@ def test_the_text_of_a_case_stays_data(monkeypatch):
     run(source, Service(), monkeypatch)
 
 
+def test_data_that_looks_like_a_table_is_sent_as_it_is(monkeypatch):
+    item, seen = K0 | {"@a": {"S": "arn:@a"}}, []
+    service = Service(fault=Tampering(lambda request, proceed: seen.append(request.body) or proceed(request)))
+    run(sample(scenario(write(put(item))), "write.effect", Symptom.ALTERED), service, monkeypatch)
+    assert any(b'"@a":{"S":"arn:@a"}' in body for body in seen)
+
+
 def test_the_command_prints_a_file_that_pytest_runs(pytester, monkeypatch):
     pytester.makepyfile(dynacheck("export", ROOT / "tests/samples/case-1.json").stdout)
-    with Server(Service(Chaos.everything())) as server:
-        monkeypatch.setenv("DYNAMODB_ENDPOINT", server.url)
-        pytester.runpytest_subprocess("-p", "no:dynacheck").assert_outcomes(passed=1)
+    use(Service(Chaos.everything()), monkeypatch)
+    pytester.runpytest_subprocess("-p", "no:dynacheck").assert_outcomes(passed=1)
