@@ -29,9 +29,9 @@ def _cause(culprit: Trait | None, suspects: Traits) -> list[str]:
 def _with_operation(words: list[str], operation: Operation, rule: str, deviation: Deviation) -> list[str]:
     """With a word for the operation, where another's finding could have the same id."""
     # A batch goes by the rule that was judged. That says whether it reads or writes, whichever trait is blamed.
-    if tag := operation.variant(deviation.rule if operation.is_batch else rule):
+    if tag := operation.variant(rule, deviation.rule):
         verb = tag.partition("-")[0]
         return [tag, *(word for word in words if word != verb)]
-    is_valid_batch_read = operation.is_batch and operation.read_only and deviation.context is None
+    is_valid_batch_read = operation.unprocessed and operation.read_only and deviation.context is None
     may_be_of_a_write = deviation.symptom.is_fatal or deviation.symptom is Symptom.MISCOUNTED
     return [*words, "read"] if is_valid_batch_read and may_be_of_a_write else words

@@ -41,7 +41,7 @@ def _carried(scenario: Scenario, position: int, operations: Collection[str]) -> 
         return
     for operation in map(scenario.dialect.operation, operations):
         # A server has code of its own for statements, so it says little that they fail alike.
-        if operation is not call.operation and operation.partiql == call.operation.partiql:
+        if operation is not call.operation and operation.language == call.operation.language:
             with suppress(ValueError):
                 carried = _through(operation, draft, position)
                 if _gist(carried.examine()[position]) == _gist(scenario.examine()[position]):
@@ -51,7 +51,7 @@ def _carried(scenario: Scenario, position: int, operations: Collection[str]) -> 
 def _through(operation: Operation, draft: Draft, position: int) -> Scenario:
     """Raises ValueError if the operation has no words for the call."""
     call = draft.calls[position]
-    if not call.actions or (not operation.partiql and operation.read_only != call.operation.read_only):
+    if not call.actions or (not operation.language and operation.read_only != call.operation.read_only):
         raise ValueError(f"{operation.name} cannot carry these actions")
     scenario = draft.with_calls({position: replace(call, operation=operation)})
     steps = list(scenario.steps)

@@ -192,7 +192,7 @@ class Reducer:
             return (
                 bool(flaws[-1]) == bool(self._flaws[-1])
                 or found.rule.startswith("wire.")
-                or not exams[-1].operation.is_batch
+                or exams[-1].operation.has_expressions
             )
         # An invalid request must keep the very same flaw. A similar flaw could show another defect.
         first = exams[-1].flaw or next(iter(exams[-1].failures), None)

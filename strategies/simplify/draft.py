@@ -38,12 +38,12 @@ class Draft:
         # A value without a literal is a parameter in any spelling, and only a try tells that from a choice.
         literal = tuple(replace(one, spelling=one.spelling - _BY_PARAMETERS) for one in call.actions)
         steps, others = self.scenario.steps, list[Step]()
-        for own in [call] if call.operation.is_batch else [replace(call, actions=literal), call]:
+        for own in [replace(call, actions=literal), call] if call.operation.has_expressions else [call]:
             step = self._step(position, own)
             if expand(step.body) == expand(steps[position].body):
                 self.calls[position] = own
                 return
-            if not call.operation.is_batch:
+            if call.operation.has_expressions:
                 others.append(step)
         self.respelled += [
             replace(self.scenario, steps=(*steps[:position], step, *steps[position + 1 :])) for step in others

@@ -139,7 +139,7 @@ def _shorter_calls(call: Call) -> Iterator[Call]:
 
 def _simpler_calls(call: Call) -> Iterator[Call]:
     yield from (replace(call, options=fewer) for fewer in smaller(dict(call.options)))
-    if not call.operation.is_batch:
+    if call.operation.has_expressions:
         yield from (replace(call, actions=tuple(own)) for own in with_one_changed(list(call.actions), simpler_actions))
         return
     for table, (first, *_) in by_table(call.actions)[:_FEW]:
