@@ -1,7 +1,7 @@
 """A scenario is plain data. The same data is generated, reduced, saved, replayed and sent to several targets."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -24,6 +24,11 @@ _BARE_SYMBOL = re.compile(rb"@(?<![\"':]@)[a-z]\b")
 _HUGE_EXPONENT = re.compile(rb"[eE](?<=[0-9].)[+-]?[0-9]{7}")
 
 
+def _with_token(body: Json, change: Callable[[str], str]) -> Json:
+    token = member(body, TOKEN)
+    return body | {TOKEN: change(token)} if token and isinstance(token, str) else body
+
+
 @dataclass(frozen=True)
 class Step:
     """A request in the words of the scenario's API, with recipes, and symbols for its tables."""
@@ -35,9 +40,7 @@ class Step:
     def request(self, dialect: Dialect, names: Names) -> Request:
         body = expand(self.body) if b"${" in self.text else self.body
         body = dialect.operation(self.operation).rename(body, names.__getitem__)
-        if isinstance(token := member(body, TOKEN), str):
-            body = body | {TOKEN: names.token(token)}
-        request = dialect.request(self.operation, body)
+        request = dialect.request(self.operation, _with_token(body, names.token))
         return DISTORTIONS[self.distortion].apply(request, dialect.limits) if self.distortion else request
 
     @cached_property
@@ -123,6 +126,10 @@ class Scenario:
         """The scenario with these items as its given ones."""
         given = {symbol: condense(list(stored[names.tables[symbol]].values())) for symbol in self.tables}
         return replace(self, given={symbol: items for symbol, items in given.items() if items})
+
+    def with_tokens(self, change: Callable[[str], str]) -> "Scenario":
+        """With what `change` makes of each ClientRequestToken that is not empty. A token may hold recipes."""
+        return replace(self, steps=tuple(replace(step, body=_with_token(step.body, change)) for step in self.steps))
 
     def examine(self) -> list[Examination]:
         """What the model makes of each step. No target is needed for that."""

@@ -2,18 +2,20 @@
 
 `best` always shows the deviation, and `needed` holds the traits that every scenario which showed it has had. A
 candidate may lose traits and flaws. It may not gain any, since it could then be showing another defect. The model
-screens each candidate for that first, so that the target is asked only about the promising ones.
+screens each candidate for that first, so that the target is asked only about the promising ones. An edit that made the
+deviation vanish is asked about again only if the model now expects something else of it.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from ...reference.actions import Put, TableRef
 from ...reference.deviations import Deviation, Symptom
-from ...reference.documents import walk
+from ...reference.documents import Json, dump, is_array, is_object, walk
 from ...reference.model.checks import check_actions
 from ...reference.model.objections import Objection, Objections, Stage
 from ...reference.model.traits import ABSENT_ITEM, BY_PRODUCTS, LAGGING, PARTIAL_ANSWER, Trait, Traits
@@ -22,7 +24,7 @@ from ...strategies import Scenario
 from ...strategies.names import SYMBOL
 from ...strategies.palette import is_valid_in
 from ...strategies.recipes import RECIPE, expand, map_strings, repeat
-from ...strategies.simplify import Edit, consistently, edits, with_absent_items_stored
+from ...strategies.simplify import Edit, consistently, edits, with_absent_items_stored, without_orphans
 from ..runner import Sighting
 
 BUDGET = 400
@@ -46,12 +48,13 @@ class Reducer:
     minimal: bool = True  # every edit was tried
     _has_stalled: bool = False
     _tried: set[int] = field(default_factory=set[int])
+    _in_vain: set[int] = field(default_factory=set[int])  # edits, each with what the model expected of it
     _allowed: frozenset[str] = frozenset()
     _deferred: set[int] = field(default_factory=set[int])  # candidates that fail, but with a by-product
 
     def __post_init__(self) -> None:
         self.needed: Traits = self.best.deviation.suspects  # what every failing candidate has had
-        self._flaws = _flaws(self.best.scenario)
+        self._flaws = self._flaws_of_trial = _flaws(self.best.scenario)
 
     def run(self) -> None:
         if self.best.scenario.mode != "sequence":
@@ -131,7 +134,7 @@ class Reducer:
     def _accepts_edit(self, edit: Edit) -> bool:
         try:
             candidate = edit()
-            is_safe = all(map(SYMBOL.fullmatch, candidate.symbols))
+            is_safe = candidate is self.best.scenario or all(map(SYMBOL.fullmatch, candidate.symbols))
         except ValueError:
             return False
         return is_safe and self._accepts(candidate)  # a blind cut can put anything in a table's place
@@ -148,17 +151,24 @@ class Reducer:
         if self._may_be_another_defect(sighting.deviation, gained):
             if gained <= BY_PRODUCTS:
                 self._deferred.add(_identity(candidate))
-            return False
-        self.best, self.needed, self._flaws = sighting, kept, _flaws(sighting.scenario)
+            return self._accepts_edit(partial(without_orphans, candidate, self.best.scenario))
+        self._flaws = self._flaws_of_trial if sighting.scenario == candidate else _flaws(sighting.scenario)
+        self.best, self.needed = sighting, kept
         return True
 
     def _try(self, candidate: Scenario) -> Sighting | None:
         """Play the candidate, if it is new, promising and within the budget."""
-        identity = _identity(candidate)
-        if identity in self._tried or candidate == self.best.scenario:
+        if candidate == self.best.scenario or (identity := _identity(candidate)) in self._tried:
             return None
         self._tried.add(identity)
-        if not self._is_promising(candidate):
+        if not self._is_playable(candidate):
+            return None
+        exams = candidate.examine()
+        self._flaws_of_trial = _flaws(candidate, exams)
+        if not self._is_promising(self._flaws_of_trial, exams):
+            return None
+        attempt = hash((*_changes(_outline(self.best.scenario), _outline(candidate)), *map(_expectation, exams)))
+        if attempt in self._in_vain:
             return None
         cost = 1 + candidate.size // _BYTES_PER_UNIT
         if cost > self.budget:
@@ -167,6 +177,8 @@ class Reducer:
         sighting, stalled = self.play(candidate)
         self.budget -= cost + (_UNITS_PER_STALL if stalled else 0)
         self._has_stalled |= stalled
+        if not sighting:
+            self._in_vain.add(attempt)
         return sighting
 
     def _kept(self, suspects: Traits) -> Traits:
@@ -180,12 +192,15 @@ class Reducer:
         has_traded = bool(gained & self._allowed and self.needed - found.suspects)
         return has_traded and not _is_refused_alike(found, self.best.deviation)
 
-    def _is_promising(self, candidate: Scenario) -> bool:
-        # Undistorted first, since a body that is padded to megabytes is slow to examine.
-        if not _is_arrangeable(candidate) or not _undistorted_flaws(candidate) <= self._flaws[-1]:
+    def _is_playable(self, candidate: Scenario) -> bool:
+        best = self.best.scenario
+        if (candidate.given, candidate.tables) != (best.given, best.tables) and not _is_arrangeable(candidate):
             return False
-        exams, found = candidate.examine(), self.best.deviation
-        flaws = _flaws(candidate, exams)
+        # Undistorted first, since a body that is padded to megabytes is slow to examine.
+        return _undistorted_flaws(candidate) <= self._flaws[-1]
+
+    def _is_promising(self, flaws: list[Counter[str]], exams: list[Examination]) -> bool:
+        found = self.best.deviation
         if not sum(flaws, Counter[str]()) <= sum(self._flaws, Counter[str]()) or not flaws[-1] <= self._flaws[-1]:
             return False
         if found.context is None:
@@ -201,7 +216,33 @@ class Reducer:
 
 
 def _identity(scenario: Scenario) -> int:
-    return hash(repr(scenario))
+    steps = [(step.operation, step.text, step.distortion) for step in scenario.steps]
+    return hash((*steps, *scenario.tables.items(), dump(scenario.given)))
+
+
+def _outline(scenario: Scenario) -> Json:
+    return [dict(scenario.tables), dict(scenario.given), [[step.body, step.distortion] for step in scenario.steps]]
+
+
+def _changes(old: Json, new: Json, path: tuple[Hashable, ...] = ()) -> Iterator[Hashable]:
+    """What an edit puts where. That stays the same while other parts of the scenario shrink."""
+    if old == new:
+        return
+    if is_object(old) and is_object(new):
+        for name in old | new:
+            yield from _changes(old.get(name, ...), new.get(name, ...), (*path, name))
+    elif is_array(old) and is_array(new) and len(old) == len(new):
+        for position, pair in enumerate(zip(old, new, strict=True)):
+            yield from _changes(*pair, (*path, position, len(old)))
+    else:
+        yield path, repr(new)
+
+
+def _expectation(exam: Examination) -> Hashable:
+    """Why the request must fail, and which of its actions meet an item or change one."""
+    effects = () if exam.objections else exam.effects
+    fates = [(one.before is None, one.before == one.after) for one in effects]
+    return *(one.rule for one in (*exam.objections, *exam.failures)), *fates
 
 
 def _is_refused_alike(one: Deviation, other: Deviation) -> bool:

@@ -4,6 +4,6 @@ A step is decoded into a call, edited as a tree, and encoded. Only a step that i
 """
 
 from .draft import Edit
-from .scenarios import consistently, edits, with_absent_items_stored
+from .scenarios import consistently, edits, with_absent_items_stored, without_orphans
 
-__all__ = ["Edit", "consistently", "edits", "with_absent_items_stored"]
+__all__ = ["Edit", "consistently", "edits", "with_absent_items_stored", "without_orphans"]

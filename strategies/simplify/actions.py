@@ -1,9 +1,11 @@
 """Simpler actions: with fewer options, a plainer spelling, and smaller conditions and changes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
-from ...reference.actions import Action, Get, Put, Update, changes_of
+from ...reference.actions import Action, Get, Put, ReadOptions, Update
+from ...reference.documents import Json
 from ...reference.expressions.trees import (
     CONNECTIVES,
     ORDERINGS,
@@ -18,10 +20,12 @@ from ...reference.expressions.trees import (
     paths_in,
     with_leaves,
 )
+from ...reference.items.values import Value
 from .containers import smaller, with_one_changed
-from .selections import simpler_options
+from .selections import redirected, selecting_others, simpler_options
 from .values import plainer_items, smaller_items
 
+_FEW_OPERANDS = 4  # of more, halving finds the one that matters sooner than trying each alone
 # For each operator, the plainer ones to try in its place.
 _PLAINER_OPERATORS = {
     "<>": ["="],
@@ -61,25 +65,21 @@ def _simpler_changes(change: Node) -> Iterator[Node]:
     yield node("SET", change.operands[0], Constant({"S": "a"}))
 
 
-def _simpler_tests(tree: Node, plainest: list[Node]) -> Iterator[Node]:
-    if tree in plainest:
+def _simpler_tests(tree: Tree, plainest: list[Node]) -> Iterator[Node]:
+    if tree in plainest or not isinstance(tree, Node):
         return
-    is_compound = tree.operator in (*CONNECTIVES, PARENTHESES)
-    if is_compound:
-        yield from (one for one in tree.operands if isinstance(one, Node))
-    yield from plainest
-    if not is_compound:
-        yield from (
-            node("attribute_exists", At(path)) for path in paths_in(tree)[:2] if tree.operator != "attribute_exists"
-        )
+    if tree.operator not in (*CONNECTIVES, PARENTHESES):
+        yield from plainest
+        if tree.operator != "attribute_exists":
+            yield from (node("attribute_exists", At(path)) for path in paths_in(tree)[:2])
         yield from (one for one in _simpler_trees(tree) if isinstance(one, Node))
         return
-    yield from (Node(tree.operator, tuple(fewer)) for fewer in smaller(list(tree.operands)) if fewer[1:])
-    for operands in with_one_changed(
-        list(tree.operands), lambda one: _simpler_tests(one, plainest) if isinstance(one, Node) else iter(())
-    ):
-        yield Node(tree.operator, tuple(operands))
-    yield from (Node(tree.operator, tuple(own)) for own in with_one_changed(list(tree.operands), _operands_of))
+    operands = list(tree.operands)
+    alone = [one for one in operands if isinstance(one, Node)] + plainest
+    fewer = [Node(tree.operator, tuple(own)) for own in smaller(operands) if own[1:]]
+    yield from fewer + alone if len(operands) > _FEW_OPERANDS else alone + fewer
+    for simpler in (partial(_simpler_tests, plainest=plainest), _operands_of):
+        yield from (Node(tree.operator, tuple(own)) for own in with_one_changed(operands, simpler))
 
 
 def _operands_of(tree: Tree) -> Iterator[Tree]:
@@ -89,6 +89,8 @@ def _operands_of(tree: Tree) -> Iterator[Tree]:
 def _simpler_trees(tree: Tree) -> Iterator[Tree]:
     """Simpler trees to try in place of a test, a change or an operand."""
     if isinstance(tree, At):
+        if tree.path[2:]:
+            yield At(tree.path[:1])
         yield At(tree.path[:-1]) if tree.path[1:] else at("v")
         if isinstance(tree.path[-1], int):
             yield At((*tree.path[:-1], 0))
@@ -112,12 +114,22 @@ def _simpler_trees(tree: Tree) -> Iterator[Tree]:
         yield from (Node(tree.operator, tuple(own)) for own in with_one_changed(list(tree.operands), _simpler_trees))
 
 
-def with_each_leaf(change: Callable[[Tree], Tree], action: Action) -> Action:
+def with_constants(change: Callable[[Value], Value], action: Action) -> Action:
+    return _with_leaves(lambda leaf: Constant(change(leaf.value)) if isinstance(leaf, Constant) else leaf, action)
+
+
+def with_steps(steps: Mapping[Json, Json], action: Action) -> Action:
+    """With other names and indexes in its paths."""
+    action = with_options(lambda options: selecting_others(steps, options), action)
+    return _with_leaves(lambda leaf: At(redirected(steps, leaf.path)) if isinstance(leaf, At) else leaf, action)
+
+
+def with_options(change: Callable[[ReadOptions], ReadOptions], action: Action) -> Action:
+    return replace(action, options=change(action.options)) if isinstance(action, Get) else action
+
+
+def _with_leaves(change: Callable[[Tree], Tree], action: Action) -> Action:
     """In its condition and in its changes."""
-    action = replace(action, condition=action.condition and with_leaves(action.condition, change))
-    changes = tuple(with_leaves(one, change) for one in changes_of(action))
-    return replace(action, changes=changes) if isinstance(action, Update) else action
-
-
-def with_step(old: str, new: str, leaf: Tree) -> Tree:
-    return At(tuple(new if step == old else step for step in leaf.path)) if isinstance(leaf, At) else leaf
+    if isinstance(action, Update):
+        action = replace(action, changes=tuple(with_leaves(one, change) for one in action.changes))
+    return replace(action, condition=with_leaves(action.condition, change)) if action.condition else action

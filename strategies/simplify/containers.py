@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from ...reference.documents import Json, is_object
 
-_LONG = 8
+FEW = 8  # the most tables, items or names that one round tries. A container with more children is long
 
 
 def smaller(container: Json) -> Iterator[Json]:
@@ -20,12 +20,15 @@ def smaller(container: Json) -> Iterator[Json]:
 
 
 def with_one_changed(container: Json, simpler: Callable[[Json], Iterator[Json]]) -> Iterator[Json]:
-    """With one child replaced by a simpler one. Of similar children, only the first is."""
+    """With one child replaced by a simpler one. Of similar children only the first is, together with its equals."""
     steps: list[Json] = list(container if is_object(container) else range(len(container)))
-    for position, *_ in _similar(container):
-        for child in simpler(container[steps[position]]):
+    for group in _similar(container):
+        old = container[steps[group[0]]]
+        equals = [steps[position] for position in group if container[steps[position]] == old]
+        for child in simpler(old):
             copy = container.copy()
-            copy[steps[position]] = child
+            for step in equals:
+                copy[step] = child
             yield copy
 
 
@@ -33,7 +36,7 @@ def _similar(container: Json) -> list[list[int]]:
     """The positions of its children, in groups. In a long container, those that differ only in digits share one."""
     groups: dict[object, list[int]] = {}
     for position, child in enumerate(container.items() if is_object(container) else container):
-        shape = re.sub(r"[0-9]", "", str(child)) if len(container) > _LONG else position
+        shape = re.sub(r"[0-9]", "", str(child)) if len(container) > FEW else position
         groups.setdefault(shape, []).append(position)
     return list(groups.values())
 

@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from ...reference.actions import Action, TableRef
+from ...reference.actions import Action, Get, TableRef, trees_of
+from ...reference.documents import Path
+from ...reference.expressions.trees import paths_in
 from ...reference.items.values import Item
 from ...reference.operations import Call
 from ...reference.operations.tokens import TOKEN
@@ -30,7 +32,9 @@ class Draft:
         # By position, of the steps that lose nothing on the way to a call and back.
         self.calls: dict[int, Call] = {}
         self.respelled: list[Scenario] = []  # with one of the other steps as its call would have it
-        for position, exam in enumerate(plain.examine()):
+        exams = plain.examine()
+        self.ends_invalid = exams[-1].invalid
+        for position, exam in enumerate(exams):
             with suppress(ValueError):
                 self._take_in(position, exam.call)
 
@@ -53,7 +57,13 @@ class Draft:
     def actions(self) -> list[Action]:
         return [action for call in self.calls.values() for action in call.actions]
 
-    @property
+    @cached_property
+    def paths(self) -> list[Path]:
+        """Those that its expressions and selections name."""
+        selected = (path for one in self.actions if isinstance(one, Get) for path in one.options.paths or ())
+        return [*(path for one in self.actions for path in paths_in(*trees_of(one))), *selected]
+
+    @cached_property
     def items(self) -> list[Item]:
         """Every item and key, sent or given."""
         return [*(action.attributes for action in self.actions), *chain(*self.given.values())]
@@ -63,6 +73,8 @@ class Draft:
 
     def with_calls(self, calls: dict[int, Call]) -> Scenario:
         changed = {position: call for position, call in calls.items() if call != self.calls[position]}
+        if not changed:
+            return self.scenario
         repeats = {at: one for position, call in changed.items() for at, one in self._repeats(position, call)}
         steps = list(self.scenario.steps)
         for position, call in (repeats | changed).items():

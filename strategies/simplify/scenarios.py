@@ -1,47 +1,42 @@
 """The edits of a scenario, in the order in which they are tried."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...reference.actions import Action, Get, Put, ReadOptions, by_table, trees_of
-from ...reference.documents import fingerprint, member
-from ...reference.expressions.trees import Constant, Tree, paths_in
-from ...reference.items.values import Item, Value
+from ...reference.actions import Action, Get, Put, ReadOptions, by_table
+from ...reference.items.values import Item
 from ...reference.operations import Call
-from ...reference.operations.tokens import TOKEN
 from ...reference.tables import changed
 from ..names import Names
 from ..recipes import condense
-from ..scenario import Scenario, Step
+from ..scenario import Scenario
 from ..tables import HASH
-from .actions import simpler_actions, with_each_leaf
-from .containers import smaller, with_one_changed
+from . import shared
+from .actions import simpler_actions, with_options
+from .containers import FEW, smaller, with_one_changed
 from .draft import Draft, Edit
-from .indexes import paths_of, with_low_indexes
 from .malformed import of_malformed_steps
-from .renaming import of_names
 from .selections import simpler_options
 from .tables import of_tables
-from .texts import of_characters
-from .values import plainer_items, plainer_values, smaller_items
+from .values import plainer_items, smaller_items
 
-_FEW = 8  # the most tables or items that one round tries
 _SHORT_TOKEN = 8  # characters
-Simpler = Callable[[Item], Iterator[Item]]
 
 
 def edits(scenario: Scenario) -> Iterator[Edit]:
     draft = Draft(scenario)
     selects = any(isinstance(action, Get) and action.options.expression for action in draft.actions)
-    yield from _of_outline(scenario)
+    yield from _of_steps(scenario)
     if selects:
         yield partial(_with_spare_attribute, partial(draft.with_actions, _selecting_the_key))
     # Items and indexes go early, since every later trial would have to arrange them.
     yield from _of_calls(draft, _shorter_calls)
+    yield from _of_outline(scenario)
+    yield partial(_without_trimmings, draft)
     yield partial(_without_bystanders, draft)
     yield from (partial(_with_spare_attribute, edit) if selects else edit for edit in of_tables(draft))
-    yield partial(with_low_indexes, draft)
+    yield partial(shared.with_low_indexes, draft)
     yield from _of_calls(draft, _simpler_calls)
     yield from (partial(replace, one) for one in draft.respelled)
     yield from of_malformed_steps(draft)
@@ -49,15 +44,22 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
         yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
     yield partial(_without_unnamed_attributes, draft)
     yield from _of_one_item(draft, smaller_items)
-    yield from _of_shared_values(draft)
-    yield from of_characters(draft)
-    yield from of_names(draft)
+    yield from shared.of_values(draft)
+    yield from shared.of_characters(draft)
+    yield from shared.of_names(draft)
     yield from _of_one_item(draft, plainer_items)
 
 
 def consistently(scenario: Scenario) -> Scenario:
     """With every read a consistent one."""
-    return Draft(scenario).with_actions(partial(_with_options, lambda options: replace(options, consistent=True)))
+    return Draft(scenario).with_actions(partial(with_options, lambda options: replace(options, consistent=True)))
+
+
+def without_orphans(edited: Scenario, original: Scenario) -> Scenario:
+    """Without the attributes that an edit no longer names. Left in the item, they would be new traits of an update."""
+    draft = Draft(edited)
+    gone = _needed(Draft(original)) - _needed(draft)
+    return draft.with_items(lambda _, item: _with_only(item.keys() - gone, item))
 
 
 def with_absent_items_stored(scenario: Scenario) -> Scenario:
@@ -69,14 +71,18 @@ def with_absent_items_stored(scenario: Scenario) -> Scenario:
     return scenario.starting_from(changed(state, keys).stored, names)
 
 
-def _of_outline(scenario: Scenario) -> Iterator[Edit]:
+def _of_steps(scenario: Scenario) -> Iterator[Edit]:
     steps = scenario.steps
     for width in [2**power for power in reversed(range((len(steps) - 1).bit_length()))]:
         for start in range(0, len(steps) - width, width):
             yield partial(replace, scenario, steps=steps[:start] + steps[start + width :])
-    for symbol in scenario.spare_tables:
-        tables = {other: table for other, table in scenario.tables.items() if other != symbol}
-        given = {other: items for other, items in scenario.given.items() if other != symbol}
+
+
+def _of_outline(scenario: Scenario) -> Iterator[Edit]:
+    steps, spare = scenario.steps, scenario.spare_tables
+    for gone in [spare, *([symbol] for symbol in spare)]:
+        tables = {symbol: table for symbol, table in scenario.tables.items() if symbol not in gone}
+        given = {symbol: items for symbol, items in scenario.given.items() if symbol not in gone}
         yield partial(replace, scenario, tables=tables, given=given)
     for old, new in zip(sorted(scenario.tables), ("@a", "@b"), strict=False):
         if new not in scenario.tables:
@@ -101,38 +107,18 @@ def _with_symbols(scenario: Scenario, symbols: dict[str, str]) -> Scenario:
 
 def _with_short_tokens(scenario: Scenario) -> Scenario:
     short: dict[str, str] = {}
-
-    def shorten(step: Step) -> Step:
-        token = member(step.body, TOKEN)
-        if not isinstance(token, str) or len(token) <= _SHORT_TOKEN:
-            return step
-        return replace(step, body=step.body | {TOKEN: short.setdefault(token, f"short{len(short)}")})
-
-    return replace(scenario, steps=tuple(map(shorten, scenario.steps)))
+    return scenario.with_tokens(
+        lambda token: token if len(token) <= _SHORT_TOKEN else short.setdefault(token, f"short{len(short)}")
+    )
 
 
 def _of_calls(draft: Draft, simpler: Callable[[Call], Iterator[Call]]) -> Iterator[Edit]:
     for position, call in draft.calls.items():
-        for one in simpler(call):
-            if orphans := _named(call) - _named(one):
-                yield partial(_without_orphans, partial(draft.with_calls, {position: one}), orphans)
-            yield partial(draft.with_calls, {position: one})
-
-
-def _named(call: Call) -> set[str | int]:
-    """The attributes that its conditions and changes name."""
-    return {path[0] for action in call.actions for path in paths_in(*trees_of(action))}
-
-
-def _without_orphans(edit: Edit, orphans: set[str | int]) -> Scenario:
-    """Without the attributes that an edit no longer names. Left in the item, they would be new traits of an update."""
-    draft = Draft(edit())
-    gone = orphans - _needed(draft)
-    return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name not in gone})
+        yield from (partial(draft.with_calls, {position: one}) for one in simpler(call))
 
 
 def _shorter_calls(call: Call) -> Iterator[Call]:
-    for table, _ in by_table(call.actions)[:_FEW]:
+    for table, _ in by_table(call.actions)[:FEW]:
         yield replace(call, actions=tuple(action for action in call.actions if action.table != table))
     yield from (replace(call, actions=tuple(fewer)) for fewer in smaller(list(call.actions)))
 
@@ -142,11 +128,25 @@ def _simpler_calls(call: Call) -> Iterator[Call]:
     if call.operation.has_expressions:
         yield from (replace(call, actions=tuple(own)) for own in with_one_changed(list(call.actions), simpler_actions))
         return
-    for table, (first, *_) in by_table(call.actions)[:_FEW]:
+    for table, (first, *_) in by_table(call.actions)[:FEW]:
         if isinstance(first, Get):
             for options in simpler_options(first.options):
                 actions = (replace(one, options=options) if one.table == table else one for one in call.actions)
                 yield replace(call, actions=tuple(actions))
+
+
+def _without_trimmings(draft: Draft) -> Scenario:
+    """Without all that seldom matters, at one go."""
+
+    def plain(action: Action) -> Action:
+        action = with_options(lambda options: replace(options, consistent=None), action)
+        return replace(action, returns=None, returns_on_failure=None, spelling=frozenset())
+
+    calls = {at: replace(call, options={}, actions=tuple(map(plain, call.actions))) for at, call in draft.calls.items()}
+    kept = _needed(draft)
+    named = dict[str, list[Item]]() if draft.ends_invalid else _without_bystanders(draft).given
+    given = {symbol: [_with_only(kept, item) for item in items] for symbol, items in named.items()}
+    return replace(draft.with_calls(calls), given=given)
 
 
 def _without_bystanders(draft: Draft) -> Scenario:
@@ -164,15 +164,19 @@ def _without_bystanders(draft: Draft) -> Scenario:
 def _without_unnamed_attributes(draft: Draft) -> Scenario:
     """With only the keys, and the attributes that an expression names."""
     kept = _needed(draft)
-    return draft.with_items(lambda _, item: {name: value for name, value in item.items() if name in kept})
+    return draft.with_items(lambda _, item: _with_only(kept, item))
+
+
+def _with_only(names: Container[str], item: Item) -> Item:
+    return {name: value for name, value in item.items() if name in names}
 
 
 def _needed(draft: Draft) -> set[str | int]:
-    paths = [path for action in draft.actions for path in paths_of(action)]
-    return {path[0] for path in paths} | {name for table in draft.scenario.tables.values() for name, _ in table.key}
+    keys = {name for table in draft.scenario.tables.values() for name, _ in table.key}
+    return {path[0] for path in draft.paths} | keys
 
 
-def _of_one_item(draft: Draft, simpler: Simpler) -> Iterator[Edit]:
+def _of_one_item(draft: Draft, simpler: Callable[[Item], Iterator[Item]]) -> Iterator[Edit]:
     for position, call in draft.calls.items():
         for items in with_one_changed([action.attributes for action in call.actions], simpler):
             yield partial(_with_attributes, draft, position, items)
@@ -186,35 +190,11 @@ def _with_attributes(draft: Draft, position: int, items: list[Item]) -> Scenario
     return draft.with_calls({position: replace(call, actions=actions)})
 
 
-def _of_shared_values(draft: Draft) -> Iterator[Edit]:
-    """A key must change wherever it stands."""
-    items = draft.items
-    values = {
-        fingerprint(value): value for item in items[:_FEW] + items[-_FEW:] for value in list(item.values())[:_FEW]
-    }
-    for old in values.values():
-        for new in plainer_values(old):
-            in_trees = partial(with_each_leaf, partial(_with_constant, old, new))
-            yield partial(draft.with_items, partial(_with_value, old, new), in_trees)
-
-
-def _with_constant(old: Value, new: Value, leaf: Tree) -> Tree:
-    return Constant(new) if leaf == Constant(old) else leaf
-
-
-def _with_value(old: Value, new: Value, _symbol: str, item: Item) -> Item:
-    return {name: new if value == old else value for name, value in item.items()}
-
-
-def _with_options(change: Callable[[ReadOptions], ReadOptions], action: Action) -> Action:
-    return replace(action, options=change(action.options)) if isinstance(action, Get) else action
-
-
 def _selecting_the_key(action: Action) -> Action:
     def change(options: ReadOptions) -> ReadOptions:
         return replace(options, expression=HASH.key[0].name, names=None) if options.expression else options
 
-    return _with_options(change, action)
+    return with_options(change, action)
 
 
 def _with_spare_attribute(edit: Edit) -> Scenario:

@@ -1,10 +1,10 @@
 """Simpler options of a read, and above all simpler projections."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ...reference.actions import ReadOptions
-from ...reference.documents import Path
+from ...reference.documents import Json, Path
 from ...reference.expressions.projection import parse, render
 from ...reference.expressions.syntax import PLACEHOLDER, BadExpression
 from .containers import smaller
@@ -30,19 +30,19 @@ def _simpler_expressions(expression: str, names: dict[str, str]) -> Iterator[str
         return
     yield from (render(fewer) for fewer in smaller(paths) if fewer)
     yield from (render([*paths[:n], path[:-1], *paths[n + 1 :]]) for n, path in enumerate(paths) if path[1:])
-    yield from (render(_with_step(paths, mark, name)) for mark, name in names.items() if name)
+    yield from (render([redirected({mark: name}, path) for path in paths]) for mark, name in names.items() if name)
     yield render(paths)
 
 
-def with_name(options: ReadOptions, old: str, new: str) -> ReadOptions:
-    """Selecting another attribute in place of one."""
-    attributes = options.attributes and [new if name == old else name for name in options.attributes]
-    names = options.names and {mark: new if name == old else name for mark, name in options.names.items()}
+def selecting_others(steps: Mapping[Json, Json], options: ReadOptions) -> ReadOptions:
+    """With other names and indexes in place of some."""
+    attributes = options.attributes and [steps.get(name, name) for name in options.attributes]
+    names = options.names and {mark: steps.get(name, name) for mark, name in options.names.items()}
     expression = options.expression
-    if expression and options.paths and any(old in path for path in parse(expression)):
-        expression = render(_with_step(list(parse(expression)), old, new))
+    if expression and options.paths and any(steps.keys() & path for path in parse(expression)):
+        expression = render([redirected(steps, path) for path in parse(expression)])
     return ReadOptions(options.consistent, attributes, expression, names)
 
 
-def _with_step(paths: list[Path], old: str, new: str) -> list[Path]:
-    return [tuple(new if step == old else step for step in path) for path in paths]
+def redirected(steps: Mapping[Json, Json], path: Path) -> Path:
+    return tuple(steps.get(step, step) for step in path)

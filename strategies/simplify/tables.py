@@ -11,7 +11,7 @@ from ...reference.items.values import Item, Value, canonical
 from ...reference.tables import Table
 from ..scenario import Scenario
 from ..tables import FIXED, HASH, RANGE
-from .actions import with_each_leaf, with_step
+from .actions import with_steps
 from .containers import smaller
 from .draft import Draft, Edit
 
@@ -56,8 +56,7 @@ def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
     def move(action: Action) -> Action:
         if draft.symbol(action.table) != symbol:
             return action
-        for name, new in names.items():
-            action = with_each_leaf(partial(with_step, name, new or name), action)
+        action = with_steps({name: new for name, new in names.items() if new and new != name}, action)
         return replace(action, table=replace(action.table, definition=table))
 
     return replace(draft.with_items(rekey, move), tables={**draft.scenario.tables, symbol: table})

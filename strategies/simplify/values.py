@@ -1,7 +1,7 @@
 """Simpler items and values. They may be invalid, since that is what some findings are about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ...reference.documents import Json, children, is_array, is_object
 from ...reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
@@ -19,7 +19,7 @@ def smaller_items(item: Item) -> Iterator[Item]:
 
 
 def _smaller_values(value: Json) -> Iterator[Value]:
-    kind, content = parts_of(value)
+    kind, content = _parts_of(value)
     if is_object(content) or is_array(content):
         yield from ({kind: less} for less in smaller(content))
         yield from ({kind: less} for less in with_one_changed(content, _smaller_values))
@@ -31,13 +31,13 @@ def plainer_items(item: Item) -> Iterator[Item]:
 
 def _plainer_at_any_depth(value: Json) -> Iterator[Value]:
     yield from plainer_values(value)
-    kind, content = parts_of(value)
+    kind, content = _parts_of(value)
     if kind in ("L", "M") and children(content):
         yield from ({kind: plainer} for plainer in with_one_changed(content, _plainer_at_any_depth))
 
 
 def plainer_values(value: Json) -> Iterator[Value]:
-    kind, content = parts_of(value)
+    kind, content = _parts_of(value)
     if kind and kind != "S":
         yield {"S": "a"}
     if kind in ("L", "M"):
@@ -60,6 +60,28 @@ def shorter_texts(text: Json) -> Iterator[str]:
         yield from smaller(text)
 
 
-def parts_of(value: Json) -> tuple[str, Json]:
-    """No type if it has none, or several."""
-    return unwrap(value) if is_object(value) and len(value) == 1 and value.keys() <= TYPE_NAMES.keys() else ("", None)
+def parts_in(values: Iterable[Json]) -> Iterator[tuple[str, Json]]:
+    """The type and the content of each value, and of those within it."""
+    for kind, content in map(_parts_of, values):
+        yield kind, content
+        if kind in ("L", "M"):
+            yield from parts_in(children(content))
+
+
+def rewritten(change: Callable[[str, Json], Json], value: Json) -> Json:
+    """With what `change` makes of its type and content, and likewise for the values within it."""
+    kind, content = _parts_of(value)
+    if kind == "M":
+        content = {name: rewritten(change, child) for name, child in content.items()}
+    elif kind == "L":
+        content = [rewritten(change, child) for child in content]
+    return {kind: change(kind, content)} if kind else value
+
+
+def _parts_of(value: Json) -> tuple[str, Json]:
+    """No type if it has none, or several, or is a list or a map in name only."""
+    if not (is_object(value) and len(value) == 1 and value.keys() <= TYPE_NAMES.keys()):
+        return "", None
+    kind, content = unwrap(value)
+    is_false = (kind == "L" and not is_array(content)) or (kind == "M" and not is_object(content))
+    return ("", None) if is_false else (kind, content)
