@@ -37,6 +37,7 @@ EXPLAINED = {
     "a batch, by a case without an operation": (ALIKE, {"operation": ""}, BATCH),
     "no operation on either side": (ALIKE, {"operation": ""}, {"operation": ""}),
     "another anomaly of the workload": (RACE, {}, {}),
+    "an anomaly, by one under another rule": (RACE, {"rule": "transact.serializable"}, {}),
     "an anomaly, by an old case's symptom": (RACE, {"symptom": "torn"}, {}),
     "a wrong code, by a refusal": (ECHO, {}, {}),
     "a server error, by one for a valid request": (ECHO, {"symptom": "server-error"}, {"symptom": "server-error"}),
@@ -98,3 +99,18 @@ def test_a_defect_explains(row):
 @pytest.mark.parametrize("row", UNEXPLAINED)
 def test_a_defect_does_not_explain(row):
     assert not explains(*UNEXPLAINED[row])
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ({"traits": [A]}, {}, True),
+        ({}, {"symptom": "altered"}, False),
+        ({}, {"operation": "DeleteItem"}, False),
+        (RACE[0], RACE[1], True),
+        (RACE[0], {}, False),
+        ({}, RACE[1], False),
+    ],
+)
+def test_a_kind_is_a_rule_and_a_symptom_or_any_anomaly(one, other, expected):
+    assert signature(**one).is_of_the_kind(signature(**other)) == expected
