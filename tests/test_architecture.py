@@ -92,3 +92,15 @@ def test_only_a_few_places_know_an_operation_by_name():
     sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
     naming = [path.relative_to(ROOT).as_posix() for path in sources if names.search(path.read_text())]
     assert [path for path in naming if not any(place in path for place in knowing)] == []
+
+
+def test_nothing_outside_the_operations_asks_what_kind_one_is():
+    """It asks for what it needs to know, or lets the operation act."""
+    flags = ("is_batch", "family", "atomic", "partiql")
+    assert not [flag for flag in flags for operation in BY_NAME.values() if hasattr(operation, flag)]
+    classes = {kind.__name__ for operation in BY_NAME.values() for kind in type(operation).__mro__}
+    kinds = "|".join(classes - {"Operation", "ABC", "object"})
+    asking = re.compile(rf'\.heading (==|!=) "|isinstance\([^()]*\b({kinds})\)')
+    sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    found = [path.relative_to(ROOT) for path in sources if asking.search(path.read_text())]
+    assert [path for path in found if {"operations", "dialects", "faults"}.isdisjoint(path.parts)] == []

@@ -42,7 +42,7 @@ _THROTTLED = {
 
 
 class BatchExecuteStatement(OfStatements, Piecemeal):
-    name, tag, family = "BatchExecuteStatement", "batch-execute", "statements"
+    name, tag = "BatchExecuteStatement", "batch-execute"
     member, limit, entry = "Statements", MAX_WRITES, _ENTRY
     shape: shapes.Structure = {"Statements": shapes.ListOf(_ENTRY), "ReturnConsumedCapacity": "String"}
     subjects, areas = IN_A_BATCH, ("batch-execute.",)

@@ -20,7 +20,6 @@ _NEVER_WAIVED = ("value.", "number.", "write.name-and-arn", "wire.", "get.key-va
 
 
 class Batch(Piecemeal):
-    family = "batch"
     heading, race_rule = "batch", "write.atomic"
     has_expressions, may_refuse_halfway = False, True
     limit: int

@@ -244,17 +244,6 @@ class Operation(ABC):
     may_list_no_collections = True  # in ItemCollectionMetrics, anything for tables that have none
     may_repeat_collections = False  # once for each action
 
-    family: Literal["batch", "statements", "single", "transaction"]
-    partiql = False
-
-    @property
-    def is_batch(self) -> bool:
-        return self.family == "batch"
-
-    @property
-    def atomic(self) -> bool:
-        return self.family in ("single", "transaction")
-
     # The request
 
     def members(self, body: Object, shape: Structure, objections: Objections) -> Object:

@@ -33,7 +33,7 @@ _OF_EXPRESSIONS = ("item.", "condition.", "update.")
 
 
 class Single(Operation):
-    family, areas, since = "single", _OF_EXPRESSIONS, "0.2.0"
+    areas, since = _OF_EXPRESSIONS, "0.2.0"
     heading, condition_first_rule = "single", "item.error-order"
     returned_in, refused = "Attributes", Result.FAILED
 

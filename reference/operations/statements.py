@@ -40,7 +40,7 @@ _KEY_FORM = "a key must be given by one equality for each attribute, with the na
 
 
 class OfStatements(Listed):
-    kind, read_only, partiql = Get, False, True
+    kind, read_only = Get, False
     heading, language = "statements", "statement"
     may_match_any_item, may_list_idle_tables = True, False
     entry: shapes.Structure

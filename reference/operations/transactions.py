@@ -29,7 +29,7 @@ _CANCELLED = "Transaction cancelled, please refer cancellation reasons for speci
 
 
 class Transaction(Listed):
-    family, limit = "transaction", MAX_ACTIONS
+    limit = MAX_ACTIONS
     heading, meets_rivals, isolated = "transaction", True, True
     price_factor, itemises_units = 2, True
     may_list_no_collections, may_repeat_collections = False, True
