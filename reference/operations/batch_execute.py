@@ -114,7 +114,7 @@ class BatchExecuteStatement(OfStatements, Piecemeal):
         return [found] if found else [found, None]
 
     def outcome_assertion(self, exam: Examination) -> Assertion | None:
-        if exam.objections:
+        if exam.invalid:
             return None
         errors = [AnyOf([{"Code": one.reason} if one else None for one in choices]) for choices in self.outcomes(exam)]
         return Has(("Responses",), InOrder([{"Error": error} for error in errors]))
