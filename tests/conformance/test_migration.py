@@ -26,7 +26,7 @@ def test_an_entry_of_format_1_does_not_stand_for_a_single_operation():
     lenient.affects = lambda _: True
     report = run(Service(fault=lenient), baseline, rule="wire.base64")
     new = list(filter(report.fails, report.findings))
-    assert new and all(finding.new_rule and not finding.scenario.operation.is_batch for finding in new)
+    assert new and all(finding.new_rule and not finding.scenario.operation.in_first_release for finding in new)
 
 
 def test_the_requests_that_format_2_records_are_still_those_of_the_sweep():
