@@ -218,6 +218,17 @@ def sample(scenario, rule, symptom):
     return export(case_of(f"{scenario.api}/{rule}/{symptom}", scenario, signature))
 
 
+def test_a_statement_that_must_fail_alone_or_with_its_request(monkeypatch):
+    step = Step("BatchExecuteStatement", {"Statements": [{"Statement": """SELECT * FROM "@a" WHERE pk = ''"""}]})
+    source = sample(scenario(step), "statement.key-empty", Symptom.ACCEPTED)
+
+    def answering(reply):
+        return Tampering(lambda request, go: reply if request.operation == step.operation else go(request))
+
+    run(source, Service(fault=answering(error("ValidationException"))), monkeypatch)
+    assert_needs_only_pytest_and_finds(source, answering(json_reply(200, {"Responses": [{}]})), monkeypatch)
+
+
 def test_a_wrong_api_key_is_no_refusal(monkeypatch):
     source = export(case_showing("lenient-write.count-total", "appsync"))
     assert "APPSYNC_API_KEY" in ast.get_docstring(ast.parse(source))
