@@ -19,6 +19,7 @@ from .reader import TableReader
 
 _MOST_IDLE_ITEMS, _MOST_IDLE_BYTES = 8, 3000
 _MOST_LATE_WRITES = 100
+_FEWEST_BATCHED = 4  # puts. What a batch loses here is not judged, so most of its puts should be a scenario's own
 _MOST_BATCHED_BYTES = 500_000  # well inside the limit of every API
 
 
@@ -148,13 +149,13 @@ class TableSetup:
         keys = [{name: item[name] for name, _ in table.key if item.get(name)} for item in deletes]
         # A broken batch could leave a wrong index entry behind, which a scan of the table would not show.
         is_indexed = any(table.entry(index, item) for index in table.indexes for item in (*puts, *deletes))
-        batched = not (singly or is_indexed) and len(puts) + len(keys) > 1
-        batched_puts = puts if batched and len(dump(puts)) < _MOST_BATCHED_BYTES else []
-        if batched:
-            self.client.write_in_batches(lease.name, table, batched_puts, keys)
-        for key in () if batched else keys:
+        batched_keys = [] if singly or is_indexed else keys
+        is_worth_it = len(puts) >= _FEWEST_BATCHED and len(dump(puts)) < _MOST_BATCHED_BYTES
+        batched_puts = puts if is_worth_it and not (singly or is_indexed) else []
+        self.client.write_in_batches(lease.name, table, batched_puts, batched_keys)
+        for key in keys[len(batched_keys) :]:
             self.client.delete(lease.name, table, key)
-        for item in () if batched_puts else puts:
+        for item in puts[len(batched_puts) :]:
             self.client.put(lease.name, item)
 
 
