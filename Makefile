@@ -9,13 +9,13 @@ export AWS_ACCESS_KEY_ID := dummy
 export AWS_SECRET_ACCESS_KEY := dummy
 export AWS_DEFAULT_REGION := us-east-1
 
-.PHONY: run test lint lowest newest interop baselines comparison browser proof bench docs
+.PHONY: run test lint lowest newest interop baselines comparison browser sample proof bench docs
 
 run: $(INSTALLED)  ## A quick check of the bundled server, on all three APIs
 	$(BIN)/dynacheck run reference --api all --effort quick
 
 test: $(INSTALLED)  ## The tests that need nothing but Python
-	$(BIN)/python -m compileall -q conformance reference reports strategies  # they start the command hundreds of times
+	$(BIN)/python -m compileall -q conformance reference reports strategies tests/planted  # they start the command hundreds of times
 	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/interop --ignore tests/browser
 
 lint: $(INSTALLED)
@@ -41,6 +41,11 @@ comparison: $(INSTALLED) .interop/installed  ## The README's comparison; it exit
 
 browser: $(INSTALLED)  ## The HTML pages in Chromium, which must be on the PATH
 	$(BIN)/pytest -q tests/browser
+
+sample: $(INSTALLED)  ## The part of the proof that CI runs
+	$(BIN)/python benchmarks/chaos.py 3
+	$(BIN)/python benchmarks/faults.py --unseen 1 --first
+	$(BIN)/python benchmarks/pairs.py 4
 
 proof: $(INSTALLED) .interop/installed  ## Every planted fault, by a run and by exploration alone; races; pairs; chaos; other seeds
 	$(BIN)/python benchmarks/faults.py --first

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Uses each dependency through the dynacheck and pytest that are on the PATH.
 set -eu
+unset PYTHONDONTWRITEBYTECODE  # the libraries are installed uncompiled, and each command would compile them again
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 cd "$folder"
