@@ -136,8 +136,6 @@ class OverwritesRivalUpserts(_LocksRows):
 
 
 class _OfCatalogue(Racy):
-    rule = "write.atomic"
-
     def affects(self, operation: Operation) -> bool:
         return operation.heading == "batch"
 
@@ -145,7 +143,7 @@ class _OfCatalogue(Racy):
 class LosesWritesBesideNewTables(_OfCatalogue):
     """CreateTable copies the database and swaps the copy in, without what batches have written meanwhile."""
 
-    anomaly = Symptom.LOST_WRITE
+    rule, anomaly = "write.atomic", Symptom.LOST_WRITE
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         if not self.rivals("CreateTable"):
@@ -155,7 +153,7 @@ class LosesWritesBesideNewTables(_OfCatalogue):
 class FailsBatchesBesideNewTables(_OfCatalogue):
     """CreateTable and DeleteTable empty the cache of schemas and fill it again. A batch fails meanwhile."""
 
-    anomaly = Symptom.REJECTED
+    rule, anomaly = "write.atomic", Symptom.REJECTED
 
     def objections(self, exam: Examination, store: Store) -> list[Objection]:
         if self.rivals("CreateTable", "DeleteTable"):
@@ -166,7 +164,7 @@ class FailsBatchesBesideNewTables(_OfCatalogue):
 class NumbersNewTablesWithoutLock(_OfCatalogue):
     """Tables that are created at the same time get one number, so batches write to the first of them."""
 
-    anomaly = Symptom.LOST_WRITE
+    rule, anomaly = "write.atomic", Symptom.LOST_WRITE
 
     def __init__(self) -> None:
         super().__init__()
