@@ -8,9 +8,7 @@ from .scenario import Scenario, Step
 from .sweep import sweep
 
 if TYPE_CHECKING:
-    from .explore.data.items import attributes, values
-    from .explore.sampling import sample
-    from .explore.sequences import invalid_scenarios, scenarios, valid_scenarios
+    from .drawn import attributes, invalid_scenarios, sample, scenarios, valid_scenarios, values
 
 __all__ = [
     "Names", "Scenario", "Step", "attributes", "invalid_scenarios", "sample", "scenarios", "sweep", "valid_scenarios",
@@ -19,8 +17,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Hypothesis is slow to import, and neither the sweep nor a saved case needs it."""
+    """Hypothesis is slow to import, and a run does not need it."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"attributes": "data.items", "values": "data.items", "sample": "sampling"}.get(name, "sequences")
-    return getattr(import_module(f".explore.{module}", __name__), name)
+    return getattr(import_module(".drawn", __name__), name)

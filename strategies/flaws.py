@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from ..reference.apis import MAX_KEY_BYTES
 from ..reference.documents import Json, Object
 from ..reference.items.values import Item, Value
-from ..reference.operations.batches import TABLES
 from ..reference.tables import Table
 from .build import nest
 from .operations.batches import delete, keys, projection, put
@@ -78,24 +77,13 @@ LABELS = [("missing-table", "@missing"), ("missing-table", "@longest")] + [
 ]
 
 
-# What stands in place of a table's entry, and in place of the request's own members.
+# What stands in place of a table's entry.
 ENTRIES: dict[str, list[tuple[str, Json]]] = {
     "write": [("write.empty-list", []), ("write.member-null", None), ("wire.wrong-type", {}), ("wire.wrong-type", "a")],
     "get": [
         ("get.keys-empty", keys()), ("get.keys-missing", {}), ("get.keys-missing", {"keys": [K0]}),
         ("get.keys-missing", {"Keys": None}), ("get.entry-null", None), ("wire.wrong-type", [K0]),
         ("wire.wrong-type", "a"),
-    ],
-}  # fmt: skip
-MEMBERS: dict[str, list[tuple[str, Object]]] = {
-    "write": [
-        ("write.no-request-items", {}), ("write.no-tables", {TABLES: {}}), ("wire.wrong-type", {TABLES: []}),
-        ("write.enum", {"ReturnConsumedCapacity": "ALL"}), ("write.enum", {"ReturnItemCollectionMetrics": "ALL"}),
-        ("wire.wrong-type", {"ReturnConsumedCapacity": True}),
-    ],
-    "get": [
-        ("get.request-items-missing", {}), ("get.request-items-empty", {TABLES: {}}),
-        ("get.capacity-enum", {"ReturnConsumedCapacity": "ALL"}), ("wire.wrong-type", {TABLES: "a"}),
     ],
 }  # fmt: skip
 

@@ -4,31 +4,27 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from string import ascii_lowercase
-from typing import TypeVar
-
-from hypothesis import strategies as st
 
 from ...reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
-from ...reference.apis import MB, Api, Era, Limits, limits_of
+from ...reference.apis import MB, Api, Era, limits_of
 from ...reference.expressions.trees import paths_in
 from ...reference.items.values import Item
 from ...reference.model.expressions import has_heavy_values
 from ...reference.model.open_corners import doubts_about_action
 from ...reference.operations import Call
-from ...reference.operations.statements import open_corners_of
 from ...reference.operations.tokens import TOKEN
+from ...reference.partiql.doubts import open_corners_of
 from ...reference.tables import Place, Table
-from ..build import SYMBOLS, step_of
+from ..build import SYMBOLS, step_of, translate, without_spare_tables
 from ..recipes import expand, expanded_size
-from ..scenario import Step
+from ..scenario import Scenario, Step
 from ..tables import HASH, MAX_TABLES, index_keys, key, scalar
-from .data.items import values
+from .chance import Source
+from .data.items import any_value
 from .data.keys import keys_for
 from .data.stock import Stock
 from .features import Features
 from .swarm import Swarm
-
-T = TypeVar("T")
 
 _CROWD, _LARGE_CROWD = 105, 300  # items
 _MOST_HEAVY, _BYTES_OF_HEAVY_COPIES = 28, 3 * MB  # so that a list of heavy items is over 1 MB, and within 4 MB
@@ -36,14 +32,15 @@ _FIRST_FILLER, _BYTES_OF_COPIES = 100, 150_000
 
 
 class ScenarioBuilder(Swarm):
-    def __init__(self, draw: st.DrawFn, api: Api, limits: Limits, shapes: Sequence[Table], fixed: Features) -> None:
-        super().__init__(draw, fixed)
+    def __init__(self, source: Source, api: Api, era: Era, shapes: Sequence[Table], fixed: Features) -> None:
+        super().__init__(source, fixed)
         self.api: Api = api
-        self.limits = limits
+        self.era: Era = era
+        self.limits = limits_of(api, era)
         self.tables: dict[str, Table] = {}
         self.keys: dict[str, list[Item]] = {}
         self.given: dict[str, list[Item]] = {}
-        self.stock = Stock(self, api, limits)
+        self.stock = Stock(self, api, self.limits)
         # The attributes that the next expression is likely to name.
         self.touched = ["v", *self.stock.operands] if self.is_about("few attributes") else []
         self.has_failed = False  # whether an action of the latest call failed
@@ -101,6 +98,11 @@ class ScenarioBuilder(Swarm):
             self._committed.add(call.options.get(TOKEN))
         return step_of(call)
 
+    def scenario(self, steps: Sequence[Step]) -> Scenario:
+        """Without the steps that its API has no words for."""
+        modern = Scenario("2012-08-10", self.tables, tuple(steps), self.given)
+        return translate(without_spare_tables(modern), self.api, self.era)
+
     def is_open(self, call: Call) -> bool:
         """Whether its expressions would meet the items in a way that no record settles. That would end the scenario."""
         own = [replace(one, attributes=expand(one.attributes)) for one in call.actions if trees_of(one)]
@@ -143,7 +145,7 @@ class ScenarioBuilder(Swarm):
     def _crowd(self, symbol: str) -> list[Item]:
         """Items for the filler keys of a long list. They copy a stored item, so that its conditions suit them."""
         table, stored = self.tables[symbol], self.given.get(symbol, [])
-        like = max(stored, key=self.copies_of) if stored else index_keys(table) | {"v": self.draw(values(self.api))}
+        like = max(stored, key=self.copies_of) if stored else index_keys(table) | {"v": any_value(self, self.api)}
         # A table with indexes is slow to empty.
         count = self.size(_CROWD) if table.indexes else self.pick([self.size(_LARGE_CROWD), _CROWD, _CROWD])
         return [like | one for one in self.fillers(symbol, min(count, self.copies_of(like)))]
@@ -167,15 +169,3 @@ class ScenarioBuilder(Swarm):
         if self.api != "2012-08-10" or not has_others or not self.uses("respelled keys", 4):
             return key
         return {name: {"N": f"{value['N']}e0"} if "N" in value else value for name, value in reversed(key.items())}
-
-
-def built(
-    build: Callable[[ScenarioBuilder], T], api: Api, limits: Era, shapes: Sequence[Table], features: Features
-) -> st.SearchStrategy[T]:
-    """The strategy of what `build` makes with a new builder."""
-
-    @st.composite
-    def drawn(draw: st.DrawFn) -> T:  # it has no arguments, since Hypothesis prints them and tables are long
-        return build(ScenarioBuilder(draw, api, limits_of(api, limits), shapes, features))
-
-    return drawn()

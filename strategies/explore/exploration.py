@@ -2,59 +2,55 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache, partial
-from typing import TypeVar
-from zlib import crc32
-
-from hypothesis import strategies as st
+from functools import partial
 
 from ...reference.apis import Api, Era
 from ...reference.operations import OPERATIONS
 from ...reference.tables import Predecessor, Table
 from ..build import translate
+from ..families import FAMILIES
+from ..families.family import Family
 from ..operations.resolvers import with_flawed_documents
 from ..scenario import Scenario
 from ..tables import HASH, INDEXED, PLAIN, PROJECTED, RANGE
 from ..workloads import WORKLOADS, Workload
 from .bulk import bulk
-from .data.schemas import histories, tables, with_many_indexes
-from .features import COSTLY, switched
+from .chance import Chance, Source, seeded
+from .data.schemas import any_table, with_a_history, with_many_indexes
+from .features import COSTLY
 from .flawed import flawed
-from .kinds import COUNTS, KINDS, MIXED
-from .operations import invalid_batches, invalid_calls
-from .operations.invalid_batches import Planter
-from .sampling import sample
-from .sequences import Family, scenarios, shapes_of
-
-T = TypeVar("T")
+from .kinds import KINDS, MIXED, Kind
+from .placing import Planters
+from .sequences import sequence, shapes_of
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
-_FLAWS_AT_ONCE, _TURNS = 10, 4
+_FLAWS_AT_ONCE = 10
 _ROUND = 8  # so many explorations have every workload, and every magnitude of bulk
 _LARGEST_BULK = 1.1  # times the limit on a reply
-_STORED = switched(on=["full tables"], off=COSTLY)
+_STORED = Kind(on=["full tables"], off=COSTLY)
 _PREDECESSORS: list[Predecessor] = ["same", "other", "reindexed", "none"]  # the last two need indexes
 
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
-    """A run's explorations share its seed, and with it their tables. A family with a chosen operation is drawn."""
-    drawn, families = _drawn_tables(api, seed), _families(api, operations)
+    """It depends on its arguments alone. A run's explorations share its seed, and with it their tables."""
+    families = list(dict.fromkeys(FAMILIES[OPERATIONS[api][name].heading] for name in operations))
+    shapes, source = shapes_of(api, _drawn_tables(api, seed)), seeded(f"{seed}/{api}/{number}")
 
-    def draw(strategy: st.SearchStrategy[T], count: int, part: object) -> list[T]:
-        return sample(strategy, count, crc32(f"{seed}/{api}/{number}/{part}".encode()))
+    def draw(kind: Kind, own: Sequence[Family], tables: Sequence[Table], invalid: bool | None = None) -> Scenario:
+        drawn = iter(
+            partial(sequence, api, limits, tables, own, kind.features, kind.least_steps, invalid, source), None
+        )
+        return next(scenario for scenario in drawn if scenario.steps)
 
-    found: list[Scenario] = []
-    for part, (count, strategy) in _sequences(api, limits, seed, number, families).items():
-        found += draw(strategy, count, part)
-    for part, (planters, is_batch) in enumerate(_planters(api, families, number)):
-        found += draw(flawed(planters, api, limits, shapes_of(api, drawn), is_batch), 1, part)[0]
+    found = [draw(KINDS[kind], own, tables) for kind, own, tables in _sequences(api, seed, number, families, source)]
+    for family, planters in _planters(api, families, number):
+        found += flawed(api, limits, shapes, family, planters, source)
     if api == "appsync":
-        found += with_flawed_documents(*draw(scenarios(api, limits, invalid=False, features=_STORED), 1, "documents"))
+        found += with_flawed_documents(draw(_STORED, families, shapes_of(api), invalid=False))
     else:
-        found += draw(bulk(api, limits, _LARGEST_BULK / 2 ** (number % _ROUND), families), 1, "bulk")
-    for part, workload in enumerate(_workloads(api, operations, number)):
-        [shift] = draw(st.sampled_from([0, 2, 4]), 1, f"race {part}")
-        found.append(translate(workload.scenario(workload.turns, shift), api, limits))
+        found.append(bulk(source, api, limits, _LARGEST_BULK / 2 ** (number % _ROUND), operations))
+    for workload in _workloads(api, operations, number):
+        found.append(translate(workload.scenario(workload.turns, Chance(source).pick([0, 2, 4])), api, limits))
     return found
 
 
@@ -68,66 +64,39 @@ def _workloads(api: Api, operations: Collection[str], number: int) -> list[Workl
 
 
 def _sequences(
-    api: Api, limits: Era, seed: int, number: int, families: list[Family]
-) -> dict[str, tuple[int, st.SearchStrategy[Scenario]]]:
-    """Each kind by its name, with how many of it are drawn."""
+    api: Api, seed: int, number: int, families: list[Family], source: Source
+) -> Iterator[tuple[str, Sequence[Family], Sequence[Table]]]:
+    """The kind of each, its families, and the tables that it chooses from."""
     shapes = shapes_of(api, _drawn_tables(api, seed))
-
-    def of(kind: str, families: Sequence[Family], tables: Sequence[Table] = shapes) -> st.SearchStrategy[Scenario]:
-        features, least = KINDS[kind].features, KINDS[kind].least_steps
-        return scenarios(
-            api, limits, None, tables, families, only_these_tables=True, features=features, least_steps=least
-        )
 
     def in_turn(choices: Sequence[Sequence[Family]], shift: int = 0) -> Sequence[Family]:
         return choices[(number + shift) % len(choices)]
 
-    each_or_all = [*(families[at : at + 1] for at in range(len(families))), families]
     first_or_all = [families[:1], families]
-    found = {
-        "many tables": (1, of("many tables", in_turn(first_or_all))),
-        "marathon": (1, of("marathon", in_turn(each_or_all), PLAIN)),
-    }
+    yield "many tables", in_turn(first_or_all), shapes
+    yield "marathon", in_turn([*([family] for family in families), families]), PLAIN
     # A table with a history is made for one scenario, so there are few such.
     for shift, predecessor in enumerate(_PREDECESSORS[: 2 if api == "2011-12-05" else None]):
-        on_it = partial(of, "history", in_turn(first_or_all, shift))
-        found[f"history {predecessor}"] = 1, st.tuples(histories(api, predecessor)).flatmap(on_it)
+        yield "history", in_turn(first_or_all, shift), [with_a_history(Chance(source), api, predecessor)]
     if api != "2011-12-05":
-        found["many indexes"] = 1, of("many indexes", in_turn(first_or_all), _many_indexes(seed))
-        found["indexed"] = 1, of(["long", "large"][number % 2], families[:1], [INDEXED, PROJECTED])
+        yield "many indexes", in_turn(first_or_all), [with_many_indexes(Chance(seeded(f"{seed}/indexes")))]
+        yield ["long", "large"][number % 2], families[:1], [INDEXED, PROJECTED]
     if api == "2012-08-10":
-        found["heavy"] = 1, of("heavy", in_turn(first_or_all), [HASH, RANGE])
+        yield "heavy", in_turn(first_or_all), [HASH, RANGE]
     if families[1:]:
-        found |= {f"{kind} mixed": (count, of(kind, families)) for kind, count in MIXED.items()}
+        yield from ((kind, families, shapes) for kind, count in MIXED.items() for _ in range(count))
     for family in families:
-        found |= {f"{kind} {family}": (count, of(kind, [family])) for kind, count in COUNTS[family].items()}
-    return found
+        yield from ((kind, [family], shapes) for kind, count in family.kinds.items() for _ in range(count))
 
 
-def _families(api: Api, operations: Collection[str]) -> list[Family]:
-    """The two operations of statements are drawn together."""
-    chosen = [OPERATIONS[api][name] for name in operations]
-    return list(dict.fromkeys(one.heading for one in chosen))
-
-
-def _planters(api: Api, families: list[Family], number: int) -> Iterator[tuple[list[Planter], bool]]:
-    """Groups of planters, each with whether it is for batches.
-
-    Every exploration has all the planters for batches, and a share of the others.
-    """
-    of_batches = [plant for _, plant in invalid_batches.planters(api)] if families != ["statements"] else []
-    of_others = invalid_calls.planters()[number % _TURNS :: _TURNS] if families != ["batch"] else []
-    for planters in (of_batches, of_others):
+def _planters(api: Api, families: list[Family], number: int) -> Iterator[tuple[Family, Planters]]:
+    """This exploration's share of them, in groups."""
+    for family in dict.fromkeys(one for chosen in families for one in (*chosen.borrows, chosen)):
+        planters = family.planters(api)[number % family.turns :: family.turns]
         groups = math.ceil(len(planters) / _FLAWS_AT_ONCE)
-        for group in range(groups):
-            yield planters[group::groups], planters is of_batches
+        yield from ((family, planters[group::groups]) for group in range(groups))
 
 
-@cache
-def _many_indexes(seed: int) -> list[Table]:
-    return sample(with_many_indexes(), 1, seed)
-
-
-@cache
 def _drawn_tables(api: Api, seed: int) -> list[Table]:
-    return sample(tables(api), _DRAWN_TABLES, seed)
+    chance = Chance(seeded(seed))
+    return [any_table(chance, api) for _ in range(_DRAWN_TABLES)]

@@ -29,6 +29,10 @@ Feature = Literal[
 Features = Mapping[Feature, bool]
 
 COSTLY: list[Feature] = ["large items", "large values", "many attributes", "long lists"]  # slow to send or scan
+# Trouble with these would be put down to a flaw beside them.
+AWKWARD: list[Feature] = [
+    "bracketed operands", "spare parentheses", "negations", "spellings", "drawn keys", "respelled keys",
+]  # fmt: skip
 
 
 def switched(on: Iterable[Feature] = (), off: Iterable[Feature] = ()) -> dict[Feature, bool]:

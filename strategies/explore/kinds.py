@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .features import COSTLY, Feature, Features, switched
-from .sequences import MAX_STEPS, Family
+from .sequences import MAX_STEPS
 
 
 class Kind(NamedTuple):
@@ -67,11 +67,5 @@ KINDS = {
     "marathon": Kind(["repeats"], [*COSTLY, "flaws"], MAX_STEPS),
 }
 
-# How many an exploration has of each kind: in one family of operations, and in all families together.
-COUNTS: dict[Family, dict[str, int]] = {
-    "batch": {"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1, "large": 1},
-    "single": {"usual": 3, "dense": 3, "long": 1, "bulky": 2, "narrow": 2, "large": 1},
-    "transaction": {"usual": 4, "replays": 1, "crossed": 1, "long": 1, "bulky": 1},
-    "statements": {"usual": 3, "replays": 1, "crossed": 1, "dense": 3, "long": 1, "bulky": 1},
-}
+# How many an exploration has of each kind in all families together.
 MIXED = {"usual": 4, "close": 3, "narrow": 1, "large": 1}

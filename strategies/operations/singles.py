@@ -1,15 +1,12 @@
 """PutItem, DeleteItem and GetItem. Most of their requests are a batch's last action, sent by itself."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ...reference.documents import Json, is_array, is_object, member
 from ...reference.items.values import Item
-from ..build import scenario
 from ..recipes import condense
 from ..scenario import Scenario, Step
-from ..tables import K0, K1, NEW, OLD
 
 _WRITES = {"PutRequest": ("PutItem", "Item"), "DeleteRequest": ("DeleteItem", "Key")}
 # The rules on one action, which hold whichever operation carries it.
@@ -55,18 +52,3 @@ def _last_read(entry: Json) -> Step | None:
 def sent_singly(batches: Scenario) -> Scenario:
     """Each batch as a single request. Steps that have no such form are dropped."""
     return replace(batches, steps=tuple(filter(None, map(singly, batches.steps))))
-
-
-def scenarios() -> Iterator[tuple[str, Scenario]]:
-    """What no batch can say."""
-    for operation, members in [("PutItem", {"Item": K0 | NEW}), ("DeleteItem", {"Key": K0})]:
-        body = {"TableName": "@a", **members}
-        for value in ("ALL_OLD", "NONE"):
-            for given in ([K0 | OLD], [K1 | OLD]):
-                yield "item.return-all", scenario(Step(operation, body | {"ReturnValues": value}), given=given)
-        for value in ("ALL_NEW", "UPDATED_OLD", "UPDATED_NEW", "EVERYTHING"):
-            yield "item.return-enum", scenario(Step(operation, body | {"ReturnValues": value}), given=[K0 | OLD])
-    for operation, name in [("PutItem", "Item"), ("DeleteItem", "Key"), ("GetItem", "Key")]:
-        for mode in ("NONE", "TOTAL", "INDEXES"):
-            step = Step(operation, {"TableName": "@a", name: K0, "ReturnConsumedCapacity": mode})
-            yield "item.capacity", scenario(step, given=[K0])

@@ -14,33 +14,15 @@ from ...reference.apis import MB, Api, Era, limits_of
 from ...reference.model.traits import Traits
 from ...reference.rules import UNJUDGED, holds
 from ..build import translate
+from ..families import FAMILIES
+from ..families.batches import BATCHES
 from ..operations import resolvers, singles
 from ..operations.carriers import sent_together
 from ..palette import is_valid_in
 from ..scenario import Scenario
-from . import (
-    bad_expressions,
-    conditions,
-    invalid,
-    metering,
-    questions,
-    races,
-    reads,
-    sizes,
-    spellings,
-    statements,
-    transactions,
-    updates,
-    values,
-    wire,
-    writes,
-)
+from . import invalid, metering, races, writes
 from .common import RuleScenarios, SweepScope, first_of_each
 
-_BATCH_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
-_OTHER_AREAS = (conditions, updates, bad_expressions, transactions, statements, spellings)
-_BATCH_GENERATORS = [generator for area in _BATCH_AREAS for generator in area.GENERATORS]
-_OTHER_GENERATORS = [generator for area in _OTHER_AREAS for generator in area.GENERATORS]
 # Exploration sends single requests like these all the time, so only their batches have variations.
 _DRAWN_SINGLY = (writes.lookalikes, writes.indexes, metering.writes)
 
@@ -79,7 +61,7 @@ def _part(build: Callable[[Api, Era, bool], RuleScenarios], api: Api, limits: Er
 
 def _of_batches(api: Api, limits: Era, varied: bool) -> RuleScenarios:
     scope = SweepScope(limits_of(api, limits), varied)
-    for generator in _BATCH_GENERATORS:
+    for generator in BATCHES.sweep:
         modern = _holding(generator(scope), api)
         yield from modern if api == "2012-08-10" else _translated(modern, api, limits)
     if api == "appsync":
@@ -89,7 +71,7 @@ def _of_batches(api: Api, limits: Era, varied: bool) -> RuleScenarios:
 def _of_others(api: Api, limits: Era, varied: bool) -> RuleScenarios:
     """First the batches' own scenarios, sent singly and in transactions."""
     scope = SweepScope(limits_of(api, limits), varied)
-    for generator in (one for one in _BATCH_GENERATORS if one not in races.GENERATORS):
+    for generator in (one for one in BATCHES.sweep if one not in races.GENERATORS):
         batches = _holding(generator(scope), api)
         plain = _holding(generator(replace(scope, varied=False)), api) if varied else batches
         yield from _sent_singly(plain if generator in _DRAWN_SINGLY else batches)
@@ -98,9 +80,9 @@ def _of_others(api: Api, limits: Era, varied: bool) -> RuleScenarios:
             yield from _sent_together(first_of_each(batches, _MOST_IN_TRANSACTIONS))
         if varied and generator in invalid.GENERATORS:
             yield from _sent_together(first_of_each(batches, 1, _kind_of_flaw))
-    yield from singles.scenarios()
-    for generator in _OTHER_GENERATORS:
-        yield from generator(scope)
+    for family in FAMILIES.values():
+        for generator in family.sweep if family is not BATCHES else ():
+            yield from generator(scope)
 
 
 def _holding(probes: RuleScenarios, api: Api) -> list[tuple[str, Scenario]]:

@@ -39,6 +39,9 @@ class SweepScope:
         return choices if self.varied else first_of_each(choices, count, kind)
 
 
+Generator = Callable[[SweepScope], RuleScenarios]
+
+
 def first_of_each(
     choices: Iterable[tuple[str, T]], count: int, kind: Callable[[T], Hashable] = _any_kind
 ) -> Iterator[tuple[str, T]]:

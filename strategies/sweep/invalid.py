@@ -67,6 +67,11 @@ def writes(scope: SweepScope) -> RuleScenarios:
         yield from scope.few_of_each(probes, kind=_traits_of_flaw)
     for rule, request in flaws.malformed_writes(HASH):
         yield rule, scenario(write(put(K1), request))
+    yield from frames_of_writes(scope)
+
+
+def frames_of_writes(scope: SweepScope) -> RuleScenarios:
+    """The flaw is in no single request, but in what is round them."""
     for rule, label in [*((f"write.{rule}", label) for rule, label in flaws.LABELS), ("write.bad-arn", "arn:@spaced")]:
         yield rule, scenario(write_to({"@a": [put(K0)], label: [delete(K0)]}))
         yield rule, scenario(write_to({label: [put(K0)]}))
@@ -175,6 +180,10 @@ def reads(scope: SweepScope) -> RuleScenarios:
             "get.projection-into-key",
             scenario(read(key(RANGE), ProjectionExpression=text), on=INDEXED if text[0] == "g" else RANGE),
         )
+    yield from frames_of_reads(scope)
+
+
+def frames_of_reads(scope: SweepScope) -> RuleScenarios:
     invalid_arns = [("get.arn-invalid", label) for label in ("arn:@spaced", "index-arn:@a")]
     for rule, label in [*((f"get.{rule}", label) for rule, label in flaws.LABELS), *invalid_arns]:
         yield rule, scenario(read_from({label: keys(K0)}), read_from({"@a": keys(K0), label: keys(K0)}))

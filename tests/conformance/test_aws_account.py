@@ -16,8 +16,9 @@ from dynacheck.conformance.target.budget import MOST_PROVISIONED, AwsBudget, Ove
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.server import Service
-from dynacheck.strategies import sample, sweep
-from dynacheck.strategies.explore.data.schemas import tables
+from dynacheck.strategies import sweep
+from dynacheck.strategies.explore.chance import Chance, seeded
+from dynacheck.strategies.explore.data.schemas import any_table
 from dynacheck.strategies.tables import FIXED, GLOBAL, INDEXED
 from support import ROOT
 
@@ -41,7 +42,9 @@ def create(budget, table, on_demand=True):
 def test_no_table_is_provisioned_with_more_than_is_stated():
     budget = AwsBudget(Settings(url="reference"))
     assert all(f"{MOST_PROVISIONED:,} read and write units" in text for text in (str(budget), SAFETY))
-    drawn = sample(tables(API).filter(lambda table: table.throughput and table.indexes[2:]), 20, seed=0)
+    tables = (any_table(Chance(seeded(seed)), API) for seed in range(1000))
+    drawn = [table for table in tables if table.throughput and table.indexes[2:]][:20]
+    assert len(drawn) == 20
     for table in [*FIXED, *drawn]:
         create(budget, table)
     with pytest.raises(OverBudget, match="provisioned units"):

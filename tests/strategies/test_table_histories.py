@@ -10,9 +10,8 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Service
 from dynacheck.reference.tables import Attribute, Index, Table
+from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.explore.kinds import KINDS
-from dynacheck.strategies.explore.sampling import sample
-from dynacheck.strategies.explore.sequences import scenarios
 from dynacheck.strategies.history import former_items, passing_item, predecessor_of
 from dynacheck.strategies.tables import GLOBAL, RANGE
 from support import fault

@@ -1,13 +1,12 @@
-"""Strategies for text, attribute values and items. Each is built once, to keep drawing cheap.
+"""Drawing text, attribute values and items.
 
 A large value is made from a few drawn parts and a count, since drawing each of its elements would take too long.
 """
 
 from base64 import b64encode
+from collections.abc import Callable
 from functools import cache
 from itertools import cycle, islice
-
-from hypothesis import strategies as st
 
 from ....reference.apis import Api
 from ....reference.items.values import Item, Value
@@ -16,6 +15,7 @@ from ...palette import EMPTIES, NAMES, OPERANDS, suits, values_of
 from ...recipes import binary_of, repeat
 from ...spelling import WORDS, names_around, strings_around
 from ...tables import scalar
+from ..chance import Chance, sizes_up_to
 
 # First and last code points: letters, all of ASCII, and one block for each way in which text can be mishandled.
 _BLOCKS = [
@@ -29,85 +29,95 @@ _OWN_WORDS = [
     "type", "meta", "ttl", "size",
 ]  # fmt: skip
 _OWN_MARKS = ["", "_", "__", ":", "#", "$"]
+_OWN_NAMES = [mark + word for word in _OWN_WORDS for mark in _OWN_MARKS]
+_WORDY_NAMES = [name for word in WORDS for name in [*names_around(word), f"a {word} b"]]
+_WORDY_TEXTS = [text for word in WORDS for text in strings_around(word)]
 _MANY_ELEMENTS, _MOST_ELEMENTS = 300, 1100
 _MOST_CHARACTERS, _MOST_LEVELS = 2000, 26
 
 
-def sizes_up_to(most: int) -> list[int]:
-    """Each about a third more than the last, so that small and large ones are equally likely by magnitude."""
-    return sorted({min(round(1.3**power), most) for power in range(most.bit_length() * 3)} | {most})
-
-
-@cache
-def sizes(most: int) -> st.SearchStrategy[int]:
-    return st.sampled_from(sizes_up_to(most))
-
-
-def _often_largest(most: int) -> st.SearchStrategy[int]:
+def _often_largest(chance: Chance, most: int) -> int:
     """What breaks past some size breaks at the largest too."""
-    return st.sampled_from(sizes_up_to(most) + [most] * 8)
+    return chance.pick(sizes_up_to(most) + [most] * 8)
 
 
-@cache
-def texts() -> st.SearchStrategy[str]:
-    # Not st.text, which first builds a table of all Unicode and caches it in the working directory.
-    return st.lists(st.sampled_from(_CHARACTERS), min_size=1, max_size=6).map("".join)
+def _text(chance: Chance) -> str:
+    return "".join(chance.pick(_CHARACTERS) for _ in chance.times(1, 6))
 
 
-def _decimal(sign: str, digits: int, scale: int) -> str:
-    whole, fraction = divmod(digits, 10**scale)
-    return f"{sign if digits else ''}{whole}.{fraction:0{scale}}".rstrip("0").rstrip(".")
+def _number(chance: Chance, api: Api) -> str:
+    """In its normal spelling. AppSync's are short, since its precision is not documented."""
+    most_digits, most_places = {"appsync": (8, 4), "2011-12-05": (37, 36)}.get(api, (38, 40))
+    choices = "9" if chance.rarely(32) else "0123456789"
+    digits = int("".join(chance.pick(choices) for _ in range(chance.size(most_digits))))
+    sign, places = chance.pick(["", "-"]) if digits else "", 1 + chance.number(most_places)
+    whole, fraction = divmod(digits, 10**places)
+    return f"{sign}{whole}.{fraction:0{places}}".rstrip("0").rstrip(".")
 
 
-def numbers(api: Api = "2012-08-10") -> st.SearchStrategy[str]:
-    """In their normal spelling. AppSync's are short, since its precision is not documented."""
-    digits, scale = {"appsync": (10**8, 4), "2011-12-05": (10**37, 36)}.get(api, (10**38, 40))
-    return st.builds(_decimal, st.sampled_from(["", "-"]), st.integers(0, digits - 1), st.integers(1, scale))
+def content(chance: Chance, api: Api, kind: str) -> str:
+    """Of a string, a number or a binary. None is empty, so they suit keys too."""
+    if kind == "B":
+        return b64encode(bytes(chance.number(256) for _ in chance.times(1, 6))).decode()
+    return _text(chance) if kind == "S" else _number(chance, api)
 
 
-@cache
-def scalars(api: Api, kind: str) -> st.SearchStrategy[str]:
-    """None is empty, so they suit keys too."""
-    binaries = st.binary(min_size=1, max_size=6).map(lambda data: b64encode(data).decode())
-    return {"S": texts(), "N": numbers(api), "B": binaries}[kind]
+def any_value(chance: Chance, api: Api) -> Value:
+    """A valid one, of any type that the API has."""
+
+    def known() -> Value:
+        return chance.pick(values_of(api))
+
+    def free() -> Value:
+        return {(kind := chance.pick("SNB")): content(chance, api, kind)}
+
+    def container(element: Callable[[], Value]) -> Value:
+        if chance.rarely(2):
+            return {"M": {_name(chance): element() for _ in chance.times(0, 3)}}
+        return {"L": [element() for _ in chance.times(0, 3)]}
+
+    containers = [] if api == "2011-12-05" else ["flat", "nested"]
+    match chance.pick(["known"] * 4 + ["free", "free", "set", "wordy", *containers]):
+        case "known":
+            return known()
+        case "free":
+            return free()
+        case "set":
+            kind = chance.pick("SNB")
+            return {f"{kind}S": list(dict.fromkeys(content(chance, api, kind) for _ in chance.times(1, 3)))}
+        case "wordy":
+            return {"S": chance.pick(_WORDY_TEXTS)}
+        case "flat":
+            return container(lambda: free() if chance.mostly(4) else known())
+        case _:
+            return container(lambda: container(known) if chance.mostly(3) else known())
 
 
-@cache
-def values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
-    """Valid attribute values of every type that the API has."""
-    palette = st.sampled_from(values_of(api))
-    free = st.one_of([st.fixed_dictionaries({kind: scalars(api, kind)}) for kind in "SNB"])
-    members = {kind: st.lists(scalars(api, kind), min_size=1, max_size=3, unique=True) for kind in "SNB"}
-    sets = st.one_of([st.fixed_dictionaries({f"{kind}S": content}) for kind, content in members.items()])
-    wordy = st.fixed_dictionaries({"S": st.sampled_from([text for word in WORDS for text in strings_around(word)])})
-    choices: list[st.SearchStrategy[Value]] = [palette] * 4 + [free, free, sets, wordy]
-    if api != "2011-12-05":
-        choices += [_containers(palette | free), _containers(palette | _containers(palette))]
-    return st.sampled_from(choices).flatmap(lambda choice: choice)
-
-
-@cache
-def large_values(api: Api = "2012-08-10") -> st.SearchStrategy[Value]:
+def large_value(chance: Chance, api: Api) -> Value:
     """Long, wide or deep, and none over about 20 KB."""
-    counts = st.sampled_from([*sizes_up_to(_MANY_ELEMENTS), *[_MANY_ELEMENTS] * 7, _MOST_ELEMENTS])
-    few = st.lists(st.sampled_from(values_of(api)), min_size=1, max_size=3)
-    long = st.one_of(
-        st.builds(_long_string, texts(), st.sampled_from("xé🐢"), _often_largest(_MOST_CHARACTERS)),
-        _often_largest(_MOST_CHARACTERS).map(lambda size: {"B": binary_of(size + 2)}),
-    )
-    choices = [
-        long,
-        long.map(lambda value: {f"{kind}S": [text] for kind, text in value.items()}),
-        *(st.builds(wide_set, st.just(kind), counts) for kind in "SNB"),
-    ]
-    if api != "2011-12-05":
-        levels = _often_largest(_MOST_LEVELS)
-        choices += [
-            *[st.builds(wide, few, counts).map(lambda members: {"L": list(members.values())})] * 2,
-            st.builds(wide, few, counts).map(lambda members: {"M": members}),
-            st.builds(_deep, st.sampled_from(values_of(api)) | long, st.sampled_from(["L", "M", "LM", "MML"]), levels),
-        ]
-    return st.sampled_from(choices).flatmap(lambda choice: choice)
+    count = chance.pick([*sizes_up_to(_MANY_ELEMENTS), *[_MANY_ELEMENTS] * 7, _MOST_ELEMENTS])
+    containers = [] if api == "2011-12-05" else ["L", "L", "M", "deep"]
+    match shape := chance.pick(["long", "long member", "SS", "NS", "BS", *containers]):
+        case "long":
+            return _long(chance)
+        case "long member":
+            return {f"{kind}S": [text] for kind, text in _long(chance).items()}
+        case "L" | "M":
+            members = wide([chance.pick(values_of(api)) for _ in chance.times(1, 3)], count)
+            return {shape: members if shape == "M" else list(members.values())}
+        case "deep":
+            kinds = (chance.pick(["L", "M", "LM", "MML"]) * _MOST_LEVELS)[: _often_largest(chance, _MOST_LEVELS)]
+            return nest(_long(chance) if chance.mostly(3) else chance.pick(values_of(api)), kinds)
+        case _:
+            return wide_set(shape[0], count)
+
+
+def _long(chance: Chance) -> Value:
+    count = _often_largest(chance, _MOST_CHARACTERS)
+    if chance.rarely(2):
+        return {"B": binary_of(count + 2)}
+    ends = _text(chance)
+    return {"S": ends + repeat(chance.pick("xé🐢"), count) + ends}
 
 
 @cache
@@ -119,11 +129,11 @@ def leaves(api: Api) -> list[Value]:
 
 def record(kinds: str, mark: str, leaf: Value) -> Value:
     """A document with leaves beside the way down at each level. Those with the same `kinds` have the same paths."""
-    value: Value = {"S": mark}
+    inner: Value = {"S": mark}
     for level, kind in enumerate(reversed(kinds)):
-        members: Item = {"a": value, "b": {"S": f"{mark}{level}"}, "n": {"N": str(level)}, "v": leaf}
-        value = {"M": members} if kind == "M" else {"L": list(members.values())}
-    return value
+        members: Item = {"a": inner, "b": {"S": f"{mark}{level}"}, "n": {"N": str(level)}, "v": leaf}
+        inner = {"M": members} if kind == "M" else {"L": list(members.values())}
+    return inner
 
 
 def wide(few: list[Value], count: int) -> Item:
@@ -131,38 +141,18 @@ def wide(few: list[Value], count: int) -> Item:
     return {f"e{serial}": value for serial, value in enumerate([*(scalar("S", n) for n in range(count)), *few])}
 
 
-def _long_string(ends: str, middle: str, count: int) -> Value:
-    return {"S": ends + repeat(middle, count) + ends}
-
-
 def wide_set(kind: str, count: int) -> Value:
     return {f"{kind}S": [scalar(kind, serial)[kind] for serial in range(count)]}
 
 
-def _deep(leaf: Value, kinds: str, levels: int) -> Value:
-    return nest(leaf, (kinds * levels)[:levels])
-
-
-@cache
-def attributes(api: Api = "2012-08-10") -> st.SearchStrategy[Item]:
+def attributes(chance: Chance, api: Api) -> Item:
     """An item without its key."""
-    return st.lists(st.tuples(names(), values(api)), max_size=3).map(dict)
+    return {_name(chance): any_value(chance, api) for _ in chance.times(0, 3)}
 
 
-@cache
-def names() -> st.SearchStrategy[str]:
-    plain = st.sampled_from("vwx")
-    return st.sampled_from([plain] * 6 + [odd_names()] * 3).flatmap(lambda choice: choice)
-
-
-@cache
-def odd_names() -> st.SearchStrategy[str]:
-    own = [mark + word for word in _OWN_WORDS for mark in _OWN_MARKS]
-    long = st.builds(str.__add__, st.sampled_from(["n" * 70, "n" * 230]), texts())
-    wordy = [name for word in WORDS for name in [*names_around(word), f"a {word} b"]]
-    return st.one_of(st.sampled_from(NAMES), st.sampled_from(own), st.sampled_from(wordy), texts(), long)
-
-
-def _containers(element: st.SearchStrategy[Value]) -> st.SearchStrategy[Value]:
-    lists = st.fixed_dictionaries({"L": st.lists(element, max_size=3)})
-    return lists | st.fixed_dictionaries({"M": st.lists(st.tuples(names(), element), max_size=3).map(dict)})
+def _name(chance: Chance) -> str:
+    if not chance.rarely(3):
+        return chance.pick("vwx")
+    if chance.mostly(5) and chance.mostly(4):
+        return chance.pick(chance.pick([NAMES, _OWN_NAMES, _WORDY_NAMES]))
+    return chance.pick(["", "", "n" * 70, "n" * 230]) + _text(chance)

@@ -12,7 +12,7 @@ from ...palette import JOINED, KEY_FAMILIES, suits
 from ...recipes import binary_of, expand, text_of
 from ...tables import key
 from ..swarm import Swarm
-from .items import scalars
+from .items import content
 
 _MOST_KEYS = 6
 _SHORTEST_LIMIT = min(MAX_KEY_BYTES)
@@ -29,7 +29,7 @@ def keys_for(swarm: Swarm, table: Table, api: Api) -> list[Item]:
     for (_, kind), limit in zip(table.key, MAX_KEY_BYTES, strict=False):
         # A hash key may be the range key of an index.
         start = _start(swarm, kind, _SHORTEST_LIMIT if table.indexes else limit)
-        parts.append([start + swarm.draw(scalars(api, kind)) for _ in range(3)])
+        parts.append([start + content(swarm, api, kind) for _ in range(3)])
     keys = map(table.attributes_of, product(*parts))
     return list({fingerprint(expand(one)): one for one in keys}.values())[:_MOST_KEYS]
 
@@ -43,7 +43,7 @@ def _start(swarm: Swarm, kind: str, limit: int) -> str:
 
 
 def index_key(swarm: Swarm, kind: str, api: Api) -> Value:
-    return {kind: _start(swarm, kind, _SHORTEST_LIMIT) + swarm.draw(scalars(api, kind))}
+    return {kind: _start(swarm, kind, _SHORTEST_LIMIT) + content(swarm, api, kind)}
 
 
 @lru_cache(maxsize=32)  # a hunt draws ever more tables

@@ -11,7 +11,7 @@ from ...palette import OPERANDS, TWINS, suits
 from ...recipes import condense, expand
 from ...tables import HASH, index_keys
 from ..swarm import Swarm
-from .items import attributes, large_values, leaves, record, values, wide
+from .items import any_value, attributes, large_value, leaves, record, wide
 from .keys import index_key
 from .near import neighbours, nudged
 
@@ -59,24 +59,24 @@ class Stock:
         swarm = self._swarm
         is_dense = swarm.is_about("dense")
         if swarm.is_about("bulky"):  # and little else, so that expressions have to do with these
-            item = {name: swarm.draw(large_values(self._api)) for name in "vw"}
+            item = {name: large_value(swarm, self._api) for name in "vw"}
         elif swarm.is_about("few attributes"):
             item = {name: swarm.pick(choices) for name, choices in self.operands.items()}
         elif swarm.has("operands"):
             item = {name: swarm.pick(choices) for name, choices in self.operands.items() if is_dense or swarm.rarely(2)}
             if swarm.rarely(3):
-                item.update(swarm.draw(attributes(self._api)))
+                item.update(attributes(swarm, self._api))
         else:
-            item = swarm.draw(attributes(self._api))
+            item = attributes(swarm, self._api)
         if swarm.uses("twins", 4):
             item["v"] = swarm.pick(_twins(self._api))
         if self._api != "2011-12-05" and swarm.uses("records", 1 if swarm.is_about("records") else 3):
             kinds = (swarm.pick(["M", "M", "ML", "LM"]) * _MOST_LEVELS)[: swarm.size(_MOST_LEVELS)]
             item |= {name: record(kinds, name, swarm.pick(leaves(self._api))) for name in "pq"}
         if swarm.uses("large values", 2 if is_dense else 6):
-            item[swarm.pick("vw")] = swarm.draw(large_values(self._api))
+            item[swarm.pick("vw")] = large_value(swarm, self._api)
         if swarm.uses("many attributes", 3 if swarm.is_about("long lists") else 16):
-            item |= wide([swarm.draw(values(self._api))], swarm.size(_MOST_ATTRIBUTES))
+            item |= wide([any_value(swarm, self._api)], swarm.size(_MOST_ATTRIBUTES))
         return item
 
     def _padded(self, item: Item, table: Table) -> Item:
@@ -106,7 +106,7 @@ class Stock:
             return {"S": "y" * (self._large_size(HASH, {}) // 2)}
         if swarm.uses("sizes near a unit", 4):
             return {"S": "x" * swarm.pick(_NEAR_A_UNIT)}
-        return expand(swarm.draw(values(self._api))) if swarm.rarely(2) else swarm.pick(OPERANDS)
+        return expand(any_value(swarm, self._api)) if swarm.rarely(2) else swarm.pick(OPERANDS)
 
     def _index_keys(self, table: Table) -> Item:
         swarm = self._swarm

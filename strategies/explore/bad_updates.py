@@ -1,16 +1,21 @@
 """Drawing updates whose expression is sound, and whose result no table can hold."""
 
 from collections.abc import Callable
+from functools import partial
 
-from ....reference.actions import Update
-from ....reference.apis import KB, MAX_DEPTH
-from ....reference.expressions.trees import At, Constant, Node, Tree, at, node
-from ....reference.items.values import Item, Value
-from ....reference.tables import Table
-from ...build import nest
-from ...recipes import text_of
-from ...tables import HASH, INDEXED, index_keys, scalar
-from ..builder import ScenarioBuilder
+from ...reference.actions import Update
+from ...reference.apis import KB, MAX_DEPTH
+from ...reference.expressions.trees import At, Constant, Node, Tree, at, node
+from ...reference.items.values import Item, Value
+from ...reference.operations import Operation
+from ...reference.tables import Table
+from ..build import nest
+from ..operations.carriers import send
+from ..recipes import text_of
+from ..scenario import Step
+from ..tables import HASH, INDEXED, index_keys, scalar
+from .builder import ScenarioBuilder
+from .placing import Place, Planters
 
 _SERIAL = 98  # of a key that no valid request has
 _COPIED_BYTES = 16 * KB
@@ -90,7 +95,23 @@ def _too_large(builder: ScenarioBuilder) -> Update:
     return Update(builder.ref(symbol), key, tuple(node("SET", at(f"c{serial}"), at("f")) for serial in copies))
 
 
-KINDS = (
-    _of_the_key, _mistyped_index_key, _empty_index_key, _copied_index_key, _into_a_key, _overflowing, _too_deep,
-    _too_large,
-)  # fmt: skip
+def bad_updates(operation: Operation, place: Place | None = None) -> Planters:
+    """`place` is for an operation with a list of actions."""
+
+    def plant(draw: Callable[[ScenarioBuilder], Update], builder: ScenarioBuilder) -> Step:
+        alone = send(operation, update := draw(builder))
+        return place(builder, update.table.name, alone) if place and builder.rarely(2) else alone
+
+    return [(rule, partial(plant, draw)) for rule, draw in _KINDS]
+
+
+_KINDS = [
+    ("update.key", _of_the_key),
+    ("update.index-key-literal", _mistyped_index_key),
+    ("update.index-key-empty", _empty_index_key),
+    ("update.index-key-computed", _copied_index_key),
+    ("update.parent", _into_a_key),
+    ("update.overflow", _overflowing),
+    ("update.depth", _too_deep),
+    ("update.item-size", _too_large),
+]

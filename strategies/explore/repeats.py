@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from ....reference.actions import Action, Delete, Get, trees_of
-from ....reference.operations import Call
-from ....reference.operations.tokens import TOKEN
-from ....reference.operations.transact import TRANSACT_WRITE
-from ...build import step_of
-from ...operations.carriers import as_statement
-from ...recipes import expand
-from ...scenario import Step
-from ..actions import with_other_values
-from ..builder import ScenarioBuilder
-from .valid_calls import new_token
+from ...reference.actions import Action, Delete, Get, trees_of
+from ...reference.operations import Call
+from ...reference.operations.tokens import TOKEN
+from ...reference.operations.transact import TRANSACT_WRITE
+from ..build import step_of
+from ..operations.carriers import as_statement
+from ..recipes import expand
+from ..scenario import Step
+from .actions import with_other_values
+from .builder import ScenarioBuilder
+from .calls import new_token
 
 
 def some_repeat(builder: ScenarioBuilder, calls: list[Call]) -> Call | None:

@@ -1,0 +1,81 @@
+"""The flaws that any list of actions can have, whether it is a transaction or a batch of statements."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from ...reference.actions import Action, Delete
+from ...reference.apis import KB
+from ...reference.operations import Call
+from ...reference.operations.lists import Listed
+from ..build import step_of
+from ..operations.carriers import TRANSACTIONS, send
+from ..scenario import Step
+from .builder import ScenarioBuilder
+from .placing import Planters, with_action
+
+Draw = Callable[[ScenarioBuilder], Call]
+
+_MOST_VALID = 20  # actions beside a flaw
+_SPARE = 96  # the serial of a key that no valid request has, and no first flaw
+_MOST_RESENT_BYTES = 50 * KB
+
+
+def with_room(call: Call) -> Call:
+    return replace(call, actions=call.actions[:_MOST_VALID])
+
+
+def of_any_list(operation: Listed, valid: Draw) -> Planters:
+    common: Planters = [
+        (operation.duplicate_rule, partial(_duplicate, valid)),
+        ("write.key-schema", partial(misfit, valid, _with_bad_key)),
+    ]
+    return [*common, *common, ("write.missing-table", partial(misfit, valid, _on_a_missing_table))]
+
+
+def _duplicate(valid: Draw, builder: ScenarioBuilder) -> Step:
+    call = with_room(valid(builder))
+    again = builder.pick(call.actions)
+    if not call.operation.read_only and not builder.number(2) and again.needs != "nothing":
+        again = Delete(again.table, {name: again.attributes[name] for name, _ in again.table.definition.key})
+    return with_action(builder, call, again)
+
+
+def misfit(valid: Draw, spoil: Callable[[ScenarioBuilder, Action], Action], builder: ScenarioBuilder) -> Step:
+    """One action or two do not fit their tables."""
+    call = valid(builder)
+    actions = list(call.actions)
+    for position in builder.some(range(len(actions)), 2):
+        actions[position] = spoil(builder, actions[position])
+    return step_of(replace(call, actions=tuple(actions)))
+
+
+def _on_a_missing_table(_: ScenarioBuilder, action: Action) -> Action:
+    return replace(action, table=replace(action.table, label="@missing"))
+
+
+def _with_bad_key(builder: ScenarioBuilder, action: Action) -> Action:
+    """It lacks a part, or has one in another type."""
+    name, kind = builder.pick(key := action.table.definition.key)
+    if key[1:] and builder.rarely(3):
+        return replace(action, attributes={other: value for other, value in action.attributes.items() if other != name})
+    return replace(action, attributes=action.attributes | {name: {"N" if kind == "S" else "S": "1"}})
+
+
+def with_a_second_flaw(builder: ScenarioBuilder, step: Step) -> list[list[Step]]:
+    """A flawed transaction that writes is followed by one with another flaw, and by one with both flaws."""
+    operation = next((one for one in TRANSACTIONS if one.name == step.operation), None)
+    if (
+        operation is None
+        or operation.member not in step.body
+        or b"SELECT" in step.text
+        or step.size > _MOST_RESENT_BYTES
+        or step.risky
+    ):
+        return [[step]]
+    symbol = builder.pick(list(builder.tables))
+    delete = Delete(builder.ref(symbol), builder.fillers(symbol, 1, _SPARE)[0])
+    choices = [[_on_a_missing_table(builder, delete)], [_with_bad_key(builder, delete)], [delete, delete]]
+    second = send(operation, *builder.pick(choices))
+    first, last = (one.body[operation.member] for one in builder.pick([(step, second), (second, step)]))
+    return [[step, second, replace(second, body={operation.member: first + last})]]

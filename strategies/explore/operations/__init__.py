@@ -1,1 +1,0 @@
-"""Drawing each operation's requests, valid and invalid."""

@@ -1,0 +1,33 @@
+"""What the sweep and exploration need to know of a family of operations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...reference.actions import Get
+from ...reference.apis import Api
+from ...reference.operations import Call
+from ..explore.builder import ScenarioBuilder
+from ..explore.features import AWKWARD, COSTLY, Features, switched
+from ..explore.placing import Planters
+from ..scenario import Step
+from ..sweep.common import Generator
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    sweep: Sequence[Generator]
+
+    # Its sequences
+    calls: Sequence[Callable[[ScenarioBuilder], Call]]  # each draws a valid one. A common one is listed more often
+    read: Callable[[list[Get]], list[Step]]  # these items, in as few steps as it can
+    mean_steps: int  # enough to spread the cost of filling and emptying tables, and fewer if a step takes many draws
+    kinds: Mapping[str, int]  # how many sequences of each kind an exploration has of this family alone
+
+    # Its flaws
+    planters: Callable[[Api], Planters]
+    turns: int = 4  # so many explorations share its planters out
+    round_a_flaw: Callable[[ScenarioBuilder, Step], list[list[Step]]] = lambda _, step: [[step]]  # the steps to send
+    beside_flaws: Features = field(
+        default_factory=lambda: switched(on=["few keys", "operands"], off=["full tables", *COSTLY, *AWKWARD])
+    )
+    borrows: Sequence["Family"] = ()  # the families whose flawed requests it sends too
