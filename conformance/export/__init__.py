@@ -19,7 +19,7 @@ from ...reports.evidence import evidence_of
 from ...strategies import Names
 from ...strategies.recipes import condense
 from . import client, play, sequence, values
-from .checks import Variable, check_of, needs_the_model, race_of
+from .checks import Variable, check_of, is_left_open, needs_the_model, race_of
 from .rehearsal import Rehearsal
 
 _WIDTH = 116
@@ -66,6 +66,14 @@ def test_{name}(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 '''
+_SKIPPED = '''"""{id}"""
+
+import pytest
+
+
+def test_{name}():
+    pytest.skip("the records leave the answer to its request open")
+'''
 _TARGET = 'os.environ["DYNAMODB_ENDPOINT"]'
 _APPSYNC_TARGET = (
     f'os.environ["APPSYNC_ENDPOINT"], "--store", {_TARGET}, "--api-key", os.getenv("APPSYNC_API_KEY", "da2-dummy")'
@@ -82,6 +90,8 @@ def export(case: Case) -> str:
             target=_APPSYNC_TARGET if case.api == "appsync" else _TARGET,
         )
     rehearsal = Rehearsal(case)
+    if is_left_open(rehearsal):
+        return _SKIPPED.format(id=case.id, name=name)
     data = race_of(rehearsal) if case.mode == "race" else {"check": check_of(rehearsal)}
     # The ARNs of its own tables are for the test to ask the server.
     own = rehearsal.scenario.tables

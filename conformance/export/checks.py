@@ -50,6 +50,15 @@ def needs_the_model(case: Case) -> bool:
     return not is_of_batches or len(case.tables) > 1 or may_be_a_rate or symptom is Symptom.GARBLED
 
 
+def is_left_open(rehearsal: Rehearsal) -> bool:
+    """An older case may be about an answer that is no longer judged. Even so, a refusal must change nothing."""
+    exam, symptom = rehearsal.last.verdict.exam, rehearsal.symptom
+    always_holds = (
+        symptom.stops_the_server or symptom is Symptom.HALF_APPLIED or rehearsal.case.rule.startswith("wire.")
+    )
+    return bool(exam.unjudged) and not exam.invalid and not always_holds
+
+
 def check_of(rehearsal: Rehearsal) -> Check:
     *earlier, last = (_step(rehearsal, exchange) for exchange in rehearsal.exchanges)
     verdict, stated = rehearsal.last.verdict, _assertions(rehearsal)

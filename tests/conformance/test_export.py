@@ -229,6 +229,13 @@ def test_a_statement_that_must_fail_alone_or_with_its_request(monkeypatch):
     assert_needs_only_pytest_and_finds(source, answering(json_reply(200, {"Responses": [{}]})), monkeypatch)
 
 
+def test_an_answer_that_is_left_open_is_neither_passed_nor_failed(monkeypatch):
+    step = Step("BatchExecuteStatement", {"Statements": [{"Statement": """UPDATE "@a" REMOVE a.x WHERE pk = 'k0'"""}]})
+    source = sample(scenario(step, given=[K0]), "statement.set-on-item", Symptom.ACCEPTED)
+    with pytest.raises(pytest.skip.Exception, match="open"):
+        run(source, Service(), monkeypatch)
+
+
 def test_a_wrong_api_key_is_no_refusal(monkeypatch):
     source = export(case_showing("lenient-write.count-total", "appsync"))
     assert "APPSYNC_API_KEY" in ast.get_docstring(ast.parse(source))
