@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from ..reference.apis import Api, Era
 from ..reference.model.traits import Trait
+from ..reference.operations import OPERATIONS
 from ..reference.rules import SEVERITIES
 from ..reports.case import Case, Fate, HandWritten
 from ..reports.finding import Finding
@@ -37,8 +38,11 @@ class Result:
         return self.fate in ("fails", "blocked")
 
 
+PENDING = Result("unchecked", "its case passes, but the other requests that failed for it were not sent")
+
+
 def replay(run: Run, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Result]]:
-    """Each result as soon as it is final. The other requests are sent together, since findings share many."""
+    """A result for each case, and then another for each that was PENDING, whose other requests are sent together."""
     mended: dict[tuple[Lookup, Api, Era], list[Trial]] = {}
     for trial in trials:
         case = trial.case
@@ -46,8 +50,8 @@ def replay(run: Run, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Result]]:
         result = _saved(run, case) if isinstance(case, Case) else _hand_written(run, case)
         if result.fate == "passes" and trial.lookup and trial.failures:
             mended.setdefault((trial.lookup, case.api, case.limits), []).append(trial)
-        else:
-            yield trial, result
+            result = PENDING
+        yield trial, result
     for (lookup, api, limits), own in mended.items():
         run.target.adopt(limits)
         answers = _send_again(run, api, frozenset[str]().union(*(trial.failures for trial in own)), lookup)
@@ -72,7 +76,7 @@ def _send_again(run: Run, api: Api, failures: Probes, lookup: Lookup) -> Answers
     """A run sends only the steps of its own operations, so each choice of those that the report suggests is tried."""
     answers = Answers()
     scopes = [run.settings.operation, lookup.report.scope.operations, lookup.report.operations.get(api, [])]
-    for operations in dict.fromkeys(map(tuple, scopes)):
+    for operations in dict.fromkeys(tuple(scope or OPERATIONS[api]) for scope in scopes):
         left = frozenset(failure for failure in failures if probe_of(failure) not in answers)
         for job, scenario in scenarios_behind(left, api, run.settings.model_copy(update={"operation": operations})):
             outcome, probes = run.play(scenario), probes_of(job, scenario)

@@ -8,7 +8,7 @@ from ...reports.render.terminal import print_finding, say
 from ...reports.text import count, one_line
 from ..engine import Run
 from ..lookup import Trial
-from ..replaying import Result, replay
+from ..replaying import PENDING, Result, replay
 from ..target import Target
 from .front import err, out
 from .progress import watching
@@ -23,7 +23,10 @@ def replay_on(target: Target, trials: list[Trial], verbose: bool) -> int:
         watch.announce(name, "replaying", count(len(trials), "case"))
         for done, (trial, result) in enumerate(replay(run, trials), 1):
             results[trial] = result
-            watch.announce(name, "replaying", f"{done} of {count(len(trials), 'case')} done")
+            if done < len(trials):
+                watch.announce(name, "replaying", f"{done} of {count(len(trials), 'case')} done")
+            elif done == len(trials) and PENDING in results.values():
+                watch.announce(name, "sending the other requests that failed")
     _print_cases(results, verbose)
     for text in run.problems + run.notes:
         say(out, target.redact(text), "yellow")

@@ -107,12 +107,12 @@ def test_a_fix_of_the_smallest_case_alone_does_not_look_whole():
         assert done.returncode == 0 and f"FIXED  {defect.id}\n" in done.stdout and "could not" not in done.stdout
 
 
-def test_a_finding_does_not_pass_while_a_request_that_failed_cannot_be_built():
+def test_a_finding_does_not_pass_while_a_request_that_failed_cannot_be_built(monkeypatch):
     report = run(Service(fault=fault("merges-puts")), rule="write.put-replaces", operation="BatchWriteItem")
-    report.findings[0].failures |= {"write.put-replaces:000000-abc"}  # as another version's
+    monkeypatch.setattr("dynacheck.conformance.replaying.scenarios_behind", lambda *_: [])  # as in another version
     write_report(report, Path("dynacheck-report"))
     done = invoke("replay", "reference", "*")
-    assert done.returncode == 3 and "its case passes, but 1 of the" in done.stdout and "FIXED" not in done.stdout
+    assert done.returncode == 3 and "could not be judged again" in done.stdout and "FIXED" not in done.stdout
     assert done.stdout.endswith("1 case: 0 failing, 0 passing, 1 not checked\n")
 
 
