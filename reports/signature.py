@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ..reference.deviations import ANOMALIES, Deviation, Symptom
 from ..reference.documents import Json, fingerprint
-from ..reference.model.traits import EASILY_MISSED, GLOBAL_INDEX, LAGGING, NUMBER_KEY, Trait
+from ..reference.model.traits import BARE_EARLIER_VERSION, EASILY_MISSED, GLOBAL_INDEX, LAGGING, NUMBER_KEY, Trait
 from ..reference.operations import BY_NAME
 
 _MISSING_THE_ITEM = (Symptom.NOT_APPLIED, Symptom.NOT_RETURNED, Symptom.CORRUPTED)
@@ -99,6 +99,12 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
 
     def _generalises(self, other: "Signature") -> bool:
         """The other is the same deviation, of a request that has at least the same traits."""
+        if (
+            other.symptom is Symptom.STALE
+            and other.rule == BARE_EARLIER_VERSION.rule
+            and self.has(BARE_EARLIER_VERSION)
+        ):
+            return True  # the same read, of a fuller item
         return self.rule == other.rule and self.symptom == other.symptom and _are_among(self.traits, other.traits)
 
     def _is_echoed_by(self, other: "Signature") -> bool:

@@ -10,7 +10,7 @@ from ..finding import Finding
 from ..handles import portable, replay_command
 from ..text import one_line, visible
 from .passages import plain_finding
-from .summary import JUDGED, baseline_changes, headline, lacks, options, remarks, sentence
+from .summary import JUDGED, balance, baseline_changes, lacks, options, remarks, sentence
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -35,7 +35,7 @@ def junit(report: Report, folder: PurePath) -> str:
                 _rule(_case(suite, api, rule.id), rule, report, by_rule.get((api, rule.id), []), portable(folder))
     if report.problems or report.fixed or report.lost or lacks(report):
         _run(xml.SubElement(root, "testsuite", name="dynacheck run", time="0"), report)
-    said = [f"{sentence(headline(report))}.", advice(report), *remarks(report), *baseline_changes(report)]
+    said = [f"{sentence(balance(report))}.", advice(report), *remarks(report), *baseline_changes(report)]
     xml.SubElement(root[0], "system-out").text = visible("\n".join(filter(None, said)))
     for element in (root, *root):
         element.attrib |= {attribute: str(len(element.findall(f".//{tag}"))) for attribute, tag in _COUNTED.items()}

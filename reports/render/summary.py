@@ -67,6 +67,11 @@ def tally(report: Report) -> str:
 
 def headline(report: Report) -> str:
     """What follows the verdict."""
+    return "; ".join([balance(report), *lacks(report)])
+
+
+def balance(report: Report) -> str:
+    """The defects, and how they stand to the baseline."""
     defects, parts = work_list(report), [tally(report)]
     found = Counter(map(standing, defects))
     if defects and has_baseline(report):
@@ -87,7 +92,7 @@ def headline(report: Report) -> str:
         kinds = Counter(kind for kind, _ in updates(report))
         said = [f"{kinds[kind]} {kind}" for kind in ("added", "dropped", "changed")]
         parts.append("baseline: " + ", ".join(said + [f"{kinds['refused']} refused"] * bool(kinds["refused"])))
-    return "; ".join([*parts, *lacks(report)])
+    return "; ".join(parts)
 
 
 def sentence(text: str) -> str:

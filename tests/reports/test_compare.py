@@ -136,7 +136,8 @@ def test_defects_are_counted_by_their_effect_and_by_what_an_sdk_can_send(emulato
     )
     counts = [len(work_list(report)) for report in emulators.targets.values()]
     assert effects.pop("all") == counts == [sum(column) for column in zip(*effects.values(), strict=True)]
-    assert all(20 < len(work_list(report)) < len(report.findings) for report in emulators.targets.values())
+    assert counts == [75, 33, 29]
+    assert [len(report.findings) for report in emulators.targets.values()] == [209, 92, 68]
     assert effects["crash or hang"][2] > 0 and for_sdks["crash or hang"] == [0, 0, 0]
     assert 0 < for_sdks["invalid request accepted"][1] < effects["invalid request accepted"][1]
 
