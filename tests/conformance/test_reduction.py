@@ -181,7 +181,7 @@ def test_an_earlier_version_of_nothing_but_its_key_is_blamed_on_consistency(api)
     overwrite = translate(scenario(*steps, given=[key(HASH)]), api)
     with Run(Target(Settings(url="reference", api=api), Service(fault=fault("reads-old-versions")))) as session:
         findings = session.perform(Job(api, "explore-01", lambda: [overwrite]))
-    assert {finding.rule for finding in findings} == {"get.consistent-read"}
+    assert [finding.rule for finding in findings] == ["get.consistent-read"]
 
 
 def test_a_misspelled_number_is_blamed_on_the_write_and_not_on_the_read():
