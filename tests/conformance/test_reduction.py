@@ -21,9 +21,10 @@ from dynacheck.reference.server.faults.fault import Fault
 from dynacheck.reference.tables import Attribute, Index, Table
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
+from dynacheck.strategies.explore.chance import seeded
 from dynacheck.strategies.explore.flawed import flawed
-from dynacheck.strategies.explore.operations.invalid_batches import planters
 from dynacheck.strategies.explore.sequences import shapes_of
+from dynacheck.strategies.families.batches import BATCHES as BATCH_FAMILY
 from dynacheck.strategies.operations.batches import delete, projection, put, read, write
 from dynacheck.strategies.operations.carriers import (
     changes,
@@ -43,8 +44,9 @@ from support import Tampering, body_of, error, fault, hunt, ids, json_reply, run
 @cache
 def explored(seed):
     """Valid and invalid batches, and more with the one flaw that a planted fault needs."""
-    plant = dict(planters("2012-08-10"))["write.key-schema"]
-    flaws = sample(flawed([plant], "2012-08-10", "documented", shapes_of("2012-08-10"), True), 12, seed)
+    api, source = "2012-08-10", seeded(seed)
+    planters = [one for one in BATCH_FAMILY.planters(api) if one[0] == "write.key-schema"][:1]
+    flaws = [flawed(api, "documented", shapes_of(api), BATCH_FAMILY, planters, source) for _ in range(12)]
     return sample(scenarios(), 40, seed) + [own[0] for own in flaws]
 
 

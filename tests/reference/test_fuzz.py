@@ -18,9 +18,9 @@ from dynacheck.reference.judge import audit, judge
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.store import StoredTable
-from dynacheck.strategies import Names, sample, scenarios
+from dynacheck.strategies import Names, families, sample, scenarios
+from dynacheck.strategies.explore.chance import seeded
 from dynacheck.strategies.explore.flawed import flawed
-from dynacheck.strategies.explore.operations import invalid_batches, invalid_calls
 from dynacheck.strategies.tables import HASH, PLAIN, PROJECTED, index_keys, key
 from support import FAMILIES, Client, drawn, error
 
@@ -75,12 +75,12 @@ def test_the_server_and_the_judge_survive_any_request(some, data):
     assert all(found.summary for found in judge(scenario.state(names), request, reply, scenario.api).deviations)
 
 
-@pytest.mark.parametrize("is_batch", [True, False])
-def test_the_judge_survives_any_error_to_one_flaw_or_two(is_batch):
+@pytest.mark.parametrize("family", families.FAMILIES.values(), ids=families.FAMILIES)
+def test_the_judge_survives_any_error_to_one_flaw_or_two(family):
     api = "2012-08-10"
-    planters = [plant for _, plant in invalid_batches.planters(api)] if is_batch else invalid_calls.planters()
+    planters = family.planters(api)
     for start in range(0, 20, 4):
-        [drawn] = sample(flawed(planters[start::20], api, "documented", PLAIN, is_batch), 1, start)
+        drawn = flawed(api, "documented", PLAIN, family, planters[start::20], seeded(start))
         for scenario, code in product(drawn, [VALIDATION, NOT_FOUND, CANCELLED]):
             names = Names.of(scenario.tables)
             request = scenario.steps[-1].request(scenario.dialect, names)

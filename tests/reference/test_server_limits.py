@@ -4,7 +4,7 @@ import pytest
 
 from dynacheck.conformance.runner.client import definition_of
 from dynacheck.reference.tables import Attribute, Index, Table
-from dynacheck.strategies import sample
+from dynacheck.strategies.explore.chance import Chance, seeded
 from dynacheck.strategies.explore.data.schemas import with_many_indexes
 from dynacheck.strategies.tables import HASH, RANGE
 from support import Client
@@ -96,7 +96,7 @@ def test_no_index_is_added_beyond_the_quota(client):
 
 
 def test_exploration_reaches_the_quotas_and_stays_within_them():
-    tables = sample(with_many_indexes(), 30, seed=0)
+    tables = [with_many_indexes(Chance(seeded(seed))) for seed in range(30)]
     for quota, local in [(20, False), (5, True)]:
         assert max(sum(one.local == local for one in table.indexes) for table in tables) == quota
     assert {create(Client(), table).status for table in tables} == {200}
