@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .items.values import Item
+
+if TYPE_CHECKING:
+    from .operations.searches.pages import Page
 
 ARN_PREFIX = "arn:aws:dynamodb:us-east-1:000000000000:table/"  # where no target has said another
 INDEX_KINDS = ("GlobalSecondaryIndexes", "LocalSecondaryIndexes")
@@ -134,6 +137,7 @@ class State(Mapping[str, Contents]):
     tables: Mapping[str, Contents]
     tokens: Mapping[str, TokenUse] = field(default_factory=dict[str, TokenUse])
     region: str = region_of(ARN_PREFIX)
+    pages: tuple["Page", ...] = ()  # the latest of Query and Scan, with which later ones must agree
 
     def __getitem__(self, name: str) -> Contents:
         return self.tables[name]
@@ -164,4 +168,4 @@ def changed(state: State, changes: Changes) -> State:
     for (name, key), item in changes.items():
         tables.setdefault(name, {})[key] = item
     after = {name: state[name].after(items) for name, items in tables.items()}
-    return State({**state.tables, **after}, state.tokens, state.region)
+    return State({**state.tables, **after}, state.tokens, state.region, state.pages)

@@ -15,7 +15,7 @@ from secrets import token_hex
 
 from ...reference.actions import Action
 from ...reference.documents import Json
-from ...reference.tables import State, TokenUse
+from ...reference.tables import State
 from ...strategies import Names, Scenario
 from .outcome import Inconclusive, Unsupported
 from .pool import CreationFailed, Lease
@@ -37,7 +37,7 @@ class Tables:
         self.knowledge = Knowledge.KNOWN
         self.seen: Mapping[str, list[Json]] = {}  # what the last audit read, by table
         self.misspelled: set[str] = set()  # those that hold the right items, but not in the model's spelling
-        self._tokens: Mapping[str, TokenUse] = {}
+        self._last = State({})  # for what it knows beside the items
         lent: dict[str, Lease] = {}
         try:
             self._lend(scenario, fresh, lent)
@@ -50,14 +50,15 @@ class Tables:
 
     @property
     def state(self) -> State:
-        return State({lease.name: lease.contents for lease in self.leases}, self._tokens, self.names.region)
+        tables = {lease.name: lease.contents for lease in self.leases}
+        return State(tables, self._last.tokens, self.names.region, self._last.pages)
 
     @property
     def late_writes(self) -> list[Action]:
         return self._setup.client.late_writes.on(lease.name for lease in self.leases)
 
     def assume(self, state: State) -> None:
-        self._tokens = state.tokens
+        self._last = state
         for lease in self.leases:
             lease.contents = state[lease.name]
 

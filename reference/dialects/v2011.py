@@ -29,6 +29,13 @@ _SHAPES: dict[str, shapes.Structure] = {
     "PutItem": {"TableName": "String", "Item": shapes.ITEM, "ReturnValues": "String"},
     "DeleteItem": {"TableName": "String", "Key": KEY, "ReturnValues": "String"},
     "GetItem": {"TableName": "String", "Key": KEY, **_SELECTION},
+    "Scan": {
+        "TableName": "String",
+        "AttributesToGet": _SELECTION["AttributesToGet"],
+        "Limit": "Integer",
+        "ExclusiveStartKey": KEY,
+        "Count": "Boolean",
+    },
 }
 _UNPROCESSED = ("UnprocessedItems", "UnprocessedKeys")
 
@@ -70,8 +77,10 @@ class V2011(V2012):
         modern = super()._read(body, operation, state, objections)
         if "RequestItems" in modern:
             modern["RequestItems"] = _map_keys(modern["RequestItems"], named)
-        if "Key" in modern:
-            modern["Key"] = named(modern.get("TableName", ""), modern["Key"])
+        for name in modern.keys() & {"Key", "ExclusiveStartKey"}:
+            modern[name] = named(modern.get("TableName", ""), modern[name])
+        if modern.pop("Count", False):
+            modern["Select"] = "COUNT"
         return modern | {"ReturnConsumedCapacity": "TOTAL"}
 
     def _shape(self, operation: Operation) -> shapes.Structure:
@@ -98,6 +107,8 @@ class V2011(V2012):
 
     def encode_reply(self, body: Object, exam: Examination, choose: Chooser) -> Object:
         older = {name: value for name, value in body.items() if name not in ("ConsumedCapacity", "Responses")}
+        if "LastEvaluatedKey" in older:
+            older["LastEvaluatedKey"] = self.encode_key(older["LastEvaluatedKey"], exam.tables[0].definition)
         if not exam.operation.unprocessed:
             return older | {UNITS: member(body, "ConsumedCapacity", "CapacityUnits")}
         responses: Object = {label: {"Items": items} for label, items in body.get("Responses", {}).items()}

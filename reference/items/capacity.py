@@ -12,7 +12,7 @@ from .values import Item
 
 READ_UNIT = 4 * KB
 # No record says whether an index entry's documented storage overhead counts towards capacity.
-_INDEX_OVERHEAD = 100
+INDEX_OVERHEAD = 100
 
 
 class Units(NamedTuple):
@@ -54,8 +54,8 @@ def index_cost(table: Table, index: Index, old: Item | None, new: Item | None) -
     if before == after:
         return Units()
     if before and after and any(before[name] != after[name] for name, _ in index.key):
-        return add([write_cost(before, None, _INDEX_OVERHEAD), write_cost(None, after, _INDEX_OVERHEAD)])
-    return write_cost(before, after, _INDEX_OVERHEAD)
+        return add([write_cost(before, None, INDEX_OVERHEAD), write_cost(None, after, INDEX_OVERHEAD)])
+    return write_cost(before, after, INDEX_OVERHEAD)
 
 
 def _units(item: Item | None, unit: int, overhead: int = 0) -> Units:

@@ -26,6 +26,8 @@ from .verdict import Verdict
 
 __all__ = ["Deviation", "Prepared", "Verdict", "audit", "audit_index", "judge", "judge_reply", "prepare"]
 
+_PAGES_KEPT = 200
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -86,6 +88,8 @@ def _judge_success(verdict: Verdict, reply: Reply) -> None:
     if not judge_reasons(verdict, reply, as_meant(verdict, reading.reasons)):
         _lose_track(verdict)
         return
+    if reading.page:
+        verdict.possible = Possible(replace(verdict.before, pages=(*verdict.before.pages[-_PAGES_KEPT:], reading.page)))
     if reading.lag:
         verdict.lag(*reading.lag)
     if reading.results is not None:

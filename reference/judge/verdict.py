@@ -85,6 +85,11 @@ class Verdict:
         return replace(self.exam.call, actions=tuple(skipped)) if skipped and self._has_settled_any else None
 
     @property
+    def next_page(self) -> Call | None:
+        """What a walk asks next. There is nothing after a page that is wrong or stale."""
+        return self.reading.page.following if self.reading and self.reading.page else None
+
+    @property
     def _has_settled_any(self) -> bool:
         """A statement that failed has had its answer too."""
         return any(claim.result in (Result.DONE, Result.FAILED) for claim in self.claims)

@@ -46,17 +46,17 @@ def with_expressions(action: Action, members: Object, objections: Objections) ->
     """The action with the condition and the changes that its members give it."""
     texts = {member: members[member] for member in _LANGUAGES if member in members}
     names, values = members.get(_NAMES), members.get(_VALUES)
-    found = [*_check_styles(members, texts), *_check_maps(names, values, texts, objections)]
+    found = [*_check_styles(members, texts), *check_maps(names, values, texts, objections)]
     trees: dict[str, Sequence[Node]] = {}
     if all(one.certainty == "open" for one in found):
         for member, text in reversed(texts.items()):
-            trees[member] = _read(member, text, names or {}, values or {}, found)
+            trees[member] = read_expression(member, text, names or {}, values or {}, found)
             if len(text) > KB:
                 objections.spelling.add(traits.LONG_EXPRESSION.under("item.expression-size"))
     if any(one.certainty != "open" for one in found):
         objections.unreadable.add(action.position)
     else:
-        found += [*_check_usage(texts, names or {}, values or {}), *_check_weight(trees, objections)]
+        found += [*check_usage(texts, names or {}, values or {}), *check_weight(trees, objections)]
         found += check_sums(trees.get("UpdateExpression", ()))
     objections.add(*found, *check_return_on_failure(members), table=action.table.label, position=action.position)
     action = replace(
@@ -85,11 +85,11 @@ def check_return_on_failure(members: Object) -> Iterator[Objection]:
         yield replace(objection, stage=Stage.VALUES, traits=tags("on-failure"))
 
 
-def _read(
+def read_expression(
     member: str, text: str, names: Mapping[str, str | None], values: Item, found: list[Objection]
 ) -> Sequence[Node]:
     """Its trees, as far as there are any. What is wrong with it is added to `found`."""
-    language, trees = _LANGUAGES[member], list[Node]()
+    language, trees = _LANGUAGES.get(member, "condition"), list[Node]()
     try:
         written = parse_update(text) if language == "update" else [parse_condition(text)]
         trees = resolve_all(written, names, values)
@@ -116,7 +116,7 @@ def _check_styles(members: Object, texts: Object) -> Iterator[Objection]:
         yield Objection("item.other-member", f"dynacheck's server does not implement {legacy[0]}")
 
 
-def _check_maps(
+def check_maps(
     names: dict[str, str | None] | None, values: Item | None, texts: Object, objections: Objections
 ) -> Iterator[Objection]:
     if not texts:
@@ -165,7 +165,7 @@ def _levels(value: Value | None) -> int:
     return 1 + max(map(_levels, inner), default=0)
 
 
-def _check_usage(texts: Object, names: Object, values: Object) -> Iterator[Objection]:
+def check_usage(texts: Object, names: Object, values: Object) -> Iterator[Objection]:
     used = {mark for text in texts.values() for mark in _MARK.findall(text)}
     for member, marks, kind in [(_NAMES, names, ""), (_VALUES, values, "value")]:
         if unused := [mark for mark in marks if mark not in used]:
@@ -179,7 +179,7 @@ def _unused(member: str, marks: list[str], kind: str) -> Objection:
     )
 
 
-def _check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -> Iterator[Objection]:
+def check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -> Iterator[Objection]:
     in_all = sum(map(_weight, distinct(value for own in trees.values() for value in constants_in(*own))))
     if in_all > MB // 2:
         objections.spelling.add(traits.LARGE_CONSTANTS)

@@ -14,8 +14,8 @@ from .traits import tags
 
 DUPLICATES = "Provided list of item keys contains duplicates"
 MISMATCH = "The provided key element does not match the schema"
-_NOT_VALID = "One or more parameter values are not valid. "
-_TOO_LONG = (
+NOT_VALID = "One or more parameter values are not valid. "
+TOO_LONG = (
     "Size of hashkey has exceeded the maximum size limit of2048 bytes",
     "Aggregated size of all range keys has exceeded the size limit of 1024 bytes",
 )
@@ -42,9 +42,9 @@ def _bad_part(attributes: Item, table: Table, position: int, area: str) -> Objec
         problem = "wrong-type" if name in attributes else "missing"
         return Objection(f"{area}.key-schema", MISMATCH, Stage.KEYS).tagged(problem)
     if text:
-        return Objection(f"{area}.key-size", INVALID + _TOO_LONG[position], Stage.KEYS).tagged(binary, multibyte(text))
+        return Objection(f"{area}.key-size", INVALID + TOO_LONG[position], Stage.KEYS).tagged(binary, multibyte(text))
     rule, problem = "get.key-empty-value" if area == "get" else "write.key-empty", f"{empty_key(kind)} Key: {name}"
-    return Objection(rule, _NOT_VALID + problem, Stage.KEYS, wordings=(problem,)).tagged(binary)
+    return Objection(rule, NOT_VALID + problem, Stage.KEYS, wordings=(problem,)).tagged(binary)
 
 
 def in_words_of_a_put(objection: Objection, action: Action) -> Objection:
@@ -79,7 +79,7 @@ def check_index_key(item: Item, index: Index, position: int) -> Iterator[Objecti
         yield objection.tagged("null" if found == "NULL" else "")
     elif not text:
         message = (
-            f"{_NOT_VALID}A value specified for a secondary index key is not supported. "
+            f"{NOT_VALID}A value specified for a secondary index key is not supported. "
             f"{empty_key(kind)} IndexName: {index.name}, IndexKey: {name}"
         )
         yield Objection("write.index-key-empty", message, Stage.KEYS, traits=traits).tagged(_binary(kind))

@@ -43,7 +43,7 @@ class Objection:
     """A reason to refuse a request.
 
     A target must act on a certain one. It may act on the others; the bundled server does so on the likely ones, and
-    never on an open one, which only says that the outcome is not on record.
+    never on a possible one, nor on an open one, which only says that the outcome is not on record.
     """
 
     rule: str
@@ -52,7 +52,7 @@ class Objection:
     code: str = VALIDATION
     traits: Traits = frozenset()
     wordings: tuple[str, ...] = ()  # AWS's message contains one of these; by default, `message`
-    certainty: Literal["certain", "likely", "unlikely", "open"] = "certain"
+    certainty: Literal["certain", "likely", "unlikely", "possible", "open"] = "certain"
     table: str = ""  # as the request names it
     position: int = 0  # among the actions
     reason: str = "ValidationError"  # its code where a reply reports on each action

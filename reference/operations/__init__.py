@@ -7,6 +7,7 @@ from .batch_write import BATCH_WRITE
 from .execute_transaction import EXECUTE_TRANSACTION
 from .operation import Call, Examination, Operation
 from .resolvers import RESOLVER_DELETE, RESOLVER_GET, RESOLVER_PUT
+from .searches import QUERY, SCAN
 from .single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
 from .transact import TRANSACT_GET, TRANSACT_WRITE
 
@@ -29,6 +30,8 @@ OPERATIONS: dict[Api, dict[str, Operation]] = {
         TRANSACT_GET,
         BATCH_EXECUTE,
         EXECUTE_TRANSACTION,
+        QUERY,
+        SCAN,
     ),
     "2011-12-05": _by_name(BATCH_WRITE, BATCH_GET),
     "appsync": _by_name(RESOLVER_PUT, RESOLVER_DELETE, RESOLVER_GET),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from ..actions import CONDITION_REASON, Action, Effect, Get, TableRef, Update, by_table, is_blind, perform
 from ..apis import Api
@@ -28,6 +28,9 @@ from ..rules import holds
 from ..rules.subjects import Subjects
 from ..tables import Place, State, TokenUse
 from .table_guard import Bind
+
+if TYPE_CHECKING:
+    from .searches.pages import Page
 
 FIRST_RELEASE = "0.1.0"
 ONGOING = "Transaction is ongoing for the item"
@@ -183,6 +186,7 @@ class Reading:
     metrics: Json = None
     # If it has judged the items itself: those that it found stale, and what is wrong if they never catch up.
     lag: tuple[Deviation, Sequence[Place]] | None = None
+    page: "Page | None" = None  # of a search
 
 
 class Chance(Protocol):
@@ -201,13 +205,17 @@ class Server(Protocol):
         """Each by itself, and some perhaps not at all."""
         ...
 
+    def run_search(self, exam: Examination) -> list[Effect]:
+        """Here the effects are those of one page."""
+        ...
+
 
 class Operation(ABC):
     """The defaults are those of an operation whose actions happen whole or not at all."""
 
     name: str
     tag: str  # in the id of a finding whose rule does not say which operation it is about
-    heading: Literal["batch", "single", "transaction", "statements"]  # under which a comparison lists it
+    heading: Literal["batch", "single", "transaction", "statements", "search"]  # under which a comparison lists it
     kind: type[Action]  # of the action that `plainest` sends
     shape: Structure
     read_only: bool

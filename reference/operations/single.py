@@ -10,24 +10,26 @@ from ..documents import Json, Object, is_object, member
 from ..http import CONDITION_FAILED, VALIDATION, Answer, Refusal
 from ..model import shapes
 from ..model.constraints import NOT_NULL, check_enums, constraint, enum_constraint, find_table
-from ..model.expressions import LEGACY, members_of, with_expressions
+from ..model.expressions import LEGACY, members_of, open_corner, with_expressions
 from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
 from ..model.open_corners import note_open_corners
 from ..model.selection import check_selection, check_styles
 from ..rules.subjects import READING, WRITING, Subjects
 from ..tables import State
-from .metering import consumed
+from .metering import collections, consumed
 from .operation import Call, Chooser, Examination, Operation, Reading, Reason, Result
 from .table_guard import Bind, rename_string
 
 _RETURN_VALUES = ("ALL_NEW", "UPDATED_OLD", "ALL_OLD", "NONE", "UPDATED_NEW")
 _WRITING: shapes.Structure = {
     "ReturnValues": "String",
+    "ReturnItemCollectionMetrics": "String",
     **shapes.CONDITIONAL,
     "Expected": "Any",
     "ConditionalOperator": "Any",
 }
+_OPTIONS = ("ReturnConsumedCapacity", "ReturnItemCollectionMetrics")
 _REASONS = {CONDITION_FAILED: CONDITION_REASON, VALIDATION: "ValidationError"}
 _OF_EXPRESSIONS = ("item.", "condition.", "update.")
 
@@ -54,7 +56,9 @@ class Single(Operation):
     def decode(self, body: Object, state: State, objections: Objections) -> Call:
         check_enums(body, objections)
         objections.add(*self._check_return_values(body.get("ReturnValues", "NONE")))
-        options = {name: body[name] for name in ["ReturnConsumedCapacity"] if name in body}
+        options = {name: body[name] for name in _OPTIONS if name in body}
+        if options.get("ReturnItemCollectionMetrics", "NONE") != "NONE":
+            objections.add(open_corner("item.other-member"))
         if absent := [name for name in ("TableName", self._member) if name not in body]:
             subject = f"null at '{absent[0][0].lower()}{absent[0][1:]}'"
             objections.add(constraint("item.member-absent", subject, NOT_NULL, Stage.PRESENCE))
@@ -145,6 +149,8 @@ class Single(Operation):
                 body["Item" if self.read_only else "Attributes"] = effect.returned
             if exam.call.capacity != "NONE":
                 body["ConsumedCapacity"] = consumed(exam, effect.action.table, effects, choose)
+        for [collection] in collections(exam, effects, choose).get("ItemCollectionMetrics", {}).values():
+            body["ItemCollectionMetrics"] = collection
         return body
 
     def refusal(self, exam: Examination, objections: Sequence[Objection]) -> Refusal:

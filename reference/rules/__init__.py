@@ -4,13 +4,13 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from ..apis import Api
-from . import appsync, expressions, get, item, metering, statements, transact, values, wire, write
+from . import appsync, expressions, get, item, metering, searches, statements, transact, values, wire, write
 from .rule import SEVERITIES, Evidence, Rule, Severity
 from .unjudged import UNJUDGED
 
 __all__ = ["RULES", "SEVERITIES", "UNJUDGED", "Evidence", "Rule", "Severity", "holds", "matches", "rules_of"]
 
-_AREAS = (write, get, item, expressions, transact, statements, values, metering, wire, appsync)
+_AREAS = (write, get, item, expressions, transact, statements, searches, values, metering, wire, appsync)
 RULES = {rule.id: rule for area in _AREAS for rule in area.RULES}
 
 

@@ -71,6 +71,17 @@ UNJUDGED = {
     "statement.duplicate-old-item": "Whether ALL_OLD adds the item to DuplicateItem.",
     "batch-execute.open-mix": "Whether EXISTS, or an oversized key or item, counts towards a mix or a duplicate.",
     "batch-execute.large-answer": "SELECTs of one batch whose items come to over 1 MB.",
+    "scan.order": "The order of partitions in a Scan, whether an index keeps each together, and their segments.",
+    "query.tie-order": "The order of entries with equal index keys, and whether it lasts once others come and go.",
+    "scan.page-short": "Where a Scan stops a page, which may have read nothing and name no item as its last key.",
+    "query.page-size-edge": "Where a page of small entries, long names or fetched items stops, once it has read 100 "
+    "entries or 500 KB.",
+    "query.last-key-open": "Whether a page that reaches its limit on the last entry has a LastEvaluatedKey, but for "
+    "the cases that have a rule.",
+    "query.open-request": "In Query and Scan: legacy and unknown members, a malformed ARN, and integers over 32 bits.",
+    "query.open-key": "An empty binary or bound in a key condition, parentheses round its operands, and an oversized "
+    "start key.",
+    "query.open-path": "A path into a key, in a projection or in a filter that may name that key.",
     "size.margin": "A few bytes for each list, map, string set and number set, one for numbers like 250 and 0.015, "
     "and the item limit under several local indexes.",
     "value.deep-empty": "An empty list or map at level 32.",

@@ -23,13 +23,15 @@ _INDEX: Structure = {
     "ProvisionedThroughput": THROUGHPUT,
 }
 _LOCAL, _GLOBAL = "LocalSecondaryIndexes", "GlobalSecondaryIndexes"
+_STREAM: Structure = {"StreamEnabled": "Boolean", "StreamViewType": "String"}
+_STREAM_VIEWS = ("NEW_IMAGE", "OLD_IMAGE", "NEW_AND_OLD_IMAGES", "KEYS_ONLY")
 _WITHOUT_EFFECT: Structure = {
     "Tags": "Any",
     "SSESpecification": "Any",
     "WarmThroughput": "Any",
     "TableClass": "String",
     "DeletionProtectionEnabled": "Boolean",
-    "StreamSpecification": {"StreamEnabled": "Boolean", "StreamViewType": "String"},
+    "StreamSpecification": _STREAM,
 }
 _TABLE_CLASSES = ("STANDARD", "STANDARD_INFREQUENT_ACCESS")
 _TOO_MANY_GLOBAL = f"GlobalSecondaryIndex count exceeds the per-table limit of {MAX_GLOBAL_INDEXES}"
@@ -47,6 +49,11 @@ UPDATE: Structure = {
     "TableName": "String",
     "AttributeDefinitions": ListOf(ATTRIBUTE),
     "GlobalSecondaryIndexUpdates": ListOf({"Create": _INDEX, "Delete": {"IndexName": "String"}, "Update": "Any"}),
+    "StreamSpecification": _STREAM,
+}
+TIME_TO_LIVE: Structure = {
+    "TableName": "String",
+    "TimeToLiveSpecification": {"Enabled": "Boolean", "AttributeName": "String"},
 }
 
 
@@ -66,8 +73,6 @@ def create_table(store: Store, body: Object) -> Object:
     require(body.get("TableClass", "STANDARD") in _TABLE_CLASSES, f"TableClass must be {' or '.join(_TABLE_CLASSES)}")
     if body.get("DeletionProtectionEnabled"):
         raise unimplemented("deletion protection")
-    if member(body, "StreamSpecification", "StreamEnabled"):
-        raise unimplemented("streams")
     definition = _definition(body)
     if name in store.tables:
         raise Refusal(f"Table already exists: {name}", "ResourceInUseException")
@@ -78,16 +83,20 @@ def create_table(store: Store, body: Object) -> Object:
         "ProvisionedThroughput": {"ReadCapacityUnits": read, "WriteCapacityUnits": write, "NumberOfDecreasesToday": 0},
         "BillingModeSummary": {"BillingMode": "PROVISIONED" if definition.throughput else "PAY_PER_REQUEST"},
     }
+    description = _with_stream(description, body.get("StreamSpecification", {}))
     table = StoredTable(name, definition, description, time.monotonic() + store.chaos.create_seconds)
     store.admit(table)
     return {"TableDescription": _describe(table)}
 
 
 def update_table(store: Store, body: Object) -> Object:
-    """Add or delete a global index, at once."""
+    """Add or delete a global index at once, or change the stream's settings."""
     table, updates = store.find(body.get("TableName", "")), body.get("GlobalSecondaryIndexUpdates", ())
-    if len(updates) != 1 or list(updates[0] or ()) not in (["Create"], ["Delete"]):
-        raise unimplemented("any UpdateTable but one that creates or deletes one global index")
+    if body.keys() == {"TableName", "StreamSpecification"}:
+        table.description = _with_stream(table.description, body["StreamSpecification"])
+        return {"TableDescription": _describe(table)}
+    if "StreamSpecification" in body or len(updates) != 1 or list(updates[0] or ()) not in (["Create"], ["Delete"]):
+        raise unimplemented("any UpdateTable but one that creates or deletes one global index, or sets the stream")
     [(verb, entry)], old = updates[0].items(), table.description
     entries = [one for one in old.get(_GLOBAL, ()) if one["IndexName"] != entry.get("IndexName")]
     exists = len(entries) < len(old.get(_GLOBAL, ()))
@@ -108,6 +117,30 @@ def update_table(store: Store, body: Object) -> Object:
     table.redefine(replace(table.definition, indexes=indexes))
     table.description = {name: value for name, value in new.items() if value != []}
     return {"TableDescription": _describe(table)}
+
+
+def _with_stream(description: Object, stream: Object) -> Object:
+    """The settings are described, and no records are kept."""
+    if not stream.get("StreamEnabled"):
+        return {name: value for name, value in description.items() if name != "StreamSpecification"}
+    require(stream.get("StreamViewType") in _STREAM_VIEWS, f"StreamViewType must be one of {', '.join(_STREAM_VIEWS)}")
+    label = time.strftime("%Y-%m-%dT%H:%M:%S.000", time.gmtime())
+    arn = f"{description['TableArn']}/stream/{label}"
+    return description | {"StreamSpecification": stream, "LatestStreamLabel": label, "LatestStreamArn": arn}
+
+
+def update_time_to_live(store: Store, body: Object) -> Object:
+    """The setting is described, and no item expires."""
+    table, setting = store.find(body.get("TableName", "")), body.get("TimeToLiveSpecification", {})
+    require("Enabled" in setting and setting.get("AttributeName"), "a time to live needs Enabled and AttributeName")
+    table.expires_by = setting["AttributeName"] if setting["Enabled"] else None
+    return {"TimeToLiveSpecification": setting}
+
+
+def describe_time_to_live(store: Store, body: Object) -> Object:
+    name = store.find(body.get("TableName", "")).expires_by
+    status = {"TimeToLiveStatus": "ENABLED", "AttributeName": name} if name else {"TimeToLiveStatus": "DISABLED"}
+    return {"TimeToLiveDescription": status}
 
 
 def describe_table(store: Store, body: Object) -> Object:

@@ -51,6 +51,7 @@ def shuffled(document: Json, mix: Callable[[list[Json]], object], ordered: bool 
     """Reorder every object's members and every list whose order means nothing."""
     if is_object(document):
         keep = ("L", "SizeEstimateRangeGB", "AttributesToGet", "Responses")
+        keep += ("Items",) if "ScannedCount" in document else ()
         members = [(name, shuffled(value, mix, name in keep)) for name, value in document.items()]
         mix(members)
         return dict(members)

@@ -10,8 +10,10 @@ from ..items.sizes import item_size
 from ..items.values import Item
 from ..model.objections import Objection
 from ..operations import Examination
+from ..operations.searches import Search
 from ..tables import Place
 from .hooks import Hooks
+from .searching import read_page
 from .store import Store
 
 THROTTLED = (
@@ -41,7 +43,7 @@ class Executor:
         return raised
 
     def _raises(self, objection: Objection, exam: Examination) -> bool:
-        if objection.certainty == "open":
+        if objection.certainty in ("open", "possible"):
             return False
         firm = not exam.operation.can_waive(objection)
         if objection.certain or (objection.certainty == "likely" and firm):
@@ -90,6 +92,16 @@ class Executor:
             items = {effect.action.place: (effect.before, effect.after) for effect in effects}
             hooks.remember(store, replace(exam.token, outcome="committed", items=items))
         hooks.settle(exam, effects, store)
+        return effects
+
+    def run_search(self, exam: Examination) -> list[Effect]:
+        search = exam.call
+        if exam.invalid or not isinstance(search, Search):
+            return []  # a planted fault has let it pass
+        table, effects = self.store.tables[search.table.name], read_page(self.store, self.hooks, search)
+        size = sum(item_size(effect.before or {}).bytes for effect in effects) if table.allowances else 0
+        if not table.affords(search.units(size), write=False):
+            raise throttling(self.store)
         return effects
 
     def _try(self, exam: Examination, action: Action) -> Effect:

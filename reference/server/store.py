@@ -1,7 +1,7 @@
 """The server's tables, shared by all three APIs."""
 
 import time
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from ..http import NOT_FOUND, Refusal
 from ..items.values import Item
 from ..model.constraints import message_for
 from ..model.objections import Objection
+from ..operations.searches.search import Position, position_of
 from ..tables import Contents, Index, Key, Place, State, Table, TokenUse
 from .chaos import Chaos, Injection
 
@@ -56,8 +57,9 @@ class StoredTable:
     allowances: tuple[Allowance, Allowance] | None = None  # read, write
     items: dict[Key, Item] = field(default_factory=dict[Key, Item])
     past: dict[Key, tuple[Item | None, ...]] | None = None  # kept only where stale reads need it
-    # The sorted positions in the table (None) and in each index, kept from its first scan on.
-    _orders: dict[Index | None, list[Key]] = field(default_factory=dict[Index | None, list[Key]], init=False)
+    expires_by: str | None = None  # the attribute for its time to live
+    # The sorted positions in the table (None) and in each index, kept from its first search on.
+    _orders: dict[Index | None, list[Position]] = field(default_factory=dict[Index | None, list[Position]], init=False)
 
     @property
     def active(self) -> bool:
@@ -72,33 +74,27 @@ class StoredTable:
         if item is not None:
             self.items[key] = item
         for index, order in self._orders.items():
-            if position := _position(index, key, old):
+            if position := self._position(index, old):
                 del order[bisect_left(order, position)]
-            if position := _position(index, key, item):
+            if position := self._position(index, item):
                 insort(order, position)
 
     def redefine(self, definition: Table) -> None:
         self.definition = definition
         self._orders.clear()
 
-    def keys_after(self, index: Index | None, start: Key) -> Iterator[Key]:
-        """In the order of the table or of an index. It knows only of changes that were made through `write`."""
+    def order(self, index: Index | None) -> list[Position]:
+        """Of the table or of an index. It knows only of changes that were made through `write`."""
         if index not in self._orders:
-            positions = (_position(index, key, item) for key, item in self.items.items())
-            self._orders[index] = sorted(filter(None, positions))
-        order, width = self._orders[index], len(self.definition.key)
-        return (order[at][-width:] for at in range(bisect_right(order, start), len(order)))
+            self._orders[index] = sorted(filter(None, (self._position(index, item) for item in self.items.values())))
+        return self._orders[index]
+
+    def _position(self, index: Index | None, item: Item | None) -> Position | None:
+        entry = self.definition.entry(index, item) if index else item
+        return position_of(self.definition, index, entry) if entry else None
 
     def affords(self, units: float, write: bool) -> bool:
         return self.allowances is None or self.allowances[write].spend(units)
-
-
-def _position(index: Index | None, key: Key, item: Item | None) -> Key | None:
-    """The index's key, then the table's. None if the item is not there."""
-    leading = index.key if index else ()
-    if item is None or any(kind not in item.get(name, ()) for name, kind in leading):
-        return None
-    return (*(item[name][kind] for name, kind in leading), *key)
 
 
 @dataclass

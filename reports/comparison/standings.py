@@ -16,7 +16,13 @@ from . import Comparison
 from .changes import Change
 
 _MAIN_EFFECTS = 5
-_FAMILIES = {"single": "Single items", "batch": "Batches", "transaction": "Transactions", "statements": "PartiQL"}
+_FAMILIES = {
+    "single": "Single items",
+    "batch": "Batches",
+    "transaction": "Transactions",
+    "statements": "PartiQL",
+    "search": "Query and Scan",
+}
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ import pytest
 
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.judge import judge
-from dynacheck.reference.operations import BY_NAME
-from dynacheck.reference.tables import State
+from dynacheck.reference.tables import Attribute, Index, State, Table
 from dynacheck.strategies import tables
 from dynacheck.strategies.build import nest
-from support import Client
+from support import Client, json_reply
 
 CASES = [
     case
@@ -27,6 +26,13 @@ TABLES = {
     "num": tables.NUMBERS,
     "bin": tables.BINARIES,
     "indexed": tables.INDEXED,
+    "projected": Table(
+        tables.RANGE.key,
+        (
+            Index("lsi", (tables.RANGE.key[0], Attribute("lsk", "S")), local=True, projected=()),
+            Index("gsi", (Attribute("gpk", "S"),), projected=("note",)),
+        ),
+    ),
 }
 TOKEN = "0123456789abcdef" * 2
 WHOLE = ("Item", "Items", "Attributes")  # never compared in part
@@ -86,12 +92,27 @@ def state_of(service):
     return State({name: replace(one, items=dict(one.items)) for name, one in live.items()}, dict(live.tokens))
 
 
+def walk(client, state, step):
+    """Its pages as one reply. Each is judged."""
+    dialect, pages = dialect_of("2012-08-10"), []
+    first = {"Segment": 0} if "TotalSegments" in step["request"] else {}
+    request = dialect.request(step["operation"], first | step["request"])
+    while request:
+        reply = client.service.handle(request)
+        verdict = judge(state, request, reply)
+        assert verdict.deviations == [] and not verdict.stale
+        state, request = verdict.after, verdict.next_page and dialect.request_for(verdict.next_page)
+        pages.append(reply.document)
+    counts = {name: sum(page[name] for page in pages) for name in ("Count", "ScannedCount")}
+    return json_reply(200, counts | {"Items": [item for page in pages for item in page["Items"]]})
+
+
 def exchange(client, step):
     expect, before = step.get("expect", {}), state_of(client.service)
     request = dialect_of("2012-08-10").request(step["operation"], step.get("request"))
     request = replace(request, body=step["raw_body"].encode()) if "raw_body" in step else request
 
-    reply = client.service.handle(request)
+    reply = walk(client, before, step) if step.get("walk") else client.service.handle(request)
 
     assert (reply.status, reply.code) == ((400, expect["error"]) if "error" in expect else (200, "")), reply
     assert any(re.search(pattern, reply.message) for pattern in expect.get("message", [""])), reply.message
@@ -102,8 +123,9 @@ def exchange(client, step):
     unchanged = {name: list(contents.items.values()) for name, contents in before.items() if "error" in expect}
     for name, items in expect.get("stored", unchanged).items():
         assert unordered(list(client.service.store.tables[name].items.values())) == unordered(items)
-    if step["operation"] in BY_NAME:  # a scan is served and not judged
-        assert judge(before, request, reply).deviations == []
+    if not step.get("walk"):
+        verdict = judge(before, request, reply)
+        assert verdict.deviations == [] and not verdict.stale
 
 
 @pytest.mark.parametrize("recorded", CASES, ids=lambda case: case["id"])

@@ -35,7 +35,7 @@ def test_an_index_is_scanned_in_pages_of_its_projection():
     client.create("indexed", PROJECTED, key(PROJECTED, 9), *(item | {"w": {"S": "b"}} for item in items))
     first = client("Scan", TableName="indexed", IndexName="gsi", Limit=2)
     rest = client("Scan", TableName="indexed", IndexName="gsi", ExclusiveStartKey=first["LastEvaluatedKey"])
-    assert first["Items"] + rest["Items"] == [
+    assert sorted(first["Items"] + rest["Items"], key=lambda entry: entry["pk"]["S"]) == [
         {name: value for name, value in item.items() if name != "lsk"} for item in items
     ]
     assert "LastEvaluatedKey" not in rest
@@ -46,7 +46,8 @@ def test_a_local_index_fetches_what_it_does_not_project(select):
     client = Client()
     items = [key(PROJECTED, n) | index_keys(PROJECTED) | {"w": {"N": str(n)}} for n in range(4)]
     client.create("any", PROJECTED, key(PROJECTED, 9) | {"w": {"N": "9"}}, *items)
-    assert scanned(client, IndexName="lsi", ProjectionExpression="w", **select) == [{"w": one["w"]} for one in items]
+    found = scanned(client, IndexName="lsi", ProjectionExpression="w", **select)
+    assert sorted(found, key=str) == [{"w": one["w"]} for one in items]
     assert not any("w" in entry for entry in scanned(client, IndexName="lsi"))
 
 
@@ -69,8 +70,8 @@ def test_a_projection_goes_only_with_specific_attributes(api, body):
     ("operation", "body", "named"),
     [
         ("UpdateTable", {"BillingMode": "PAY_PER_REQUEST"}, "BillingMode"),
-        ("Scan", {"FilterExpression": "a = b"}, "FilterExpression"),
-        ("Query", {}, "Query"),
+        ("Scan", {"ScanFilter": {}}, "ScanFilter"),
+        ("Query", {"KeyConditions": {}}, "KeyConditions"),
         ("GetResourcePolicy", {}, "GetResourcePolicy"),
         ("RestoreTableFromBackup", {}, "RestoreTableFromBackup"),
     ],

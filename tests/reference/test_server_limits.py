@@ -70,7 +70,6 @@ def test_nor_is_anything_else_that_aws_may_accept(client):
         client.send("UpdateTable", {"TableName": "tbl", "GlobalSecondaryIndexUpdates": [{"Update": {}}]}),
         create(client, RANGE, GlobalSecondaryIndexes=[several]),
         create(client, DeletionProtectionEnabled=True),
-        create(client, StreamSpecification={"StreamEnabled": True, "StreamViewType": "KEYS_ONLY"}),
     ]:
         assert reply.message.startswith(OWN)
 

@@ -1,0 +1,205 @@
+"""Query and Scan. A rule of Query that does not name it holds for Scan too.
+
+The rules on placeholders, conditions and projections hold for their expressions.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .rule import Evidence, Rule, Severity, refusal, rule
+from .sources import DYNAMOXY, api_reference, aws, dynalite, dynoxide, extenddb, inferred, parity, scylla, thread
+
+
+def _holds(
+    id: str, severity: Severity, requirement: str, evidence: Evidence, variants: Mapping[str, Evidence] | None = None
+) -> Rule:
+    return rule(id, severity, requirement, evidence, since="0.4.0", variants=variants)
+
+
+def _refuses(
+    id: str, flaw: str, evidence: Evidence, more: str = "", variants: Mapping[str, Evidence] | None = None
+) -> Rule:
+    return replace(refusal(id, flaw, evidence, more, variants), since="0.4.0")
+
+
+def _alone(evidence: Evidence) -> Evidence:
+    return replace(evidence, source=f"{evidence.source} (the only source)")
+
+
+_QUERIES, _SCANS, _KEY_TESTS = dynalite("query"), dynalite("scan"), scylla("key_condition_expression")
+_QUERY_API, _SCAN_API = api_reference("Query"), api_reference("Scan")
+_STARTS = dynoxide("tests/query_start_key_and_key_conditions.rs")
+_FAR_END = _alone(extenddb("tests/python/test_query_start_key_range.py"))
+_UNPROJECTED = aws("ddbgsi_query_filter_on_a_non_projected_attribute_rejected_while_scan_matches_nothing")
+_DELETED_START = aws("scan_exclusive_start_key_naming_a_deleted_item_resumes_without_error")
+_TIES = aws("gsi_scan_pagination_over_tied_index_sort_key")
+
+RULES = [
+    # The request
+    _refuses("query.table", "a read without a table, or with a malformed table name", _QUERIES,
+             "A table's ARN may stand for its name.", {"scan": _SCANS, "arn": _QUERY_API}),
+    _refuses("query.missing-table", "a read of a table that does not exist", scylla("query"),
+             "The code is ResourceNotFoundException.", {"scan": parity("tier3/error-messages/scan")}),
+    _refuses("query.index-name", "an index name that is malformed, or that the table does not have", _QUERIES,
+             "The code is ValidationException.", {"scan": _SCANS}),
+    _refuses("query.enum", "an unknown Select or ReturnConsumedCapacity", _QUERIES, "", {"scan": _SCANS}),
+    _refuses("query.limit-range", "a Limit below 1", aws("query_limit_zero_rejected"), "",
+             {"scan": extenddb("tests/python/test_scan_range_constraints.py")}),
+    _refuses("query.consistent-gsi", "a consistent read of a global index", parity("tier3/error-messages/indexReads")),
+    _holds("query.error-order", "behaviour",
+           "A constraint, a malformed value or an expression that cannot be read is reported before an absent table, "
+           "and whatever needs the schema after it.",
+           aws("query_undefined_expression_value_precedes_resource_not_found"), {"scan": _SCANS}),
+
+    # Key conditions
+    _holds("query.key-match", "data",
+           "A Query reads exactly the entries of its partition whose sort key meets its test. BETWEEN includes both "
+           "bounds, and numbers match by value.",
+           _KEY_TESTS, {"respelled-key": _QUERY_API}),
+    _holds("query.key-prefix", "data", "begins_with tests the bytes of a sort key, and a key is its own prefix.",
+           _KEY_TESTS),
+    _holds("query.key-spelling", "behaviour",
+           "Either test of a key condition may come first, have its literal on the left or stand in parentheses. "
+           "Keywords take any case, and spaces are free.",
+           _KEY_TESTS, {"sort-test-first": aws("query_key_condition_clause_order_matches_across_operators")}),
+    _refuses("query.key-required", "a Query without a key condition", scylla("query")),
+    _refuses("query.key-operator", "OR, NOT, IN, <> or a function other than begins_with in a key condition",
+             _KEY_TESTS),
+    _refuses("query.key-operand", "a key test that is not of one plain name against literals", _QUERIES),
+    _refuses("query.key-once", "two tests on one key", _KEY_TESTS),
+    _refuses("query.key-schema", "a key condition without the partition key, or with an attribute that is no key",
+             aws("query_key_condition_non_key_missing_partition_begins_with_partition_rejected"), "",
+             {"three": aws("query_key_condition_expression_third_predicate_rejected")}),
+    _refuses("query.key-equality", "a partition key under another test than =", _QUERIES),
+    _refuses("query.key-type", "a key literal of another type than its key",
+             parity("tier3/error-messages/queryKeyConditionOperands")),
+    _refuses("query.key-empty", "an empty string as the partition key or as a prefix",
+             _alone(thread("getmoto/moto", 7062)), "", {"range-key": inferred(thread("getmoto/moto", 7062))}),
+    _refuses("query.key-size", "a key literal of over 2048 bytes, or over 1024 for a sort key",
+             _alone(extenddb("tests/python/test_query_key_size.py"))),
+
+    # Order and indexes
+    _holds("query.order", "data",
+           "A Query's items ascend by sort key: numbers by value, binaries by unsigned bytes, strings by UTF-8 bytes.",
+           scylla("query"), {"astral-text": aws("string_sort_key_orders_by_utf8_bytes")}),
+    _holds("query.reverse", "data", "With ScanIndexForward false, a Query reads and pages from the other end.",
+           scylla("query")),
+    _holds("query.tie-stable", "data",
+           "Entries with equal index keys keep their order while nothing is written, and a walk meets each once.",
+           scylla("gsi"), {"scan": _TIES}),
+    _holds("query.tie-reverse", "behaviour", "Backwards, a Query's ties are exactly reversed.", _QUERIES),
+    _holds("scan.partition-order", "behaviour",
+           "A partition's entries ascend by sort key, and in a table they are adjacent. An unchanged source is "
+           "scanned in the same order every time.",
+           scylla("scan")),
+    _holds("scan.complete", "data", "A Scan's pages together read every entry once.", scylla("scan"),
+           {"index": _TIES}),
+    _holds("query.index-sparse", "data", "An index has an entry for exactly the items that have all its keys.",
+           scylla("lsi")),
+    _holds("query.index-projection", "data",
+           "An index returns the table's keys, its own, and the attributes that it projects.", scylla("lsi")),
+    _holds("query.eventual", "data",
+           "A read of a global index, or without ConsistentRead, may be stale, but comes to show what is stored.",
+           _QUERY_API, {"scan": _SCAN_API}),
+
+    # Filters, Select and counts
+    _holds("query.filter", "data", "A filter sees the whole entry, whatever is projected, and keeps the order.",
+           scylla("filter_expression")),
+    _refuses("query.filter-key", "a Query whose filter names a key of the table or index that it reads", _QUERIES),
+    _holds("scan.filter-key", "behaviour", "A Scan's filter may use any key, and every entry is still read.",
+           scylla("filter_expression")),
+    _holds("query.path-into-key", "behaviour",
+           "A filter's path into the key of an index that is not being read leads nowhere, and is no error.",
+           _alone(aws("query_scan_filterexpression_nested_path_into_unqueried_index_key"))),
+    _refuses("query.filter-unprojected", "a Query whose filter names what its index does not project", _UNPROJECTED),
+    _holds("scan.filter-unprojected", "behaviour",
+           "A Scan's filter finds an attribute missing that its index does not project, unless the item is fetched.",
+           _UNPROJECTED, {"fetch": _alone(DYNAMOXY)}),
+    _holds("query.select", "behaviour",
+           "Select may spell out its default. An entry of which nothing is selected is returned as {}.",
+           scylla("query"), {"scan": scylla("scan")}),
+    _holds("query.select-count", "behaviour", "Select COUNT gives the same page without Items.", _QUERIES,
+           {"scan": _SCANS}),
+    _refuses("query.select-conflict", "a Select that does not go with the projection, or that needs an index",
+             scylla("query"), "",
+             {"scan": scylla("scan"), "no-index": aws("select_all_projected_attributes_requires_an_index_rejected")}),
+    _refuses("query.gsi-unprojected", "a read of what a global index does not project",
+             aws("gsi_query_omits_attributes_the_projection_excludes"), "",
+             {"select": aws("scan_select_all_attributes_on_partial_projection_index_rejected")}),
+    _holds("query.lsi-fetch", "data", "What a local index does not project is fetched from the table when asked for.",
+           scylla("lsi"), {"scan": DYNAMOXY}),
+    _holds("query.count", "behaviour", "Count and ScannedCount are the entries that this page has kept and has read.",
+           _QUERIES, {"scan": _SCANS, "segments": _SCAN_API}),
+
+    # Pages
+    _holds("query.limit", "behaviour", "A page reads at most Limit entries, whether or not its filter keeps them.",
+           aws("query_limit_applied_before_filter_expression"), {"scan": _SCANS}),
+    _holds("query.page-size", "behaviour", "A page stops with the entry that takes what it has read past 1 MB.",
+           aws("query_pages_at_1mb_before_a_never_matching_filter"),
+           {"scan": aws("scan_1mb_page_is_the_minimal_byte_prefix_crossing_the_limit")}),
+    _holds("query.page-full", "behaviour",
+           "A Query stops only at Limit or at 1 MB, and includes the entry that crosses that line.",
+           aws("query_natural_1mb_page_truncation")),
+    _holds("query.last-key", "data", "A page has a LastEvaluatedKey while an entry remains to be read.", _QUERIES,
+           {"scan": _SCANS}),
+    _holds("query.last-key-shape", "behaviour",
+           "LastEvaluatedKey has the table's key and the index's, of the last entry that was read.",
+           aws("gsi_query_last_evaluated_key_carries_every_table_and_index_key_attribute"), {"scan": _SCANS}),
+    _holds("query.last-key-end", "behaviour",
+           "A Query that runs out of entries short of Limit and of 1 MB has no LastEvaluatedKey.",
+           aws("query_never_returns_an_empty_page_with_a_last_evaluated_key")),
+    _holds("query.last-key-far-end", "behaviour",
+           "A Query of a table has no LastEvaluatedKey once it has read the last key that its sort test allows.",
+           _FAR_END),
+    _holds("query.last-key-at-limit", "behaviour",
+           "On a table without indexes, a page that reaches Limit on the last item has a LastEvaluatedKey: in a Scan "
+           "without segments, and in a forward Query of all of the only partition.",
+           aws("query_limit_at_partition_count_keeps_lastevaluatedkey_scan_limit_above_count_drops_it"),
+           {"scan": _SCANS}),
+    _holds("query.resume", "behaviour", "Every LastEvaluatedKey is taken back as a start key, and a walk ends.",
+           _QUERY_API, {"scan": _SCAN_API}),
+
+    # Start keys
+    _holds("query.start", "data", "Reading begins strictly after the start key, which a client may write itself.",
+           scylla("query"), {"scan": _SCANS}),
+    _holds("query.start-absent", "data", "No item need have the start key.",
+           aws("query_exclusive_start_key_never_written_item_returns_empty_page_and_missing_sort_key_rejected"),
+           {"scan": _DELETED_START}),
+    _refuses("query.start-shape", "a start key with an attribute that is missing, extra or of the wrong type", _STARTS,
+             "", {"scan": _SCANS}),
+    _refuses("query.start-value", "a start key with a malformed or empty value", _STARTS, "",
+             {"scan": extenddb("tests/python/test_scan_request_validation.py"),
+              "empty": aws("query_scan_exclusive_start_key_empty_value_rejected")}),
+    _refuses("query.start-partition", "a Query's start key in another partition, or on a table without a sort key",
+             _STARTS),
+    _refuses("query.start-range", "a start key that fails the sort test", _STARTS),
+    _refuses("query.start-far-end", "a start key on a table beyond which no key can meet the sort test", _FAR_END),
+    _holds("query.between-pages", "data",
+           "Each page reads the source as it is then, so an entry that stays put throughout a walk is met once.",
+           inferred(_DELETED_START)),
+
+    # Parallel Scan
+    _refuses("scan.segment-pair", "Segment without TotalSegments, or the reverse", parity("tier3/error-messages/scan")),
+    _refuses("scan.segment-range", "TotalSegments outside 1 to 1,000,000, or a Segment outside it",
+             extenddb("tests/python/test_scan_range_constraints.py"), "", {"beyond-total": _SCANS}),
+    _holds("scan.segments", "data", "Each entry lies in exactly one segment.",
+           aws("parallel_scan_segments_partition_the_table_exactly_once"), {"index": _SCAN_API}),
+    _holds("scan.segment-partition", "behaviour", "A table's partition is never split between segments.",
+           _alone(aws("parallel_scan_segment_co_locates_every_sort_key_under_one_partition_key"))),
+    _refuses("scan.segment-start", "a start key that belongs to another segment",
+             aws("scan_exclusive_start_key_from_another_segment_rejected")),
+
+    # Capacity
+    _holds("query.capacity-shape", "metadata",
+           "Capacity is one object, and only if asked for. Under INDEXES the index that is read bears the cost, and "
+           "the table only that of fetches.",
+           _QUERIES, {"scan": scylla("returnconsumedcapacity")}),
+    _holds("query.capacity", "metadata",
+           "A Query's page costs a unit for each 4 KB of all that it reads, and half of that without ConsistentRead.",
+           _QUERIES),
+    _holds("query.capacity-empty", "metadata", "A Query that reads nothing costs as much as one that reads a byte.",
+           _QUERY_API),
+    _holds("query.capacity-fetch", "metadata", "Each item that a Query fetches for a local index is priced by itself.",
+           aws("lsi_select_all_attributes_query_bills_base_table_per_item_across_multiple_items")),
+    _holds("scan.capacity", "metadata", "A Scan's page costs at least what a Query of the same entries would.", _SCANS),
+]  # fmt: skip
