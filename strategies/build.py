@@ -54,7 +54,8 @@ def without_spare_tables(scenario: Scenario) -> Scenario:
 
 def restricted(scenario: Scenario, operations: Collection[str]) -> Scenario:
     """The scenario with only these operations' steps. What dropped steps at its start would store is given instead."""
-    kept = [step for step in scenario.steps if scenario.dialect.operation(step.operation).name in operations]
+    names = [scenario.dialect.operation(step.operation).name for step in scenario.steps]
+    kept = [step for at, step in enumerate(scenario.steps) if names[scenario.carrier_of(at)] in operations]
     if len(kept) == len(scenario.steps):
         return scenario
     if not kept or kept[0] is scenario.steps[0]:

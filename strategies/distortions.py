@@ -84,8 +84,12 @@ SPELLINGS = {
 BAD_JSON = [
     "empty", "cut-off", "trailing-comma", "byte-order-mark", "nan", "plus-one", "bad-escape", "raw-control-character",
 ]  # fmt: skip
+BETWEEN_PAGES = "between-pages"
 DISTORTIONS = {
     **SPELLINGS,
+    BETWEEN_PAGES: Distortion(
+        "the request is held back until the next Query or Scan has had a page", lambda one, _: one
+    ),
     "at-size-limit": _padded(0, "the body is padded with spaces to exactly the size limit"),
     "over-size-limit": _padded(1, "the body is padded with spaces to one byte over the size limit"),
     "indented": _body(

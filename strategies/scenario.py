@@ -14,7 +14,7 @@ from ..reference.judge.claims import Possible
 from ..reference.operations.operation import Examination, Result
 from ..reference.operations.tokens import TOKEN
 from ..reference.tables import Contents, State, Stored, Table
-from .distortions import DISTORTIONS
+from .distortions import BETWEEN_PAGES, DISTORTIONS
 from .names import Names
 from .recipes import condense, expand, expanded_size
 
@@ -106,6 +106,11 @@ class Scenario:
         if "arn:@spaced" in self.symbols and len(spare) == len(self.tables):
             return spare[1:]  # that ARN takes its account from a table's
         return spare
+
+    def carrier_of(self, position: int) -> int:
+        """The step during which this one is sent. That is itself, unless it is held back for a later one."""
+        later = range(position, len(self.steps))
+        return next((at for at in later if self.steps[at].distortion != BETWEEN_PAGES), position)
 
     @property
     def tables_to_make(self) -> Mapping[str, Table]:

@@ -14,7 +14,7 @@ from ...strategies.sweep import Sweep, sweep_parts
 from ..settings import Settings
 
 EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
-_SWEEPING = ("sweeping the batches", "sweeping the other operations")
+_SWEEPING = ("sweeping the batches", "sweeping the other operations", "sweeping Query and Scan")
 _PLAINEST = (
     "write.effect",
     "get.items",
@@ -99,8 +99,8 @@ def chosen_rules(api: Api, settings: Settings) -> set[str]:
 
 def chosen_parts(api: Api, settings: Settings) -> Iterator[Sweep]:
     """The parts of the sweep that hold the chosen operations' scenarios. They may hold other scenarios too."""
-    only_batches = all(OPERATIONS[api][name].in_first_release for name in settings.scope.operations_in(api))
-    return itertools.islice(sweep_parts(api, settings.limits, settings.varied), 1 if only_batches else None)
+    headings = {OPERATIONS[api][name].heading for name in settings.scope.operations_in(api)}
+    return sweep_parts(api, settings.limits, settings.varied, headings)
 
 
 def _sweeping(api: Api, settings: Settings, chosen: set[str]) -> Iterator[list[Job]]:

@@ -239,10 +239,11 @@ def _changes(old: Json, new: Json, path: tuple[Hashable, ...] = ()) -> Iterator[
 
 
 def _expectation(exam: Examination) -> Hashable:
-    """Why the request must fail, and which of its actions meet an item or change one."""
+    """Why the request must fail, which of its actions meet an item or change one, and how many items it searches."""
     effects = () if exam.objections else exam.effects
     fates = [(one.before is None, one.before == one.after) for one in effects]
-    return *(one.rule for one in (*exam.objections, *exam.failures)), *fates
+    searched = [len(exam.state[table.name].items) for table in exam.call.searched if table.exists]
+    return *(one.rule for one in (*exam.objections, *exam.failures)), *fates, *searched
 
 
 def _is_refused_alike(one: Deviation, other: Deviation) -> bool:

@@ -30,7 +30,7 @@ _TRIES, _TRIES_IF_LARGE = 60, 8
 def right_reply(sighting: Sighting) -> Object | None:
     """None if what is wrong is not in the reply to the case's last request, but in a header or a table, say."""
     found, scenario = sighting.deviation, sighting.scenario
-    if found.stored or scenario.mode != "sequence" or not is_object(sighting.reply):
+    if found.stored or sighting.page > 1 or scenario.mode != "sequence" or not is_object(sighting.reply):
         return None
     exchange = LastExchange(scenario, sighting.names)
     actual = exchange.bind(sighting.reply)

@@ -12,9 +12,10 @@ from ...reference.dialects import V2011, V2012, dialect_of
 from ...reference.dialects.v2011 import ELEMENTS
 from ...reference.documents import Json, Object, children, dump, fingerprint, is_array, is_object, member
 from ...reference.http import NOT_FOUND, Reply, Request
-from ...reference.items.values import Item
+from ...reference.items.values import Item, Value
 from ...reference.tables import Attribute, Index, Table
 from ...strategies.operations.batches import delete, put
+from ...strategies.operations.carriers import placeholders
 from ..target import Target
 from ..target.budget import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES
@@ -220,25 +221,32 @@ class TableClient:
             body = {"RequestItems": {name: requests[start : start + MAX_WRITES]}}
             self.send(self.dialect.request("BatchWriteItem", body))
 
+    def query(self, name: str, index: Index, partition: Value) -> list[Json]:
+        body = {"TableName": name, "IndexName": index.name, "KeyConditionExpression": "#k = :v"}
+        return self._walk("Query", body | placeholders(partition, k=index.key[0].name), index.local)
+
     def scan(self, name: str, index: str | None = None, consistent: bool = True) -> list[Json]:
-        body: Object = {"TableName": name} | ({"IndexName": index} if index else {})
+        return self._walk("Scan", {"TableName": name} | ({"IndexName": index} if index else {}), consistent)
+
+    def _walk(self, operation: str, body: Object, consistent: bool) -> list[Json]:
+        """An item that an earlier page had is the read's mistake, and says nothing of the table."""
         if consistent and self.consistent_scans:
             body["ConsistentRead"] = True
         items: list[Json] = []
         starts: set[str] = set()
         size = 0
         while len(starts) < _MAX_PAGES and size < MAX_REPLY_BYTES:
-            page = self.call("Scan", body)
+            page = self.call(operation, body)
             if not is_array(page.get("Items")):
-                raise TableError("Scan", Reply(200), "answered without Items")
-            items += page["Items"]
+                raise TableError(operation, Reply(200), "answered without Items")
+            items += [item for item in page["Items"] if item not in items]
             if not (start := page.get("LastEvaluatedKey")):
                 return items
             if fingerprint(start) in starts:
                 break
             starts.add(fingerprint(start))
             body["ExclusiveStartKey"], size = start, size + len(dump(page))
-        raise Inconclusive("Scan never came to the last page")
+        raise Inconclusive(f"{operation} never came to the last page")
 
     def fingerprint(self, name: str) -> str:
         """Which members a table's description has."""

@@ -52,6 +52,7 @@ class Sighting:
     position: int  # of that step; one past the last if the steps were sent in another mode than sequence
     before: Stored | None = None  # the items before that step
     output: str = ""  # the last lines that the target printed, if it died
+    page: int = 1  # of a walk
 
     @cached_property
     def signature(self) -> Signature:

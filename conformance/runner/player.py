@@ -1,4 +1,4 @@
-"""Playing a scenario's steps in sequence: send, judge, audit, and follow what is unprocessed to its end.
+"""Playing a scenario's steps in sequence: send, judge, audit, and follow pages and unprocessed work to their end.
 
 A step is judged only while its tables are KNOWN. A write that got a server error is sent again only if an audit shows
 that it has changed nothing, and one that timed out never is. It may still happen later, so a deviation that it could
@@ -8,6 +8,7 @@ explain is not recorded. Wherever a step cannot go on, it starts again from the 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from ...reference.actions import Action
@@ -23,7 +24,6 @@ from ...reference.model.traits import LAGGING
 from ...reference.tables import Stored
 from ...reports.signature import Signature
 from ...strategies import Scenario
-from ...strategies.operations.singles import get_item
 from ...strategies.recipes import condense, map_strings
 from ..target.transport import Send
 from .auditor import Auditor
@@ -75,7 +75,8 @@ class Player:
         self.scenario, self.dialect, self.send, self._pace = scenario, dialect, send, pace
         self._setup, self.client, self.reader, self._experience = setup, setup.client, setup.reader, experience
         self._auditor = Auditor(self.reader, pace is Pace.PATIENT, scenario.size)
-        self.position = 0
+        self.position, self._page = 0, 1
+        self._held: list[int] = []  # the steps that wait for a page of this one
         self.last: Verdict | None = None
         self.stale_reads: list[int] = []  # the steps that are yet to be seen to catch up
         self._before: Stored | None = None  # the items that the step met, unless they are the given ones
@@ -89,10 +90,10 @@ class Player:
 
     def play(self) -> None:
         with suppress(_Derailed):
-            for position in range(len(self.scenario.steps)):
+            for position in dict.fromkeys(map(self.scenario.carrier_of, range(len(self.scenario.steps)))):
                 self.client.target.raise_if_stopped()
-                self.position, self._before = position, self.tables.state.stored if position else None
-                self.undisturbed(self._play_step)
+                self._before = self.tables.state.stored if position else None
+                self.undisturbed(partial(self._play_with_held, position))
 
     def undisturbed(self, play: Callable[[], None]) -> None:
         """Play a step, or a whole race, again until no failed write stands in the way of its verdict."""
@@ -115,7 +116,7 @@ class Player:
         with suppress(_Derailed, _InDoubt, Inconclusive):
             for position in self.stale_reads:
                 self.position = position
-                if (verdict := self._round(request := self._request())).stale:
+                if (verdict := self._walk(request := self._request())).stale:
                     self._await_current(request, verdict)
         return [found for found in self.outcome.sightings if found.signature.has(LAGGING)]
 
@@ -146,13 +147,28 @@ class Player:
     def _request(self) -> Request:
         return self.scenario.steps[self.position].request(self.dialect, self.tables.names)
 
+    def _play_with_held(self, position: int) -> None:
+        """Those that no page was left for follow it."""
+        first = position
+        while first and self.scenario.carrier_of(first - 1) == position:
+            first -= 1
+        self.position, self._held = position, list(range(first, position))
+        self._play_step()
+        while self._held:
+            self._play_held()
+
+    def _play_held(self) -> None:
+        walk, page, (self.position, *later), self._held = self.position, self._page, self._held, []
+        self._play_step()
+        self.position, self._page, self._held = walk, page, later
+
     def _play_step(self) -> None:
         """Each round processes something, so there are at most as many as the call has actions."""
         request = self._request()
         if self._is_pointless(request):
             return
         while True:
-            verdict = self._round(request)
+            verdict = self._walk(request)
             has_waited_enough = self._experience.stale_reads.waited > _MAX_SECONDS_FOR_STALE_READS
             if verdict.stale and has_waited_enough and self._pace is Pace.ROUTINE:
                 self.stale_reads.append(self.position)
@@ -161,6 +177,15 @@ class Player:
             if not verdict.remainder:
                 return
             request = self.dialect.request_for(verdict.remainder)
+
+    def _walk(self, request: Request) -> Verdict:
+        """Its last page's verdict. The judge builds each next request from ours, and ends a walk that would not."""
+        self._page = 1
+        while following := (verdict := self._round(request)).next_page:
+            if self._held:
+                self._play_held()
+            request, self._page = self.dialect.request_for(following), self._page + 1
+        return verdict
 
     def _is_pointless(self, request: Request) -> bool:
         """Whether it would only repeat a known crash, or has two flaws of which the target got one wrong alone."""
@@ -184,7 +209,7 @@ class Player:
         stale = set(verdict.stale)
 
         def read_again() -> Deviation | None:
-            latest = self._round(request)
+            latest = self._walk(request)
             stale.intersection_update(latest.stale)
             return latest.if_never_current if stale else None
 
@@ -235,8 +260,8 @@ class Player:
         self._auditor.inspect(exchange.verdict, self.tables)
         self.outcome.obstacle = self._auditor.lack
         for symbol, name in self.tables.names.tables.items():
-            if key := self.reader.misread.pop(name, None):
-                steps = (*self.scenario.steps[: self.position + 1], get_item(symbol, key))
+            if read := self.reader.misread.pop(name, None):
+                steps = (*self.scenario.steps[: self.position + 1], read(symbol))
                 self.outcome.follow_up = replace(self.scenario, steps=steps)
         return exchange
 
@@ -296,7 +321,8 @@ class Player:
         scenario, names = replace(self.scenario, steps=self.scenario.steps[: self.position + 1]), self.tables.names
         if self.scenario.is_large:  # a run holds thousands of sightings
             reply = condense(map_strings(reply, names.unbind))
-        return Sighting(deviation, scenario, names, reply, self.last.exam.operation.name, self.position, self._before)
+        operation = self.last.exam.operation.name
+        return Sighting(deviation, scenario, names, reply, operation, self.position, self._before, page=self._page)
 
 
 def setback_in(answer: Answer, reply: Reply) -> Setback | None:

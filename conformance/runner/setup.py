@@ -121,6 +121,8 @@ class TableSetup:
             with suppress(ValueError):
                 if index_items(lease.table, seen) == items:
                     return
+            if self.reader.outvotes(lease, seen):
+                return
             if not _adopts(lease, seen):
                 break
         raise Inconclusive("an item that the scenario starts with was not stored as it was sent")

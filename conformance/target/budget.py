@@ -51,9 +51,9 @@ class AwsBudget:
         if request.operation in CLEANING:
             return  # free, and cleaning up must never be cut short
         cost = Counter({"requests": 1, "tables": int(request.operation == "CreateTable")})
-        if request.operation == "Scan":
-            cost["read units"] += (MB + _LARGEST_ITEM) // READ_UNIT
         call = dialect.examine(request, State({})).call
+        if request.operation in ("Query", "Scan"):
+            cost["read units"] += (MB + _LARGEST_ITEM) // READ_UNIT
         factor = call.operation.price_factor
         with self._lock:
             if request.operation in ("CreateTable", "UpdateTable"):

@@ -12,7 +12,7 @@ from ..families import FAMILIES
 from ..families.family import Family
 from ..operations.resolvers import with_flawed_documents
 from ..scenario import Scenario
-from ..tables import HASH, INDEXED, PLAIN, PROJECTED, RANGE
+from ..tables import HASH, INDEXED, NUMBERS, PLAIN, PROJECTED, RANGE, WITH_INDEXES
 from ..workloads import WORKLOADS, Workload
 from .bulk import bulk
 from .chance import Chance, Source, seeded
@@ -22,6 +22,7 @@ from .flawed import flawed
 from .kinds import KINDS, MIXED, Kind
 from .placing import Planters
 from .sequences import sequence, shapes_of
+from .walks import walks
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
 _FLAWS_AT_ONCE = 10
@@ -33,7 +34,24 @@ _PREDECESSORS: list[Predecessor] = ["same", "other", "reindexed", "none"]  # the
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
     """It depends on its arguments alone. A run's explorations share its seed, and with it their tables."""
-    families = list(dict.fromkeys(FAMILIES[OPERATIONS[api][name].heading] for name in operations))
+    headings = dict.fromkeys(OPERATIONS[api][name].heading for name in operations)
+    families = [FAMILIES[heading] for heading in headings if heading in FAMILIES]
+    found = _of_families(api, limits, seed, number, operations, families) if families else []
+    return found + (_of_searches(limits, seed, number) if "search" in headings else [])
+
+
+def _of_searches(limits: Era, seed: int, number: int) -> list[Scenario]:
+    source, drawn = seeded(f"{seed}/searches/{number}"), _drawn_tables("2012-08-10", seed)
+    shapes = [[table for table in PLAIN if table.key[1:]], PLAIN, WITH_INDEXES, WITH_INDEXES, drawn, drawn, drawn]
+    found = [walks(source, limits, tables) for tables in shapes]
+    if number % 2:
+        return [*found, walks(source, limits, PLAIN, "crowded")]
+    return [*found, walks(source, limits, [RANGE, NUMBERS, PROJECTED], "heavy")]
+
+
+def _of_families(
+    api: Api, limits: Era, seed: int, number: int, operations: Collection[str], families: list[Family]
+) -> list[Scenario]:
     shapes, source = shapes_of(api, _drawn_tables(api, seed)), seeded(f"{seed}/{api}/{number}")
 
     def draw(kind: Kind, own: Sequence[Family], tables: Sequence[Table], invalid: bool | None = None) -> Scenario:

@@ -11,10 +11,12 @@ from ...reference.documents import Path
 from ...reference.expressions.trees import paths_in
 from ...reference.items.values import Item
 from ...reference.operations import Call
+from ...reference.operations.searches import Search
 from ...reference.operations.tokens import TOKEN
 from ..names import Names
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
+from .searches import parts_of, with_parts
 
 Edit = Callable[[], Scenario]  # raises ValueError if the API has no words for the result
 
@@ -47,7 +49,7 @@ class Draft:
             if expand(step.body) == expand(steps[position].body):
                 self.calls[position] = own
                 return
-            if call.operation.has_expressions:
+            if call.operation.has_expressions or isinstance(call, Search):
                 others.append(step)
         self.respelled += [
             replace(self.scenario, steps=(*steps[:position], step, *steps[position + 1 :])) for step in others
@@ -55,7 +57,11 @@ class Draft:
 
     @cached_property
     def actions(self) -> list[Action]:
-        return [action for call in self.calls.values() for action in call.actions]
+        return [
+            one
+            for call in self.calls.values()
+            for one in (parts_of(call) if isinstance(call, Search) else call.actions)
+        ]
 
     @cached_property
     def paths(self) -> list[Path]:
@@ -93,8 +99,12 @@ class Draft:
         return replace(self.scenario, given={symbol: items for symbol, items in given.items() if items})
 
     def with_actions(self, change: Callable[[Action], Action]) -> Scenario:
-        calls = {at: replace(call, actions=tuple(map(change, call.actions))) for at, call in self.calls.items()}
-        return self.with_calls(calls)
+        def changed(call: Call) -> Call:
+            if isinstance(call, Search):
+                return with_parts(change, call)
+            return replace(call, actions=tuple(map(change, call.actions)))
+
+        return self.with_calls({at: changed(call) for at, call in self.calls.items()})
 
     def with_items(
         self, change: Callable[[str, Item], Item], also: Callable[[Action], Action] = lambda action: action

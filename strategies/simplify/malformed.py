@@ -11,6 +11,7 @@ from .draft import Draft, Edit
 
 _PLAINEST_EXPRESSIONS = {
     "ConditionExpression": "attribute_not_exists(v)",
+    "FilterExpression": "attribute_exists(v)",
     "UpdateExpression": "REMOVE v",
     "ProjectionExpression": "v",
 }

@@ -7,7 +7,9 @@ from functools import partial
 from ...reference.actions import Action, Get, Put, ReadOptions, by_table
 from ...reference.items.values import Item
 from ...reference.operations import Call
+from ...reference.operations.searches import Search
 from ...reference.tables import changed
+from ..distortions import BETWEEN_PAGES
 from ..names import Names
 from ..recipes import condense
 from ..scenario import Scenario
@@ -17,6 +19,7 @@ from .actions import simpler_actions, with_options
 from .containers import FEW, smaller, with_one_changed
 from .draft import Draft, Edit
 from .malformed import of_malformed_steps
+from .searches import simpler_searches
 from .selections import simpler_options
 from .tables import of_tables
 from .values import plainer_items, smaller_items
@@ -90,8 +93,9 @@ def _of_outline(scenario: Scenario) -> Iterator[Edit]:
     for symbol in scenario.tables:
         yield partial(_with_symbols, scenario, {f"arn:{symbol}": symbol})
     yield partial(_with_short_tokens, scenario)
-    if steps[-1].distortion:
-        yield partial(replace, scenario, steps=(*steps[:-1], replace(steps[-1], distortion=None)))
+    for at, step in enumerate(steps):
+        if step.distortion == BETWEEN_PAGES or (step.distortion and at == len(steps) - 1):
+            yield partial(replace, scenario, steps=(*steps[:at], replace(step, distortion=None), *steps[at + 1 :]))
 
 
 def _with_symbols(scenario: Scenario, symbols: dict[str, str]) -> Scenario:
@@ -125,6 +129,8 @@ def _shorter_calls(call: Call) -> Iterator[Call]:
 
 def _simpler_calls(call: Call) -> Iterator[Call]:
     yield from (replace(call, options=fewer) for fewer in smaller(dict(call.options)))
+    if isinstance(call, Search):
+        yield from simpler_searches(call)
     if call.operation.has_expressions:
         yield from (replace(call, actions=tuple(own)) for own in with_one_changed(list(call.actions), simpler_actions))
         return

@@ -11,9 +11,10 @@ from ...reference.items.values import Item, Value, canonical
 from ...reference.tables import Table
 from ..scenario import Scenario
 from ..tables import FIXED, HASH, RANGE
-from .actions import with_steps
+from .actions import with_constants, with_steps
 from .containers import smaller
 from .draft import Draft, Edit
+from .searches import KeyCondition
 
 
 def of_tables(draft: Draft) -> Iterator[Edit]:
@@ -56,6 +57,8 @@ def _with_table(draft: Draft, symbol: str, table: Table) -> Scenario:
     def move(action: Action) -> Action:
         if draft.symbol(action.table) != symbol:
             return action
+        if isinstance(action, KeyCondition):
+            action = with_constants(as_string, action)
         action = with_steps({name: new for name, new in names.items() if new and new != name}, action)
         return replace(action, table=replace(action.table, definition=table))
 

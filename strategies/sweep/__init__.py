@@ -6,7 +6,7 @@ through its SweepScope.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -20,7 +20,7 @@ from ..operations import resolvers, singles
 from ..operations.carriers import sent_together
 from ..palette import is_valid_in
 from ..scenario import Scenario
-from . import invalid, metering, races, writes
+from . import bad_searches, invalid, metering, races, searches, writes
 from .common import RuleScenarios, SweepScope, first_of_each
 
 # Exploration sends single requests like these all the time, so only their batches have variations.
@@ -44,11 +44,14 @@ def sweep(api: Api = "2012-08-10", limits: Era = "documented", varied: bool = Tr
     return whole
 
 
-def sweep_parts(api: Api, limits: Era, varied: bool) -> Iterator[Sweep]:
-    """The sweep in two parts: that of the batches, and that of the other operations, which takes seconds to build."""
-    yield _part(_of_batches, api, limits, varied)
-    if api == "2012-08-10":
-        yield _part(_of_others, api, limits, varied)
+def sweep_parts(api: Api, limits: Era, varied: bool, headings: Collection[str] = ()) -> Iterator[Sweep]:
+    """Those of the batches, of the other operations on items, and of the searches.
+
+    A part may take seconds to build, so it is left empty if it has nothing for the operations under these headings.
+    """
+    parts = {_of_batches: set(FAMILIES), _of_others: FAMILIES.keys() - {"batch"}, _of_searches: {"search"}}
+    for build, own in list(parts.items())[: None if api == "2012-08-10" else 1]:
+        yield Sweep() if headings and own.isdisjoint(headings) else _part(build, api, limits, varied)
 
 
 @cache
@@ -83,6 +86,12 @@ def _of_others(api: Api, limits: Era, varied: bool) -> RuleScenarios:
     for family in FAMILIES.values():
         for generator in family.sweep if family is not BATCHES else ():
             yield from generator(scope)
+
+
+def _of_searches(api: Api, limits: Era, varied: bool) -> RuleScenarios:
+    for generator in (*searches.GENERATORS, *bad_searches.GENERATORS):
+        probes = generator(SweepScope(limits_of(api, limits), varied))
+        yield from ((rule, one) for rule, one in probes if not any(exam.unjudged for exam in one.examine()))
 
 
 def _holding(probes: RuleScenarios, api: Api) -> list[tuple[str, Scenario]]:

@@ -4,9 +4,9 @@ from ....reference.documents import walk
 from ....reference.model.objections import Stage
 from ....reference.model.traits import STRING_FOR_BOOLEAN, UNKNOWN_MEMBER
 from ....strategies import Scenario
-from ....strategies.distortions import SPELLINGS
+from ....strategies.distortions import BETWEEN_PAGES, SPELLINGS
 
-_USUAL_DISTORTIONS = {None, "accept-gzip", *SPELLINGS}
+_USUAL_DISTORTIONS = {None, BETWEEN_PAGES, "accept-gzip", *SPELLINGS}
 _UNTYPED = {trait.tag for trait in (STRING_FOR_BOOLEAN, UNKNOWN_MEMBER)}
 
 

@@ -1,0 +1,168 @@
+"""Drawing a table whose keys are close and often tied, and Queries and Scans of it, with writes among their pages."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...reference.actions import Check, Delete, Put, Update
+from ...reference.apis import MB, Era
+from ...reference.documents import fingerprint
+from ...reference.expressions.evaluate import order_of
+from ...reference.expressions.trees import ORDERINGS, PARENTHESES, Constant, Node, at, node
+from ...reference.items.values import Item, Value, canonical
+from ...reference.operations import Call
+from ...reference.operations.searches import QUERY, SCAN, Search
+from ...reference.tables import Attribute, Table
+from ..build import SYMBOLS, filled, step_of
+from ..distortions import BETWEEN_PAGES
+from ..operations.carriers import SINGLE_WRITES
+from ..palette import KEY_FAMILIES
+from ..recipes import condense, expand
+from ..scenario import Scenario, Step
+from ..tables import index_keys
+from .actions import selected_paths, spelled, write
+from .builder import ScenarioBuilder
+from .calls import capacity
+from .chance import Source
+from .data.keys import index_key
+from .data.near import neighbours
+from .expressions import condition
+from .features import COSTLY, switched
+
+_TABLE = SYMBOLS[0]
+_FEATURES = switched(on=["one table", "operands"], off=[*COSTLY, "one of each", "flawed updates"])
+_USUAL_ITEMS, _CROWD = 12, 120
+_WALKS, _HEAVY_WALKS = 12, 4
+
+
+def walks(source: Source, limits: Era, shapes: Sequence[Table], load: str = "") -> Scenario:
+    """`load` is "crowded" for many items, or "heavy" for more than a page of them."""
+    drawing = _Walks(ScenarioBuilder(source, "2012-08-10", limits, shapes, _FEATURES), load)
+    steps = [step for _ in range(_HEAVY_WALKS if load == "heavy" else _WALKS) for step in drawing.steps()]
+    exams = drawing.builder.scenario(steps).examine()
+    return drawing.builder.scenario([step for step, exam in zip(steps, exams, strict=True) if not exam.unjudged])
+
+
+class _Walks:
+    """Most searches are valid. A few are not, by a hair: a start key may lie on a bound, or a filter name a key."""
+
+    def __init__(self, builder: ScenarioBuilder, load: str) -> None:
+        self.builder, self.table, self.latest = builder, builder.tables[_TABLE], list[Search]()
+        count = {"crowded": _CROWD, "heavy": _USUAL_ITEMS}.get(load) or 3 + builder.size(_USUAL_ITEMS)
+        self.values = {one: self._values(one, 2) for source in (self.table, *self.table.indexes) for one in source.key}
+        self.values[self.table.key[-1]] += self._values(self.table.key[-1], count)
+        items = {fingerprint(key): self._item(key) for key in (self._key() for _ in range(count))}
+        size = int(MB * builder.pick([1.1, 1.5, 2.1])) // max(len(items), 7)
+        builder.give(_TABLE, [filled(one, size) if load == "heavy" else one for one in items.values()])
+        self.keys = [{name: item[name] for name, _ in self.table.key} for item in items.values()]
+
+    def _values(self, attribute: Attribute, more: int) -> list[Value]:
+        builder, kind = self.builder, attribute.type
+        found: list[Value] = [{kind: text} for text in builder.pick(KEY_FAMILIES[kind])]
+        for _ in range(more):
+            near = neighbours(expand(builder.pick(found)))
+            found.append(builder.pick(near) if builder.rarely(2) else index_key(builder, kind, builder.api))
+        return [canonical(expand(value)) for value in found]
+
+    def _value(self, attribute: Attribute) -> Value:
+        """Mostly one of two, unless it must tell the items apart. So partitions are long, and entries tie."""
+        is_free = attribute == self.table.key[-1] or self.builder.rarely(4)
+        return self.builder.pick(self.values[attribute][: None if is_free else 2])
+
+    def _key(self) -> Item:
+        return {attribute.name: self._value(attribute) for attribute in self.table.key}
+
+    def _item(self, key: Item) -> Item:
+        indexed = index_keys(self.table)
+        item = {name: value for name, value in self.builder.item(_TABLE, key).items() if name not in indexed}
+        own = {one.name: self._value(one) for one in self.values if one.name in indexed and self.builder.mostly(8)}
+        return condense(item | own)
+
+    def steps(self) -> Iterator[Step]:
+        """A walk, perhaps after writes. Those go between its pages only if it is consistent, and cannot be stale."""
+        builder = self.builder
+        search = self._varied(self.latest[-1]) if self.latest and builder.rarely(3) else self._search()
+        self.latest.append(search)
+        for _ in builder.times(1, 3) if builder.rarely(3) else ():
+            if not builder.is_open(call := self._write()):
+                yield replace(
+                    builder.send(call), distortion=BETWEEN_PAGES if search.consistent and search.limit else None
+                )
+        yield step_of(search)
+
+    def _write(self) -> Call:
+        builder, kind = self.builder, self.builder.pick([Put, Delete, Update])
+        self.keys.append(key := self._key() if kind is Put else expand(builder.pick(self.keys)))
+        action = write(builder, _TABLE, key, kind, alone=True)
+        action = replace(action, attributes=expand(self._item(key))) if kind is Put else action
+        operation = next(one for one in SINGLE_WRITES if one.kind is kind)
+        return Call(
+            operation, (action if kind is Update else replace(action, condition=None, returns_on_failure=None),)
+        )
+
+    def _varied(self, search: Search) -> Search:
+        """Two walks of the same entries must agree, whatever their limits and directions."""
+        forward = self.builder.pick([None, False]) if search.key_condition else None
+        return replace(search, limit=self._limit(), forward=forward, start=None)
+
+    def _limit(self) -> int | None:
+        least = len(self.keys) // 12  # so that a walk has few pages
+        return least + self.builder.size(len(self.keys) + 1) if self.builder.mostly(3) else None
+
+    def _search(self) -> Search:
+        builder, index = self.builder, self.builder.pick([None, *self.table.indexes])
+        table = replace(builder.ref(_TABLE), label=f"arn:{_TABLE}" if builder.uses("ARNs", 12) else _TABLE)
+        search = Search(SCAN, options=capacity(builder), searched=(table,), index=index and index.name)
+        is_consistent = (not index or index.local) and builder.mostly(8)
+        search = replace(search, limit=self._limit(), consistent=is_consistent or builder.pick([None, False]))
+        items = [item for key in self.keys if (item := builder.current(_TABLE, key)) and search.entry(item)]
+        item = builder.pick(items) if items else {one.name: self._value(one) for one in self.values}
+        if builder.mostly(3):
+            search = replace(search, operation=QUERY, key_condition=self._key_condition(search.key, item))
+            search = replace(search, forward=builder.pick([None, False, False, True]))
+            items = [one for one in items if not search.side(one)]
+        elif builder.rarely(3):
+            search, items = replace(search, segment=0, segments=builder.size(8)), []
+        if items and builder.rarely(4):
+            start = builder.pick(items) | (
+                {search.key[-1].name: self._value(search.key[-1])} if builder.rarely(4) else {}
+            )
+            search = replace(search, start=builder.spelling({name: start[name] for name in search.full_key}))
+        search = self._selecting(search, item)
+        check = Check(table, {}, condition=search.key_condition or search.filter)
+        return replace(search, spelling=spelled(builder, check, False).spelling) if check.condition else search
+
+    def _key_condition(self, key: Sequence[Attribute], item: Item) -> Node:
+        builder = self.builder
+        tests = [self._test("=", key[0], builder.spelling({"v": item[key[0].name]})["v"])]
+        if key[1:] and builder.mostly(4):
+            operator = builder.pick(["=", *ORDERINGS, "BETWEEN", *(["begins_with"] * 2 * (key[1].type != "N"))])
+            near = (builder.pick(neighbours(value)) for value in (item[key[1].name], self._value(key[1])))
+            bounds = (
+                sorted(near, key=lambda one: order_of(Constant(one).canonical))
+                if operator == "BETWEEN"
+                else [next(near)]
+            )
+            tests.insert(builder.pick([1, 1, 1, 0]), self._test(operator, key[1], *bounds))
+        return node("AND", *tests) if tests[1:] else tests[0]
+
+    def _test(self, operator: str, attribute: Attribute, *values: Value) -> Node:
+        operands = [at(attribute.name), *map(Constant, values)]
+        is_mirrored = operator in ("=", *ORDERINGS) and self.builder.uses("values first", 6)
+        test = node(operator, *operands[:: -1 if is_mirrored else 1])
+        return node(PARENTHESES, test) if self.builder.uses("spare parentheses", 8) else test
+
+    def _selecting(self, search: Search, item: Item) -> Search:
+        """With a filter and a projection, each of what it may ask of its source."""
+        builder, index, entry = self.builder, search.source, search.entry(item) or item
+        if builder.has("conditions") and builder.rarely(2):
+            table = replace(search.table, definition=replace(self.table, key=tuple(search.key)))
+            seen = entry if search.key_condition else item
+            search = replace(search, filter=condition(builder, Check(table, {}), seen, in_statement=False))
+        is_global = index is not None and not index.local
+        if builder.uses("selections", 2):
+            paths = selected_paths(builder, _TABLE, [item])
+            paths = [path for path in paths if not (is_global and search.unprojected([path]))]
+            select = builder.pick([None, None, "SPECIFIC_ATTRIBUTES"])
+            return replace(search, projection=tuple(paths), select=select) if paths else search
+        selects = ["COUNT", *["ALL_ATTRIBUTES"] * (not is_global), *["ALL_PROJECTED_ATTRIBUTES"] * bool(index)]
+        return replace(search, select=builder.pick(selects) if builder.rarely(3) else None)
