@@ -45,7 +45,7 @@ def _catalogue():
     faults += [*wire.VARIANTS, *MUTANTS, *UNDER_OTHER_RULES, *map(Fussy, OVERSTRICT), *map(Underweighs, UNDERWEIGHED)]
     # Whatever has no fault of its own is a check, and its fault is to be left out.
     covered = {fault.rule for fault in faults if fault.is_aimed and not fault.wording}
-    faults += [Lenient(rule) for rule in RULES if rule not in covered]
+    faults += [Lenient(rule) for rule in RULES if rule not in covered and not rule.startswith("client.")]
     faults += [*SINGLY, *spellings.VARIANTS]
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: (fault.rule, fault.name))}
 
