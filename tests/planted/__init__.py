@@ -19,6 +19,7 @@ from . import (
     projections,
     races,
     reads,
+    searches,
     spellings,
     statements,
     tables,
@@ -36,7 +37,7 @@ from .variants import SINGLY, UNDER_OTHER_RULES
 
 _SUBJECTS = (
     answers, appsync, capacity, conditions, indexes, limits, order, projections, races, reads,
-    statements, tables, tokens, transactions, unprocessed, updates, values, wire, writes,
+    searches, statements, tables, tokens, transactions, unprocessed, updates, values, wire, writes,
 )  # fmt: skip
 
 

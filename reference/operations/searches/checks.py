@@ -195,7 +195,7 @@ def _check_start(search: Search, start: Item, state: State) -> Iterator[Objectio
             elif scalar_bytes(kind, start[name][kind]) > most:
                 yield Objection("query.open-key", _BAD_START)
     earlier = [page for page in state.pages if page.is_of(search)]
-    if any(page.last == start and page.search.segment == search.segment for page in earlier):
+    if any(page.last == start and page.search.stretch == search.stretch for page in earlier):
         return  # a server that handed a key out is never blamed for taking it
     if search.key_condition:
         yield from _check_start_of_query(search, start)

@@ -154,7 +154,8 @@ def judge_page(span: Span, suspects: Traits) -> Deviation | None:
     if found and (cause := _misplaced_end(span, reply)):
         return cause
     if found:
-        return replace(found, suspects=suspects)
+        is_of_counts = found.rule == "query.count"  # only a filter can set the two counts apart
+        return replace(found, suspects=frozenset(one for one in suspects if not (is_of_counts and one.tag == "filter")))
     return next(_judge_end(span, reply), None)
 
 

@@ -119,6 +119,11 @@ class Search(Call):
         """What all pages of a walk have in common."""
         return replace(self, options={}, limit=None, start=None, segment=None, spelling=frozenset())
 
+    @property
+    def stretch(self) -> object:
+        """Which part of its source it reads, and in which direction."""
+        return self.segment, self.ascends, {name: (one.operator, literals_of(one)) for name, one in self.tests.items()}
+
     def unprojected(self, paths: Sequence[Path]) -> list[str]:
         """The first names of these paths that the source does not hold."""
         if self.source is None or self.source.projected is None:

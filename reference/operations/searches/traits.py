@@ -17,7 +17,7 @@ from ...tables import Contents
 from .pages import Span
 from .search import Search
 
-_OF_PAGING = ("limit", "start-key", "resumed", "index", "absent-start")
+_OF_PAGING = ("limit", "start-key", "resumed", "absent-start")
 LIMIT = Trait("limit", "query.limit", Kind.CIRCUMSTANCE)
 START = Trait("start-key", "query.start", Kind.KEYS)
 RESUMED = Trait("resumed", "query.resume", Kind.KEYS, ("start-key",))
@@ -50,11 +50,13 @@ def search_traits(search: Search, contents: Contents) -> Iterator[Trait]:
             Trait("count", "query.select-count", Kind.KEYS) if is_count else Trait("select", "query.select", Kind.KEYS)
         )
     if index := search.source:
-        yield Trait("index", "query.index-sparse", Kind.CIRCUMSTANCE)
+        yield Trait("index")
+        if not all(map(search.entry, contents.items.values())):
+            yield Trait("sparse", "query.index-sparse", Kind.CIRCUMSTANCE)
         if search.fetches:
             yield Trait("fetch", "query.lsi-fetch", Kind.PATH, ("projection",))
         elif index.projected is not None:
-            yield Trait("narrow-index", "query.index-projection", Kind.CIRCUMSTANCE, ("index",))
+            yield Trait("narrow-index", "query.index-projection", Kind.CIRCUMSTANCE)
     if search.limit:
         yield LIMIT
     if search.start_key:

@@ -10,6 +10,7 @@ from ...apis import Api
 from ...operations import Examination, Operation
 from ...operations.batch_execute import BATCH_EXECUTE
 from ...operations.execute_transaction import EXECUTE_TRANSACTION
+from ...operations.searches import QUERY, SCAN
 from ...operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDATE_ITEM
 from ...operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ...rules import RULES
@@ -24,6 +25,8 @@ _OF_AREA: dict[str, tuple[Operation, ...]] = {
     "statement": (BATCH_EXECUTE, EXECUTE_TRANSACTION),
     "batch-execute": (BATCH_EXECUTE,),
     "execute-transaction": (EXECUTE_TRANSACTION,),
+    "query": (QUERY,),
+    "scan": (SCAN,),
 }
 
 
