@@ -102,6 +102,9 @@ def verbs(scope: SweepScope) -> RuleScenarios:
         for paths in ["n", "pk, s", "m.a", "l[0]", "n, absent", "absent", "m.l[1], m.l[0]"]:
             stored = K0 | STORED | {"m": {"M": {"a": typed(1), "l": typed(["a", "b"])}}}
             yield from carried("get.projection", operation, _select(paths=paths), stored)
+        # A server that misreads another attribute of that item would hide what it does with a path.
+        for paths, value in [("v.w", {"M": {"w": typed("a")}}), ("v[1]", typed(["a", "b"]))]:
+            yield from carried("get.projection", operation, _select(paths=paths), K0 | {"v": value})
 
 
 def language(scope: SweepScope) -> RuleScenarios:
