@@ -138,18 +138,19 @@ class Scenario:
 
     def examine(self) -> list[Examination]:
         """What the model makes of each step. No target is needed for that."""
-        return self._rehearse()[0]
+        names, exams = Names.of(self.tables), list[Examination]()
+        for step in self.steps:
+            state = _after(exams[-1]) if exams else self.state(names)
+            exams.append(self.dialect.examine(step.request(self.dialect, names), state))
+        return exams
 
     @property
     def end(self) -> State:
         """What the tables hold once every valid step is done, under the names of `Names.of`."""
-        return self._rehearse()[1]
+        return _after(self.examine()[-1]) if self.steps else self.state(Names.of(self.tables))
 
-    def _rehearse(self) -> tuple[list[Examination], State]:
-        names, exams = Names.of(self.tables), list[Examination]()
-        state = self.state(names)
-        for step in self.steps:
-            exams.append(exam := self.dialect.examine(step.request(self.dialect, names), state))
-            if not exam.objections:
-                state = Possible.after(state, exam.operation.claims(exam, Result.DONE)).certain
-        return exams, state
+
+def _after(exam: Examination) -> State:
+    if exam.objections:
+        return exam.state
+    return Possible.after(exam.state, exam.operation.claims(exam, Result.DONE)).certain
