@@ -18,7 +18,10 @@ _OF_THE_ENVELOPE = ("namespace", "text-member", "unreadable")
 def is_about_its_reply(finding):
     case = finding.scenario
     is_elsewhere = case.signature.rule.startswith(_ELSEWHERE) or case.signature.symptom in _OF_THE_ENVELOPE
-    return finding.about == "reply" and case.mode == "sequence" and not is_elsewhere
+    # A later page answers a request that is not in the case, and a whole walk has no one reply.
+    is_of_a_walk = case.operation.heading == "search" and finding.actual != finding.reply
+    is_of_a_walk |= case.operation.heading == "search" and finding.expected == {"status": 200}
+    return not is_of_a_walk and finding.about == "reply" and case.mode == "sequence" and not is_elsewhere
 
 
 def objections_to(finding):

@@ -57,7 +57,8 @@ class Verdict:
         self.stale.update(places)
         deviation = self.deviations.completed(deviation)
         summary = f"Without ConsistentRead, and however long after the write: {deviation.summary}"
-        self.if_never_current = replace(deviation, summary=summary, suspects=deviation.suspects | {LAGGING})
+        own = {trait for trait in deviation.suspects if trait.tag == LAGGING.tag}
+        self.if_never_current = replace(deviation, summary=summary, suspects=deviation.suspects | (own or {LAGGING}))
 
     @property
     def throttled(self) -> bool:

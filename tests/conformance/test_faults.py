@@ -25,6 +25,12 @@ SHOWN_BY = {
     "get.unprocessed-shape": "get.items",
     "get.capacity-unprocessed": "get.capacity",
     "get.distinct-keys": "write.distinct-keys",
+    "query.count": "query.filter",
+    "query.index-projection": "query.index-sparse",
+    "query.last-key-shape": "query.last-key",
+    "query.page-size": "query.page-full",
+    "query.resume": "query.order",
+    "scan.complete": "query.limit",
 }
 RACY = [name for name, planted in FAULTS.items() if isinstance(planted, Racy)]
 AIMED = [(name, api) for name, one in FAULTS.items() for api in one.apis if one.is_aimed and name not in RACY]

@@ -206,7 +206,7 @@ class NeverCatchesUp(OfSearches):
 class FiltersWhatIsProjected(OfSearches):
     """The filter is applied after the projection."""
 
-    rule, related = "query.filter", ("get.projection",)
+    rule = "query.filter"
 
     def pick(self, search, effects):
         return [
@@ -349,12 +349,13 @@ class HandsOutWholeItems(OfSearches):
 
 
 class AlwaysHasALastKey(OfSearches):
-    """A Query without a Limit has a LastEvaluatedKey whenever it has read anything."""
+    """A Query that has read anything short of its Limit has a LastEvaluatedKey."""
 
     rule = "query.last-key-end"
 
     def pick(self, search, effects):
-        return cut_after(search, read_of(effects)) if effects and not search.limit else effects
+        read = read_of(effects)
+        return cut_after(search, read) if read and len(read) != search.limit else effects
 
 
 class HandsOutTheFarEnd(OfSearches):
@@ -413,7 +414,7 @@ class RestartsAtAnAbsentKey(OfSearches):
 class ResumesByOffset(OfSearches):
     """A Scan remembers how many items came before its last key, and resumes after so many."""
 
-    rule, related = "query.between-pages", ("query.start", "query.start-absent")
+    rule, related = "query.between-pages", ()
 
     def __init__(self):
         self._offsets = {}
@@ -426,13 +427,14 @@ class ResumesByOffset(OfSearches):
         return [{name: one.before[name] for name in search.full_key} for one in every]
 
     def misread(self, search):
-        offset = self._offsets.pop((search.table.name, str(search.start)), None)
+        offset, self._offsets = self._offsets.get(str(search.start)), self._offsets if not search.limit else {}
+        offset = offset if search.limit and not search.segments else None
         keys = [] if offset is None else self._keys(search)[: offset + 1]
         return replace(search, start=keys[-1]) if keys else search
 
     def edit(self, search, answer):
         if search.limit and LAST in answer and answer[LAST] in (keys := self._keys(search)):
-            self._offsets = {(search.table.name, str(answer[LAST])): keys.index(answer[LAST])}
+            self._offsets = {str(answer[LAST]): keys.index(answer[LAST])}
 
 
 class IgnoresSegments(OfSearches):

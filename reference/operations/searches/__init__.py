@@ -21,9 +21,9 @@ from ..operation import Call, Chooser, Examination, Operation, Reading, Server
 from ..table_guard import Bind, rename_string
 from .capacity import CAPACITY, consumed, judge_form, judge_units
 from .checks import FILTER, KEY_CONDITION, PROJECTION, check_members, check_search, with_expressions
-from .pages import LAST_KEY, Span, judge_page, read_page, rows_of
+from .pages import LAST_KEY, Page, Span, judge_page, read_page, rows_of
 from .search import Search
-from .traits import RESUMED, exercised, search_traits
+from .traits import RESUMED, WRITTEN_BETWEEN, exercised, search_traits
 from .walks import judge_progress, judge_walk, linked, previous_of
 
 __all__ = ["QUERY", "SCAN", "Search"]
@@ -64,7 +64,6 @@ class Searching(Operation):
             enum="query.enum",
             capacity="query.capacity-shape",
             refusals=(("get.names-undefined", "item.placeholder-undefined"),),
-            outcomes=((LAGGING.rule, "query.eventual"),),
         )
 
     def members(self, body: Object, shape: shapes.Structure, objections: Objections) -> Object:
@@ -144,22 +143,8 @@ class Searching(Operation):
         seen = (item if search.fetches else search.entry(item) or {} for item in contents.items.values())
         if search.filter and any(any(doubts_about_condition(search.filter, one)) for one in seen):
             return Reading([], page=replace(page, previous=None, following=None))
-        priced, suspects = None if malformed else reply, frozenset({*self.traits(exam), *exam.objections.spelling})
-        span = Span(page, rows_of(search, contents.items.values()), True)
-        deviations.check(*exercised(span))
-        found = _judge(span, priced, suspects - {RESUMED})
-        is_of_the_page = found is not None
-        if not found and not page.following:
-            found = next(judge_walk(page, state, suspects - {RESUMED}), None)
-        if not found:
-            return Reading([], page=page)
-        page = replace(page, previous=None, following=None, stored={})  # it has still handed out its last key
-        versions = (item for key in {*contents.items, *contents.past} for item in contents.versions(key) if item)
-        if search.consistent or (is_of_the_page and _judge(Span(page, rows_of(search, versions), False), priced)):
-            deviations.add(found)
-            return Reading([], page=page)
-        # It is a fault only if this very difference lasts.
-        return Reading([], page=page, lag=(found, [(search.table.name, (found.rule, _unordered(found.actual)))]))
+        suspects = frozenset({*self.traits(exam), *exam.objections.spelling} - {RESUMED})
+        return _judge_against_state(page, None if malformed else reply, state, suspects, deviations)
 
     def run(self, exam: Examination, server: Server) -> list[Effect]:
         return server.run_search(exam)
@@ -179,8 +164,29 @@ class Searching(Operation):
         return body
 
 
-def _judge(span: Span, priced: Json, suspects: Traits = frozenset()) -> Deviation | None:
+def _judge_against_state(page: Page, priced: Json, state: State, suspects: Traits, deviations: Deviations) -> Reading:
     """`priced` is the reply, unless its capacity cannot be read."""
+    search, contents = page.search, state[page.search.table.name]
+    span = Span(page, rows_of(search, contents.items.values()), is_current=True)
+    deviations.check(*exercised(span))
+    if page.previous and page.previous.stored is not page.stored:
+        suspects |= {WRITTEN_BETWEEN}
+    of_the_page = _judge(span, priced, suspects)
+    found = of_the_page or (None if page.following else next(judge_walk(page, state, suspects), None))
+    if not found:
+        return Reading([], page=page)
+    ended = replace(page, previous=None, following=None, stored={})  # it has still handed out its last key
+    versions = (item for key in {*contents.items, *contents.past} for item in contents.versions(key) if item)
+    if search.consistent or (of_the_page and _judge(Span(page, rows_of(search, versions), is_current=False), priced)):
+        deviations.add(found)
+        return Reading([], page=ended)
+    # It is a fault only if this very difference lasts. Lag takes the blame only where a consistent read was to be had.
+    is_of_lag = found.rule == search.operation.subjects.effect and (not search.source or search.source.local)
+    found = replace(found, suspects=found.suspects | {LAGGING.under("query.eventual" if is_of_lag else "")})
+    return Reading([], page=ended, lag=(found, [(search.table.name, (found.rule, _unordered(found.actual)))]))
+
+
+def _judge(span: Span, priced: Json, suspects: Traits = frozenset()) -> Deviation | None:
     return judge_page(span, suspects) or (priced and judge_units(span, priced)) or None
 
 

@@ -96,7 +96,7 @@ def _of_key_condition(search: Search, tree: Node) -> Iterator[Trait]:
 
 def _of_filter(search: Search, tree: Node, entries: list[Item]) -> Iterator[Trait]:
     """The plainest filter asks whether an attribute exists."""
-    yield Trait("filter", "query.filter", Kind.HISTORY)
+    yield Trait("filter", "query.filter", Kind.HISTORY, ("projection",))
     spelling = frozenset[str]() if search.key_condition else search.spelling
     check = Check(TableRef("", ""), {}, condition=tree, spelling=spelling)
     found = {trait for entry in entries or [{}] for trait in expression_traits(check, entry)}

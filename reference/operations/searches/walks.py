@@ -49,7 +49,9 @@ def _is_from_the_start(pages: Sequence[Page]) -> bool:
 
 def judge_progress(page: Page, state: State) -> Deviation | None:
     pages, contents = _walk_of(page), state[page.search.table.name]
-    starts = [one.search.start_key for one in pages if one.stored is page.stored]
+    starts = [
+        one.search.start_key for one in pages if one.stored is page.stored and one.search.segment == page.search.segment
+    ]
     if page.last and (page.last in starts or len(pages) > 2 * (len(contents.items) + len(contents.past)) + 100):
         expected, actual = {LAST_KEY: "a later one, or none"}, {LAST_KEY: page.last}
         return wrong("query.resume", Symptom.NO_PROGRESS, "A walk never comes to its last page.", expected, actual)
