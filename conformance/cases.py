@@ -7,7 +7,7 @@ from ..reference.apis import MB
 from ..reference.dialects import dialect_of
 from ..reference.documents import Json, Object, dump, is_object, member, walk
 from ..reference.expressions.parse import MAX_EXPRESSION_DEPTH
-from ..reference.rules import rules_of
+from ..reference.rules import RULES
 from ..reports.case import Case, CaseStep, HandWritten, Script
 from ..reports.files import FORMAT, BadInput, read_document, validated
 from ..reports.signature import Signature
@@ -75,7 +75,7 @@ def _naming_problem(case: Case) -> str:
     if case.signature.operation not in ("", *dialect_of(case.api).operations):
         return f"its signature's operation is not one of API {case.api}"
     rules = {case.rule, case.signature.rule, *(trait.rule for trait in case.signature.traits if trait.rule)}
-    if unknown := rules - {rule.id for rule in rules_of(case.api)}:
+    if unknown := rules - {rule.id for rule in RULES.values() if case.api in rule.evidence}:
         return f"this dynacheck has no rule {min(unknown)} in API {case.api}"
     return "" if case.id.startswith(f"{case.api}/") else f"its id is not one of API {case.api}"
 

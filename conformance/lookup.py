@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from ..reference.rules import RULES
+from ..reference.rules import RULES, client
 from ..reports.case import Case, HandWritten
 from ..reports.defects.worklist import work_list
 from ..reports.document import VERSION, Report, Scope, Subject
@@ -114,7 +114,9 @@ def saved_cases(
         if not (one_of_each and trial.defect in given and trial.defect in texts):
             cases.append(trial.case)
         given.add(trial.defect)
-    return cases
+    if not (of_servers := [case for case in cases if case.rule not in client.IDS]):
+        raise BadInput(f"{cases[0].id} is about an application, so there is no test of a server to export")
+    return of_servers
 
 
 def look_up(

@@ -14,6 +14,14 @@ from .signature import Signature
 About = Literal["reply", "stored items"]
 
 
+class Sent(Record):
+    """A request of a watched application's."""
+
+    operation: str
+    body: Json
+    times: int  # how many of its requests showed the finding
+
+
 class Finding(Record):
     id: FindingId
     api: Api
@@ -41,6 +49,7 @@ class Finding(Record):
     failures: Probes = frozenset()  # the failed requests that it accounts for
     defect: str = ""  # the id of the defect under which the baseline has it
     kin: dict[str, list[Signature]] = {}  # how other operations went wrong with its case; none if they were right
+    sent: Sent | None = None  # if a watch found it
     scenario: Case
 
     @property

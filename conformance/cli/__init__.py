@@ -8,7 +8,7 @@ import traceback
 
 import typer
 
-from . import checking, serving, tools
+from . import checking, serving, tools, watching
 
 app = typer.Typer(
     help="Checks that a server behaves as DynamoDB does: single items, batches, transactions, PartiQL and AppSync's "
@@ -17,7 +17,9 @@ app = typer.Typer(
     "  dynacheck run reference --effort quick --operation GetItem\n"
     "To check yours, and then to read what was found:\n"
     "  dynacheck run localhost:8000 --effort quick\n"
-    "  dynacheck show --oneline\n\n"
+    "  dynacheck show --oneline\n"
+    "To check only what your own tests send:\n"
+    "  dynacheck watch localhost:8000 -- pytest\n\n"
     "Exit codes: 0 nothing found, or only known defects; 1 defects, or a baseline that is out of date; "
     "2 bad usage or input; 3 no verdict.",
     no_args_is_help=True,
@@ -28,6 +30,7 @@ app = typer.Typer(
 )
 for command in (
     checking.run,
+    watching.watch,
     tools.show,
     checking.replay,
     checking.compare,

@@ -7,7 +7,7 @@ from functools import partial
 
 from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
-from ...reference.rules import UNJUDGED, holds
+from ...reference.rules import UNJUDGED, client, holds
 from ...reports.case import Case
 from ...reports.document import STOPPED_ANSWERING, RuleResult
 from ...reports.signature import Signature
@@ -63,6 +63,8 @@ class ApiRun:
     def recheck(self, case: Case) -> Outcome:
         """Replay a saved case. While it fails, it is a finding under its own id."""
         self._rechecked.add(case.id)
+        if case.rule in client.IDS:
+            return Outcome(obstacle=Unsupported("it is about an application, so only `dynacheck watch` can tell"))
         if reason := self.session.unsupported.get(case.rule):
             return Outcome(obstacle=Unsupported(reason))
         outcome = self._measure_errors(case) if case.signature.symptom is Symptom.FREQUENT else self._provoke(case)

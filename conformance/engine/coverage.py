@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...reference.judge import steadiness
-from ...reference.rules import RULES, Rule, rules_of
+from ...reference.rules import RULES, Rule, client, rules_of
 from ...reports.document import NOT_PLAYED, Finding, RuleResult
 from ...reports.probes import job_of
 from ...strategies import Scenario
@@ -31,6 +31,11 @@ class Coverage:
         self.unsupported = Counter[str]()  # scenarios, by the reason
         self._blocked: dict[str, Unsupported] = {}  # by the rule that they aimed at
         self._jobs: set[str] = set()
+        self._is_of_a_watch = False
+
+    def take_from_watch(self, judged_requests: int, checks: Counter[str]) -> None:
+        """What an application's own requests have covered takes the place of what was played."""
+        self.judged_requests, self.checks, self._is_of_a_watch = judged_requests, checks, True
 
     def tally(self, outcome: Outcome) -> None:
         self.judged_requests += outcome.judged_requests
@@ -55,7 +60,8 @@ class Coverage:
 
         `stopped` says, by job, why one of its scenarios could not be finished.
         """
-        return [self._result(rule, stopped.get(rule.id, "")) for rule in rules_of(self._session.api)]
+        rules = rules_of(self._session.api) + (client.RULES if self._is_of_a_watch else [])
+        return [self._result(rule, stopped.get(rule.id, "")) for rule in rules]
 
     def _result(self, rule: Rule, stopped: str) -> RuleResult:
         session, api = self._session, self._session.api
@@ -78,6 +84,8 @@ class Coverage:
         return next((LacksOperation(one.name) for one in lacking if rule.id.startswith(one.areas)), None)
 
     def _why_unplayed(self, rule: Rule) -> str:
+        if self._is_of_a_watch:
+            return "none of the application's requests came under it"
         scenarios = [one for part in chosen_parts(self._session.api, self._settings) for one in part.get(rule.id, ())]
         if self._is_of_other_operations(rule, scenarios):
             return "its operation was not chosen by --operation"

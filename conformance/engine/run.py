@@ -26,7 +26,7 @@ from ..runner.patience import Setback
 from ..target import NoVerdict, Stopped, Target
 from ..target.budget import OverBudget
 from .api_run import ApiRun
-from .coverage import with_blocker
+from .coverage import Coverage, with_blocker
 from .discovery import Discovery
 from .jobs import Job
 from .ledger import HYPOTHESIS, Ledger
@@ -103,6 +103,9 @@ class Run:
                 api_run.raise_if_down()
         except (NoVerdict, OverBudget) as problem:
             self._give_up(api_run, str(problem))
+
+    def coverage(self, api: Api) -> Coverage:
+        return self._api_runs[api].coverage
 
     def can_judge(self, api: Api) -> bool:
         return self._usable.get(api, False) and not self._lost

@@ -1,6 +1,6 @@
 """The pytest plugin. Without --dynacheck it only offers the fixture, and imports nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
 
 import pytest
@@ -42,11 +42,23 @@ def pytest_configure(config: pytest.Config) -> None:
 def dynacheck_server(request: pytest.FixtureRequest) -> Iterator["Server"]:
     """The bundled server, empty, at `.url` and `.graphql_url`. The dynacheck_chaos marker makes it awkward."""
     from ...reference.server import Chaos, Server, Service
+    from ...reference.server.setbacks import Setbacks
 
     item: pytest.Item = request.node  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
     marker = pytest.Item.get_closest_marker(item, "dynacheck_chaos")  # pyright: ignore[reportUnknownArgumentType]
     chaos = marker and (
         Chaos(**marker.kwargs) if marker.kwargs.keys() - {"seed"} else Chaos.everything(**marker.kwargs)
     )
-    with Server(Service(chaos)) as server:
+    service = Service(chaos)
+    service.setbacks = Setbacks()  # from the start, so that a read can be stale of a write that came before `inject`
+    with Server(service) as server:
         yield server
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    server: Server | None = getattr(item, "funcargs", {}).get("dynacheck_server")
+    if report.failed and server and (lines := server.service.describe_injected()):
+        report.sections.append(("Injected by dynacheck_server", "\n".join(lines)))
+    return report

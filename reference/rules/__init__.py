@@ -4,14 +4,14 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from ..apis import Api
-from . import appsync, expressions, get, item, metering, searches, statements, transact, values, wire, write
+from . import appsync, client, expressions, get, item, metering, searches, statements, transact, values, wire, write
 from .rule import SEVERITIES, Evidence, Rule, Severity
 from .unjudged import UNJUDGED
 
 __all__ = ["RULES", "SEVERITIES", "UNJUDGED", "Evidence", "Rule", "Severity", "holds", "matches", "rules_of"]
 
 _AREAS = (write, get, item, expressions, transact, statements, searches, values, metering, wire, appsync)
-RULES = {rule.id: rule for area in _AREAS for rule in area.RULES}
+RULES = {rule.id: rule for area in (*_AREAS, client) for rule in area.RULES}
 
 
 @cache
@@ -26,4 +26,5 @@ def matches(glob: str, api: Api, rule: str) -> bool:
 
 
 def rules_of(api: Api) -> list[Rule]:
-    return [rule for rule in RULES.values() if api in rule.evidence]
+    """Those that a server is held to."""
+    return [rule for area in _AREAS for rule in area.RULES if api in rule.evidence]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from random import Random
 
@@ -20,6 +21,7 @@ from .chaos import Chaos, Injection
 from .dynamodb import error_reply, serve_dynamodb
 from .executor import Executor
 from .hooks import Hooks
+from .setbacks import DIALECT, Aim, Kind, Setbacks, is_judged
 from .store import Store, StoredTable
 
 _COMMIT_SECONDS = 0.0005  # for which other clients can see half of a transaction, under chaos
@@ -41,6 +43,7 @@ class Service:
         self._executor = Executor(self.store, self.hooks)
         self.limits: Era = limits
         self._keys, self._api_key = keys or self.hooks.keys, api_key
+        self.setbacks: Setbacks | None = None  # with them, each request is examined twice
         self._lock, self._serials = threading.Lock(), count(1)
         self._polls = Random(self.store.chaos.seed)  # apart, since timing decides how many there are
 
@@ -51,7 +54,20 @@ class Service:
     def handle(self, request: Request, path: str = "/") -> Reply:
         if self._keys:
             request = replace(request, signature=verify(request, path, self._keys))
-        return self.hooks.exchange(request, lambda request: self._serve(request, path))
+        proceed = partial(self._exchange, path=path)
+        if not self.setbacks or path == GRAPHQL_PATH:
+            return proceed(request)
+        if not is_judged(request):
+            self.setbacks.note_unjudged(request)
+            return proceed(request)
+        with self._lock:
+            exam = DIALECT.examine(request, self.store.state)
+        return self.setbacks.meet(exam, request, proceed)
+
+    def inject(self, kind: Kind, operation: str | None = None, times: int | None = 1) -> None:
+        """Give this setback to the next call that it can apply to, or to so many, or with None to all. Retries pass."""
+        self.setbacks = self.setbacks or Setbacks()
+        self.setbacks.aims.append(Aim(kind, operation, times))
 
     @property
     def threaded(self) -> bool:
@@ -63,6 +79,13 @@ class Service:
         """How often each kind of chaos has struck so far. Keys that were left unprocessed on request count too."""
         with self._lock:
             return self.store.injected.copy()
+
+    def describe_injected(self) -> list[str]:
+        """What has struck so far, and what was aimed and has not."""
+        setbacks = self.setbacks or Setbacks()
+        lines = [f"{kind} on {operation}: {times}" for (kind, operation), times in setbacks.given.items()]
+        lines += [f"{aim.kind}: {aim.times} still waiting for a call" for aim in setbacks.aims if aim.times]
+        return lines + [f"chaos, {kind}: {times}" for kind, times in self.injected.items()]
 
     @contextmanager
     def without_chaos(self) -> Generator[None]:
@@ -100,6 +123,9 @@ class Service:
             yield
         finally:
             self._executor.held.remove(holds)
+
+    def _exchange(self, request: Request, path: str) -> Reply:
+        return self.hooks.exchange(request, lambda request: self._serve(request, path))
 
     def _serve(self, request: Request, path: str) -> Reply:
         with self._lock:

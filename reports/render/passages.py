@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple, Protocol
 
 from ...reference.deviations import Moment
 from ...reference.documents import Json
+from ...reference.rules import client
 from ...reference.tables import Attribute, Table
 from ..case import Case, Script
 from ..defects.news import labels
 from ..finding import About, Finding
-from ..text import bracketed, one_line, pretty, visible
+from ..text import bracketed, count, one_line, pretty, visible
 from .difference import LEGEND, Line, marked
 
 _STEPS_OF_A_RACE = 4
@@ -54,6 +55,14 @@ def story(case: Case, width: int = 100) -> list[Passage]:
     return tables + given + [Passage(step.operation, pretty(step.body, width), "json") for step in steps]
 
 
+def origin(finding: Finding, width: int) -> list[Passage]:
+    """The application's own request, if a watch found it."""
+    if not (sent := finding.sent):
+        return []
+    seen = f"In {count(sent.times, 'request')} of the application's, such as this {sent.operation}:"
+    return [Passage("Seen", seen), Passage("Its request", pretty(sent.body, width), "json")]
+
+
 def explanation(cases: Iterable[Script]) -> str:
     """What the symbols in these cases stand for."""
     text = json.dumps([[list(case.tables), case.given, [step.body for step in case.steps]] for case in cases])
@@ -88,13 +97,13 @@ def passages(finding: Finding, width: int, command: str = "") -> list[Passage]:
     found = [Passage("Problem", one_line(finding.summary)), Passage("Rule", finding.requirement)]
     if finding.reason:
         found.append(Passage("Known because", finding.reason))
-    found += story(finding.scenario, width)
+    found += origin(finding, width) + story(finding.scenario, width)
     found += [Passage("Note", remark) for remark in finding.remarks]
     if finding.timeline:
         found.append(Passage("Timeline", "\n".join(map(describe_moment, in_order(finding.timeline)))))
     found += outcome(finding, width)
     found.append(Passage("Evidence", f"{finding.evidence.grade}: {finding.evidence.url}", "verbatim"))
-    if command:
+    if command and finding.rule not in client.IDS:
         found.append(Passage("Replay", command, "verbatim"))
     return found
 

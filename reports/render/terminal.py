@@ -91,7 +91,7 @@ class _Page:
         shown = worst_of(worst)
         # The known findings of a defect would fail its replay even after what is new has been mended.
         detail = self.finding(shown, replay_command(report, shown.id if worst.in_baseline else worst.id, folder))
-        room = _ROWS_FOR_THE_WORST * (3 if has_baseline(report) else 1)  # which leaves little else to print
+        room = _ROWS_FOR_THE_WORST * (3 if has_baseline(report) or shown.sent else 1)  # little else is printed
         if len(detail) > room:  # its requests go, since its end has the difference
             detail[2 : 3 - room] = [Text(f"  … `{show_command(folder, shown.id)}` prints it whole.", "dim")]
         what = "Worse than the baseline" if has_baseline(report) else "To fix"

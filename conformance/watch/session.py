@@ -1,0 +1,143 @@
+"""A whole watch: the application runs once for each kind of setback, and then the suspicions are looked into."""
+
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ...reference.rules import client, matches
+from ...reference.server.setbacks import Aim, Kind, Setbacks
+from ...reports.document import REFERENCE, STOPPED_ANSWERING, Report
+from ...reports.files import BadInput
+from ...reports.text import count
+from ..baseline import Baseline
+from ..engine import Run
+from ..settings import Settings, check_scope
+from ..signals import interrupting
+from ..target import NoVerdict, Target
+from ..target.addresses import is_aws, normalise
+from .command import run_command
+from .conduct import Lapse
+from .findings import Inquiry, confirm, finding_of, of_the_application, remarks
+from .observer import Observer, Tally
+from .proxy import proxy
+
+_API = "2012-08-10"
+# What a named target may say of a run, and does not hold for a watch.
+_FIXED: dict[str, object] = {
+    "api": [_API], "store": None, "operation": [], "rule": [], "shard": None, "proxy": None, "allow_aws": False,
+}  # fmt: skip
+
+
+@dataclass
+class Trial:
+    """One run of the application."""
+
+    kind: Kind | None
+    injected: int = 0
+    status: int | None = None  # of the command, if there is one and it came to its end
+    lapses: list[Lapse] = field(default_factory=list[Lapse])
+
+    @property
+    def outcome(self) -> str:
+        said = [] if self.status is None else [f"exit {self.status}" if self.status else "passed"]
+        return ", ".join(said + sorted({lapse.deviation.rule for lapse in self.lapses})) or "no finding"
+
+
+class Watch:
+    """Making one checks the settings and sends nothing."""
+
+    def __init__(self, settings: Settings, baseline: Baseline, port: int = 0) -> None:
+        if settings.url != REFERENCE and is_aws(normalise(settings.url.replace("{port}", "1"))):
+            raise BadInput("this is an AWS host, and a watch is only for emulators")
+        self._settings, self._port, self._tally = settings.model_copy(update=_FIXED), port, Tally()
+        of_servers = [glob for glob in settings.skip if not any(matches(glob, _API, id) for id in client.IDS)]
+        check_scope(self._settings.model_copy(update={"skip": of_servers}))
+        self.run = Run(Target(self._settings), baseline)
+        self.trials: list[Trial] = []
+        self.is_misused = False
+        self._own_requests = 0
+
+    def follow(self, kinds: Sequence[Kind], command: Sequence[str], announce: Callable[[str, Trial], None]) -> None:
+        """Without a command, it goes on until KeyboardInterrupt. Whatever else ends it becomes a problem."""
+        with self.run.interruptible(), interrupting():
+            try:
+                for kind in kinds or [None]:
+                    self._try(Trial(kind), command, announce)
+            except (NoVerdict, BadInput) as problem:
+                self.is_misused = isinstance(problem, BadInput)
+                self.run.problems.append(str(problem))
+
+    def _try(self, trial: Trial, command: Sequence[str], announce: Callable[[str, Trial], None]) -> None:
+        """A target that the watch starts is a new one each time."""
+        setbacks = Setbacks(*([Aim(trial.kind)] if trial.kind else []))
+        with Target(self._settings) as target:
+            if not target.answers():
+                raise NoVerdict(f"Nothing answers at {target.url}; start the target first, or give --start.")
+            observer = Observer(target, self._tally, setbacks, self.run.own_errors)
+            with proxy(target, self._port, observer.handle) as url:
+                self.trials.append(trial)
+                try:
+                    if command:
+                        announce(url, trial)
+                        trial.status = run_command(command, url)
+                    else:
+                        with suppress(KeyboardInterrupt):
+                            announce(url, trial)
+                            while True:
+                                signal.pause()
+                    observer.conduct.conclude()
+                finally:
+                    trial.injected, trial.lapses = setbacks.given.total(), list(observer.conduct.lapses.values())
+                    self._tally.checks.update(observer.conduct.checks)
+                    self._own_requests += target.requests
+            if not target.answers():
+                raise NoVerdict(f"{STOPPED_ANSWERING} {target.end() if target.restartable else ''}".strip())
+
+    @property
+    def has_suspicions(self) -> bool:
+        return bool(self._tally.suspicions)
+
+    def conclude(self) -> Report:
+        """Only now does dynacheck make tables of its own, and only if something looked wrong."""
+        run, tally = self.run, self._tally
+        inquiries = [Inquiry(found, one, one.examples[0]) for found, one in list(tally.suspicions.items())]
+        with run, run.interruptible(), interrupting():
+            if inquiries:
+                confirm(run, inquiries)
+        notes, problems = remarks(inquiries)
+        run.notes += [*self._notes(), *map(run.target.redact, notes)]
+        run.problems += problems
+        if not tally.requests and not run.problems:
+            run.problems.append("No request came through the watch. Its URL is in AWS_ENDPOINT_URL_DYNAMODB.")
+        if tally.is_overfull:
+            run.problems.append("So many kinds of request went wrong that only the first were looked into.")
+        run.coverage(_API).take_from_watch(tally.judged, tally.checks)
+        report = of_the_application(run.report(), inquiries, run.target.redact)
+        report.totals.http_requests += tally.requests + self._own_requests
+        report.totals.passing_errors = report.totals.throttles = 0  # those were of dynacheck's own requests
+        report.findings += [finding_of(lapse, run.target.redact) for lapse in self._lapses()]
+        return report.concluded()
+
+    def exit_code(self, report: Report) -> int:
+        return 2 if self.is_misused else report.exit_code or int(any(trial.status for trial in self.trials))
+
+    def _lapses(self) -> list[Lapse]:
+        """One for each rule and operation, however many trials showed it."""
+        merged: dict[tuple[str, str], Lapse] = {}
+        for lapse in (lapse for trial in self.trials for lapse in trial.lapses):
+            kind = lapse.deviation.rule, lapse.exchange.operation
+            if not self._settings.scope.skips(_API, kind[0]):
+                merged.setdefault(kind, Lapse(lapse.deviation, lapse.exchange)).times += lapse.times
+        return list(merged.values())
+
+    def _notes(self) -> list[str]:
+        tally = self._tally
+        notes = [f"Of the application's {count(tally.requests, 'request')}, {tally.judged:,} were judged."]
+        notes += [f"Not judged: {number:,}, since {why}." for why, number in tally.unjudged.most_common()]
+        for trial in self.trials:
+            if trial.kind:
+                notes.append(f"--inject {trial.kind} met {count(trial.injected, 'call')}: {trial.outcome}.")
+            elif trial.status:
+                notes.append(f"The command failed, with exit status {trial.status}.")
+        return notes
