@@ -22,6 +22,7 @@ from ...reference.judge import steadiness
 from ...reference.judge.refusals import outcome_of
 from ...reference.model.traits import PARTIAL_ANSWER
 from ...reference.operations import Examination
+from ...reference.operations.searches import QUERY, SCAN, Search
 from ...reference.operations.tokens import TOKEN
 from ...reference.tables import Place
 from ...reports.case import Case
@@ -40,8 +41,21 @@ class Variable:
     name: str
 
 
+def is_a_walk(case: Case) -> bool:
+    """Whether it ends in a valid search that may have several pages. An export sends only the first."""
+    exam = (scenario := scenario_of(case)).examine()[-1]
+    if not isinstance(search := exam.call, Search) or exam.invalid:
+        return False
+    return bool(search.limit or search.segments or scenario.is_large)
+
+
 def needs_the_model(case: Case) -> bool:
-    """Of races, assertions decide only those of the batches on one table, and neither rates nor garbled replies."""
+    """Of a search, assertions decide only whether it is refused.
+
+    Of races, they decide only those of the batches on one table, and neither rates nor garbled replies.
+    """
+    if case.steps[-1].operation in (QUERY.name, SCAN.name):
+        return is_a_walk(case) or (case.signature.context is None and not case.signature.symptom.is_fatal)
     if case.mode != "race":
         return case.mode == "sdk"
     symptom, count = case.signature.symptom, len(case.steps)

@@ -20,6 +20,7 @@ from ...reports.case import Case
 from ...reports.text import one_line, visible
 from ...strategies.distortions import DISTORTIONS
 from . import about
+from .checks import is_a_walk
 from .client import DENIED, HELD_OFF, RUN, SIGNATURES, SIGNED
 from .rehearsal import Rehearsal
 
@@ -97,6 +98,8 @@ def _steps(rehearsal: Rehearsal) -> Iterator[str]:
 def _conclusion(rehearsal: Rehearsal) -> Iterator[str]:
     if rehearsal.case.mode != "sequence" or rehearsal.last.request.spelling != "usual":
         yield "echo 'This script sent the requests plainly, one by one. Only the pytest format shows this finding.'"
+    elif is_a_walk(rehearsal.case):
+        yield "echo 'This script asked for the first page alone. Only the pytest format follows the others.'"
     elif right := _right_outcomes(rehearsal):
         yield """[ -z "$UNSURE" ] || { echo 'Cannot tell: a request was held off, denied or lost.'; exit 3; }"""
         yield f"if outcome_is {shlex.quote(right)}; then echo Right.; exit 0; fi"

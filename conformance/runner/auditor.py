@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from ...reference.actions import Get
 from ...reference.apis import MB
 from ...reference.deviations import Deviation, Deviations, Symptom
-from ...reference.documents import Json
 from ...reference.judge import Verdict, audit
 from ...reference.judge.aftermath import audit_aftermath, is_auditable
 from ...reference.judge.refusals import request_deviation
@@ -70,24 +69,13 @@ class Auditor:
         try:
             if verdict.possible and any(len(changes) > 1 for changes in verdict.possible.undecided):
                 self._await_whole(verdict, leases)
-            tables.seen = {one.name: self._items_of(one, self._keys_to_read(verdict, one)) for one in leases}
+            tables.seen = {one.name: self.reader.items_of(one, self._keys_to_read(verdict, one)) for one in leases}
         except TableError as error:
             if error.reply.status < 500:
                 raise
             _note_unreadable(verdict, error)
             return False
         return audit(verdict, tables.seen)
-
-    def _items_of(self, lease: Lease, keys: list[Key]) -> list[Json]:
-        """What a scan shows, unless that is the scan's own defect."""
-        expected = list(lease.contents.items.values())
-        try:
-            seen = self.reader.observe(lease, keys)
-        except TableError as error:
-            if error.reply.status >= 500 and self.reader.outvotes(lease, []):
-                return expected
-            raise
-        return expected if self.reader.outvotes(lease, seen) else seen
 
     def _await_whole(self, verdict: Verdict, leases: list[Lease]) -> None:
         """A transaction that failed may still be in flight, and a scan may then see a part of it."""

@@ -60,7 +60,17 @@ class TableReader:
             return index_items(lease.table, self.observe(lease, keys)) == lease.contents.items
         return False
 
-    def outvotes(self, lease: Lease, scanned: list[Json]) -> bool:
+    def items_of(self, lease: Lease, keys: Iterable[Key]) -> list[Json]:
+        """What is observed just after a write, unless the scan itself is what is wrong."""
+        try:
+            seen = self.observe(lease, keys)
+        except TableError as error:
+            if error.reply.status < 500 or not self._outvotes(lease, []):
+                raise
+            return list(lease.contents.items.values())
+        return list(lease.contents.items.values()) if self._outvotes(lease, seen) else seen
+
+    def _outvotes(self, lease: Lease, scanned: list[Json]) -> bool:
         """Whether a scan differs from the lease's contents, and both kinds of read by key bear those out.
 
         A key that is stored twice, or in another spelling, is the write's doing, and no read by key could show it.
@@ -87,6 +97,8 @@ class TableReader:
             if _same(single, scanned):
                 return scanned
             if not _same(self._get_in_batch(lease, key), scanned):
+                if _same(single, lease.contents.items.get(key)):
+                    self.misread[lease.name] = partial(scan, index=None)
                 return single
             self.misread[lease.name] = partial(get_item, key=lease.table.attributes_of(key))
         return scanned

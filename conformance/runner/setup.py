@@ -117,12 +117,10 @@ class TableSetup:
             lease.contents = lease.contents.after(changes)
             puts, deletes = filter(None, changes.values()), (old[key] for key in changes if key not in items)
             self._write(lease, list(puts), list(deletes), singly)
-            seen = self.reader.observe(lease, self._unsure_of(old))
+            seen = self.reader.items_of(lease, self._unsure_of(old))
             with suppress(ValueError):
                 if index_items(lease.table, seen) == items:
                     return
-            if self.reader.outvotes(lease, seen):
-                return
             if not _adopts(lease, seen):
                 break
         raise Inconclusive("an item that the scenario starts with was not stored as it was sent")

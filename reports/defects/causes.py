@@ -51,10 +51,16 @@ def lacks_check(finding: Finding) -> bool:
     return signature.context is not None and (signature.symptom.is_fatal or signature.symptom in _OF_MISSING_CHECK)
 
 
+def language_of(finding: Finding) -> str:
+    """One for which a server has code of its own. A search's expressions are those of the single requests."""
+    operation = finding.scenario.operation
+    return operation.language if operation.has_expressions else ""
+
+
 def is_of_the_handler(finding: Finding) -> bool:
     """Each operation adds up its own capacity, and checks its own list of statements."""
     operation = finding.scenario.operation
-    return "capacity" in finding.rule or bool(operation.language and finding.rule.startswith(operation.areas))
+    return "capacity" in finding.rule or bool(language_of(finding) and finding.rule.startswith(operation.areas))
 
 
 def shared_rule(finding: Finding) -> str:
@@ -63,13 +69,13 @@ def shared_rule(finding: Finding) -> str:
     if tagged := [BY_TAG[trait.tag].id for trait in signature.traits if trait.tag in BY_TAG]:
         return tagged[0]
     renamed = (globs for globs, own in operation.subjects.refusals if own == signature.rule and "*" not in globs)
-    return signature.rule if operation.language else next(renamed, signature.rule).split()[0]
+    return signature.rule if language_of(finding) else next(renamed, signature.rule).split()[0]
 
 
 def cause_of(finding: Finding) -> str:
     """On the guess that the operations share their code, except that statements have their own."""
     signature, operation = finding.scenario.signature, finding.scenario.operation
-    language = operation.language if not signature.rule.startswith(operation.areas) else ""
+    language = language_of(finding) if not signature.rule.startswith(operation.areas) else ""
     if signature.is_anomaly:
         return _name(finding, "concurrent-clients")
     is_misweighed = finding.rule.startswith("size.") and finding.rule != signature.rule
@@ -82,7 +88,7 @@ def cause_of(finding: Finding) -> str:
     if finding.minimal and signature.context is None and finding.severity in ("data", "behaviour"):
         for oddity in _ODDITIES:
             if any(trait.tag == oddity for trait in signature.traits):
-                return _name(finding, operation.language, oddity)
+                return _name(finding, language_of(finding), oddity)
     return _name(finding, finding.rule, _variant(finding) or signature.symptom)
 
 

@@ -14,7 +14,7 @@ from ...reference.documents import walk
 from ..files import Record
 from ..finding import Finding
 from ..text import count
-from .causes import cause_of, is_of_the_handler, lacks_check, own_cause_of, shared_rule
+from .causes import cause_of, is_of_the_handler, lacks_check, language_of, own_cause_of, shared_rule
 from .ranking import rank
 
 # These come with many causes, and so tell none.
@@ -84,7 +84,7 @@ def _said_alike(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
     first_to_say: dict[tuple[str, str, str], str] = {}
     for one in findings:
         if message := _message(one):
-            yield one.id, first_to_say.setdefault((one.api, one.scenario.operation.language, message), one.id)
+            yield one.id, first_to_say.setdefault((one.api, language_of(one), message), one.id)
 
 
 def _provoking_each_other(findings: Sequence[Finding]) -> list[tuple[str, str]]:

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...reference.actions import Check, Delete, Put, Update
-from ...reference.apis import MB, Era
+from ...reference.apis import KB, MB, Era
 from ...reference.documents import fingerprint
 from ...reference.expressions.evaluate import order_of
 from ...reference.expressions.trees import ORDERINGS, PARENTHESES, Constant, Node, at, node
-from ...reference.items.values import Item, Value, canonical
+from ...reference.items.values import Item, Value, canonical, canonical_item
 from ...reference.operations import Call
 from ...reference.operations.searches import QUERY, SCAN, Search
+from ...reference.operations.single import DELETE_ITEM, PUT_ITEM, UPDATE_ITEM
 from ...reference.tables import Attribute, Table
 from ..build import SYMBOLS, filled, step_of
 from ..distortions import BETWEEN_PAGES
-from ..operations.carriers import SINGLE_WRITES
 from ..palette import KEY_FAMILIES
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
-from ..tables import index_keys
-from .actions import selected_paths, spelled, write
+from ..tables import OLD, index_keys
+from .actions import selected_paths, spelled
 from .builder import ScenarioBuilder
 from .calls import capacity
 from .chance import Source
@@ -29,7 +29,7 @@ from .expressions import condition
 from .features import COSTLY, switched
 
 _TABLE = SYMBOLS[0]
-_FEATURES = switched(on=["one table", "operands"], off=[*COSTLY, "one of each", "flawed updates"])
+_FEATURES = switched(on=["one table"], off=[*COSTLY, "one of each"])
 _USUAL_ITEMS, _CROWD = 12, 120
 _WALKS, _HEAVY_WALKS = 12, 4
 
@@ -52,7 +52,7 @@ class _Walks:
         self.values[self.table.key[-1]] += self._values(self.table.key[-1], count)
         items = {fingerprint(key): self._item(key) for key in (self._key() for _ in range(count))}
         size = int(MB * builder.pick([1.1, 1.5, 2.1])) // max(len(items), 7)
-        builder.give(_TABLE, [filled(one, size) if load == "heavy" else one for one in items.values()])
+        builder.give(_TABLE, condense([filled(one, size) if load == "heavy" else one for one in items.values()]))
         self.keys = [{name: item[name] for name, _ in self.table.key} for item in items.values()]
 
     def _values(self, attribute: Attribute, more: int) -> list[Value]:
@@ -72,10 +72,12 @@ class _Walks:
         return {attribute.name: self._value(attribute) for attribute in self.table.key}
 
     def _item(self, key: Item) -> Item:
-        indexed = index_keys(self.table)
-        item = {name: value for name, value in self.builder.item(_TABLE, key).items() if name not in indexed}
-        own = {one.name: self._value(one) for one in self.values if one.name in indexed and self.builder.mostly(8)}
-        return condense(item | own)
+        """Items and writes are plain, since a defect in storing them would end the scenario before its walks."""
+        builder, indexed = self.builder, index_keys(self.table)
+        item = {name: builder.pick(choices) for name, choices in builder.stock.operands.items() if builder.rarely(2)}
+        item |= {one.name: self._value(one) for one in self.values if one.name in indexed and builder.mostly(8)}
+        item = canonical_item(item | key)
+        return expand(filled(item, builder.size(5 * KB))) if builder.uses("sizes near a unit", 3) else item
 
     def steps(self) -> Iterator[Step]:
         """A walk, perhaps after writes. Those go between its pages only if it is consistent, and cannot be stale."""
@@ -83,21 +85,21 @@ class _Walks:
         search = self._varied(self.latest[-1]) if self.latest and builder.rarely(3) else self._search()
         self.latest.append(search)
         for _ in builder.times(1, 3) if builder.rarely(3) else ():
-            if not builder.is_open(call := self._write()):
-                yield replace(
-                    builder.send(call), distortion=BETWEEN_PAGES if search.consistent and search.limit else None
-                )
+            step = builder.send(self._write())
+            yield replace(step, distortion=BETWEEN_PAGES) if search.consistent and search.limit else step
         yield step_of(search)
 
     def _write(self) -> Call:
-        builder, kind = self.builder, self.builder.pick([Put, Delete, Update])
-        self.keys.append(key := self._key() if kind is Put else expand(builder.pick(self.keys)))
-        action = write(builder, _TABLE, key, kind, alone=True)
-        action = replace(action, attributes=expand(self._item(key))) if kind is Put else action
-        operation = next(one for one in SINGLE_WRITES if one.kind is kind)
-        return Call(
-            operation, (action if kind is Update else replace(action, condition=None, returns_on_failure=None),)
-        )
+        """An update moves an entry within an index, or into it."""
+        builder, table = self.builder, self.builder.ref(_TABLE)
+        self.keys.append(key := self._key() if builder.rarely(3) else builder.pick(self.keys))
+        movable = [one for one in self.values if one not in self.table.key]
+        if movable and builder.rarely(3):
+            change = node("SET", at((moved := builder.pick(movable)).name), Constant(self._value(moved)))
+            return Call(UPDATE_ITEM, (Update(table, key, changes=(change,)),))
+        if builder.rarely(2):
+            return Call(DELETE_ITEM, (Delete(table, key),))
+        return Call(PUT_ITEM, (Put(table, self._item(key)),))
 
     def _varied(self, search: Search) -> Search:
         """Two walks of the same entries must agree, whatever their limits and directions."""
@@ -115,7 +117,7 @@ class _Walks:
         is_consistent = (not index or index.local) and builder.mostly(8)
         search = replace(search, limit=self._limit(), consistent=is_consistent or builder.pick([None, False]))
         items = [item for key in self.keys if (item := builder.current(_TABLE, key)) and search.entry(item)]
-        item = builder.pick(items) if items else {one.name: self._value(one) for one in self.values}
+        item = builder.pick(items) if items else {one.name: self._value(one) for one in self.values} | OLD
         if builder.mostly(3):
             search = replace(search, operation=QUERY, key_condition=self._key_condition(search.key, item))
             search = replace(search, forward=builder.pick([None, False, False, True]))

@@ -35,6 +35,9 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
         yield partial(_with_spare_attribute, partial(draft.with_actions, _selecting_the_key))
     # Items and indexes go early, since every later trial would have to arrange them.
     yield from _of_calls(draft, _shorter_calls)
+    if any(call.searched for call in draft.calls.values()):  # a page needs fewer items the less it asks
+        yield from _of_calls(draft, _simpler_calls)
+        yield from _of_given(draft)
     yield from _of_outline(scenario)
     yield partial(_without_trimmings, draft)
     yield partial(_without_bystanders, draft)
@@ -43,8 +46,7 @@ def edits(scenario: Scenario) -> Iterator[Edit]:
     yield from _of_calls(draft, _simpler_calls)
     yield from (partial(replace, one) for one in draft.respelled)
     yield from of_malformed_steps(draft)
-    for symbol, items in draft.given.items():
-        yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
+    yield from _of_given(draft)
     yield partial(_without_unnamed_attributes, draft)
     yield from _of_one_item(draft, smaller_items)
     yield from shared.of_values(draft)
@@ -79,6 +81,11 @@ def _of_steps(scenario: Scenario) -> Iterator[Edit]:
     for width in [2**power for power in reversed(range((len(steps) - 1).bit_length()))]:
         for start in range(0, len(steps) - width, width):
             yield partial(replace, scenario, steps=steps[:start] + steps[start + width :])
+
+
+def _of_given(draft: Draft) -> Iterator[Edit]:
+    for symbol, items in draft.given.items():
+        yield from (partial(draft.with_given, symbol, fewer) for fewer in smaller(items))
 
 
 def _of_outline(scenario: Scenario) -> Iterator[Edit]:

@@ -46,6 +46,7 @@ def with_parts(change: Callable[[Action], Action], search: Search) -> Search:
 
 
 def simpler_searches(search: Search) -> Iterator[Search]:
+    yield replace(search, options={}, spelling=frozenset(), filter=None, projection=None, select=None)
     yield from (replace(search, **{name: None}) for name in _OPTIONAL)
     yield replace(search, projection=None, select=None)
     yield replace(search, segment=None, segments=None)
@@ -66,7 +67,14 @@ def simpler_searches(search: Search) -> Iterator[Search]:
 
 
 def _simpler_key_conditions(tree: Node) -> Iterator[Node]:
-    """One test alone, or all in their plainest spelling, with the partition key's first."""
+    """One test alone, all in their plainest spelling, or one with a plainer operator."""
     yield from (tests := tests_in(tree))
+    yield from (one for one in tree.operands if isinstance(one, Node))
     if tests[1:]:
         yield node("AND", *sorted(tests, key=lambda test: test.operator != "="))
+        yield from (node("AND", *own) for own in with_one_changed(tests, _with_plainer_operator))
+
+
+def _with_plainer_operator(test: Node) -> Iterator[Node]:
+    if test.operator not in ("=", ">"):
+        yield from (node(operator, *test.operands[:2]) for operator in ("=", ">"))

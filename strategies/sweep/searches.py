@@ -76,7 +76,7 @@ def spellings(scope: SweepScope) -> RuleScenarios:
         "pk = :p\nAND sk > :v", "pk = :p AND\tsk > :v", " pk  = :p AND sk > :v ", "begins_with(sk, :v) AND pk = :p",
         "pk = :p AND begins_with ( sk,:v )",
     ]  # fmt: skip
-    steps = [query(text, one) for text in texts]
+    steps = [query(":p = pk"), query("(pk = :p)"), *(query(text, one) for text in texts)]
     steps += [
         query(text, one, other) for text in ["sk BETWEEN :v AND :w AND pk = :p", "pk = :p And sk between :v and :w"]
     ]

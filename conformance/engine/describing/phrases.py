@@ -13,7 +13,9 @@ from ....reference.items.sizes import item_size, scalar_bytes, utf8_length
 from ....reference.items.values import Item, canonical_item
 from ....reference.model.objections import Stage
 from ....reference.operations import Examination
+from ....reference.operations.searches import Search
 from ....reference.rules import RULES
+from ....reports.text import count
 from ....strategies import Names, Step
 from ....strategies.distortions import DISTORTIONS
 from ....strategies.names import DEFINED, SYMBOL
@@ -29,6 +31,7 @@ _ARNS = {"arn": "the table's ARN", "index-arn": "an index's ARN", "far-arn": "an
 _OPTIONS = {"ReturnConsumedCapacity": "capacity", "ReturnValuesOnConditionCheckFailure": "on failure"}
 # What reduction leaves where any key or any change would do.
 _ANY_KEY = re.compile(r"[a-z]|k[0-9]+|abc")
+_KEYS, _ANY_PARTITION = "KeyConditionExpression", re.compile(rf'\w+ = "({_ANY_KEY.pattern})"')
 _ANY_CHANGE = '`SET v = "a"`'
 _ANY_TARGET = re.compile(r"( FROM @a| @a SET v = 'a')? WHERE pk = '\w{1,3}'( AND sk = '\w{1,4}')?")
 
@@ -43,11 +46,23 @@ class Phrases:
         if self._step.distortion:
             return f"a request where {DISTORTIONS[self._step.distortion].description}"
         excess = [text for action in self._exam.call.actions for text in self._excess(action)] if self.flaw else []
-        parts = Counter(excess[:1] or self._parts(expand(self._step.body), ()))
+        parts = Counter(excess[:1] or self._parts(self._telling(expand(self._step.body)), ()))
         return ", ".join(part + {1: "", 2: " twice"}.get(times, f" {times} times") for part, times in parts.items())
+
+    def _telling(self, body: Json) -> Json:
+        """Without what the plainest search has too."""
+        if not isinstance(search := self._exam.call, Search):
+            return body
+        is_plain = "key condition" not in self.flaw and _ANY_PARTITION.fullmatch(_filled(str(body.get(_KEYS)), body))
+        usual = {_KEYS: is_plain, "ConsistentRead": body.get("ConsistentRead") is True and "onsistent" not in self.flaw}
+        is_alone = is_plain and len(body.get(_MAPS[1]) or ()) == 1
+        usual |= {"IndexName": search.source, _MAPS[1]: is_alone}
+        return {name: value for name, value in body.items() if not usual.get(name)}
 
     def stored(self) -> str:
         """What the request meets: an item, a table that is more than the plainest, or both."""
+        if isinstance(search := self._exam.call, Search):
+            return self._source(search)
         tables = [table.definition for table in self._exam.tables]
         kinds = {
             "a table whose index was added later": any(table.late_indexes for table in tables),
@@ -56,6 +71,23 @@ class Phrases:
             "a table with a range key": any(table.key[1:] for table in tables),
         }
         return " in ".join(filter(None, [self._item(), next(filter(kinds.get, kinds), "")]))
+
+    def _source(self, search: Search) -> str:
+        """With the sort keys of its entries, if they are few."""
+        index, source = search.source, ""
+        if index:
+            kind = "" if index.projected is None else " INCLUDE" if index.projected else " KEYS_ONLY"
+            source = f"a {'local' if index.local else 'global'}{kind} index"
+        if self.flaw or not search.table.exists or (search.index and not index):
+            return source
+        items, name = self._exam.state[search.table.name].items.values(), search.key[-1].name
+        entries = [entry for item in items if (entry := search.entry(item))]
+        held = f"{name_of(name)} = {', '.join(literal(entry[name]) for entry in entries)}"
+        if (size := sum(item_size(entry).bytes for entry in entries)) > KB:
+            held = f"{count(len(entries), 'item')} of {size:,} bytes"
+        elif len(entries) > _FEW or all(_ANY_KEY.fullmatch(entry[name].get("S", "")) for entry in entries):
+            held = count(len(entries), "item") if entries else "no items"
+        return " in ".join(filter(None, [held, source]))
 
     def _item(self) -> str:
         """Only if there is one action to which that matters."""
@@ -127,9 +159,10 @@ class Phrases:
         for name, child in node.items():
             if name in texts:
                 code = _code(child if shows_maps else _filled(child, node))
-                is_told = name.startswith(("Condition", "Update")) or "projection" in self.flaw
+                role = name.removesuffix("Expression").lower()
+                is_told = role in ("condition", "update", "keycondition") or role in self.flaw
                 if code != _ANY_CHANGE or len(texts) == 1:
-                    yield code if is_told else f"the projection {code}"
+                    yield code if is_told else f"the {role or 'projection'} {code}"
             elif name == "Statement" and isinstance(child, str):
                 yield _code(re.sub(r"@[a-z][a-z-]*", _table_name, _ANY_TARGET.sub(" …", child)))
             elif name == "Parameters" and is_array(child) and 0 < len(child) <= _FEW:

@@ -11,6 +11,7 @@ from ....reference.http import Reply
 from ....reference.model.objections import Stage
 from ....reference.model.traits import LAGGING
 from ....reports.text import visible
+from ....strategies.distortions import BETWEEN_PAGES
 from ....strategies.names import SYMBOL
 from ....strategies.recipes import map_strings
 from ...runner import Sighting
@@ -33,6 +34,7 @@ _STORING = ("stores", "fails to store", "wrongly leaves")
 _FAILING = ("fails, yet stores", "fails, yet removes", "fails, yet stores")
 # Such words of a rule stand for several flaws, and only AWS's message says which one a request has.
 _LISTS_FLAWS = re.compile(", .* or |whatever|not have$")
+_RANGE = re.compile(r"(at least )?([\d.]+)(?: to ([\d.]+))?")
 # Ids, addresses in memory, times and ports.
 _VOLATILE = re.compile(
     r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(0x[0-9a-f]{6,}|(?=\d*[a-f])[0-9a-f]{16,}|[0-9A-Z]{52})\b"
@@ -78,6 +80,10 @@ class _Sentence:
         self.exam, self.sometimes = self.scenario.examine()[-1], sometimes
         phrases = Phrases(self.scenario.steps[-1], self.exam)
         self.flaw, self.sent, stored = phrases.flaw, phrases.sent(), phrases.stored()
+        if any(step.distortion == BETWEEN_PAGES for step in self.scenario.steps[:-1]):
+            self.sent += ", and a write between pages"
+        if sighting.page > 1:
+            self.sent += f" (page {sighting.page})"
         self.on = _Loose(stored and f" on {stored}")
         # Secrets go first, since the half of one that is cut short would not be recognised.
         sides = (self.found.expected, self.found.actual, sighting.reply)
@@ -198,10 +204,11 @@ class _Sentence:
 
 
 def _miscount(right: Json, found: Json) -> str:
-    """Only the members that `right` has are judged, and some may lie in a range such as "1 to 2"."""
+    """Only the members that `right` has are judged, and some may lie in a range such as "1 to 2" or "at least 1"."""
     for path, due in walk(right):
-        amount, (least, _, most) = member(found, *map(str, path)), str(due).partition(" to ")
-        is_within = isinstance(due, str) and isinstance(amount, int | float) and float(least) <= amount <= float(most)
+        amount, bounds = member(found, *map(str, path)), isinstance(due, str) and _RANGE.fullmatch(due)
+        most = bounds and float("inf" if bounds[1] else bounds[3] or bounds[2])
+        is_within = bounds and isinstance(amount, int | float) and float(bounds[2]) <= amount <= (most or 0)
         if not (is_object(due) or amount == due or is_within):
             said, due = ("nothing" if one is None else literal(one).strip('"') for one in (amount, due))
             return f"reports {said} as {path_of(path)}, not {due}"

@@ -1,0 +1,153 @@
+"""How a run follows the pages of Query and Scan, and whom it blames when the Scan that inspects a table is wrong."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.export import export
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target import Target
+from dynacheck.conformance.target.budget import AwsBudget, OverBudget
+from dynacheck.reference.dialects import dialect_of
+from dynacheck.reference.server import Service
+from dynacheck.strategies import Step
+from dynacheck.strategies.build import restricted, scenario
+from dynacheck.strategies.distortions import BETWEEN_PAGES
+from dynacheck.strategies.explore.exploration import exploration
+from dynacheck.strategies.operations.batches import put, write
+from dynacheck.strategies.sweep.searches import GSI, LSI, OF_NUMBERS, TABLE, few_items
+from dynacheck.strategies.tables import K0, K1
+from support import Tampering, json_reply
+
+ITEMS = [TABLE.item(serial) for serial in range(4)]
+HELD = [Step("PutItem", {"TableName": "@a", "Item": TABLE.item(serial)}, BETWEEN_PAGES) for serial in (5, 6, 7, 8)]
+
+
+def report_on(tamper, *scenarios):
+    settings = Settings(url="reference", settle=0.01, effort="quick", operation=["BatchWriteItem", "Query", "Scan"])
+    with Run(Target(settings, Service(fault=Tampering(tamper)))) as run:
+        run.perform(Job("2012-08-10", "own", lambda: scenarios))
+    return run.report()
+
+
+def spoiling(operation, spoil):
+    """`spoil(body, page)` gives the reply's body, or None for a server error."""
+
+    def tamper(request, proceed):
+        reply = proceed(request)
+        if request.operation != operation or reply.status != 200:
+            return reply
+        page = spoil(json.loads(request.body), reply.document)
+        return json_reply(200, page) if page else json_reply(500, {"__type": "InternalServerError"})
+
+    return tamper
+
+
+def with_items(page, items):
+    return page | {"Items": items, "Count": len(items), "ScannedCount": len(items)}
+
+
+def test_a_held_write_follows_each_page_and_the_rest_follow_the_walk():
+    sent = []
+
+    def note(request, proceed):
+        sent.append(request.operation)
+        return proceed(request)
+
+    walk = TABLE.query("pk = :p AND sk < :v", ITEMS[3]["sk"], Limit=2)
+    assert report_on(note, TABLE.holding(ITEMS, *HELD[:3], walk)).findings == []
+    own = [name for name in sent if name in ("Query", "PutItem")]
+    assert own[-5:] == ["Query", "PutItem", "Query", "PutItem", "PutItem"]
+
+
+def test_a_held_write_stays_and_goes_with_its_walk():
+    one = TABLE.holding(ITEMS, HELD[0], TABLE.scan(Limit=1))
+    assert restricted(one, ["Scan"]) is one and restricted(one, ["PutItem"]).steps == ()
+
+
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_walk_without_an_end_is_a_finding(moves):
+    def endless(body, page):
+        start = body.get("ExclusiveStartKey", TABLE.key_of(ITEMS[0]))
+        last = start | {"sk": {"S": start["sk"]["S"] + "a" * moves}}
+        return with_items(page, []) | {"LastEvaluatedKey": last} if "Limit" in body else page
+
+    report = report_on(spoiling("Scan", endless), TABLE.holding([], TABLE.scan(Limit=1)))
+    assert [finding.id.partition("/")[2] for finding in report.findings] == ["query.resume/scan-no-progress"]
+
+
+def test_a_last_key_cannot_steer_the_next_page():
+    bodies = []
+
+    def steering(body, page):
+        bodies.append(json.dumps(body))
+        return page | {"TableName": "orders", "LastEvaluatedKey": TABLE.key_of(ITEMS[0]) | {"TableName": "orders"}}
+
+    report = report_on(spoiling("Query", steering), TABLE.holding(ITEMS, TABLE.query(Limit=1)))
+    assert [finding.rule for finding in report.findings] == ["query.last-key-shape"]
+    assert not any("orders" in body for body in bodies)
+
+
+def has_flag(item):
+    return "flag" in item
+
+
+SCAN_FAULTS = {
+    "hides": lambda _, page: with_items(page, [item for item in page["Items"] if not has_flag(item)]),
+    "alters": lambda _, page: with_items(
+        page, [item | {"flag": {"N": "1"}} if has_flag(item) else item for item in page["Items"]]
+    ),
+    "fails": lambda _, page: None if any(map(has_flag, page["Items"])) else page,
+}
+FLAG = {"flag": {"BOOL": True}}
+
+
+@pytest.mark.parametrize("name", SCAN_FAULTS)
+@pytest.mark.parametrize("given", [[], [K1 | FLAG]])
+def test_a_wrong_scan_is_not_blamed_on_the_write_that_it_inspects(name, given):
+    report = report_on(spoiling("Scan", SCAN_FAULTS[name]), scenario(write(put(K0 | FLAG)), given=given))
+    assert [finding.operation for finding in report.findings] == ["Scan"] and not report.problems
+
+
+@pytest.mark.parametrize("name", SCAN_FAULTS)
+@pytest.mark.parametrize("source", [LSI, GSI])
+def test_nor_is_a_wrong_scan_of_an_index(name, source):
+    def of_the_index(body, page):
+        return SCAN_FAULTS[name](body, page) if body.get("IndexName") == source.index.name else page
+
+    report = report_on(spoiling("Scan", of_the_index), source.holding([], write(put(source.item(0) | FLAG))))
+    assert [finding.operation for finding in report.findings] == ["Scan"] and not report.problems
+
+
+def test_a_walk_is_reduced_to_what_its_defect_needs():
+    def drops_the_first(body, page):
+        return with_items(page, page["Items"][1:]) if "ExclusiveStartKey" in body else page
+
+    members = {"Limit": 3, "ScanIndexForward": False, "FilterExpression": "v <= :v", "ProjectionExpression": "v, w"}
+    walk = OF_NUMBERS.query("(sk <= :v) and pk = :p", {"N": "90"}, **members)
+    [finding] = report_on(spoiling("Query", drops_the_first), OF_NUMBERS.holding(few_items(OF_NUMBERS), walk)).findings
+    body = finding.scenario.steps[0].body
+    assert body["KeyConditionExpression"] == "pk = :v" and body.keys() & members.keys() == {"Limit"}
+    assert finding.scenario.tables["@a"] == TABLE.table and len(finding.scenario.given["@a"]) == 2
+    assert "Limit: 1 (page 2) on 2 items" in finding.summary
+    assert '"dynacheck", "replay"' in export(finding.scenario)
+
+
+def test_the_budget_charges_each_page_of_a_query():
+    budget, dialect = AwsBudget(Settings(url="reference")), dialect_of("2012-08-10")
+    budget.most["read units"] = 500
+    budget.charge(request := dialect.request("Query", TABLE.query(TableName="some").body), dialect)
+    with pytest.raises(OverBudget, match="read units"):
+        budget.charge(request, dialect)
+
+
+def test_drawn_searches_are_mostly_valid_and_use_every_member():
+    drawn = [one for number in (1, 2) for one in exploration("2012-08-10", "documented", 0, number, ["Query", "Scan"])]
+    exams = [exam for one in drawn for exam in one.examine() if exam.call.searched]
+    valid = [exam.call for exam in exams if not exam.invalid]
+    assert len(valid) > 0.8 * len(exams)
+    for name in ("index", "filter", "projection", "select", "limit", "start", "forward", "segments"):
+        assert any(replace(search, **{name: None}) != search for search in valid), name
+    assert any(step.distortion == BETWEEN_PAGES for one in drawn for step in one.steps)
