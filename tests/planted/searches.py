@@ -159,7 +159,7 @@ class ScansDownwards(OfSearches):
 class ScanDropsItsLastItem(OfSearches):
     """A Scan with a Limit loses the last item of the table."""
 
-    rule, related = "scan.complete", ("query.limit", "query.start")
+    rule, related = "scan.complete", ("query.start",)
 
     def pick(self, search, effects):
         if not search.limit or search.segments:

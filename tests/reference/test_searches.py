@@ -143,6 +143,7 @@ A1, A2, B1 = item("a", 1), item("a", 2), item("b", 1)
         ([page(B1, A1, A2)], []),
         ([page(last=item("z", 0)), page(A1, last=A1), page(A2, B1, last=B1), page()], []),
         ([page(A1, B1, A2)], ["scan.partition-order"]),
+        ([page(A2, last=A2), page(A1, B1)], ["scan.partition-order"]),
         ([page(A1, last=A1), page(A2)], ["scan.complete"]),
         ([page(B1, last=B1), page(A1, A2, last=A2), page(B1)], ["scan.complete"]),
         ([page(A1, last=A1), page(last=A1)], ["query.resume"]),

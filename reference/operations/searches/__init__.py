@@ -23,7 +23,7 @@ from .capacity import CAPACITY, consumed, judge_form, judge_units
 from .checks import FILTER, KEY_CONDITION, PROJECTION, check_members, check_search, with_expressions
 from .pages import LAST_KEY, Page, Span, judge_page, read_page, rows_of
 from .search import Search
-from .traits import RESUMED, WRITTEN_BETWEEN, exercised, search_traits
+from .traits import LIMIT, RESUMED, WRITTEN_BETWEEN, exercised, search_traits
 from .walks import judge_progress, judge_walk, linked, previous_of
 
 __all__ = ["QUERY", "SCAN", "Search"]
@@ -142,8 +142,10 @@ class Searching(Operation):
             return None
         seen = (item if search.fetches else search.entry(item) or {} for item in contents.items.values())
         if search.filter and any(any(doubts_about_condition(search.filter, one)) for one in seen):
-            return Reading([], page=replace(page, previous=None, following=None))
-        suspects = frozenset({*self.traits(exam), *exam.objections.spelling} - {RESUMED})
+            return Reading([], page=page.unjudged)
+        # These two take the blame only for a refusal. What a page gets wrong about them has rules of its own.
+        own = {*self.traits(exam), *exam.objections.spelling} - {RESUMED}
+        suspects = frozenset(trait.under("") if trait is LIMIT else trait for trait in own)
         return _judge_against_state(page, None if malformed else reply, state, suspects, deviations)
 
     def run(self, exam: Examination, server: Server) -> list[Effect]:
@@ -175,15 +177,14 @@ def _judge_against_state(page: Page, priced: Json, state: State, suspects: Trait
     found = of_the_page or (None if page.following else next(judge_walk(page, state, suspects), None))
     if not found:
         return Reading([], page=page)
-    ended = replace(page, previous=None, following=None, stored={})  # it has still handed out its last key
     versions = (item for key in {*contents.items, *contents.past} for item in contents.versions(key) if item)
     if search.consistent or (of_the_page and _judge(Span(page, rows_of(search, versions), is_current=False), priced)):
         deviations.add(found)
-        return Reading([], page=ended)
+        return Reading([], page=page.unjudged)
     # It is a fault only if this very difference lasts. Lag takes the blame only where a consistent read was to be had.
     is_of_lag = found.rule == search.operation.subjects.effect and (not search.source or search.source.local)
     found = replace(found, suspects=found.suspects | {LAGGING.under("query.eventual" if is_of_lag else "")})
-    return Reading([], page=ended, lag=(found, [(search.table.name, (found.rule, _unordered(found.actual)))]))
+    return Reading([], page=page.unjudged, lag=(found, [(search.table.name, (found.rule, _unordered(found.actual)))]))
 
 
 def _judge(span: Span, priced: Json, suspects: Traits = frozenset()) -> Deviation | None:

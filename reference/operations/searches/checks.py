@@ -115,7 +115,7 @@ def check_search(search: Search, state: State, objections: Objections) -> Iterat
     for name, value in (search.start or {}).items():
         found += check_value(name, value, "query.start-value", objections.api)
     yield from found
-    if found or objections.unreadable:
+    if objections.unreadable or any(one.certainty != "open" for one in found):
         return
     literals = [*constants_in(*filter(None, [search.key_condition])), *(search.start or {}).values()]
     if not search.table.exists:

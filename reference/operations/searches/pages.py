@@ -68,6 +68,19 @@ class Page:
     def prints(self) -> list[str]:
         return [fingerprint(item) for item in self.items or ()]
 
+    @property
+    def walk(self) -> list["Page"]:
+        """From its first page to this one."""
+        pages: list[Page] = [self]
+        while pages[-1].previous:
+            pages.append(pages[-1].previous)
+        return pages[::-1]
+
+    @property
+    def unjudged(self) -> "Page":
+        """Nothing is built on it, but it has still handed out its last key."""
+        return replace(self, stored={}, previous=None, following=None)
+
     def is_of(self, search: Search) -> bool:
         """Whether that reads the same source in the same way."""
         a, b = ((one.operation, one.table.name, one.index, one.segments) for one in (self.search, search))
@@ -98,7 +111,8 @@ def read_page(search: Search, stored: Mapping[Key, Item], reply: Json) -> Page |
         pattern = dict.fromkeys(counts, Between(0, search.limit))
         return wrong("query.limit", Symptom.SURPLUS, "A page reads more than Limit.", expected, reply, pattern)
     if not 0 <= count <= scanned or (count < scanned and not search.filter):
-        summary, expected = "ScannedCount does not fit Count.", {"Count": count, "ScannedCount": count}
+        summary = "ScannedCount does not fit Count."
+        expected = {"ScannedCount": f"at least {count}" if search.filter else count}
         return wrong("query.count", Symptom.MISCOUNTED, summary, expected, reply)
     if search.key_condition and not last and LAST_KEY in reply:
         summary = f"The last page has an empty {LAST_KEY}, where AWS has none."
@@ -123,6 +137,8 @@ class Span:
 
     def __init__(self, page: Page, rows: Sequence[Row], is_current: bool) -> None:
         self.page, self.search, self.rows = page, page.search, rows
+        # Only the end of a whole Scan can tell a wrong order from a lost entry.
+        self._knows_order = bool(page.search.key_condition or page.walk[0].search.start)
         start, self.end = (self.search.position(key) if key else None for key in (self.search.start_key, page.last))
         self.ahead = [row for row in rows if not start or self.follows(row.position, start) is not False]
         self.may = [row for row in self.ahead if not self.end or not self.follows(row.position, self.end)]
@@ -141,7 +157,7 @@ class Span:
 
     def follows(self, a: Position, b: Position) -> bool | None:
         """Whether `a` is read after `b`. None where that is open."""
-        if a.partition != b.partition or a.rank == b.rank:
+        if a.partition != b.partition or a.rank == b.rank or not self._knows_order:
             return False if a == b else None
         return (a.rank > b.rank) == self.search.ascends
 
@@ -218,14 +234,8 @@ def _misplaced_end(span: Span, reply: Object) -> Deviation | None:
     if is_right and not page.last and page.scanned < len(span.must):
         summary = f"A page has no {LAST_KEY}, although entries remain."
         return wrong("query.last-key", Symptom.ABSENT, summary, expected, reply, {LAST_KEY: Between(1, 4)})
-    if (
-        is_right
-        and span.end
-        and span.follows(span.end, read[-1].position) is not None
-        and page.last != expected[LAST_KEY]
-    ):
-        return _not_the_last(expected, reply)
-    return None
+    is_elsewhere = span.end and span.end.rank != read[-1].position.rank
+    return _not_the_last(expected, reply) if is_right and is_elsewhere else None
 
 
 def _not_the_last(expected: Object, reply: Object) -> Deviation:
@@ -235,10 +245,11 @@ def _not_the_last(expected: Object, reply: Object) -> Deviation:
 
 def _judge_end(span: Span, reply: Object) -> Iterator[Deviation]:
     page, search, none = span.page, span.search, {LAST_KEY: None}
-    sizes = [row.size.least for row in span.lightest]
-    if _has_known_weight(span) and sum(sizes) - max((row.size.most for row in span.may), default=0) > _LATEST_CUT:
-        expected, pattern = {"ScannedCount": "fewer"}, {"ScannedCount": Between(0, page.scanned - 1)}
-        yield wrong("query.page-size", Symptom.TOO_LARGE, "A page reads on past 1 MB.", expected, reply, pattern)
+    size = sum(row.size.least for row in span.lightest)
+    most = _LATEST_CUT + max((row.size.most for row in span.may), default=0)
+    if size > most and _has_known_weight(span):
+        summary, pattern = "A page reads on past 1 MB.", {"ScannedCount": Between(0, page.scanned - 1)}
+        yield wrong("query.page-size", Symptom.TOO_LARGE, summary, {"bytes read": most}, {"bytes read": size}, pattern)
     if not page.last and page.scanned == search.limit and _cannot_see_the_end(span):
         summary, expected = f"A page that reaches Limit has no {LAST_KEY}.", {LAST_KEY: "the last key that was read"}
         yield wrong("query.last-key-at-limit", Symptom.ABSENT, summary, expected, reply, {LAST_KEY: Between(1, 4)})
@@ -248,10 +259,8 @@ def _judge_end(span: Span, reply: Object) -> Iterator[Deviation]:
         if page.scanned >= len(span.ahead) or span.ahead[-1].position == span.end:
             summary = f"A Query that ran out of entries has a {LAST_KEY}."
             yield wrong("query.last-key-end", Symptom.NEEDLESS, summary, none, reply, none)
-        summary, pattern = (
-            "A Query stops short of Limit and of 1 MB.",
-            {"ScannedCount": Between(page.scanned + 1, 2**31)},
-        )
+        summary = "A Query stops short of Limit and of 1 MB."
+        pattern = {"ScannedCount": Between(page.scanned + 1, 2**31)}
         yield wrong("query.page-full", Symptom.NOT_RETURNED, summary, {"ScannedCount": "more"}, reply, pattern)
     if all(row.position != span.end for row in span.may):
         yield _not_the_last({LAST_KEY: "the key of an entry"}, reply)

@@ -115,9 +115,9 @@ class Search(Call):
         return self.start and canonical_item(self.start)
 
     @cached_property
-    def question(self) -> "Search":
-        """What all pages of a walk have in common."""
-        return replace(self, options={}, limit=None, start=None, segment=None, spelling=frozenset())
+    def meaning(self) -> "Search":
+        """Without what a client may change as it asks for the next page."""
+        return replace(self, options={}, limit=None, start=self.start_key, spelling=frozenset())
 
     @property
     def stretch(self) -> object:

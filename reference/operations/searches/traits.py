@@ -6,6 +6,7 @@ from itertools import islice
 from ...actions import Check, TableRef
 from ...apis import MB
 from ...expressions.projection import project
+from ...expressions.render import SPELLINGS
 from ...expressions.trees import PARENTHESES, Constant, Node, constants_in, nodes, paths_in
 from ...items.sizes import scalar_bytes
 from ...items.values import Item, canonical, unwrap
@@ -17,13 +18,13 @@ from ...tables import Contents
 from .pages import Span
 from .search import Search
 
-_OF_PAGING = ("limit", "start-key", "resumed", "absent-start")
+OF_STARTS = ("start-key", "absent-start")
 LIMIT = Trait("limit", "query.limit", Kind.CIRCUMSTANCE)
 START = Trait("start-key", "query.start", Kind.KEYS)
 RESUMED = Trait("resumed", "query.resume", Kind.KEYS, ("start-key",))
-TIES = Trait("ties", "query.tie-stable", Kind.LIMIT, _OF_PAGING)
-WRITTEN_BETWEEN = Trait("written-between", "query.between-pages", Kind.LIMIT, _OF_PAGING)
-_SORT_TESTS = {"<": "less", "<=": "at-most", ">": "greater", ">=": "at-least", "=": "equal", "BETWEEN": "between"}
+TIES = Trait("ties", "query.tie-stable", Kind.LIMIT, OF_STARTS)
+WRITTEN_BETWEEN = Trait("written-between", "query.between-pages", Kind.LIMIT, OF_STARTS)
+_SPELLINGS = {*SPELLINGS, "no-spaces", "odd-spaces", "keyword-in-name"}
 _SAMPLE = 12  # entries. A reduced case has fewer
 
 
@@ -84,12 +85,12 @@ def _of_key_condition(search: Search, tree: Node) -> Iterator[Trait]:
     if test and test.operator == "begins_with":
         yield Trait("prefix", "query.key-prefix", Kind.KEYS)
     elif test:
-        yield Trait(_SORT_TESTS[test.operator])
+        yield Trait("sort-test")
     spelled = {
         "value-first": any(isinstance(one.operands[0], Constant) for one in nodes(tree)),
         "sort-test-first": paths_in(tree)[0][0] != search.key[0].name,
         "key-parentheses": any(one.operator == PARENTHESES for one in nodes(tree)),
-        **dict.fromkeys(search.spelling, True),
+        **dict.fromkeys(search.spelling & _SPELLINGS, not search.filter),  # else they are the filter's
     }
     yield from (Trait(word, "query.key-spelling", Kind.FORM) for word in spelled if spelled[word])
 
@@ -97,8 +98,7 @@ def _of_key_condition(search: Search, tree: Node) -> Iterator[Trait]:
 def _of_filter(search: Search, tree: Node, entries: list[Item]) -> Iterator[Trait]:
     """The plainest filter asks whether an attribute exists."""
     yield Trait("filter", "query.filter", Kind.HISTORY, ("projection",))
-    spelling = frozenset[str]() if search.key_condition else search.spelling
-    check = Check(TableRef("", ""), {}, condition=tree, spelling=spelling)
+    check = Check(TableRef("", ""), {}, condition=tree, spelling=search.spelling)
     found = {trait for entry in entries or [{}] for trait in expression_traits(check, entry)}
     yield from (trait for trait in found if trait.tag not in ("conditional", "existence"))
     paths, indexes = paths_in(tree), search.table.definition.indexes

@@ -11,7 +11,7 @@ from ...model.traits import Traits
 from ...tables import State
 from .pages import LAST_KEY, Page, Row, difference_of, kept, rows_of, wrong
 from .search import Search
-from .traits import TIES, WRITTEN_BETWEEN
+from .traits import OF_STARTS, TIES, WRITTEN_BETWEEN
 
 _SEGMENTS_FOLLOWED = 8
 
@@ -24,23 +24,12 @@ def linked(page: Page, last_key: Json, state: State) -> Page:
     elif search.segment is not None and search.segment + 1 < (search.segments or 0) <= _SEGMENTS_FOLLOWED:
         following = replace(search, start=None, segment=search.segment + 1)
     page = replace(page, previous=previous_of(search, state))
-    return replace(page, following=following if page.last or _is_from_the_start(_walk_of(page)) else None)
+    return replace(page, following=following if page.last or _is_from_the_start(page.walk) else None)
 
 
 def previous_of(search: Search, state: State) -> Page | None:
-    def leads_here(asked: Search) -> bool:
-        return (asked.start_key, asked.segment) == (search.start_key, search.segment) and (
-            asked.question == search.question
-        )
-
-    return next((page for page in reversed(state.pages) if page.following and leads_here(page.following)), None)
-
-
-def _walk_of(page: Page) -> list[Page]:
-    pages = [page]
-    while pages[-1].previous:
-        pages.append(pages[-1].previous)
-    return pages[::-1]
+    latest = reversed(state.pages)
+    return next((page for page in latest if page.following and page.following.meaning == search.meaning), None)
 
 
 def _is_from_the_start(pages: Sequence[Page]) -> bool:
@@ -48,10 +37,9 @@ def _is_from_the_start(pages: Sequence[Page]) -> bool:
 
 
 def judge_progress(page: Page, state: State) -> Deviation | None:
-    pages, contents = _walk_of(page), state[page.search.table.name]
-    starts = [
-        one.search.start_key for one in pages if one.stored is page.stored and one.search.segment == page.search.segment
-    ]
+    pages, contents = page.walk, state[page.search.table.name]
+    unwritten = (one.search for one in pages if one.stored is page.stored)
+    starts = [one.start_key for one in unwritten if one.segment == page.search.segment]
     if page.last and (page.last in starts or len(pages) > 2 * (len(contents.items) + len(contents.past)) + 100):
         expected, actual = {LAST_KEY: "a later one, or none"}, {LAST_KEY: page.last}
         return wrong("query.resume", Symptom.NO_PROGRESS, "A walk never comes to its last page.", expected, actual)
@@ -60,7 +48,7 @@ def judge_progress(page: Page, state: State) -> Deviation | None:
 
 def judge_walk(page: Page, state: State, suspects: Traits) -> Iterator[Deviation]:
     """Of a walk that ends with this page."""
-    pages = _walk_of(page)
+    pages = page.walk
     if page.previous:
         yield from _judge_coverage(pages, suspects)
     if any(one.stored is not page.stored for one in pages) or (page.search.key_condition and not page.search.source):
@@ -68,8 +56,8 @@ def judge_walk(page: Page, state: State, suspects: Traits) -> Iterator[Deviation
     met = _met_in(pages)
     if not page.search.key_condition:
         yield from _judge_partitions(page.search, met)
-    ends = [one for one in state.pages if one.is_of(page.search) and not (one.last or one.following)]
-    for other in [walk for walk in map(_walk_of, ends) if all(one.stored is page.stored for one in walk)][-2:]:
+    walks = [one.walk for one in state.pages if one.is_of(page.search) and not (one.last or one.following)]
+    for other in [walk for walk in walks if all(one.stored is page.stored for one in walk)][-2:]:
         yield from _judge_agreement(page.search, met, other[0].search, _met_in(other))
 
 
@@ -81,7 +69,9 @@ def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviati
     unsteady = rows_of(search, (stored[key] for stored in states for key in changed if key in stored))
     places = Counter(row.position[:3] for row in steady + unsteady)
     tied = [row for row in steady if search.source and places[row.position[:3]] > 1]
-    if changed:  # it is open whether ties keep their order then
+    if not search.start:
+        suspects = frozenset(trait for trait in suspects if trait.tag not in OF_STARTS)
+    if len(states) > 1:  # it is open whether ties keep their order then
         suspects |= {WRITTEN_BETWEEN}
         steady, unsteady, tied = [row for row in steady if row not in tied], unsteady + tied, []
     is_whole = _is_from_the_start(pages) and (pages[-1].search.segment or 0) + 1 == (search.segments or 1)
