@@ -25,14 +25,13 @@ runs:
       with:
         python-version: "3.13"
         update-environment: false
-    # Another release of Hypothesis would explore other scenarios, and could turn the gate red.
     - name: Install dynacheck
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/dynacheck"
-        "$RUNNER_TEMP/dynacheck/bin/pip" install --quiet "$GITHUB_ACTION_PATH" hypothesis==6.179.0
+        "$RUNNER_TEMP/dynacheck/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
     # Inputs reach the shell as variables, so that none is read as code.
     - name: Run dynacheck
       shell: bash

@@ -77,7 +77,7 @@ def _explanation_rank(rule: RuleResult) -> tuple[bool, bool, bool, int]:
 
 def _run_of(report: Report) -> str:
     shard = report.scope.shard or (0, 0)
-    return str((report.version, report.hypothesis, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
+    return str((report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
 
 
 def _once(texts: Iterable[str]) -> list[str]:

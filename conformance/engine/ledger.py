@@ -124,9 +124,6 @@ class Ledger:
             return "an earlier failure used to cut them off"
         if self._baseline.version != VERSION:
             return f"the baseline is of dynacheck {self._baseline.version}"
-        if exploration_of(job) and self._seeds_before:
-            if self._settings.seed not in self._seeds_before:
-                return "they were drawn with another seed"
-            if self._baseline.hypothesis != HYPOTHESIS:
-                return f"the baseline's were drawn by Hypothesis {self._baseline.hypothesis}"
+        if exploration_of(job) and self._seeds_before and self._settings.seed not in self._seeds_before:
+            return "they were drawn with another seed"
         return "the baseline was made with another effort or scope"

@@ -55,7 +55,7 @@ class Run:
         self.notes: list[str] = []
         self.activity, self.jobs_done, self.jobs_planned = "starting", 0, 0
         self._on_progress, self._started = on_progress, time.monotonic()
-        self._workers, self._exits = Workers(target.lanes, "dynacheck-worker"), ExitStack()
+        self._workers, self._exits = Workers(self.settings.workers, "dynacheck-worker"), ExitStack()
         self.own_errors = OwnErrors()
         self._api_runs = {
             api: ApiRun(Session(target, api, self.own_errors), self.baseline, self._workers, self._progress)

@@ -83,7 +83,9 @@ class TableClient:
         dialect = dialect_of(table_api(api))
         assert isinstance(dialect, V2012)
         self.target, self.dialect, self.late_writes = target, dialect, LateWrites()
-        self.send = self.late_writes.watching(lambda request: target.dynamodb(request), dialect)
+        self.send = self.late_writes.watching(
+            lambda request, meanwhile=None: target.dynamodb(request, meanwhile), dialect
+        )
         self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True
         self.setbacks = Counter[Setback]()  # the errors, timeouts and throttles that a retry overcame
         self.activated: dict[str, float] = {}  # when each table was first seen ACTIVE

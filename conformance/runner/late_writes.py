@@ -6,7 +6,7 @@ from ...reference.actions import Action, perform
 from ...reference.dialects import Dialect
 from ...reference.http import Reply, Request
 from ...reference.tables import Contents, State, Table
-from ..target.transport import Send
+from ..target.transport import Send, Work
 
 
 class LateWrites:
@@ -24,8 +24,8 @@ class LateWrites:
         self._pending.pop(name, None)
 
     def watching(self, send: Send, dialect: Dialect) -> Send:
-        def watched(request: Request) -> Reply:
-            reply = send(request)
+        def watched(request: Request, meanwhile: Work | None = None) -> Reply:
+            reply = send(request, meanwhile)
             if _may_have_failed(reply, dialect):
                 exam = dialect.examine(request, State(dict(self._tables)))
                 if dialect.decode_reply(reply, exam).outcome == "failure" and not (exam.invalid or exam.read_only):

@@ -8,7 +8,7 @@ explain is not recorded. Wherever a step cannot go on, it starts again from the 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from ...reference.actions import Action
@@ -16,7 +16,7 @@ from ...reference.deviations import Deviation, Symptom
 from ...reference.dialects import Dialect
 from ...reference.documents import Json
 from ...reference.http import NOT_FOUND, Answer, Reply, Request
-from ...reference.judge import Verdict, judge
+from ...reference.judge import Verdict, judge, judge_reply, prepare
 from ...reference.judge.refusals import reply_summary, request_deviation
 from ...reference.judge.steadiness import transient_error
 from ...reference.model.objections import Stage
@@ -125,7 +125,7 @@ class Player:
         self.outcome.sightings.append(self._sighting(deviation, reply))
 
     def record_crash(self, cause: str) -> None:
-        if self.last and self.client.target.turns.may_have_killed(self.last.answer.outcome != "failure"):
+        if self.last:
             actual = {"no answer": f"{cause}, and none to any later request"}
             crash = request_deviation(self.last, Symptom.CRASH, "brings the server down with {}", actual, "data")
             self.record(crash, actual)
@@ -270,12 +270,15 @@ class Player:
         exam, answer = exchange.verdict.exam, exchange.verdict.answer
         if not answer.code.endswith(NOT_FOUND) or any(not exam.table(o.table) for o in exam.objections if o.table):
             return False
-        return any(self.client.is_new(table.name) for table in exam.tables)
+        flaw = exam.objections.first_certain
+        is_refused_earlier = flaw and flaw.stage < Stage.TABLE and len(exam.tables) == 1
+        return not is_refused_earlier and any(self.client.is_new(table.name) for table in exam.tables)
 
     def _exchange(self, request: Request) -> _Exchange:
         self.note_late_writes()
-        reply = self.send(request)
-        verdict = self.last = judge(self.tables.state, request, reply, self.dialect)
+        prepared = cache(partial(prepare, self.tables.state, request, self.dialect))
+        reply = self.send(request, meanwhile=prepared)
+        verdict = self.last = judge_reply(prepared(), reply)
         exam = verdict.exam
         if not exam.read_only:
             self.tables.lose_track()

@@ -1,7 +1,7 @@
 """One API of one target, ready to play scenarios from any thread."""
 
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -162,8 +162,7 @@ class Session:
         if outcome.obstacle or _is_spoiled(scenario.mode, outcome):
             return
         earlier = len(outcome.sightings)
-        with self.target.turns.suspended() if scenario.mode == "race" else nullcontext():
-            self._play(scenario, outcome, pace, fresh)
+        self._play(scenario, outcome, pace, fresh)
         if outcome.sightings[earlier:] and len(scenario.steps) > _REHEARSED_STEPS:
             self._play(in_sequence, whole := Outcome(), pace, fresh)
             if _is_spoiled(scenario.mode, whole):

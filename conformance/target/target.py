@@ -22,8 +22,7 @@ from .process import Process, StartFailed, free_port
 from .route import Route
 from .secrets import Secrets
 from .signing import Keys, Signer, keys_from
-from .transport import PING, Authorise, Send, Transport
-from .turns import Turns
+from .transport import PING, Authorise, Send, Transport, Work
 
 if TYPE_CHECKING:
     from ...reference.server import Service
@@ -47,7 +46,6 @@ class Target:
         self.settings, self._service = settings, service
         self._sent, self.stopping = 0, False
         self._transports: list[Transport] = []
-        self.turns = Turns(enforced=self._takes_turns)
         self.is_serial = False  # it was seen to serve one connection at a time
         self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
         self._port = str(free_port()) if settings.start else None
@@ -83,15 +81,6 @@ class Target:
     def is_apart(self) -> bool:
         """Whether it is reached through a socket."""
         return self._service is None
-
-    @property
-    def lanes(self) -> int:
-        """How many scenarios are played at once. One worker plays two, which take turns to send."""
-        return 2 if self._takes_turns else self.settings.workers
-
-    @property
-    def _takes_turns(self) -> bool:
-        return self.settings.workers == 1 and self.is_apart and not self.embedded
 
     @property
     def restartable(self) -> bool:
@@ -204,15 +193,13 @@ class Target:
     def _channel(self, url: str, path: str, authorise: Authorise, exits: ExitStack) -> Send:
         settings, service = self.settings, self._service
         ping = _GRAPHQL_PING if path == GRAPHQL_PATH else PING
-        transport = Transport(
-            Route(url, self._proxy, settings.ca_bundle), authorise, settings.timeout, ping, self.turns
-        )
+        transport = Transport(Route(url, self._proxy, settings.ca_bundle), authorise, settings.timeout, ping)
         self._transports.append(transport)
         exits.callback(transport.close)
 
-        def exchange(request: Request) -> Reply:
+        def exchange(request: Request, meanwhile: Work | None) -> Reply:
             if not service:
-                return self._secrets.blank_reply(transport(request))
+                return self._secrets.blank_reply(transport(request, meanwhile))
             headers = {
                 **request.headers,
                 **(authorise(_NOWHERE, request) if service.verifies else {}),
@@ -220,11 +207,11 @@ class Target:
             }
             return service.handle(Request(request.body, headers, request.method), path)
 
-        def send(request: Request) -> Reply:
+        def send(request: Request, meanwhile: Work | None = None) -> Reply:
             if self.budget:
                 self.budget.charge(request, dialect_of("appsync") if path == GRAPHQL_PATH else version_of(request))
             self._sent += 1
-            reply = exchange(request)
+            reply = exchange(request, meanwhile)
             if request.operation in CLEANING and self.signer.keys.failure and reply.denied:
                 raise NoVerdict(f"{self.signer.keys.failure} The last ones no longer work.")
             if self.budget:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http.client import HTTPException, HTTPResponse
-from typing import Any
+from typing import Any, Protocol
 
 import urllib3
 from urllib3.connection import HTTPConnection
@@ -20,17 +20,23 @@ from ...reference.apis import MB
 from ...reference.dialects import dialect_of
 from ...reference.http import Reply, Request, Spelling
 from .route import Route
-from .turns import Turns
 
 MAX_REPLY_BYTES = 32 * MB  # twice the largest lawful answer to any scenario
 
 PING = dialect_of("2012-08-10").request("ListTables", {"Limit": 1})
 
-Send = Callable[[Request], Reply]
+Work = Callable[[], object]
 Authorise = Callable[[str, Request], Mapping[str, str]]
 
 _USUAL = {"accept-encoding": "identity", "user-agent": "dynacheck"}
+_FAILURES = (OSError, ValueError, HTTPException, urllib3.exceptions.HTTPError)
 _LINE_BREAK = re.compile(r"[\r\n]")
+
+
+class Send(Protocol):
+    def __call__(self, request: Request, meanwhile: Work | None = None) -> Reply:
+        """`meanwhile` may be done while the target works."""
+        ...
 
 
 class Transport:
@@ -40,22 +46,17 @@ class Transport:
     on it. So the first to follow a reply of each status is a harmless `ping`.
     """
 
-    def __init__(
-        self, route: Route, authorise: Authorise, timeout: float, ping: Request = PING, turns: Turns | None = None
-    ) -> None:
-        self._turns = turns or Turns(enforced=False)
+    def __init__(self, route: Route, authorise: Authorise, timeout: float, ping: Request = PING) -> None:
         self._route, self._authorise, self._timeout, self._ping = route, authorise, timeout, ping
         self.pings = 0
         self._idle: list[tuple[HTTPConnection, int]] = []  # each with the status of its last reply
         self._stays_open: dict[int, bool] = {}  # after a reply of this status
 
-    def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: Request, meanwhile: Work | None = None) -> Reply:
         headers = self._headers(request)
-        with self._turns.take():
-            connection = self._take()
-            reply = self._send(connection, request, headers)
-            self._idle.append((connection, reply.status))
-            self._turns.note_answer(reply.status != 0)
+        connection = self._take()
+        reply = self._send(connection, request, headers, meanwhile)
+        self._idle.append((connection, reply.status))
         return reply
 
     def close(self) -> None:
@@ -80,17 +81,28 @@ class Transport:
     def _headers(self, request: Request) -> dict[str, str]:
         return {**self._route.headers, **_USUAL, **request.headers, **self._authorise(self._route.url, request)}
 
-    def _send(self, connection: HTTPConnection, request: Request, headers: dict[str, str]) -> Reply:
+    def _send(
+        self, connection: HTTPConnection, request: Request, headers: dict[str, str], meanwhile: Work | None = None
+    ) -> Reply:
         deadline = time.monotonic() + self._timeout
         try:
-            return _exchange(
-                connection, _message(request, self._route.resource, headers), deadline, self._turns.note_sent
-            )
-        except (OSError, ValueError, HTTPException, urllib3.exceptions.HTTPError) as error:
-            connection.close()
-            if time.monotonic() >= deadline:
-                return Reply(0, f"no complete answer within {self._timeout:g} s".encode(), timed_out=True)
-            return Reply(0, _cause(error).encode(errors="replace"))
+            is_sent = _write(connection, _message(request, self._route.resource, headers), deadline)
+        except _FAILURES as error:
+            return self._failure(connection, error, deadline)
+        if meanwhile:
+            left = deadline - time.monotonic()
+            meanwhile()
+            deadline = time.monotonic() + left  # our own work is not held against the target
+        try:
+            return _receive(connection, is_sent, deadline)
+        except _FAILURES as error:
+            return self._failure(connection, error, deadline)
+
+    def _failure(self, connection: HTTPConnection, error: Exception, deadline: float) -> Reply:
+        connection.close()
+        if time.monotonic() >= deadline:
+            return Reply(0, f"no complete answer within {self._timeout:g} s".encode(), timed_out=True)
+        return Reply(0, _cause(error).encode(errors="replace"))
 
 
 class _Incoming(io.RawIOBase):
@@ -110,16 +122,21 @@ class _Incoming(io.RawIOBase):
         return self._line.recv_into(buffer)
 
 
-def _exchange(connection: HTTPConnection, message: bytes, deadline: float, on_sent: Callable[[], None]) -> Reply:
+def _write(connection: HTTPConnection, message: bytes, deadline: float) -> bool:
+    """False if the server did not take all of it. It may refuse a large body before it has read it."""
     if connection.is_closed:
         connection.connect()
     line: Any = connection.sock
     line.settimeout(_left_until(deadline))
-    is_sent = False
-    with suppress(BrokenPipeError, ConnectionResetError):  # a server may refuse a large body before it has read it
+    try:
         line.sendall(message)
-        is_sent = True
-    on_sent()
+    except (BrokenPipeError, ConnectionResetError):
+        return False
+    return True
+
+
+def _receive(connection: HTTPConnection, is_sent: bool, deadline: float) -> Reply:
+    line: Any = connection.sock
     incoming: Any = _Incoming(line, deadline)
     with HTTPResponse(incoming) as response:
         response.begin()

@@ -58,10 +58,6 @@ def test_each_job_of_a_matrix_has_an_artifact_of_its_own():
     assert "strategy.job-index" in name and actionlint(yaml.safe_dump({"on": "push", "jobs": {"one": job}})) == []
 
 
-def test_the_action_pins_the_hypothesis_that_the_tests_use():
-    assert re.search(r"hypothesis==[\d.]+", str(ACTION))[0] in (ROOT / "pyproject.toml").read_text()
-
-
 def test_the_shell_steps_of_the_action_install_run_and_summarise(tmp_path):
     shutil.copytree(ROOT, "action", ignore=shutil.ignore_patterns(".*", "tests", "build", "*.egg-info", "dynacheck-*"))
     inputs = {name: declared.get("default") for name, declared in ACTION["inputs"].items()} | {
