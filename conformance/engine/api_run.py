@@ -14,6 +14,7 @@ from ...reports.signature import Signature
 from ...reports.text import count
 from ...strategies import Scenario
 from ...strategies.build import restricted
+from ...strategies.distortions import BETWEEN_PAGES
 from ..baseline import Baseline
 from ..cases import scenario_of
 from ..runner import Outcome, Pace, Session, Sighting
@@ -131,7 +132,10 @@ class ApiRun:
         job, scenario = work
         if reason := self.session.unsupported.get(job):
             return Outcome(obstacle=Unsupported(reason))
-        return self.session.play(scenario)
+        outcome = self.session.play(scenario)
+        if any(step.distortion == BETWEEN_PAGES for step in scenario.steps):  # sent even if they are not to be judged
+            outcome.sightings = [found for found in outcome.sightings if found.operation in self.operations]
+        return outcome
 
     def raise_if_down(self) -> None:
         if self.session.down:

@@ -12,6 +12,7 @@ from .actions import simpler_actions
 from .containers import smaller, with_one_changed
 
 _OPTIONAL = ("filter", "projection", "select", "start", "limit", "forward", "index")
+_STRICT = {"<=": "<", ">=": ">"}
 
 
 @dataclass(frozen=True)
@@ -63,18 +64,15 @@ def simpler_searches(search: Search) -> Iterator[Search]:
         yield from (replace(search, key_condition=tree) for tree in _simpler_key_conditions(search.key_condition))
     if search.filter:
         yield from (replace(search, filter=one.condition) for one in simpler_actions(parts_of(search)[1]))
-        yield replace(search, filter=node("attribute_exists", at("v")))
+        yield from (
+            replace(search, filter=node(test, at("v"))) for test in ("attribute_exists", "attribute_not_exists")
+        )
 
 
 def _simpler_key_conditions(tree: Node) -> Iterator[Node]:
-    """One test alone, all in their plainest spelling, or one with a plainer operator."""
+    """One test alone, all in their plainest spelling, or without their bounds."""
     yield from (tests := tests_in(tree))
     yield from (one for one in tree.operands if isinstance(one, Node))
     if tests[1:]:
         yield node("AND", *sorted(tests, key=lambda test: test.operator != "="))
-        yield from (node("AND", *own) for own in with_one_changed(tests, _with_plainer_operator))
-
-
-def _with_plainer_operator(test: Node) -> Iterator[Node]:
-    if test.operator not in ("=", ">"):
-        yield from (node(operator, *test.operands[:2]) for operator in ("=", ">"))
+        yield node("AND", *(node(_STRICT.get(test.operator, test.operator), *test.operands) for test in tests))

@@ -25,7 +25,6 @@ _OF_BOTH: list[Object] = [
     {"Limit": 0}, {"Limit": -1},
     {"Select": "SPECIFIC_ATTRIBUTES"}, {"Select": "ALL_PROJECTED_ATTRIBUTES"},
     *({"Select": select, _PROJECTION: "v"} for select in ("ALL_ATTRIBUTES", "COUNT")),
-    *({_PROJECTION: text} for text in ("", "v,", "name", "#v", "v, v.a", "v.a, v[0]")),
     {_PROJECTION: "v", "AttributesToGet": ["v"]},
     *({_START: start} for start in (
         {}, {"pk": _KEY["pk"]}, _KEY | {"sk": _NUMBER}, _KEY | {"v": _ONE}, _KEY | {"sk": _EMPTY},
@@ -67,11 +66,13 @@ def _of_the_table() -> Iterator[Step]:
         yield scan(Segment=segment, TotalSegments=total)
 
 
-def _of_filters() -> Iterator[Step]:
+def _of_expressions() -> Iterator[Step]:
     for _, members in first_of_each(expression_flaws.CONDITIONS, 1, lambda own: "ConditionExpression" in own):
         if "ReturnValuesOnConditionCheckFailure" not in members:
             yield from TABLE.both(**{name.replace("Condition", "Filter"): one for name, one in members.items()})
     yield from TABLE.both(_NUMBER, FilterExpression="begins_with(w, :v)")
+    for text in ("", "v,", "name", "#v", "v, v.a", "v.a, v[0]"):
+        yield from TABLE.both(ProjectionExpression=text)
 
 
 def _by_source() -> Iterator[tuple[Source, Iterable[Step]]]:
@@ -87,9 +88,9 @@ def _by_source() -> Iterator[tuple[Source, Iterable[Step]]]:
 
 
 def flaws(scope: SweepScope) -> RuleScenarios:
-    """A filter is spoiled on an empty table, where a server that checks it only as it evaluates it shows that."""
+    """Filters and projections meet an empty table, which shows a server that checks them only on an item."""
     scenarios = [source.holding(few_items(source), step) for source, steps in _by_source() for step in steps]
-    for one in scenarios + [TABLE.holding([], step) for step in _of_filters()]:
+    for one in scenarios + [TABLE.holding([], step) for step in _of_expressions()]:
         flaw = one.examine()[0].flaw
         yield flaw.rule if flaw else "query.key-size", one  # the valid ones are at that limit
 

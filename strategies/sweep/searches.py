@@ -12,7 +12,7 @@ from ..build import filled
 from ..distortions import BETWEEN_PAGES
 from ..operations.searches import Source
 from ..scenario import Step
-from ..tables import BINARIES, GLOBAL, HASH, INDEXED, NUMBERS, PROJECTED, RANGE, key, scalar
+from ..tables import BINARIES, GLOBAL, HASH, INDEXED, NUMBERS, PROJECTED, RANGE, scalar
 from .common import RuleScenarios, SweepScope
 
 TABLE, UNSORTED, OF_NUMBERS, OF_BINARIES = map(Source, (RANGE, HASH, NUMBERS, BINARIES))
@@ -32,11 +32,12 @@ _SORT_KEYS = {
 
 
 def few_items(source: Source) -> list[Item]:
-    """Four in the partition that is queried and one in another, not stored in their order. One more is in no index."""
+    """Four in the partition that is queried, out of order, and one in another. One more lacks an index key."""
     if source is UNSORTED:
         return [source.item(serial, partition=serial) for serial in range(4)]
     items = [*map(source.item, (2, 0, 3, 1)), source.item(4, partition=1)]
-    return items + [key(source.table) | key(source.table, 5) for _ in source.table.indexes[:1]]
+    outside = {name: value for name, value in source.item(5).items() if name != source.key[-1].name}
+    return [*items, outside] if source.index else items
 
 
 def _each(rule: str, source: Source, *steps: Step, items: list[Item] | None = None) -> RuleScenarios:

@@ -135,6 +135,15 @@ def test_a_walk_is_reduced_to_what_its_defect_needs():
     assert '"dynacheck", "replay"' in export(finding.scenario)
 
 
+def test_a_refusal_is_exported_as_a_test_that_needs_only_pytest():
+    def takes_any_limit(request, proceed):
+        return proceed(replace(request, body=request.body.replace(b'"Limit":0', b'"Limit":1')))
+
+    [finding] = report_on(takes_any_limit, TABLE.holding(ITEMS, TABLE.query(Limit=0))).findings
+    assert finding.summary == "Query accepts a Limit below 1 (Limit: 0); it should give ValidationException."
+    assert "it needs only pytest" in export(finding.scenario)
+
+
 def test_the_budget_charges_each_page_of_a_query():
     budget, dialect = AwsBudget(Settings(url="reference")), dialect_of("2012-08-10")
     budget.most["read units"] = 500

@@ -24,7 +24,7 @@ def first_fault(exam):
 
 # They say what follows from a flaw, or which of two is reported.
 ABOUT_ANY_FLAW = """
-    item.error-order transact.atomic transact.serializable transact.old-item transact.all-reasons
+    query.error-order item.error-order transact.atomic transact.serializable transact.old-item transact.all-reasons
     transact.key-fault-alone transact.order-request-first transact.order-keys-first transact.order-members-first
     batch-execute.independent batch-execute.error-entry batch-execute.capacity-failed
     execute-transaction.cancel execute-transaction.invalid execute-transaction.staged

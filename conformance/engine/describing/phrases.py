@@ -17,7 +17,7 @@ from ....reference.operations.searches import Search
 from ....reference.rules import RULES
 from ....reports.text import count
 from ....strategies import Names, Step
-from ....strategies.distortions import DISTORTIONS
+from ....strategies.distortions import BETWEEN_PAGES, DISTORTIONS
 from ....strategies.names import DEFINED, SYMBOL
 from ....strategies.recipes import expand
 from .literals import abridged, is_value, literal, name_of, quoted
@@ -43,7 +43,7 @@ class Phrases:
 
     def sent(self) -> str:
         """Empty for the plainest request."""
-        if self._step.distortion:
+        if self._step.distortion and self._step.distortion != BETWEEN_PAGES:
             return f"a request where {DISTORTIONS[self._step.distortion].description}"
         excess = [text for action in self._exam.call.actions for text in self._excess(action)] if self.flaw else []
         parts = Counter(excess[:1] or self._parts(self._telling(expand(self._step.body)), ()))
@@ -165,6 +165,8 @@ class Phrases:
                     yield code if is_told else f"the {role or 'projection'} {code}"
             elif name == "Statement" and isinstance(child, str):
                 yield _code(re.sub(r"@[a-z][a-z-]*", _table_name, _ANY_TARGET.sub(" …", child)))
+            elif name == "ExclusiveStartKey":
+                yield f"the start key {literal(child)}"
             elif name == "Parameters" and is_array(child) and 0 < len(child) <= _FEW:
                 yield f"? = {', '.join(map(literal, child))}"
             elif name in _MAPS and is_object(child):

@@ -80,7 +80,7 @@ class _Sentence:
         self.exam, self.sometimes = self.scenario.examine()[-1], sometimes
         phrases = Phrases(self.scenario.steps[-1], self.exam)
         self.flaw, self.sent, stored = phrases.flaw, phrases.sent(), phrases.stored()
-        if any(step.distortion == BETWEEN_PAGES for step in self.scenario.steps[:-1]):
+        if any(step.distortion == BETWEEN_PAGES for step in self.scenario.steps[-2:-1]):
             self.sent += ", and a write between pages"
         if sighting.page > 1:
             self.sent += f" (page {sighting.page})"
@@ -100,6 +100,8 @@ class _Sentence:
             return _fit([*start, self.on, *event, ", however long one waits" * is_lagging])
         if found.rule == "wire.health" or (is_of_http and found.symptom is Symptom.ABSENT):
             start = [self.operation]
+        if self.exam.call.searched and not is_of_http:
+            start.append(self.on)
         if found.summary.startswith(self.operation):
             return _fit([*start, f" {self.sometimes}", _clause(found.summary.removeprefix(f"{self.operation} "))])
         return _fit([*start, f": {self.sometimes}", _clause(found.summary)])
@@ -180,6 +182,11 @@ class _Sentence:
             return f"has a number read back as {literal(found)}, not {literal(right)}"
         if symptom is Symptom.MISCOUNTED:
             return _miscount(right, found)
+        if self.exam.call.searched:
+            items = [name for name in right if name.startswith("Items") and is_array(right[name])]
+            return (
+                self._content(right[items[0]], found[items[0]], _RETURNING) if items and symptom in _OF_CONTENT else ""
+            )
         if not self.found.stored:
             return self._content(right, found, _RETURNING) if symptom in _OF_CONTENT else ""
         (name, right), found = next(iter(right.items())), children(found)[0]
