@@ -77,6 +77,10 @@ class Pool:
     def _is_slow(self) -> bool:
         return self._longest_wait > _NOTICEABLE_SECONDS
 
+    @property
+    def creates_at_once(self) -> bool:
+        return not (self._is_slow or self._client.target.budget)
+
     def keep_spares(self, tables: Iterable[Table]) -> None:
         """If the target is slow to create a table, these are from now on created before they are needed."""
         self._spares = Counter(tables if self._is_slow else ())

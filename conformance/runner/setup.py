@@ -19,6 +19,7 @@ from .reader import TableReader
 
 _MOST_IDLE_ITEMS, _MOST_IDLE_BYTES = 8, 3000
 _MOST_LATE_WRITES = 100
+_FEW_REQUESTS = 4  # about what a new table costs
 _FEWEST_BATCHED = 4  # puts. What a batch loses here is not judged, so most of its puts should be a scenario's own
 _MOST_BATCHED_BYTES = 500_000  # well inside the limit of every API
 
@@ -126,7 +127,12 @@ class TableSetup:
         raise Inconclusive("an item that the scenario starts with was not stored as it was sent")
 
     def _empties(self, lease: Lease, items: list[Json]) -> bool:
-        """Remove these items and any other, and say whether that is seen to have worked."""
+        """Remove these items and any other, and say whether that is seen to have worked.
+
+        An indexed table takes a request for each item and each index, so it is rather replaced where that is quick.
+        """
+        if lease.table.indexes and len(items) + len(lease.table.indexes) > _FEW_REQUESTS and self.pool.creates_at_once:
+            return False
         try:
             for singly in (False, True):
                 if items:
