@@ -15,7 +15,7 @@ class Recent(OrderedDict[K, V]):
         self._size = size
 
     def __setitem__(self, key: K, value: V) -> None:
+        self.pop(key, None)
         super().__setitem__(key, value)
-        self.move_to_end(key)
         if len(self) > self._size:
             self.popitem(last=False)

@@ -58,6 +58,7 @@ class Scope(Record):
     fail_on: Severity = "wording"
     limits: Era = "documented"
     shard: tuple[int, int] | None = None
+    watch: bool = False  # the requests were an application's, so no effort or seed chose them
 
     def exclusion(self, api: Api, rule: str) -> str:
         """Why a rule is left out of the run, or nothing."""

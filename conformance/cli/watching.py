@@ -59,7 +59,9 @@ def watch(
             say(front.err, "dynacheck: sending what looked wrong to tables of its own", "dim")
         report = watch.conclude()
         folder = write_results(partial(write_report, report), settings.out, front.warn)
-    print_report(front.out, report, folder or settings.out, verbose, saved=bool(folder))
+    in_the_table = [trial.note for trial in watch.trials]
+    shown = report.model_copy(update={"notes": [note for note in report.notes if note not in in_the_table]})
+    print_report(front.out, shown, folder or settings.out, verbose, saved=bool(folder))
     for line in _table(watch.trials):
         say(front.out, line, "bold")
     raise Exit(watch.exit_code(report) if folder else 3)
@@ -80,6 +82,6 @@ def _kinds(named: list[str], has_command: bool) -> "list[Kind]":
 def _table(trials: "list[Trial]") -> list[str]:
     """How the command fared. Without setbacks, only a failure is worth a line."""
     if not any(trial.kind for trial in trials):
-        return [f"The command failed, with exit status {trial.status}." for trial in trials if trial.status]
+        return [trial.note for trial in trials if trial.note]
     rows = [("Setback", "Injected", "Command"), *((one.kind, one.injected, one.outcome) for one in trials)]
     return ["", *(f"{kind:<14}{injected:>8}  {outcome}" for kind, injected, outcome in rows)]

@@ -1,21 +1,24 @@
 """The requests through which a watch looks at the application's tables. All of them are reads."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...reference.documents import Json, Object, children, is_array, is_object, member
 from ...reference.http import NOT_FOUND, Request
-from ...reference.items.values import Item
 from ...reference.operations import Examination
+from ...reference.operations.batch_get import BATCH_GET
+from ...reference.operations.single import GET_ITEM
 from ...reference.recent import Recent
 from ...reference.server.setbacks import DIALECT
-from ...reference.tables import ARN_PREFIX, INDEX_KINDS, Attribute, Contents, Index, Key, Table, region_of
+from ...reference.tables import ARN_PREFIX, INDEX_KINDS, Attribute, Contents, Index, Table, region_of
+from ..runner.client import setback_of
 from ..target import Target
+from .proxy import hanging_up
 
 _SIGNATURE = ("authorization", "x-amz-date", "x-amz-security-token")
 _TABLES_KEPT = 1000
 _SMALL_TABLE = 100  # items. A read of a range of keys is judged only where the whole table can be read first
-_FULL_BATCH = 100
 _TRIES = 3
 
 
@@ -75,25 +78,20 @@ class Client(Mapping[str, Contents]):
 
     def read(self, exam: Examination) -> dict[str, list[Json]]:
         """The items that the request names or may come upon, as the target spells them, by their table's name."""
-        keys: dict[str, dict[Key, Item]] = {name: {} for name in self}
-        for action in exam.actions:
-            # As it was sent, since a server may store two spellings of a number apart.
-            keys[action.table.name][action.key] = {
-                name: action.attributes[name] for name, _ in action.table.definition.key
-            }
         searched = {table.name for table in exam.call.searched}
-        return {
-            name: self._whole(name) if name in searched else self._some(name, [*own.values()])
-            for name, own in keys.items()
-        }
+        return {name: self._whole(name) if name in searched else self._named_by(exam, name) for name in self}
 
-    def _some(self, name: str, keys: list[Item]) -> list[Json]:
-        if len(keys) > 1:
-            found = self._call(
-                "BatchGetItem", {"RequestItems": {name: {"Keys": keys[:_FULL_BATCH], "ConsistentRead": True}}}
-            )
-            if not found.get("UnprocessedKeys"):
-                return [*children(member(found, "Responses", name)), *self._some(name, keys[_FULL_BATCH:])]
+    def _named_by(self, exam: Examination, name: str) -> list[Json]:
+        """A read is held against another operation, since a defect agrees with itself."""
+        # The keys are spelled as they were sent, since a server may store two spellings of a number apart.
+        actions = {action.key: action for action in exam.actions if action.table.name == name}.values()
+        keys = [{part: action.attributes[part] for part, _ in self[name].table.key} for action in actions]
+        in_a_batch = exam.operation is GET_ITEM or (exam.operation is not BATCH_GET and len(keys) > 1)
+        if keys and in_a_batch:
+            with suppress(Unsure):
+                found = self._call("BatchGetItem", {"RequestItems": {name: {"Keys": keys, "ConsistentRead": True}}})
+                if not found.get("UnprocessedKeys"):
+                    return list(children(member(found, "Responses", name)))
         replies = (self._call("GetItem", {"TableName": name, "Key": key, "ConsistentRead": True}) for key in keys)
         return [reply["Item"] for reply in replies if reply.get("Item")]
 
@@ -120,9 +118,9 @@ class Client(Mapping[str, Contents]):
 
     def _call(self, operation: str, body: Object, absent_if: str | None = None) -> Object:
         request = DIALECT.request(operation, body)
-        request = replace(request, headers={**request.headers, **self._signature})
+        request = replace(request, headers={**request.headers, **self._signature, **hanging_up(self._target)})
         replies = (self._target.dynamodb(request) for _ in range(_TRIES))
-        reply = next((one for one in replies if not one.held_off and one.status < 500), None)
+        reply = next((one for one in replies if setback_of(one) in (None, "timeout")), None)
         if reply and reply.status == 200 and is_object(reply.document):
             return reply.document
         if reply and reply.code == absent_if:

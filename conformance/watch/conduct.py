@@ -9,7 +9,7 @@ from ...reference.http import Reply, Request
 from ...reference.items.values import Item
 from ...reference.recent import Recent
 from ...reference.rules.client import APPLIED_TWICE, UNPROCESSED
-from ...reference.server.setbacks import handed_back, places_of
+from ...reference.server.setbacks import handed_back
 from ...reference.tables import Place, State
 from .exchange import Exchange
 
@@ -42,7 +42,6 @@ class _Unacknowledged:
     exchange: Exchange
     left: Item | None
     invocation: str | None
-    may_be_next: bool  # whoever sends the same next is the same client, and has not looked at the item
 
 
 @dataclass
@@ -53,10 +52,18 @@ class Conduct:
     checks: dict[str, int] = field(default_factory=lambda: {UNPROCESSED.id: 0, APPLIED_TWICE.id: 0})
     _owed: Recent[tuple[Place, bool], tuple[Action, Exchange]] = field(default_factory=lambda: Recent(_ITEMS_KEPT))
     _unacknowledged: Recent[Place, _Unacknowledged] = field(default_factory=lambda: Recent(_ITEMS_KEPT))
+    _latest: Exchange | None = None  # if no other request was under way beside it
 
     def note(self, served: Served) -> None:
         self._note_unprocessed(served.exchange, served.reply)
-        self._note_repeats(served)
+        if not served.exchange.exam.read_only:
+            self._note_repeats(served)
+        self._latest = served.exchange if served.was_alone else None
+
+    def note_unread(self) -> None:
+        """A request whose items cannot be told may be any resend."""
+        self._owed.clear()
+        self._latest = None
 
     def conclude(self) -> None:
         """The application has ended, so what it has not sent again it never will."""
@@ -82,15 +89,12 @@ class Conduct:
 
     def _note_repeats(self, served: Served) -> None:
         exchange, exam, after = served.exchange, served.exchange.exam, served.after
-        if exam.read_only:
-            seen = places_of(exam)
-            for place in [one for one in self._unacknowledged if one in seen or (one[0], ()) in seen]:
-                self._unacknowledged[place] = replace(self._unacknowledged[place], may_be_next=False)
-            return
-        updates = [action for action in exam.actions if isinstance(action, Update)]
+        # The model must agree, or a server that overlooks a condition would get its client blamed.
+        effects = exam.operation.surviving(exam.effects) if after else []
+        updates = [one.action for one in effects if isinstance(one.action, Update) and one.after != one.before]
         changed = [one.place for one in updates if after and after.item(one.place) != exam.state.item(one.place)]
         firsts = {place: first for place in changed if (first := self._unacknowledged.get(place))}
-        if repeated := [place for place, first in firsts.items() if _is_retry(served, first, place)]:
+        if repeated := [place for place, first in firsts.items() if self._is_retry(served, first, place)]:
             first = firsts[repeated[0]]
             summary = f"The application retries {exchange.operation} after a server error, and so applies it twice."
             expected, actual = ({repeated[0][0]: [state and state.item(repeated[0])]} for state in (exam.state, after))
@@ -104,18 +108,18 @@ class Conduct:
             self.checks[APPLIED_TWICE.id] += 1
             invocation = served.request.headers.get(_INVOCATION)
             for place in changed:
-                self._unacknowledged[place] = _Unacknowledged(exchange, after.item(place), invocation, served.was_alone)
+                self._unacknowledged[place] = _Unacknowledged(exchange, after.item(place), invocation)
 
     def _lapse(self, deviation: Deviation, exchange: Exchange) -> None:
         self.lapses.setdefault((deviation.rule, exchange.operation), Lapse(deviation, exchange)).times += 1
 
-
-def _is_retry(served: Served, first: _Unacknowledged, place: Place) -> bool:
-    """Whether it repeats that write. Under the same token, it is the server's to see that nothing happens twice."""
-    earlier, exam = first.exchange.exam, served.exchange.exam
-    if earlier.actions != exam.actions or (earlier.token and exam.token and earlier.token.token == exam.token.token):
-        return False
-    if exam.state.item(place) != first.left:  # after another's write, even a SET changes the item again
-        return False
-    is_same_call = first.invocation is not None and first.invocation == served.request.headers.get(_INVOCATION)
-    return is_same_call or (first.may_be_next and served.was_alone)
+    def _is_retry(self, served: Served, first: _Unacknowledged, place: Place) -> bool:
+        """Whether it repeats that write. Under the same token, a second effect is the server's fault."""
+        earlier, exam = first.exchange.exam, served.exchange.exam
+        has_same_token = earlier.token and exam.token and earlier.token.token == exam.token.token
+        if has_same_token or earlier.actions != exam.actions:
+            return False
+        if exam.state.item(place) != first.left:  # after another's write, even a SET changes the item again
+            return False
+        is_same_call = first.invocation is not None and first.invocation == served.request.headers.get(_INVOCATION)
+        return is_same_call or (first.exchange is self._latest and served.was_alone)

@@ -1,5 +1,6 @@
 """From what a watch has seen to findings. The engine reduces a suspicion, and holds it against the baseline."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from ..engine.api_run import ApiRun
 from ..engine.discovery import Discovery, presentable
 from ..engine.investigation import RECURRENCE_TRIES
 from ..runner import Sighting
+from ..runner.outcome import LacksOperation
 from .conduct import Lapse
 from .exchange import Exchange
 from .observer import Suspicion
@@ -37,21 +39,16 @@ class Inquiry:
     suspicion: Suspicion
     example: Exchange
     recurred_as: Signature | None = None
-    obstacle: str = "the watch ended first"  # empty once it has been tried
-
-    def __str__(self) -> str:
-        found = self.suspicion.deviation
-        return f"{count(self.suspicion.times, 'request')} to {self.example.operation} seemed to break {found}"
+    obstacle: Exception | str | None = "the watch ended first"  # None once it has been tried
 
 
 def confirm(run: Run, inquiries: list[Inquiry]) -> None:
     """Send each suspect request to tables of dynacheck's own, and reduce what recurs."""
     with run.api_run("2012-08-10") as api_run:
-        for inquiry in inquiries:
-            inquiry.obstacle = "the target could not be used"
         if api_run:
             for inquiry in inquiries:
-                _try_again(api_run, inquiry)
+                with run.own_errors.contained("sending a request again"):
+                    _try_again(api_run, inquiry)
             api_run.settle()
 
 
@@ -65,7 +62,7 @@ def _try_again(api_run: ApiRun, inquiry: Inquiry) -> None:
     for example, scenario in islice(cycle(playable), tries):
         outcome = api_run.play(scenario)
         shown = [one for one in outcome.showing(signature) if one.position == len(scenario.steps) - 1]
-        inquiry.obstacle = "" if shown else api_run.session.tidy(outcome.obstacle)
+        inquiry.obstacle = None if shown else outcome.obstacle
         if shown:
             inquiry.example, inquiry.recurred_as = example, shown[0].signature
             api_run.findings.observe(shown[0])
@@ -78,7 +75,7 @@ def _try_again(api_run: ApiRun, inquiry: Inquiry) -> None:
         found = replace(found, actual={"status": 200})  # its reply may hold anything
         sighting = Sighting(found, scenario, Names.of(scenario.tables), found.actual, signature.operation, last)
         api_run.findings.add(Discovery.named(sighting, found.suspects, minimal=False, intermittent=True))
-        inquiry.recurred_as, inquiry.obstacle = signature, ""
+        inquiry.recurred_as, inquiry.obstacle = signature, None
 
 
 def _scenario(exchange: Exchange, signature: Signature, redact: Redact) -> Scenario | None:
@@ -92,25 +89,40 @@ def _scenario(exchange: Exchange, signature: Signature, redact: Redact) -> Scena
 
 def of_the_application(report: Report, inquiries: list[Inquiry], redact: Redact) -> Report:
     """With only the findings that its requests met, since reduction also comes upon others."""
-    findings: list[Finding] = []
-    for finding in report.findings:
-        explains = finding.scenario.signature.explains
-        if own := [one for one in inquiries if one.recurred_as and explains(one.recurred_as)]:
-            plainest = min((one.example for one in own), key=lambda example: len(example.body))
-            times = sum(one.suspicion.times for one in own)
-            findings.append(finding.model_copy(update={"sent": _sent(plainest, times, redact)}))
+    met: dict[str, list[Inquiry]] = {}
+    for inquiry in inquiries:
+        if inquiry.recurred_as and (finding := _finding_for(inquiry.recurred_as, report)):
+            met.setdefault(finding.id, []).append(inquiry)
+
+    def sent(own: list[Inquiry]) -> Sent:
+        plainest = min((one.example for one in own), key=lambda example: len(example.body))
+        return _sent(plainest, sum(one.suspicion.times for one in own), redact)
+
+    findings = [one.model_copy(update={"sent": sent(met[one.id])}) for one in report.findings if one.id in met]
     return report.model_copy(update={"findings": findings})
+
+
+def _finding_for(signature: Signature, report: Report) -> Finding | None:
+    """Reduction may have exchanged a trait for another, and then its finding is only of the same kind."""
+    explaining = [one for one in report.findings if one.scenario.signature.explains(signature)]
+    alike = [one for one in report.findings if one.scenario.signature.is_of_the_kind(signature)]
+    return min(explaining or alike, key=lambda one: (one.intermittent, one.known), default=None)
 
 
 def remarks(inquiries: Iterable[Inquiry]) -> tuple[list[str], list[str]]:
     """The notes and the problems about the suspicions that did not become findings."""
-    left = [one for one in inquiries if not one.recurred_as]
-    notes = [
-        f"Not judged: {one} That did not recur on dynacheck's own tables, so another writer or TTL may be why."
-        for one in left
-        if not (one.obstacle or one.signature.may_be_transient)
-    ]
-    return notes, [f"{one} That could not be confirmed: {one.obstacle}." for one in left if one.obstacle]
+    notes, problems = Counter[str](), Counter[str]()
+    for inquiry in (one for one in inquiries if not one.recurred_as):
+        operation, times = inquiry.example.operation, inquiry.suspicion.times
+        seen = f"{operation} seemed to break {inquiry.suspicion.deviation}"
+        if isinstance(inquiry.obstacle, LacksOperation):
+            notes[f"the target lacks {operation}."] += times
+        elif inquiry.obstacle:
+            problems[f"{seen} That could not be tried again: {inquiry.obstacle}."] += times
+        elif not inquiry.signature.may_be_transient:
+            notes[f"{seen} That did not recur on dynacheck's own tables, so another writer may be why."] += times
+    said = [[f"No verdict on {count(n, 'request')}: {text}" for text, n in some.items()] for some in (notes, problems)]
+    return said[0], said[1]
 
 
 def finding_of(lapse: Lapse, redact: Redact) -> Finding:

@@ -10,10 +10,11 @@ from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from ...reference.actions import Get
 from ...reference.deviations import Deviation, Symptom
 from ...reference.documents import Json
-from ...reference.http import Reply, Request
-from ...reference.judge import Verdict, audit, judge
+from ...reference.http import UNKNOWN_OPERATION, Reply, Request
+from ...reference.judge import Prepared, Verdict, audit, judge_reply, prepare
 from ...reference.judge.audit import index_items
 from ...reference.operations import Examination
 from ...reference.recent import Recent
@@ -56,7 +57,7 @@ class _Passage:
 
     client: Client
     exam: Examination | None = None
-    has_items: bool = False
+    prepared: Prepared | None = None  # with its items
     is_misspelled: bool = False  # a stored number was not normalised before it came
     after: State | None = None
     why_unjudged: str = "a setback took the place of the target's answer"
@@ -76,7 +77,12 @@ class Observer:
             passage = _Passage(Client(self._target, self._catalogue, request))
             with self._attempt(passage):
                 passage.exam = DIALECT.examine(request, State(passage.client))
-            reply = self._accompany(passage, passage.exam, request, forward) if passage.exam else forward(request)
+            if passage.exam:
+                reply = self._accompany(passage, passage.exam, request, forward)
+            else:
+                with self._lock:
+                    self.conduct.note_unread()
+                reply = forward(request)
             self._count(passage.why_unjudged)
             return reply
         reply = forward(request)
@@ -91,19 +97,23 @@ class Observer:
         with self._company.visit(places_of(bare), writes=not bare.read_only) as visit:
             exam = replace(bare, state=State(dict(passage.client)))
             with self._attempt(passage):
-                exam = DIALECT.examine(request, self._state_before(passage, bare))
+                passage.prepared = prepare(self._state_before(passage, bare), request, DIALECT)
+                exam = passage.prepared.exam
 
             def proceed(sent: Request) -> Reply:
                 reply = forward(sent)
                 with self._attempt(passage):
                     self._judge(passage, exam, sent, reply, visit)
                 if exam.token:
-                    with self._lock:  # unless it was judged, what came of it is unknown
-                        self._tokens.setdefault(exam.token.token, (exam.token, Exchange(sent.body, exam)))
+                    use = replace(exam.token, outcome="committed") if reply.status == 200 else exam.token
+                    with self._lock:  # for a request that was not judged
+                        self._tokens.setdefault(use.token, (use, Exchange(sent.body, exam)))
                 return reply
 
             is_aimed = bool(self._setbacks.aims)
-            reply = self._setbacks.meet(exam, request, proceed, passage.has_items) if is_aimed else proceed(request)
+            reply = (
+                self._setbacks.meet(exam, request, proceed, bool(passage.prepared)) if is_aimed else proceed(request)
+            )
             served = Served(Exchange(request.body, exam), request, reply, passage.after, not visit.had_company)
             with self._lock, self._own_errors.contained("judging the application"):
                 self.conduct.note(served)
@@ -125,18 +135,21 @@ class Observer:
         if (tables := _holding(client, stored)) is None:
             client.forget()
             raise Unsure("their tables hold what AWS's cannot")
-        passage.has_items = True
         passage.is_misspelled = any(list(tables[name].items.values()) != items for name, items in stored.items())
         use = bare.token and self._tokens.get(bare.token.token)
         return State(tables.tables, {use[0].token: use[0]} if use else {}, client.region)
 
     def _judge(self, passage: _Passage, exam: Examination, sent: Request, reply: Reply, visit: Visit) -> None:
-        if not passage.has_items:
+        if not (prepared := passage.prepared):
             return
-        verdict = judge(exam.state, sent, reply, DIALECT)
+        verdict = judge_reply(prepared if sent is prepared.request else prepare(exam.state, sent, DIALECT), reply)
         if verdict.answer.outcome == "denial":
             raise Unsure("the target did not authorise them")
-        if verdict.possible and not _is_evident(exam) and not verdict.exam.read_only:
+        if reply.code == UNKNOWN_OPERATION:
+            raise Unsure(f"the target lacks {exam.operation.name}")
+        # A projection gives a server reason to cut into an item, and it may be the stored one.
+        cuts = any(isinstance(action, Get) and action.options.paths for action in exam.actions)
+        if verdict.possible and not _is_evident(exam) and (cuts or not exam.read_only):
             observed = passage.client.read(exam)
             audit(verdict, observed)
             passage.after = None if visit.was_disturbed else _holding(exam.state, observed)

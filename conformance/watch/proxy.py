@@ -7,7 +7,7 @@ import io
 import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -21,7 +21,7 @@ from ...reference.http import Reply, Request
 from ...reference.server.setbacks import Proceed
 from ...reports.files import BadInput
 from ..target import Target
-from ..target.transport import MAX_REPLY_BYTES
+from ..target.transport import MAX_REPLY_BYTES, PING
 
 Handle = Callable[[Request, Proceed], Reply]
 
@@ -40,19 +40,26 @@ class Relayed(Reply):
     rest: Iterable[bytes] | None = None  # of a body that is too large to hold
 
 
+def hanging_up(target: Target) -> dict[str, str]:
+    """The headers for a target that serves one connection at a time. The watch has two ways there."""
+    return {"connection": "close"} if target.is_serial else {}
+
+
 class Relay:
     def __init__(self, target: Target) -> None:
         self._url, self._settings = target.url.rstrip("/"), target.settings
+        self._own_headers = hanging_up(target)
         self._adapter = HTTPAdapter(pool_maxsize=_CONNECTIONS_KEPT)  # it reads no environment and follows no redirect
 
     def send(self, path: str, request: Request) -> Reply:
         """How long to wait for the answer is the application's to say."""
         prepared, bundle = PreparedRequest(), self._settings.ca_bundle
         prepared.method, prepared.url, prepared.body = request.method, self._url + path, request.body or None
-        prepared.headers = CaseInsensitiveDict(_UNLESS_SENT | self._headers(request))
+        prepared.headers = CaseInsensitiveDict(_UNLESS_SENT | self._headers(request) | self._own_headers)
         try:
             timeout = self._settings.timeout, None
-            raw = self._adapter.send(prepared, True, timeout, str(bundle) if bundle else True).raw
+            adapter = HTTPAdapter() if self._own_headers else self._adapter  # no connection of those is used again
+            raw = adapter.send(prepared, True, timeout, str(bundle) if bundle else True).raw
             body = raw.read(MAX_REPLY_BYTES + 1, decode_content=False)
             rest = raw.stream(decode_content=False) if len(body) > MAX_REPLY_BYTES else None
             if rest is None:
@@ -166,6 +173,8 @@ def proxy(target: Target, port: int, handle: Handle) -> Generator[str]:
         listener = _Listener(("127.0.0.1", port), _Connection)
     except OSError as error:
         raise BadInput(f"cannot listen on port {port}: {error.strerror}") from None
+    if target.serves_one_connection():
+        target.dynamodb(replace(PING, headers={**PING.headers, **hanging_up(target)}))
     listener.handle, listener.relay = handle, Relay(target)
     with listener:
         threading.Thread(target=listener.serve_forever, args=[0.02], name="dynacheck-watch", daemon=True).start()

@@ -1,6 +1,6 @@
 """A whole watch: the application runs once for each kind of setback, and then the suspicions are looked into."""
 
-import signal
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -42,6 +42,12 @@ class Trial:
     def outcome(self) -> str:
         said = [] if self.status is None else [f"exit {self.status}" if self.status else "passed"]
         return ", ".join(said + sorted({lapse.deviation.rule for lapse in self.lapses})) or "no finding"
+
+    @property
+    def note(self) -> str:
+        if self.kind:
+            return f"--inject {self.kind} met {count(self.injected, 'call')}: {self.outcome}."
+        return f"The command failed, with exit status {self.status}." if self.status else ""
 
 
 class Watch:
@@ -85,13 +91,14 @@ class Watch:
                         with suppress(KeyboardInterrupt):
                             announce(url, trial)
                             while True:
-                                signal.pause()
-                    observer.conduct.conclude()
+                                time.sleep(0.1)
+                    if (trial.status or 0) >= 0:  # one that was killed may have been about to resend
+                        observer.conduct.conclude()
                 finally:
                     trial.injected, trial.lapses = setbacks.given.total(), list(observer.conduct.lapses.values())
                     self._tally.checks.update(observer.conduct.checks)
                     self._own_requests += target.requests
-            if not target.answers():
+            if not (target.answers() or target.answers()):  # the first may meet a connection that is closing
                 raise NoVerdict(f"{STOPPED_ANSWERING} {target.end() if target.restartable else ''}".strip())
 
     @property
@@ -114,6 +121,7 @@ class Watch:
             run.problems.append("So many kinds of request went wrong that only the first were looked into.")
         run.coverage(_API).take_from_watch(tally.judged, tally.checks)
         report = of_the_application(run.report(), inquiries, run.target.redact)
+        report.scope.watch = True
         report.totals.http_requests += tally.requests + self._own_requests
         report.totals.passing_errors = report.totals.throttles = 0  # those were of dynacheck's own requests
         report.findings += [finding_of(lapse, run.target.redact) for lapse in self._lapses()]
@@ -135,9 +143,4 @@ class Watch:
         tally = self._tally
         notes = [f"Of the application's {count(tally.requests, 'request')}, {tally.judged:,} were judged."]
         notes += [f"Not judged: {number:,}, since {why}." for why, number in tally.unjudged.most_common()]
-        for trial in self.trials:
-            if trial.kind:
-                notes.append(f"--inject {trial.kind} met {count(trial.injected, 'call')}: {trial.outcome}.")
-            elif trial.status:
-                notes.append(f"The command failed, with exit status {trial.status}.")
-        return notes
+        return notes + [trial.note for trial in self.trials if trial.note]

@@ -67,7 +67,7 @@ class Service:
     def inject(self, kind: Kind, operation: str | None = None, times: int | None = 1) -> None:
         """Give this setback to the next call that it can apply to, or to so many, or with None to all. Retries pass."""
         self.setbacks = self.setbacks or Setbacks()
-        self.setbacks.aims.append(Aim(kind, operation, times))
+        self.setbacks.add(Aim(kind, operation, times))
 
     @property
     def threaded(self) -> bool:

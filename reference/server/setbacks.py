@@ -57,6 +57,12 @@ class Setbacks:
         self._retries = Recent[tuple[str, Place], int](_ITEMS_KEPT)  # how many are due
         self._changes = Recent[Place, tuple[Item | None, Item | None]](_ITEMS_KEPT)  # an item before and after
 
+    def add(self, aim: Aim) -> None:
+        """The next call is a new one, even if an earlier call was never retried."""
+        with self._lock:
+            self.aims.append(aim)
+            self._retries.clear()
+
     def note_unjudged(self, request: Request) -> None:
         """No read gives the items of an earlier table of the same name."""
         if may_change_tables(request):
@@ -74,6 +80,10 @@ class Setbacks:
                 del self._changes[place]
         changes = [one for one in exam.effects if one.before != one.after] if knows_items and not exam.read_only else []
         reply = self._strike(aim.kind, exam, request, proceed, earlier) if aim else proceed(request)
+        if aim and aim.kind == "unprocessed" and reply.denied:  # the client's signature does not fit half its batch
+            reply = proceed(request)
+            with self._lock:
+                self.given -= Counter([(aim.kind, exam.operation.name)])
         with self._lock:
             if reply.status == 200 or (aim and aim.kind == "error-after"):
                 self._changes.update((one.action.place, (one.before, one.after)) for one in changes)

@@ -130,7 +130,7 @@ def advice(report: Report) -> str:
         if report.baseline_changes is not None:
             return f"{lead} The baseline has not taken that in. Fix it, or add --accept-regressions."
         return f"{lead} Fix that first. --update-baseline takes in no regression without --accept-regressions."
-    if not has_baseline(report) or report.verdict == "incomplete":
+    if not has_baseline(report) or report.verdict == "incomplete" or report.scope.watch:
         return ""
     if any(map(report.fails, report.findings)):
         return "Fix what is new, or run again with --update-baseline to accept it."

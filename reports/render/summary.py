@@ -138,6 +138,7 @@ def baseline_changes(report: Report) -> list[str]:
 def options(report: Report) -> str:
     scope = report.scope
     words = [f"--api {api}" for api in scope.apis] + [f"--effort {scope.effort}", f"--seed {report.seed}"]
+    words = ["dynacheck watch"] if scope.watch else words
     words += [f"--operation {name}" for name in scope.operations]
     words += [f"--rule {shlex.quote(glob)}" for glob in scope.rules]
     words += [f"--skip {shlex.quote(glob)}" for glob in scope.skip]

@@ -3,6 +3,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from watching import ADD, KEY, PUTS, SESSION, MergesPuts, client_of, create, sho
 
 from dynacheck.conformance.baseline import load_baseline
 from dynacheck.conformance.updating import update_baseline
+from dynacheck.reference.http import Request
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.reference.server.setbacks import KINDS
 from dynacheck.reports.folder import write_report
-from support import Tampering, body_of, raw_server, run
+from support import Tampering, body_of, error, raw_server, respond, run
 
 
 class ForgetsTokens(Hooks):
@@ -99,8 +101,72 @@ def test_a_request_that_aws_refuses_is_a_finding():
 
 def test_a_forgotten_token_is_the_servers_fault_and_not_the_clients():
     with shop(Service(fault=ForgetsTokens())) as server:
-        transact = lambda url: client_of(url).transact_write_items(TransactItems=[{"Update": ADD}])  # noqa: E731
-        assert rules(watched(server.url, transact, "error-after")) == ["transact.token-replay"]
+        assert rules(watched(server.url, adds_twice_under_tokens, "error-after")) == ["transact.token-replay"]
+
+
+def test_an_overlooked_condition_is_the_servers_fault_and_not_the_clients():
+    class Unconditional(Hooks):
+        def perform(self, exam, action, before):
+            return super().perform(exam, replace(action, condition=None), before)
+
+    with shop(Service(fault=Unconditional())) as server:
+        [rule] = rules(watched(server.url, adds_under_a_condition, "error-after"))
+    assert not rule.startswith("client.")
+
+
+@pytest.mark.parametrize("operation", ["GetItem", "BatchGetItem"])
+def test_a_read_is_not_held_against_itself(operation):
+    class LosesNumbers(Hooks):
+        def affects(self, one):
+            return one.name == operation
+
+        def select(self, item, get):
+            return {name: value for name, value in item.items() if "N" not in value}
+
+    def reads(url):
+        client_of(url).get_item(TableName="shop", Key=KEY)
+        client_of(url).batch_get_item(RequestItems={"shop": {"Keys": [KEY, {"pk": {"S": "b"}}]}})
+
+    with shop(Service(fault=LosesNumbers())) as server:
+        adds(server.url)
+        assert [finding.operation for finding in watched(server.url, reads).findings] == [operation]
+
+
+def test_an_operation_that_the_target_lacks_is_not_judged():
+    def lack(request, proceed):
+        return error("UnknownOperationException") if "Transact" in request.operation else proceed(request)
+
+    with shop(Service(fault=Tampering(lack))) as server:
+        report = watched(server.url, everyday)
+    assert rules(report) == [] and "Not judged: 2, since the target lacks TransactWriteItems." in report.notes
+
+
+def test_a_target_that_serves_one_connection_at_a_time_is_watched():
+    service = Service()
+
+    def answer(handler, body):
+        reply = service.handle(Request(body, {name.lower(): value for name, value in handler.headers.items()}))
+        respond(handler, reply.status, reply.body)
+
+    def application(url):
+        create(client_of(url))
+        adds(url)
+
+    with raw_server(answer, one_at_a_time=True) as url:
+        report = watched(url, application, timeout=1)
+    assert (report.problems, report.totals.batch_requests) == ([], 1)
+
+
+def test_a_target_that_verifies_signatures_is_read_with_the_environments_keys(monkeypatch):
+    key, secret = SESSION.get_credentials().get_frozen_credentials()[:2]
+    with shop(Service(keys={key: secret})) as server:
+        unread = watched(server.url, adds)
+        assert unread.exit_code == 3 and any("--env-credentials" in note for note in unread.notes)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", key)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", secret)
+        report = watched(server.url, drops_writes, "unprocessed", env_credentials=True)
+    assert (report.exit_code, report.totals.batch_requests) == (0, 2)
+    assert "--inject unprocessed met 0 calls: no finding." in report.notes
 
 
 def test_a_baseline_of_a_run_makes_a_finding_known():

@@ -40,6 +40,13 @@ def test_only_the_next_call_fails(service, client, kind, code, stored):
     assert read(client) == stored
 
 
+def test_a_new_aim_strikes_although_the_last_call_was_never_retried(service, client):
+    for _ in range(2):
+        service.inject("throttle")
+        with pytest.raises(ClientError):
+            client.update_item(**ADD)
+
+
 def test_every_call_fails_once_and_its_retry_passes_under_any_token(service, client):
     service.inject("conflict", "TransactWriteItems", times=None)
     client.update_item(**ADD)
