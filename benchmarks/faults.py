@@ -178,7 +178,11 @@ def hunt(name, api, options, seeds, runner):
     report, requests, swept = runner(fault, api, options, seeds[0])
     # The sweep comes first and is the same for every seed, so only what it misses needs the other seeds.
     counts = [requests, *(() if swept else (runner(fault, api, options, seed)[1] for seed in seeds[1:]))]
-    named = {finding.rule for finding in report.findings}
+    # An index that holds the wrong entries truly gives wrong answers to Query and Scan too.
+    spoils_searches = type(fault).index is not Hooks.index
+    named = {
+        one.rule for one in report.findings if not (spoils_searches and one.scenario.operation.heading == "search")
+    }
     right = fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems
     if needs_luck(fault) or options["phase"] == "explore":
         right = bool(named)

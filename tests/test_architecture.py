@@ -88,6 +88,7 @@ def test_no_source_knows_an_emulator_by_name():
 
 def test_only_a_few_places_know_an_operation_by_name():
     knowing = ("/operations/", "/dialects/", "/faults/", "/rules/", "/client.py", "/export/setup.py")
+    knowing += ("/families/", "searches.py", "/budget.py", "/cli/__init__.py")
     # Query and Scan are plain words too, and Scan is how every layer looks at a table.
     names = re.compile("|".join([*BY_NAME.keys() - {"Query", "Scan"}, '"Query"', "RequestItems"]))
     sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]

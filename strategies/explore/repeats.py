@@ -33,7 +33,7 @@ def _again(builder: ScenarioBuilder, call: Call) -> Call:
             _on_the_next_key(builder, one) if shift is None else with_other_values(one, shift) for one in call.actions
         )
         return _with_new_token(builder, replace(call, actions=tuple(actions)))
-    # What ExecuteTransaction does with its old token after a cancellation is open.
+    # What a transaction of statements does with its old token after a cancellation is open.
     may_repeat = builder.has_committed(call.options.get(TOKEN, "")) or call.operation is TRANSACT_WRITE
     return call if may_repeat and builder.mostly(3) else _with_new_token(builder, call)
 

@@ -179,6 +179,12 @@ def test_only_one_segment_may_take_a_start_key():
     assert [flaw and flaw.rule for flaw in flaws] == [None, "scan.segment-start"]
 
 
+@pytest.mark.parametrize(("legacy", "is_invalid"), [({}, False), ({"v": {"ComparisonOperator": "NULL"}}, True)])
+def test_an_empty_legacy_member_is_open(legacy, is_invalid):
+    body = {"TableName": "some", "FilterExpression": "attribute_exists(v)", "ScanFilter": legacy}
+    assert World(PLAIN).send("Scan", body, page()).exam.invalid == is_invalid
+
+
 class Counting(dict):
     looked = 0
 

@@ -99,7 +99,8 @@ def with_expressions(search: Search, body: Object, objections: Objections) -> Se
 
 def _check_legacy(body: Object, texts: Object) -> Iterator[Objection]:
     for name in (name for name in _LEGACY if name in body):
-        if KEY_CONDITION in texts if name == "KeyConditions" else texts:
+        is_mixed = KEY_CONDITION in texts if name == "KeyConditions" else bool(texts)
+        if is_mixed and body[name]:  # no record has an empty one
             problem = "Can not use both expression and non-expression parameters in the same request: "
             parts = f"Non-expression parameters: {{{name}}} Expression parameters: {{{', '.join(texts)}}}"
             yield Objection("item.legacy-mix", problem + parts)

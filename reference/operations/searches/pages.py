@@ -184,7 +184,7 @@ def _judge_entries(span: Span, reply: Object) -> Iterator[Deviation]:
     if page.items is not None:
         exact = [Exactly(item) for item in right]
         pattern = {"Items": InOrder(exact) if is_ordered else exact} if is_exact else None
-        if difference := difference_of(must - found, found - may):
+        if difference := difference_of(must - found, found - may, must.total() <= page.count <= may.total()):
             yield replace(wrong(rule, *difference, {"Items": right}, reply, pattern), severity="data")
         if span.search.key_condition and not _is_in_order(span):
             summary = "The items are not in the order of their sort keys."
@@ -198,8 +198,9 @@ def _judge_entries(span: Span, reply: Object) -> Iterator[Deviation]:
         yield wrong("query.count", Symptom.MISCOUNTED, summary, counts, reply, counts if is_exact else None)
 
 
-def difference_of(lacking: Counter[str], surplus: Counter[str]) -> tuple[Symptom, str] | None:
-    if lacking and surplus:
+def difference_of(lacking: Counter[str], surplus: Counter[str], is_as_long: bool) -> tuple[Symptom, str] | None:
+    """`is_as_long`: the number of items is a lawful one."""
+    if (lacking and surplus) or (is_as_long and (lacking or surplus)):
         return Symptom.MISREAD, "The items are not the stored ones, as selected."
     if surplus:
         return Symptom.SURPLUS, "The answer has an item too many."

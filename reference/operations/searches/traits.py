@@ -97,7 +97,7 @@ def _of_key_condition(search: Search, tree: Node) -> Iterator[Trait]:
 
 def _of_filter(search: Search, tree: Node, entries: list[Item]) -> Iterator[Trait]:
     """The plainest filter asks whether an attribute exists."""
-    yield Trait("filter", "query.filter", Kind.HISTORY, ("projection",))
+    yield Trait("filter", "query.filter", Kind.HISTORY, ("projection", "count"))
     check = Check(TableRef("", ""), {}, condition=tree, spelling=search.spelling)
     found = {trait for entry in entries or [{}] for trait in expression_traits(check, entry)}
     yield from (trait for trait in found if trait.tag not in ("conditional", "existence"))

@@ -81,7 +81,7 @@ def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviati
     surplus = Counter({print: surplus[print] for print in surplus.keys() - kept(unsteady).keys()})
     if tied and (search.select == "COUNT" or (lacking + surplus).keys() <= kept(tied).keys()):
         suspects |= {TIES}
-    if search.select != "COUNT" and (difference := difference_of(lacking, surplus)):
+    if search.select != "COUNT" and (difference := difference_of(lacking, surplus, False)):
         expected = {"Items of all pages": [row.returned for row in steady if row.print]}
         actual = {"Items of all pages": [item for page in pages for item in page.items or ()]}
         yield Deviation(rule, *difference, expected, actual, suspects, "data")
