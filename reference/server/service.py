@@ -83,7 +83,7 @@ class Service:
     def describe_injected(self) -> list[str]:
         """What has struck so far, and what was aimed and has not."""
         setbacks = self.setbacks or Setbacks()
-        lines = [f"{kind} on {operation}: {times}" for (kind, operation), times in setbacks.given.items()]
+        lines = [f"{kind} on {operation}: {times}" for (kind, operation), times in setbacks.given.items() if times]
         lines += [f"{aim.kind}: {aim.times} still waiting for a call" for aim in setbacks.aims if aim.times]
         return lines + [f"chaos, {kind}: {times}" for kind, times in self.injected.items()]
 

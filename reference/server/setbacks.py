@@ -83,7 +83,7 @@ class Setbacks:
         if aim and aim.kind == "unprocessed" and reply.denied:  # the client's signature does not fit half its batch
             reply = proceed(request)
             with self._lock:
-                self.given -= Counter([(aim.kind, exam.operation.name)])
+                self.given[aim.kind, exam.operation.name] -= 1
         with self._lock:
             if reply.status == 200 or (aim and aim.kind == "error-after"):
                 self._changes.update((one.action.place, (one.before, one.after)) for one in changes)

@@ -12,7 +12,7 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.watch import Watch
 from dynacheck.reference.server import Service
 from dynacheck.reports.files import BadInput
-from support import NOWHERE, dynacheck, read_report, running, wait_until
+from support import DYNACHECK, NOWHERE, dynacheck, read_report, running, wait_until
 
 # It drops what is handed back, and exits with the status that it is given.
 APPLICATION = f"""
@@ -94,3 +94,12 @@ def test_bad_kinds_are_refused(kind, said):
 def test_an_aws_host_is_refused_even_with_the_opt_in():
     with pytest.raises(BadInput, match="only for emulators"):
         Watch(Settings(url="https://dynamodb.us-east-1.amazonaws.com", allow_aws=True), Baseline())
+
+
+def test_a_target_that_dies_is_no_verdict_and_no_finding():
+    start = f"echo $$ > pid; exec {DYNACHECK} serve --port {{port}}"
+    script = 'kill -9 $(cat pid); "$@" 2> errors'
+    done = dynacheck("watch", "127.0.0.1:{port}", "--start", start, "--", "sh", "-c", script, "sh", *command()[1:])
+    report = read_report()
+    assert done.returncode == 3 and report["problems"][0].startswith("The target stopped answering.")
+    assert not report["findings"]
