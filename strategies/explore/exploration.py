@@ -42,7 +42,7 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
 
 def _of_searches(limits: Era, seed: int, number: int) -> list[Scenario]:
     source, drawn = seeded(f"{seed}/searches/{number}"), _drawn_tables("2012-08-10", seed)
-    shapes = [[table for table in PLAIN if table.key[1:]], PLAIN, WITH_INDEXES, WITH_INDEXES, drawn, drawn, drawn]
+    shapes = [[table for table in PLAIN if table.key[1:]], WITH_INDEXES, drawn, drawn]
     found = [walks(source, limits, tables) for tables in shapes]
     if number % 2:
         return [*found, walks(source, limits, PLAIN, "crowded")]

@@ -31,13 +31,13 @@ from .features import COSTLY, switched
 _TABLE = SYMBOLS[0]
 _FEATURES = switched(on=["one table"], off=[*COSTLY, "one of each"])
 _USUAL_ITEMS, _CROWD = 12, 120
-_WALKS, _HEAVY_WALKS = 12, 4
+_WALKS, _LOADED_WALKS = 14, 5
 
 
 def walks(source: Source, limits: Era, shapes: Sequence[Table], load: str = "") -> Scenario:
     """`load` is "crowded" for many items, or "heavy" for more than a page of them."""
     drawing = _Walks(ScenarioBuilder(source, "2012-08-10", limits, shapes, _FEATURES), load)
-    steps = [step for _ in range(_HEAVY_WALKS if load == "heavy" else _WALKS) for step in drawing.steps()]
+    steps = [step for _ in range(_LOADED_WALKS if load else _WALKS) for step in drawing.steps()]
     exams = drawing.builder.scenario(steps).examine()
     return drawing.builder.scenario([step for step, exam in zip(steps, exams, strict=True) if not exam.unjudged])
 
@@ -47,6 +47,7 @@ class _Walks:
 
     def __init__(self, builder: ScenarioBuilder, load: str) -> None:
         self.builder, self.table, self.latest = builder, builder.tables[_TABLE], list[Search]()
+        self.may_lag = not load  # a walk that may be stale is repeated when it is wrong, so it must be light
         count = {"crowded": _CROWD, "heavy": _USUAL_ITEMS}.get(load) or 3 + builder.size(_USUAL_ITEMS)
         self.values = {one: self._values(one, 2) for source in (self.table, *self.table.indexes) for one in source.key}
         self.values[self.table.key[-1]] += self._values(self.table.key[-1], count)
@@ -111,10 +112,11 @@ class _Walks:
         return least + self.builder.size(len(self.keys) + 1) if self.builder.mostly(3) else None
 
     def _search(self) -> Search:
-        builder, index = self.builder, self.builder.pick([None, *self.table.indexes])
+        builder = self.builder
+        index = builder.pick([None, *(one for one in self.table.indexes if one.local or self.may_lag)])
         table = replace(builder.ref(_TABLE), label=f"arn:{_TABLE}" if builder.uses("ARNs", 12) else _TABLE)
         search = Search(SCAN, options=capacity(builder), searched=(table,), index=index and index.name)
-        is_consistent = (not index or index.local) and builder.mostly(8)
+        is_consistent = (not index or index.local) and (builder.mostly(8) or not self.may_lag)
         search = replace(search, limit=self._limit(), consistent=is_consistent or builder.pick([None, False]))
         items = [item for key in self.keys if (item := builder.current(_TABLE, key)) and search.entry(item)]
         item = builder.pick(items) if items else {one.name: self._value(one) for one in self.values} | OLD

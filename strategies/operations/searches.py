@@ -1,7 +1,7 @@
 """Query and Scan, as the members of their requests."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from ...reference.documents import Json, Object
 from ...reference.items.values import Item
@@ -12,7 +12,8 @@ from ..tables import index_keys, key, scalar
 from .carriers import placeholders
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     """What is read: the table @a, or one of its indexes. Its keys must have names that need no placeholder."""
 
     table: Table
@@ -27,10 +28,11 @@ class Source(NamedTuple):
         return self.index is not None and not self.index.local
 
     def item(self, serial: int, sort: str = "", partition: int = 0) -> Item:
-        """One that has an entry here. Unless its sort key is given, that rises with the serial."""
-        (name, kind), *rest = self.key
-        item = key(self.table, serial) | index_keys(self.table, serial) | {name: scalar(kind, partition)}
-        item |= {name: {kind: sort} for name, kind in rest if sort}
+        """Unless its sort key is given, that rises with the serial, and it is the same for each source of its table."""
+        partitions = [*self.table.key[:-1], *(index.key[0] for index in self.table.indexes), self.key[0]]
+        item = key(self.table, serial) | index_keys(self.table, serial)
+        item |= {name: scalar(kind, partition) for name, kind in partitions}
+        item |= {name: {kind: sort} for name, kind in self.key[1:] if sort}
         return item | {"v": {"N": str(serial)}, "w": {"S": f"w{serial}"}}
 
     def key_of(self, item: Item) -> Item:
@@ -40,9 +42,9 @@ class Source(NamedTuple):
     def query(self, text: str = "{pk} = :p", *values: Json, **members: Json) -> Step:
         """In `text`, {pk} and {sk} stand for its keys, and :p for the partition of `item`. `values` start at :v."""
         text = text.format(pk=self.key[0].name, sk=self.key[-1].name)
-        body = self._body(values, members) | {"KeyConditionExpression": text}
+        body: Object = self._body(values, members) | {"KeyConditionExpression": text}
         if ":p" in text:
-            own = body.get("ExpressionAttributeValues", {})
+            own: Json = body.get("ExpressionAttributeValues", {})
             body["ExpressionAttributeValues"] = {":p": scalar(self.key[0].type, 0), **own}
         return Step("Query", body)
 

@@ -22,7 +22,7 @@ class KeyCondition(Check):
 
 def parts_of(search: Search) -> tuple[Action, Action, Action]:
     printer = Printer()
-    projection = search.projection and ", ".join(map(printer.path, search.projection))
+    projection = ", ".join(map(printer.path, search.projection or ()))
     return (
         KeyCondition(search.table, search.start or {}, condition=search.key_condition, spelling=search.spelling),
         Check(search.table, {}, condition=search.filter),

@@ -36,7 +36,8 @@ def few_items(source: Source) -> list[Item]:
     if source is UNSORTED:
         return [source.item(serial, partition=serial) for serial in range(4)]
     items = [*map(source.item, (2, 0, 3, 1)), source.item(4, partition=1)]
-    outside = {name: value for name, value in source.item(5).items() if name != source.key[-1].name}
+    lacking = [index.key[-1].name for index in source.table.indexes]
+    outside = {name: value for name, value in source.item(5).items() if name not in lacking}
     return [*items, outside] if source.index else items
 
 
@@ -193,7 +194,7 @@ def megabytes(scope: SweepScope) -> RuleScenarios:
         {"Select": "COUNT"},
         {"FilterExpression": "attribute_exists(x)"},
     ]
-    queries, scans = zip(*(TABLE.both(**more) for more in [{}, *scope.few(cheap)]), strict=True)
+    queries, scans = zip(*(TABLE.both(**more) for more in [{}, *cheap]), strict=True)
     yield "query.page-full", TABLE.holding(items, *queries)
     yield "query.page-size", TABLE.holding(items, *scans)
 

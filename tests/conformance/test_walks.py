@@ -9,8 +9,6 @@ from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.export import export
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
-from dynacheck.conformance.target.budget import AwsBudget, OverBudget
-from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.server import Service
 from dynacheck.strategies import Step
 from dynacheck.strategies.build import restricted, scenario
@@ -142,14 +140,6 @@ def test_a_refusal_is_exported_as_a_test_that_needs_only_pytest():
     [finding] = report_on(takes_any_limit, TABLE.holding(ITEMS, TABLE.query(Limit=0))).findings
     assert finding.summary == "Query accepts a Limit below 1 (Limit: 0); it should give ValidationException."
     assert "it needs only pytest" in export(finding.scenario)
-
-
-def test_the_budget_charges_each_page_of_a_query():
-    budget, dialect = AwsBudget(Settings(url="reference")), dialect_of("2012-08-10")
-    budget.most["read units"] = 500
-    budget.charge(request := dialect.request("Query", TABLE.query(TableName="some").body), dialect)
-    with pytest.raises(OverBudget, match="read units"):
-        budget.charge(request, dialect)
 
 
 def test_drawn_searches_are_mostly_valid_and_use_every_member():

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 import pytest
 
@@ -16,6 +17,7 @@ from dynacheck.reference.tables import Attribute, State, Table
 from dynacheck.reports.files import BadInput
 from dynacheck.strategies import Names, Step, sample, sweep, valid_scenarios
 from dynacheck.strategies.distortions import DISTORTIONS
+from dynacheck.strategies.explore.exploration import exploration
 from dynacheck.strategies.operations.batches import delete
 from dynacheck.strategies.tables import HASH, K0
 from support import FAMILIES, Client, drawn
@@ -37,7 +39,7 @@ def settled(call):
 @pytest.mark.parametrize("api", APIS)
 def test_decoding_undoes_encoding(api):
     is_modern, seen = api == "2012-08-10", set()
-    modern = (one for family in FAMILIES for one in drawn(family))
+    modern = chain(exploration("2012-08-10", "documented", 0, 1, ["Query", "Scan"]), *map(drawn, FAMILIES))
     for scenario in modern if is_modern else sample(valid_scenarios(api), 30, seed=0):
         state = scenario.state(Names.of(scenario.tables))
         for call in (exam.call for exam in scenario.examine()):
@@ -92,7 +94,8 @@ def test_the_budget_charges_for_actions_whatever_their_keys_are_called(api, oper
     dialect, budget = dialect_of(api), AwsBudget(Settings(url="reference"))
     table = TableRef("some", "some", Table((Attribute("id", "S"),)))
     call = dialect.operation(operation).plainest(table, {"id": {"S": "a"}})
-    units, most = ("read units", 150) if isinstance(call.actions[0], Get) else ("write units", 10)
+    reads = call.searched or isinstance(call.actions[0], Get)
+    units, most = ("read units", 500 if call.searched else 150) if reads else ("write units", 10)
     budget.most[units] = most * (2 if call.operation.isolated else 1)
     four_indexes = {"TableName": "some", "GlobalSecondaryIndexes": [{"IndexName": name} for name in "abcd"]}
     budget.charge(dialect_of("2012-08-10").request("CreateTable", four_indexes), dialect_of("2012-08-10"))
