@@ -174,6 +174,9 @@ class _Sentence:
     def _effect(self) -> str:
         """What a request that was carried out did wrong. Empty if the judge's own words say that better."""
         right, found, symptom = self.expected, self.actual, self.found.symptom
+        for name in ("Items", "Items of all pages") if self.exam.call.searched else ():
+            if is_array(member(right, name)) and is_array(member(found, name)):
+                return self._content(right[name], found[name], _RETURNING)
         if symptom is Symptom.MISJUDGED:
             return _clause(self.found.summary.removeprefix(f"{self.operation} "))
         if symptom is Symptom.TOO_LARGE:
@@ -183,10 +186,7 @@ class _Sentence:
         if symptom is Symptom.MISCOUNTED:
             return _miscount(right, found)
         if self.exam.call.searched:
-            items = [name for name in right if name.startswith("Items") and is_array(right[name])]
-            return (
-                self._content(right[items[0]], found[items[0]], _RETURNING) if items and symptom in _OF_CONTENT else ""
-            )
+            return ""
         if not self.found.stored:
             return self._content(right, found, _RETURNING) if symptom in _OF_CONTENT else ""
         (name, right), found = next(iter(right.items())), children(found)[0]
