@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,9 @@ READERS = {
     "case-3.json": lambda path: load_cases([path])[0],
     "baseline-3.toml": load_baseline,
     "report-3.json": read_report,
+    "case-4.json": lambda path: load_cases([path])[0],
+    "baseline-4.toml": load_baseline,
+    "report-4.json": read_report,
 }
 FINDINGS = {
     "baseline-3.toml": "transact.duplicate/accepted",
@@ -48,6 +52,8 @@ FINDINGS = {
 
 
 def sample(name):
+    """Its text. The record that goes with a baseline is put in place."""
+    shutil.copy(ROOT / "tests/samples/baseline-4.record", ".")
     return (ROOT / "tests/samples" / name).read_text()
 
 

@@ -6,10 +6,10 @@ folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 cd "$folder"
 
-for command in "" run replay compare report export rules serve cleanup resolvers; do
+for command in "" run watch replay compare report export rules serve cleanup resolvers; do
   dynacheck $command --help > /dev/null
 done
 dynacheck run reference --api all --effort quick --baseline known.toml --update-baseline
-if grep "^\[known" known.toml; then exit 1; fi  # an update exits 0 whatever it finds
+if grep "^\[defects" known.toml; then exit 1; fi  # an update exits 0 whatever it finds
 dynacheck compare reference dynacheck-report --effort quick --rule write.count-total > /dev/null
 pytest -q -n 1 --dynacheck reference -k 'explore-01 or write.count-total'
