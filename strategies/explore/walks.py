@@ -132,8 +132,11 @@ class _Walks:
             )
             search = replace(search, start=builder.spelling({name: start[name] for name in search.full_key}))
         search = self._selecting(search, item)
-        check = Check(table, {}, condition=search.key_condition or search.filter)
-        return replace(search, spelling=spelled(builder, check, False).spelling) if check.condition else search
+        # A spelling applies to every expression, so of two, reduction could not tell which is misread.
+        trees = [tree for tree in (search.key_condition, search.filter) if tree]
+        if len(trees) != 1:
+            return search
+        return replace(search, spelling=spelled(builder, Check(table, {}, condition=trees[0]), False).spelling)
 
     def _key_condition(self, key: Sequence[Attribute], item: Item) -> Node:
         builder = self.builder

@@ -155,9 +155,9 @@ def test_what_could_not_be_judged_is_exit_3(cause, monkeypatch):
     assert service.store.tables == {}
 
 
-def test_an_index_that_cannot_be_scanned_for_a_server_error_is_a_finding():
+def test_an_index_that_cannot_be_read_for_a_server_error_is_a_finding():
     service = answering(
-        error("InternalError", status=500), lambda sent: b'"gsi"' in sent.body and sent.operation == "Scan"
+        error("InternalError", status=500), lambda sent: b'"gsi"' in sent.body and sent.operation in ("Scan", "Query")
     )
     assert ids(run(service, rule="write.index-contents", operation=BATCHES)) == [
         "2012-08-10/write.index-contents/unreadable"
@@ -332,7 +332,11 @@ def test_a_global_index_that_loses_one_update_for_good():
 
 def test_an_index_that_is_refused_after_it_could_be_scanned():
     scans = count()
-    service = answering(error("ValidationException"), lambda sent: b'"IndexName":"gsi"}' in sent.body and next(scans))
+
+    def reads_it_again(sent):
+        return sent.operation in ("Scan", "Query") and b'"gsi"' in sent.body and next(scans)
+
+    service = answering(error("ValidationException"), reads_it_again)
     assert any(id.endswith("unreadable") for id in ids(run(service, rule="write.index-contents")))
 
 

@@ -85,9 +85,14 @@ class Phrases:
         held = f"{name_of(name)} = {', '.join(literal(entry[name]) for entry in entries)}"
         if (size := sum(item_size(entry).bytes for entry in entries)) > KB:
             held = f"{count(len(entries), 'item')} of {size:,} bytes"
+        elif len(items) == 1 and 0 < len(others := self._beside_keys(search, *items)) <= _FEW:
+            held = f"an item with {', '.join(others)}"
         elif len(entries) > _FEW or all(_ANY_KEY.fullmatch(entry[name].get("S", "")) for entry in entries):
             held = count(len(entries), "item") if entries else "no items"
         return " in ".join(filter(None, [held, source]))
+
+    def _beside_keys(self, search: Search, item: Item) -> list[str]:
+        return [_assignment(name, value) for name, value in item.items() if name not in search.full_key]
 
     def _item(self) -> str:
         """Only if there is one action to which that matters."""
