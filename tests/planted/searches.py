@@ -197,7 +197,8 @@ class QueriesWholeItems(OfSearches):
 class NeverCatchesUp(OfSearches):
     """A Query without ConsistentRead never sees its first entry."""
 
-    rule = "query.eventual"
+    # A global index has no other kind of read, so there the lag cannot be told from a lost entry.
+    rule, related = "query.eventual", ("query.key-match", "query.index-projection", "query.count")
 
     def pick(self, search, effects):
         return effects if search.consistent or search.limit else effects[1:]
@@ -302,7 +303,7 @@ class CountsOnlyWhatIsKept(OfSearches):
 class ReadsOneTooMany(OfSearches):
     """A page reads one entry more than its Limit."""
 
-    rule = "query.limit"
+    rule, related = "query.limit", ("query.last-key-at-limit",)
 
     def misread(self, search):
         return replace(search, limit=search.limit and search.limit + 1)

@@ -185,6 +185,13 @@ def test_an_empty_legacy_member_is_open(legacy, is_invalid):
     assert World(PLAIN).send("Scan", body, page()).exam.invalid == is_invalid
 
 
+@pytest.mark.parametrize(("text", "kept"), [("attribute_exists(v)", [A1]), ("NOT attribute_exists(v)", [])])
+def test_a_wrong_filter_has_one_symptom_whichever_way_it_errs(text, kept):
+    body = {"TableName": "some", "ConsistentRead": True, "FilterExpression": text}
+    verdict = World(PLAIN, [A1]).send("Scan", body, page(*kept) | {"ScannedCount": 1})
+    assert [found.symptom for found in verdict.deviations if found.rule == "scan.complete"] == ["misjudged"]
+
+
 class Counting(dict):
     looked = 0
 

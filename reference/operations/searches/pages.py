@@ -169,10 +169,20 @@ def judge_page(span: Span, suspects: Traits) -> Deviation | None:
     found = next(_judge_entries(span, reply), None)
     if found and (cause := _misplaced_end(span, reply)):
         return cause
-    if found:
-        is_of_counts = found.rule == "query.count"  # only a filter can set the two counts apart
-        return replace(found, suspects=frozenset(one for one in suspects if not (is_of_counts and one.tag == "filter")))
-    return next(_judge_end(span, reply), None)
+    if found and found.rule != "query.count":
+        is_read = len(span.must) <= page.scanned <= len(span.may) and found.rule != "query.order"
+        return replace(as_of_the_filter(found, [page], span.may) if is_read else found, suspects=suspects)
+    return found or next(_judge_end(span, reply), None)
+
+
+def as_of_the_filter(found: Deviation, pages: Sequence[Page], read: Sequence[Row]) -> Deviation:
+    """Of pages that have read the right entries. A filter has one symptom, so that a NOT can be reduced away."""
+    search, returned = pages[0].search, Counter(print for page in pages for print in page.prints)
+    unfiltered = kept(rows_of(replace(search, filter=None), (row.item for row in read)))
+    are_alike = found.symptom is Symptom.MISREAD and returned.keys() <= kept(read).keys()
+    if not search.filter or returned - unfiltered or are_alike:
+        return found
+    return replace(found, symptom=Symptom.MISJUDGED, summary="The filter keeps other entries than it should.")
 
 
 def _judge_entries(span: Span, reply: Object) -> Iterator[Deviation]:
@@ -190,12 +200,22 @@ def _judge_entries(span: Span, reply: Object) -> Iterator[Deviation]:
             summary = "The items are not in the order of their sort keys."
             yield wrong("query.order", Symptom.REORDERED, summary, {"Items": right}, reply, pattern)
     counts = {"Count": len(right), "ScannedCount": len(span.lightest)}
-    if not must.total() <= page.count <= may.total():
-        summary = "Count is not the number of entries that are kept."
-        yield wrong(rule, Symptom.MISCOUNTED, summary, counts, reply, counts if is_exact else None)
-    if not len(span.must) - must.total() <= page.scanned - page.count <= len(span.may) - may.total():
-        summary = "ScannedCount is not the number of entries that are read."
-        yield wrong("query.count", Symptom.MISCOUNTED, summary, counts, reply, counts if is_exact else None)
+    pattern = counts if is_exact else None
+    if page.scanned == page.count < len(span.must) and must.total() <= page.count <= may.total():
+        yield wrong(
+            "query.count", Symptom.MISCOUNTED, "ScannedCount leaves out what is dropped.", counts, reply, pattern
+        )
+    dropped = (page.scanned - page.count, len(span.must) - must.total(), len(span.may) - may.total())
+    if difference := miscount_of((page.count, must.total(), may.total()), dropped):
+        yield wrong(rule, *difference, counts, reply, pattern)
+
+
+def miscount_of(*counts: tuple[int, int, float]) -> tuple[Symptom, str] | None:
+    """Each with its bounds. It has the symptom that the items would show, so that one finding covers both."""
+    if any(count < least for count, least, _ in counts):
+        return Symptom.NOT_RETURNED, "The counts leave out a stored item."
+    is_over = any(count > most for count, _, most in counts)
+    return (Symptom.SURPLUS, "The counts have an item too many.") if is_over else None
 
 
 def difference_of(lacking: Counter[str], surplus: Counter[str], is_as_long: bool) -> tuple[Symptom, str] | None:

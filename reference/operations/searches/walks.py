@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
+from math import inf
 
 from ...deviations import Deviation, Symptom
 from ...documents import Json
 from ...model.traits import Traits
 from ...tables import State
-from .pages import LAST_KEY, Page, Row, difference_of, kept, rows_of, wrong
+from .pages import LAST_KEY, Page, Row, as_of_the_filter, difference_of, kept, miscount_of, rows_of, wrong
 from .search import Search
 from .traits import OF_STARTS, TIES, WRITTEN_BETWEEN
 
@@ -81,15 +82,17 @@ def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviati
     surplus = Counter({print: surplus[print] for print in surplus.keys() - kept(unsteady).keys()})
     if tied and (search.select == "COUNT" or (lacking + surplus).keys() <= kept(tied).keys()):
         suspects |= {TIES}
+    sums = {"Count": sum(page.count for page in pages), "ScannedCount": sum(page.scanned for page in pages)}
+    least, most = ({"Count": kept(rows).total(), "ScannedCount": len(rows)} for rows in (must, steady))
     if search.select != "COUNT" and (difference := difference_of(lacking, surplus, False)):
         expected = {"Items of all pages": [row.returned for row in steady if row.print]}
         actual = {"Items of all pages": [item for page in pages for item in page.items or ()]}
-        yield Deviation(rule, *difference, expected, actual, suspects, "data")
-    sums = {"Count": sum(page.count for page in pages), "ScannedCount": sum(page.scanned for page in pages)}
-    least, most = ({"Count": kept(rows).total(), "ScannedCount": len(rows)} for rows in (must, steady))
-    if any(sums[name] < least[name] or (sums[name] > most[name] and not unsteady) for name in sums):
-        summary = "The counts of all pages do not add up to the entries."
-        yield Deviation(rule, Symptom.MISCOUNTED, summary, most, sums, suspects)
+        deviation = Deviation(rule, *difference, expected, actual, suspects, "data")
+    elif difference := miscount_of(*((sums[name], least[name], inf if unsteady else most[name]) for name in sums)):
+        deviation = Deviation(rule, *difference, most, sums, suspects)
+    else:
+        return
+    yield as_of_the_filter(deviation, pages, steady) if sums["ScannedCount"] == len(steady) else deviation
 
 
 Met = list[tuple[int | None, Row]]  # each with its segment
