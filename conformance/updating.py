@@ -46,7 +46,10 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
     with locked(path):
         old = _current(path, accept_regressions)
         taken = [finding for finding in report.findings if finding not in refused and _is_final(finding, old, report)]
-        new = _with_findings(old, report, taken, is_accepted)
+        # A regression can also hide a known finding, or stand in its way, so nothing is dropped beside one.
+        gone = [] if refused else [*report.fixed, *(report.outdated if is_accepted else ())]
+        new = _with_findings(old, report, taken, {entry.id for entry in gone} & old.known.keys())
+        new.operations = _operations(old, report, is_accepted)
         if is_accepted:
             new = _with_requests(new, old, report)
         if report.verdict != "incomplete" or new.known != old.known:
@@ -57,7 +60,7 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
         "findings": [accepted.get(finding.id, finding) for finding in report.findings],
         "baseline_changes": [*changes, *_changes(old, new, report)],
         "unrecorded": {} if is_accepted else report.unrecorded,
-        "fixed": [],
+        "fixed": report.fixed if refused else [],
         "lost": lost,
     }
     return report.model_copy(update=update).concluded()
@@ -81,9 +84,7 @@ def _as_known(finding: Finding, entry: Known) -> Finding:
     return finding.model_copy(update=flags | {"defect": entry.defect, "reason": entry.reason})
 
 
-def _with_findings(old: Baseline, report: Report, taken: list[Finding], is_accepted: bool) -> Baseline:
-    """What stands in the way of an outdated entry's case may be a regression, so it goes only if none is refused."""
-    gone = {entry.id for entry in (*report.fixed, *(report.outdated if is_accepted else ()))} & old.known.keys()
+def _with_findings(old: Baseline, report: Report, taken: list[Finding], gone: set[str]) -> Baseline:
     known = {id: entry for id, entry in old.known.items() if id not in gone}
     owned = {(entry.case.api, failure) for entry in known.values() for failure in entry.failures}
     defects = {id: defect for defect in report.groups for id in defect.findings}
@@ -105,8 +106,7 @@ def _with_findings(old: Baseline, report: Report, taken: list[Finding], is_accep
         for entry in map(old.known.__getitem__, gone)
     ]
     new = old.model_copy(update={"known": known, "tolerated": united(old.tolerated, *unsent)})
-    new.version, new.operations = report.version, _operations(old, report, is_accepted)
-    new.titles = old.titles | _titles(new, report)
+    new.version, new.titles = report.version, old.titles | _titles(new, report)
     return new
 
 

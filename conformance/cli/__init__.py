@@ -11,8 +11,8 @@ import typer
 from . import checking, serving, tools, watching
 
 app = typer.Typer(
-    help="Checks that a server behaves as DynamoDB does: single items, batches, transactions, PartiQL and AppSync's "
-    "batch resolvers.\n\n"
+    help="Checks that a server behaves as DynamoDB does: single items, batches, transactions, PartiQL, Query and "
+    "Scan, and AppSync's batch resolvers.\n\n"
     "\b\nTo see a run in a few seconds, on the bundled server:\n"
     "  dynacheck run reference --effort quick --operation GetItem\n"
     "To check yours, and then to read what was found:\n"

@@ -176,15 +176,13 @@ def test_a_regression_is_known_only_once_it_is_accepted_as_one():
     assert gate(repairing(BOM, NAN), rule="wire.bad-json").exit_code == 0
 
 
-def test_an_update_takes_a_fix_and_not_the_regression_beside_it():
+def test_an_update_drops_nothing_beside_a_regression_since_that_may_hide_a_known_finding():
     rules = {"rule": ["write.key-extra", "write.put-replaces"], "operation": BATCHES}
     accept(fault("lenient-write.key-extra"), **rules)
-    report = update(fault("merges-puts"), **rules)
-    assert {(one.kind, one.id.split("/")[1]) for one in report.baseline_changes} == {
-        ("refused", "write.put-replaces"),
-        ("dropped", "write.key-extra"),
-    }
-    assert report.exit_code == 1 and not load_baseline(FILE).known and gate(None, **rules).exit_code == 0
+    before, report = load_baseline(FILE), update(fault("merges-puts"), **rules)
+    assert [(one.kind, one.id.split("/")[1]) for one in report.baseline_changes] == [("refused", "write.put-replaces")]
+    assert report.exit_code == 1 and report.fixed and load_baseline(FILE) == before
+    assert {one.kind for one in accept(None, **rules).baseline_changes} == {"dropped"}
 
 
 def test_what_the_baseline_was_not_asked_to_report_is_new_and_no_regression():
