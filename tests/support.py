@@ -96,7 +96,7 @@ def drawn(family):
 
 OF_EVERY_OPERATION = """
     write.effect get.items update.upsert transact.commit transact-get.order batch-execute.responses
-    execute-transaction.responses
+    execute-transaction.responses query.key-match scan.complete
 """.split()  # noqa: SIM905
 FAMILIES = ["batch", "single", "transaction", "statements"]
 BATCHES = ["BatchWriteItem", "BatchGetItem"]

@@ -140,8 +140,9 @@ class Player:
 
     def _restart(self, fresh: bool) -> None:
         start = self.scenario.starting_from(self._before, self.tables.names) if self._before else self.scenario
-        self.tables.give_back()
-        self._take_tables(start, fresh)
+        earlier = self.tables
+        self._take_tables(start, fresh)  # first, or they could be the same
+        earlier.give_back()
         self._before = self._before and self.tables.state.stored
 
     def _request(self) -> Request:

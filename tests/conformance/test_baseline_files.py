@@ -117,7 +117,7 @@ def test_a_defect_that_is_taken_out_of_the_listing_is_new_again():
 
 
 def test_fixes_of_defects_that_stand_apart_merge_by_themselves():
-    left, has_conflict = merge_fixes(RULES[0], RULES[2])
+    left, has_conflict = merge_fixes(RULES[0], RULES[3])
     assert not has_conflict and known_rules() == left
     assert check(left, load_baseline(FILE)).exit_code == 0
 

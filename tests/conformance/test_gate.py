@@ -318,8 +318,11 @@ def test_an_update_lists_what_it_takes_in():
     with Server(Service(fault=fault("merges-puts"))) as server:
         options = [*QUICK, "--rule", "write.put-replaces", "--baseline", FILE, "--update-baseline"]
         done = dynacheck("run", server.url, *options)
-    assert "Added: 2012-08-10/write.put-replaces/overwrite-altered (data: " in done.stdout
-    assert done.stdout.endswith("1 finding; baseline: 1 added, 0 dropped, 0 changed\n") and done.returncode == 0
+    assert "Added: write-put-replaces-overwrite (2012-08-10/write.put-replaces/overwrite-altered, data: " in done.stdout
+    assert (
+        done.stdout.endswith("1 finding; 0 new, 1 known; baseline: 1 added, 0 dropped, 0 changed\n")
+        and done.returncode == 0
+    )
 
 
 def test_updates_at_once_lose_no_entry():

@@ -48,6 +48,7 @@ def _catalogue():
     covered = {fault.rule for fault in faults if fault.is_aimed and not fault.wording}
     faults += [Lenient(rule) for rule in RULES if rule not in covered and not rule.startswith("client.")]
     faults += [*SINGLY, *spellings.VARIANTS]
+    assert len({fault.name for fault in faults}) == len(faults), "two faults have one name"
     return {fault.name: fault for fault in sorted(faults, key=lambda fault: (fault.rule, fault.name))}
 
 

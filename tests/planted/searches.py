@@ -194,7 +194,7 @@ class QueriesWholeItems(OfSearches):
         ]
 
 
-class NeverCatchesUp(OfSearches):
+class SearchesNeverCatchUp(OfSearches):
     """A Query without ConsistentRead never sees its first entry."""
 
     # A global index has no other kind of read, so there the lag cannot be told from a lost entry.

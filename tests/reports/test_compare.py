@@ -152,6 +152,7 @@ def test_each_family_has_the_defects_that_an_ordinary_application_would_meet():
         "Batches": "✗ 1 defect",
         "Transactions": "✓ none found",
         "PartiQL": "✓ none found",
+        "Query and Scan": "✓ none found",
     }
     assert len(report.findings) == 2 and [finding.id for finding in families["Batches"][0].shown_by] == [MERGE]
 
