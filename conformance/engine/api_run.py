@@ -64,6 +64,7 @@ class ApiRun:
     def recheck(self, case: Case) -> Outcome:
         """Replay a saved case. While it fails, it is a finding under its own id."""
         self._rechecked.add(case.id)
+        self._on_progress()
         if case.rule in client.IDS:
             return Outcome(obstacle=Unsupported("it is about an application, so only `dynacheck watch` can tell"))
         if reason := self.session.unsupported.get(case.rule):

@@ -226,7 +226,7 @@ class Player:
         exchange = retries.persist(lambda: self._audited_exchange(request), self._setback_of)
         errors, self._errors = self._errors, []
         if not (exchange.has_failed or exchange.verdict.throttled):
-            self.client.setbacks.update(retries.setbacks)
+            self.client.setbacks.update({"error": len(errors), "throttle": retries.setbacks.count("throttle")})
             self.outcome.tries[exchange.verdict.exam.operation.name] += len(errors) + 1
             self.outcome.passing_errors += errors
             self.outcome.had_setback |= bool(errors or retries.setbacks or exchange.verdict.remainder)
@@ -252,7 +252,6 @@ class Player:
         if not verdict.has_changed:  # a transaction may yet commit
             self.tables.knowledge = Knowledge.UNSETTLED
         if self._restarts_left:
-            self.client.setbacks["error"] += 1
             raise _Unrepeatable
         return None
 
