@@ -11,8 +11,7 @@ from ...strategies.tables import HASH, PLAIN, WITH_INDEXES
 from ..baseline import Baseline
 from ..target import Target
 from .api_run import ApiRun
-from .drawing import Drawing
-from .jobs import Job, Stage, chosen_rules, explorations, hunt, is_hunt, stages
+from .jobs import Job, Stage, chosen_rules, hunt, is_hunt, stages
 from .run import Progress, Run
 
 
@@ -35,15 +34,12 @@ class Schedule:
         apis = self._settings.api
         for number, api in enumerate(apis, 1):
             if self._settings.scope.operations_in(api) and not self._fails_fast():
-                with self._run.api_run(api) as api_run, Drawing() as self._drawing:
+                with self._run.api_run(api) as api_run:
                     if api_run:
                         self._check(api_run, number / len(apis))
 
     def _check(self, api_run: ApiRun, share_of_time: float) -> None:
         api = api_run.session.api
-        if self._run.target.is_apart:
-            hunted = (job for stage in hunt(api, self._settings) for job in stage.jobs)
-            self._drawing.expect(hunted if self._is_hunt else iter(explorations(api, self._settings)))
         if len(chosen_rules(api, self._settings)) > len(PLAIN):  # a few rules need only a few tables
             spares = [HASH, HASH, *PLAIN, *(() if api == "2011-12-05" else WITH_INDEXES)]
             api_run.workers.do(api_run.session.keep_spares, spares)
@@ -87,7 +83,7 @@ class Schedule:
 
     def _scenarios_of(self, job: Job) -> Sequence[Scenario]:
         with self._run.own_errors.contained(f"drawing {job.name}"):
-            return self._drawing.scenarios_of(job)
+            return job.scenarios()
         return []
 
     def _is_late(self, job: Job, share_of_time: float) -> bool:

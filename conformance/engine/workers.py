@@ -1,4 +1,4 @@
-"""Running scenarios on a few threads, while the caller takes in what they show."""
+"""Running scenarios on a few threads, while the caller draws the next ones and takes in what they show."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

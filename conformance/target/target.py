@@ -78,11 +78,6 @@ class Target:
         return self._sent + sum(transport.pings for transport in self._transports)
 
     @property
-    def is_apart(self) -> bool:
-        """Whether it is reached through a socket."""
-        return self._service is None
-
-    @property
     def restartable(self) -> bool:
         return bool(self.settings.start)
 
