@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ...reference.apis import Api, Era
+from ...reference.apis import Api
 from ...reference.operations import OPERATIONS
 from ...reference.rules import RULES, rules_of
 from ...strategies import Scenario
 from ...strategies.build import restricted
+from ...strategies.explore.exploration import exploration
 from ...strategies.sweep import Sweep, sweep_parts
 from ..settings import Settings
 
@@ -69,10 +70,10 @@ def stages(api: Api, settings: Settings) -> Iterator[Stage]:
         shards = itertools.cycle(range(1, count + 1))
         for activity, jobs in zip(_SWEEPING, _sweeping(api, settings, chosen), strict=False):
             yield Stage(activity, [job for job in jobs if next(shards) == number])
-    yield Stage("exploring", explorations(api, settings))
+    yield Stage("exploring", _explorations(api, settings))
 
 
-def explorations(api: Api, settings: Settings) -> list[Job]:
+def _explorations(api: Api, settings: Settings) -> list[Job]:
     if settings.phase == "sweep" or not chosen_rules(api, settings):
         return []
     number, count = settings.shard or (1, 1)
@@ -131,9 +132,3 @@ def _explored(api: Api, settings: Settings, number: int) -> list[Scenario]:
 def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenario]:
     scope = settings.scope
     return [kept for one in scenarios if (kept := restricted(one, scope.operations_in(one.api))).steps]
-
-
-def exploration(api: Api, limits: Era, seed: int, number: int, operations: tuple[str, ...]) -> list[Scenario]:
-    from ...strategies.explore.exploration import exploration  # Hypothesis takes long to import
-
-    return exploration(api, limits, seed, number, operations)

@@ -7,9 +7,9 @@ from ...reference.apis import Api
 from ...reports.probes import Probes, exploration_of, job_of, probe_of
 from ...strategies import Scenario
 from ...strategies.build import restricted
+from ...strategies.explore.exploration import exploration
 from ...strategies.sweep import sweep_parts
 from ..settings import Settings
-from .jobs import exploration
 from .ledger import probes_of
 
 
