@@ -28,7 +28,10 @@ def main() -> None:
     ids, listed = {finding.id for finding in findings}, json.loads(options.causes.read_bytes())["causes"]
     causes = [[id for id in cause["findings"] if id in ids] for cause in listed.values()]
     labelled, defects = {id for cause in causes for id in cause}, [one.findings for one in group(findings)]
-    true, found = pairs(causes), pairs(defects)
+    # A finding of an operation that nobody has labelled may well have a listed cause.
+    operations = {one.operation for one in findings if one.id in labelled}
+    counted = {one.id for one in findings if one.operation in operations}
+    true, found = pairs(causes), pairs([[id for id in defect if id in counted] for defect in defects])
     right, claimed = len(true & found), sum(len(pair & labelled) / 2 for pair in found)
     if not true or not claimed:
         parser.error("the causes have too few of the report's findings")
