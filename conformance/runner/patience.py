@@ -31,7 +31,7 @@ class Pace(Enum):
 
     @property
     def restarts(self) -> int:
-        """How often a write that failed, and cannot be sent again, is played again from the items that it met."""
+        """How often a write that failed, and cannot be sent again, is played again on other tables."""
         return 7 if self is Pace.PATIENT else 1
 
 

@@ -2,9 +2,10 @@
 
 A step is judged only while its tables are KNOWN. A write that got a server error is sent again only if an audit shows
 that it has changed nothing, and one that timed out never is. It may still happen later, so a deviation that it could
-explain is not recorded. Wherever a step cannot go on, it starts again from the items that it met, on other tables.
+explain is not recorded. Wherever a step cannot go on, it is played again on other tables.
 """
 
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -35,7 +36,7 @@ from .tables import Knowledge, Tables
 
 # A target whose reads lag, but do catch up, is waited for this long in a whole run. Later ones are checked later.
 _MAX_SECONDS_FOR_STALE_READS = 60
-_MAX_DOUBTS = 3
+_MAX_DOUBTS = 4
 
 
 @dataclass
@@ -81,34 +82,45 @@ class Player:
         self.stale_reads: list[int] = []  # the steps that are yet to be seen to catch up
         self._before: Stored | None = None  # the items that the step met, unless they are the given ones
         self._late_writes: list[Action] = []  # those that were pending when the last request was sent
-        self._errors: list[Sighting] = []  # of the request that is being tried
-        self._restarts_left = 0
+        self._errors: dict[int, list[Sighting]] = {}  # by position, those of the requests that are yet to be answered
+        self._restarts, self._doubts = Counter[int](), Counter[int]()  # by position
 
     def begin(self, outcome: Outcome, fresh: bool) -> None:
         self.outcome = outcome
         self._take_tables(self.scenario, fresh)
 
     def play(self) -> None:
+        positions = list(dict.fromkeys(map(self.scenario.carrier_of, range(len(self.scenario.steps)))))
+        left = deque(positions)
         with suppress(_Derailed):
-            for position in dict.fromkeys(map(self.scenario.carrier_of, range(len(self.scenario.steps)))):
+            while left:
                 self.client.target.raise_if_stopped()
-                self._before = self.tables.state.stored if position else None
-                self.undisturbed(partial(self._play_with_held, position))
+                self._before = self.tables.state.stored if left[0] else None
+                if self._undisturbed(partial(self._play_with_held, left[0])):
+                    left.popleft()
+                elif not self._before:
+                    left = deque(positions)
 
-    def undisturbed(self, play: Callable[[], None]) -> None:
-        """Play a step, or a whole race, again until no failed write stands in the way of its verdict."""
-        self._restarts_left, doubts = self._pace.restarts, 0
-        while True:
-            try:
-                return play()
-            except _Unrepeatable:
-                self._restarts_left -= 1
-                self._restart(fresh=False)
-            except _InDoubt:
-                self.tables.knowledge, doubts = Knowledge.UNSETTLED, doubts + 1
-                if doubts > _MAX_DOUBTS:
-                    raise Inconclusive("writes failed so often that a late one could explain what went wrong") from None
-                self._restart(fresh=True)
+    def play_whole(self, play: Callable[[], None]) -> None:
+        """For a race, or through boto3."""
+        while not self._undisturbed(play):
+            self.client.target.raise_if_stopped()
+
+    def _undisturbed(self, play: Callable[[], None]) -> bool:
+        """False if it must be played again, on the new tables that it then has."""
+        try:
+            play()
+            return True
+        except _Unrepeatable:
+            # The steps before it may be its cause, so they are played again too. Doing so for every step might not end.
+            self._restart(fresh=False, from_the_start=self.position == next(iter(self._restarts)))
+        except _InDoubt:
+            self.tables.knowledge = Knowledge.UNSETTLED
+            self._doubts[self.position] += 1
+            if self._doubts[self.position] > _MAX_DOUBTS:
+                raise Inconclusive("writes failed so often that a late one could explain what went wrong") from None
+            self._restart(fresh=True, from_the_start=self._doubts.total() == 1)
+        return False
 
     def reread_stale(self) -> list[Sighting]:
         """Send the reads again that were not waited for. Returns those that have still not caught up."""
@@ -138,7 +150,8 @@ class Player:
         self.outcome.names = self.tables.names
         self.note_late_writes()
 
-    def _restart(self, fresh: bool) -> None:
+    def _restart(self, fresh: bool, from_the_start: bool) -> None:
+        self._before = None if from_the_start else self._before
         start = self.scenario.starting_from(self._before, self.tables.names) if self._before else self.scenario
         earlier = self.tables
         self._take_tables(start, fresh)  # first, or they could be the same
@@ -224,7 +237,7 @@ class Player:
         hopeless = used_up or (self._experience.throttles_for_ever and self._pace is not Pace.PATIENT)
         retries = Retries(self._pace.pauses, HASTY if hopeless else THROTTLED)
         exchange = retries.persist(lambda: self._audited_exchange(request), self._setback_of)
-        errors, self._errors = self._errors, []
+        errors = self._errors.pop(self.position, [])
         if not (exchange.has_failed or exchange.verdict.throttled):
             self.client.setbacks.update({"error": len(errors), "throttle": retries.setbacks.count("throttle")})
             self.outcome.tries[exchange.verdict.exam.operation.name] += len(errors) + 1
@@ -246,12 +259,13 @@ class Player:
             return "throttle"
         if not exchange.has_failed:
             return None
-        self._errors.append(self._sighting(transient_error(reply), reply_summary(reply)))
+        self._errors.setdefault(self.position, []).append(self._sighting(transient_error(reply), reply_summary(reply)))
         if verdict.may_resend and not verdict.has_changed:
             return setback_in(verdict.answer, reply)
         if not verdict.has_changed:  # a transaction may yet commit
             self.tables.knowledge = Knowledge.UNSETTLED
-        if self._restarts_left:
+        if self._restarts[self.position] < self._pace.restarts:
+            self._restarts[self.position] += 1
             raise _Unrepeatable
         return None
 
@@ -336,4 +350,5 @@ def setback_in(answer: Answer, reply: Reply) -> Setback | None:
 
 def _depends_on_items(found: Deviation) -> bool:
     is_unanswered = found.symptom.may_be_transient or found.symptom.stops_the_server
-    return not (is_unanswered or found.symptom is Symptom.ACCEPTED or found.rule.startswith("wire."))
+    is_of_form = found.symptom in (Symptom.ACCEPTED, Symptom.NOT_NORMALISED) or found.rule.startswith("wire.")
+    return not (is_unanswered or is_of_form)

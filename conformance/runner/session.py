@@ -189,11 +189,11 @@ class Session:
             case "sequence":
                 player.play()
             case "race":
-                player.undisturbed(partial(race, player, self.pool))
+                player.play_whole(partial(race, player, self.pool))
             case "sdk":
                 from .sdk import use_sdk  # boto3 takes long to import
 
-                player.undisturbed(partial(use_sdk, player))
+                player.play_whole(partial(use_sdk, player))
 
 
 def _is_risky(scenario: Scenario) -> bool:

@@ -64,4 +64,4 @@ def test_an_arranging_write_may_be_late_too(answer, delay):
     steps = scenario(write(delete(K0), put(K1 | NEW)), read(K0, ConsistentRead=True), write(put(K0)), given=[K0 | OLD])
     with Run(Target(Settings(url="reference"), late(first(b'"old"'), delay, answer))) as session:
         outcome = session.play(steps)
-    assert (outcome.sightings, outcome.obstacle, outcome.judged) == ([], None, [0, 1, 2])
+    assert (outcome.sightings, outcome.obstacle, set(outcome.judged)) == ([], None, {0, 1, 2})

@@ -16,9 +16,10 @@ from dynacheck.reference.operations.transact import TRANSACT_WRITE
 from dynacheck.reference.server import Server, Service
 from dynacheck.reports.signature import Signature
 from dynacheck.strategies.build import scenario
+from dynacheck.strategies.operations.batches import delete, put, write
 from dynacheck.strategies.operations.carriers import send, table
 from dynacheck.strategies.tables import K0
-from support import Tampering, error, run
+from support import Tampering, body_of, error, run
 
 ONLY = {"operation": TRANSACT_WRITE.name, "rule": "transact.commit"}
 WITHOUT_TOKEN = scenario(send(TRANSACT_WRITE, Put(table(), K0)))
@@ -73,3 +74,17 @@ def test_updating_the_baseline_does_not_turn_a_run_green_that_a_crash_ended():
 
     report = run(Service(fault=Tampering(tamper)), rule=["write.count-total", "get.max-keys-total"])
     assert (report.exit_code, update_baseline(Path("known.toml"), report).exit_code) == (1, 3)
+
+
+def test_an_error_that_needs_more_than_the_stored_items_is_found_again():
+    def tamper(request, proceed):
+        reply, tables = proceed(request), body_of(request).get("RequestItems", {})
+        if b"1e2" in request.body:
+            spoiled.update(tables)
+        return (
+            error("InternalServerError", status=500) if b"Delete" in request.body and spoiled & set(tables) else reply
+        )
+
+    spoiled, steps = set(), scenario(write(put(K0 | {"v": {"N": "1e2"}})), write(delete(K0)))
+    with Run(Target(Settings(url="reference"), Service(fault=Tampering(tamper)))) as session:
+        assert [(one.position, one.deviation.symptom) for one in session.play(steps).sightings] == [(1, "server-error")]
