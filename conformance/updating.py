@@ -43,12 +43,15 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
     lost = [] if accept_regressions else report.lost
     # Otherwise the run is no picture of the target as it is meant to be, and the record of requests stays.
     is_accepted = report.verdict != "incomplete" and not refused and not lost
+    reported = {finding.id for finding in report.findings}
     with locked(path):
         old = _current(path, accept_regressions)
+        if old.stray_reasons.keys() - reported and not (is_accepted and _is_whole(report)):
+            raise BadInput(f"{path} lists findings whose cases are lost, so only a whole run may update it")
         taken = [finding for finding in report.findings if finding not in refused and _is_final(finding, old, report)]
         # A regression can also hide a known finding, or stand in its way, so nothing is dropped beside one.
         gone = [] if refused else [*report.fixed, *(report.outdated if is_accepted else ())]
-        new = _with_findings(old, report, taken, {entry.id for entry in gone} & old.known.keys())
+        new = _with_findings(old, report, taken, ({entry.id for entry in gone} - reported) & old.known.keys())
         new.operations = _operations(old, report, is_accepted)
         if is_accepted:
             new = _with_requests(new, old, report)
@@ -61,6 +64,7 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
         "baseline_changes": [*changes, *_changes(old, new, report)],
         "unrecorded": {} if is_accepted else report.unrecorded,
         "fixed": report.fixed if refused else [],
+        "outdated": [] if is_accepted else report.outdated,
         "lost": lost,
     }
     return report.model_copy(update=update).concluded()
@@ -72,6 +76,11 @@ def _current(path: Path, anew: bool) -> Baseline:
 
 def _narrowed(entry: Known) -> Known:
     return entry.model_copy(update={"case": entry.case.narrowed})
+
+
+def _is_whole(report: Report) -> bool:
+    scope = report.scope
+    return not (scope.operations or scope.rules or scope.shard or scope.phase)
 
 
 def _is_final(finding: Finding, old: Baseline, report: Report) -> bool:
@@ -88,8 +97,9 @@ def _with_findings(old: Baseline, report: Report, taken: list[Finding], gone: se
     known = {id: entry for id, entry in old.known.items() if id not in gone}
     owned = {(entry.case.api, failure) for entry in known.values() for failure in entry.failures}
     defects = {id: defect for defect in report.groups for id in defect.findings}
+    outdated = {entry.id for entry in report.outdated}
     for finding in taken:
-        entry = _entry_for(finding, known.get(finding.id))
+        entry = _entry_for(finding, known.get(finding.id), finding.id in outdated)
         failures = frozenset(failure for failure in finding.failures if (finding.api, failure) not in owned)
         if entry.intermittent and finding.known:  # its failures differ from run to run
             failures -= within(failures, old.asked.get(finding.api, frozenset()))
@@ -106,17 +116,19 @@ def _with_findings(old: Baseline, report: Report, taken: list[Finding], gone: se
         for entry in map(old.known.__getitem__, gone)
     ]
     new = old.model_copy(update={"known": known, "tolerated": united(old.tolerated, *unsent)})
-    new.version, new.titles = report.version, old.titles | _titles(new, report)
+    new.titles = old.titles | _titles(new, report)
     return new
 
 
-def _entry_for(finding: Finding, entry: Known | None) -> Known:
+def _entry_for(finding: Finding, entry: Known | None, is_outdated: bool) -> Known:
     """An entry keeps its case for as long as that shows the finding."""
     shown = Known(
         summary=finding.summary, severity=finding.severity, intermittent=finding.intermittent, case=finding.scenario
     )
     if entry is None:
         return shown
+    if is_outdated:
+        return shown.model_copy(update={"defect": entry.defect, "reason": entry.reason, "failures": entry.failures})
     if finding.regression or finding.intermittent or not finding.minimal:
         return _narrowed(entry).model_copy(update={"severity": finding.severity})
     return entry.model_copy(update={"summary": shown.summary, "severity": shown.severity, "case": shown.case.narrowed})
@@ -156,7 +168,8 @@ def _with_requests(new: Baseline, old: Baseline, report: Report) -> Baseline:
         none = frozenset[str]()
         sent = played | report.cut_off.get(api, none)
         earlier = old.asked.get(api, none)
-        asked[api] = ((earlier - _drawn_otherwise(earlier, sent, report)) | sent) - report.unsupported.get(api, none)
+        obsolete = none if old.version == report.version else _drawn_otherwise(earlier, sent, report)
+        asked[api] = ((earlier - obsolete) | sent) - report.unsupported.get(api, none)
         seen = report.tolerated.get(api, none).union(*(one.failures for one in report.findings if one.api == api))
         for id, entry in known.items():
             if entry.case.api == api:
@@ -167,6 +180,7 @@ def _with_requests(new: Baseline, old: Baseline, report: Report) -> Baseline:
         gaps[api] = _renewed(gaps.get(api, none), played, report.gaps.get(api, none))
     explored = any(exploration_of(job_of(probe)) for probes in report.played.values() for probe in probes)
     hypothesis = report.hypothesis if explored else old.hypothesis
+    new.version = report.version
     return new.model_copy(
         update={"asked": asked, "gaps": gaps, "tolerated": tolerated, "known": known, "hypothesis": hypothesis}
     )

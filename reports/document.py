@@ -183,7 +183,8 @@ class Report(Record):
         verdict = "incomplete" if problems else "deviates" if findings or self.lost else "conforms"
         groups = group(findings)
         failing = {finding.id for finding in findings}  # if only with another case than the baseline's
-        fixed, outdated = ([one for one in some if one.id not in failing] for some in (self.fixed, self.outdated))
+        fixed = [entry for entry in self.fixed if entry.id not in failing]
+        outdated = self.outdated + [entry for entry in self.fixed if entry.id in failing]
         update = {"findings": findings, "groups": groups, "rules": rules, "problems": problems, "verdict": verdict}
         return self.model_copy(update=update | {"fixed": fixed, "outdated": outdated})
 

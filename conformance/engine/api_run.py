@@ -92,7 +92,9 @@ class ApiRun:
         scenario, outcome = scenario_of(case), Outcome()
         for attempt in range(1 if scenario.is_large else RECURRENCE_TRIES):
             self.coverage.tally(outcome := self.play(scenario, fresh=attempt == 1))
-            fate = outcome.result_for(case.signature)[0]
+            fate, sighting = outcome.result_for(case.signature)
+            if fate == "blocked" and sighting and sighting.signature.may_be_transient:
+                continue  # one timeout says nothing about the case
             if fate in ("fails", "blocked") or isinstance(outcome.obstacle, Unsupported):
                 break
             if fate == "passes" and case.signature.may_be_transient:
@@ -135,7 +137,7 @@ class ApiRun:
             return Outcome(obstacle=Unsupported(reason))
         outcome = self.session.play(scenario)
         if any(step.distortion == BETWEEN_PAGES for step in scenario.steps):  # sent even if they are not to be judged
-            outcome.sightings = [found for found in outcome.sightings if found.operation in self.operations]
+            outcome.sightings = [one for one in outcome.sightings if one.operation in self.operations or _is_grave(one)]
         return outcome
 
     def raise_if_down(self) -> None:
@@ -258,6 +260,11 @@ class ApiRun:
 
     def rule_results(self) -> list[RuleResult]:
         return self.coverage.results(dict(self._unfinished.reasons))
+
+
+def _is_grave(sighting: Sighting) -> bool:
+    """Whether it may have kept the rest of its scenario from being judged."""
+    return sighting.deviation.weight == "data" or sighting.signature.may_be_transient
 
 
 def _replay_cost(sighting: Sighting) -> tuple[bool, int]:

@@ -228,6 +228,12 @@ class Findings:
         return found
 
     def _finding(self, discovery: Discovery, failures: Probes) -> Finding:
+        """How it stands to the baseline:
+
+        regression  it fails requests that passed, or fails them worse, under a rule that was judged then
+        changed     it differs from the record in any other way, or its entry's case no longer shows it
+        known       it has an entry, and is neither
+        """
         finding, entry = discovery.finding(self._session.target.redact), self._baseline.known.get(discovery.id)
         finding.failures, finding.new_rule = failures, not entry and self._baseline.predates(finding.scenario)
         finding.kin = self.kin.get(discovery.id, {})

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from ...reference.actions import Get
 from ...reference.apis import MB
 from ...reference.deviations import Deviation, Deviations, Symptom
+from ...reference.documents import Json
 from ...reference.judge import Verdict, audit
 from ...reference.judge.aftermath import audit_aftermath, is_auditable
 from ...reference.judge.refusals import request_deviation
@@ -66,25 +67,22 @@ class Auditor:
             audit_aftermath(verdict, tables.seen)
 
     def _audit_items(self, verdict: Verdict, tables: Tables, leases: list[Lease]) -> bool:
+        def look() -> dict[str, list[Json]]:
+            return {one.name: self.reader.items_of(one, self._keys_to_read(verdict, one)) for one in leases}
+
+        def is_torn(seen: dict[str, list[Json]]) -> bool:
+            """A transaction that failed may still be in flight, and a scan may then see a part of it."""
+            in_flight = verdict.possible and any(len(changes) > 1 for changes in verdict.possible.undecided)
+            return bool(in_flight) and not audit(replace(verdict, deviations=Deviations(verdict.exam.api, str)), seen)
+
         try:
-            if verdict.possible and any(len(changes) > 1 for changes in verdict.possible.undecided):
-                self._await_whole(verdict, leases)
-            tables.seen = {one.name: self.reader.items_of(one, self._keys_to_read(verdict, one)) for one in leases}
+            tables.seen = self.reader.commit_lag.wait(look, is_torn, self.patient)
         except TableError as error:
             if error.reply.status < 500:
                 raise
             _note_unreadable(verdict, error)
             return False
         return audit(verdict, tables.seen)
-
-    def _await_whole(self, verdict: Verdict, leases: list[Lease]) -> None:
-        """A transaction that failed may still be in flight, and a scan may then see a part of it."""
-
-        def is_torn() -> bool:
-            trial = replace(verdict, deviations=Deviations(verdict.exam.api, str))
-            return not audit(trial, {lease.name: self.reader.observe(lease, ()) for lease in leases})
-
-        self.reader.commit_lag.wait(is_torn, patient=self.patient)
 
     def _keys_to_read(self, verdict: Verdict, lease: Lease) -> list[Key]:
         """A consistent scan tells all but whether a key finds its item.

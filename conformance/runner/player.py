@@ -327,7 +327,7 @@ class Player:
 
     def _doubt(self, deviations: Iterable[Deviation]) -> None:
         """Raises _InDoubt if a late write could explain one of them."""
-        if not (self._late_writes and self.last and any(map(_depends_on_items, deviations))):
+        if not (self._late_writes and self.last and any(_depends_on_items(one, self.last) for one in deviations)):
             return
         states = self.last.before, self.last.after or self.tables.state
         if self.scenario.mode != "sequence" or any(would_change(self._late_writes, state) for state in states):
@@ -348,7 +348,8 @@ def setback_in(answer: Answer, reply: Reply) -> Setback | None:
     return "throttle" if answer.outcome == "throttle" else None
 
 
-def _depends_on_items(found: Deviation) -> bool:
+def _depends_on_items(found: Deviation, verdict: Verdict) -> bool:
     is_unanswered = found.symptom.may_be_transient or found.symptom.stops_the_server
-    is_of_form = found.symptom in (Symptom.ACCEPTED, Symptom.NOT_NORMALISED) or found.rule.startswith("wire.")
-    return not (is_unanswered or is_of_form)
+    is_of_form = found.symptom is Symptom.NOT_NORMALISED or found.rule.startswith("wire.")
+    is_always_invalid = found.symptom is Symptom.ACCEPTED and verdict.exam.invalid
+    return not (is_unanswered or is_of_form or is_always_invalid)

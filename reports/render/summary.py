@@ -130,9 +130,7 @@ def baseline_changes(report: Report) -> list[str]:
     """What --update-baseline did, or else the entries that it would replace."""
     if report.baseline_changes is not None:
         return [line for _, line in updates(report)]
-    return [
-        f"Out of date: the case of {entry.id} now fails in another way, or is not judged." for entry in report.outdated
-    ]
+    return [f"Out of date: the case of {entry.id} no longer shows it." for entry in report.outdated]
 
 
 def options(report: Report) -> str:

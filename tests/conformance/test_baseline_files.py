@@ -136,3 +136,11 @@ def test_a_fix_that_the_merge_has_lost_is_named():
     left, _ = merge_fixes(RULES[1], RULES[2])
     changes = update([*left, RULES[1]]).baseline_changes
     assert any(RULES[1] in one.id and "merge conflict" in one.detail for one in changes)
+
+
+def test_a_narrow_run_does_not_make_a_lost_record_anew_at_the_cost_of_other_entries():
+    RECORD.unlink()
+    before = FILE.read_text()
+    with pytest.raises(BadInput, match="whole run"):
+        update(RULES[:1], accept=True)
+    assert FILE.read_text() == before

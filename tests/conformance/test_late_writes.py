@@ -7,10 +7,13 @@ import pytest
 from dynacheck.conformance.engine import Run
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
+from dynacheck.reference.actions import Update
 from dynacheck.reference.http import Reply
+from dynacheck.reference.operations.single import UPDATE_ITEM
 from dynacheck.reference.server import Service
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.operations.batches import delete, put, read, write
+from dynacheck.strategies.operations.carriers import changes, send, table
 from dynacheck.strategies.tables import K0, K1, NEW, OLD
 from support import error, fault, ids, run_jobs
 
@@ -65,3 +68,11 @@ def test_an_arranging_write_may_be_late_too(answer, delay):
     with Run(Target(Settings(url="reference"), late(first(b'"old"'), delay, answer))) as session:
         outcome = session.play(steps)
     assert (outcome.sightings, outcome.obstacle, set(outcome.judged)) == ([], None, {0, 1, 2})
+
+
+@pytest.mark.parametrize("delay", range(4, 10))
+def test_an_update_that_a_late_write_makes_possible_is_not_wrongly_accepted(delay):
+    add = send(UPDATE_ITEM, Update(table(), K0, changes("ADD v :v", {"N": "1"})))
+    steps = scenario(write(put(K0 | {"v": {"N": "77"}})), write(put(K0 | NEW)), add)
+    with Run(Target(Settings(url="reference"), late(first(b'"77"'), delay))) as session:
+        assert session.play(steps).sightings == []
