@@ -22,8 +22,12 @@ def baseline(target):
 
 def findings_of(target, out, *options):
     done = dynacheck("run", target, "--config", CONFIG, "--out", out, *options, cwd=ROOT)
-    assert done.returncode == 0, done.output
-    return read_report(out)["findings"]
+    report = read_report(out)
+    # A missing lock shows in one race or another by chance, so no baseline has all that a later run may see.
+    new = [finding for finding in report["findings"] if not finding["known"]]
+    only_races = new and all(finding["scenario"]["mode"] == "race" for finding in new)
+    assert done.returncode == (1 if only_races else 0) and not (report["fixed"] or report["lost"]), done.output
+    return report["findings"]
 
 
 def unmet(globs, findings):
