@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 from rich.console import Console
 
-from dynacheck.conformance.cli import main
+from dynacheck.conformance.cli import front, main
 from dynacheck.reference.deviations import Moment
 from dynacheck.reports.document import Report
 from dynacheck.reports.render.terminal import print_report
@@ -59,6 +59,7 @@ def shown(report, width=100, verbose=False):
 def invoke(*arguments):
     """As `support.dynacheck`, but in this process, which has already made the imports and built the sweep."""
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    front.out.width = front.err.width = 160  # they were made before this call
     with (
         mock.patch("sys.argv", ["dynacheck", *map(str, arguments)]),
         mock.patch.dict("os.environ", COLUMNS="160"),

@@ -76,7 +76,7 @@ def test_the_other_commands_parse(line):
 
 
 def test_python_examples_pass(pytester):
-    examples = {f"test_{number}": block for number, block in enumerate(blocks("python"))}
+    examples = {f"test_{number}": block for number, block in enumerate(blocks("python")) if "def test" in block}
     pytester.makepyfile(**examples)
     pytester.runpytest_subprocess().assert_outcomes(passed=len(examples))
 
