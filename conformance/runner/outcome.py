@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...reference.deviations import Symptom
 from ...reference.documents import Json
 from ...reference.judge import Deviation
 from ...reference.tables import Stored
@@ -76,6 +77,7 @@ class Outcome:
     reply: Json = None  # the last one
     names: Names | None = None
     open_answer: str = ""  # to a request that the records leave open
+    had_to_refuse: bool = False  # that request, so only the form of the refusal is open
     follow_up: Scenario | None = None  # to judge a read that went wrong while the runner inspected a table
     obstacle: Unsupported | Inconclusive | TargetDown | None = None
 
@@ -101,4 +103,5 @@ class Outcome:
                 not found.cosmetic and (found.rule == signature.rule or found.symptom.is_fatal or hides)
             ):
                 return "blocked", sighting
-        return "unchecked" if self.obstacle or self.why_unchecked else "passes", None
+        is_settled = not self.open_answer or (self.had_to_refuse and signature.symptom is Symptom.ACCEPTED)
+        return "passes" if is_settled and not self.obstacle else "unchecked", None

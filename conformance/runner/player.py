@@ -311,7 +311,7 @@ class Player:
         reply, verdict = exchange
         self._doubt(verdict.deviations)
         if verdict.exam.unjudged:
-            accepted = verdict.answer.outcome == "success"
+            accepted, self.outcome.had_to_refuse = verdict.answer.outcome == "success", verdict.exam.invalid
             self.outcome.open_answer = "accepted" if accepted else verdict.answer.code[:60] or f"status {reply.status}"
         self.outcome.checked.update(verdict.deviations.checked)
         if not verdict.throttled:
