@@ -235,15 +235,16 @@ class TableClient:
         if consistent and self.consistent_scans:
             body["ConsistentRead"] = True
         items: list[Json] = []
-        starts: set[str] = set()
+        earlier, starts = set[str](), set[str]()
         size = 0
         while len(starts) < _MAX_PAGES and size < MAX_REPLY_BYTES:
             page = self.call(operation, body)
             if not is_array(page.get("Items")):
                 raise TableError(operation, Reply(200), "answered without Items")
-            items += [item for item in page["Items"] if item not in items]
+            items += [item for item in page["Items"] if not (earlier and fingerprint(item) in earlier)]
             if not (start := page.get("LastEvaluatedKey")):
                 return items
+            earlier.update(map(fingerprint, page["Items"]))
             if fingerprint(start) in starts:
                 break
             starts.add(fingerprint(start))

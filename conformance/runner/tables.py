@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from secrets import token_hex
+from threading import Barrier
 
 from ...reference.actions import Action
 from ...reference.documents import Json
@@ -81,8 +82,10 @@ class Tables:
         """Concurrent clients that each have a table of their own create them side by side."""
         setup, are_many = self._setup, len(scenario.tables) > _FEW_TABLES
         at_once = scenario.mode == "race" and are_many and not setup.client.target.serves_one_connection()
+        together = Barrier(len(scenario.tables) if at_once else 1)
 
         def lend(symbol: str) -> None:
+            together.wait()
             lent[symbol] = setup.lend(scenario, symbol, fresh or at_once)
 
         too_many = Unsupported(f"it has no room for a scenario of more than {_FEW_TABLES} tables")

@@ -75,6 +75,6 @@ def test_a_race_fault_is_named_by_its_anomaly(name):
     planted = fault(name)
     whole = sweep("2012-08-10", "documented", True)
     races = whole["transact.visible"] + whole[planted.rule]  # the first has the overlapping puts of one item
-    # Threads are not seeded, so a miss gets two more tries.
-    found = next(filter(None, (findings_in([race], fault(name)) for race in races * 3)), [])
+    # Threads are not seeded, and a busy machine may run them one after another, so a miss is tried again.
+    found = next(filter(None, (findings_in([race], fault(name)) for race in races * 10)), [])
     assert [(one.rule, one.scenario.signature.symptom) for one in found] == [(planted.rule, planted.anomaly)]

@@ -19,6 +19,7 @@ from dynacheck.reference.server.store import Store, StoredTable
 from dynacheck.reference.tables import Place, TokenUse
 
 _WINDOW_SECONDS = 0.0002  # a request spends this long on its way in and out, and others get their turn meanwhile
+_CREATION_SECONDS = 0.03  # making a table takes far longer than a write
 
 
 @dataclass
@@ -47,10 +48,13 @@ class Racy(Fault):
     def affects(self, operation: Operation) -> bool:
         return operation.heading != "batch"
 
+    def window(self, request: Request) -> float:
+        return _WINDOW_SECONDS
+
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         visit = self._visits[get_ident()] = _Visit(request)
         try:
-            time.sleep(_WINDOW_SECONDS)
+            time.sleep(self.window(request))
             return proceed(request)
         finally:
             for finish in visit.on_leaving:
@@ -171,11 +175,14 @@ class NumbersNewTablesWithoutLock(_OfCatalogue):
         self._twins: dict[str, str] = {}
         self._tables: dict[str, StoredTable] = {}
 
+    def window(self, request: Request) -> float:
+        return _CREATION_SECONDS if request.operation == "CreateTable" else _WINDOW_SECONDS
+
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         def numbering(request: Request) -> Reply:
             if request.operation == "CreateTable":
                 names = [member(json.loads(one.body), "TableName") for one in (request, *self.rivals("CreateTable"))]
-                self._twins[names[0]] = min(names)
+                self._twins = dict.fromkeys(names, min(names)) | self._twins
             return proceed(request)
 
         return super().exchange(request, numbering)
