@@ -133,6 +133,25 @@ def test_a_walk_is_reduced_to_what_its_defect_needs():
     assert '"dynacheck", "replay"' in export(finding.scenario)
 
 
+def test_a_path_into_a_scalar_is_named_as_in_any_read():
+    def descends(request, proceed):
+        if b'"ProjectionExpression":"w.a"' in request.body:
+            request = replace(request, body=request.body.replace(b'"w.a"', b'"w"'))
+        return proceed(request)
+
+    [finding] = report_on(descends, TABLE.holding(ITEMS, TABLE.scan(ProjectionExpression="w.a"))).findings
+    assert finding.id == "2012-08-10/get.projection-no-match/scan-dead-end-misread"
+
+
+def test_so_is_a_name_with_a_dot():
+    def trips(body, page):
+        return None if any("." in name for name in body.get("ExpressionAttributeNames", {}).values()) else page
+
+    scan = TABLE.scan(ProjectionExpression="v, #n", ExpressionAttributeNames={"#n": "v.a"})
+    [finding] = report_on(spoiling("Scan", trips), TABLE.holding(ITEMS, scan)).findings
+    assert finding.id == "2012-08-10/get.names-literal/scan-selecting-path-like-name-server-error"
+
+
 def test_a_refusal_is_exported_as_a_test_that_needs_only_pytest():
     def takes_any_limit(request, proceed):
         return proceed(replace(request, body=request.body.replace(b'"Limit":0', b'"Limit":1')))

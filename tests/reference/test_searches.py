@@ -134,7 +134,8 @@ def page(*items, last=None):
     )
 
 
-A1, A2, B1 = item("a", 1), item("a", 2), item("b", 1)
+A0, A1, A2, A3 = (item("a", rank) for rank in range(4))
+B1 = item("b", 1)
 
 
 @pytest.mark.parametrize(
@@ -156,6 +157,26 @@ def test_a_scan_may_take_any_order_and_any_cuts_but_meets_each_item_once(pages, 
         found += [deviation.rule for deviation in verdict.deviations if not deviation.rule.startswith("wire.")]
         body = verdict.next_page and SCAN.encode(verdict.next_page)
     assert found == rules and not body
+
+
+@pytest.mark.parametrize(
+    ("pages", "broken"),
+    [
+        ([page(A2, last=A2), page(A3, B1)], []),
+        ([page(A3, last=A3), page(A2)], [("scan.partition-order", "reordered")]),
+        ([page(A3, last=A3), page(B1)], [("scan.complete", "not-returned")]),
+        ([page(A3)], [("scan.complete", "not-returned")]),
+        ([page(A2, A3, last=A3), page(A0)], [("scan.complete", "misread")]),
+    ],
+)
+def test_a_scan_from_a_start_key_tells_a_wrong_order_from_a_wrong_start(pages, broken):
+    world, found = World(PLAIN, [A0, A1, A2, A3, B1]), []
+    body = {"TableName": "some", "ConsistentRead": True, "ExclusiveStartKey": A1}
+    for one in pages:
+        verdict = world.send("Scan", body, one)
+        found += [(own.rule, own.symptom) for own in verdict.deviations if not own.rule.startswith("wire.")]
+        body = verdict.next_page and SCAN.encode(verdict.next_page)
+    assert found == broken and not body
 
 
 def test_the_partitions_of_an_index_need_not_be_adjacent():

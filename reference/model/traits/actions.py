@@ -122,8 +122,17 @@ def _of_selection(options: ReadOptions, found: list[Item]) -> Iterator[Trait]:
     paths = options.paths
     if paths is None:
         return
+    if options.expression is None:
+        yield traits.ATTRIBUTES_TO_GET
+        yield from path_traits(paths, found, traits.ATTRIBUTES_TO_GET.rule)
+    else:
+        yield from _of_expression(options.expression)
+        yield from path_traits(paths, found, traits.PLACEHOLDER.rule)
+
+
+def path_traits(paths: Sequence[Path], found: list[Item], naming: str) -> Iterator[Trait]:
+    """Of what is selected from these items. `naming` is the rule by which a name is taken literally."""
     names = [step for path in paths for step in path if isinstance(step, str)]
-    naming = traits.ATTRIBUTES_TO_GET.rule if options.expression is None else traits.PLACEHOLDER.rule
     if any(not project(item, paths) for item in found):
         yield traits.NOTHING_SELECTED
     if any(utf8_length(name) > 4 * KB for name in names):
@@ -132,15 +141,18 @@ def _of_selection(options: ReadOptions, found: list[Item]) -> Iterator[Trait]:
         yield traits.SELECTING_JAVASCRIPT_NAME.under(naming)
     if any(re.search(r"[.\[]", name) for name in names):
         yield traits.SELECTING_PATH_LIKE_NAME.under(naming)
-    if options.expression is None:
-        yield traits.ATTRIBUTES_TO_GET
-        return
-    yield from _of_expression(options.expression, paths)
     if any(not project(item, [path]) for item in found for path in paths if len(path) > 1 and path[0] in item):
         yield traits.DEAD_END
+    for path in paths:
+        if len(path) > 8:
+            yield traits.LONG_PATH
+        for step in path[1:]:
+            yield traits.NESTED_PATH if isinstance(step, str) else traits.LIST_INDEX
+            if isinstance(step, int) and step > 99:
+                yield traits.HIGH_INDEX
 
 
-def _of_expression(expression: str, paths: list[Path]) -> Iterator[Trait]:
+def _of_expression(expression: str) -> Iterator[Trait]:
     yield traits.PROJECTION
     if len(expression) > KB:
         yield traits.LONG_EXPRESSION
@@ -150,10 +162,3 @@ def _of_expression(expression: str, paths: list[Path]) -> Iterator[Trait]:
         yield traits.PLACEHOLDER
         if len(placeholder) > LONG:
             yield traits.LONG_PLACEHOLDER
-    for path in paths:
-        if len(path) > 8:
-            yield traits.LONG_PATH
-        for step in path[1:]:
-            yield traits.NESTED_PATH if isinstance(step, str) else traits.LIST_INDEX
-            if isinstance(step, int) and step > 99:
-                yield traits.HIGH_INDEX

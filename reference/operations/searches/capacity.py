@@ -57,8 +57,9 @@ def judge_form(search: Search, reply: Json) -> Deviation | None:
         and (not shares or (shares[0] + shares[1] == total and (search.fetches or not shares[1])))
     ):
         return None
-    symptom = Symptom.ABSENT if entry is None else Symptom.WRONG
-    summary = "Capacity is not reported for the table, with the source's share of it if that is asked for."
+    symptom, summary = Symptom.WRONG, "Capacity is malformed, or is charged to the wrong table or index."
+    if entry is None:
+        symptom, summary = Symptom.ABSENT, "Capacity is not reported."
     return wrong(rule, symptom, summary, {CAPACITY: {"TableName": search.table.label} | right}, reply)
 
 

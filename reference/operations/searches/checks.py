@@ -79,6 +79,8 @@ def with_expressions(search: Search, body: Object, objections: Objections) -> Se
     """Its three expressions share their placeholders."""
     texts = {member: body[member] for member in (KEY_CONDITION, FILTER, PROJECTION) if member in body}
     found = list(check_maps(body.get(_NAMES), body.get(_VALUES), texts, objections))
+    if not texts:  # the rest of that message names a write's expression
+        found = [replace(one, message=one.message.partition(":")[0]) for one in found]
     names, values, trees = body.get(_NAMES, {}), body.get(_VALUES, {}), dict[str, Sequence[Node]]()
     if all(one.certainty == "open" for one in found):
         for member in (member for member in texts if member != PROJECTION):

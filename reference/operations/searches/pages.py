@@ -137,10 +137,10 @@ class Span:
 
     def __init__(self, page: Page, rows: Sequence[Row], is_current: bool) -> None:
         self.page, self.search, self.rows = page, page.search, rows
-        # Only the end of a whole Scan can tell a wrong order from a lost entry.
-        self._knows_order = bool(page.search.key_condition or page.walk[0].search.start)
-        start, self.end = (self.search.position(key) if key else None for key in (self.search.start_key, page.last))
-        self.ahead = [row for row in rows if not start or self.follows(row.position, start) is not False]
+        keys = (page.walk[0].search.start_key, self.search.start_key, page.last)
+        self._origin, start, self.end = (self.search.position(key) if key else None for key in keys)
+        passed = {position for position in (self._origin, start) if position}
+        self.ahead = [row for row in rows if all(self.follows(row.position, one) is not False for one in passed)]
         self.may = [row for row in self.ahead if not self.end or not self.follows(row.position, self.end)]
 
         def is_sure(position: Position) -> bool:
@@ -156,10 +156,10 @@ class Span:
         self.lightest, self.heaviest = self.must + others[:more], self.must + others[::-1][:more]
 
     def follows(self, a: Position, b: Position) -> bool | None:
-        """Whether `a` is read after `b`. None where that is open."""
-        if a.partition != b.partition or a.rank == b.rank or not self._knows_order:
-            return False if a == b else None
-        return (a.rank > b.rank) == self.search.ascends
+        """Only the end of a Scan can tell a wrong order from a lost entry, so its own last keys imply no order."""
+        if self.search.key_condition or b == self._origin:
+            return self.search.follows(a, b)
+        return False if a == b else None
 
 
 def judge_page(span: Span, suspects: Traits) -> Deviation | None:

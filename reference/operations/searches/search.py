@@ -142,6 +142,12 @@ class Search(Call):
     def position(self, entry: Item) -> Position:
         return position_of(self.table.definition, self.source, entry)
 
+    def follows(self, a: Position, b: Position) -> bool | None:
+        """Whether `a` must be read after `b`. None where that is open: between partitions, and among ties."""
+        if a.partition != b.partition or a.rank == b.rank:
+            return False if a == b else None
+        return (a.rank > b.rank) == self.ascends
+
     def side(self, entry: Item) -> int:
         """0 if the entry is among those to read, and else whether its position is before them (-1) or after (1)."""
         name, kind = self.key[0]

@@ -5,13 +5,13 @@ from itertools import islice
 
 from ...actions import Check, TableRef
 from ...apis import MB
-from ...expressions.projection import project
 from ...expressions.render import SPELLINGS
 from ...expressions.trees import PARENTHESES, Constant, Node, constants_in, nodes, paths_in
 from ...items.sizes import scalar_bytes
 from ...items.values import Item, canonical, unwrap
 from ...model import traits
 from ...model.traits import Kind, Trait, tags
+from ...model.traits.actions import path_traits
 from ...model.traits.expressions import expression_traits
 from ...model.traits.values import value_traits
 from ...tables import Contents
@@ -41,10 +41,8 @@ def search_traits(search: Search, contents: Contents) -> Iterator[Trait]:
         yield from _of_filter(search, search.filter, sample)
     if search.projection:
         yield traits.PROJECTION
-        steps = (step for path in search.projection for step in path[1:])
-        yield from (traits.NESTED_PATH if isinstance(step, str) else traits.LIST_INDEX for step in steps)
-        if not search.fetches and not all(project(entry, search.projection) for entry in sample):
-            yield traits.NOTHING_SELECTED.under("query.select")
+        for trait in path_traits(search.projection, [] if search.fetches else sample, traits.PLACEHOLDER.rule):
+            yield trait.under("query.select") if trait is traits.NOTHING_SELECTED else trait
     if search.select:
         is_count = search.select == "COUNT"
         yield (

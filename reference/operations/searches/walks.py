@@ -75,8 +75,7 @@ def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviati
     if len(states) > 1:  # it is open whether ties keep their order then
         suspects |= {WRITTEN_BETWEEN}
         steady, unsteady, tied = [row for row in steady if row not in tied], unsteady + tied, []
-    is_whole = _is_from_the_start(pages) and (pages[-1].search.segment or 0) + 1 == (search.segments or 1)
-    must, rule = steady if is_whole else [], search.operation.subjects.effect
+    must, rule = _owed(pages, steady), search.operation.subjects.effect
     found = Counter(print for page in pages for print in page.prints)
     lacking, surplus = kept(must) - found, found - kept(steady)
     surplus = Counter({print: surplus[print] for print in surplus.keys() - kept(unsteady).keys()})
@@ -92,7 +91,18 @@ def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviati
         deviation = Deviation(rule, *difference, most, sums, suspects)
     else:
         return
-    yield as_of_the_filter(deviation, pages, steady) if sums["ScannedCount"] == len(steady) else deviation
+    is_read = len(must) <= sums["ScannedCount"] <= len(steady)
+    yield as_of_the_filter(deviation, pages, steady) if is_read else deviation
+
+
+def _owed(pages: Sequence[Page], rows: list[Row]) -> list[Row]:
+    """Those that a walk of these pages cannot have missed."""
+    search = pages[0].search
+    if search.start_key and (search.segments or 1) == 1:
+        start = search.position(search.start_key)
+        return [row for row in rows if search.follows(row.position, start)]
+    is_whole = _is_from_the_start(pages) and (pages[-1].search.segment or 0) + 1 == (search.segments or 1)
+    return rows if is_whole else []
 
 
 Met = list[tuple[int | None, Row]]  # each with its segment
