@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from ..caching import cached_if_short
 from ..documents import Object, Path, dump
 from ..items.values import Value
 from .spacing import EXPRESSIONS, FUNCTIONS
@@ -22,6 +23,7 @@ SPELLINGS = ("lower-case", "placeholders", *PLACEHOLDER_STYLES)  # beside those 
 
 _KEYWORD = re.compile(rf"(?<![\w#:])(?:{'|'.join(EXPRESSIONS.keywords)})\b", re.IGNORECASE)
 _LETTERS = "vwxyzabcdefghijklmnopqrst"
+_spacing_of = cached_if_short(EXPRESSIONS.spelling_of)
 
 
 def spelling_of(texts: Sequence[str], names: Mapping[str, str | None], values: Collection[str]) -> frozenset[str]:
@@ -32,7 +34,7 @@ def spelling_of(texts: Sequence[str], names: Mapping[str, str | None], values: C
         **{style: any(mark[1:] == own[0] for mark in marks) for style, own in PLACEHOLDER_STYLES.items()},
         "prefix-placeholders": any(second.startswith(first) for first, second in pairwise(marks)),
     }
-    return frozenset(word for word in found if found[word]).union(*map(EXPRESSIONS.spelling_of, texts))
+    return frozenset(word for word in found if found[word]).union(*map(_spacing_of, texts))
 
 
 @dataclass

@@ -81,7 +81,7 @@ class Language:
 
     @cached_property
     def _token(self) -> re.Pattern[str]:
-        keyword, function = rf"(?P<keyword>(?:{'|'.join(self.keywords)})\b)", r"(?P<function>\w+(?=\s*\())"
+        keyword, function = rf"(?P<keyword>(?:{'|'.join(self.keywords)})\b)", r"(?P<function>\w++(?=\s*+\())"
         marks = r"(?P<comparator>[<>!]=|<>|<(?!<)|>(?!>))|(?P<sign>[+-])|(?P<mark><<|>>|\S)|(?P<end>\Z)"
         return re.compile(rf"(\s*)(?:{keyword}|{function}|{self.tokens}|{marks})", re.IGNORECASE | re.ASCII)
 

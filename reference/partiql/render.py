@@ -168,7 +168,7 @@ class StatementPrinter:
 
     def _literal(self, value: Value) -> str:
         match unwrap(value) if value and len(value) == 1 else None:
-            case "S", str(text):
+            case "S", str(text) if len(text) <= _LONGEST_LITERAL:
                 return self._string(text)
             case "N", str(text) if _NUMBER.fullmatch(text) and not _NEGATIVE_ZERO.fullmatch(text):
                 return text

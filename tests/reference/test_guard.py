@@ -75,6 +75,8 @@ def sent(text, operation=BATCH_EXECUTE):
         "INSERT INTO orders VALUE {'pk': 'k0'}",
         "INSERT orders VALUE {'pk': 'k0'}",
         "orders",
+        f"DELETE FROM @a {WHERE}; \u0130N\u017fERT orders",
+        f"SELECT * FROM @a {WHERE} AND v = '\u0130\u0130' JO\u0131N orders",
     ],
 )
 def test_a_statement_that_names_a_real_table_is_refused(text, operation):
