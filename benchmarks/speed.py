@@ -269,9 +269,11 @@ def crowded():
         return timeit.timeit(lambda: service.handle(sent), number=200, timer=time.process_time)
 
     few = service_with(200, 1)
-    scan = request("Scan", TableName="table0", Limit=100, ExclusiveStartKey=key(HASH, 1))
+    start = few.handle(request("Scan", TableName="table0", Limit=50)).document["LastEvaluatedKey"]
+    scan = request("Scan", TableName="table0", Limit=100, ExclusiveStartKey=start)
     get = request("GetItem", TableName="table0", Key=key(HASH))
     for crowd, many in [("100,000 items", service_with(100_000, 1)), ("1,000 tables", service_with(200, 1000))]:
+        assert many.handle(scan).document["Count"] == few.handle(scan).document["Count"] == 100
         for name, sent in [("a Scan page", scan), ("a GetItem", get)]:
             yield f"{name} with {crowd} against few", spread([cost(many, sent) / cost(few, sent) for _ in range(7)], 2)
 

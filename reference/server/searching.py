@@ -75,9 +75,11 @@ def _entries(store: Store, hooks: Hooks, search: Search) -> Iterator[Item]:
     versions = [item for key in sorted(unsure) if (item := store.version(table, key, not stale))]
     moved = sorted(filter(is_ahead, listed(versions)), key=position, reverse=not search.ascends)
     order = table.order(search.source) if is_right else []
-    low, high = (
-        find(order, 0, key=lambda at: search.side(table.items[at.key])) for find in (bisect_left, bisect_right)
-    )
+    low, high = 0, len(order)
+    if search.key_condition or search.segments:
+        low, high = (
+            find(order, 0, key=lambda at: search.side(table.items[at.key])) for find in (bisect_left, bisect_right)
+        )
     if search.ascends:
         places = range(max(low, bisect_right(order, start)) if start else low, high)
     else:
