@@ -4,7 +4,7 @@ An action holds what was sent, valid or not. Its key, and `perform`, are for act
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
@@ -117,15 +117,11 @@ class Get(_OnItem):
 
 Action = Put | Update | Delete | Check | Get
 A = TypeVar("A", bound=Action)
+T = TypeVar("T")
 
 CONDITION_REASON = "ConditionalCheckFailed"
-FALSE_CONDITION = Objection(
-    "item.failed",
-    "The conditional request failed",
-    Stage.CONDITION,
-    CONDITION_FAILED,
-    reason=CONDITION_REASON,
-)
+_FAILED = "The conditional request failed"
+FALSE_CONDITION = Objection("item.failed", _FAILED, Stage.CONDITION, CONDITION_FAILED, reason=CONDITION_REASON)
 _NO_ITEM = replace(FALSE_CONDITION, rule="statement.update-missing", stage=Stage.UPDATE)
 _TAKEN = Objection("statement.insert", "Duplicate primary key exists in table", Stage.UPDATE, reason="DuplicateItem")
 
@@ -212,7 +208,11 @@ def is_blind(action: Action) -> bool:
 
 def by_table(actions: Iterable[A]) -> list[tuple[TableRef, list[A]]]:
     """In the order in which the tables first appear."""
-    groups: dict[str, tuple[TableRef, list[A]]] = {}
-    for action in actions:
-        groups.setdefault(action.table.label, (action.table, []))[1].append(action)
+    return [(group[0].table, group) for group in grouped(actions, lambda action: action.table.label)]
+
+
+def grouped(things: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
+    groups: dict[object, list[T]] = {}
+    for thing in things:
+        groups.setdefault(key(thing), []).append(thing)
     return list(groups.values())

@@ -80,12 +80,12 @@ def judge_reply(prepared: Prepared, reply: Reply) -> Verdict:
 def _judge_success(verdict: Verdict, reply: Reply) -> None:
     exam = verdict.exam
     verdict.deviations.check(*(trait.rule for trait in verdict.traits))
-    reading = verdict.reading = exam.operation.read(exam, verdict.answer, verdict.before, verdict.deviations)
+    reading = verdict.reading = exam.operation.read(exam, verdict.answer, verdict.deviations)
     if reading is None:
         _lose_track(verdict)
         return
     verdict.claims, verdict.possible = reading.claims, Possible.after(verdict.before, reading.claims)
-    if not judge_reasons(verdict, reply, as_meant(verdict, reading.reasons)):
+    if not judge_reasons(verdict, reply, as_meant(verdict, reading.reasons or [None] * exam.call.entries)):
         _lose_track(verdict)
         return
     if reading.page:

@@ -62,7 +62,7 @@ def _acknowledged(verdict: Verdict) -> list[Action]:
     exam = verdict.exam
     if not _has_only_sound_actions(exam):
         return []
-    reading = exam.operation.read(exam, verdict.answer, verdict.before, Deviations(exam.api, str))
+    reading = exam.operation.read(exam, verdict.answer, Deviations(exam.api, str))
     done = (claim for claim in (reading.claims if reading else ()) if claim.result is Result.DONE)
     return [action for claim in done for action in claim.actions if is_blind(action)]
 

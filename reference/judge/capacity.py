@@ -11,7 +11,7 @@ from ..items.capacity import READ_UNIT, Units, add, index_cost, write_cost
 from ..model import traits
 from ..model.traits import Trait
 from ..model.traits.effects import read_price_traits, write_price_traits
-from ..operations.metering import price, replayed_effects, units_member
+from ..operations.metering import in_units, price, replayed_effects
 from ..operations.operation import Result
 from ..rules import holds
 from ..tables import INDEX_KINDS
@@ -37,7 +37,7 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     priced = {action.table.name for action in done} - unpriced
     if exam.may_be_a_replay or not priced:
         return
-    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not operation.prices_unprocessed:
+    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not operation.read_only:
         return  # what such a write reports is open
     listed = entries if is_array(entries) else []
     found = {table.name: entry for entry in listed if (table := exam.table(str(member(entry, "TableName"))))}
@@ -46,7 +46,8 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     named = {name: _UNITS | {"TableName": AnyOf([name, table.label])} for name, table in tables.items()}
     patterns = [*(named[table.name] for table in due), *(AnyOf([named[name], None]) for name in sorted(unpriced))]
     deviations.expect(Has(_PATH, as_sent(patterns), "finished"), rule)
-    has_surplus = not operation.may_list_idle_tables and found.keys() - priced - unpriced
+    # It may also list a table whose work it has handed back.
+    has_surplus = not operation.unprocessed and found.keys() - priced - unpriced
     if (
         has_surplus
         or len(found) < len(listed)
@@ -60,11 +61,9 @@ def judge_capacity(verdict: Verdict, entries: Json) -> None:
     for table in due:
         entry, detailed = found[table.name], mode == "INDEXES"
         members = {name for name, value in entry.items() if value is not None} - {"TableName", "CapacityUnits"}
-        shares, path = (
-            {"Table", *(() if reads else INDEX_KINDS)} if detailed else set[str](),
-            operation.capacity_at(table),
-        )
-        shares.update(filter(None, [units_member(exam)]))
+        shares, path = set(in_units(exam, None)) - {"CapacityUnits"}, operation.capacity_at(table)
+        if detailed:
+            shares |= {"Table", *(() if reads else INDEX_KINDS)}
         only = dict.fromkeys(["TableName", "CapacityUnits", *sorted(shares)], Some("value")) | {"*": None}
         deviations.expect(Has(path, only, "finished"), f"{rule}/extra-member")
         deviations.expect(Has(path, {"Table": _UNITS}, "finished"), f"{rule}/no-table-share")
@@ -98,7 +97,7 @@ def _fits(pattern: Json, found: Json) -> bool:
 
 def _pattern(verdict: Verdict, units: Units) -> Object:
     amount = units.least if units.least == units.most else Between(units.least, units.most)
-    return dict.fromkeys(filter(None, ["CapacityUnits", units_member(verdict.exam)]), amount)
+    return in_units(verdict.exam, amount)
 
 
 def _show(pattern: Json) -> Json:

@@ -21,7 +21,7 @@ def judge_metrics(verdict: Verdict, metrics: Json) -> None:
         if metrics is not None:
             summary = "ItemCollectionMetrics is returned unasked."
             verdict.deviations.note("metrics.none", Symptom.UNASKED, summary, None, metrics)
-    elif not has_collections and not verdict.exam.operation.may_list_no_collections:
+    elif not has_collections and verdict.exam.operation.collects_by_action:
         verdict.deviations.check("metrics.size")
         verdict.deviations.expect(Has(("ItemCollectionMetrics",), AnyOf([{"*": None}, None])), "metrics.size/unasked")
         if metrics not in (None, {}):
@@ -49,7 +49,7 @@ def _judge_collections(verdict: Verdict, table: TableRef, collections: Json) -> 
         listed = collections if is_array(collections) else []
         found = [fingerprint(canonical_item(member(entry, "ItemCollectionKey"))) for entry in listed]
         sized = all(is_object(entry) and entry.get("SizeEstimateRangeGB") == [0, 1] for entry in listed)
-        is_once_each = len(set(found)) == len(found) or verdict.exam.operation.may_repeat_collections
+        is_once_each = len(set(found)) == len(found) or verdict.exam.operation.collects_by_action
         if sized and is_once_each and due <= set(found) <= allowed.keys():
             return
     symptom = Symptom.WRONG if collections else Symptom.ABSENT

@@ -53,7 +53,7 @@ def as_meant(verdict: Verdict, reasons: Sequence[Reason | None]) -> list[Reason 
         operation = verdict.exam.operation
         summary = f"{operation} gives an exception's name as the code of an action's failure."
         expected, actual = ({"reasons": [one.code if one else "None" for one in own]} for own in (meant, reasons))
-        found = Deviation(operation.reasons_rule, Symptom.WRONG_CODE, summary, expected, actual, severity="behaviour")
+        found = Deviation("transact.cancel-shape", Symptom.WRONG_CODE, summary, expected, actual, severity="behaviour")
         verdict.deviations.add(replace(found, assertion=outcome_of(verdict.exam, Symptom.WRONG_CODE)))
     return meant
 
@@ -110,7 +110,7 @@ def _is_lawful(choices: Choices, reason: Reason | None) -> bool:
 
 def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | None, said: Reason | None) -> Deviation:
     exam, actual = verdict.exam, reply_summary(reply)
-    action = next((one for one in exam.actions if one.position == position), None)
+    action = exam.action_at(position)
     has_flaw = due is not None and due.stage != Stage.CONDITION
     is_false = said is not None and said.code == CONDITION_REASON
 
@@ -141,7 +141,7 @@ def _diagnose(verdict: Verdict, reply: Reply, position: int, due: Objection | No
         }
         return replace(found, suspects=found.suspects | beside)
     if due and action and _would_fail(action, verdict):
-        rule = exam.operation.condition_first_rule
+        rule = "transact.condition-first"
         found = deviation(
             rule, Symptom.WRONG_REASONS, "An update is reported as faulty although its condition is false."
         )
@@ -161,14 +161,14 @@ def _would_fail(action: Action, verdict: Verdict) -> bool:
 def _judge_failure(verdict: Verdict, lawful: list[Objection], said: Reason) -> None:
     """The code is right. Are its words, and its item?"""
     exam, failure = verdict.exam, lawful[0]
-    action = next((one for one in exam.actions if one.position == failure.position), None)
+    action = exam.action_at(failure.position)
     verdict.deviations.check(failure.rule, "item.failed-item")
     if exam.invalid and len(exam.objections) + len(exam.failures) > 1:
         verdict.deviations.check("transact.key-fault-alone")
     if len(exam.failures) > 1:
         verdict.deviations.check("transact.all-reasons")
     if action and failure.stage == Stage.CONDITION and _would_fail(action, verdict):
-        verdict.deviations.check(exam.operation.condition_first_rule)
+        verdict.deviations.check("transact.condition-first")
     if not any(one.worded_as(said.message) for one in lawful):
         found = request_deviation(
             verdict, Symptom.WORDING, "refuses {} in other words than AWS", said.message, "wording", failure

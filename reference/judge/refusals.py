@@ -9,7 +9,6 @@ from ..deviations import Deviation, Symptom
 from ..documents import Json, Object, is_object, load, member
 from ..http import CANCELLED, NAMESPACES, SERIALIZATION, THROTTLING_RULES, VALIDATION, Reply
 from ..model.objections import Objection, Stage
-from ..model.precedence import precedence
 from ..model.traits import Kind, Traits
 from ..operations import Examination
 from ..rules import RULES, Severity
@@ -182,7 +181,7 @@ def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> 
         judge_error_body(verdict, reply)
     if exam.api != "2012-08-10" or matching[0].stage <= Stage.ROUTE:
         return
-    verdict.deviations.check(*(precedence(first, other, exam.operation.order) or "" for other in exam.objections))
+    verdict.deviations.check(*(exam.operation.precedence(first, other) or "" for other in exam.objections))
     worded = [objection for objection in matching if objection.code == CANCELLED or objection.worded_as(reply.message)]
     worded = [objection for objection in worded if objection in allowed or objection.message]  # "" fits any reply
     if not any(objection in allowed for objection in matching):
@@ -201,7 +200,7 @@ def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Obje
         verdict.deviations.add(
             request_deviation(verdict, symptom, f"refuses {{}} with the wrong error, {reply.code}", actual)
         )
-    elif rule := precedence(first, chosen, verdict.exam.operation.order):
+    elif rule := verdict.exam.operation.precedence(first, chosen):
         summary = f"Of two faults, it reports {_in_words(chosen)}, although {_in_words(first)} comes first."
         severity = "wording" if symptom is Symptom.WORDING or RULES[first.rule].severity == "wording" else None
         expected = expected_outcome(verdict.exam)

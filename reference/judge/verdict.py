@@ -77,7 +77,7 @@ class Verdict:
     @property
     def may_resend(self) -> bool:
         """After a server error, and the audit that followed it."""
-        return self.exam.operation.may_resend(self.exam, self.has_changed)
+        return not self.has_changed and self.exam.operation.may_resend(self.exam)
 
     @property
     def remainder(self) -> Call | None:

@@ -17,6 +17,7 @@ _ENUMS = {"ReturnConsumedCapacity": ("INDEXES", "TOTAL", "NONE"), "ReturnItemCol
 _FAILED = "failed to satisfy constraint: "
 _MAX_CLAUSES = 10
 
+NO_TABLE = "Requested resource not found"
 NOT_NULL = "Member must not be null"
 NOT_EMPTY = "Member must have length greater than or equal to 1"
 NAME_PATTERN = "Member must satisfy regular expression pattern: [a-zA-Z0-9_.-]+"
@@ -63,7 +64,7 @@ def find_table(label: str, content: Json, state: State, objections: Objections, 
     elif name not in state:
         # A name at the limit that is taken for malformed is a defect of the name check.
         traits = frozenset([LONGEST_TABLE_NAME.under(subjects.table_name)] if len(name) == 255 else [])
-        missing = Objection(subjects.missing_table, "Requested resource not found", Stage.TABLE, NOT_FOUND, traits)
+        missing = Objection(subjects.missing_table, NO_TABLE, Stage.TABLE, NOT_FOUND, traits)
         objections.add(missing, table=label)
         if _may_have_bad_key(content):
             objections.add(Objection("order.among-keys", "", Stage.TABLE, certainty="unlikely"), table=label)

@@ -35,7 +35,7 @@ class BatchGetItem(Batch):
     subjects = READING
     areas = ("get.", "wire.null-name", READING.request_size)
     limit = MAX_KEYS
-    unprocessed, prices_unprocessed = ("UnprocessedKeys",), True
+    unprocessed = ("UnprocessedKeys",)
     table_rules = ("get.request-items-missing", "get.request-items-empty", "get.max-tables")
     count_rules = ("get.keys-empty", "get.max-keys-table", "get.max-keys-total")
 
@@ -87,7 +87,7 @@ class BatchGetItem(Batch):
     def items_at(self, table: TableRef) -> tuple[str, ...]:
         return "Responses", table.label
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         document, skipped = answer.document, set[Place]()
         deviations.check("get.response", "get.unprocessed-present")
         deviations.expect(Has(self.unprocessed, {}), "get.unprocessed-present")
@@ -109,9 +109,8 @@ class BatchGetItem(Batch):
             deviations.check("get.unprocessed-shape", "get.progress")
         if len(skipped) == len(exam.actions):
             summary = "A success has processed no key. AWS then answers with a throttling error."
-            deviations.note(
-                "get.progress", Symptom.NO_PROGRESS, summary, "fewer keys, or else a throttling error", left
-            )
+            expected = "fewer keys, or else a throttling error"
+            deviations.note("get.progress", Symptom.NO_PROGRESS, summary, expected, left)
             return None
         items = _responses(exam, document.get("Responses"), deviations)
         if items is None:
@@ -119,7 +118,7 @@ class BatchGetItem(Batch):
         for table, actions in by_table(exam.actions):
             if not items.get(table.name) and any(action.place not in skipped for action in actions):
                 deviations.check("get.empty-table-listed")
-                if table.name not in items and not any(action.key in state[table.name].items for action in actions):
+                if table.name not in items and not any(exam.state.item(action.place) for action in actions):
                     summary = "A table whose keys all miss is left out of Responses."
                     expected = {table.label: list[Json]()}
                     deviations.note("get.empty-table-listed", Symptom.ABSENT, summary, expected, document["Responses"])

@@ -101,7 +101,7 @@ class BatchWriteItem(Batch):
     def has_exact_price(self, exam: Examination) -> bool:
         return True
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         document, skipped = answer.document, set[Place]()
         deviations.check("write.response")
         deviations.expect(Has((), {"UnprocessedItems": {}}), "write.response")
@@ -114,9 +114,7 @@ class BatchWriteItem(Batch):
             deviations.note("write.response", symptom, summary, {"UnprocessedItems": {}}, document)
             if symptom is Symptom.MALFORMED:
                 return None
-        elif extra := {
-            name: found for name, found in document.items() if name not in _REPLY_MEMBERS and found is not None
-        }:
+        elif extra := {name: one for name, one in document.items() if name not in _REPLY_MEMBERS and one is not None}:
             summary = "The reply has a member that AWS's lacks."
             deviations.note("write.response", Symptom.EXTRA_MEMBER, summary, dict.fromkeys(extra), extra)
         lists: Object = left or {}
@@ -125,9 +123,8 @@ class BatchWriteItem(Batch):
             deviations.check("write.unprocessed", "write.none-processed")
         if len(skipped) == len(exam.actions):
             summary = "A success hands back every request. With nothing processed, AWS answers with a throttling error."
-            deviations.note(
-                "write.none-processed", Symptom.NO_PROGRESS, summary, "fewer requests, or else a throttling error", left
-            )
+            expected = "fewer requests, or else a throttling error"
+            deviations.note("write.none-processed", Symptom.NO_PROGRESS, summary, expected, left)
         if not all(understood):
             return None
         claims = self.claims(exam, Result.DONE, skipped)
@@ -196,22 +193,20 @@ def _is_bad_value(objection: Objection) -> bool:
     return objection.rule.startswith("number.") or objection.rule == "value.depth"
 
 
-def _note_unprocessed(
-    exam: Examination, label: str, requests: Json, skipped: set[Place], deviations: Deviations
-) -> bool:
+def _note_unprocessed(exam: Examination, label: str, listed: Json, skipped: set[Place], deviations: Deviations) -> bool:
     """Add one table's unprocessed requests to `skipped`. False if they cannot be told."""
     deviate = partial(deviations.note, "write.unprocessed")
-    if requests == []:
+    if listed == []:
         summary = "UnprocessedItems lists a table without requests, which cannot be resent."
         deviate(Symptom.EMPTY_LIST, summary, {}, {label: []}, severity="behaviour")
         return True
     table = exam.table(label)
-    actions = [_identify(request, table, exam) for request in requests] if table and is_array(requests) else [None]
+    actions = [_identify(request, table, exam) for request in listed] if table and is_array(listed) else [None]
     if None in actions:
         summary = "UnprocessedItems holds what the batch did not."
-        deviate(Symptom.FOREIGN, summary, "requests of the batch", {label: requests})
+        deviate(Symptom.FOREIGN, summary, "requests of the batch", {label: listed})
         return False
-    for action, request in zip(filter(None, actions), requests, strict=True):
+    for action, request in zip(filter(None, actions), listed, strict=True):
         sent, item = {label: [write_request(action)]}, member(request, "PutRequest", "Item")
         if action.place in skipped:
             deviate(Symptom.REPEATED, "UnprocessedItems holds a request twice.", sent, {label: [request, request]})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from ..actions import Action, Effect, TableRef, by_table
+from ..actions import Action, Effect, TableRef, by_table, grouped
 from ..documents import Json, Object
 from ..items.values import Item
 from ..model.constraints import NOT_EMPTY, NOT_NULL, at_most, check_enums, constraint
@@ -85,9 +85,6 @@ def options_in(body: Object) -> Object:
 
 def done_by_table(effects: Sequence[Effect], choose: Chooser) -> list[tuple[TableRef, list[Effect]]]:
     """A table in which nothing was done may be left out."""
-    groups: dict[str, tuple[TableRef, list[Effect]]] = {}
-    for effect in effects:
-        _, done = groups.setdefault(effect.action.table.label, (effect.action.table, []))
-        if effect.done:
-            done.append(effect)
-    return [(table, done) for table, done in groups.values() if done or not choose()]
+    groups = grouped(effects, lambda effect: effect.action.table.label)
+    answered = ((group[0].action.table, [effect for effect in group if effect.done]) for group in groups)
+    return [(table, done) for table, done in answered if done or not choose()]

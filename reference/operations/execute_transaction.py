@@ -9,6 +9,7 @@ from ..deviations import Deviations, Symptom
 from ..documents import Object, member
 from ..http import CANCELLED, Answer
 from ..model import shapes
+from ..model.constraints import NO_TABLE
 from ..model.expressions import open_corner
 from ..model.keys import MISMATCH, in_words_of_a_put
 from ..model.objections import Objection, Objections, Stage
@@ -18,21 +19,15 @@ from ..rules.statements import IN_A_TRANSACTION
 from ..tables import State
 from .metering import consumed_by_table
 from .operation import Call, Choices, Chooser, Examination, Reading, Result
-from .statements import (
-    ENTRY,
-    OF_NO_KNOWN_STEP,
-    REFUSED_IN_ANY_FORM,
-    SELECT_KEY,
-    OfStatements,
-    bad_returning,
-    is_mixed,
-    misfit,
-)
-from .tokens import TOKEN, check_token_length, examine_token
+from .statements import ENTRY, OF_NO_KNOWN_STEP, REFUSED_IN_ANY_FORM, SELECT_KEY, OfStatements, is_mixed, misfit
+from .tokens import TOKEN
 from .transactions import ON_ONE_ITEM, Transaction, check_payload
 
 _MIXED = "ExecuteTransaction API does not support both read and write operations in the same request."
 _EXISTS_FORM = "EXISTS() must contain a single item read with additional condition"
+_RETURNING = "RETURNING clause is not supported in ExecuteTransaction."
+_READING_AN_INDEX = "Reads on indices are not supported within transactions."
+_CHECKING_AN_INDEX = "Operations on indices are not supported in transactions"
 
 
 class ExecuteTransaction(OfStatements, Transaction):
@@ -55,34 +50,21 @@ class ExecuteTransaction(OfStatements, Transaction):
             objections.add(one, position=position)
 
     def check_form(self, statement: Statement, action: Action) -> Iterator[Objection]:
-        _, problem = misfit(action)
+        (_, problem), index = misfit(action), statement.index
         is_read, is_check = isinstance(action, Get), isinstance(action, Check)
         if not action.table.exists:
-            yield Objection(
-                "execute-transaction.missing-table",
-                "Requested resource not found",
-                Stage.TABLE,
-                reason="ResourceNotFound",
-            )
+            yield Objection("execute-transaction.missing-table", NO_TABLE, Stage.TABLE, reason="ResourceNotFound")
             if is_check and not action.condition:
                 yield open_corner("statement.other-text")
         elif statement.returning:
-            unsupported = Objection(
-                "execute-transaction.returning", "RETURNING clause is not supported in ExecuteTransaction."
-            )
-            yield next((replace(one, rule=unsupported.rule) for one in bad_returning(statement)), unsupported)
-        elif is_read and statement.index is not None:
-            yield Objection(
-                "execute-transaction.select-key", "Reads on indices are not supported within transactions."
-            ).tagged("index")
+            yield Objection("execute-transaction.returning", self.bad_returning(statement) or _RETURNING)
+        elif is_read and index is not None:
+            yield Objection("execute-transaction.select-key", _READING_AN_INDEX).tagged("index")
         elif is_read and (problem == "missing" or action.condition):
-            yield Objection("execute-transaction.select-key", SELECT_KEY.format(self.name)).tagged(
-                "" if problem else "condition"
-            )
-        elif is_check and statement.index is not None:
-            yield Objection(
-                "execute-transaction.exists-form", "Operations on indices are not supported in transactions"
-            ).tagged("index")
+            kind = "" if problem else "condition"
+            yield Objection("execute-transaction.select-key", SELECT_KEY.format(self.name)).tagged(kind)
+        elif is_check and index is not None:
+            yield Objection("execute-transaction.exists-form", _CHECKING_AN_INDEX).tagged("index")
         elif is_check and (problem == "missing" or not action.condition):
             yield Objection("execute-transaction.exists-form", _EXISTS_FORM)
         elif problem:
@@ -94,25 +76,15 @@ class ExecuteTransaction(OfStatements, Transaction):
         if is_mixed(call.actions):
             objections.add(Objection("execute-transaction.mixed", _MIXED))
         sound = self.check_items(call, refused, state, objections)
-        objections.add(
-            *self.check_duplicates(sound, ON_ONE_ITEM), *check_payload(sound, state, "transact.payload-margin")
-        )
+        objections.add(*self.check_duplicates(sound, ON_ONE_ITEM))
+        objections.add(*check_payload(sound, state, "transact.payload-margin"))
         return sound
 
-    def examine(self, body: Object, state: State, objections: Objections) -> Examination:
-        exam = super().examine(body, state, objections)
-        objections.add(*check_token_length(body))
-        if not any(one.certain and one.stage <= Stage.VALUES for one in objections):
-            examine_token(exam, body.get(self.member), resumes=False)
-            self.allow_errors(exam)
-            if exam.invalid:
-                self._allow_early_reasons(exam)
-        return exam
-
-    def _allow_early_reasons(self, exam: Examination) -> None:
-        """Let a cancellation for statements that do not fit their tables also give the flaws in REFUSED_IN_ANY_FORM."""
+    def check_failures(self, exam: Examination) -> None:
+        """A cancellation for statements that do not fit their tables may also give the flaws in REFUSED_IN_ANY_FORM."""
+        self.allow_errors(exam)
         for one in exam.failures:
-            if one.rule in REFUSED_IN_ANY_FORM:
+            if exam.invalid and one.rule in REFUSED_IN_ANY_FORM:
                 early = replace(one, code=CANCELLED, stage=Stage.KEYS, certainty="unlikely")
                 exam.objections.add(early, position=one.position)
 
@@ -121,12 +93,8 @@ class ExecuteTransaction(OfStatements, Transaction):
             return None
         if first.stage <= Stage.VALUES and second.code == CANCELLED:
             return "execute-transaction.invalid"
-        is_settled = first.rule not in OF_NO_KNOWN_STEP
-        return (
-            "execute-transaction.staged"
-            if first.code == CANCELLED and is_settled and second.rule == self.duplicate_rule
-            else None
-        )
+        is_staged = first.code == CANCELLED and first.rule not in OF_NO_KNOWN_STEP
+        return "execute-transaction.staged" if is_staged and second.rule == self.duplicate_rule else None
 
     def reported_early(self, early: Sequence[Objection]) -> set[int] | None:
         if any(one.rule in OF_NO_KNOWN_STEP for one in early):
@@ -138,7 +106,7 @@ class ExecuteTransaction(OfStatements, Transaction):
         outcomes = super().outcomes(exam)
         return [[*choices, None] for choices in outcomes] if len(exam.failures) > 1 and not exam.invalid else outcomes
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         if exam.read_only:
             reading = self.read_responses(exam, answer.document, deviations)
             if reading:
@@ -150,8 +118,7 @@ class ExecuteTransaction(OfStatements, Transaction):
         if responses != []:
             summary = "A transaction that writes does not answer with empty Responses."
             deviations.note(rule, Symptom.WRONG, summary, [], responses, severity="metadata")
-        capacity = member(answer.document, "ConsumedCapacity")
-        return Reading(self.claims(exam, Result.DONE), reasons=[None] * exam.call.entries, capacity=capacity)
+        return Reading(self.claims(exam, Result.DONE), capacity=member(answer.document, "ConsumedCapacity"))
 
     def _judge_names(self, responses: list[Object], deviations: Deviations) -> None:
         rule, unnamed = self.subjects.effect, [{"TableName": None}] * len(responses)

@@ -27,10 +27,8 @@ class Listed(Operation):
         if entries is None:
             objections.add(self.absent(self.path()))
         elif not 1 <= len(entries) <= self.limit:
-            demand = at_most(self.limit) if entries else NOT_EMPTY
-            objections.add(
-                constraint(self.count_rule, f"at '{self.member}'", demand).tagged("" if entries else "empty")
-            )
+            demand, kind = (at_most(self.limit), "") if entries else (NOT_EMPTY, "empty")
+            objections.add(constraint(self.count_rule, f"at '{self.member}'", demand).tagged(kind))
         return children(entries)[:ENOUGH]
 
     def options_in(self, body: Object) -> Object:
@@ -82,6 +80,10 @@ def _look_alike(one: Action, other: Action) -> bool:
     if one.table.exists:
         return all(one.attributes.get(name) == other.attributes.get(name) for name, _ in one.table.definition.key)
     return any(other.attributes.get(name) == value for name, value in one.attributes.items())
+
+
+def only_at(position: int, entries: int, pattern: Json) -> InOrder:
+    return InOrder([pattern if at == position else {} for at in range(entries)])
 
 
 def reason_in(failure: Json) -> Reason:

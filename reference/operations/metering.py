@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from ..actions import Effect, TableRef
+from ..actions import Effect, TableRef, grouped
 from ..apis import KB
-from ..documents import Object
+from ..documents import Json, Object
 from ..items.capacity import READ_UNIT, Units, cost, index_cost, replay_cost
 from .operation import Chooser, Examination
 
 
-def units_member(exam: Examination) -> str:
-    """A transaction repeats each CapacityUnits in this member."""
+def in_units(exam: Examination, amount: Json) -> Object:
+    """The members of a capacity entry, or of a share of it, that give this amount."""
     if not exam.operation.itemises_units:
-        return ""
-    return "ReadCapacityUnits" if exam.read_only or exam.replays else "WriteCapacityUnits"
+        return {"CapacityUnits": amount}
+    kind = "Read" if exam.read_only or exam.replays else "Write"
+    return {"CapacityUnits": amount, f"{kind}CapacityUnits": amount}
 
 
 def price(exam: Examination, effect: Effect, read_unit: int = READ_UNIT) -> Units:
@@ -29,9 +30,6 @@ def replayed_effects(exam: Examination) -> list[Effect]:
 
 
 def consumed(exam: Examination, table: TableRef, effects: Sequence[Effect], choose: Chooser) -> Object:
-    def entry(units: float) -> Object:
-        return dict.fromkeys(filter(None, ["CapacityUnits", units_member(exam)]), float(units))
-
     unit = KB if exam.api == "2011-12-05" and choose() else READ_UNIT
     done = [one for one in effects if not one.failure]
     own = sum(units.most if choose() else units.charged for units in (price(exam, effect, unit) for effect in done))
@@ -39,10 +37,10 @@ def consumed(exam: Examination, table: TableRef, effects: Sequence[Effect], choo
     for index in table.definition.indexes:
         units = sum(index_cost(table.definition, index, one.before, one.after).charged for one in done)
         if units and not exam.replays:
-            shares.setdefault(index.kind, {})[index.name] = entry(units)
+            shares.setdefault(index.kind, {})[index.name] = in_units(exam, float(units))
             total += units
-    whole = {"TableName": table.name if choose() else table.label} | entry(total)
-    return whole | {"Table": entry(own)} | shares if exam.call.capacity == "INDEXES" else whole
+    whole = {"TableName": table.name if choose() else table.label} | in_units(exam, float(total))
+    return whole | {"Table": in_units(exam, float(own))} | shares if exam.call.capacity == "INDEXES" else whole
 
 
 def consumed_by_table(exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
@@ -71,8 +69,5 @@ def _collections(table: TableRef, effects: list[Effect]) -> list[Object]:
 
 def _by_table(effects: Sequence[Effect]) -> list[tuple[TableRef, list[Effect]]]:
     """The effects that were done, grouped by table name, since a request may also name a table by its ARN."""
-    groups: dict[str, tuple[TableRef, list[Effect]]] = {}
-    for effect in effects:
-        if effect.done:
-            groups.setdefault(effect.action.table.name, (effect.action.table, []))[1].append(effect)
-    return list(groups.values())
+    groups = grouped((effect for effect in effects if effect.done), lambda effect: effect.action.table.name)
+    return [(group[0].action.table, group) for group in groups]

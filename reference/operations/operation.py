@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from ..actions import CONDITION_REASON, Action, Effect, Get, TableRef, Update, by_table, is_blind, perform
+from ..actions import CONDITION_REASON, Action, Effect, Get, TableRef, Update, by_table, perform
 from ..apis import Api
 from ..assertions import Assertion
 from ..deviations import Deviation, Deviations
@@ -20,13 +20,12 @@ from ..model import shapes
 from ..model.checks import check_actions
 from ..model.constraints import message_for
 from ..model.objections import Objection, Objections, Stage
-from ..model.precedence import lawful
 from ..model.shapes import Structure
 from ..model.traits import Trait
 from ..model.traits.expressions import expression_traits
 from ..rules import holds
 from ..rules.subjects import Subjects
-from ..tables import Place, State, TokenUse
+from ..tables import Changes, Place, State, TokenUse
 from .table_guard import Bind
 
 if TYPE_CHECKING:
@@ -118,9 +117,9 @@ class Examination:
     @property
     def flaw(self) -> Objection | None:
         """The first thing that is wrong with it. A false condition is no flaw."""
-        return self.objections.first_certain or next(
-            (one for one in self.failures if one.stage != Stage.CONDITION), None
-        )
+        if first := self.objections.first_certain:
+            return first
+        return next((one for one in self.failures if one.stage != Stage.CONDITION), None)
 
     @property
     def unjudged(self) -> list[str]:
@@ -129,7 +128,11 @@ class Examination:
 
     @property
     def lawful(self) -> list[Objection]:
-        return lawful([one for one in self.objections if one.certainty != "open"], self.operation.order)
+        """The objections that a correct server may report."""
+        # Of each stage, table and rule, the first certain objection beats whatever a later one beats.
+        leaders = {(one.stage, one.table, one.rule): one for one in reversed(self.objections) if one.certain}.values()
+        raisable = (one for one in self.objections if one.certainty != "open")
+        return [one for one in raisable if not any(self.operation.precedence(first, one) for first in leaders)]
 
     @cached_property
     def tables(self) -> list[TableRef]:
@@ -144,6 +147,10 @@ class Examination:
 
     def on(self, table: TableRef) -> list[Action]:
         return [action for action in self.actions if action.table.name == table.name]
+
+    def action_at(self, position: int) -> Action | None:
+        """None if the one at this position is not sound."""
+        return next((action for action in self.actions if action.position == position), None)
 
 
 class Result(Enum):
@@ -160,9 +167,7 @@ class Claim:
     actions: tuple[Action, ...]
     result: Result
     token: TokenUse | None = None
-    returned: Mapping[Place, Item | None] = field(
-        default_factory=dict[Place, Item | None]
-    )  # the returned items that are judged
+    returned: Changes = field(default_factory=dict[Place, Item | None])  # the returned items that are judged
 
 
 class Reason(NamedTuple):
@@ -180,7 +185,7 @@ class Reading:
     claims: Sequence[Claim]
     items: Mapping[str, list[Json]] | None = None  # of a read, by the table's name, in any order
     results: Mapping[str, list[Json]] | None = None  # as plain JSON, by the table's name, one for each action
-    reasons: Sequence[Reason | None] = ()  # by position
+    reasons: Sequence[Reason | None] = ()  # by position, if it can report failures
     returned: Sequence[Json] = ()  # an item or None, by position
     capacity: Json = None  # the entries that it reports
     metrics: Json = None
@@ -225,8 +230,6 @@ class Operation(ABC):
     subjects: Subjects
     areas: tuple[str, ...] = ()  # id prefixes of the rules that only this operation has
     language = ""  # the area of the rules of a language in which it puts its actions, if it has one of its own
-    reasons_rule = "transact.cancel-shape"  # on the form in which it says why actions failed
-    condition_first_rule = "transact.condition-first"  # that a false condition hides a faulty update
     race_rule = "transact.serializable"  # on what its concurrent clients may see
 
     # Its actions
@@ -247,10 +250,7 @@ class Operation(ABC):
     metered = True  # its reply reports capacity and metrics
     price_factor = 1
     itemises_units = False  # it repeats each CapacityUnits as read units or write units
-    prices_unprocessed = False  # it is on record what it charges when it hands work back
-    may_list_idle_tables = True  # in ConsumedCapacity, those in which nothing succeeded
-    may_list_no_collections = True  # in ItemCollectionMetrics, anything for tables that have none
-    may_repeat_collections = False  # once for each action
+    collects_by_action = False  # ItemCollectionMetrics may repeat a collection, and has no table that has none
 
     # The request
 
@@ -282,8 +282,17 @@ class Operation(ABC):
         call = self.decode(body, state, objections)
         return Examination(call, objections, state, self.check(call, state, objections))
 
+    def precedence(self, first: Objection, second: Objection) -> str | None:
+        """The rule by which `first` is reported before `second`. Where no record says, a target may report either."""
+        if not first.certain or first.stage > second.stage:
+            return None
+        if first.stage > Stage.TYPES:
+            return self.order(first, second)
+        rule = "order.transport" if first.rule == "value.base64-padding" else "wire.order"
+        return rule if first.stage < second.stage else None
+
     def order(self, first: Objection, second: Objection) -> str | None:
-        """The rule by which one objection is reported before another of its own or a later stage, if there is one."""
+        """Its own precedence, in a request that could be read. `second` is of the same stage or a later one."""
         return None
 
     def traits(self, exam: Examination) -> Iterable[Trait]:
@@ -303,9 +312,9 @@ class Operation(ABC):
         """Of what each action would do by itself, what comes to pass."""
         return [] if any(effect.failure for effect in effects) else effects
 
-    def may_resend(self, exam: Examination, has_changed: bool) -> bool:
-        """Whether a request that got a server error can be sent again without applying a write twice."""
-        return not has_changed or all(map(is_blind, exam.actions))
+    def may_resend(self, exam: Examination) -> bool:
+        """Whether a request that got a server error, and has changed nothing so far, can be sent again."""
+        return True
 
     def has_exact_price(self, exam: Examination) -> bool:
         """If not, only the form of what it reports is judged."""
@@ -333,11 +342,10 @@ class Operation(ABC):
 
     def item_on_failure(self, exam: Examination, failure: Objection) -> Object:
         """The member that ReturnValuesOnConditionCheckFailure adds, if it does."""
-        asking = [
-            one for one in exam.actions if one.position == failure.position and one.returns_on_failure == "ALL_OLD"
-        ]
-        item = exam.state.item(asking[0].place) if asking and failure.reason == CONDITION_REASON else None
-        return {"Item": item} if item else {}
+        action = exam.action_at(failure.position)
+        if action and action.returns_on_failure == "ALL_OLD" and failure.reason == CONDITION_REASON:
+            return {"Item": item} if (item := exam.state.item(action.place)) else {}
+        return {}
 
     def outcome_assertion(self, exam: Examination) -> Assertion | None:
         """For an exported test, if more is to be said than that the request succeeds or is refused."""
@@ -361,7 +369,7 @@ class Operation(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         """Understand a success, and judge what it leaves out of the reading. None if it does not tell what happened."""
 
     def reasons_in(self, exam: Examination, answer: Answer, deviations: Deviations) -> list[Reason | None] | None:

@@ -66,9 +66,8 @@ class Resolver(Batch):
 
         if not issubclass(self.kind, Get):
             if content == [] and self.kind is Delete:
-                objections.add(
-                    Objection("appsync.empty-list", f"Keys list for table '{label}' can't be empty", Stage.TYPES)
-                )
+                message = f"Keys list for table '{label}' can't be empty"
+                objections.add(Objection("appsync.empty-list", message, Stage.TYPES))
                 return None
             request, name = _WRITES[self.kind]
             return [{request: {name: map_leaves(one, leaf)}} for one in content] if is_array(content) else content
@@ -124,7 +123,7 @@ class Resolver(Batch):
     def items_at(self, table: TableRef) -> tuple[str, ...]:
         return "result", "data", table.label
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         result, skipped = answer.document["result"], set[Place]()
         deviations.expect(HandsBack(self.unprocessed), "appsync.unprocessed")
         data, block = member(result, "data"), self._find_block(exam, result, deviations)
@@ -195,10 +194,8 @@ def _note_unprocessed(
         action = next((one for one in candidates if is_plain_form(table.definition.attributes_of(one.key), key)), None)
         if action is None or not is_plain_form(action.canonical, found):
             summary = "The unprocessed block holds something other than a request's key or whole item, as plain JSON."
-            expected = plain_item(action and action.canonical)
-            deviations.note(
-                "appsync.unprocessed", Symptom.ALTERED, summary, {table.label: [expected]}, {table.label: [found]}
-            )
+            expected = {table.label: [plain_item(action and action.canonical)]}
+            deviations.note("appsync.unprocessed", Symptom.ALTERED, summary, expected, {table.label: [found]})
         if action is None:
             return False
         skipped.add(action.place)

@@ -29,19 +29,20 @@ _WRITING: shapes.Structure = {
     "Expected": "Any",
     "ConditionalOperator": "Any",
 }
+_CHANGING: shapes.Structure = {**_WRITING, "UpdateExpression": "String", "AttributeUpdates": "Any"}
 _OPTIONS = ("ReturnConsumedCapacity", "ReturnItemCollectionMetrics")
 _REASONS = {CONDITION_FAILED: CONDITION_REASON, VALIDATION: "ValidationError"}
 _OF_EXPRESSIONS = ("item.", "condition.", "update.")
 
 
 class Single(Operation):
-    areas, since = _OF_EXPRESSIONS, "0.2.0"
-    heading, condition_first_rule = "single", "item.error-order"
+    heading, areas, since = "single", _OF_EXPRESSIONS, "0.2.0"
     returned_in, refused = "Attributes", Result.FAILED
 
     def __init__(self, name: str, kind: type[Action], subjects: Subjects, more: shapes.Structure) -> None:
         self.name, self.tag, self.read_only = name, f"{name.removesuffix('Item').lower()}-item", kind is Get
-        self.kind, self.subjects = kind, replace(subjects, capacity="item.capacity")
+        outcomes = (*subjects.outcomes, ("transact.condition-first", "item.error-order"))
+        self.kind, self.subjects = kind, replace(subjects, capacity="item.capacity", outcomes=outcomes)
         self.meets_rivals = not self.read_only
         self._member = "Item" if kind is Put else "Key"
         self.shape = {"TableName": "String", self._member: shapes.ITEM, "ReturnConsumedCapacity": "String", **more}
@@ -92,11 +93,10 @@ class Single(Operation):
     def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
         sound = super().check(call, state, objections)
         if any(not action.table.exists and not action.attributes for action in call.actions):
-            rule = "get.key-schema" if self.read_only else "write.key-schema"
-            objections.add(Objection(rule, MISMATCH, Stage.KEYS))
-            return sound
-        objections[:] = [in_words_of_a_put(one, call.actions[0]) if call.actions else one for one in objections]
-        note_open_corners(call.actions, sound, state, objections, alone=True)
+            objections.add(Objection("get.key-schema" if self.read_only else "write.key-schema", MISMATCH, Stage.KEYS))
+        elif call.actions:
+            objections[:] = [in_words_of_a_put(one, call.actions[0]) for one in objections]
+            note_open_corners(call.actions, sound, state, objections, alone=True)
         return sound
 
     def order(self, first: Objection, second: Objection) -> str | None:
@@ -115,7 +115,7 @@ class Single(Operation):
     def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
         return {"Item" if failed else "Attributes": pattern}
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         document, [action] = answer.document, exam.actions
         deviations.check("item.return-all")
         deviations.expect(Has((), {}), "item.return-all/malformed")
@@ -126,7 +126,6 @@ class Single(Operation):
         return Reading(
             self.claims(exam, Result.DONE),
             items={action.table.name: [] if item is None else [item]} if self.read_only else None,
-            reasons=[None],
             returned=() if self.read_only else [document.get("Attributes")],
             capacity=None if capacity is None else [capacity],
             metrics=document.get("ItemCollectionMetrics"),
@@ -170,9 +169,7 @@ class Single(Operation):
 _UPDATING = replace(WRITING, outcomes=(("capacity.put capacity.replace", "item.capacity"),))
 
 PUT_ITEM = Single("PutItem", Put, WRITING, _WRITING)
-UPDATE_ITEM = Single(
-    "UpdateItem", Update, _UPDATING, {**_WRITING, "UpdateExpression": "String", "AttributeUpdates": "Any"}
-)
+UPDATE_ITEM = Single("UpdateItem", Update, _UPDATING, _CHANGING)
 UPDATE_ITEM.since = "0.3.0"
 DELETE_ITEM = Single("DeleteItem", Delete, WRITING, _WRITING)
 GET_ITEM = Single("GetItem", Get, READING, shapes.SELECTION)

@@ -10,11 +10,7 @@ from ..items.values import Item
 from ..model import shapes
 from ..model.checks import check_actions
 from ..model.constraints import NOT_EMPTY, at_most, constraint
-from ..model.expressions import (
-    ON_FAILURE,
-    check_return_on_failure,
-    open_corner,
-)
+from ..model.expressions import ON_FAILURE, check_return_on_failure, open_corner
 from ..model.objections import Objection, Objections, Stage, in_own_words
 from ..model.open_corners import note_open_corners
 from ..model.traits import Trait, tags
@@ -28,7 +24,7 @@ from ..partiql.translate import action_of, bound
 from ..tables import State
 from .lists import Listed
 from .operation import Call, Examination
-from .table_guard import Bind, rename_statements
+from .table_guard import Bind, rename_each, rename_statement
 
 ENTRY: shapes.Structure = {"Statement": "String", "Parameters": shapes.ListOf(shapes.VALUE), ON_FAILURE: "String"}
 SELECT_KEY = "Select statements within {} must specify the primary key in the where clause."
@@ -42,7 +38,7 @@ _KEY_FORM = "a key must be given by one equality for each attribute, with the na
 class OfStatements(Listed):
     kind, read_only = Get, False
     heading, language = "statements", "statement"
-    may_match_any_item, may_list_idle_tables = True, False
+    may_match_any_item = True
     entry: shapes.Structure
 
     def decode(self, body: Object, state: State, objections: Objections) -> Call:
@@ -63,6 +59,13 @@ class OfStatements(Listed):
     def check_form(self, statement: Statement, action: Action) -> Iterator[Objection]:
         """What this operation does not take of the language, and a key that does not fit."""
         raise NotImplementedError
+
+    def bad_returning(self, statement: Statement) -> str:
+        """What is wrong with its RETURNING clause, if anything is."""
+        if statement.verb != "DELETE" or statement.returning in (None, "ALL OLD"):
+            return ""
+        problem = f"Invalid returning clause: RETURNING {statement.returning} *."
+        return f"{problem} Only RETURNING ALL OLD * is allowed in DELETE statements."
 
     def _check_members(self, entry: Object, position: int) -> Iterator[Objection]:
         text, rule = entry.get("Statement"), self.required_rule
@@ -138,8 +141,7 @@ class OfStatements(Listed):
         return isinstance(action, Check) or (isinstance(action, Get) and stored is None)
 
     def item_on_failure(self, exam: Examination, failure: Objection) -> Object:
-        is_exists = any(isinstance(one, Check) and one.position == failure.position for one in exam.actions)
-        return {} if is_exists else super().item_on_failure(exam, failure)
+        return {} if isinstance(exam.action_at(failure.position), Check) else super().item_on_failure(exam, failure)
 
     def encode(self, call: Call) -> Object:
         return {self.member: list(map(self._entry, call.actions)), **call.options}
@@ -157,19 +159,11 @@ class OfStatements(Listed):
         return {name: value for name, value in members.items() if value is not None}
 
     def rename(self, body: Json, bind: Bind) -> Json:
-        return rename_statements(body, self.member, self.shape, self.entry, bind)
+        return rename_each(body, self.member, self.shape, lambda entry: rename_statement(entry, self.entry, bind))
 
 
 def is_mixed(actions: Sequence[Action]) -> bool:
     return len({isinstance(action, Get) for action in actions}) > 1
-
-
-def bad_returning(statement: Statement) -> Iterator[Objection]:
-    if statement.verb == "DELETE" and statement.returning not in (None, "ALL OLD"):
-        problem = f"Invalid returning clause: RETURNING {statement.returning} *. "
-        yield Objection(
-            "batch-execute.returning-delete", f"{problem}Only RETURNING ALL OLD * is allowed in DELETE statements."
-        )
 
 
 def misfit(action: Action) -> tuple[str, str]:

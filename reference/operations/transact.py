@@ -18,11 +18,12 @@ from ..model.open_corners import note_open_corners
 from ..model.selection import check_selection
 from ..rules.transact import READING_TOGETHER, WRITING_TOGETHER
 from ..tables import State, region_of
+from .lists import any_alike
 from .metering import collections, consumed_by_table
 from .operation import Call, Chooser, Examination, Reading, Result
-from .table_guard import Bind, rename_listed
-from .tokens import TOKEN, check_token_length, examine_token
-from .transactions import ON_ONE_ITEM, Transaction, cancelling, check_payload
+from .table_guard import Bind, rename_actions, rename_each
+from .tokens import TOKEN
+from .transactions import ON_ONE_ITEM, Transaction, check_payload
 
 _KINDS: dict[str, type[Action]] = {"Put": Put, "Update": Update, "Delete": Delete, "ConditionCheck": Check, "Get": Get}
 _REQUIRED = {"Update": ["UpdateExpression"], "ConditionCheck": ["ConditionExpression"]}
@@ -38,6 +39,7 @@ _READS: shapes.Structure = {
 }
 _NO_ACTION = "TransactWriteRequest should contain Delete or Put or Update"
 _SEVERAL_ACTIONS = "TransactItems can only contain one of Check, Put, Update or Delete"
+_CANCELLING = ("transact.key-schema", "transact.key-size", "transact.key-update", "transact.index-key-type")
 # The first are on record as beating the second.
 _OF_THE_REQUEST = {
     f"transact.{name}" for name in ("value", "depth", "depth-value", "expression", "placeholders", "put-size")
@@ -51,7 +53,6 @@ class _Transact(Transaction):
 
     def decode(self, body: Object, state: State, objections: Objections) -> Call:
         entries, actions = self.entries_in(body, objections), list[Action]()
-        objections.add(*check_token_length(body))
         for position, entry in enumerate(entries):
             own: Object = entry or {}
             objections.add(*self.check_entry(own, position), position=position)
@@ -81,6 +82,14 @@ class _Transact(Transaction):
                 objections.add(open_corner("transact.key-extra"), position=action.position)
         return super().check(call, state, objections)
 
+    def check_together(self, call: Call, sound: Sequence[Action], state: State, size_rule: str) -> Iterator[Objection]:
+        yield from self.check_duplicates(sound, ON_ONE_ITEM)
+        yield from check_payload(sound, state, size_rule)
+        # Two actions with one misfit key, or one key in a missing table, may be refused as duplicates too.
+        positions = {action.position for action in sound}
+        if any_alike([action for action in call.actions if action.position not in positions]):
+            yield Objection(self.duplicate_rule, ON_ONE_ITEM, Stage.DUPLICATES, certainty="unlikely")
+
     def _table(self, members: Object, state: State, objections: Objections) -> TableRef:
         table = find_table(members["TableName"], members, state, objections, "tableName")
         if table.label != table.name and region_of(table.label) != state.region:
@@ -96,7 +105,7 @@ class _Transact(Transaction):
         return {name: {"TableName": action.table.label, "Item" if name == "Put" else "Key": action.attributes, **own}}
 
     def rename(self, body: Json, bind: Bind) -> Json:
-        return rename_listed(body, self.member, self.shape, self.kinds, bind)
+        return rename_each(body, self.member, self.shape, lambda entry: rename_actions(entry, self.kinds, bind))
 
 
 class TransactWriteItems(_Transact):
@@ -109,6 +118,7 @@ class TransactWriteItems(_Transact):
     }
     subjects, areas = WRITING_TOGETHER, ("transact.",)
     count_rule, required_rule, duplicate_rule = "transact.count", "transact.required", "transact.duplicate"
+    resumes, collects_by_action = True, True
 
     def check_entry(self, entry: Object, position: int) -> Iterator[Objection]:
         if len(entry) != 1:
@@ -118,13 +128,6 @@ class TransactWriteItems(_Transact):
     def completed(self, action: Action, members: Object, objections: Objections) -> Action:
         return with_expressions(action, members, objections) if len(members) > 2 else action
 
-    def examine(self, body: Object, state: State, objections: Objections) -> Examination:
-        exam = super().examine(body, state, objections)
-        if not any(one.certain and one.stage <= Stage.VALUES for one in objections):
-            examine_token(exam, body.get(self.member), resumes=True)
-            self._check_results(exam)
-        return exam
-
     def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
         sound = super().check(call, state, objections)
         for number, one in enumerate(objections):
@@ -133,16 +136,13 @@ class TransactWriteItems(_Transact):
             elif one.rule == "transact.index-key-type" and "Type mismatch" not in one.message:
                 objections[number] = replace(one, rule="transact.index-key-other", certainty="likely")
         note_open_corners(call.actions, sound, state, objections, alone=False)
-        cancelling(
-            objections, ("transact.key-schema", "transact.key-size", "transact.key-update", "transact.index-key-type")
-        )
+        _cancel_for(objections, _CANCELLING)
         for one in [one for one in objections if one.rule == "item.path-into-key"]:  # an error or a reason
             objections.add(replace(one, code=CANCELLED, certainty="unlikely"), position=one.position)
-        objections.add(*self.check_duplicates(sound, ON_ONE_ITEM), *check_payload(sound, state, "transact.payload"))
-        objections.add(*self.check_unsound_twins(call, sound))
+        objections.add(*self.check_together(call, sound, state, "transact.payload"))
         return sound
 
-    def _check_results(self, exam: Examination) -> None:
+    def check_failures(self, exam: Examination) -> None:
         for failure in exam.failures:
             if failure.rule in ("transact.index-key-empty", "update.index-key-computed"):
                 exam.objections.add(replace(failure, rule="transact.index-key-other"))
@@ -162,7 +162,7 @@ class TransactWriteItems(_Transact):
             return None
         return {min(one.position for one in early)}
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         document, call = answer.document, exam.call
         asked = {"ConsumedCapacity": call.capacity != "NONE", "ItemCollectionMetrics": call.asks_for_metrics}
         only = {name: Some("value") for name in asked if asked[name]} | {"*": None}
@@ -172,14 +172,10 @@ class TransactWriteItems(_Transact):
             deviations.note("transact.commit", Symptom.MALFORMED, "The reply is not an object.", {}, document)
             return None
         if extra := {name: found for name, found in document.items() if name not in only and found is not None}:
-            summary = "The reply has a member that was not asked for."
-            deviations.note(
-                "transact.commit", Symptom.EXTRA_MEMBER, summary, dict.fromkeys(extra), extra, severity="metadata"
-            )
+            summary, expected = "The reply has a member that was not asked for.", dict.fromkeys(extra)
+            deviations.note("transact.commit", Symptom.EXTRA_MEMBER, summary, expected, extra, severity="metadata")
         capacity, metrics = (document.get(name) if asked[name] else None for name in asked)
-        return Reading(
-            self.claims(exam, Result.DONE), reasons=[None] * call.entries, capacity=capacity, metrics=metrics
-        )
+        return Reading(self.claims(exam, Result.DONE), capacity=capacity, metrics=metrics)
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
         writes = [effect for effect in effects if not isinstance(effect.action, Check)]
@@ -203,15 +199,14 @@ class TransactGetItems(_Transact):
 
     def check(self, call: Call, state: State, objections: Objections) -> list[Action]:
         sound = super().check(call, state, objections)
-        cancelling(objections, ("transact-get.key",))
-        objections.add(*self.check_duplicates(sound, ON_ONE_ITEM), *check_payload(sound, state, "transact-get.size"))
-        objections.add(*self.check_unsound_twins(call, sound))
+        _cancel_for(objections, ["transact-get.key"])
+        objections.add(*self.check_together(call, sound, state, "transact-get.size"))
         return sound
 
     def images(self, effect: Effect) -> list[Item | None]:
         return [effect.returned or None]
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         return self.read_responses(exam, answer.document, deviations)
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
@@ -223,3 +218,8 @@ TRANSACT_WRITE, TRANSACT_GET = TransactWriteItems(), TransactGetItems()
 
 def _has_an_extra_attribute(action: Action) -> bool:
     return not isinstance(action, Put) and action.attributes.keys() > dict(action.table.definition.key).keys()
+
+
+def _cancel_for(objections: Objections, rules: Sequence[str]) -> None:
+    """Turn the objections under these rules into reasons of a cancellation."""
+    objections[:] = [replace(one, code=CANCELLED) if one.rule in rules else one for one in objections]

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from ..actions import FALSE_CONDITION, Action, Effect, Get, Put, trees_of
@@ -17,8 +16,9 @@ from ..model.objections import Objection, Objections, Stage
 from ..model.traits import LARGE_STORED_ITEMS, Trait
 from ..model.traits.tokens import token_traits
 from ..tables import State
-from .lists import Listed, any_alike, reason_in
-from .operation import ONGOING, Call, Chance, Choices, Examination, Reading, Reason, Result
+from .lists import Listed, only_at, reason_in
+from .operation import ONGOING, Chance, Choices, Examination, Reading, Reason, Result
+from .tokens import check_token_length, examine_token
 
 MAX_ACTIONS = 100
 ON_ONE_ITEM = "Transaction request cannot include multiple operations on one item"
@@ -32,7 +32,18 @@ class Transaction(Listed):
     limit = MAX_ACTIONS
     heading, meets_rivals, isolated = "transaction", True, True
     price_factor, itemises_units = 2, True
-    may_list_no_collections, may_repeat_collections = False, True
+    resumes = False  # it is on record that a cancelled request is evaluated afresh under its token
+
+    def examine(self, body: Object, state: State, objections: Objections) -> Examination:
+        exam = super().examine(body, state, objections)
+        objections.add(*check_token_length(body))
+        if not any(one.certain and one.stage <= Stage.VALUES for one in objections):
+            examine_token(exam, body.get(self.member), self.resumes)
+            self.check_failures(exam)
+        return exam
+
+    def check_failures(self, exam: Examination) -> None:
+        """Object to the failures of single actions that may also be reported in another form, or earlier."""
 
     def traits(self, exam: Examination) -> Iterable[Trait]:
         yield from super().traits(exam)
@@ -41,9 +52,9 @@ class Transaction(Listed):
         if sum(item_size(effect.before).bytes for effect in exam.effects if effect.before) > MB:
             yield LARGE_STORED_ITEMS
 
-    def may_resend(self, exam: Examination, has_changed: bool) -> bool:
-        cannot_commit = exam.read_only or self.must_be_refused(exam)
-        return cannot_commit or (exam.token is not None and not has_changed)
+    def may_resend(self, exam: Examination) -> bool:
+        """Without a token, one that may yet commit could be applied twice."""
+        return exam.token is not None or exam.read_only or self.must_be_refused(exam)
 
     def outcomes(self, exam: Examination) -> list[Choices]:
         """Before any item is read, what is wrong with an action may hide what else would have failed."""
@@ -59,13 +70,6 @@ class Transaction(Listed):
             else:
                 outcomes.append([*own] if position in settled else [None])
         return outcomes
-
-    def check_unsound_twins(self, call: Call, sound: Sequence[Action]) -> Iterator[Objection]:
-        """Two actions with one misfit key, or one key in a missing table, may be refused as duplicates too."""
-        positions = {action.position for action in sound}
-        unsound = [action for action in call.actions if action.position not in positions]
-        if any_alike(unsound):
-            yield Objection(self.duplicate_rule, ON_ONE_ITEM, Stage.DUPLICATES, certainty="unlikely")
 
     def reported_early(self, early: Sequence[Objection]) -> set[int] | None:
         """The positions that have a reason, if that is on record."""
@@ -88,8 +92,7 @@ class Transaction(Listed):
         return Has((), {"__type": Text(f"{CANCELLED}$"), _REASONS: InOrder([{"Code": code} for code in codes])})
 
     def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
-        patterns: list[Json] = [{"Item": pattern} if at == position else {} for at in range(entries)]
-        return {_REASONS if failed else "Responses": InOrder(patterns)}
+        return {_REASONS if failed else "Responses": only_at(position, entries, {"Item": pattern})}
 
     def read_responses(self, exam: Examination, document: Json, deviations: Deviations) -> Reading | None:
         """Understand the success of a transaction that reads."""
@@ -103,34 +106,26 @@ class Transaction(Listed):
         if answer.code != CANCELLED:
             return None
         listed, count = member(answer.document, _REASONS), exam.call.entries
-        reasons = (
-            [None if member(one, "Code") == "None" else reason_in(one) for one in listed] if is_array(listed) else []
-        )
+        entries: list[Json] = listed if is_array(listed) else []
+        reasons = [None if member(one, "Code") == "None" else reason_in(one) for one in entries]
         codes = [reason.code if reason else "None" for reason in reasons]
         failed = {"Code": Text("^(?!None$)"), "Message": Some("value"), "Item": Some("value"), "*": None}
         each: list[Json] = [AnyOf([failed, {"Code": "None", "*": None}])] * count
-        shape = {_REASONS: InOrder(each), "ConsumedCapacity": None, "ItemCollectionMetrics": None}
+        unasked = {"ConsumedCapacity": None, "ItemCollectionMetrics": None}
         deviations.check("transact.cancel-shape")
-        deviations.expect(Has((), shape), "transact.cancel-shape")
+        deviations.expect(Has((), {_REASONS: InOrder(each), **unasked}), "transact.cancel-shape")
         deviations.expect(Has(("error message",), Text(rf"^{_CANCELLED} \[.+\]$")), "transact.cancel-shape/wording")
         deviate = partial(deviations.note, "transact.cancel-shape")
         if len(reasons) != count or not any(reasons):
             summary = "A cancellation does not have one reason for each action, at least one of them a failure."
             deviate(Symptom.MALFORMED, summary, {_REASONS: ["a reason"] * count}, {_REASONS: listed})
             return []
-        extra = {
-            name: answer.document[name] for name in shape if name != _REASONS and answer.document.get(name) is not None
-        }
+        extra = {name: answer.document[name] for name in unasked if answer.document.get(name) is not None}
         plain = [_without_extras(one) for one in listed]
         if extra or plain != listed:
             expected, actual = (dict.fromkeys(extra), extra) if extra else ({_REASONS: plain}, {_REASONS: listed})
-            deviate(
-                Symptom.EXTRA_MEMBER,
-                "A cancellation has a member that AWS's lacks.",
-                expected,
-                actual,
-                severity="metadata",
-            )
+            summary = "A cancellation has a member that AWS's lacks."
+            deviate(Symptom.EXTRA_MEMBER, summary, expected, actual, severity="metadata")
         if answer.message != (message := _message(codes)):
             summary = "A cancellation's message does not list its codes as AWS's does."
             deviate(Symptom.WORDING, summary, message, answer.message, severity="wording")
@@ -138,9 +133,7 @@ class Transaction(Listed):
 
     def responses(self, exam: Examination, effects: Sequence[Effect]) -> list[Object]:
         items = {effect.action.position: self.images(effect)[0] for effect in effects}
-        return [
-            {} if items.get(position) is None else {"Item": items[position]} for position in range(exam.call.entries)
-        ]
+        return [{} if items.get(at) is None else {"Item": items[at]} for at in range(exam.call.entries)]
 
     def conflict(self, exam: Examination, chance: Chance) -> Refusal:
         if exam.token and chance.random() < 0.5:
@@ -158,9 +151,8 @@ class Transaction(Listed):
             failures = {at: choices[0] for at, choices in enumerate(self.outcomes(exam)) if choices[0]}
         reasons: list[Object] = [{"Code": "None"} for _ in range(exam.call.entries)]
         for position, failure in failures.items():
-            reasons[position] = {"Code": failure.reason, "Message": failure.message} | self.item_on_failure(
-                exam, failure
-            )
+            item = self.item_on_failure(exam, failure)
+            reasons[position] = {"Code": failure.reason, "Message": failure.message, **item}
         return cancellation(reasons)
 
 
@@ -178,11 +170,6 @@ def _without_extras(reason: Json) -> Json:
 
 def _message(codes: Sequence[str]) -> str:
     return f"{_CANCELLED} [{', '.join(codes)}]"
-
-
-def cancelling(objections: Objections, rules: Sequence[str]) -> None:
-    """Turn the objections under these rules into reasons of a cancellation."""
-    objections[:] = [replace(one, code=CANCELLED) if one.rule in rules else one for one in objections]
 
 
 def check_payload(sound: Sequence[Action], state: State, rule: str) -> Iterator[Objection]:

@@ -37,6 +37,7 @@ IN_A_BATCH = replace(
     outcomes=(
         *_OUTCOMES,
         ("write.effect get.items get.missing-item get.consistent-read", "batch-execute.responses"),
+        ("transact.cancel-shape", "batch-execute.responses"),
         ("write.all-or-nothing write.none-processed transact.all-reasons", "batch-execute.independent"),
         ("get.projection* get.names-*", "batch-execute.projection"),
         ("item.return-*", "batch-execute.returning"),

@@ -154,7 +154,7 @@ def handed_back(exam: Examination, reply: Reply) -> list[Action]:
     operation = exam.operation
     if exam.invalid or not operation.unprocessed or not member(reply.document, *operation.unprocessed):
         return []
-    reading = operation.read(exam, DIALECT.decode_reply(reply, exam), exam.state, Deviations(exam.api, str))
+    reading = operation.read(exam, DIALECT.decode_reply(reply, exam), Deviations(exam.api, str))
     claims = reading.claims if reading else ()
     return [action for claim in claims if claim.result is Result.SKIPPED for action in claim.actions]
 

@@ -30,9 +30,9 @@ class CountItems(Operation):
     def rename(self, body, bind):
         return rename_string(body, "TableName", self.shape, bind)
 
-    def read(self, exam, answer, state, deviations):
+    def read(self, exam, answer, deviations):
         name, found = exam.tables[0].name, answer.document["Count"]
-        places = [(name, one) for one in state[name].items]
+        places = [(name, one) for one in exam.state[name].items]
         wrong = Deviation("get.items", Symptom.MISCOUNTED, "The count is wrong.", len(places), found)
         if found > len(places):
             deviations.add(wrong)

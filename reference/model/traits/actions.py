@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
-from ...actions import Action, Check, Delete, Get, Put, ReadOptions, Update, by_table, perform, trees_of
+from ...actions import Action, Check, Delete, Get, Put, ReadOptions, Update, by_table, grouped, perform, trees_of
 from ...apis import KB, MAX_KEY_BYTES
 from ...documents import Path
 from ...expressions.projection import project
@@ -25,7 +25,8 @@ def action_traits(actions: Sequence[Action], state: State) -> Iterator[Trait]:
     for table, group in by_table(actions):
         stored = state[table.name].items
         yield from _of_table(table.definition)
-        for gets in _by_selection(group):
+        # In a batch, all keys of a table share their options.
+        for gets in grouped((one for one in group if isinstance(one, Get)), lambda get: id(get.options)):
             yield from _of_selection(gets[0].options, [stored[one.key] for one in gets if one.key in stored])
         for action in group:
             yield from _of_key(action)
@@ -35,15 +36,6 @@ def action_traits(actions: Sequence[Action], state: State) -> Iterator[Trait]:
 def key_traits(action: Action) -> Iterator[Trait]:
     """An odd key that misses its item makes any expression seem wrong, so it takes the blame first."""
     return (one._replace(kind=_FIRST[one.kind]) for one in _of_key(action) if one.kind in _FIRST)
-
-
-def _by_selection(actions: Sequence[Action]) -> list[list[Get]]:
-    """The reads, grouped by their ReadOptions. In a batch, all keys of a table share the same options."""
-    groups: dict[int, list[Get]] = {}
-    for action in actions:
-        if isinstance(action, Get):
-            groups.setdefault(id(action.options), []).append(action)
-    return list(groups.values())
 
 
 def _of_table(table: Table) -> Iterator[Trait]:

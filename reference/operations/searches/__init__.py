@@ -125,8 +125,8 @@ class Searching(Operation):
         is_resumed = search.start and previous_of(search, exam.state)
         return [*search_traits(search, exam.state[search.table.name]), *([RESUMED] if is_resumed else [])]
 
-    def read(self, exam: Examination, answer: Answer, state: State, deviations: Deviations) -> Reading | None:
-        search, reply = exam.call, answer.document
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
+        search, state, reply = exam.call, exam.state, answer.document
         assert isinstance(search, Search)
         contents = state[search.table.name]
         page = read_page(search, contents.items, reply)
