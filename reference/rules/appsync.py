@@ -1,17 +1,15 @@
 """What AppSync's batch resolver operations add to DynamoDB's rules."""
 
-from .rule import rule
-from .sources import DELETE_RESOLVER, PUT_RESOLVER, TUTORIAL, TYPE_SYSTEM, resolver, thread
+from .manuals import DELETE_RESOLVER, PUT_RESOLVER, TUTORIAL, TYPE_SYSTEM, resolver
+from .rule import refusal, rule
+from .sources import thread
 
 RULES = [
-    rule("appsync.operation", "behaviour",
-         "A document without a known operation is refused.",
-         appsync=DELETE_RESOLVER,
-         flaw="a document without a known operation"),
-    rule("appsync.version", "behaviour",
-         "Template version 2017-02-28 has no batch operations.",
-         appsync=resolver("mapping template changelog", "resolver-mapping-template-changelog"),
-         flaw="a template version that has no batch operations"),
+    refusal("appsync.operation", "a document without a known operation", appsync=DELETE_RESOLVER,
+            requirement="A document without a known operation is refused."),
+    refusal("appsync.version", "a template version that has no batch operations",
+            appsync=resolver("mapping template changelog", "resolver-mapping-template-changelog"),
+            requirement="Template version 2017-02-28 has no batch operations."),
     rule("appsync.scope", "behaviour",
          "The document names the tables, and may name several. The data source's own table is ignored.",
          appsync=TUTORIAL),

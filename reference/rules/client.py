@@ -1,7 +1,7 @@
 """What an application owes to DynamoDB. Only a watch judges these, since a run has no application."""
 
+from .manuals import guide
 from .rule import rule
-from .sources import guide
 
 _ERRORS = guide("Programming.Errors")
 

@@ -1,19 +1,8 @@
 """Consumed capacity and item collection metrics."""
 
-from .rule import rule
-from .sources import (
-    GET_2011,
-    ORDERING,
-    WRITE_2011,
-    WRITE_API,
-    aws,
-    dynalite,
-    dynoxide,
-    elsewhere,
-    guide,
-    parity,
-    scylla,
-)
+from .manuals import GET_2011, WRITE_2011, WRITE_API, guide
+from .rule import elsewhere, refusal, rule
+from .sources import ORDERING, aws, dynalite, dynoxide, parity, scylla
 
 RULES = [
     rule("capacity.shape", "metadata",
@@ -59,8 +48,6 @@ RULES = [
          "A read reports capacity when asked (always in API 2011-12-05), one entry a table, with the table's share "
          "only under INDEXES and never an index.",
          aws("batch_get_item_consumed_capacity_itemizes_per_table_and_charges_absent_keys"), GET_2011),
-    rule("get.capacity-enum", "behaviour",
-         "An unknown ReturnConsumedCapacity in a read is refused.",
-         ORDERING,
-         flaw="an unknown ReturnConsumedCapacity"),
+    refusal("get.capacity-enum", "an unknown ReturnConsumedCapacity", ORDERING,
+            requirement="An unknown ReturnConsumedCapacity in a read is refused."),
 ]  # fmt: skip

@@ -1,8 +1,8 @@
 """What a rule is made of."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from ..apis import Api
 
@@ -10,6 +10,7 @@ Severity = Literal["data", "behaviour", "metadata", "wording"]
 SEVERITIES: tuple[Severity, ...] = ("data", "behaviour", "metadata", "wording")  # the worst first
 Grade = Literal["observed", "observed on another operation", "documented", "inferred"]
 GRADES: tuple[Grade, ...] = ("observed", "observed on another operation", "documented", "inferred")  # strongest first
+_FIRST_RELEASE = "0.1.0"
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,16 @@ class Evidence:
     grade: Grade
     source: str
     url: str
+
+
+def elsewhere(evidence: Evidence) -> Evidence:
+    """The record is of another operation than the one that is judged."""
+    return replace(evidence, grade="observed on another operation")
+
+
+def inferred(evidence: Evidence) -> Evidence:
+    """The source lacks this input. The answer follows from what it says of others."""
+    return replace(evidence, grade="inferred")
 
 
 @dataclass(frozen=True)
@@ -57,7 +68,8 @@ def rule(
     v2012: Evidence | None = None,
     v2011: Evidence | None = None,
     appsync: Evidence | None = None,
-    since: str = "0.1.0",
+    *,
+    since: str = _FIRST_RELEASE,
     variants: Mapping[str, Evidence] | None = None,
     widened: str = "",
     flaw: str = "",
@@ -69,20 +81,14 @@ def rule(
     return Rule(id, severity, requirement, known, since, special, widened, flaw)
 
 
-def added(
-    id: str,
-    severity: Severity,
-    requirement: str,
-    evidence: Evidence,
-    variants: Mapping[str, Evidence] | None = None,
-    flaw: str = "",
-) -> Rule:
-    """A rule of API 2012-08-10 alone, which came with the expressions, transactions and statements."""
-    return rule(id, severity, requirement, evidence, since="0.3.0", variants=variants, flaw=flaw)
+def refusal(id: str, flaw: str, *evidence: Evidence, more: str = "", requirement: str = "", **others: Any) -> Rule:
+    """A rule that has a server refuse something. Unless its requirement is given, that says so and goes on with `more`.
+
+    The evidence and the other arguments are those of `rule`.
+    """
+    return rule(id, "behaviour", requirement or f"AWS refuses {flaw}. {more}".strip(), *evidence, flaw=flaw, **others)
 
 
-def refusal(
-    id: str, flaw: str, evidence: Evidence, more: str = "", variants: Mapping[str, Evidence] | None = None
-) -> Rule:
-    """A rule that requires a server to refuse something. `more` is the rest of its requirement."""
-    return added(id, "behaviour", f"AWS refuses {flaw}. {more}".strip(), evidence, variants, flaw)
+def added_in(release: str, rules: Iterable[Rule]) -> list[Rule]:
+    """For an area that came after the first release. A rule that names its own keeps it."""
+    return [replace(one, since=release) if one.since == _FIRST_RELEASE else one for one in rules]
