@@ -8,6 +8,7 @@ import inspect
 import re
 import textwrap
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
 from types import ModuleType
 from typing import cast
 
@@ -18,7 +19,7 @@ from ...reports.case import Case
 from ...reports.evidence import evidence_of
 from ...strategies import Names
 from ...strategies.recipes import condense
-from . import client, play, sequence, values
+from . import client, play, race, sequence, values
 from .checks import Variable, check_of, is_left_open, needs_the_model, race_of
 from .rehearsal import Rehearsal
 
@@ -43,7 +44,7 @@ _TEST = '''"""{about}
 def test_{name}():
     # "@a" stands for a table that the test creates, and "${{x*3}}" for "xxx".
 {data}
-    run(check, setup, {api!r}, names)
+    check.run(setup, {api!r}, names)
 
 
 # The rest is plumbing.
@@ -97,7 +98,7 @@ def export(case: Case) -> str:
     own = rehearsal.scenario.tables
     symbols = [one for one in [*own, *rehearsal.scenario.symbols] if one.partition(":")[2] not in own]
     names = {"names": {symbol: condense(rehearsal.names[symbol]) for symbol in symbols}}
-    imports, plumbing = _source_of(assertions, values, client, play, sequence)
+    imports, plumbing = _source_of(assertions, values, client, play, sequence, *([race] if case.mode == "race" else []))
     return _TEST.format(
         about=about(case, "only pytest", "pytest").replace("\\", "\\\\"),
         imports=imports,
@@ -153,6 +154,7 @@ def _arguments(data: Json) -> list[tuple[str, Json]]:
     return [("" if one.default is MISSING else f"{one.name}=", value) for one, value in given if value != one.default]
 
 
+@cache
 def _source_of(*modules: ModuleType) -> tuple[str, str]:
     """Their imports, but for those of one another, and their code."""
     imports: dict[str, set[str]] = {}

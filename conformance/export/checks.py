@@ -1,37 +1,31 @@
 """Which of the judge's assertions an exported test makes."""
 
-import gzip
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...reference.actions import Get, Put
-from ...reference.assertions import (
-    Answers,
-    AnyOf,
-    Assertion,
-    HandsBack,
-    Has,
-    Returns,
-    Steady,
-    Stores,
-    Succeeds,
-)
+from ...reference.actions import Get, Put, by_table
+from ...reference.assertions import Answers, AnyOf, Assertion, HandsBack, Has, Returns, Steady, Stores, Succeeds
 from ...reference.deviations import Symptom
 from ...reference.documents import Json, is_object, member
 from ...reference.items.typed import plain_item
-from ...reference.judge import steadiness
+from ...reference.judge import Verdict, steadiness
 from ...reference.judge.refusals import outcome_of
 from ...reference.model.traits import PARTIAL_ANSWER
 from ...reference.operations import Examination
 from ...reference.operations.searches import QUERY, SCAN, Search
 from ...reference.operations.tokens import TOKEN
-from ...reference.tables import Place
+from ...reference.tables import Place, State
 from ...reports.case import Case
 from ...strategies.recipes import expand
 from ...strategies.workloads import CLIENTS
 from ..cases import scenario_of
 from .play import Step
-from .rehearsal import Exchange, Rehearsal
-from .sequence import Check, Race
+from .race import Race
+from .rehearsal import Exchange, Rehearsal, plain_body
+from .sequence import Check
+
+# What the judge holds the form of a batch's reply to.
+_RULES_OF_FORM = ("write.response", "get.response", "wire.crc32")
 
 
 @dataclass(frozen=True)
@@ -50,18 +44,12 @@ def is_a_walk(case: Case) -> bool:
 
 
 def needs_the_model(case: Case) -> bool:
-    """Of a search, assertions decide only whether it is refused.
-
-    Of races, they decide only those of the batches on one table, and neither rates nor garbled replies.
-    """
+    """Of a search, assertions decide only whether it is refused. Of races, they decide only those of the batches."""
     if case.steps[-1].operation in (QUERY.name, SCAN.name):
         return is_a_walk(case) or (case.signature.context is None and not case.signature.symptom.is_fatal)
-    if case.mode != "race":
-        return case.mode == "sdk"
-    symptom, count = case.signature.symptom, len(case.steps)
-    may_be_a_rate = symptom is Symptom.REJECTED and steadiness.is_too_frequent(count, count)
-    is_of_batches = all(exam.operation.race_rule == "write.atomic" for exam in scenario_of(case).examine())
-    return not is_of_batches or len(case.tables) > 1 or may_be_a_rate or symptom is Symptom.GARBLED
+    if case.mode == "race":
+        return any(exam.operation.race_rule != "write.atomic" for exam in scenario_of(case).examine())
+    return case.mode == "sdk"
 
 
 def is_left_open(rehearsal: Rehearsal) -> bool:
@@ -85,7 +73,7 @@ def check_of(rehearsal: Rehearsal) -> Check:
         [*earlier, replace(last, expect=stated)],
         before or None,
         may_lag=any(_may_lag(one, exam) for one in stated),
-        may_refuse=bool(exam.objections) and not exam.invalid and rehearsal.symptom is not Symptom.REFUSED,
+        may_refuse=rehearsal.may_refuse and rehearsal.symptom is not Symptom.REFUSED,
         repeats=hands_back
         or rehearsal.case.signature.has(PARTIAL_ANSWER)
         or any(isinstance(one, Has) and one.when in ("unfinished", "throttled") for one in stated),
@@ -95,8 +83,7 @@ def check_of(rehearsal: Rehearsal) -> Check:
 def _step(rehearsal: Rehearsal, exchange: Exchange) -> Step:
     step, request, exam, raw = exchange.step, exchange.request, exchange.verdict.exam, None
     if step.distortion:
-        text = gzip.decompress(request.body) if "content-encoding" in request.headers else request.body
-        raw = {"text": text.decode(), "headers": dict(request.headers)}
+        raw = {"text": plain_body(request).decode(), "headers": dict(request.headers)}
         raw |= {"method": request.method, "signature": request.signature, "spelling": request.spelling}
     operation = rehearsal.scenario.dialect.operation(step.operation)
     body = operation.rename(step.body, rehearsal.names.__getitem__)
@@ -140,44 +127,67 @@ def _may_lag(assertion: Assertion, exam: Examination) -> bool:
 
 
 def race_of(rehearsal: Rehearsal) -> dict[str, Json]:
-    """The test's variables. A round ends before the next begins, so what a read may find is known beforehand."""
+    """The test's variables."""
+    exchanges, tables = rehearsal.exchanges, rehearsal.scenario.tables.values()
+    rounds = [exchanges[first : first + CLIENTS] for first in range(0, len(exchanges), CLIENTS)]
+    race = Race([], crowded=len(tables) > 1 and not any(table.has_history for table in tables))
     variables: dict[str, Json] = {}
+    stated: list[list[Assertion]]
+    if rehearsal.symptom is Symptom.GARBLED:
+        race.about, stated = "form", [_form_of(exchange.verdict) for exchange in exchanges]
+    elif rehearsal.symptom is Symptom.REJECTED:
+        race.about, stated = "errors", [[] for _ in exchanges]
+        race.most_errors = max(n for n in range(len(stated) + 1) if not steadiness.is_too_frequent(n, len(stated)))
+    else:
+        versions = _Versions(exchanges[0].verdict.before)
+        stated = [own for together in rounds for own in versions.during([one.verdict.exam for one in together])]
+        stated[-1] += versions.stored()
+        race.may_lag, variables = rehearsal.case.api == "2011-12-05", versions.items
+    each = iter(stated)
+    for together in rounds:
+        race.rounds.append([replace(_step(rehearsal, one), expect=[Succeeds(), *next(each)]) for one in together])
+    return variables | {"check": race}
 
-    def version(item: Json) -> Variable | None:
-        if item:
-            variables[name := f"item_{len(variables)}"] = item
-            return Variable(name)
-        return None
 
-    def as_read(one: Variable | None) -> Json:
-        return plain_item(variables[one.name]) if one else None
+def _form_of(verdict: Verdict) -> list[Assertion]:
+    return [one for rule in _RULES_OF_FORM for one in verdict.deviations.assertions_for(rule, Symptom.MALFORMED)]
 
-    [(table, start)] = rehearsal.exchanges[0].verdict.before.items()
-    places = [action.place for exchange in rehearsal.exchanges for action in exchange.verdict.exam.actions]
-    places += [(table, key) for key in start.items]
-    latest = {place: [version(start.items.get(place[1]))] for place in dict.fromkeys(places)}
-    ever = {place: [None, *versions] for place, versions in latest.items()}
-    rounds: list[list[Step]] = []
-    for first in range(0, len(rehearsal.exchanges), CLIENTS):
-        exchanges, written = rehearsal.exchanges[first : first + CLIENTS], dict[Place, list[Variable | None]]()
-        for action in (action for exchange in exchanges for action in exchange.verdict.exam.actions):
-            if not isinstance(action, Get):
-                new = version(action.canonical if isinstance(action, Put) else None)
-                written.setdefault(action.place, []).append(new)
-                latest[action.place].append(new)
-                ever[action.place].append(new)
-        rounds.append([])
-        for exchange in exchanges:
-            exam, expect = exchange.verdict.exam, list[Assertion]([Succeeds()])
-            if gets := [action for action in exam.actions if isinstance(action, Get)]:
-                choices = [list((latest if get.options.consistent else ever)[get.place]) for get in gets]
-                path = exam.operation.items_at(gets[0].table)
-                if exam.api == "appsync":
-                    expect.append(Answers(path, [list(map(as_read, versions)) for versions in choices]))
-                else:
-                    expect.append(Returns(path, list(map(AnyOf, choices))))
-            rounds[-1].append(replace(_step(rehearsal, exchange), expect=expect))
-        latest |= written
-    last = rounds[-1][-1]
-    rounds[-1][-1] = replace(last, expect=[*last.expect, Stores((), table, list(map(AnyOf, latest.values())))])
-    return variables | {"check": Race(rounds, may_lag=rehearsal.case.api == "2011-12-05")}
+
+class _Versions:
+    """A round ends before the next begins, so the versions of an item that a read may find are known beforehand."""
+
+    def __init__(self, start: State) -> None:
+        self.items: dict[str, Json] = {}  # by the name of its variable
+        self._tables = list(start)
+        given = {(name, key): item for name, contents in start.items() for key, item in contents.items.items()}
+        self._latest = {place: [self._named(item)] for place, item in given.items()}
+        self._ever = {place: [None, *versions] for place, versions in self._latest.items()}
+
+    def during(self, exams: list[Examination]) -> list[list[Assertion]]:
+        """What each request of the next round must return."""
+        written: dict[Place, list[Variable | None]] = {}
+        for action in (action for exam in exams for action in exam.actions if not isinstance(action, Get)):
+            new = self._named(action.canonical) if isinstance(action, Put) else None
+            written.setdefault(action.place, []).append(new)
+            self._latest.setdefault(action.place, [None]).append(new)
+            self._ever.setdefault(action.place, [None]).append(new)
+        stated = [list(self._returns(exam)) for exam in exams]
+        self._latest |= written
+        return stated
+
+    def stored(self) -> Iterator[Assertion]:
+        for table in self._tables:
+            yield Stores((), table, [AnyOf(versions) for (name, _), versions in self._latest.items() if name == table])
+
+    def _named(self, item: Json) -> Variable:
+        self.items[name := f"item_{len(self.items)}"] = item
+        return Variable(name)
+
+    def _returns(self, exam: Examination) -> Iterator[Assertion]:
+        for table, gets in by_table(action for action in exam.actions if isinstance(action, Get)):
+            choices = [(self._latest if get.options.consistent else self._ever).get(get.place, [None]) for get in gets]
+            path = exam.operation.items_at(table)
+            if exam.api == "appsync":
+                yield Answers(path, [[one and plain_item(self.items[one.name]) for one in own] for own in choices])
+            else:
+                yield Returns(path, [AnyOf(list(own)) for own in choices])

@@ -9,12 +9,15 @@ import re
 import time
 import uuid
 from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 from .values import expand, find, is_map
+
+Setup = tuple[str, str, Any]  # an operation, a table and the other members. Without a table, any reply will do
 
 # It is as long as the run's name that replaces it, on which a padded body's size depends.
 RUN = "RUNRUNRUN-RUNRUNRUN"
@@ -157,21 +160,28 @@ class Client:
         return [item for page in pages for item in page["Items"]]
 
     @contextmanager
-    def tables(self, setup: list[tuple[str, str, Any]]) -> Generator[None]:
-        """A request of the setup is an operation, a table and the other members. Without a table, any reply will do."""
+    def tables(self, setup: list[Setup], at_once: bool = False) -> Generator[None]:
         try:
-            for operation, symbol, members in setup:
-                if not symbol:
-                    self.dynamodb(operation, self.bound(members))
-                    continue
-                self.made.add(symbol)
-                self.call(operation, symbol, **expand(members))
-                if operation.endswith("Table"):
-                    self.settle(symbol, gone=operation == "DeleteTable")
+            if at_once:
+                parts = [[one for one in setup if one[1] == table] for table in {table for _, table, _ in setup}]
+                with ThreadPoolExecutor(len(parts)) as clients:
+                    list(clients.map(self.arrange, parts))
+            else:
+                self.arrange(setup)
             yield
         finally:
             for symbol in self.made:
                 self.call("DeleteTable", symbol)
+
+    def arrange(self, setup: list[Setup]) -> None:
+        for operation, symbol, members in setup:
+            if not symbol:
+                self.dynamodb(operation, self.bound(members))
+                continue
+            self.made.add(symbol)
+            self.call(operation, symbol, **expand(members))
+            if operation.endswith("Table"):
+                self.settle(symbol, gone=operation == "DeleteTable")
 
     def settle(self, symbol: str, gone: bool) -> None:
         for _ in range(600):

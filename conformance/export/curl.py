@@ -4,7 +4,6 @@ The script judges a reply's outcome: a line with its status, its error code, and
 Whatever else a finding is about, it prints beside what the bundled server makes of the same requests.
 """
 
-import gzip
 import re
 import shlex
 from collections.abc import Iterator
@@ -22,7 +21,7 @@ from ...strategies.distortions import DISTORTIONS
 from . import about
 from .checks import is_a_walk
 from .client import DENIED, HELD_OFF, RUN, SIGNATURES, SIGNED
-from .rehearsal import Rehearsal
+from .rehearsal import Rehearsal, plain_body
 
 _VARIABLES = {RUN: "RUN", RUN.replace("-", "_"): "BARE_RUN", ARN_PREFIX: "ARN"}
 _VARIABLE = re.compile(f"({'|'.join(map(re.escape, _VARIABLES))})")
@@ -129,9 +128,8 @@ def _showing(rehearsal: Rehearsal, title: str, request: Request, expected: Reply
 
 
 def _sending(rehearsal: Rehearsal, request: Request) -> str:
-    is_zipped = "content-encoding" in request.headers
-    body = f"printf %s {_word(gzip.decompress(request.body) if is_zipped else request.body)}"
-    if is_zipped:
+    body = f"printf %s {_word(plain_body(request))}"
+    if "content-encoding" in request.headers:
         body += " | gzip"
     if rehearsal.case.api == "appsync" and not request.operation:
         key = '--header "x-api-key: ${APPSYNC_API_KEY:-da2-dummy}"'
@@ -165,8 +163,7 @@ def _right_outcomes(rehearsal: Rehearsal) -> str:
     """A regular expression for the last reply's outcome. It is empty if that does not decide the finding."""
     case, symptom, reply, exam = rehearsal.case, rehearsal.symptom, rehearsal.last.reply, rehearsal.last.verdict.exam
     is_decided = symptom.is_fatal or symptom in (Symptom.ACCEPTED, Symptom.WRONG_CODE)
-    may_refuse = exam.objections and not exam.invalid
-    if not is_decided or may_refuse or case.api == "appsync" or not case.signature.operation:
+    if not is_decided or rehearsal.may_refuse or case.api == "appsync" or not case.signature.operation:
         return ""
     outcome = outcome_of(exam, symptom)
     errors = outcome.errors if isinstance(outcome, Refused) else [(reply.status, reply.code)]

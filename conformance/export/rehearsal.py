@@ -4,6 +4,7 @@ The judge states its assertions whether or not they hold. So they are taken from
 not store them.
 """
 
+import gzip
 from dataclasses import dataclass
 
 from ...reference.apis import table_api
@@ -20,10 +21,15 @@ from ...strategies import Names, Step
 from ...strategies.names import own_name
 from ...strategies.recipes import expand
 from ..cases import scenario_of
-from .client import RUN
-from .setup import Setup, setup_of
+from .client import RUN, Setup
+from .setup import setup_of
 
 PREFIX = f"dynacheck-{RUN}"  # like a run's, so that `dynacheck cleanup` finds what a killed export leaves
+
+
+def plain_body(request: Request) -> bytes:
+    """An export compresses it again, once it has put in its own names."""
+    return gzip.decompress(request.body) if "content-encoding" in request.headers else request.body
 
 
 class _Names(Names):
@@ -60,6 +66,12 @@ class Rehearsal:
         symptom = self.case.signature.symptom
         is_aftermath = self.last.verdict.exam.invalid and symptom in (Symptom.COLLATERAL, Symptom.NOT_APPLIED)
         return Symptom.ACCEPTED if is_aftermath else symptom
+
+    @property
+    def may_refuse(self) -> bool:
+        """Whether the records leave it open if the last request is valid."""
+        exam = self.last.verdict.exam
+        return bool(exam.objections) and not exam.invalid
 
     def request_of(self, setup: Setup) -> Request:
         operation, table, members = setup

@@ -5,10 +5,9 @@ import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from ...reference.assertions import (
@@ -26,11 +25,13 @@ from ...reference.assertions import (
     Stores,
     Succeeds,
 )
-from .client import Client, Reply
+from .client import Client, Reply, Setup
 from .play import Step, finish, insist, left_by, send, work_in
 from .values import canonical, expand, find, is_list, is_map, matches
 
+ATTEMPTS = 10  # each on new tables
 LAG_SECONDS = 5  # how long an eventually consistent read may be behind
+MUST_SUCCEED = "the request must succeed"
 NUMBERS = r'"NS?": (\[[^]]*]|"[^"]*")'
 Problems = Iterator[tuple[str, object]]  # what is wrong, and what was found
 
@@ -46,9 +47,10 @@ class Trial:
     def replies(self) -> list[Reply]:
         return finish(self.client, self.step, self.tries[-1])
 
-    def require(self, may_lag: bool) -> None:
+    def require(self, may_lag: bool, excused: Collection[str] = ()) -> None:
         """With `may_lag`, only what is wrong at every look counts."""
-        lasting, deadline = self.problems(), time.monotonic() + LAG_SECONDS
+        lasting = {problem: found for problem, found in self.problems().items() if problem not in excused}
+        deadline = time.monotonic() + LAG_SECONDS
         while lasting and may_lag and time.monotonic() < deadline:
             time.sleep(0.05)
             again = (replace(self, tries=insist(self.client, self.step)) if self.step.reads else self).problems()
@@ -65,7 +67,7 @@ class Trial:
         left, found = left_by(client, self.step, reply), at(reply, path)
         match assertion:
             case Succeeds() if reply.status != 200 or (reply.code and not left):
-                yield "the request must succeed", reply
+                yield MUST_SUCCEED, reply
             case Refused(_, errors, wordings):
                 fitting = (reply.status == status and code in ("", reply.code) for status, code in errors)
                 too_large = (413, "") in errors and (reply.status == 0 or 400 <= reply.status < 500)
@@ -103,7 +105,7 @@ class Trial:
                     if not re.fullmatch(r"0|-?(0(?=\.)|[1-9]\d*)(\.\d*[1-9])?", number):
                         yield "a number must be a plain decimal", number
             case Checksummed() if found != str(zlib.crc32(reply.raw)):
-                yield "the checksum must be that of the body", found
+                yield "the checksum must be that of the body" if found else "there must be a checksum", found
             case Steady():
                 failed = [not 0 < send(client, self.step).status < 500 for _ in range(1000)]
                 if all(failed[-10:]) or sum(failed) > 138:  # four standard deviations over one in ten
@@ -172,6 +174,13 @@ class Check:
     may_refuse: bool = False  # whether the request is valid is not on record
     repeats: bool = False  # it is about what a server does only now and then
 
+    def run(self, setup: list[Setup], api: str, names: dict[str, str]) -> None:
+        for attempt in range(ATTEMPTS):
+            client = Client(api, names)
+            with client.tables(setup):
+                if self.play(client, last_chance=attempt == ATTEMPTS - 1):
+                    return
+
     def play(self, client: Client, last_chance: bool) -> bool:
         """False if it should be played again, on new tables."""
         *earlier, step = self.steps
@@ -190,31 +199,3 @@ class Check:
         Trial(client, step, tries, self.before).require(self.may_lag)
         waits = any(isinstance(one, Has) and one.when == "finished" for one in step.expect)
         return not (self.repeats or (waits and left_by(client, step, reply)))
-
-
-@dataclass
-class Race:
-    """The steps of a round are sent at the same time."""
-
-    rounds: list[list[Step]]
-    may_lag: bool = False
-
-    def play(self, client: Client, last_chance: bool) -> bool:
-        with ThreadPoolExecutor(len(self.rounds[0])) as clients:
-            for steps in self.rounds:
-                tries = list(clients.map(partial(insist, client), steps))
-                trials = [Trial(client, step, own) for step, own in zip(steps, tries, strict=True)]
-                heard = [(trial.step, reply) for trial in trials for reply in trial.tries + trial.replies]
-                for trial in trials:
-                    trial.require(self.may_lag)
-                if any(is_unsure(step, reply) for step, reply in heard):
-                    break  # that write may yet happen, at any time
-        return False
-
-
-def run(check: Check | Race, setup: list[tuple[str, str, Any]], api: str, names: dict[str, str]) -> None:
-    for attempt in range(10):
-        client = Client(api, names)
-        with client.tables(setup):
-            if check.play(client, last_chance=attempt == 9):
-                return

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...reference.documents import Object, load
+from ...reference.documents import load
 from ...reference.http import Request
 from ...strategies import Scenario
 from ...strategies.history import former_items, former_use, harmless_requests, passing_item, predecessor_of
 from ..runner.client import addition_of, definition_of
-
-Setup = tuple[str, str, Object]  # an operation, its table, and the other members
+from .client import Setup
 
 
 def setup_of(scenario: Scenario, symbol: str, name: str) -> Iterator[Setup]:

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -324,10 +325,46 @@ def test_a_race_of_batches_needs_only_pytest(name, api, defect, monkeypatch):
     assert_needs_only_pytest_and_finds(race(name, Symptom.LOST_WRITE, api, turns=2), defect(), monkeypatch)
 
 
-def test_a_race_beside_other_clients_tables_is_exported_as_a_replay(monkeypatch):
-    run(source := race("own_tables", Symptom.LOST_WRITE), Service(), monkeypatch)
-    with pytest.raises(AssertionError, match="1 failing"):
-        run(source, Service(fault=fault("loses-writes-beside-new-tables")), monkeypatch, is_broken=True)
+@pytest.mark.parametrize("name", ["loses-writes-beside-new-tables", "numbers-new-tables-without-lock"])
+def test_so_does_a_race_on_several_tables(name, monkeypatch):
+    assert_needs_only_pytest_and_finds(race("own_tables", Symptom.LOST_WRITE, turns=2), fault(name), monkeypatch)
+
+
+def spoiling_overlaps(spoil):
+    """It spoils the reply to each batch that meets another. No reply has a checksum, which is another finding."""
+    under_way = []
+
+    def tamper(request, proceed):
+        under_way.append(request)
+        time.sleep(0.002)
+        reply, has_company = proceed(request), len(under_way) > 1
+        under_way.pop()
+        return spoil(reply) if has_company and request.operation.startswith("Batch") else replace(reply, headers={})
+
+    return Tampering(tamper)
+
+
+def test_so_does_a_race_that_garbles_replies(monkeypatch):
+    source = race("batches", Symptom.GARBLED, turns=2)
+    assert_needs_only_pytest_and_finds(source, spoiling_overlaps(lambda _: json_reply(200, [])), monkeypatch)
+    run(source, Service(fault=spoiling_overlaps(lambda reply: reply)), monkeypatch)
+    with pytest.raises(AssertionError, match="checksum"):
+        swapping = spoiling_overlaps(lambda reply: replace(reply, headers={"x-amz-crc32": "1"}))
+        run(source, Service(fault=swapping), monkeypatch)
+
+
+def test_so_does_a_race_with_too_many_server_errors(monkeypatch):
+    source, tried = race("own_tables", Symptom.REJECTED, turns=16), set()
+
+    def failing_at_first(request, proceed):
+        if request.operation == "BatchWriteItem" and request.body not in tried:
+            tried.add(request.body)
+            return error("InternalServerError", status=500)
+        return proceed(request)
+
+    run(source, Service(Chaos(errors=0.01)), monkeypatch)
+    with pytest.raises(AssertionError, match="128 steps got a server error"):
+        run(source, Service(fault=Tampering(failing_at_first)), monkeypatch)
 
 
 def test_a_race_of_transactions_is_exported_as_a_replay(pytester, monkeypatch):
