@@ -88,13 +88,13 @@ def _send_again(run: Run, api: Api, failures: Probes, lookup: Lookup) -> Answers
 
 
 def _of_the_other_requests(run: Run, failures: Probes, answers: Answers, recorded: Probes) -> Result:
-    """A request may also fail for another defect. A failure that nobody has seen before counts if it is grave."""
+    """A request may also fail for another defect. So a failure that nobody has seen counts only if it is bad."""
     probes = set(map(probe_of, failures))
     failing = {
         probe: sighting
         for probe in sorted(probes & answers.keys())
         for name, sighting in answers[probe].items()
-        if name in failures or (name not in recorded and _is_grave(sighting))
+        if name in failures or (name not in recorded and _is_wrong_data_or_fatal(sighting))
     }
     those = f"of the {count(len(probes), 'request')} that failed for it"
     if failing:
@@ -105,7 +105,7 @@ def _of_the_other_requests(run: Run, failures: Probes, answers: Answers, recorde
     return Result("passes")
 
 
-def _is_grave(sighting: Sighting) -> bool:
+def _is_wrong_data_or_fatal(sighting: Sighting) -> bool:
     return sighting.deviation.weight == "data" or sighting.deviation.symptom.is_fatal
 
 

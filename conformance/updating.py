@@ -13,7 +13,7 @@ from ..reference.operations import OPERATIONS
 from ..reports.document import BaselineChange, Report
 from ..reports.files import BadInput, resolved
 from ..reports.finding import Finding
-from ..reports.probes import Probes, exploration_of, job_of, probe_of, united, within
+from ..reports.probes import NO_PROBES, Probes, exploration_of, job_of, probe_of, united, within
 from ..reports.text import count
 from .baseline import Baseline, Known, load_baseline
 from .baseline.files import locked, write_baseline
@@ -54,14 +54,18 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
         new = _with_findings(old, report, taken, ({entry.id for entry in gone} - reported) & old.known.keys())
         new.operations = _operations(old, report, is_accepted)
         if is_accepted:
-            new = _with_requests(new, old, report)
+            for api in report.played:
+                _record_requests(new, old, report, api)
+            if any(exploration_of(job_of(probe)) for probes in report.played.values() for probe in probes):
+                new.hypothesis = report.hypothesis
+            if _renews_all(old, report):
+                new.version = report.version
         if report.verdict != "incomplete" or new.known != old.known:
             write_baseline(new, path)
     accepted = {one.id: _as_known(one, new.known[one.id]) for one in taken}
-    changes = [_change("refused", one.id, one.defect, f"{one.severity}: {one.summary}") for one in refused]
     update = {
         "findings": [accepted.get(finding.id, finding) for finding in report.findings],
-        "baseline_changes": [*changes, *_changes(old, new, report)],
+        "baseline_changes": list(_changes(old, new, report, refused)),
         "unrecorded": {} if is_accepted else report.unrecorded,
         "fixed": report.fixed if refused else [],
         "outdated": [] if is_accepted else report.outdated,
@@ -83,6 +87,23 @@ def _is_whole(report: Report) -> bool:
     return not (scope.operations or scope.rules or scope.shard or scope.phase)
 
 
+def _renews_all(old: Baseline, report: Report) -> bool:
+    """Whether the run sent every job that the baseline records. Until one does, the baseline keeps its version.
+
+    That tells later runs which rules are new to it, and that its explorations may have been drawn otherwise.
+    """
+    left = _jobs_in(old.asked) - _jobs_in(united(report.played, report.cut_off, report.unsupported))
+    if _is_whole(report):  # a job of the sweep that it did not send is gone
+        return not any(api not in report.scope.apis or isinstance(job, int) for api, job in left)
+    return not left and bool(old.asked or not old.exists)
+
+
+def _jobs_in(record: dict[Api, Probes]) -> set[tuple[Api, str | int]]:
+    """An exploration goes by its number, whatever its seed."""
+    jobs: set[tuple[Api, str]] = {(api, job_of(probe)) for api, probes in record.items() for probe in probes}
+    return {(api, drawn[0] if (drawn := exploration_of(job)) else job) for api, job in jobs}
+
+
 def _is_final(finding: Finding, old: Baseline, report: Report) -> bool:
     """What an interrupted run could not reduce may not have its final id."""
     return report.verdict != "incomplete" or finding.minimal or finding.id in old.known
@@ -102,7 +123,7 @@ def _with_findings(old: Baseline, report: Report, taken: list[Finding], gone: se
         entry = _entry_for(finding, known.get(finding.id), finding.id in outdated)
         failures = frozenset(failure for failure in finding.failures if (finding.api, failure) not in owned)
         if entry.intermittent and finding.known:  # its failures differ from run to run
-            failures -= within(failures, old.asked.get(finding.api, frozenset()))
+            failures -= within(failures, old.asked.get(finding.api, NO_PROBES))
         known[finding.id] = entry.model_copy(
             update={
                 "failures": entry.failures | failures,
@@ -112,10 +133,11 @@ def _with_findings(old: Baseline, report: Report, taken: list[Finding], gone: se
         )
     # Those requests of a dropped entry that this run did not send may still fail.
     unsent: list[dict[Api, Probes]] = [
-        {entry.case.api: entry.failures - within(entry.failures, report.played.get(entry.case.api, frozenset()))}
+        {entry.case.api: entry.failures - within(entry.failures, report.played.get(entry.case.api, NO_PROBES))}
         for entry in map(old.known.__getitem__, gone)
     ]
-    new = old.model_copy(update={"known": known, "tolerated": united(old.tolerated, *unsent)})
+    new = old.model_copy(update={"known": known, "asked": dict(old.asked), "gaps": dict(old.gaps)})
+    new.tolerated = united(old.tolerated, *unsent)
     new.titles = old.titles | _titles(new, report)
     return new
 
@@ -161,29 +183,20 @@ def _operations(old: Baseline, report: Report, is_accepted: bool) -> dict[Api, l
     return had
 
 
-def _with_requests(new: Baseline, old: Baseline, report: Report) -> Baseline:
+def _record_requests(new: Baseline, old: Baseline, report: Report, api: Api) -> None:
     """Each request that the run judged gets the record of how it fared."""
-    asked, gaps, tolerated, known = dict(new.asked), dict(new.gaps), dict(new.tolerated), dict(new.known)
-    for api, played in report.played.items():
-        none = frozenset[str]()
-        sent = played | report.cut_off.get(api, none)
-        earlier = old.asked.get(api, none)
-        obsolete = none if old.version == report.version else _drawn_otherwise(earlier, sent, report)
-        asked[api] = ((earlier - obsolete) | sent) - report.unsupported.get(api, none)
-        seen = report.tolerated.get(api, none).union(*(one.failures for one in report.findings if one.api == api))
-        for id, entry in known.items():
-            if entry.case.api == api:
-                passing = none if entry.intermittent else within(entry.failures, played) - seen
-                known[id] = entry.model_copy(update={"failures": within(entry.failures - passing, asked[api])})
-        owned = none.union(*(entry.failures for entry in known.values() if entry.case.api == api))
-        tolerated[api] = _renewed(tolerated.get(api, none), played, report.tolerated.get(api, none)) - owned
-        gaps[api] = _renewed(gaps.get(api, none), played, report.gaps.get(api, none))
-    explored = any(exploration_of(job_of(probe)) for probes in report.played.values() for probe in probes)
-    hypothesis = report.hypothesis if explored else old.hypothesis
-    new.version = report.version
-    return new.model_copy(
-        update={"asked": asked, "gaps": gaps, "tolerated": tolerated, "known": known, "hypothesis": hypothesis}
-    )
+    played, tolerated = report.played[api], report.tolerated.get(api, NO_PROBES)
+    sent, earlier = played | report.cut_off.get(api, NO_PROBES), old.asked.get(api, NO_PROBES)
+    obsolete = NO_PROBES if old.version == report.version else _drawn_otherwise(earlier, sent, report)
+    asked = ((earlier - obsolete) | sent) - report.unsupported.get(api, NO_PROBES)
+    seen = tolerated.union(*(one.failures for one in report.findings if one.api == api))
+    for id, entry in new.known.items():
+        if entry.case.api == api:
+            passing = NO_PROBES if entry.intermittent else within(entry.failures, played) - seen
+            new.known[id] = entry.model_copy(update={"failures": within(entry.failures - passing, asked)})
+    new.asked[api] = asked
+    new.tolerated[api] = _renewed(new.tolerated.get(api, NO_PROBES), played, tolerated).difference(new.owners(api))
+    new.gaps[api] = _renewed(new.gaps.get(api, NO_PROBES), played, report.gaps.get(api, NO_PROBES))
 
 
 def _renewed(names: Probes, played: Probes, now: Probes) -> Probes:
@@ -196,21 +209,19 @@ def _drawn_otherwise(earlier: Probes, sent: Probes, report: Report) -> Probes:
     return frozenset(probe for probe in earlier - sent if job_of(probe) in jobs)
 
 
-def _change(kind: str, id: str, defect: str, detail: str) -> BaselineChange:
-    return BaselineChange.model_validate({"kind": kind, "id": id, "defect": defect, "detail": detail})
-
-
-def _changes(old: Baseline, new: Baseline, report: Report) -> Iterator[BaselineChange]:
+def _changes(old: Baseline, new: Baseline, report: Report, refused: list[Finding]) -> Iterator[BaselineChange]:
+    for one in refused:
+        yield BaselineChange(kind="refused", id=one.id, defect=one.defect, detail=f"{one.severity}: {one.summary}")
     fixed = {entry.id for entry in report.fixed}
     for id in sorted(old.known.keys() | new.known.keys()):
         before, after = old.known.get(id), new.known.get(id)
         if after and not before:
-            yield _change("added", id, after.defect, f"{after.severity}: {after.summary}")
+            yield BaselineChange(kind="added", id=id, defect=after.defect, detail=f"{after.severity}: {after.summary}")
         elif before and not after:
             why = "its case passes" if id in fixed else "its case now fails in another way, or is no longer judged"
-            yield _change("dropped", id, before.defect, why)
-        elif before and after and (differences := list(_differences(before, after, id in old.disputed))):
-            yield _change("changed", id, after.defect, ", ".join(differences))
+            yield BaselineChange(kind="dropped", id=id, defect=before.defect, detail=why)
+        elif before and after and (differences := ", ".join(_differences(before, after, id in old.disputed))):
+            yield BaselineChange(kind="changed", id=id, defect=after.defect, detail=differences)
 
 
 def _differences(before: Known, after: Known, is_disputed: bool) -> Iterator[str]:

@@ -38,6 +38,7 @@ Probes = Annotated[
     PlainSerializer(by_job),
     WithJsonSchema({"type": "object", "additionalProperties": {"type": "string"}}),
 ]
+NO_PROBES: Probes = frozenset()
 
 
 def job_of(name: str) -> str:

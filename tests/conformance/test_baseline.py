@@ -111,6 +111,16 @@ def test_a_finding_under_a_younger_rule_is_labelled():
     assert [finding.id for finding in check("drops-repeats-in-lists").findings if finding.new_rule] == [REPEATS]
 
 
+def test_only_an_update_that_renews_the_whole_record_advances_its_version():
+    edit(f'version = "{VERSION}"', 'version = "0.0.9"')
+    check(update=True, rule="write.put-replaces")
+    report = check("drops-repeats-in-lists", rule=["value.round-trip", "write.effect"])
+    assert [finding.id for finding in report.findings if finding.new_rule] == [REPEATS]
+    assert "the baseline is of dynacheck 0.0.9" in report.unrecorded
+    check(update=True, rule=["value.round-trip", "write.put-replaces"])
+    assert load_baseline(FILE).version == VERSION
+
+
 def test_the_command_says_to_update():
     with Server() as server:
         done = dynacheck("run", server.url, *QUICK, "--rule", "value.round-trip", "--baseline", FILE)
