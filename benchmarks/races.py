@@ -17,8 +17,8 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.apis import Limits
 from dynacheck.reference.server import Service
+from dynacheck.strategies.sweep import races
 from dynacheck.strategies.sweep.common import SweepScope
-from dynacheck.strategies.sweep.races import races
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from planted import FAULTS

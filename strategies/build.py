@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from string import ascii_lowercase
 
-from ..reference.apis import Api, Era
+from ..reference.apis import Api, Era, Mode
 from ..reference.dialects import dialect_of
-from ..reference.documents import Json
+from ..reference.documents import Json, is_array
 from ..reference.items.sizes import item_size
 from ..reference.items.values import Item, Value
 from ..reference.operations import Call
@@ -15,19 +16,36 @@ from .recipes import binary_of, condense, expand, text_of
 from .scenario import Scenario, Step
 from .tables import HASH
 
-SYMBOLS: tuple[str, ...] = ("@a", "@b", "@c")
+SYMBOLS = [f"@{letter}" for letter in ascii_lowercase]
 PADDING = "f"  # the attribute that brings an item to a size
 
 
-def scenario(*steps: Step, on: Table | tuple[Table, ...] = HASH, given: list[Item] | None = None) -> Scenario:
+def scenario(
+    *steps: Step, on: Table | tuple[Table, ...] = HASH, given: list[Item] | None = None, mode: Mode = "sequence"
+) -> Scenario:
     """`given` is what the first table holds."""
     tables = dict(zip(SYMBOLS, on if isinstance(on, tuple) else (on,), strict=False))
-    return Scenario("2012-08-10", tables, steps, {"@a": given} if given else {})
+    return Scenario("2012-08-10", tables, steps, {"@a": given} if given else {}, mode)
+
+
+def on_two(*steps: Step, **given: list[Item]) -> Scenario:
+    """A scenario on two plain tables. `a` and `b` are what they hold."""
+    held = {f"@{letter}": items for letter, items in given.items() if items}
+    return replace(scenario(*steps, on=(HASH, HASH)), given=held)
 
 
 def step_of(call: Call) -> Step:
     """Its tables are symbols."""
     return Step(call.operation.name, condense(call.operation.encode(call)))
+
+
+def typed(plain: Json) -> Value:
+    """A string, a number, a boolean, None or a list of them. Anything else is a value already."""
+    if is_array(plain):
+        return {"L": list(map(typed, plain))}
+    if isinstance(plain, bool) or plain is None:
+        return {"NULL": True} if plain is None else {"BOOL": plain}
+    return {"S": plain} if isinstance(plain, str) else {"N": str(plain)} if isinstance(plain, int | float) else plain
 
 
 def nest(leaf: Json, kinds: str) -> Value:
@@ -37,9 +55,13 @@ def nest(leaf: Json, kinds: str) -> Value:
     return leaf
 
 
+def without(item: Item, *names: str) -> Item:
+    return {name: value for name, value in item.items() if name not in names}
+
+
 def filled(item: Item, size: int, character: str | None = "x") -> Item:
     """The item with an attribute that brings it to exactly `size` bytes. Without a character, that is a binary."""
-    rest = {name: value for name, value in item.items() if name != PADDING}
+    rest = without(item, PADDING)
     missing = max(size - item_size(expand(rest)).bytes - 1, 1)
     return rest | {PADDING: {"S": text_of(missing, character)} if character else {"B": binary_of(missing)}}
 

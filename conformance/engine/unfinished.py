@@ -11,7 +11,7 @@ from ...reference.model.traits import LAGGING
 from ...reports.signature import Signature
 from ...strategies import Scenario
 from ...strategies.operations.batches import storing, unfolded
-from ...strategies.operations.singles import sent_singly
+from ...strategies.operations.singles import resent, singly
 from ..runner import Outcome
 from ..runner.outcome import Inconclusive, NotArranged
 
@@ -43,7 +43,7 @@ class Unfinished:
         if isinstance(outcome.obstacle, Inconclusive):
             self._in_vain[obstacle] += replayed
             if isinstance(outcome.obstacle, NotArranged) and scenario.mode == "sequence":
-                self._follow_up(sent_singly(storing(scenario)))
+                self._follow_up(resent(storing(scenario), singly))
                 scenario = unfolded(scenario)
             self._stopped.append(_Stopped(job, scenario, obstacle))
             return

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
-from string import ascii_lowercase
 
 from ...reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
 from ...reference.apis import MB, Api, Era, limits_of
@@ -26,6 +25,7 @@ from .data.stock import Stock
 from .features import Features
 from .swarm import Swarm
 
+USUAL_TABLES = 3  # at most, in a scenario that is not about many
 _CROWD, _LARGE_CROWD = 105, 300  # items
 _MOST_HEAVY, _BYTES_OF_HEAVY_COPIES = 28, 3 * MB  # so that a list of heavy items is over 1 MB, and within 4 MB
 _FIRST_FILLER, _BYTES_OF_COPIES = 100, 150_000
@@ -51,7 +51,7 @@ class ScenarioBuilder(Swarm):
             self._add(table)
 
     def _draw_tables(self, shapes: Sequence[Table]) -> list[Table]:
-        tables = self.some(shapes, 1 if self.is_about("one table") else len(SYMBOLS))
+        tables = self.some(shapes, 1 if self.is_about("one table") else USUAL_TABLES)
         if self.is_about("many tables"):
             return tables + [HASH] * (MAX_TABLES - len(tables) - self.number(3))
         has_twins = self.is_about("twin tables") or (tables[1:] and self.uses("twin tables", 2))
@@ -59,7 +59,7 @@ class ScenarioBuilder(Swarm):
 
     def _add(self, table: Table) -> str:
         """Tables with the same key schema get the same keys."""
-        symbol = f"@{ascii_lowercase[len(self.tables)]}"
+        symbol = SYMBOLS[len(self.tables)]
         twin = next((self.keys[other] for other in self.keys if self.tables[other].key == table.key), None)
         self.tables[symbol] = table
         self.keys[symbol] = twin or keys_for(self, table, self.api)[: 2 if self._has_few_keys() else None]

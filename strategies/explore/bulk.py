@@ -7,11 +7,11 @@ from ...reference.apis import KB, MAX_KEYS, MAX_WRITES, Api, Era
 from ...reference.operations.batch_get import BATCH_GET
 from ...reference.operations.batch_write import BATCH_WRITE
 from ...reference.operations.transact import TRANSACT_GET
-from ..build import SYMBOLS, filled
+from ..build import filled
 from ..operations.carriers import send
 from ..scenario import Scenario
 from ..tables import HASH
-from .builder import ScenarioBuilder
+from .builder import USUAL_TABLES, ScenarioBuilder
 from .chance import Source
 
 _MARGIN = 10 * KB  # from the limit on an item, which some servers set too low
@@ -19,7 +19,7 @@ _MARGIN = 10 * KB  # from the limit on an item, which some servers set too low
 
 def bulk(source: Source, api: Api, limits: Era, share: float, operations: Collection[str]) -> Scenario:
     """Its items come to this share of the limit on a reply. All else is plain, since megabytes cannot be reduced."""
-    builder = ScenarioBuilder(source, api, limits, [HASH] * len(SYMBOLS), {"one of each": False})
+    builder = ScenarioBuilder(source, api, limits, [HASH] * USUAL_TABLES, {"one of each": False})
     total, symbols = int(share * builder.limits.response), list(builder.tables)
     least = 1 + total // (builder.limits.item - _MARGIN)
     count = least + builder.size(MAX_KEYS - least)

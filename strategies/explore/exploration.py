@@ -10,9 +10,10 @@ from ...reference.tables import Predecessor, Table
 from ..build import translate
 from ..families import FAMILIES
 from ..families.family import Family
+from ..families.searches import drawn_searches
 from ..operations.resolvers import with_flawed_documents
 from ..scenario import Scenario
-from ..tables import HASH, INDEXED, NUMBERS, PLAIN, PROJECTED, RANGE, WITH_INDEXES
+from ..tables import HASH, INDEXED, PLAIN, PROJECTED, RANGE
 from ..workloads import WORKLOADS, Workload
 from .bulk import bulk
 from .chance import Chance, Source, seeded
@@ -22,7 +23,6 @@ from .flawed import flawed
 from .kinds import KINDS, MIXED, Kind
 from .placing import Planters
 from .sequences import sequence, shapes_of
-from .walks import walks
 
 _DRAWN_TABLES = 12  # for a whole run, since creating one can take long
 _FLAWS_AT_ONCE = 10
@@ -37,16 +37,9 @@ def exploration(api: Api, limits: Era, seed: int, number: int, operations: Colle
     headings = dict.fromkeys(OPERATIONS[api][name].heading for name in operations)
     families = [FAMILIES[heading] for heading in headings if heading in FAMILIES]
     found = _of_families(api, limits, seed, number, operations, families) if families else []
-    return found + (_of_searches(limits, seed, number) if "search" in headings else [])
-
-
-def _of_searches(limits: Era, seed: int, number: int) -> list[Scenario]:
-    source, drawn = seeded(f"{seed}/searches/{number}"), _drawn_tables("2012-08-10", seed)
-    shapes = [[table for table in PLAIN if table.key[1:]], WITH_INDEXES, drawn, drawn]
-    found = [walks(source, limits, tables) for tables in shapes]
-    if number % 2:
-        return [*found, walks(source, limits, PLAIN, "crowded")]
-    return [*found, walks(source, limits, [RANGE, NUMBERS, PROJECTED], "heavy")]
+    if "search" in headings:
+        found += drawn_searches(seeded(f"{seed}/searches/{number}"), limits, _drawn_tables(api, seed), number)
+    return found
 
 
 def _of_families(

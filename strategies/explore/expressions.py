@@ -5,13 +5,14 @@ by a hair. Each construct is drawn only in the forms that the records settle.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from ...reference.actions import Action
 from ...reference.documents import Path
 from ...reference.expressions.doubts import doubts_about_condition
 from ...reference.expressions.evaluate import OPERATORS, evaluate, look_up, order_of
 from ...reference.expressions.trees import ORDERINGS, PARENTHESES, At, Constant, Node, Tree, grouped, node, paths_in
-from ...reference.items.values import SETS, TYPE_NAMES, Item, Value, unwrap
+from ...reference.items.values import SETS, TYPE_NAMES, Item, Value, canonical, unwrap
 from ...reference.partiql.render import is_printable_name
 from ...reference.tables import Table
 from ..palette import OPERANDS
@@ -34,6 +35,10 @@ def paths_into(value: Value, path: Path = ()) -> Iterator[Path]:
         yield from paths_into(child, (*path, step))
     if "M" in value or "L" in value:
         yield from [(*path, "absent"), (*path, len(elements))]
+
+
+def place_in_order(value: Value) -> Any:
+    return order_of(canonical(value))
 
 
 def clash(one: Path, other: Path) -> bool:
@@ -186,11 +191,10 @@ class _Conditions(_Drawing):
     def _ordering(self, subject: At, value: Value) -> Node:
         if self.builder.mostly(3):
             return self._infix(self.builder.pick(ORDERINGS), subject, self._other(subject, value, *"SNB"))
-        low = self._near(value, *"SNB")
-        kind = unwrap(low.value)[0]
-        bounds = sorted(
-            [low, self._near(value if kind in value else low.value, kind)], key=lambda one: order_of(one.canonical)
-        )
+        first = self._near(value, *"SNB")
+        kind = unwrap(first.value)[0]
+        second = self._near(value if kind in value else first.value, kind)
+        bounds = sorted([first, second], key=lambda one: place_in_order(one.value))
         if isinstance(other := self._other(subject, value, *"SNB"), At):
             return node("BETWEEN", subject, *self.builder.pick([(other, bounds[1]), (bounds[0], other)]))
         return node("BETWEEN", subject, *bounds)

@@ -25,15 +25,15 @@ from ..explore.calls import capacity, filled_up, labelled, metrics, spread
 from ..explore.features import COSTLY, switched
 from ..explore.placing import Planter, Planters, among, each, swept, with_action
 from ..operations.batches import delete, keys, put, read_from, write_to
-from ..operations.carriers import in_transaction, send
-from ..operations.singles import singly
+from ..operations.carriers import send
+from ..operations.singles import in_transaction, singly
 from ..recipes import expand
 from ..scenario import Step
-from ..sweep import invalid, metering, questions, races, reads, sizes, values, wire, writes
+from ..sweep import invalid, metering, questions, reads, sizes, values, wire, writes
 from ..tables import BINARIES, HASH, INDEXED, NUMBERS, RANGE, index_keys, key
 from .family import Family
 
-_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions, races)
+_AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
 _LIMITS = {BATCH_WRITE.name: MAX_WRITES, BATCH_GET.name: MAX_KEYS}
 _SPARE, _NEVER_STORED = 99, 500  # the serials of keys
 _MOST_LISTINGS = 3

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ...reference.documents import Json, Object
 from ..build import translate
 from ..scenario import Scenario, Step
+from .carriers import placeholders
 
 EMPTY_WRITE, EMPTY_READ = Step("BatchWriteItem", {}), Step("BatchGetItem", {})
 
@@ -24,8 +25,7 @@ def keys(*keys: Json, **options: Json) -> Object:
 
 def projection(expression: str, **names: Json) -> Object:
     """The options of a read. `names` has the placeholders without their #."""
-    placeholders = {f"#{placeholder}": name for placeholder, name in names.items()}
-    return {"ProjectionExpression": expression} | ({"ExpressionAttributeNames": placeholders} if names else {})
+    return {"ProjectionExpression": expression} | placeholders(**names)
 
 
 def write(*requests: Json, **options: Json) -> Step:

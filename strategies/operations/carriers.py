@@ -1,34 +1,34 @@
 """One action, sent by each operation that can carry it. Here the sweep's expressions become requests."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ...reference.actions import Action, Delete, Put, TableRef, Update
-from ...reference.documents import Json, Object, children, is_array, is_object, member
+from ...reference.documents import Json, Object
 from ...reference.expressions.parse import parse_condition, parse_update, resolve
 from ...reference.expressions.trees import Node
 from ...reference.items.values import Item, Value
 from ...reference.operations import Call, Operation
 from ...reference.operations.batch_execute import BATCH_EXECUTE
 from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
+from ...reference.operations.lists import Listed
 from ...reference.operations.single import DELETE_ITEM, PUT_ITEM, UPDATE_ITEM
 from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ...reference.tables import Table
-from ..build import step_of
+from ..build import step_of, typed
 from ..recipes import expand
-from ..scenario import Scenario, Step
+from ..scenario import Step
 from ..tables import HASH, K0
 
 MARK: Value = {"S": "new"}
 SINGLE_WRITES = (PUT_ITEM, UPDATE_ITEM, DELETE_ITEM)
 STATEMENT_LISTS = (BATCH_EXECUTE, EXECUTE_TRANSACTION)
 TRANSACTIONS = (TRANSACT_WRITE, EXECUTE_TRANSACTION)
-CONDITIONAL = (*SINGLE_WRITES, TRANSACT_WRITE, *STATEMENT_LISTS)
+WITH_EXPRESSIONS = (*SINGLE_WRITES, TRANSACT_WRITE)
+CONDITIONAL = (*WITH_EXPRESSIONS, *STATEMENT_LISTS)
 UPDATING = (UPDATE_ITEM, TRANSACT_WRITE, *STATEMENT_LISTS)
 
 _MARKS = "vwxyz"
 _NEEDS: dict[type[Action], Json] = {Put: "absent", Update: "present", Delete: "if-present"}
-_KINDS = {"PutRequest": "Put", "DeleteRequest": "Delete"}
 
 
 def placeholders(*values: Json, **names: Json) -> Object:
@@ -41,11 +41,12 @@ def placeholders(*values: Json, **names: Json) -> Object:
 
 
 def _resolved(tree: Node, values: tuple[Json, ...], names: dict[str, Json]) -> Node:
-    maps = expand(placeholders(*values, **names))
+    maps = expand(placeholders(*map(typed, values), **names))
     return resolve(tree, maps.get("ExpressionAttributeNames", {}), maps.get("ExpressionAttributeValues", {}))
 
 
 def condition(text: str, *values: Json, **names: Json) -> Node:
+    """Here and in `changes`, the values may be plain, as for `typed`."""
     return _resolved(parse_condition(expand(text)), values, names)
 
 
@@ -94,49 +95,7 @@ def reading(*entries: Json, **options: Json) -> Step:
     return Step(TRANSACT_GET.name, {TRANSACT_GET.member: list(entries), **options})
 
 
-def statements(operation: Operation, *entries: Json, **options: Json) -> Step:
+def statements(operation: Listed, *entries: Json, **options: Json) -> Step:
     """An entry may be just a statement's text."""
     listed = [{"Statement": entry} if isinstance(entry, str) else entry for entry in entries]
-    return Step(
-        operation.name,
-        {BATCH_EXECUTE.member if operation is BATCH_EXECUTE else EXECUTE_TRANSACTION.member: listed, **options},
-    )
-
-
-def in_transaction(batch: Step) -> Step | None:
-    """A batch's actions as a transaction. None if it is too malformed to have any."""
-    tables = member(batch.body, "RequestItems")
-    if batch.distortion or not tables or not is_object(tables):
-        return None
-    entries = [entry for symbol, content in tables.items() for entry in _entries(symbol, content)]
-    options = {name: value for name, value in batch.body.items() if name != "RequestItems"}
-    if not entries or None in entries:
-        return None
-    return (transaction if batch.operation == "BatchWriteItem" else reading)(*entries, **options)
-
-
-def _entries(symbol: str, content: Json) -> Iterator[Object | None]:
-    if is_array(content):
-        for request in content:
-            kind = next((kind for kind in _KINDS if is_object(request) and request.keys() == {kind}), "")
-            is_sound = (
-                kind
-                and is_object(request[kind])
-                and len(request[kind]) == 1
-                and all(map(is_object, request[kind].values()))
-            )
-            yield {_KINDS[kind]: {"TableName": symbol, **request[kind]}} if is_sound else None
-        return
-    selection = (
-        {name: found for name, found in content.items() if name not in ("Keys", "ConsistentRead")}
-        if is_object(content)
-        else {}
-    )
-    for key in children(member(content, "Keys")) or [None]:
-        is_sound = is_object(key) and selection.keys() <= {"ProjectionExpression", "ExpressionAttributeNames"}
-        yield {"Get": {"TableName": symbol, "Key": key, **selection}} if is_sound else None
-
-
-def sent_together(batches: Scenario) -> Scenario:
-    """Each batch as a transaction. Steps that have no such form are dropped."""
-    return replace(batches, steps=tuple(filter(None, map(in_transaction, batches.steps))))
+    return Step(operation.name, {operation.member: listed, **options})

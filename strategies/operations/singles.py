@@ -1,20 +1,17 @@
-"""PutItem, DeleteItem and GetItem. Most of their requests are a batch's last action, sent by itself."""
+"""A batch's actions as PutItem, DeleteItem and GetItem, to be sent singly or together in a transaction."""
 
-import re
+from collections.abc import Callable
 from dataclasses import replace
 
-from ...reference.documents import Json, is_array, is_object, member
+from ...reference.documents import Json, children, is_array, is_object, member
 from ...reference.items.values import Item
+from ..build import without
 from ..recipes import condense
 from ..scenario import Scenario, Step
+from .batches import delete, put
+from .carriers import reading, transaction
 
-_WRITES = {"PutRequest": ("PutItem", "Item"), "DeleteRequest": ("DeleteItem", "Key")}
-# The rules on one action, which hold whichever operation carries it.
-RULES_OF_ACTIONS = re.compile(
-    r"(value|number|size)\..*|capacity\.(?!shape).*|wire\.(wrong-type|base64|null-value)"
-    r"|(write|get)\.(key-.*|missing-.*|number-key|distinct-keys|table-name|empty-attribute-name)"
-    r"|write\.(effect|put-replaces|delete-missing|index-.*|table-arn|bad-arn)|get\.(items|consistent-read|arn|arn-invalid|capacity.*)"
-)
+_OF_AN_ENTRY = ("TableName", "Item", "Key", "ProjectionExpression", "ExpressionAttributeNames")
 
 
 def get_item(symbol: str, key: Item) -> Step:
@@ -22,33 +19,50 @@ def get_item(symbol: str, key: Item) -> Step:
 
 
 def singly(batch: Step) -> Step | None:
-    """None if the batch is malformed, or has what these operations are not judged on."""
+    """Its last action. None if that is malformed, or has what these operations are not judged on."""
+    if not (tables := _by_table(batch)) or not tables[-1] or not (last := tables[-1][-1]):
+        return None
+    body = last.body | without(batch.body, "RequestItems")
+    is_judged = body.keys() <= {"TableName", "Item", "Key", "ConsistentRead", "ReturnConsumedCapacity"}
+    return replace(last, body=body) if is_judged else None
+
+
+def in_transaction(batch: Step) -> Step | None:
+    """All its actions. None if one is malformed, or has what a transaction cannot say."""
+    entries: list[Json] = []
+    for single in (single for table in _by_table(batch) for single in table):
+        if single is None or without(single.body, *_OF_AN_ENTRY, "ConsistentRead"):
+            return None
+        entries.append({single.operation.removesuffix("Item"): without(single.body, "ConsistentRead")})
+    send = transaction if batch.operation == "BatchWriteItem" else reading
+    return send(*entries, **without(batch.body, "RequestItems")) if entries else None
+
+
+def resent(batches: Scenario, send: Callable[[Step], Step | None]) -> Scenario:
+    """Steps that have no such form are dropped."""
+    return replace(batches, steps=tuple(filter(None, map(send, batches.steps))))
+
+
+def _by_table(batch: Step) -> list[list[Step | None]]:
+    """A request for each action, or None for what is malformed."""
     tables = member(batch.body, "RequestItems")
-    if batch.distortion or not tables or not is_object(tables):
-        return None
-    options = {name: value for name, value in batch.body.items() if name != "RequestItems"}
-    symbol, content = list(tables.items())[-1]
-    found = _last_write(content) if is_array(content) else _last_read(content)
-    if found is None or options.keys() - {"ReturnConsumedCapacity"}:
-        return None
-    return Step(found.operation, {"TableName": symbol, **found.body, **options})
+    if batch.distortion or not is_object(tables):
+        return []
+    return [
+        [_write(symbol, one) for one in entry] if is_array(entry) else _reads(symbol, entry)
+        for symbol, entry in tables.items()
+    ]
 
 
-def _last_write(requests: list[Json]) -> Step | None:
-    for kind, (operation, name) in _WRITES.items():
-        attributes = member(requests[-1], kind, name) if requests else None
-        if is_object(attributes) and requests[-1] == {kind: {name: attributes}}:
-            return Step(operation, {name: attributes})
-    return None
+def _write(symbol: str, request: Json) -> Step | None:
+    item, key = member(request, "PutRequest", "Item"), member(request, "DeleteRequest", "Key")
+    if is_object(item) and request == put(item):
+        return Step("PutItem", {"TableName": symbol, "Item": item})
+    return Step("DeleteItem", {"TableName": symbol, "Key": key}) if is_object(key) and request == delete(key) else None
 
 
-def _last_read(entry: Json) -> Step | None:
-    keys = member(entry, "Keys")
-    if not keys or not is_array(keys) or not is_object(keys[-1]) or entry.keys() - {"Keys", "ConsistentRead"}:
-        return None
-    return Step("GetItem", {"Key": keys[-1]} | {name: value for name, value in entry.items() if name != "Keys"})
-
-
-def sent_singly(batches: Scenario) -> Scenario:
-    """Each batch as a single request. Steps that have no such form are dropped."""
-    return replace(batches, steps=tuple(filter(None, map(singly, batches.steps))))
+def _reads(symbol: str, entry: Json) -> list[Step | None]:
+    return [
+        Step("GetItem", {"TableName": symbol, "Key": key, **without(entry, "Keys")}) if is_object(key) else None
+        for key in children(member(entry, "Keys")) or [None]
+    ]

@@ -16,21 +16,28 @@ from ...reference.rules import UNJUDGED, holds
 from ..build import translate
 from ..families import FAMILIES
 from ..families.batches import BATCHES
-from ..operations import resolvers, singles
-from ..operations.carriers import sent_together
+from ..families.searches import SWEEP_OF_SEARCHES
+from ..operations import resolvers
+from ..operations.singles import in_transaction, resent, singly
 from ..palette import is_valid_in
 from ..scenario import Scenario
-from . import bad_searches, invalid, metering, races, searches, writes
-from .common import RuleScenarios, SweepScope, first_of_each
+from ..workloads import TURNS_TOGETHER, WORKLOADS
+from . import invalid, metering, writes
+from .common import RuleScenarios, SweepScope, as_examined, first_of_each
 
-# Exploration sends single requests like these all the time, so only their batches have variations.
-_DRAWN_SINGLY = (writes.lookalikes, writes.indexes, metering.writes)
-
+# The rules on one action, which hold whichever operation carries it.
+_OF_ACTIONS = re.compile(
+    r"(value|number|size)\..*|capacity\.(?!shape).*|wire\.(wrong-type|base64|null-value)"
+    r"|(write|get)\.(key-.*|missing-.*|number-key|distinct-keys|table-name|empty-attribute-name)"
+    r"|write\.(effect|put-replaces|delete-missing|index-.*|table-arn|bad-arn)|get\.(items|consistent-read|arn|arn-invalid|capacity.*)"
+)
 _IN_TRANSACTIONS = re.compile(
-    rf"{singles.RULES_OF_ACTIONS.pattern}|write\.(duplicate-key|enum|all-or-nothing)|capacity\.shape|metrics\..*"
+    rf"{_OF_ACTIONS.pattern}|write\.(duplicate-key|enum|all-or-nothing)|capacity\.shape|metrics\..*"
     r"|get\.(duplicate-key|projection.*|names-.*)|wire\.null-name"
 )
 _MOST_IN_TRANSACTIONS = 5
+# Exploration sends single requests like these all the time, so only their batches have variations.
+_DRAWN_SINGLY = (writes.lookalikes, writes.indexes, metering.writes)
 
 Sweep = dict[str, list[Scenario]]
 
@@ -55,43 +62,48 @@ def sweep_parts(api: Api, limits: Era, varied: bool, headings: Collection[str] =
 
 
 @cache
-def _part(build: Callable[[Api, Era, bool], RuleScenarios], api: Api, limits: Era, varied: bool) -> Sweep:
+def _part(build: Callable[[Api, Era, SweepScope], RuleScenarios], api: Api, limits: Era, varied: bool) -> Sweep:
     found: dict[str, dict[str, Scenario]] = {}
-    for rule, scenario in build(api, limits, varied):
+    for rule, scenario in build(api, limits, SweepScope(limits_of(api, limits), varied)):
         found.setdefault(rule, {})[repr(scenario)] = scenario  # == would not see the order of members
     return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
 
-def _of_batches(api: Api, limits: Era, varied: bool) -> RuleScenarios:
-    scope = SweepScope(limits_of(api, limits), varied)
-    for generator in BATCHES.sweep:
-        modern = _holding(generator(scope), api)
-        yield from modern if api == "2012-08-10" else _translated(modern, api, limits)
+def races(scope: SweepScope) -> RuleScenarios:
+    for workload in WORKLOADS:
+        yield workload.rule, workload.scenario(workload.turns if scope.varied else TURNS_TOGETHER)
+
+
+def _of_batches(api: Api, limits: Era, scope: SweepScope) -> RuleScenarios:
+    for rule, modern in _holding((found for generator in (*BATCHES.sweep, races) for found in generator(scope)), api):
+        if api == "2012-08-10":
+            yield rule, modern
+        elif rule not in UNJUDGED and _can_be_said(modern, api):
+            scenario = translate(modern, api, limits)
+            if scenario.steps and _is_on_record(rule, scenario):
+                yield rule, scenario
     if api == "appsync":
         yield from resolvers.scenarios()
 
 
-def _of_others(api: Api, limits: Era, varied: bool) -> RuleScenarios:
+def _of_others(api: Api, _: Era, scope: SweepScope) -> RuleScenarios:
     """First the batches' own scenarios, sent singly and in transactions."""
-    scope = SweepScope(limits_of(api, limits), varied)
-    for generator in (one for one in BATCHES.sweep if one not in races.GENERATORS):
+    for generator in BATCHES.sweep:
         batches = _holding(generator(scope), api)
-        plain = _holding(generator(replace(scope, varied=False)), api) if varied else batches
+        plain = _holding(generator(replace(scope, varied=False)), api) if scope.varied else batches
         yield from _sent_singly(plain if generator in _DRAWN_SINGLY else batches)
-        yield from _sent_together(first_of_each(plain, _MOST_IN_TRANSACTIONS))
-        if varied:
-            yield from _sent_together(first_of_each(batches, _MOST_IN_TRANSACTIONS))
-        if varied and generator in invalid.GENERATORS:
-            yield from _sent_together(first_of_each(batches, 1, _kind_of_flaw))
+        together = list(first_of_each(plain, _MOST_IN_TRANSACTIONS))
+        if scope.varied:
+            together += first_of_each(batches, _MOST_IN_TRANSACTIONS)
+            together += first_of_each(batches, 1, _kind_of_flaw) if generator in invalid.GENERATORS else []
+        yield from _sent_together(together)
     for family in FAMILIES.values():
         for generator in family.sweep if family is not BATCHES else ():
             yield from generator(scope)
 
 
-def _of_searches(api: Api, limits: Era, varied: bool) -> RuleScenarios:
-    for generator in (*searches.GENERATORS, *bad_searches.GENERATORS):
-        probes = generator(SweepScope(limits_of(api, limits), varied))
-        yield from ((rule, one) for rule, one in probes if not any(exam.unjudged for exam in one.examine()))
+def _of_searches(_api: Api, _limits: Era, scope: SweepScope) -> RuleScenarios:
+    return (found for generator in SWEEP_OF_SEARCHES for found in generator(scope))
 
 
 def _holding(probes: RuleScenarios, api: Api) -> list[tuple[str, Scenario]]:
@@ -105,27 +117,17 @@ def _kind_of_flaw(batch: Scenario) -> Traits:
 
 def _sent_singly(batches: list[tuple[str, Scenario]]) -> RuleScenarios:
     for rule, batch in batches:
-        if singles.RULES_OF_ACTIONS.fullmatch(rule) and rule not in UNJUDGED and batch.mode == "sequence":
-            scenario = singles.sent_singly(batch)
+        if _OF_ACTIONS.fullmatch(rule) and rule not in UNJUDGED and batch.mode == "sequence":
+            scenario = resent(batch, singly)
             if scenario.steps and scenario.size < MB and not scenario.examine()[-1].unjudged:
                 yield rule, scenario
 
 
-def _sent_together(batches: RuleScenarios) -> RuleScenarios:
-    """Under the transaction's own rule."""
-    for rule, batch in batches:
-        if _IN_TRANSACTIONS.fullmatch(rule) and batch.size < MB and (one := sent_together(batch)).steps:
-            *_, last = exams = one.examine()
-            if not any(exam.unjudged for exam in exams):
-                yield last.flaw.rule if last.flaw else last.operation.subjects.outcome_rule(rule), one
-
-
-def _translated(probes: list[tuple[str, Scenario]], api: Api, limits: Era) -> RuleScenarios:
-    for rule, modern in probes:
-        if rule not in UNJUDGED and _can_be_said(modern, api):
-            scenario = translate(modern, api, limits)
-            if scenario.steps and _is_on_record(rule, scenario):
-                yield rule, scenario
+def _sent_together(batches: list[tuple[str, Scenario]]) -> RuleScenarios:
+    """Under the transaction's own rule. Each is examined once, however often it is listed."""
+    for rule, batch in {repr(listed): listed for listed in batches}.values():
+        if _IN_TRANSACTIONS.fullmatch(rule) and batch.size < MB and (one := resent(batch, in_transaction)).steps:
+            yield from as_examined(one, rule)
 
 
 def _can_be_said(modern: Scenario, api: Api) -> bool:

@@ -9,7 +9,7 @@ from ..operations.searches import Source
 from ..recipes import text_of
 from ..scenario import Step
 from ..tables import scalar
-from .common import RuleScenarios, SweepScope, first_of_each
+from .common import RuleScenarios, SweepScope, as_examined, first_of_each
 from .searches import GSI, LSI, NARROW_GSI, NARROW_LSI, OF_NUMBERS, TABLE, UNSORTED, few_items
 
 _ONE, _TWO, _NUMBER, _EMPTY = scalar("S", 1), scalar("S", 2), {"N": "1"}, {"S": ""}
@@ -91,8 +91,7 @@ def flaws(scope: SweepScope) -> RuleScenarios:
     """Filters and projections meet an empty table, which shows a server that checks them only on an item."""
     scenarios = [source.holding(few_items(source), step) for source, steps in _by_source() for step in steps]
     for one in scenarios + [TABLE.holding([], step) for step in _of_expressions()]:
-        flaw = one.examine()[0].flaw
-        yield flaw.rule if flaw else "query.key-size", one  # the valid ones are at that limit
+        yield from as_examined(one, "query.key-size")  # the valid ones are at that limit
 
 
 def foreign_start(scope: SweepScope) -> RuleScenarios:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...reference.actions import Action
 from ...reference.apis import Limits
@@ -15,11 +15,10 @@ from ..recipes import condense
 from ..scenario import Scenario
 
 T = TypeVar("T")
+Row = TypeVar("Row", bound=tuple[Any, ...])  # a rule, and something of that rule
 RuleScenarios = Iterator[tuple[str, Scenario]]
-
-
-def _any_kind(_: object) -> None:
-    return
+RuleAction = tuple[str, Action, Item | None]  # with the item that it meets
+Grouping = Callable[[Any], Hashable] | None
 
 
 @dataclass(frozen=True)
@@ -33,36 +32,39 @@ class SweepScope:
         """The first ones. The others are variations."""
         return list(choices)[: None if self.varied else count]
 
-    def few_of_each(
-        self, choices: Iterable[tuple[str, T]], count: int = 1, kind: Callable[[T], Hashable] = _any_kind
-    ) -> Iterable[tuple[str, T]]:
-        return choices if self.varied else first_of_each(choices, count, kind)
+    def few_of_each(self, rows: Iterable[Row], count: int = 1, kind: Grouping = None) -> Iterable[Row]:
+        return rows if self.varied else first_of_each(rows, count, kind)
 
 
 Generator = Callable[[SweepScope], RuleScenarios]
 
 
-def first_of_each(
-    choices: Iterable[tuple[str, T]], count: int, kind: Callable[[T], Hashable] = _any_kind
-) -> Iterator[tuple[str, T]]:
-    """The first `count` choices of each rule, and within a rule of each kind."""
+def first_of_each(rows: Iterable[Row], count: int, kind: Grouping = None) -> Iterator[Row]:
+    """The first `count` rows of each rule, and within a rule of each kind of thing."""
     seen = Counter[Hashable]()
-    for rule, choice in choices:
-        seen[group := (rule, kind(choice))] += 1
+    for row in rows:
+        seen[group := (row[0], kind and kind(row[1]))] += 1
         if seen[group] <= count:
-            yield rule, choice
+            yield row
 
 
-def carried(rule: str, operation: Operation, action: Action, stored: Item | None) -> RuleScenarios:
-    """A scenario in which the operation carries the action, under the operation's own rule.
+def as_examined(one: Scenario, otherwise: str = "") -> RuleScenarios:
+    """The scenario under the rule of the flaw that the model finds in its last step, unless an answer is open.
 
-    There is none if the operation cannot express the action, or if no record settles the answer.
+    If there is no flaw, it goes under what its operation calls the rule `otherwise`, or without one is dropped.
     """
-    try:
-        one = scenario(send(operation, action), on=action.table.definition, given=[condense(stored)] if stored else [])
-    except ValueError:
-        return
-    [exam] = one.examine()
-    if not exam.unjudged:
-        flaw = None if rule == "item.error-order" else exam.flaw
-        yield flaw.rule if flaw else operation.subjects.outcome_rule(rule), one
+    *_, last = exams = one.examine()
+    rule = last.flaw.rule if last.flaw else otherwise and last.operation.subjects.outcome_rule(otherwise)
+    if rule and not any(exam.unjudged for exam in exams):
+        yield rule, one
+
+
+def carried(operation: Operation, actions: Iterable[RuleAction]) -> RuleScenarios:
+    """A scenario for each action that the operation can express, and whose answer is on record."""
+    for rule, action, stored in actions:
+        try:
+            step = send(operation, action)
+        except ValueError:
+            continue
+        given = [condense(stored)] if stored else []
+        yield from as_examined(scenario(step, on=action.table.definition, given=given), rule)

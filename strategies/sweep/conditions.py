@@ -1,5 +1,6 @@
 """Valid conditions: each construct against each kind of operand, just true and just false."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -7,12 +8,14 @@ from itertools import product
 from ...reference.actions import Check
 from ...reference.documents import Json
 from ...reference.expressions.trees import ORDERINGS, Node
-from ...reference.items.values import Item, Value
-from ..build import nest, scenario
+from ...reference.items.values import Item
+from ...reference.operations.single import PUT_ITEM
+from ..build import nest, scenario, typed
 from ..operations.carriers import (
     CONDITIONAL,
     SINGLE_WRITES,
     TRANSACTIONS,
+    WITH_EXPRESSIONS,
     condition,
     guarded,
     send,
@@ -26,22 +29,9 @@ from .common import RuleScenarios, SweepScope, carried
 Test = tuple[str, Item | None, Node]  # its rule, what is stored beside the key, and the condition
 
 
-def typed(plain: Json) -> Value:
-    """A string, a number or a list of them. Anything else is a value already."""
-    if isinstance(plain, list):
-        return {"L": [typed(element) for element in plain]}  # pyright: ignore[reportUnknownVariableType]
-    if isinstance(plain, bool) or plain is None:
-        return {"NULL": True} if plain is None else {"BOOL": plain}
-    return {"S": plain} if isinstance(plain, str) else {"N": str(plain)} if isinstance(plain, int | float) else plain
-
-
 def _test(rule: str, stored: Json, text: str, *values: Json, **names: str) -> Test:
     """`stored` is the value of a, or `...` if it has none."""
-    return (
-        f"condition.{rule}",
-        {} if stored is ... else {"a": typed(stored)},
-        condition(text, *map(typed, values), **names),
-    )
+    return f"condition.{rule}", {} if stored is ... else {"a": typed(stored)}, condition(text, *values, **names)
 
 
 _BIG, _BIGGER = {"N": "9007199254740992"}, {"N": "9007199254740993"}
@@ -64,6 +54,9 @@ _ORDERED: list[tuple[Json, Json]] = [
     ({"B": "fw=="}, {"B": "gA=="}), ({"B": "AQ=="}, {"B": "+A=="}),
 ]  # fmt: skip
 _UNORDERED: list[tuple[Json, Json]] = [(1, "a"), ("1", 2), (..., "a"), (True, 1), ([1], 1)]
+_MEMBERS: list[tuple[Json, Json, Json]] = [
+    ("b", "a", "b"), ("c", "a", "b"), (1, "1", {"N": "1.0"}), (1, "1", "a"), ([1], "a", [1]), (..., "a", None),
+]  # fmt: skip
 _PREFIXES: list[tuple[Json, Json]] = [
     ("abc", "ab"), ("abc", "b"), ("abc", "abc"), ("ab", "abc"), ("abc", "A"), ("abc", "a."),
     ({"B": "AQID"}, {"B": "AQI="}),
@@ -85,6 +78,10 @@ _TYPED: dict[str, Json] = {
     "S": "a", "N": 1, "B": {"B": "AQ=="}, "BOOL": False, "NULL": None, "L": [], "M": _MAP, "SS": {"SS": ["a"]},
     "NS": {"NS": ["1"]}, "BS": {"BS": ["AQ=="]},
 }  # fmt: skip
+_PATHS: list[tuple[Json, str]] = [
+    (_MAP, "a.x"), (_MAP, "a.y"), ([1], "a[0]"), ([1], "a[1]"), (_MAP, "a[0]"), ([1], "a.x"), ("ab", "a[0]"),
+    ("ab", "a.x"), (..., "a.x"), ([_MAP], "a[0].x"), ({"SS": ["a"]}, "a[0]"),
+]  # fmt: skip
 _TRUTHS = {"T": "attribute_exists(pk)", "F": "attribute_not_exists(pk)"}
 _LOGIC = [
     "NOT T", "NOT F", "T AND T", "T AND F", "F AND T", "F OR F", "F OR T", "T OR F", "NOT NOT T", "NOT NOT F",
@@ -98,49 +95,34 @@ def _comparisons() -> Iterator[Test]:
         yield _test("equal", stored, "a = :v", value)
     for stored, value in [_EQUAL[0], _UNEQUAL[0], ("1", 1), (..., "a"), _EQUAL[1], _EQUAL[5], _EQUAL[7]]:
         yield _test("not-equal", stored, "a <> :v", value)
-    yield from (
-        _test(rule, ..., f"a {operator} b") for rule, operator in [("equal", "="), ("not-equal", "<>"), ("order", "<=")]
-    )
+    for rule, operator in [("equal", "="), ("not-equal", "<>"), ("order", "<=")]:
+        yield _test(rule, ..., f"a {operator} b")
     yield _test("equal", "a", ":v = a", "a")
     yield "condition.equal", {"a": typed("a"), "b": typed("a")}, condition("a = b")
     yield "condition.order", {"a": typed(9), "b": typed(10)}, condition("a < b")
     for operator, (stored, value) in product(ORDERINGS, [("a", "a"), ("a", "b"), ("b", "a"), (1, {"N": "1.0"})]):
         yield _test("order", stored, f"a {operator} :v", value)
     yield from (_test("order", small, "a < :v", large) for small, large in _ORDERED)
-    yield from (
-        _test("order", stored, f"a {operator} :v", value) for stored, value in _UNORDERED for operator in ("<", ">=")
-    )
+    for (stored, value), operator in product(_UNORDERED, ("<", ">=")):
+        yield _test("order", stored, f"a {operator} :v", value)
     yield _test("order", "b", ":v < a", "a")
     for stored in ("b", "e", "c", "d", "a", ..., 1):
         yield _test("between", stored, "a BETWEEN :v AND :w", "b", "d")
     yield _test("between", 10, "a BETWEEN :v AND :w", 9, 11)
     yield _test("between", "a", "a BETWEEN :v AND :v", "a")
-    yield "condition.between", {"a": typed("b"), "b": typed("c")}, condition("a BETWEEN b AND :v", typed("a"))
-    for stored, first, second in [
-        ("b", "a", "b"),
-        ("c", "a", "b"),
-        (1, "1", {"N": "1.0"}),
-        (1, "1", "a"),
-        ([1], "a", [1]),
-        (..., "a", None),
-    ]:
+    yield "condition.between", {"a": typed("b"), "b": typed("c")}, condition("a BETWEEN b AND :v", "a")
+    for stored, first, second in _MEMBERS:
         yield _test("in", stored, "a IN (:v, :w)", first, second)
     for nothing in (False, 0, "", None):  # what many languages take for no value
         yield _test("in", nothing, "a IN (:v)", nothing)
-    yield "condition.in", {"a": typed("a"), "b": typed("a")}, condition("a IN (:v, b)", typed("c"))
+    yield "condition.in", {"a": typed("a"), "b": typed("a")}, condition("a IN (:v, b)", "c")
     yield _test("in-count", "a", f"a IN ({repeat(':v, ', 99)}:w)", "b", "a")
 
 
 def _functions() -> Iterator[Test]:
     for stored, function in product(["a", ..., None, False], ["attribute_exists", "attribute_not_exists"]):
         yield _test("exists", stored, f"{function}(a)")
-    for stored, name in [
-        ("a", "S"),
-        ("1", "N"),
-        (..., "NULL"),
-        ({"SS": ["a"]}, "S"),
-        *((_TYPED[name], name) for name in _TYPED),
-    ]:
+    for name, stored in [("S", "a"), ("N", "1"), ("NULL", ...), ("S", {"SS": ["a"]}), *_TYPED.items()]:
         yield _test("type", stored, "attribute_type(a, :v)", name)
     yield from (_test("begins-with", stored, "begins_with(a, :v)", value) for stored, value in _PREFIXES)
     yield _test("begins-with", "ab", "begins_with(:v, a)", "abc")
@@ -155,41 +137,21 @@ def _functions() -> Iterator[Test]:
 
 def _structure() -> Iterator[Test]:
     for rule, texts in [("precedence", _LOGIC), ("parentheses", _BRACKETS)]:
-        yield from (
-            _test(
-                rule,
-                ...,
-                " ".join(text.split()).replace("NOT", "not").replace("T", _TRUTHS["T"]).replace("F", _TRUTHS["F"]),
-            )
-            for text in texts
-        )
+        for text in texts:
+            yield _test(rule, ..., re.sub(r"\b[TF]\b", lambda truth: _TRUTHS[truth[0]], text))
     yield _test("precedence", ..., "NOT a = :v", "a")
     yield _test("precedence", "b", "NOT a < :v AND a = :v", "a")
     yield _test("precedence", "b", "a BETWEEN :v AND :w AND a <> :v", "a", "c")
-    yield from (
-        _test("parentheses", "abc", text, value) for text, value in [("(a) = (:v)", "abc"), ("(size(a)) = :v", 3)]
-    )
+    yield _test("parentheses", "abc", "(a) = (:v)", "abc")
+    yield _test("parentheses", "abc", "(size(a)) = :v", 3)
     yield _test("operator-count", "a", f"{repeat('a = :v OR ', 149)}NOT a = :v", "b")
-    for stored, path in [
-        (_MAP, "a.x"),
-        (_MAP, "a.y"),
-        ([1], "a[0]"),
-        ([1], "a[1]"),
-        (_MAP, "a[0]"),
-        ([1], "a.x"),
-        ("ab", "a[0]"),
-        ("ab", "a.x"),
-        (..., "a.x"),
-        ([_MAP], "a[0].x"),
-        ({"SS": ["a"]}, "a[0]"),
-    ]:
-        yield _test("path", stored, f"attribute_exists({path})")
+    yield from (_test("path", stored, f"attribute_exists({path})") for stored, path in _PATHS)
     yield _test("path", [1], "attribute_exists(a.#v)", v="0")
     yield _test("path", [*range(11)], "a[10] = :v", 10)
     yield "item.path-depth", {"a": nest(typed("a"), "M" * 31)}, condition(f"attribute_exists(a{repeat('.a', 31)})")
     yield "item.path-index", {"a": typed([1])}, condition("attribute_not_exists(a[2147483647])")
     for name in ("name", "a.b", "a[0]"):
-        yield "item.name-literal", {name: typed("a")}, condition("#v = :v", typed("a"), v=name)
+        yield "item.name-literal", {name: typed("a")}, condition("#v = :v", "a", v=name)
     for text in ("attribute_not_exists(pk)", "attribute_exists(pk)", "attribute_not_exists(a)"):
         yield "item.failed", {}, condition(text)
         yield "condition.absent-item", None, condition(text)
@@ -199,42 +161,36 @@ def _structure() -> Iterator[Test]:
 
 def conditions(scope: SweepScope) -> RuleScenarios:
     """The single put gets them all. An operation that may share its evaluator gets the rest as variations."""
-    tests = [(rule, (stored, test)) for rule, stored, test in [*_comparisons(), *_functions(), *_structure()]]
+    tests = [*_comparisons(), *_functions(), *_structure()]
     for operation in CONDITIONAL:
-        for rule, (stored, test) in tests if operation is CONDITIONAL[0] else scope.few_of_each(tests, 2):
-            yield from carried(rule, operation, guarded(operation, test), None if stored is None else K0 | stored)
+        for rule, stored, test in tests if operation is PUT_ITEM else scope.few_of_each(tests, 2):
+            yield from carried(operation, [(rule, guarded(operation, test), None if stored is None else K0 | stored)])
 
 
 def checks(scope: SweepScope) -> RuleScenarios:
     """A check of an absent item tests its condition, where a statement that deletes does not."""
     texts = ["attribute_not_exists(a)", "attribute_exists(a)", "a <> :v", "a = :v", "NOT a = :v", "size(a) <> :v"]
-    for operation, text in product(TRANSACTIONS, scope.few(texts, 0)):
-        yield from carried(
-            "condition.absent-item", operation, Check(table(), K0, condition=condition(text, typed(1))), None
-        )
+    own = [("condition.absent-item", Check(table(), K0, condition=condition(text, 1)), None) for text in texts]
+    for operation in TRANSACTIONS:
+        yield from carried(operation, scope.few(own, 0))
 
 
 def longest(scope: SweepScope) -> RuleScenarios:
     stored = K0 | {"a": typed("c"), "b": typed("c")}
-    for operation in CONDITIONAL[:4]:
-        padded = {"ConditionExpression": "attribute_exists(a)" + repeat(" ", 4077)}
-        yield (
-            operation.subjects.refusal_rule("item.expression-size")[0],
-            scenario(with_members(operation, padded), given=[stored]),
-        )
+    for operation in WITH_EXPRESSIONS:
+        step = with_members(operation, {"ConditionExpression": "attribute_exists(a)" + repeat(" ", 4077)})
+        yield operation.subjects.refusal_rule("item.expression-size")[0], scenario(step, given=[stored])
 
 
 def failures(scope: SweepScope) -> RuleScenarios:
-    false = condition("attribute_not_exists(a)")
+    false, stored = condition("attribute_not_exists(a)"), K0 | {"a": typed("a")}
     for operation, option in product(CONDITIONAL, ["ALL_OLD", "NONE"]):
-        action = replace(guarded(operation, false), returns_on_failure=option)
-        yield from carried("item.failed-item", operation, action, K0 | {"a": typed("a")})
-        yield from carried(
-            "item.failed-item", operation, replace(action, condition=condition("attribute_exists(a)")), None
-        )
+        for test, item in [(false, stored), (condition("attribute_exists(a)"), None)]:
+            action = replace(guarded(operation, test), returns_on_failure=option)
+            yield from carried(operation, [("item.failed-item", action, item)])
     for operation in SINGLE_WRITES:
         step = send(operation, guarded(operation, false), ReturnConsumedCapacity="TOTAL")
-        yield "item.failed", scenario(step, given=[K0 | {"a": typed("a")}])
+        yield "item.failed", scenario(step, given=[stored])
 
 
 GENERATORS = (conditions, checks, longest, failures)

@@ -1,10 +1,10 @@
 """Every flaw in the smallest request. A write has a valid put before the flaw, which must not be stored."""
 
 from ...reference.apis import MAX_KEYS, MAX_WRITES
-from ...reference.documents import Json, is_object
+from ...reference.documents import Json, Object, is_object
 from ...reference.model.traits import Traits
 from .. import flaws
-from ..build import filled, nest, scenario
+from ..build import filled, nest, on_two, scenario
 from ..operations.batches import EMPTY_READ, EMPTY_WRITE, delete, keys, put, read, read_from, write, write_to
 from ..scenario import Scenario
 from ..tables import (
@@ -46,11 +46,8 @@ def values(scope: SweepScope) -> RuleScenarios:
             if rule != "value.empty-refused":
                 for request in (put, delete):
                     yield rule, scenario(write(request({"pk": value})), on=table)
-    for rule, value in [
-        ("value.no-type", {}),
-        ("value.several-types", {"S": "k0", "N": "1"}),
-        ("wire.null-value", None),
-    ]:
+    malformed: Object = {"value.no-type": {}, "value.several-types": {"S": "k0", "N": "1"}, "wire.null-value": None}
+    for rule, value in malformed.items():
         yield rule, scenario(write(delete({"pk": value})), given=[K0])
     for rule, attributes in flaws.ATTRIBUTES:
         yield rule, scenario(write(put(K1), put(K0 | attributes)))
@@ -82,7 +79,7 @@ def frames_of_writes(scope: SweepScope) -> RuleScenarios:
     yield "write.no-request-items", scenario(write_to(None))
     for rule, content in flaws.ENTRIES["write"]:
         yield rule, scenario(write_to({"@a": content}))
-        yield rule, scenario(write_to({"@a": [put(K0)], "@b": content}), on=(HASH, HASH))
+        yield rule, on_two(write_to({"@a": [put(K0)], "@b": content}))
     for option in ("ReturnConsumedCapacity", "ReturnItemCollectionMetrics"):
         for rule, value in [("write.enum", "ALL"), ("wire.wrong-type", True), ("wire.wrong-type", ["NONE"])]:
             yield rule, scenario(write(put(K0), **{option: value}))
@@ -96,9 +93,9 @@ def atomicity(scope: SweepScope) -> RuleScenarios:
         yield "write.all-or-nothing", scenario(write(bad, put(K0)))
         yield "write.all-or-nothing", scenario(write(put(K0 | NEW), bad), given=[K0 | OLD])
         yield "write.all-or-nothing", scenario(write(delete(K0), bad), given=[K0])
-        yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [bad]}), on=(HASH, HASH))
-        yield "write.all-or-nothing", scenario(write_to({"@b": [bad], "@a": [put(K0)]}), on=(HASH, HASH))
-    yield "write.all-or-nothing", scenario(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}), on=(HASH, HASH))
+        yield "write.all-or-nothing", on_two(write_to({"@a": [put(K0)], "@b": [bad]}))
+        yield "write.all-or-nothing", on_two(write_to({"@b": [bad], "@a": [put(K0)]}))
+    yield "write.all-or-nothing", on_two(write_to({"@a": [put(K0)], "@b": [put(K1), put(K1)]}))
 
 
 def aftermath(scope: SweepScope) -> RuleScenarios:
@@ -114,25 +111,19 @@ def overwrites(scope: SweepScope) -> RuleScenarios:
         for rule, request in dict(reversed(list(flaws.bad_writes(table)))).items():
             if "index" in rule:
                 yield rule, scenario(write(request), on=table, given=[key(table, 99) | index_keys(table)])
-    for rule, bad in [
-        ("value.empty-set", K0 | {"v": {"SS": list[str]()}}),
-        ("size.item-limit", filled(K0, scope.limits.item + 1)),
-    ]:
-        yield rule, scenario(write(put(bad)), given=[K0 | OLD])
+    yield "value.empty-set", scenario(write(put(K0 | {"v": {"SS": list[str]()}})), given=[K0 | OLD])
+    yield "size.item-limit", scenario(write(put(filled(K0, scope.limits.item + 1))), given=[K0 | OLD])
 
 
 def duplicates(scope: SweepScope) -> RuleScenarios:
     for table in scope.few(_KEYED, 2):
         one, other = key(table), key(table, 1)
         reordered = dict(reversed(one.items()))
-        pairs = [
+        for first, second in [
             (put(one), put(one)),
             (put(one | OLD), put(one | NEW)),
             (put(one), delete(one)),
             (delete(one), put(one)),
-        ]
-        for first, second in [
-            *pairs,
             (delete(one), delete(one)),
             (delete(one), delete(reordered)),
             (put(one), put(reordered)),
@@ -140,7 +131,7 @@ def duplicates(scope: SweepScope) -> RuleScenarios:
             between = [put(other) if "PutRequest" in first else delete(other)] if table is RANGE else []
             yield "write.duplicate-key", scenario(write(first, *between, second), on=table)
         yield "get.duplicate-key", scenario(read(one, one), read(one, other, reordered), on=table)
-    yield "get.duplicate-key", scenario(read_from({"@a": keys(K0), "@b": keys(K1, K1)}), on=(HASH, HASH))
+    yield "get.duplicate-key", on_two(read_from({"@a": keys(K0), "@b": keys(K1, K1)}))
     many = [key(HASH, serial) for serial in range(MAX_KEYS - 1)]  # a server may work in chunks
     yield "get.duplicate-key", scenario(read(*many, K0))
     yield "write.duplicate-key", scenario(write(*map(put, [*many[: MAX_WRITES - 1], K0])))
@@ -156,13 +147,10 @@ def counts(scope: SweepScope) -> RuleScenarios:
     puts, deletes = ([request(one) for one in many[: MAX_WRITES + 1]] for request in (put, delete))
     for requests in (puts, deletes, puts[:13] + deletes[13:]):
         yield "write.count-per-table", scenario(write(*requests))
-        yield "write.count-total", scenario(write_to({"@a": requests[:13], "@b": requests[13:]}), on=(HASH, HASH))
-    yield (
-        "write.count-tables",
-        scenario(write_to({f"@missing-{n}": [request] for n, request in enumerate(puts)}), on=()),
-    )
+        yield "write.count-total", on_two(write_to({"@a": requests[:13], "@b": requests[13:]}))
+    yield "write.count-tables", scenario(write_to({f"@missing-{n}": [one] for n, one in enumerate(puts)}), on=())
     yield "get.max-keys-table", scenario(read(*many))
-    yield "get.max-keys-total", scenario(read_from({"@a": keys(*many[:51]), "@b": keys(*many[51:])}), on=(HASH, HASH))
+    yield "get.max-keys-total", on_two(read_from({"@a": keys(*many[:51]), "@b": keys(*many[51:])}))
     yield "get.max-tables", scenario(read_from({f"@missing-{n}": {"Keys": [K0]} for n in range(len(many))}), on=())
 
 
@@ -174,12 +162,9 @@ def reads(scope: SweepScope) -> RuleScenarios:
         # Some servers look at a selection only when there is an item to apply it to.
         yield rule, scenario(read(K0, **options), read(K1, **options), given=[K0 | OLD])
     mixed = {"@a": keys(K0, ProjectionExpression="v"), "@b": keys(K0, AttributesToGet=["v"])}
-    yield "get.mixed-styles", scenario(read_from(mixed), on=(HASH, HASH))
-    for text in ("pk.v", "sk[0]", "gpk.v"):
-        yield (
-            "get.projection-into-key",
-            scenario(read(key(RANGE), ProjectionExpression=text), on=INDEXED if text[0] == "g" else RANGE),
-        )
+    yield "get.mixed-styles", on_two(read_from(mixed))
+    for text, table in [("pk.v", RANGE), ("sk[0]", RANGE), ("gpk.v", INDEXED)]:
+        yield "get.projection-into-key", scenario(read(key(table), ProjectionExpression=text), on=table)
     yield from frames_of_reads(scope)
 
 
@@ -191,7 +176,7 @@ def frames_of_reads(scope: SweepScope) -> RuleScenarios:
     yield "get.request-items-missing", scenario(EMPTY_READ)
     yield "get.request-items-missing", scenario(read_from(None))
     for rule, entry in flaws.ENTRIES["get"]:
-        yield rule, scenario(read_from({"@a": entry}), read_from({"@b": keys(K0), "@a": entry}), on=(HASH, HASH))
+        yield rule, on_two(read_from({"@a": entry}), read_from({"@b": keys(K0), "@a": entry}))
     for rule, value in [("get.capacity-enum", "ALL"), ("wire.wrong-type", True)]:
         yield rule, scenario(read_from({"@a": keys(K0)}, ReturnConsumedCapacity=value))
 
@@ -199,16 +184,14 @@ def frames_of_reads(scope: SweepScope) -> RuleScenarios:
 def order(scope: SweepScope) -> RuleScenarios:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
     bad_number, too_deep = put(K0 | {"v": {"N": "ten"}}), put(K1 | {"v": nest({"S": "a"}, "M" * 32)})
+    empty_set, too_large = put(K0 | {"v": {"SS": []}}), put(filled(K0, scope.limits.item + 1))
     too_many = [put(key(HASH, serial)) for serial in range(MAX_WRITES + 1)]
     on_missing: list[tuple[str, list[Json]]] = [
         ("order.constraints-first", too_many),
         ("order.constraints-first", []),
         ("wire.order", [put(K0 | {"v": {"S": 1}})]),
         ("order.transport", [put(K0 | {"v": {"B": "YQ"}})]),
-        *(
-            ("order.values-before-table", [bad])
-            for bad in (bad_number, too_deep, {}, put(K0 | {"v": {"SS": []}}), put(filled(K0, scope.limits.item + 1)))
-        ),
+        *(("order.values-before-table", [bad]) for bad in (bad_number, too_deep, {}, empty_set, too_large)),
     ]
     for rule, requests in on_missing:
         yield rule, scenario(write(*requests), write_to({"@missing": requests}))
@@ -221,14 +204,8 @@ def order(scope: SweepScope) -> RuleScenarios:
     for first, second in [(bad_number, too_deep), (too_deep, bad_number)]:
         yield "order.request-order", scenario(write(first), write(first, second))
     for entry in (keys(), keys(K0, K0), keys({"pk": {"N": "ten"}}), keys(K0, ProjectionExpression="v,")):
-        yield (
-            "get.error-order",
-            scenario(
-                read_from({"@a": entry}),
-                read_from({"@missing": entry}),
-                on=NUMBER if {"pk": {"N": "ten"}} in entry["Keys"] else HASH,
-            ),
-        )
+        table = NUMBER if {"pk": {"N": "ten"}} in entry["Keys"] else HASH
+        yield "get.error-order", scenario(read_from({"@a": entry}), read_from({"@missing": entry}), on=table)
     yield "get.error-order", scenario(read_from({"@a": keys(K0)}, **enum), read_from({"@missing": keys(K0)}, **enum))
 
 

@@ -1,10 +1,11 @@
 """Consumed capacity and item collection metrics."""
 
+from functools import partial
 from itertools import permutations
 
 from ...reference.apis import KB
 from ...reference.documents import Object
-from ..build import filled, scenario
+from ..build import filled, on_two, scenario
 from ..flaws import WEIGHTS
 from ..operations.batches import delete, keys, put, read_from, write, write_to
 from ..scenario import Step
@@ -24,10 +25,7 @@ def _read(entry: Object, mode: str = "TOTAL") -> Step:
 def writes(scope: SweepScope) -> RuleScenarios:
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "capacity.shape", scenario(_write(put(K0), mode=mode))
-        yield (
-            "capacity.shape",
-            scenario(write_to({"@a": [put(K0)], "@b": [put(K1)]}, ReturnConsumedCapacity=mode), on=(HASH, HASH)),
-        )
+        yield "capacity.shape", on_two(write_to({"@a": [put(K0)], "@b": [put(K1)]}, ReturnConsumedCapacity=mode))
     yield "capacity.shape", scenario(write_to({"arn:@a": [put(K0)]}, ReturnConsumedCapacity="TOTAL"))
     yield "capacity.put", scenario(_write(put(K0), put(K1), put(K2)))
     yield "capacity.put", scenario(_write(put(filled(K0, 1100)), put(filled(K1, 2100))))
@@ -52,22 +50,19 @@ def writes(scope: SweepScope) -> RuleScenarios:
 
 
 def reads(scope: SweepScope) -> RuleScenarios:
+    # An eventual read may be charged for anything that its key ever held, so these keys are used nowhere else.
+    small, large, absent = (key(HASH, serial) for serial in (900, 901, 902))
     for mode in ("NONE", "TOTAL", "INDEXES"):
         yield "get.capacity-shape", scenario(_read(keys(K0), mode), given=[K0])
-        both = read_from(
-            {"@a": keys(K0), "@b": keys(key(HASH, 902), ConsistentRead=False)}, ReturnConsumedCapacity=mode
-        )
-        yield "get.capacity-shape", scenario(both, on=(HASH, HASH), given=[K0])
+        both = {"@a": keys(K0), "@b": keys(absent, ConsistentRead=False)}
+        yield "get.capacity-shape", on_two(read_from(both, ReturnConsumedCapacity=mode), a=[K0])
     # A table that leaves ConsistentRead out must not get that of the table before it.
-    for first, second in permutations([keys(K0), {"Keys": [key(HASH, 902)]}]):
-        both = read_from({"@a": first, "@b": second}, ReturnConsumedCapacity="TOTAL")
-        yield "get.capacity", scenario(both, on=(HASH, HASH))
+    for first, second in permutations([keys(K0), {"Keys": [absent]}]):
+        yield "get.capacity", on_two(read_from({"@a": first, "@b": second}, ReturnConsumedCapacity="TOTAL"))
     indexed = key(INDEXED) | index_keys(INDEXED)
     yield "get.capacity-shape", scenario(_read(keys(key(INDEXED)), "INDEXES"), on=INDEXED, given=[indexed])
     for item in (K0, *around(K0, 4 * KB), *around(K0 | {"v": {"S": "é" * 20}}, 4 * KB)):
         yield "get.capacity", scenario(_read(keys(K0)), given=[item])
-    # An eventual read may be charged for anything that its key ever held, so these keys are used nowhere else.
-    small, large, absent = (key(HASH, serial) for serial in (900, 901, 902))
     yield "get.capacity", scenario(_read({"Keys": [small]}), given=[small])
     yield "get.capacity", scenario(_read({"Keys": [large]}), given=[filled(large, 4 * KB + 1)])
     yield "get.capacity", scenario(_read(keys(K0, K1, K2)), given=[K0, K1, K2])
@@ -80,17 +75,13 @@ def reads(scope: SweepScope) -> RuleScenarios:
 def metrics(scope: SweepScope) -> RuleScenarios:
     item = key(INDEXED) | index_keys(INDEXED)
     sibling, stranger = item | {"sk": {"S": "k1"}}, item | key(INDEXED, 2)
+    asking = partial(write, ReturnItemCollectionMetrics="SIZE")
     for requests in ([put(item)], [put(key(INDEXED))], [put(item), put(sibling), put(stranger)]):
-        yield "metrics.size", scenario(write(*requests, ReturnItemCollectionMetrics="SIZE"), on=INDEXED)
-    yield (
-        "metrics.size",
-        scenario(write(delete(key(INDEXED)), ReturnItemCollectionMetrics="SIZE"), on=INDEXED, given=[item]),
-    )
-    yield "metrics.size", scenario(write(put(K0), ReturnItemCollectionMetrics="SIZE"))
-    yield (
-        "metrics.none",
-        scenario(write(put(item), ReturnItemCollectionMetrics="NONE"), write(put(sibling)), on=INDEXED),
-    )
+        yield "metrics.size", scenario(asking(*requests), on=INDEXED)
+    yield "metrics.size", scenario(asking(delete(key(INDEXED))), on=INDEXED, given=[item])
+    yield "metrics.size", scenario(asking(put(K0)))
+    declining = write(put(item), ReturnItemCollectionMetrics="NONE")
+    yield "metrics.none", scenario(declining, write(put(sibling)), on=INDEXED)
 
 
 GENERATORS = (writes, reads, metrics)

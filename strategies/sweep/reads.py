@@ -1,26 +1,20 @@
 """Valid reads: hits and misses, counts, the choice of attributes, and answers too large for one page."""
 
-from dataclasses import replace
-
 from ...reference.apis import KB, MAX_KEYS
 from ...reference.items.values import Item, Value
-from ..build import filled, nest, scenario
+from ..build import filled, nest, on_two, scenario, typed, without
 from ..flaws import paths_of
 from ..operations.batches import delete, keys, projection, put, read, read_from, write, write_to
 from ..palette import EMPTIES
 from ..recipes import repeat, text_of
+from ..scenario import Step
 from ..tables import HASH, K0, K1, K2, NEW, OLD, PLAIN, RANGE, SLOW_READS, key
 from .common import RuleScenarios, SweepScope
 
-
-def _strings(*texts: str) -> list[Value]:
-    return [{"S": text} for text in texts]
-
-
 _MAP: Item = {"m": {"M": {**OLD, "n": {"M": OLD}}}}
-_LIST: Item = {"l": {"L": _strings("e0", "e1", "e2")}}
-_LONG_LIST: Item = {"l": {"L": _strings(*(f"e{serial}" for serial in range(11)))}}
-_RECORDS: Item = {"l": {"L": [{"M": OLD}, {"L": _strings("e0", "e1")}]}}
+_LIST: Item = {"l": typed(["e0", "e1", "e2"])}
+_LONG_LIST: Item = {"l": typed([f"e{serial}" for serial in range(11)])}
+_RECORDS: Item = {"l": typed([{"M": OLD}, ["e0", "e1"]])}
 _LEAVES: list[Value] = [
     {"N": "1"}, {"B": "YQ=="}, {"BOOL": True}, {"NULL": True}, {"SS": ["a"]}, {"NS": ["1"]}, {"BS": ["YQ=="]},
 ]  # fmt: skip
@@ -61,36 +55,28 @@ def lookups(scope: SweepScope) -> RuleScenarios:
     yield "get.items", scenario(read(*siblings), on=RANGE, given=siblings)
     second = read_from({"@b": keys(K1)})
     both = write_to({"@a": [put(K0)], "@b": [put(K1)]})
-    yield "get.consistent-read", scenario(second, both, second, on=(HASH, HASH))
-    for rule, first, second in [
-        ("get.items", K0, K1),
-        ("get.distinct-keys", K0, K0),
-        ("get.empty-table-listed", K0, K2),
+    yield "get.consistent-read", on_two(second, both, second)
+    for rule, wanted, in_second in [
+        ("get.items", K1, [K1 | NEW]),
+        ("get.distinct-keys", K0, [K1 | NEW, K0 | NEW]),
+        ("get.empty-table-listed", K2, [K1 | NEW]),
     ]:
-        both = scenario(read_from({"@a": keys(first), "@b": keys(second)}), on=(HASH, HASH))
-        yield (
-            rule,
-            replace(both, given={"@a": [K0 | OLD], "@b": [K1 | NEW, K0 | NEW] if first is second else [K1 | NEW]}),
-        )
-    yield (
-        "get.consistent-read",
-        scenario(read(K0), write(put(K0 | NEW)), read(K0), write(delete(K0)), read(K0), given=[K0 | OLD]),
-    )
-    yield "get.consistent-read", scenario(read(K0), write(put(K0 | NEW)), read(K0))
+        yield rule, on_two(read_from({"@a": keys(K0), "@b": keys(wanted)}), a=[K0 | OLD], b=in_second)
+    rereading = read(K0), write(put(K0 | NEW)), read(K0)
+    yield "get.consistent-read", scenario(*rereading, write(delete(K0)), read(K0), given=[K0 | OLD])
+    yield "get.consistent-read", scenario(*rereading)
     for tables in ({"@a": keys(K0), "@b": {"Keys": [K1]}}, {"@b": {"Keys": [K1]}, "@a": keys(K0)}):
-        yield (
-            "get.consistent-read",
-            scenario(write(put(K0 | NEW)), read_from(tables), on=(HASH, HASH), given=[K0 | OLD]),
-        )
+        yield "get.consistent-read", on_two(write(put(K0 | NEW)), read_from(tables), a=[K0 | OLD])
     yield "get.arn", scenario(read_from({"arn:@a": keys(K0)}), given=[K0])
-    yield "get.arn", scenario(read_from({"arn:@a": keys(K0), "@b": keys(K1)}), on=(HASH, HASH), given=[K0])
+    yield "get.arn", on_two(read_from({"arn:@a": keys(K0), "@b": keys(K1)}), a=[K0])
     yield "get.arn-and-name", scenario(read_from({"@a": keys(K0), "arn:@a": keys(K0)}), given=[K0])
     many = [key(HASH, serial) for serial in range(MAX_KEYS)]
     yield "get.max-keys-table", scenario(read(*many), given=[many[0], many[-1]])
-    yield (
-        "get.max-keys-total",
-        scenario(read_from({"@b": keys(*many[:60]), "@a": keys(*many[60:])}), on=(HASH, HASH), given=many[-1:]),
-    )
+    yield "get.max-keys-total", on_two(read_from({"@b": keys(*many[:60]), "@a": keys(*many[60:])}), a=many[-1:])
+
+
+def _projected(expression: str, **names: str) -> Step:
+    return read(K0, **projection(expression, **names))
 
 
 def selections(scope: SweepScope) -> RuleScenarios:
@@ -103,23 +89,20 @@ def selections(scope: SweepScope) -> RuleScenarios:
         if rule in ("get.projection-nested", "get.projection-list") or text == "v":
             expressions.insert(0, f"pk, {text}")  # AppSync is judged only where the key is selected
         for expression in scope.few(expressions):
-            yield rule, scenario(read(K0, **projection(expression)), given=[K0 | attributes])
-    yield "get.projection", scenario(read(K0, **projection("v")), read(K0), given=[K0 | OLD])
-    yield "get.projection-nested", scenario(read(K0, **projection("m.v")), read(K0), given=[K0 | _MAP])
+            yield rule, scenario(_projected(expression), given=[K0 | attributes])
+    yield "get.projection", scenario(_projected("v"), read(K0), given=[K0 | OLD])
+    yield "get.projection-nested", scenario(_projected("m.v"), read(K0), given=[K0 | _MAP])
     yield "get.projection-no-match", scenario(read(K0, K1, **projection("absent")), given=[K0, K1])
     yield "get.projection", scenario(read(K0, K1, **projection("v")), given=[K0 | NEW, K1 | NEW])
     for empty in (EMPTIES[0], EMPTIES[2], EMPTIES[3]):
-        yield "get.projection-nested", scenario(read(K0, **projection("m.v")), given=[K0 | {"m": {"M": {"v": empty}}}])
-    renamed = [read(K0, **projection("pk, #cached", cached=name)) for name in "vw"]
+        yield "get.projection-nested", scenario(_projected("m.v"), given=[K0 | {"m": {"M": {"v": empty}}}])
+    renamed = [_projected("pk, #cached", cached=name) for name in "vw"]
     yield "get.names-literal", scenario(*renamed, given=[K0 | OLD])
-    yield "get.projection-size", scenario(read(K0, **projection("v," + paths_of(4094))), given=[K0 | OLD])
+    yield "get.projection-size", scenario(_projected("v," + paths_of(4094)), given=[K0 | OLD])
     for name in scope.few(["v", "name", "a.b", "a[0]", "_a", "a b", "#n", "é", "0"], 3):
         stored = [K0 | OLD | {name: {"S": "literal"}, "a": {"M": {"b": {"S": "nested"}}}}]
-        yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=stored)
-        yield (
-            "get.attributes-to-get",
-            scenario(read(K0, AttributesToGet=[name]), given=[{k: v for k, v in stored[0].items() if k != "a"}]),
-        )
+        yield "get.names-literal", scenario(_projected("pk, #n", n=name), given=stored)
+        yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=[name]), given=[without(stored[0], "a")])
     for name in scope.few(["l", "a.b", "a[0]"]):
         for text, stored in [
             ("#n[0]", {name: _LIST["l"]}),
@@ -128,31 +111,23 @@ def selections(scope: SweepScope) -> RuleScenarios:
         ]:
             yield (
                 "get.names-literal",
-                scenario(read(K0, **projection(f"pk, {text}", n=name)), given=[K0 | stored]),
+                scenario(_projected(f"pk, {text}", n=name), given=[K0 | stored]),
             )
     for name in scope.few(["__proto__", "constructor"]):  # every JavaScript object seems to have these
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["pk", name]), given=[K0])
-        yield "get.names-literal", scenario(read(K0, **projection("pk, #n", n=name)), given=[K0])
-        yield "get.names-literal", scenario(read(K0, **projection("pk, m.#n", n=name)), given=[K0 | _MAP])
+        yield "get.names-literal", scenario(_projected("pk, #n", n=name), given=[K0])
+        yield "get.names-literal", scenario(_projected("pk, m.#n", n=name), given=[K0 | _MAP])
     for text, names in [("pk, #1, #10", {"1": "v", "10": "w"}), ("pk, #m.#_, #m.w", {"m": "m", "_": "v"})]:
-        yield "get.names-literal", scenario(read(K0, **projection(text, **names)), given=[K0 | OLD | _MAP])
-    yield (
-        "get.names-key-size",
-        scenario(read(K0, **projection(f"#{text_of(254)}", **{text_of(254): "v"})), given=[K0 | OLD]),
-    )
-    yield "get.name-size", scenario(read(K0, **projection("v, #n", n=text_of(65_535))), given=[K0 | OLD])
+        yield "get.names-literal", scenario(_projected(text, **names), given=[K0 | OLD | _MAP])
+    longest = text_of(254)
+    yield "get.names-key-size", scenario(_projected(f"#{longest}", **{longest: "v"}), given=[K0 | OLD])
+    yield "get.name-size", scenario(_projected("v, #n", n=text_of(65_535)), given=[K0 | OLD])
     yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=["v"]), given=[K0 | OLD | {"V": {"S": "a"}}])
     for names in (["pk", "w"], ["absent"], ["v", "absent"]):
         yield "get.attributes-to-get", scenario(read(K0, AttributesToGet=names), given=[K0 | OLD])
-    for rule, options in [
-        ("get.projection", projection("pk, v")),
-        ("get.attributes-to-get", {"AttributesToGet": ["v"]}),
-    ]:
+    for rule, options in [("projection", projection("pk, v")), ("attributes-to-get", {"AttributesToGet": ["v"]})]:
         for tables in ({"@a": keys(K0, **options), "@b": keys(K1)}, {"@b": keys(K1), "@a": keys(K0, **options)}):
-            yield (
-                rule,
-                replace(scenario(read_from(tables), on=(HASH, HASH)), given={"@a": [K0 | OLD], "@b": [K1 | OLD]}),
-            )
+            yield f"get.{rule}", on_two(read_from(tables), a=[K0 | OLD], b=[K1 | OLD])
 
 
 def pages(scope: SweepScope) -> RuleScenarios:
@@ -160,16 +135,13 @@ def pages(scope: SweepScope) -> RuleScenarios:
     # Some servers end a page early, and a small scenario is quicker to reduce.
     for count in sorted({min(5, scope.limits.response // size + 1), scope.limits.response // size + 1}):
         wanted = [key(HASH, serial) for serial in range(count)]
-        shares = {"@a": wanted[::2], "@b": wanted[1::2]}  # the limit is on the answer, not on each table
+        first, second = wanted[::2], wanted[1::2]  # the limit is on the answer, not on each table
         selections = [{"ConsistentRead": True}, projection("pk, #f", f="f"), {"AttributesToGet": ["pk", "f"]}]
-        steps = [
-            read_from({symbol: {"Keys": share, **options} for symbol, share in shares.items()})
-            for options in selections
-        ]
+        steps = [read_from({"@a": {"Keys": first, **own}, "@b": {"Keys": second, **own}}) for own in selections]
         steps[-1].body["ReturnConsumedCapacity"] = "TOTAL"
-        given = {symbol: [filled(one, size) for one in share] for symbol, share in shares.items()}
+        stored = [filled(one, size) for one in wanted]
         rule = "get.response-size" if count * size > scope.limits.response else "get.unprocessed-shape"
-        yield rule, replace(scenario(*steps, on=(HASH, HASH)), given=given)
+        yield rule, on_two(*steps, a=stored[::2], b=stored[1::2])
     # 360 units, where one a second has saved up 300.
     wanted = [key(HASH, serial) for serial in range(24)]
     yield "get.progress", scenario(read(*wanted), on=SLOW_READS, given=[filled(one, 60 * KB) for one in wanted])

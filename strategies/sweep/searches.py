@@ -8,12 +8,12 @@ from ...reference.apis import KB
 from ...reference.documents import Object
 from ...reference.expressions.trees import ORDERINGS
 from ...reference.items.values import Item
-from ..build import filled
+from ..build import filled, without
 from ..distortions import BETWEEN_PAGES
 from ..operations.searches import Source
 from ..scenario import Step
 from ..tables import BINARIES, GLOBAL, HASH, INDEXED, NUMBERS, PROJECTED, RANGE, scalar
-from .common import RuleScenarios, SweepScope
+from .common import RuleScenarios, SweepScope, as_examined
 
 TABLE, UNSORTED, OF_NUMBERS, OF_BINARIES = map(Source, (RANGE, HASH, NUMBERS, BINARIES))
 LSI, GSI = (Source(INDEXED, index) for index in INDEXED.indexes)
@@ -37,8 +37,7 @@ def few_items(source: Source) -> list[Item]:
         return [source.item(serial, partition=serial) for serial in range(4)]
     items = [*map(source.item, (2, 0, 3, 1)), source.item(4, partition=1)]
     lacking = [index.key[-1].name for index in source.table.indexes]
-    outside = {name: value for name, value in source.item(5).items() if name not in lacking}
-    return [*items, outside] if source.index else items
+    return [*items, without(source.item(5), *lacking)] if source.index else items
 
 
 def _each(rule: str, source: Source, *steps: Step, items: list[Item] | None = None) -> RuleScenarios:
@@ -67,7 +66,8 @@ def key_conditions(scope: SweepScope) -> RuleScenarios:
             for (test, values), members in product(_sort_tests(kind, keys), scope.few(paged, 2)):
                 step = source.query(f"{{pk}} = :p AND {test}", *values, **members)
                 rule = "query.key-prefix" if "begins" in test else "query.key-match"
-                yield from _each("query.last-key-far-end" if members else rule, source, step, items=items)
+                # The order of two bounds is open if it is another in UTF-16.
+                yield from as_examined(source.holding(items, step), "query.last-key-far-end" if members else rule)
 
 
 def spellings(scope: SweepScope) -> RuleScenarios:
@@ -79,9 +79,8 @@ def spellings(scope: SweepScope) -> RuleScenarios:
         "pk = :p AND begins_with ( sk,:v )",
     ]  # fmt: skip
     steps = [query(":p = pk"), query("(pk = :p)"), *(query(text, one) for text in texts)]
-    steps += [
-        query(text, one, other) for text in ["sk BETWEEN :v AND :w AND pk = :p", "pk = :p And sk between :v and :w"]
-    ]
+    for text in ["sk BETWEEN :v AND :w AND pk = :p", "pk = :p And sk between :v and :w"]:
+        steps.append(query(text, one, other))
     steps.append(query("#p = :p AND #s > :v", one, ExpressionAttributeNames={"#p": "pk", "#s": "sk"}))
     yield from _each("query.key-spelling", TABLE, *steps)
     yield from _each("query.table", TABLE, *TABLE.both(TableName="arn:@a"))
@@ -106,11 +105,8 @@ def pages(scope: SweepScope) -> RuleScenarios:
         if source is not UNSORTED:
             for rule, serial in [("query.start", 1), ("query.start", 3), ("query.start-absent", 7)]:
                 start = source.key_of(source.item(serial))
-                steps = (
-                    *source.both(ExclusiveStartKey=start),
-                    source.query(ExclusiveStartKey=start, ScanIndexForward=False),
-                )
-                yield from _each(rule, source, *steps)
+                backwards = source.query(ExclusiveStartKey=start, ScanIndexForward=False)
+                yield from _each(rule, source, *source.both(ExclusiveStartKey=start), backwards)
     yield from _each("scan.segment-range", TABLE, TABLE.scan(Segment=999_999, TotalSegments=1_000_000))
     yield from _each("query.count", TABLE, *TABLE.both(), items=[])
     for rule, limit in [("query.last-key-at-limit", 2), ("query.last-key-end", 3), ("query.last-key", 1)]:
@@ -126,10 +122,8 @@ def ties(scope: SweepScope) -> RuleScenarios:
         for whole, paged in zip(source.both(), source.both(Limit=1), strict=True):
             yield "query.tie-stable", source.holding(items, whole, paged)
         for limit in (None, 2):
-            yield (
-                "query.tie-reverse",
-                source.holding(items, source.query(), source.query(ScanIndexForward=False, Limit=limit)),
-            )
+            backwards = source.query(ScanIndexForward=False, Limit=limit)
+            yield "query.tie-reverse", source.holding(items, source.query(), backwards)
 
 
 def writes_between_pages(scope: SweepScope) -> RuleScenarios:
@@ -189,12 +183,8 @@ def capacity(scope: SweepScope) -> RuleScenarios:
 def megabytes(scope: SweepScope) -> RuleScenarios:
     """The fourth item crosses the line. The walks share a scenario, since such items are slow to arrange."""
     items = [filled(TABLE.item(serial), 300_000) for serial in range(5)]
-    cheap: list[Object] = [
-        {"ProjectionExpression": "sk"},
-        {"Select": "COUNT"},
-        {"FilterExpression": "attribute_exists(x)"},
-    ]
-    queries, scans = zip(*(TABLE.both(**more) for more in [{}, *cheap]), strict=True)
+    cheap = {"ProjectionExpression": "sk", "Select": "COUNT", "FilterExpression": "attribute_exists(x)"}
+    queries, scans = zip(TABLE.both(), *(TABLE.both(**{name: one}) for name, one in cheap.items()), strict=True)
     yield "query.page-full", TABLE.holding(items, *queries)
     yield "query.page-size", TABLE.holding(items, *scans)
 

@@ -28,10 +28,8 @@ def items(scope: SweepScope) -> RuleScenarios:
         yield "size.item-limit", scenario(write(put(item)), on=RANGE)
     yield "size.string", scenario(write(put(filled(K0, scope.limits.item * 5 // 4, "é"))))
     yield "size.item-limit", scenario(write(put(filled(K0, scope.limits.item * 5 // 4))))
-    yield (
-        "size.item-limit",
-        scenario(write(*(put(filled(one, scope.limits.item * 3 // 4)) for one in (K0, K1))), read(K0, K1)),
-    )
+    large = (put(filled(one, scope.limits.item * 3 // 4)) for one in (K0, K1))
+    yield "size.item-limit", scenario(write(*large), read(K0, K1))
     for item in around(key(INDEXED) | {"lsk": {"S": "a"}}, scope.limits.item // 2):
         yield "size.lsi", scenario(write(put(item)), on=INDEXED)
     yield "size.lsi", scenario(write(put(filled(key(INDEXED), scope.limits.item * 3 // 4))), on=INDEXED)

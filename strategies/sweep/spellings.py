@@ -14,24 +14,24 @@ from ...reference.operations.batch_execute import BATCH_EXECUTE
 from ...reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from ...reference.operations.single import UPDATE_ITEM
 from ...reference.partiql.render import is_printable_name
-from ..operations.carriers import CONDITIONAL, STATEMENT_LISTS, UPDATING, changes, condition, guarded, table
+from ..build import typed
+from ..operations.carriers import STATEMENT_LISTS, UPDATING, WITH_EXPRESSIONS, changes, condition, guarded, table
 from ..spelling import WORDS, everywhere, names_around, spacings, strings_around
 from ..tables import K0, K1
 from .common import RuleScenarios, SweepScope, carried
-from .conditions import typed
 
 _A = table()
 _STORED: Item = K0 | {"a": typed("c"), "b": typed("c"), "n": typed(1), "l": typed(["a"]), "ss": {"SS": ["a", "b"]}}
 # Between them they have each kind of token beside most others that it can meet. All the conditions hold.
 _TESTS = [
-    condition("NOT a IN (:v, :w) AND b BETWEEN :v AND :x OR size(a) > :y", *map(typed, ["a", "b", "d", 9])),
-    condition("(a = :v) AND NOT (a = :w) AND (NOT a IN (:w) AND (b BETWEEN :v AND :w))", typed("c"), typed("d")),
-    condition("(a = :w) OR (b = :v)", typed("c"), typed("d")),
-    condition("attribute_exists(a) AND NOT contains(l, :v) AND size(l) = :w", typed("c"), typed(1)),
+    condition("NOT a IN (:v, :w) AND b BETWEEN :v AND :x OR size(a) > :y", "a", "b", "d", 9),
+    condition("(a = :v) AND NOT (a = :w) AND (NOT a IN (:w) AND (b BETWEEN :v AND :w))", "c", "d"),
+    condition("(a = :w) OR (b = :v)", "c", "d"),
+    condition("attribute_exists(a) AND NOT contains(l, :v) AND size(l) = :w", "c", 1),
 ]
 _CHANGES = [
-    changes("SET v = if_not_exists(v, :v), n = n - :w REMOVE b ADD c :w", typed("a"), typed(2)),
-    changes("REMOVE a, b SET n = :w + n, l = list_append(l, :v) DELETE ss :x", typed(["b"]), typed(2), {"SS": ["a"]}),
+    changes("SET v = if_not_exists(v, :v), n = n - :w REMOVE b ADD c :w", "a", 2),
+    changes("REMOVE a, b SET n = :w + n, l = list_append(l, :v) DELETE ss :x", ["b"], 2, {"SS": ["a"]}),
 ]
 _UPDATES = [Update(_A, K0, own) for own in _CHANGES]
 _STATEMENTS: list[Action] = [
@@ -39,7 +39,7 @@ _STATEMENTS: list[Action] = [
     Get(_A, K0, ReadOptions(True, expression="a, b")),
     Get(_A, K0, ReadOptions(True)),
     Delete(_A, K0, returns="ALL_OLD"),
-    Update(_A, K0, changes("SET l = list_append(l, :v), n = n - :w REMOVE b", typed(["b"]), typed(2))),
+    Update(_A, K0, changes("SET l = list_append(l, :v), n = n - :w REMOVE b", ["b"], 2)),
     *(Delete(_A, K0, condition=test) for test in _TESTS if test.operator != "OR"),  # which is open there
     Check(_A, K0, condition=_TESTS[-1]),
 ]
@@ -49,7 +49,7 @@ _TELLING = ("nothing", "space", "newline")  # the fillings that each gap gets by
 
 def _carriers() -> Iterable[tuple[str, Operation, Action]]:
     """With the rule that says what may stand between tokens."""
-    for operation, test in product(CONDITIONAL[:4], _TESTS):
+    for operation, test in product(WITH_EXPRESSIONS, _TESTS):
         yield "condition.syntax", operation, guarded(operation, test)
     for operation, update in product(UPDATING[:2], _UPDATES):
         yield "update.syntax", operation, update
@@ -59,7 +59,7 @@ def _carriers() -> Iterable[tuple[str, Operation, Action]]:
 
 
 def _spelled(rule: str, operation: Operation, action: Action, words: Iterable[str]) -> RuleScenarios:
-    return carried(rule, operation, replace(action, spelling=frozenset(words)), _STORED)
+    return carried(operation, [(rule, replace(action, spelling=frozenset(words)), _STORED)])
 
 
 def gaps(scope: SweepScope) -> RuleScenarios:
@@ -79,7 +79,7 @@ def gaps(scope: SweepScope) -> RuleScenarios:
 
 def keywords_and_placeholders(scope: SweepScope) -> RuleScenarios:
     many = tuple(node("SET", at(f"a{serial}"), Constant(typed(serial))) for serial in range(len(WORDS) // 2))
-    own = [("condition.case", one, guarded(one, _TESTS[0])) for one in CONDITIONAL[:4]]
+    own = [("condition.case", one, guarded(one, _TESTS[0])) for one in WITH_EXPRESSIONS]
     own += [("update.case", one, _UPDATES[0]) for one in UPDATING[:2]]
     for rule, operation, action in own:
         yield from _spelled(rule, operation, action, ["lower-case"])
@@ -91,13 +91,10 @@ def keywords_and_placeholders(scope: SweepScope) -> RuleScenarios:
 
 def own_words(scope: SweepScope) -> RuleScenarios:
     """Each word in names that are read and written, and in the strings that they hold."""
-    classic = [*EXPRESSIONS.keywords, *FUNCTIONS]
-    for operation, words in [(UPDATE_ITEM, classic), (BATCH_EXECUTE, WORDS)]:
-        of_names, of_strings = (
-            ("statement.reserved", "statement.string-opaque")
-            if operation.language
-            else ("update.syntax", "item.name-literal")
-        )
+    for operation, words, of_names, of_strings in [
+        (UPDATE_ITEM, [*EXPRESSIONS.keywords, *FUNCTIONS], "update.syntax", "item.name-literal"),
+        (BATCH_EXECUTE, WORDS, "statement.reserved", "statement.string-opaque"),
+    ]:
         for some in (words[n : n + size] for size in scope.few(_WORDS_AT_ONCE) for n in range(0, len(words), size)):
             names = [name for word in some for name in names_around(word)]
             names = list(filter(is_printable_name, names)) if operation.language else names
@@ -113,7 +110,7 @@ def _rotated(rule: str, operation: Operation, attributes: Item) -> RuleScenarios
         pairs = zip(attributes, [*others, first], strict=True)
         sets = tuple(node("SET", at(name), Constant(value)) for name, value in pairs)
         test = grouped("AND", *(node("=", at(name), Constant(value)) for name, value in attributes.items()))
-        yield from carried(rule, operation, Update(_A, K0, sets, condition=test), K0 | attributes)
+        yield from carried(operation, [(rule, Update(_A, K0, sets, condition=test), K0 | attributes)])
 
 
 GENERATORS = (gaps, keywords_and_placeholders, own_words)

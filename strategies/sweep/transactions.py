@@ -4,15 +4,17 @@ What they share with batches is a batch's scenario, sent as a transaction.
 """
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from ...reference.actions import Action, Check, Delete, Get, Put, ReadOptions, Update
 from ...reference.apis import KB
 from ...reference.documents import Json, Object
+from ...reference.operations import Operation
 from ...reference.operations.tokens import TOKEN
 from ...reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ...reference.operations.transactions import MAX_ACTIONS
-from ..build import filled, scenario
+from ..build import filled, on_two, scenario
 from ..operations.carriers import TRANSACTIONS, changes, condition, reading, send, table, transaction
 from ..recipes import text_of
 from ..scenario import Scenario, Step
@@ -22,7 +24,7 @@ from .common import RuleScenarios, SweepScope
 _A, _B = table("@a"), table("@b")
 _COUNTED = {"n": {"N": "1"}}
 _TRUE, _FALSE = condition("attribute_exists(n)"), condition("attribute_not_exists(n)")
-_ADD = Update(_A, K0, changes("SET n = n + :v", {"N": "1"}))
+_ADD = Update(_A, K0, changes("SET n = n + :v", 1))
 _WRONG_KEY = {"pk": {"N": "1"}}
 
 
@@ -54,16 +56,11 @@ def lists(scope: SweepScope) -> RuleScenarios:
     update = _entry("Update", UpdateExpression="REMOVE a")
     for pair in [(check, _entry("Put")), (check, check), (update, update), (_entry("Delete"), update)]:
         yield "transact.duplicate", scenario(transaction(*pair), given=[K0])
-    for kind, members in [
-        ("ConditionCheck", {"ConditionExpression": "attribute_not_exists(a)"}),
-        ("Update", {"UpdateExpression": "REMOVE a"}),
-    ]:
-        for rule, own in [
-            ("transact.key-schema", _WRONG_KEY),
-            ("transact.key-empty", {"pk": {"S": ""}}),
-            ("transact.key-size", {"pk": {"S": text_of(2049)}}),
-        ]:
-            yield rule, scenario(transaction(_entry(kind, own, **members)))
+    misfits = {"schema": _WRONG_KEY, "empty": {"pk": {"S": ""}}, "size": {"pk": {"S": text_of(2049)}}}
+    checking, updating = {"ConditionExpression": "attribute_not_exists(a)"}, {"UpdateExpression": "REMOVE a"}
+    for kind, members in [("ConditionCheck", checking), ("Update", updating)]:
+        for rule, own in misfits.items():
+            yield f"transact.key-{rule}", scenario(transaction(_entry(kind, own, **members)))
     shared = [
         _entry("Delete", ConditionExpression="n <> :v", ExpressionAttributeValues={":v": {"S": "a"}}),
         _entry("Delete", K1, ConditionExpression="n <> :v"),
@@ -91,10 +88,9 @@ def effects(scope: SweepScope) -> RuleScenarios:
     stored = [one | _COUNTED for one in (K0, K1, K2)]
     passing: list[Action] = [_ADD, Delete(_A, K1), Check(_A, K2, condition=_TRUE), Put(_B, K0 | NEW)]
     failing: list[Action] = [
-        *(
-            replace(action, condition=_FALSE, returns_on_failure="ALL_OLD" if at % 2 else None)
-            for at, action in enumerate(passing[:3])
-        ),
+        replace(_ADD, condition=_FALSE),
+        Delete(_A, K1, condition=_FALSE, returns_on_failure="ALL_OLD"),
+        Check(_A, K2, condition=_FALSE),
         Update(_B, K0, changes("SET a = b")),
     ]
     for operation in TRANSACTIONS:
@@ -102,57 +98,34 @@ def effects(scope: SweepScope) -> RuleScenarios:
         for fails in product((False, True), repeat=len(passing)):
             actions = [(failing if fail else passing)[at] for at, fail in enumerate(fails)]
             if sum(fails) < 3 or scope.varied:
-                rule = (
-                    ["write.effect", "write.all-or-nothing"][sum(fails)] if sum(fails) < 2 else "transact.all-reasons"
-                )
-                yield own_rule(rule), scenario(send(operation, *actions), on=(HASH, HASH), given=stored)
-        yield (
-            own_rule("write.all-or-nothing"),
-            scenario(send(operation, Put(_A, key(HASH, 9)), failing[2]), send(operation, _ADD), given=stored),
-        )
+                rule = {0: "write.effect", 1: "write.all-or-nothing"}.get(sum(fails), "transact.all-reasons")
+                yield own_rule(rule), on_two(send(operation, *actions), a=stored)
+        cancelled = send(operation, Put(_A, key(HASH, 9)), failing[2])
+        yield own_rule("write.all-or-nothing"), scenario(cancelled, send(operation, _ADD), given=stored)
         asking = send(operation, failing[0], ReturnConsumedCapacity="TOTAL")
         yield own_rule("transact.cancel-shape"), scenario(asking, given=stored[:1])
         yield own_rule("transact.cancel-shape"), scenario(send(operation, passing[1], failing[0]), given=stored[:2])
         for test, given in [(_FALSE, []), (_TRUE, []), (_TRUE, stored[:1])]:
-            yield (
-                own_rule("transact.absent-item"),
-                scenario(send(operation, Check(_A, K0, condition=test)), given=given),
-            )
-    yield (
-        "transact.old-item",
-        scenario(send(TRANSACT_WRITE, replace(failing[2], returns_on_failure="ALL_OLD")), given=stored),
-    )
-    yield (
-        "transact.old-item",
-        scenario(send(TRANSACT_WRITE, replace(failing[0], returns_on_failure="ALL_OLD")), given=stored),
-    )
-    yield (
-        "transact.old-item",
-        scenario(send(TRANSACT_WRITE, replace(failing[3], table=_A, returns_on_failure="ALL_OLD")), given=stored),
-    )
+            check = send(operation, Check(_A, K0, condition=test))
+            yield own_rule("transact.absent-item"), scenario(check, given=given)
+    for action in (failing[2], failing[0], failing[3]):
+        asking = send(TRANSACT_WRITE, replace(action, table=_A, returns_on_failure="ALL_OLD"))
+        yield "transact.old-item", scenario(asking, given=stored)
     steps = send(TRANSACT_WRITE, *passing[:3]), send(TRANSACT_WRITE, failing[0]), send(TRANSACT_GET, _get(K0), _get(K1))
-    yield "sdk.boto3", replace(scenario(*steps, given=stored), mode="sdk")
+    yield "sdk.boto3", scenario(*steps, given=stored, mode="sdk")
 
 
 def reads(scope: SweepScope) -> RuleScenarios:
     gets = [_get(K1), _get(K0, "@b"), _get(K2), _get(K0, expression="v")]
-    both = replace(
-        scenario(send(TRANSACT_GET, *gets), on=(HASH, HASH)), given={"@a": [K0 | OLD, K1 | OLD], "@b": [K0 | NEW]}
-    )
-    yield "transact-get.order", both
-    yield "transact-get.key", scenario(reading(_entry("Get", K0 | OLD)))  # only the form of the refusal is open
-    yield (
-        "transact-get.key",
-        scenario(reading(_entry("Get"), _entry("Get", _WRONG_KEY), _entry("Get", {"pk": {"N": "2"}}))),
-    )
+    yield "transact-get.order", on_two(send(TRANSACT_GET, *gets), a=[K0 | OLD, K1 | OLD], b=[K0 | NEW])
+    for keys in ([K0 | OLD], [K0, _WRONG_KEY, {"pk": {"N": "2"}}]):  # of the first, only the refusal's form is open
+        yield "transact-get.key", scenario(reading(*(_entry("Get", one) for one in keys)))
 
 
 def order(scope: SweepScope) -> RuleScenarios:
     """The winning flaw is sent alone first. A target that misses it there is not blamed for the order as well."""
-    misfit, false = (
-        _entry("Delete", _WRONG_KEY),
-        _entry("ConditionCheck", K1, ConditionExpression="attribute_exists(a)"),
-    )
+    misfit = _entry("Delete", _WRONG_KEY)
+    false = _entry("ConditionCheck", K1, ConditionExpression="attribute_exists(a)")
     for entries in [(false, misfit), (misfit, false), (misfit, _entry("Put", {"pk": {"N": "2"}}))]:
         yield "transact.key-fault-alone", scenario(transaction(misfit), transaction(*entries))
     yield "transact.order-keys-first", scenario(transaction(misfit), transaction(_entry("Put"), _entry("Put"), misfit))
@@ -163,74 +136,54 @@ def order(scope: SweepScope) -> RuleScenarios:
     yield "transact.order-members-first", scenario(*steps)
 
 
+def _replays(scope: SweepScope, operation: Operation) -> RuleScenarios:
+    def write(action: Action, token: str = "t", **options: str) -> Step:
+        return send(operation, action, **{TOKEN: token}, **options)
+
+    own_rule, refusal = operation.subjects.outcome_rule, operation.subjects.refusal_rule
+    replay, mismatch = own_rule("transact.token-replay"), refusal("transact.token-mismatch")[0]
+    once, stored, add_two = write(_ADD), [K0 | _COUNTED], Update(_A, K0, changes("SET n = n + :v", 2))
+    yield replay, scenario(once, once, write(_ADD, token="u"), given=stored)
+    insert = write(Put(_A, K1, condition=_FALSE if operation is TRANSACT_WRITE else None))
+    yield replay, scenario(insert, insert)
+    yield replay, scenario(insert, write(Delete(_A, K1), token="u"), insert)
+    for count in scope.few([2, 12]):
+        others = [write(Put(_A, key(HASH, 9 + serial)), token=f"u{serial}") for serial in range(count)]
+        yield own_rule("transact.token-window"), scenario(once, *others, once, given=stored)
+    for other in (add_two, Delete(_A, K1)):
+        yield mismatch, scenario(once, write(other), given=stored)
+    by_parameters = (write(replace(add, spelling=frozenset(["all-parameters"]))) for add in (_ADD, add_two))
+    yield mismatch, scenario(*by_parameters, given=stored)
+    yield replay, scenario(once, write(Delete(_A, K1)), once, given=stored)
+    yield mismatch, on_two(write(Delete(_A, K1)), write(Delete(_B, K1)))
+    for token in ("", text_of(36), text_of(32) + "éééé", text_of(37)):
+        yield refusal("transact.token-length")[0], scenario(write(Delete(_A, K0), token=token))
+    priced = write(Delete(_A, K0), ReturnConsumedCapacity="TOTAL")
+    for size in (9, 1, 4, 5, 13):  # several, since a setback in the first call leaves a replay's price open
+        yield own_rule("transact.capacity-replay"), scenario(priced, priced, given=[filled(K0, size * KB)])
+
+
 def tokens(scope: SweepScope) -> RuleScenarios:
-    stored = [K0 | _COUNTED]
     for operation in TRANSACTIONS:
-
-        def write(*actions: Action, token: str = "t", **options: str) -> Step:
-            return send(operation, *actions, **{TOKEN: token}, **options)  # noqa: B023 - it is called in this turn
-
-        own_rule, refusal = operation.subjects.outcome_rule, operation.subjects.refusal_rule
-        once, replay = write(_ADD), own_rule("transact.token-replay")
-        yield replay, scenario(once, once, write(_ADD, token="u"), given=stored)
-        insert = write(Put(_A, K1, condition=_FALSE if operation is TRANSACT_WRITE else None))
-        yield replay, scenario(insert, insert)
-        yield replay, scenario(insert, write(Delete(_A, K1), token="u"), insert)
-        for count in scope.few([2, 12]):
-            others = [write(Put(_A, key(HASH, 9 + serial)), token=f"u{serial}") for serial in range(count)]
-            yield own_rule("transact.token-window"), scenario(once, *others, once, given=stored)
-        for other in (replace(_ADD, changes=changes("SET n = n + :v", {"N": "2"})), Delete(_A, K1)):
-            yield refusal("transact.token-mismatch")[0], scenario(once, write(other), given=stored)
-        by_parameters = (
-            write(replace(_ADD, changes=changes("SET n = n + :v", {"N": n}), spelling=frozenset(["all-parameters"])))
-            for n in "12"
-        )
-        yield refusal("transact.token-mismatch")[0], scenario(*by_parameters, given=stored)
-        yield replay, scenario(once, write(Delete(_A, K1)), once, given=stored)
-        yield (
-            refusal("transact.token-mismatch")[0],
-            scenario(write(Delete(_A, K1)), write(Delete(_B, K1)), on=(HASH, HASH)),
-        )
-        for token in ("", text_of(36), text_of(32) + "éééé", text_of(37)):
-            yield refusal("transact.token-length")[0], scenario(write(Delete(_A, K0), token=token))
-        priced = write(Delete(_A, K0), ReturnConsumedCapacity="TOTAL")
-        for size in (9, 1, 4, 5, 13):  # several, since a setback in the first call leaves a replay's price open
-            yield own_rule("transact.capacity-replay"), scenario(priced, priced, given=[filled(K0, size * KB)])
+        yield from _replays(scope, operation)
     first, reordered = (transaction(_entry("Put", item), **{TOKEN: "t"}) for item in (K0 | NEW, NEW | K0))
     yield "transact.token-same-request", scenario(first, transaction(_entry("Delete"), **{TOKEN: "u"}), reordered)
-    yield (
-        "transact.token-options",
-        scenario(first, replace(first, body=first.body | {"ReturnConsumedCapacity": "TOTAL"})),
-    )
+    priced = replace(first, body=first.body | {"ReturnConsumedCapacity": "TOTAL"})
+    yield "transact.token-options", scenario(first, priced)
     guarded = send(TRANSACT_WRITE, replace(_ADD, condition=_TRUE), **{TOKEN: "t"})
-    yield "transact.token-after-cancel", scenario(guarded, transaction(_entry("Put", stored[0])), guarded)
+    yield "transact.token-after-cancel", scenario(guarded, transaction(_entry("Put", K0 | _COUNTED)), guarded)
 
 
 def prices(scope: SweepScope) -> RuleScenarios:
-    item = key(INDEXED) | index_keys(INDEXED)
-    moving = Update(table("@a", INDEXED), key(INDEXED), changes("SET gpk = :v", {"S": "other"}))
+    indexed, stored = [key(INDEXED) | index_keys(INDEXED)], [filled(K0 | _COUNTED, KB + 1)]
+    moving = Update(table("@a", INDEXED), key(INDEXED), changes("SET gpk = :v", "other"))
     for operation, mode in product(TRANSACTIONS, scope.few(["INDEXES", "TOTAL"])):
-        own_rule, stored = operation.subjects.outcome_rule, [filled(K0 | _COUNTED, KB + 1)]
-        yield (
-            own_rule("capacity.put"),
-            scenario(
-                send(operation, _ADD, Put(_A, K1), Delete(_B, K0), ReturnConsumedCapacity=mode),
-                on=(HASH, HASH),
-                given=stored,
-            ),
-        )
-        yield (
-            own_rule("transact.capacity-check"),
-            scenario(send(operation, Check(_A, K0, condition=_TRUE), ReturnConsumedCapacity=mode), given=stored),
-        )
-        yield (
-            own_rule("capacity.index"),
-            scenario(send(operation, moving, ReturnConsumedCapacity=mode), on=INDEXED, given=[item]),
-        )
-    yield (
-        "transact.metrics",
-        scenario(send(TRANSACT_WRITE, moving, ReturnItemCollectionMetrics="SIZE"), on=INDEXED, given=[item]),
-    )
+        own_rule, priced = operation.subjects.outcome_rule, partial(send, operation, ReturnConsumedCapacity=mode)
+        yield own_rule("capacity.put"), on_two(priced(_ADD, Put(_A, K1), Delete(_B, K0)), a=stored)
+        yield own_rule("transact.capacity-check"), scenario(priced(Check(_A, K0, condition=_TRUE)), given=stored)
+        yield own_rule("capacity.index"), scenario(priced(moving), on=INDEXED, given=indexed)
+    asking = send(TRANSACT_WRITE, moving, ReturnItemCollectionMetrics="SIZE")
+    yield "transact.metrics", scenario(asking, on=INDEXED, given=indexed)
 
 
 GENERATORS = (lists, sizes, effects, reads, order, tokens, prices)

@@ -7,22 +7,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from ...reference.actions import Update
+from ...reference.actions import Update, changes_of
 from ...reference.documents import Json
 from ...reference.items.values import Item
-from ..build import filled, nest, scenario
+from ...reference.operations.batch_execute import BATCH_EXECUTE
+from ...reference.operations.single import UPDATE_ITEM
+from ...reference.operations.transact import TRANSACT_WRITE
+from ..build import filled, nest, scenario, typed, without
 from ..operations.carriers import UPDATING, changes, condition, send, table
 from ..recipes import text_of
-from ..tables import HASH, INDEXED, K0, NUMBER, index_keys, key
-from .common import RuleScenarios, SweepScope, carried
-from .conditions import typed
-
-Change = tuple[str, Item | None, Update]  # its rule, what is stored beside the key, and the update
+from ..tables import INDEXED, K0, NUMBER, index_keys, key
+from .common import RuleAction, RuleScenarios, SweepScope, as_examined, carried
 
 
-def _update(rule: str, stored: dict[str, Json] | None, text: str, *values: Json, **names: str) -> Change:
-    action = Update(table(), K0, changes(text, *map(typed, values), **names) if text else ())
-    return rule, None if stored is None else {name: typed(value) for name, value in stored.items()}, action
+def _update(rule: str, stored: dict[str, Json] | None, text: str, *values: Json, **names: str) -> RuleAction:
+    """`stored` is what the item has beside its key."""
+    action = Update(table(), K0, changes(text, *values, **names) if text else ())
+    return rule, action, None if stored is None else K0 | _map(**stored)["M"]
 
 
 def _map(**members: Json) -> Item:
@@ -31,19 +32,21 @@ def _map(**members: Json) -> Item:
 
 _ABC = {"l": ["a", "b", "c"]}
 _NINES = {"N": "9" * 38}
+_RETURNING = {
+    "item.return-updated": [
+        "SET a = :v", "SET c = :v", "SET m.x = :v", "SET a = a, c = :v", "SET a = a, b = :v", "SET c = :v REMOVE a",
+        "SET l[1] = :v",
+    ],
+    "item.return-updated-list": ["SET l[1] = :v", "SET l[9] = :v", "SET l[2] = :v", "SET c = :v REMOVE l[0]"],
+}  # fmt: skip
 
 
-def _effects() -> Iterator[Change]:
+def _effects() -> Iterator[RuleAction]:
     for value in ["new", {"N": "1.50"}, {"B": "/w=="}, None, [], {"SS": ["a"]}, ""]:
         yield _update("write.effect", {"a": "old", "b": "old"}, "SET a = :v", value)
     yield _update("write.effect", {"b": {"NS": ["1"]}, "c": {"B": "/w=="}, "d": _map(x=None)}, "SET a = :v", "new")
-    yield _update(
-        "update.case",
-        {"n": 1, "s": {"SS": ["a", "b"]}, "b": 1},
-        "DELETE s :v ADD n :w REMOVE b SET a = :w",
-        {"SS": ["a"]},
-        1,
-    )
+    every_clause = "DELETE s :v ADD n :w REMOVE b SET a = :w"
+    yield _update("update.case", {"n": 1, "s": {"SS": ["a", "b"]}, "b": 1}, every_clause, {"SS": ["a"]}, 1)
     for stored, text in [
         ({"a": "a"}, "SET b = a"),
         ({"a": "a", "b": "b"}, "SET a = b, b = a"),
@@ -74,10 +77,8 @@ def _effects() -> Iterator[Change]:
     ]:
         yield _update("update.arithmetic", {"n": stored}, f"SET n = {text}", value)
     yield _update("update.arithmetic", {"n": 2}, "SET a = n + n")
-    yield from (
-        _update("update.parentheses", {"n": 1}, f"SET n = {text}", 2)
-        for text in ["(n + :v)", "((n) + (:v))", "(:v)", "(n) + :v"]
-    )
+    for text in ["(n + :v)", "((n) + (:v))", "(:v)", "(n) + :v"]:
+        yield _update("update.parentheses", {"n": 1}, f"SET n = {text}", 2)
     for stored, text in [
         ({"a": "old"}, "a, :v"),
         ({}, "a, :v"),
@@ -89,9 +90,8 @@ def _effects() -> Iterator[Change]:
     ]:
         yield _update("update.if-not-exists", stored, f"SET a = if_not_exists({text})", "new")
     yield _update("update.if-not-exists", {"b": "old"}, "SET a = if_not_exists(a, b)")
-    yield from (
-        _update("update.if-not-exists", stored, "SET n = if_not_exists(n, :v) + :w", 0, 1) for stored in ({}, {"n": 5})
-    )
+    for stored in ({}, {"n": 5}):
+        yield _update("update.if-not-exists", stored, "SET n = if_not_exists(n, :v) + :w", 0, 1)
     for stored, text in [
         (_ABC, "l, :v"),
         (_ABC, ":v, l"),
@@ -161,12 +161,11 @@ def _effects() -> Iterator[Change]:
     yield from (_update("update.upsert", stored, "") for stored in (None, {"a": "a"}))
     yield from (_update("update.no-upsert", None, text) for text in ["REMOVE a", "REMOVE a.b"])
     yield _update("update.no-upsert", None, "DELETE a :v", {"SS": ["a"]})
-    yield from (
-        _update("item.name-literal", {"a": _map(b="a")}, "SET #v = :v", "b", v=name) for name in ("name", "a.b", "a[0]")
-    )
+    for name in ("name", "a.b", "a[0]"):
+        yield _update("item.name-literal", {"a": _map(b="a")}, "SET #v = :v", "b", v=name)
 
 
-def _faults() -> Iterator[Change]:
+def _faults() -> Iterator[RuleAction]:
     for text in ["SET a = b", "SET a = if_not_exists(a, b)", "SET a = m.y", "SET a = l[5]"]:
         yield _update("update.missing-operand", _ABC | {"m": _map()}, text)
     yield _update("update.missing-operand", {}, "SET n = n + :v", 1)
@@ -209,54 +208,33 @@ def _faults() -> Iterator[Change]:
 
 def updates(scope: SweepScope) -> RuleScenarios:
     """The single update gets them all. An operation that may share its evaluator gets the rest as variations."""
-    every = [(rule, (stored, action)) for rule, stored, action in [*_effects(), *_faults()]]
-    for operation in UPDATING:
-        for rule, (stored, action) in every if operation is UPDATING[0] else scope.few_of_each(every, 2):
-            if action.changes or operation is UPDATING[0]:
-                yield from carried(rule, operation, action, None if stored is None else K0 | stored)
+    every = [*_effects(), *_faults()]
+    yield from carried(UPDATE_ITEM, every)
+    for operation in UPDATING[1:]:
+        yield from carried(operation, (row for row in scope.few_of_each(every, 2) if changes_of(row[1])))
 
 
 def key_forms(scope: SweepScope) -> RuleScenarios:
     """Like the other writes, an update finds a number key by its value."""
-    setting = changes("SET v = :v", typed("new"))
     for operation, (stored, sent) in product(UPDATING, [("1000", "1e3"), ("1" * 38, "1" * 38)]):
-        action = Update(table("@a", NUMBER), {"pk": {"N": sent}}, setting)
-        yield from carried("write.number-key", operation, action, {"pk": {"N": stored}})
+        action = Update(table("@a", NUMBER), {"pk": {"N": sent}}, changes("SET v = :v", "new"))
+        yield from carried(operation, [("write.number-key", action, {"pk": {"N": stored}})])
+
+
+def _returning() -> Iterator[RuleAction]:
+    stored = K0 | _map(a="old", b="old", m=_map(x="old", y="old"), l=["a", "b"], n=1)["M"]
+    for rule, texts in _RETURNING.items():
+        for text, mode in product(texts, ["UPDATED_NEW", "UPDATED_OLD"]):
+            yield rule, Update(table(), K0, changes(text, "new"), returns=mode), stored
+    for text in ("REMOVE a", "ADD n :v"):
+        yield "item.return-updated", Update(table(), K0, changes(text, 1), returns="UPDATED_NEW"), stored
+    for mode, item in product(["ALL_OLD", "ALL_NEW", "NONE", "UPDATED_OLD"], [K0 | {"b": typed("old")}, None]):
+        yield "item.return-all", Update(table(), K0, changes("SET a = :v", "new"), returns=mode), item
 
 
 def returned(scope: SweepScope) -> RuleScenarios:
-    stored = {"a": "old", "b": "old", "m": _map(x="old", y="old"), "l": ["a", "b"], "n": 1}
-    texts = [
-        *(
-            ("item.return-updated", text)
-            for text in [
-                "SET a = :v",
-                "SET c = :v",
-                "SET m.x = :v",
-                "SET a = a, c = :v",
-                "SET a = a, b = :v",
-                "SET c = :v REMOVE a",
-                "SET l[1] = :v",
-            ]
-        ),
-        *(
-            ("item.return-updated-list", text)
-            for text in ["SET l[1] = :v", "SET l[9] = :v", "SET l[2] = :v", "SET c = :v REMOVE l[0]"]
-        ),
-    ]
-    for operation in (UPDATING[0], UPDATING[2]):
-        for (rule, text), mode in product(texts, ["UPDATED_NEW", "UPDATED_OLD"]):
-            _, item, action = _update(rule, stored, text, "new")
-            yield from carried(rule, operation, replace(action, returns=mode), K0 | (item or {}))
-        for text, values in [("REMOVE a", []), ("ADD n :v", [1])]:
-            _, item, action = _update("", stored, text, *values)
-            yield from carried(
-                "item.return-updated", operation, replace(action, returns="UPDATED_NEW"), K0 | (item or {})
-            )
-        for mode, item in product(["ALL_OLD", "ALL_NEW", "NONE", "UPDATED_OLD"], [K0 | {"b": typed("old")}, None]):
-            yield from carried(
-                "item.return-all", operation, replace(_update("", {}, "SET a = :v", "new")[2], returns=mode), item
-            )
+    for operation in (UPDATE_ITEM, BATCH_EXECUTE):
+        yield from carried(operation, _returning())
 
 
 def indexes(scope: SweepScope) -> RuleScenarios:
@@ -281,29 +259,27 @@ def indexes(scope: SweepScope) -> RuleScenarios:
         ("item.path-into-key", "SET gpk[0] = :v", ["a"]),
     ]
     for operation, (rule, text, values) in product(UPDATING, texts):
-        action = Update(table("@a", INDEXED), key(INDEXED), changes(text, *map(typed, values), v="long"))
-        needed = {
-            name: value for name, value in item.items() if name not in ("e", "long") or name in text or "#v" in text
-        }
-        yield from carried(rule, operation, action, needed)
-        if operation is UPDATING[0] and rule in ("update.key", "update.index-key-literal") and len(text) < 14:
-            late = replace(action, condition=condition("attribute_not_exists(pk)"))
-            yield from carried("item.error-order", operation, late, needed)
+        action = Update(table("@a", INDEXED), key(INDEXED), changes(text, *values, v="long"))
+        needed = without(item, *(name for name in ("e", "long") if name not in text and "#v" not in text))
+        yield from carried(operation, [(rule, action, needed)])
+        if operation is UPDATE_ITEM and rule in ("update.key", "update.index-key-literal") and len(text) < 14:
+            late = send(operation, replace(action, condition=condition("attribute_not_exists(pk)")))
+            for _, one in as_examined(scenario(late, on=INDEXED, given=[needed]), rule):
+                yield "item.error-order", one
 
 
 def limits(scope: SweepScope) -> RuleScenarios:
-    stored = filled(K0, 400_000)
     for operation, excess in product(UPDATING, (0, 1)):
-        _, _, action = _update("", {}, "SET a = :v", text_of(scope.limits.item - 400_001 + excess))
-        yield from carried("update.item-size", operation, action, stored)
-    for old, value in [(K0, "a"), (filled(K0, 4000), "a"), (K0, text_of(1100)), (None, "a")]:
-        step = send(UPDATING[0], _update("", {}, "SET a = :v", value)[2], ReturnConsumedCapacity="TOTAL")
-        yield "item.capacity", scenario(step, on=HASH, given=[old] if old else [])
-    moving = Update(table("@a", INDEXED), key(INDEXED), changes("SET gpk = :v", typed("other")))
-    step = send(UPDATING[0], moving, ReturnConsumedCapacity="INDEXES")
+        action = Update(table(), K0, changes("SET a = :v", text_of(scope.limits.item - 400_001 + excess)))
+        yield from carried(operation, [("update.item-size", action, filled(K0, 400_000))])
+    for given, value in [([K0], "a"), ([filled(K0, 4000)], "a"), ([K0], text_of(1100)), ([], "a")]:
+        step = send(UPDATE_ITEM, Update(table(), K0, changes("SET a = :v", value)), ReturnConsumedCapacity="TOTAL")
+        yield "item.capacity", scenario(step, given=given)
+    moving = Update(table("@a", INDEXED), key(INDEXED), changes("SET gpk = :v", "other"))
+    step = send(UPDATE_ITEM, moving, ReturnConsumedCapacity="INDEXES")
     yield "capacity.index-change", scenario(step, on=INDEXED, given=[key(INDEXED) | index_keys(INDEXED)])
-    faulty = replace(_update("", {}, "SET a = b")[2], condition=condition("attribute_not_exists(pk)"))
-    for operation, rule in [(UPDATING[0], "item.error-order"), (UPDATING[1], "transact.condition-first")]:
+    faulty = Update(table(), K0, changes("SET a = b"), condition=condition("attribute_not_exists(pk)"))
+    for operation, rule in [(UPDATE_ITEM, "item.error-order"), (TRANSACT_WRITE, "transact.condition-first")]:
         yield rule, scenario(send(operation, faulty), given=[K0])
 
 

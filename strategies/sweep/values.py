@@ -11,14 +11,14 @@ from ..recipes import expand, text_of
 from ..tables import K0, PROJECTED, index_keys, key
 from .common import RuleScenarios, SweepScope, first_of_each
 
+_INNER_NAMES = ("a.b", "0", "é", "S", "N", "B", "M", "NULL", "__proto__")
+
 
 def _attributes() -> list[tuple[str, Item]]:
     plain: Value = {"S": "a"}
+    ordinary: list[Value] = [*({"S": text} for text in STRINGS), *({"B": text} for text in BINARIES), *OTHERS]
     values: list[tuple[str, Value]] = [
-        *(
-            ("value.round-trip", value)
-            for value in [*({"S": s} for s in STRINGS), *({"B": b} for b in BINARIES), *OTHERS]
-        ),
+        *(("value.round-trip", value) for value in ordinary),
         *((rule, {"N": text}) for rule, texts in NUMBERS.items() for text in texts),
         *(("value.empty-allowed", value) for value in EMPTIES),
         *(("value.depth", nest(plain, kinds)) for kinds in ("M" * 31, "L" * 31)),
@@ -28,10 +28,7 @@ def _attributes() -> list[tuple[str, Item]]:
     return [
         *((rule, {"v": value}) for rule, value in values),
         *(("value.round-trip", {name: plain}) for name in NAMES),
-        *(
-            ("value.round-trip", {"v": {"M": {name: plain}}})
-            for name in ("a.b", "0", "é", "S", "N", "B", "M", "NULL", "__proto__")
-        ),
+        *(("value.round-trip", {"v": {"M": {name: plain}}}) for name in _INNER_NAMES),
         ("value.round-trip", {"__proto__": {"S": "text"}}),
         ("value.round-trip", {"v": plain, "V": {"S": "b"}}),
         ("value.round-trip", {f"v{serial}": plain for serial in range(40)}),

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ...reference.apis import KB
-from ...reference.items.values import Item
-from ..build import filled, scenario
+from ...reference.documents import Object
+from ..build import filled, scenario, typed
 from ..distortions import BAD_JSON, SPELLINGS
 from ..operations.batches import delete, keys, put, read, read_from, write
 from ..tables import HASH, K0, K1, key
@@ -38,11 +38,8 @@ def envelopes(scope: SweepScope) -> RuleScenarios:
 
 
 def members(scope: SweepScope) -> RuleScenarios:
-    for step in (
-        write(put(K0), Unknown=[1]),
-        write(put(K0) | {"Unknown": {}}),
-        write(put(K0 | {"v": {"S": "a", "Unknown": "b"}})),
-    ):
+    in_a_value = put(K0 | {"v": {"S": "a", "Unknown": "b"}})
+    for step in (write(put(K0), Unknown=[1]), write(put(K0) | {"Unknown": {}}), write(in_a_value)):
         yield "write.unknown-member", scenario(step)
     for step in (read_from({"@a": keys(K0)}, Unknown=1), read(K0, Unknown={"a": []})):
         yield "wire.unknown-member", scenario(step, given=[K0])
@@ -52,15 +49,10 @@ def members(scope: SweepScope) -> RuleScenarios:
 
 
 def sdk(scope: SweepScope) -> RuleScenarios:
-    attributes: Item = {
-        "s": {"S": "é"},
-        "n": {"N": "1.5"},
-        "t": {"BOOL": True},
-        "l": {"L": [{"NULL": True}]},
-        "ss": {"SS": ["a"]},
-    }
+    values: Object = {"s": "é", "n": 1.5, "t": True, "l": [None], "ss": {"SS": ["a"]}}
+    attributes = {name: typed(value) for name, value in values.items()}
     steps = write(put(K0 | attributes), put(K1)), read(K0, K1, key(HASH, 2)), write(delete(K1))
-    yield "sdk.boto3", replace(scenario(*steps), mode="sdk")
+    yield "sdk.boto3", scenario(*steps, mode="sdk")
 
 
 GENERATORS = (envelopes, members, sdk)

@@ -3,7 +3,7 @@
 from ...reference.apis import KB, MAX_KEY_BYTES, MAX_WRITES
 from ...reference.items.values import Item, Value
 from ...reference.tables import Table
-from ..build import filled, scenario
+from ..build import filled, on_two, scenario, without
 from ..flaws import CONDITIONS_IN_BATCHES, sized
 from ..operations.batches import delete, keys, put, read, read_from, write, write_to
 from ..palette import JOINED, KEY_FAMILIES, TWINS
@@ -44,11 +44,9 @@ def effects(scope: SweepScope) -> RuleScenarios:
     yield "write.effect", scenario(write(delete(K0), delete(K1)), given=[K0, K1, K2])
     yield "write.effect", scenario(write(delete(K0), put(K1)), given=[K0])
     yield "write.effect", scenario(write(put(K1), delete(K0)), given=[K0])
-    yield "write.effect", scenario(write_to({"@a": [put(K0)], "@b": [put(K1)]}), on=(HASH, HASH))
-    yield (
-        "write.effect",
-        scenario(write_to({"@b": [put(key(RANGE, 1))], "@a": [delete(K0)]}), on=(HASH, RANGE), given=[K0]),
-    )
+    yield "write.effect", on_two(write_to({"@a": [put(K0)], "@b": [put(K1)]}))
+    unlike = write_to({"@b": [put(key(RANGE, 1))], "@a": [delete(K0)]})
+    yield "write.effect", scenario(unlike, on=(HASH, RANGE), given=[K0])
     yield "write.effect", scenario(write(put(K0 | NEW)), write(delete(K0)), write(put(K0 | NEW)))
     yield "write.put-replaces", scenario(write(put(K0 | NEW)), given=[K0 | OLD])
     yield "write.put-replaces", scenario(write(put(K0)), given=[K0 | OLD])
@@ -58,13 +56,11 @@ def effects(scope: SweepScope) -> RuleScenarios:
         yield "write.put-replaces", scenario(write(put(K0 | {"v": new})), given=[K0 | {"v": old}])
     yield "write.delete-missing", scenario(write(delete(K0)))
     yield "write.delete-missing", scenario(write(delete(K0), delete(K1)), given=[K1])
-    yield (
-        "write.delete-missing",
-        scenario(write(delete(key(RANGE) | {"sk": {"S": "other"}})), on=RANGE, given=[key(RANGE)]),
-    )
+    sibling = key(RANGE) | {"sk": {"S": "other"}}
+    yield "write.delete-missing", scenario(write(delete(sibling)), on=RANGE, given=[key(RANGE)])
     yield "write.table-arn", scenario(write_to({"arn:@a": [put(K0)]}))
     yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)]}), given=[K0])
-    yield "write.table-arn", scenario(write_to({"arn:@a": [delete(K0)], "@b": [put(K1)]}), on=(HASH, HASH), given=[K0])
+    yield "write.table-arn", on_two(write_to({"arn:@a": [delete(K0)], "@b": [put(K1)]}), a=[K0])
     for condition in CONDITIONS_IN_BATCHES:
         yield "write.condition", scenario(write({"PutRequest": {"Item": K0 | NEW, **condition}}), given=[K0])
 
@@ -75,10 +71,7 @@ def counts(scope: SweepScope) -> RuleScenarios:
         requests = [request(item) for item in items]
         stored = items[-1:] if request is delete else []
         yield "write.count-per-table", scenario(write(*requests), given=stored)
-        yield (
-            "write.count-total",
-            scenario(write_to({"@b": requests[:12], "@a": requests[12:]}), on=(HASH, HASH), given=stored),
-        )
+        yield "write.count-total", on_two(write_to({"@b": requests[:12], "@a": requests[12:]}), a=stored)
 
 
 def lookalikes(scope: SweepScope) -> RuleScenarios:
@@ -99,10 +92,9 @@ def lookalikes(scope: SweepScope) -> RuleScenarios:
         steps = write(*map(put, items)), read(*group), read(group[0]), write(delete(group[0]))
         yield "write.distinct-keys", scenario(*steps, on=table)
     for request, given in [(put, []), (delete, [K0])]:
-        step = write_to({"@a": [request(K0)], "@b": [request(K0)]})
-        yield "write.distinct-keys", scenario(step, on=(HASH, HASH), given=given)
-    yield "write.distinct-keys", scenario(write_to({"@a": [put(K0 | OLD)], "@b": [put(K0 | NEW)]}), on=(HASH, HASH))
-    yield "write.distinct-keys", scenario(write_to({"@b": [delete(K0)]}), on=(HASH, HASH), given=[K0])
+        yield "write.distinct-keys", on_two(write_to({"@a": [request(K0)], "@b": [request(K0)]}), a=given)
+    yield "write.distinct-keys", on_two(write_to({"@a": [put(K0 | OLD)], "@b": [put(K0 | NEW)]}))
+    yield "write.distinct-keys", on_two(write_to({"@b": [delete(K0)]}), a=[K0])
 
 
 def key_forms(scope: SweepScope) -> RuleScenarios:
@@ -135,8 +127,7 @@ def indexes(scope: SweepScope) -> RuleScenarios:
         yield "write.index-contents", scenario(write(put(tie)), on=table, given=[item])
         yield "write.index-sparse", scenario(write(put(bare)), on=table)
         for name in index_keys(table):
-            without = {other: value for other, value in item.items() if other != name}
-            yield "write.index-contents", scenario(write(put(without)), on=table, given=[item])
+            yield "write.index-contents", scenario(write(put(without(item, name))), on=table, given=[item])
             yield "write.index-sparse", scenario(write(put(bare | {name: item[name]})), on=table)
 
 
@@ -165,19 +156,12 @@ def pressure(scope: SweepScope) -> RuleScenarios:
         # Whatever comes back has been through the server's own types, so every kind of key and value gets its turn.
         for table in PLAIN:
             wanted = [key(table, serial) for serial in range(4)]
-            yield (
-                rule,
-                scenario(
-                    write(*(put(one | NEW) for one in wanted)), read(*wanted), write(*map(delete, wanted)), on=table
-                ),
-            )
+            puts = write(*(put(one | NEW) for one in wanted))
+            yield rule, scenario(puts, read(*wanted), write(*map(delete, wanted)), on=table)
         for value in _KINDS_OF_VALUE:
             yield rule, scenario(write(*(put(one | {"v": value}) for one in (K0, K1, K2))))
         both = write_to({"@a": [put(K0), put(K1)], "@b": [put(K1), put(K2)]})
-        yield (
-            rule,
-            scenario(both, read_from({"@a": keys(K0, K1), "@b": keys(K1, K2, ConsistentRead=False)}), on=(HASH, HASH)),
-        )
+        yield rule, on_two(both, read_from({"@a": keys(K0, K1), "@b": keys(K1, K2, ConsistentRead=False)}))
 
 
 GENERATORS = (effects, counts, lookalikes, key_forms, indexes, index_key_sizes, index_ties, pressure)

@@ -1,4 +1,7 @@
-"""Drawing a table whose keys are close and often tied, and Queries and Scans of it, with writes among their pages."""
+"""Query and Scan. They have no actions, so they are no `Family`: each drawn scenario is of walks alone.
+
+Its table's keys are close and often tied, and there are writes among its pages.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,7 +9,6 @@ from dataclasses import replace
 from ...reference.actions import Check, Delete, Put, Update
 from ...reference.apis import KB, MB, Era
 from ...reference.documents import fingerprint
-from ...reference.expressions.evaluate import order_of
 from ...reference.expressions.trees import ORDERINGS, PARENTHESES, Constant, Node, at, node
 from ...reference.items.values import Item, Value, canonical, canonical_item
 from ...reference.operations import Call
@@ -15,18 +17,21 @@ from ...reference.operations.single import DELETE_ITEM, PUT_ITEM, UPDATE_ITEM
 from ...reference.tables import Attribute, Table
 from ..build import SYMBOLS, filled, step_of
 from ..distortions import BETWEEN_PAGES
+from ..explore.actions import selected_paths, spelled
+from ..explore.builder import ScenarioBuilder
+from ..explore.calls import capacity
+from ..explore.chance import Source
+from ..explore.data.keys import index_key
+from ..explore.data.near import neighbours
+from ..explore.expressions import condition, place_in_order
+from ..explore.features import COSTLY, switched
 from ..palette import KEY_FAMILIES
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
-from ..tables import OLD, index_keys
-from .actions import selected_paths, spelled
-from .builder import ScenarioBuilder
-from .calls import capacity
-from .chance import Source
-from .data.keys import index_key
-from .data.near import neighbours
-from .expressions import condition
-from .features import COSTLY, switched
+from ..sweep import bad_searches, searches
+from ..tables import NUMBERS, OLD, PLAIN, PROJECTED, RANGE, WITH_INDEXES, index_keys
+
+SWEEP_OF_SEARCHES = (*searches.GENERATORS, *bad_searches.GENERATORS)
 
 _TABLE = SYMBOLS[0]
 _FEATURES = switched(on=["one table"], off=[*COSTLY, "one of each"])
@@ -34,7 +39,14 @@ _USUAL_ITEMS, _CROWD = 12, 120
 _WALKS, _LOADED_WALKS = 14, 5
 
 
-def walks(source: Source, limits: Era, shapes: Sequence[Table], load: str = "") -> Scenario:
+def drawn_searches(source: Source, limits: Era, drawn: Sequence[Table], number: int) -> list[Scenario]:
+    """Those of the exploration with this number."""
+    shapes = [[table for table in PLAIN if table.key[1:]], WITH_INDEXES, drawn, drawn]
+    loaded = (PLAIN, "crowded") if number % 2 else ([RANGE, NUMBERS, PROJECTED], "heavy")
+    return [*(_walks(source, limits, tables) for tables in shapes), _walks(source, limits, *loaded)]
+
+
+def _walks(source: Source, limits: Era, shapes: Sequence[Table], load: str = "") -> Scenario:
     """`load` is "crowded" for many items, or "heavy" for more than a page of them."""
     drawing = _Walks(ScenarioBuilder(source, "2012-08-10", limits, shapes, _FEATURES), load)
     steps = [step for _ in range(_LOADED_WALKS if load else _WALKS) for step in drawing.steps()]
@@ -127,9 +139,9 @@ class _Walks:
         elif builder.rarely(3):
             search, items = replace(search, segment=0, segments=builder.size(8)), []
         if items and builder.rarely(4):
-            start = builder.pick(items) | (
-                {search.key[-1].name: self._value(search.key[-1])} if builder.rarely(4) else {}
-            )
+            start = builder.pick(items)
+            if builder.rarely(4):
+                start = start | {search.key[-1].name: self._value(search.key[-1])}
             search = replace(search, start=builder.spelling({name: start[name] for name in search.full_key}))
         search = self._selecting(search, item)
         # A spelling applies to every expression, so of two, reduction could not tell which is misread.
@@ -144,11 +156,7 @@ class _Walks:
         if key[1:] and builder.mostly(4):
             operator = builder.pick(["=", *ORDERINGS, "BETWEEN", *(["begins_with"] * 2 * (key[1].type != "N"))])
             near = (builder.pick(neighbours(value)) for value in (item[key[1].name], self._value(key[1])))
-            bounds = (
-                sorted(near, key=lambda one: order_of(Constant(one).canonical))
-                if operator == "BETWEEN"
-                else [next(near)]
-            )
+            bounds = sorted(near, key=place_in_order) if operator == "BETWEEN" else [next(near)]
             tests.insert(builder.pick([1, 1, 1, 0]), self._test(operator, key[1], *bounds))
         return node("AND", *tests) if tests[1:] else tests[0]
 
