@@ -39,9 +39,8 @@ def open_envelope(request: Request, right_target: str, objections: Objections) -
     if request.signature != "valid":
         rule, message = _AUTHENTICATION[request.signature]
         wordings = ("",) if request.signature in ("wrong", "incomplete") else ()
-        objections.add(
-            Objection(rule, message, Stage.SIGNATURE, AUTHENTICATION_CODES[request.signature], wordings=wordings)
-        )
+        code = AUTHENTICATION_CODES[request.signature]
+        objections.add(Objection(rule, message, Stage.SIGNATURE, code, wordings=wordings))
     if request.spelling != "usual":
         objections.spelling.add(traits.SPELLED_HEADERS._replace(tag=request.spelling))
     if "gzip" in request.headers.get("accept-encoding", ""):
@@ -63,9 +62,8 @@ def _inflate(request: Request, objections: Objections) -> bytes:
     if request.headers.get("content-encoding", "identity") == "identity":
         return request.body
     objections.spelling.add(traits.GZIP)
-    return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(
-        request.body, objections.limits.request
-    )  # gzip or deflate
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # gzip or deflate
+    return inflater.decompress(request.body, objections.limits.request)
 
 
 def _parse(text: str, objections: Objections) -> Json:

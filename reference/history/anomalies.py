@@ -68,6 +68,11 @@ def _until(events: Sequence[Event], last: Event) -> list[Event]:
     return over + [one.weakened() for one in events if one.sent < last.deadline < one.deadline and one.written]
 
 
+def _unanswered(events: Sequence[Event], event: Event) -> list[Event]:
+    """The history if this event's reply had never come."""
+    return [one.weakened() if one is event else one for one in events if one is not event or one.written]
+
+
 def _deviation(stored: ItemLookup, group: Sequence[Event], everything: Sequence[Event], budget: Budget) -> Deviation:
     # A read may only reflect what went wrong among the writes. It is to blame if they and the final items agree.
     writes = [event for event in group if not (event.client and event.is_read)]
@@ -102,12 +107,9 @@ def _without_the_past(
     stored: ItemLookup, events: list[Event], witness: Event, budget: Budget
 ) -> tuple[ItemLookup, list[Event]]:
     """The items after most of a lawful order of the other events, and the events that are left."""
-    others = [
-        event.weakened() if event is witness else event for event in events if event is not witness or event.written
-    ]
     order: list[Event] = []
     with suppress(Undecided):
-        order = find_order(stored, others, budget.part(_SEARCH_UNITS)) or []
+        order = find_order(stored, _unanswered(events, witness), budget.part(_SEARCH_UNITS)) or []
     items: dict[Place, Item | None] = {}
 
     def now(place: Place) -> Item | None:
@@ -125,8 +127,7 @@ def _without_the_past(
 def _weakened(stored: ItemLookup, events: list[Event], witness: Event, budget: Budget) -> list[Event]:
     """The events whose answers make the history unlawful. It stays unlawful whether or not the others happened."""
     for event in [event for event in events if event is not witness and not event.is_optional]:
-        fewer = [one.weakened() if one is event else one for one in events if one is not event or one.written]
-        if not _is_lawful(stored, fewer, budget):
+        if not _is_lawful(stored, fewer := _unanswered(events, event), budget):
             events = fewer
     return [event for event in events if not event.is_optional]
 
@@ -145,11 +146,8 @@ def _name(
         is_cancelled = event.claim.result is Result.SKIPPED and len(event.places) > 1
         if is_cancelled and any(_leaves(action, seen.get(action.place)) for action in event.claim.actions):
             return Symptom.DIRTY_READ, [event]
-    copied = [
-        event
-        for event in everything
-        if event.claim.token and event.written & set(witness.places) and event.sent < witness.answered
-    ]
+    touching = [event for event in everything if event.written & set(witness.places)]
+    copied = [event for event in touching if event.claim.token and event.sent < witness.answered]
     again = [replace(one) for event in copied[-_WINDOW // 2 :] for one in [event.weakened()] * _MORE_COPIES]
     if copied and _is_lawful(stored, events + again, budget):
         return Symptom.APPLIED_TWICE, copied[-1:]
@@ -178,9 +176,8 @@ def _leaves(action: Action, item: Item | None) -> bool:
 def _is_unwritten(stored: ItemLookup, read: Event, everything: Sequence[Event]) -> bool:
     """Whether it saw an item that no client put, where puts are all the writes that there are."""
     for place, item in read.claim.returned.items():
-        writes = [
-            one for event in everything if place in event.written for one in event.claim.actions if one.place == place
-        ]
+        actions = (action for event in everything if place in event.written for action in event.claim.actions)
+        writes = [action for action in actions if action.place == place]
         if item not in (None, stored(place)) and all(isinstance(one, Put) and one.canonical != item for one in writes):
             return True
     return False

@@ -70,9 +70,8 @@ def events_of(exchanges: Sequence[Exchange], start: State) -> list[Event]:
     """The copies of a request with one token are one event."""
     versions = [item for contents in start.values() for item in contents.items.values()]
     versions += [item for contents in start.values() for past in contents.past.values() for item in past if item]
-    versions += [
-        one.canonical for exchange in exchanges for one in exchange.verdict.exam.actions if isinstance(one, Put)
-    ]
+    actions = (action for exchange in exchanges for action in exchange.verdict.exam.actions)
+    versions += [action.canonical for action in actions if isinstance(action, Put)]
     events, copies = list[Event](), dict[str, list[Event]]()
     for exchange in exchanges:
         exam = exchange.verdict.exam

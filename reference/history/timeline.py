@@ -43,15 +43,10 @@ def shown_item(item: Item | None) -> Json:
 
 def _words(action: Action) -> str:
     printer = Printer()
-    parts = [
-        type(action).__name__.lower(),
-        _json(plain_item(action.canonical)) if isinstance(action, Put) else "/".join(action.key),
-        printer.update(changes_of(action)),
-        f"if {printer.text(action.condition)}" if action.condition else "",
-    ]
-    text = " ".join(filter(None, parts[2:]))
-    filled = re.sub(r":\w+", lambda mark: _json(plain(printer.values[mark[0]])), text)
-    return " ".join(filter(None, [*parts[:2], filled]))
+    item = _json(plain_item(action.canonical)) if isinstance(action, Put) else "/".join(action.key)
+    parts = [printer.update(changes_of(action)), f"if {printer.text(action.condition)}" if action.condition else ""]
+    filled = re.sub(r":\w+", lambda mark: _json(plain(printer.values[mark[0]])), " ".join(filter(None, parts)))
+    return " ".join(filter(None, [type(action).__name__.lower(), item, filled]))
 
 
 def _json(document: Json) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ..apis import Api
-from ..deviations import Deviation, Deviations
+from ..deviations import Deviation, Deviations, Symptom
 from ..dialects import Dialect, dialect_of
 from ..http import CANCELLED, IN_PROGRESS, Reply, Request
 from ..model.traits import Traits
@@ -19,7 +19,7 @@ from .items import judge_items
 from .metrics import judge_metrics
 from .positions import judge_positions
 from .reasons import as_meant, judge_cancellation, judge_reasons
-from .refusals import judge_acceptance, judge_error
+from .refusals import judge_error, mistreated
 from .returned import judge_returned
 from .traits import traits_of
 from .verdict import Verdict
@@ -55,12 +55,12 @@ def judge_reply(prepared: Prepared, reply: Reply) -> Verdict:
     request, exam = prepared.request, prepared.exam
     answer = prepared.dialect.decode_reply(reply, exam)
     deviations = Deviations(exam.api, exam.operation.subjects.outcome_rule)
-    verdict = Verdict(exam, answer, prepared.traits, exam.state, Possible(exam.state), deviations)
+    verdict = Verdict(exam, reply, answer, prepared.traits, exam.state, Possible(exam.state), deviations)
     if request.method == "GET":
-        judge_health(verdict, reply)
+        judge_health(verdict)
         return verdict
     if exam.api != "appsync":
-        judge_headers(verdict, request, reply)
+        judge_headers(verdict, request)
     is_refused_whole = answer.outcome == "refusal" and not exam.operation.may_refuse_halfway
     may_have_used_its_token = exam.token and not exam.invalid  # then what the token means later is unknown
     if exam.unjudged and is_refused_whole and not may_have_used_its_token:
@@ -68,16 +68,16 @@ def judge_reply(prepared: Prepared, reply: Reply) -> Verdict:
     elif exam.unjudged and not exam.invalid:
         _lose_track(verdict)
     elif answer.outcome == "success" and exam.invalid:
-        judge_acceptance(verdict, reply)
+        deviations.add(mistreated(verdict, Symptom.ACCEPTED))
         _lose_track(verdict)
     elif answer.outcome == "success":
-        _judge_success(verdict, reply)
+        _judge_success(verdict)
     else:
-        _judge_error(verdict, reply)
+        _judge_error(verdict)
     return verdict
 
 
-def _judge_success(verdict: Verdict, reply: Reply) -> None:
+def _judge_success(verdict: Verdict) -> None:
     exam = verdict.exam
     verdict.deviations.check(*(trait.rule for trait in verdict.traits))
     reading = verdict.reading = exam.operation.read(exam, verdict.answer, verdict.deviations)
@@ -85,7 +85,7 @@ def _judge_success(verdict: Verdict, reply: Reply) -> None:
         _lose_track(verdict)
         return
     verdict.claims, verdict.possible = reading.claims, Possible.after(verdict.before, reading.claims)
-    if not judge_reasons(verdict, reply, as_meant(verdict, reading.reasons or [None] * exam.call.entries)):
+    if not judge_reasons(verdict, as_meant(verdict, reading.reasons or [None] * exam.call.entries)):
         _lose_track(verdict)
         return
     if reading.page:
@@ -94,29 +94,28 @@ def _judge_success(verdict: Verdict, reply: Reply) -> None:
         verdict.lag(*reading.lag)
     if reading.results is not None:
         judge_positions(verdict, reading.results)
-    is_right = (
-        judge_returned(verdict, reading.returned) if reading.items is None else judge_items(verdict, reading.items)
-    )
+    if reading.items is None:
+        is_right = judge_returned(verdict, reading.returned)
+    else:
+        is_right = judge_items(verdict, reading.items)
     # What a read costs depends on the items that it found.
     if (is_right or not exam.read_only) and exam.operation.metered:
         judge_capacity(verdict, reading.capacity)
         judge_metrics(verdict, reading.metrics)
 
 
-def _judge_error(verdict: Verdict, reply: Reply) -> None:
+def _judge_error(verdict: Verdict) -> None:
     exam, answer = verdict.exam, verdict.answer
-    if answer.outcome != "refusal" or not judge_cancellation(verdict, reply):
-        judge_error(verdict, reply)
+    if answer.outcome != "refusal" or not judge_cancellation(verdict):
+        judge_error(verdict)
     earlier = exam.token and verdict.before.tokens.get(exam.token.token)
     is_pending = answer.code == IN_PROGRESS and earlier and earlier.outcome == "unknown"  # that try may yet commit
     if (answer.outcome == "failure" or is_pending) and not exam.invalid:
         verdict.claims = exam.operation.claims(exam, Result.UNKNOWN)
         verdict.possible = Possible.after(verdict.before, verdict.claims)
     elif exam.token:
-        is_cancelled = answer.outcome == "refusal" and answer.code == CANCELLED
-        verdict.possible = Possible(
-            verdict.before.remembering(replace(exam.token, outcome="cancelled" if is_cancelled else "unknown"))
-        )
+        outcome = "cancelled" if answer.outcome == "refusal" and answer.code == CANCELLED else "unknown"
+        verdict.possible = Possible(verdict.before.remembering(replace(exam.token, outcome=outcome)))
 
 
 def _lose_track(verdict: Verdict) -> None:

@@ -6,6 +6,7 @@ only its length is wrong, that the server acknowledges actions and does not carr
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from ..actions import Action, Delete, by_table, is_blind, perform
 from ..deviations import Deviation, Deviations, Symptom
@@ -13,8 +14,8 @@ from ..documents import Json
 from ..items.values import Item
 from ..model.objections import ENOUGH, Stage
 from ..model.traits import tags
-from ..operations.operation import Examination, Result
-from ..tables import Place
+from ..operations.operation import Result
+from ..tables import Changes, Place
 from .audit import index_items
 from .refusals import outcome_of
 from .verdict import Verdict
@@ -44,11 +45,8 @@ def audit_aftermath(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) ->
     named = {action.place for action in exam.actions}
     stored = [(name, key) for name in observed for key in before[name].items]
     harmed = [place for place in stored if place not in named and found.get(place) != before.item(place)]
-    ignored = [
-        action
-        for action in _acknowledged(verdict)
-        if action.table.name in observed and _is_ignored(action, before.item(action.place), found.get(action.place))
-    ]
+    acknowledged = [action for action in _acknowledged(verdict) if action.table.name in observed]
+    ignored = [one for one in acknowledged if _is_ignored(one, before.item(one.place), found.get(one.place))]
     if len(harmed) > len(exam.call.actions) - len(exam.actions):  # a flawed action may hit any one item
         summary = "An invalid request was accepted, and items that it does not name were lost or changed."
         _deviate(verdict, Symptom.COLLATERAL, summary, {place: before.item(place) for place in harmed}, found)
@@ -60,16 +58,12 @@ def audit_aftermath(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) ->
 def _acknowledged(verdict: Verdict) -> list[Action]:
     """The puts and deletes that the reply says are done, if nothing is wrong with any of them."""
     exam = verdict.exam
-    if not _has_only_sound_actions(exam):
+    is_only_too_long = all(objection.stage in _OF_LENGTH for objection in exam.objections)
+    if not is_only_too_long or exam.failures or len(exam.actions) != len(exam.call.actions):
         return []
     reading = exam.operation.read(exam, verdict.answer, Deviations(exam.api, str))
     done = (claim for claim in (reading.claims if reading else ()) if claim.result is Result.DONE)
     return [action for claim in done for action in claim.actions if is_blind(action)]
-
-
-def _has_only_sound_actions(exam: Examination) -> bool:
-    is_only_too_long = all(objection.stage in _OF_LENGTH for objection in exam.objections)
-    return is_only_too_long and not exam.failures and len(exam.actions) == len(exam.call.actions)
 
 
 def _is_ignored(action: Action, before: Item | None, found: Item | None) -> bool:
@@ -79,14 +73,10 @@ def _is_ignored(action: Action, before: Item | None, found: Item | None) -> bool
     return found != after and found in (None, before)
 
 
-def _deviate(
-    verdict: Verdict, symptom: Symptom, summary: str, right: Mapping[Place, Item | None], found: Mapping[Place, Item]
-) -> None:
+def _deviate(verdict: Verdict, symptom: Symptom, summary: str, right: Changes, found: Changes) -> None:
     name = next(iter(right))[0]
-    expected, actual = (
-        {name: [item for place in right if place[0] == name and (item := items.get(place))]} for items in (right, found)
-    )
-    suspects, refusal = verdict.suspects(right.keys()) | tags("accepted"), outcome_of(verdict.exam, Symptom.ACCEPTED)
-    verdict.deviations.add(
-        Deviation("write.effect", symptom, summary, expected, actual, suspects, "data", stored=True, assertion=refusal)
-    )
+    places = [place for place in right if place[0] == name]
+    expected, actual = ({name: list(filter(None, map(items.get, places)))} for items in (right, found))
+    suspects = verdict.suspects(right.keys()) | tags("accepted")
+    deviation = Deviation("write.effect", symptom, summary, expected, actual, suspects, "data", stored=True)
+    verdict.deviations.add(replace(deviation, assertion=outcome_of(verdict.exam, Symptom.ACCEPTED)))

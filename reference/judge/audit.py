@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..actions import Check, Put, Update
@@ -52,20 +54,14 @@ def index_items(table: Table, items: Sequence[Json]) -> dict[Key, Item]:
 def judge_spelling(verdict: Verdict, items: Iterable[tuple[Item, Item]], table: str = "", index: str = "") -> None:
     """Check that numbers come back normalised. `items` pairs each item as received with its canonical form."""
     verdict.deviations.expect(PlainNumbers((), table, index), "number.normalise")
-    suspects = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add"))
-    suspects |= tags("in-index" if index else "")
-    for item, right in items:
-        if item != right:
-            for text in numbers_in(item):
-                if text != normalise(text):
-                    summary = "A number reads back as it was spelled, or in another form than AWS's."
-                    expected, actual = {"N": normalise(text)}, {"N": text}
-                    verdict.deviations.add(
-                        Deviation(
-                            "number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, suspects, stored=True
-                        )
-                    )
-                    return
+    texts = (text for item, right in items if item != right for text in numbers_in(item))
+    if text := next((text for text in texts if text != normalise(text)), None):
+        suspects = frozenset(trait for trait in verdict.traits if trait.tag in ("arithmetic", "add"))
+        suspects |= tags("in-index" if index else "")
+        summary = "A number reads back as it was spelled, or in another form than AWS's."
+        expected, actual = {"N": normalise(text)}, {"N": text}
+        found = Deviation("number.normalise", Symptom.NOT_NORMALISED, summary, expected, actual, suspects, stored=True)
+        verdict.deviations.add(found)
 
 
 def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
@@ -78,14 +74,13 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
     is_misfiled = False  # under another spelling of its key, where later requests may not find it
     for name, items in observed.items():
         contents = verdict.possible.certain[name]
-        stores = Stores((), name, list(contents.items.values()))
-        verdict.deviations.expect(stores, "stored")
+        verdict.deviations.expect(Stores((), name, list(contents.items.values())), "stored")
         try:
             found[name] = index_items(contents.table, items)
         except ValueError as problem:
             summary = f"After the write, a scan gives what no table can hold: {problem}."
-            diagnosis = _if_harmless(verdict) or _Diagnosis("write.effect", Symptom.CORRUPTED, summary, verdict.traits)
-            _deviate(verdict, diagnosis, {name: list(contents.items.values())}, {name: list(items)})
+            diagnosis = _Diagnosis("write.effect", Symptom.CORRUPTED, summary, verdict.traits)
+            _deviate(verdict, diagnosis, name, list(contents.items.values()), list(items))
             return False
         own = _written_keys(verdict, name)
         scanned = dict(zip(found[name], items, strict=True))
@@ -96,8 +91,8 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
     for name, items in found.items():
         right = state[name].items
         if keys := sorted(key for key in items.keys() | right.keys() if items.get(key) != right.get(key)):
-            expected, actual = ({name: [some[key] for key in keys if key in some]} for some in (right, items))
-            _deviate(verdict, _if_harmless(verdict) or _diagnose(verdict, state, name, keys, items), expected, actual)
+            expected, actual = ([some[key] for key in keys if key in some] for some in (right, items))
+            _deviate(verdict, _diagnose(verdict, state, name, keys, items), name, expected, actual)
             return False
     return not (is_misfiled and any(one.symptom is Symptom.NOT_NORMALISED for one in verdict.deviations))
 
@@ -106,13 +101,10 @@ def _written_keys(verdict: Verdict, name: str) -> set[Key]:
     return {one.key for one in verdict.exam.actions if one.table.name == name and isinstance(one, Put | Update)}
 
 
-def _deviate(verdict: Verdict, diagnosis: _Diagnosis, expected: Json, actual: Json) -> None:
-    rule, symptom, summary, suspects = diagnosis
-    [(name, items)] = expected.items()
-    stores = Stores((), name, items)
-    verdict.deviations.add(
-        Deviation(rule, symptom, summary, expected, actual, suspects, "data", stored=True, assertion=stores)
-    )
+def _deviate(verdict: Verdict, diagnosis: _Diagnosis, name: str, expected: list[Item], actual: list[Json]) -> None:
+    rule, symptom, summary, suspects = _if_harmless(verdict) or diagnosis
+    found = Deviation(rule, symptom, summary, {name: expected}, {name: actual}, suspects, "data", stored=True)
+    verdict.deviations.add(replace(found, assertion=Stores((), name, expected)))
 
 
 def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
@@ -121,16 +113,11 @@ def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
         return _Diagnosis("get.items", Symptom.CHANGES_THE_TABLE, "A read changed a stored item.")
     if verdict.exam.replays and verdict.answer.outcome != "refusal":
         replay = frozenset(trait for trait in verdict.traits if trait.kind is Kind.TRAP and "token" in trait.rule)
-        return _Diagnosis(
-            "transact.token-replay", Symptom.REPLAYED_AGAIN, "A request was applied again under its token.", replay
-        )
+        summary = "A request was applied again under its token."
+        return _Diagnosis("transact.token-replay", Symptom.REPLAYED_AGAIN, summary, replay)
     if any(claim.result is Result.UNKNOWN and len(claim.actions) > 1 for claim in verdict.claims):
-        return _Diagnosis(
-            "write.all-or-nothing",
-            Symptom.HALF_APPLIED,
-            "A server error left a part of a transaction.",
-            tags("server-error"),
-        )
+        summary = "A server error left a part of a transaction."
+        return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags("server-error"))
     if verdict.claims:
         return None
     if verdict.answer.outcome == "throttle":
@@ -149,9 +136,8 @@ def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found:
         rule = verdict.exam.operation.subjects.unprocessed
         return _Diagnosis(rule, Symptom.APPLIED, "A request came back unprocessed, yet was carried out.")
     if any(action.place in places for action in verdict.actions(Result.FAILED)):
-        return _Diagnosis(
-            "write.all-or-nothing", Symptom.APPLIED, "A statement was reported to fail, yet changed its item."
-        )
+        summary = "A statement was reported to fail, yet changed its item."
+        return _Diagnosis("write.all-or-nothing", Symptom.APPLIED, summary)
     if any(isinstance(action, Check) and action.place in places for action in verdict.exam.actions):
         return _Diagnosis("transact.absent-item", Symptom.WRITTEN, "An item that was only checked has changed.")
     written = [action.place for action in verdict.exam.actions if action.place in places]
@@ -167,32 +153,23 @@ def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found:
 
 def unreadable_index(index: Index, problem: str) -> Deviation:
     summary = "After the write, an index cannot be scanned."
-    return Deviation(
-        "write.index-contents",
-        Symptom.UNREADABLE,
-        summary,
-        {index.name: "its entries"},
-        {index.name: problem},
-        assertion=Succeeds(),
-    )
+    expected, actual = {index.name: "its entries"}, {index.name: problem}
+    return Deviation("write.index-contents", Symptom.UNREADABLE, summary, expected, actual, assertion=Succeeds())
 
 
 def audit_index(verdict: Verdict, name: str, index: Index, observed: Sequence[Json]) -> Deviation | None:
     """How the index differs from the table. For a global index, the caller may ask again later."""
     contents = (verdict.after or verdict.before)[name]
     verdict.deviations.check("write.index-contents")
-    entries = sorted(
-        filter(None, (contents.table.entry(index, item) for item in contents.items.values())), key=fingerprint
-    )
+    held = (contents.table.entry(index, item) for item in contents.items.values())
+    entries = sorted(filter(None, held), key=fingerprint)
     verdict.deviations.expect(Stores((), name, entries, index.name), "write.index-contents")
-    try:
+    with suppress(ValueError):
         found = [(item, canonical_item(item)) for item in observed]
         if Counter(fingerprint(entry) for _, entry in found) == Counter(map(fingerprint, entries)):
             own = _written_keys(verdict, name)
             judge_spelling(verdict, [pair for pair in found if contents.table.key_of(pair[1]) in own], name, index.name)
             return None
-    except ValueError:
-        pass
     present = {trait.tag for trait in verdict.traits}
     suspects = tags(*(trait.tag for trait in _AFFECTING_INDEXES if trait.tag in present))
     suspects |= {traits.LOCAL_INDEX if index.local else traits.GLOBAL_INDEX}

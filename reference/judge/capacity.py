@@ -1,8 +1,6 @@
 """Judging consumed capacity."""
 
-from collections.abc import Iterable
-
-from ..actions import Action, Effect, Get, TableRef
+from ..actions import Effect, Get, TableRef
 from ..apis import KB
 from ..assertions import AnyOf, Between, Has, Some
 from ..deviations import Symptom
@@ -23,64 +21,62 @@ _UNITS = {"CapacityUnits": Some("number")}
 
 def judge_capacity(verdict: Verdict, entries: Json) -> None:
     exam, operation, deviations = verdict.exam, verdict.exam.operation, verdict.deviations
-    rule, mode, reads = operation.subjects.capacity, exam.call.capacity, _only_reads(verdict)
-    as_sent = operation.as_sent
+    rule, mode, skipped = operation.subjects.capacity, exam.call.capacity, verdict.actions(Result.SKIPPED)
     deviations.check(rule)
     done = [*verdict.actions(Result.DONE), *(exam.actions if exam.replays else ())]
     if mode == "NONE" or not done:
         deviations.expect(Has(_PATH, None), f"{rule}/unasked")
-        if entries is not None and (mode == "NONE" or not verdict.actions(Result.SKIPPED)):
+        if entries is not None and (mode == "NONE" or not skipped):
             summary = "ConsumedCapacity is returned unasked, or although nothing succeeded."
-            deviations.note(rule, Symptom.UNASKED, summary, None, as_sent(entries))
+            deviations.note(rule, Symptom.UNASKED, summary, None, operation.as_sent(entries))
         return
-    unpriced = {one.table.name for one in done if operation.has_open_price(one, verdict.before.item(one.place))}
-    priced = {action.table.name for action in done} - unpriced
-    if exam.may_be_a_replay or not priced:
-        return
-    if verdict.actions(Result.SKIPPED) and exam.api == "2012-08-10" and not operation.read_only:
+    if exam.may_be_a_replay or (skipped and exam.api == "2012-08-10" and not operation.read_only):
         return  # what such a write reports is open
+    unpriced = {one.table.name for one in done if operation.has_open_price(one, verdict.before.item(one.place))}
+    if priced := {action.table.name for action in done} - unpriced:
+        _judge_entries(verdict, entries, priced, unpriced)
+
+
+def _judge_entries(verdict: Verdict, entries: Json, priced: set[str], unpriced: set[str]) -> None:
+    """Each priced table must have one. A table whose price is open may."""
+    exam, rule, as_sent = verdict.exam, verdict.exam.operation.subjects.capacity, verdict.exam.operation.as_sent
     listed = entries if is_array(entries) else []
     found = {table.name: entry for entry in listed if (table := exam.table(str(member(entry, "TableName"))))}
     tables = {table.name: table for table in exam.tables}
     due = [table for name, table in tables.items() if name in priced]
     named = {name: _UNITS | {"TableName": AnyOf([name, table.label])} for name, table in tables.items()}
     patterns = [*(named[table.name] for table in due), *(AnyOf([named[name], None]) for name in sorted(unpriced))]
-    deviations.expect(Has(_PATH, as_sent(patterns), "finished"), rule)
+    verdict.deviations.expect(Has(_PATH, as_sent(patterns), "finished"), rule)
     # It may also list a table whose work it has handed back.
-    has_surplus = not operation.unprocessed and found.keys() - priced - unpriced
-    if (
-        has_surplus
-        or len(found) < len(listed)
-        or not all(_is_number(member(found.get(t.name), "CapacityUnits")) for t in due)
-    ):
+    has_surplus = len(found) < len(listed) or (not exam.operation.unprocessed and found.keys() - priced - unpriced)
+    if has_surplus or not all(_is_number(member(found.get(table.name), "CapacityUnits")) for table in due):
         symptom = Symptom.WRONG_TABLES if entries else Symptom.ABSENT
         summary = "Capacity is not reported once for each table." if entries else "Capacity is not reported."
         expected = [{"TableName": table.label, "CapacityUnits": "a number"} for table in due]
-        deviations.note(rule, symptom, summary, as_sent(expected), as_sent(entries))
+        verdict.deviations.note(rule, symptom, summary, as_sent(expected), as_sent(entries))
         return
     for table in due:
-        entry, detailed = found[table.name], mode == "INDEXES"
-        members = {name for name, value in entry.items() if value is not None} - {"TableName", "CapacityUnits"}
-        shares, path = set(in_units(exam, None)) - {"CapacityUnits"}, operation.capacity_at(table)
-        if detailed:
-            shares |= {"Table", *(() if reads else INDEX_KINDS)}
-        only = dict.fromkeys(["TableName", "CapacityUnits", *sorted(shares)], Some("value")) | {"*": None}
-        deviations.expect(Has(path, only, "finished"), f"{rule}/extra-member")
-        deviations.expect(Has(path, {"Table": _UNITS}, "finished"), f"{rule}/no-table-share")
-        if members - shares:
-            expected = {name: value for name, value in entry.items() if name in only}
-            summary = f"A capacity entry has a member that {mode} does not give."
-            deviations.note(rule, Symptom.EXTRA_MEMBER, summary, expected, entry)
-        if detailed and not _is_number(member(entry, "Table", "CapacityUnits")):
-            summary, detailed = "Under INDEXES, a capacity entry lacks the table's own share.", False
-            expected = entry | {"Table": {"CapacityUnits": "a number"}}
-            deviations.note(rule, Symptom.NO_TABLE_SHARE, summary, expected, entry)
-        if operation.has_exact_price(exam):
-            (_judge_read_units if reads else _judge_write_units)(verdict, table, entry, detailed)
+        _judge_entry(verdict, table, found[table.name])
 
 
-def _only_reads(verdict: Verdict) -> bool:
-    return verdict.exam.read_only or all(isinstance(action, Get) for action in verdict.exam.actions)
+def _judge_entry(verdict: Verdict, table: TableRef, entry: Object) -> None:
+    exam, operation, deviations = verdict.exam, verdict.exam.operation, verdict.deviations
+    rule, path, detailed = operation.subjects.capacity, operation.capacity_at(table), exam.call.capacity == "INDEXES"
+    reads = exam.read_only or all(isinstance(action, Get) for action in exam.actions)
+    shares = ["Table", *(() if reads else INDEX_KINDS)] if detailed else []
+    names = ["TableName", "CapacityUnits", *sorted([*shares, *in_units(exam, None)])]
+    only = dict.fromkeys(names, Some("value")) | {"*": None}
+    deviations.expect(Has(path, only, "finished"), f"{rule}/extra-member")
+    deviations.expect(Has(path, {"Table": _UNITS}, "finished"), f"{rule}/no-table-share")
+    if any(name not in names and value is not None for name, value in entry.items()):
+        expected = {name: value for name, value in entry.items() if name in only}
+        summary = f"A capacity entry has a member that {exam.call.capacity} does not give."
+        deviations.note(rule, Symptom.EXTRA_MEMBER, summary, expected, entry)
+    if detailed and not _is_number(member(entry, "Table", "CapacityUnits")):
+        summary, detailed = "Under INDEXES, a capacity entry lacks the table's own share.", False
+        deviations.note(rule, Symptom.NO_TABLE_SHARE, summary, entry | {"Table": {"CapacityUnits": "a number"}}, entry)
+    if operation.has_exact_price(exam):
+        (_judge_read_units if reads else _judge_write_units)(verdict, table, entry, detailed)
 
 
 def _is_number(value: Json) -> bool:
@@ -106,49 +102,38 @@ def _show(pattern: Json) -> Json:
     return str(Units(least=pattern.least, most=pattern.most)) if isinstance(pattern, Between) else pattern
 
 
-def _effects(verdict: Verdict, actions: Iterable[Action]) -> list[Effect]:
-    return [verdict.exam.effect_of(action) for action in actions]
-
-
-def _judge_units(
-    verdict: Verdict, table: TableRef, rule: str, expected: Object, entry: Object, own: Iterable[Trait]
-) -> None:
-    several = (traits.SEVERAL_ITEMS.tag, traits.SEVERAL_TABLES.tag)
+def _judge_units(verdict: Verdict, table: TableRef, rule: str, right: Object, entry: Object, own: list[Trait]) -> None:
+    exam, several = verdict.exam, (traits.SEVERAL_ITEMS.tag, traits.SEVERAL_TABLES.tag)
     suspects = frozenset([*own, *(Trait(trait.tag) for trait in verdict.traits if trait.tag in several)])
-    if not all(holds(trait.rule, verdict.exam.api) for trait in suspects if trait.rule):
+    if not all(holds(trait.rule, exam.api) for trait in suspects if trait.rule):
         return  # what this costs in this API is not on record
     verdict.deviations.check(rule, *(trait.rule for trait in suspects if "capacity" in trait.rule))
-    verdict.deviations.expect(
-        Has(verdict.exam.operation.capacity_at(table), expected, "finished"), f"{rule}/miscounted"
-    )
-    if not _fits(expected, entry):
+    verdict.deviations.expect(Has(exam.operation.capacity_at(table), right, "finished"), f"{rule}/miscounted")
+    if not _fits(right, entry):
         summary = "The consumed capacity is wrong."
         actual = {name: value for name, value in entry.items() if name != "TableName"}
-        verdict.deviations.note(rule, Symptom.MISCOUNTED, summary, _show(expected), actual, suspects, "metadata")
+        verdict.deviations.note(rule, Symptom.MISCOUNTED, summary, _show(right), actual, suspects, "metadata")
 
 
 def _judge_write_units(verdict: Verdict, table: TableRef, entry: Object, detailed: bool) -> None:
     exam, definition = verdict.exam, table.definition
-    effects = _effects(verdict, verdict.actions(Result.DONE, table))
+    effects = list(map(exam.effect_of, verdict.actions(Result.DONE, table)))
     if exam.replays:
         effects = [effect for effect in replayed_effects(exam) if effect.action.table.name == table.name]
         if definition.indexes or any(exam.state.item(one.action.place) != one.after for one in effects):
             return
     own = add(price(exam, effect) for effect in effects)
     shares = {i: add(index_cost(definition, i, one.before, one.after) for one in effects) for i in definition.indexes}
-    failures = map(_price_of_failure, _effects(verdict, verdict.actions(Result.FAILED, table)))
+    failures = (_price_of_failure(exam.effect_of(action)) for action in verdict.actions(Result.FAILED, table))
     expected = _pattern(verdict, add([own, *shares.values(), *failures]))
     if detailed:
         expected["Table"] = _pattern(verdict, own)
         for kind in {index.kind for index in shares}:
-            listed = {
-                index.name: _pattern(verdict, units) if units.most else None
-                for index, units in shares.items()
-                if index.kind == kind
-            }
+            of_kind = (index for index in shares if index.kind == kind)
+            listed = {one.name: _pattern(verdict, shares[one]) if shares[one].most else None for one in of_kind}
             if any(listed.values()) or entry.get(kind):
                 expected[kind] = listed
-    suspects = [trait for effect in _effects(verdict, exam.on(table)) for trait in write_price_traits(effect)]
+    suspects = [trait for action in exam.on(table) for trait in write_price_traits(exam.effect_of(action))]
     if exam.replays:
         suspects = [traits.REPLAY.under("transact.capacity-replay")]
     if verdict.actions(Result.SKIPPED):
@@ -166,7 +151,7 @@ def _judge_read_units(verdict: Verdict, table: TableRef, entry: Object, detailed
     exam, contents = verdict.exam, verdict.before[table.name]
     gets = [get for get in verdict.actions(Result.DONE, table) if isinstance(get, Get)]
     units = (READ_UNIT, KB) if exam.api == "2011-12-05" else (READ_UNIT,)  # it was 1 KB until May 2013
-    left = _effects(verdict, verdict.actions(Result.SKIPPED, table))
+    left = list(map(exam.effect_of, verdict.actions(Result.SKIPPED, table)))
     least = len(left) * price(exam, Effect(gets[0])).most
     surcharge = Units(most=max([least, *(price(exam, effect, units[-1]).most for effect in left)]))
 
@@ -183,10 +168,8 @@ def _judge_read_units(verdict: Verdict, table: TableRef, entry: Object, detailed
     if not _fits(expected, entry):
         whole, expected = pattern(stale=True)
     part = AnyOf([{"CapacityUnits": Between(0, whole.most)}, None])
-    verdict.deviations.expect(
-        Has(verdict.exam.operation.capacity_at(table), part, "unfinished"), "get.capacity/miscounted"
-    )
-    suspects = [trait for effect in _effects(verdict, exam.on(table)) for trait in read_price_traits(effect)]
+    verdict.deviations.expect(Has(exam.operation.capacity_at(table), part, "unfinished"), "get.capacity/miscounted")
+    suspects = [trait for action in exam.on(table) for trait in read_price_traits(exam.effect_of(action))]
     if left:
         suspects.append(traits.PARTLY_UNPROCESSED.under("get.capacity-unprocessed"))
     _judge_units(verdict, table, "get.capacity", expected, entry, suspects)

@@ -48,10 +48,8 @@ class Possible:
             certain |= first
             undecided += others
             if claim.token and claim.result is Result.DONE and outcomes:
-                items = {
-                    one.place: (state.item(one.place), first.get(one.place, state.item(one.place)))
-                    for one in claim.actions
-                }
+                before = {one.place: state.item(one.place) for one in claim.actions}
+                items = {place: (item, first.get(place, item)) for place, item in before.items()}
                 is_sure = claim.token.token not in state.tokens  # or an earlier try may have committed unseen
                 state = state.remembering(replace(claim.token, outcome="committed", items=items if is_sure else None))
             elif claim.token:

@@ -12,33 +12,31 @@ from .verdict import Verdict
 
 
 def judge_metrics(verdict: Verdict, metrics: Json) -> None:
-    if verdict.exam.read_only:
+    exam, deviations = verdict.exam, verdict.deviations
+    if exam.read_only:
         return
-    has_collections = any(table.definition.has_local_index for table in verdict.exam.tables)
-    if not verdict.exam.call.asks_for_metrics:
-        verdict.deviations.check("metrics.none")
-        verdict.deviations.expect(Has(("ItemCollectionMetrics",), None), "metrics.none/unasked")
+    tables = [table for table in exam.tables if table.definition.has_local_index]
+    if not exam.call.asks_for_metrics:
+        deviations.check("metrics.none")
+        deviations.expect(Has(("ItemCollectionMetrics",), None), "metrics.none/unasked")
         if metrics is not None:
             summary = "ItemCollectionMetrics is returned unasked."
-            verdict.deviations.note("metrics.none", Symptom.UNASKED, summary, None, metrics)
-    elif not has_collections and verdict.exam.operation.collects_by_action:
-        verdict.deviations.check("metrics.size")
-        verdict.deviations.expect(Has(("ItemCollectionMetrics",), AnyOf([{"*": None}, None])), "metrics.size/unasked")
+            deviations.note("metrics.none", Symptom.UNASKED, summary, None, metrics)
+    elif not tables and exam.operation.collects_by_action:
+        deviations.check("metrics.size")
+        deviations.expect(Has(("ItemCollectionMetrics",), AnyOf([{"*": None}, None])), "metrics.size/unasked")
         if metrics not in (None, {}):
             summary = "ItemCollectionMetrics is returned for tables without a local index."
-            verdict.deviations.note("metrics.size", Symptom.UNASKED, summary, None, metrics)
-    elif not verdict.actions(Result.SKIPPED) and not (verdict.exam.replays or verdict.exam.may_be_a_replay):
-        for table in verdict.exam.tables:
-            if table.definition.has_local_index:
-                _judge_collections(verdict, table, member(metrics, table.label) or member(metrics, table.name))
+            deviations.note("metrics.size", Symptom.UNASKED, summary, None, metrics)
+    elif not (verdict.actions(Result.SKIPPED) or exam.replays or exam.may_be_a_replay):
+        for table in tables:
+            _judge_collections(verdict, table, member(metrics, table.label) or member(metrics, table.name))
 
 
 def _judge_collections(verdict: Verdict, table: TableRef, collections: Json) -> None:
     (name, kind), stored, actions = table.definition.key[0], verdict.before[table.name].items, verdict.exam.on(table)
     allowed = {fingerprint(key): key for key in ({name: {kind: action.key[0]}} for action in actions)}
-    writes = [
-        one for one in actions if isinstance(one, Put | Update) or (isinstance(one, Delete) and one.key in stored)
-    ]
+    writes = (a for a in actions if isinstance(a, Put | Update) or (isinstance(a, Delete) and a.key in stored))
     due = {fingerprint({name: {kind: one.key[0]}}) for one in writes}
     entries = {key: {"ItemCollectionKey": allowed[key], "SizeEstimateRangeGB": [0.0, 1.0]} for key in sorted(allowed)}
     pattern = [entry if key in due else AnyOf([entry, None]) for key, entry in entries.items()]

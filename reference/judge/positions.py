@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..actions import Action, Delete, Get, Place, Put, TableRef, perform
+from ..actions import Action, Delete, Get, Put, TableRef, perform
 from ..assertions import Answers
 from ..deviations import Deviation, Symptom
 from ..documents import Json
 from ..items.typed import is_plain_form, plain_item
 from ..items.values import Item
-from ..model.traits import BARE_EARLIER_VERSION, FOREIGN_CHARACTERS, Trait, Traits
+from ..model.traits import BARE_EARLIER_VERSION, FOREIGN_CHARACTERS, Traits
 from ..operations.operation import Result
 from ..tables import Contents
 from .matching import match
@@ -27,14 +27,11 @@ def judge_positions(verdict: Verdict, results: Mapping[str, list[Json]]) -> None
 
 def _lawful(action: Action, contents: Contents) -> list[Item | None]:
     """What may stand at the position of an action that was done, the likeliest first."""
-    match action:
-        case Delete():
-            return [action.canonical] if action.key in contents.items else [action.canonical, None]
-        case Get():
-            versions = contents.versions(action.key)[: 1 if action.options.consistent else None]
-            return [perform(action, item).returned for item in versions]
-        case _:
-            return [action.canonical]
+    if isinstance(action, Get):
+        versions = contents.versions(action.key)[: 1 if action.options.consistent else None]
+        return [perform(action, item).returned for item in versions]
+    may_be_null = isinstance(action, Delete) and action.key not in contents.items
+    return [action.canonical, None] if may_be_null else [action.canonical]
 
 
 def _among(choices: Sequence[Item | None], found: Json) -> bool:
@@ -51,23 +48,22 @@ def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None
     current = [_lawful(action, contents)[: 1 if isinstance(action, Get) else None] for action in actions]
     answers_to = Answers(verdict.exam.operation.items_at(table), [list(map(plain_item, one)) for one in current])
     verdict.deviations.expect(answers_to, *_RULES.values(), *_ABOUT_POSITIONS)
-    stale: list[Place] = []
-    if len(results) == len(lawful) and all(map(_among, lawful, results)):
-        lawful = [choices[:1] for choices in lawful] if isinstance(first, Get) else lawful
-        stale = [
-            one.place
-            for one, choices, found in zip(actions, lawful, results, strict=True)
-            if not _among(choices, found)
-        ]
-        if not stale:
-            return
+    is_lawful = len(results) == len(lawful) and all(map(_among, lawful, results))
+    if is_lawful and not isinstance(first, Get):
+        return
+    if is_lawful:  # but it may lag
+        lawful = [choices[:1] for choices in lawful]
+    answers = zip(actions, lawful, results, strict=False)
+    wrong = [(action, found) for action, choices, found in answers if not _among(choices, found)]
+    if is_lawful and not wrong:
+        return
 
     def deviate(rule: str, symptom: Symptom, summary: str, suspects: Traits = frozenset()) -> None:
         expected = [plain_item(choices[0]) for choices in lawful]
         severity = "data" if symptom in (Symptom.MISREAD, Symptom.STALE) else "behaviour"
         deviation = Deviation(rule, symptom, summary, expected, results, suspects, severity)
-        if stale:
-            verdict.lag(deviation, stale)
+        if is_lawful:
+            verdict.lag(deviation, [action.place for action, _ in wrong])
         else:
             verdict.deviations.add(deviation)
 
@@ -81,8 +77,6 @@ def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None
             rule = "get.missing-item" if isinstance(first, Get) and len(done) == len(actions) else "appsync.null"
             deviate(rule, Symptom.NO_NULL, "A position without a result is not held by a null.")
         return
-    answers = zip(actions, lawful, results, strict=False)
-    wrong = [(action, found) for action, choices, found in answers if not _among(choices, found)]
     suspects = verdict.suspects([action.place for action, _ in wrong] if len(results) == len(lawful) else ())
     if wrong and all(action.key not in done for action, _ in wrong):
         deviate("appsync.null", Symptom.NOT_NULL, "What is listed as unprocessed is not null in data.")
@@ -91,16 +85,12 @@ def _judge_table(verdict: Verdict, table: TableRef, results: list[Json]) -> None
     elif isinstance(first, Put):
         deviate(_RULES[Put], Symptom.WRONG_ECHO, "A stored item is not returned in full, as plain JSON.", suspects)
     else:
-        may_be_stale = (consistent or stale) and isinstance(first, Get) and not first.options.paths and wrong
+        may_be_stale = (consistent or is_lawful) and isinstance(first, Get) and not first.options.paths and wrong
         earlier = may_be_stale and all(found and is_plain_form(contents.previous(a.key), found) for a, found in wrong)
         if earlier and all(len(found) > len(action.key) for action, found in wrong):
             deviate("get.consistent-read", Symptom.STALE, "A read returned an earlier version.")
-        else:
-            overwritten = earlier and all(action.key in contents.items for action, _ in wrong)
-            suspects |= {BARE_EARLIER_VERSION} if overwritten else set[Trait]()
-            deviate(
-                _RULES[Get],
-                Symptom.MISREAD,
-                "A result is not the stored item, as selected and as plain JSON.",
-                suspects,
-            )
+            return
+        if earlier and all(action.key in contents.items for action, _ in wrong):
+            suspects |= {BARE_EARLIER_VERSION}
+        summary = "A result is not the stored item, as selected and as plain JSON."
+        deviate(_RULES[Get], Symptom.MISREAD, summary, suspects)

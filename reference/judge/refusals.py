@@ -15,52 +15,37 @@ from ..rules import RULES, Severity
 from .verdict import Verdict
 
 # The manual of API 2011-12-05 says that these are refused, and not with which code.
-_ANY_CODE_IN_2011 = {
-    "write.neither-member",
-    "write.both-members",
-    "write.member-null",
-    "write.condition",
-    "value.no-type",
+_ANY_CODE_2011 = ("write.neither-member", "write.both-members", "write.member-null", "write.condition", "value.no-type")
+_EVENTS = {
+    Symptom.ACCEPTED: "accepts {}",
+    Symptom.REFUSED: "refuses {}",
+    Symptom.WRONG_CODE: "refuses {} with the wrong error, ",
+    Symptom.WORDING: "refuses {} in other words than AWS",
+    Symptom.SERVER_ERROR: "answers {} with a server error",
+    Symptom.HANG: "never answers {}",
 }
 
 
-def judge_acceptance(verdict: Verdict, reply: Reply) -> None:
-    verdict.deviations.add(request_deviation(verdict, Symptom.ACCEPTED, "accepts {}", reply_summary(reply)))
-
-
-def judge_error(verdict: Verdict, reply: Reply) -> None:
-    exam, answer = verdict.exam, verdict.answer
-    matching = fitting(verdict, reply)
-
-    def deviate(symptom: Symptom, event: str) -> None:
-        verdict.deviations.add(request_deviation(verdict, symptom, event, reply_summary(reply)))
-
-    verdict.deviations.expect(outcome_of(exam, Symptom.NO_CODE), "wire.error-body/no-code")
+def judge_error(verdict: Verdict) -> None:
+    exam, reply, answer, deviations = verdict.exam, verdict.reply, verdict.answer, verdict.deviations
+    matching = fitting(verdict)
+    deviations.expect(outcome_of(exam, Symptom.NO_CODE), "wire.error-body/no-code")
     if matching and (answer.outcome == "refusal" or matching[0].stage in (Stage.SIZE, Stage.SIGNATURE)):
-        _judge_choice(verdict, reply, matching)
+        _judge_choice(verdict, matching)
     elif answer.outcome == "failure":  # lawful if it passes, which is the runner's to find out
-        if reply.timed_out:
-            deviate(Symptom.HANG, "never answers {}")
-        else:
-            deviate(Symptom.SERVER_ERROR, "answers {} with a server error")
+        deviations.add(mistreated(verdict, Symptom.HANG if reply.timed_out else Symptom.SERVER_ERROR))
     elif answer.outcome == "throttle":
-        _judge_throttle(verdict, reply)
+        _judge_throttle(verdict)
     elif answer.outcome == "denial" and not any(objection.stage == Stage.SIGNATURE for objection in exam.objections):
         return
     elif not exam.flaw and (not exam.failures or answer.code == VALIDATION):
-        deviate(Symptom.REFUSED, "refuses {}")
-    elif not exam.flaw:
-        event = f"refuses {{}} with the wrong error, {answer.code or reply.status}"
-        verdict.deviations.add(
-            request_deviation(verdict, Symptom.WRONG_CODE, event, reply_summary(reply), "behaviour", exam.failures[0])
-        )
-    elif not answer.code and reply.status == 400 and exam.flaw.stage > Stage.ROUTE:
+        deviations.add(mistreated(verdict, Symptom.REFUSED))
+    elif exam.flaw and not answer.code and reply.status == 400 and exam.flaw.stage > Stage.ROUTE:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
-        verdict.deviations.note(
-            "wire.error-body", Symptom.NO_CODE, summary, expected_outcome(exam), reply_summary(reply)
-        )
+        deviations.note("wire.error-body", Symptom.NO_CODE, summary, expected_outcome(exam), reply_summary(reply))
     else:
-        deviate(Symptom.WRONG_CODE, f"refuses {{}} with the wrong error, {answer.code or reply.status}")
+        failure = None if exam.flaw else exam.failures[0]
+        deviations.add(mistreated(verdict, Symptom.WRONG_CODE, failure, str(answer.code or reply.status)))
 
 
 def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
@@ -72,10 +57,18 @@ def outcome_of(exam: Examination, symptom: Symptom) -> Assertion:
     if exam.api == "appsync":
         return Refused()
     lawful, older = exam.lawful if exam.invalid else [*exam.failures, *exam.lawful], exam.api == "2011-12-05"
-    any_code = [one.stage in (Stage.SIZE, Stage.ROUTE) or (older and one.rule in _ANY_CODE_IN_2011) for one in lawful]
+    any_code = [one.stage in (Stage.SIZE, Stage.ROUTE) or (older and one.rule in _ANY_CODE_2011) for one in lawful]
     errors = {(one.status, "" if is_open else one.code) for one, is_open in zip(lawful, any_code, strict=True)}
     wordings = {text for one in lawful for text in one.wordings or [one.message]}
     return Refused((), sorted(errors), sorted(wordings) if symptom is Symptom.WORDING else ())
+
+
+def mistreated(verdict: Verdict, symptom: Symptom, failure: Objection | None = None, detail: str = "") -> Deviation:
+    """The reply is not what the request must get, or not what it must get for this failure of one action."""
+    event = _EVENTS[symptom] + detail
+    is_miscoded = failure and symptom is Symptom.WRONG_CODE
+    severity = "wording" if symptom is Symptom.WORDING else "behaviour" if is_miscoded else None
+    return request_deviation(verdict, symptom, event, reply_summary(verdict.reply), severity, failure)
 
 
 def request_deviation(
@@ -91,19 +84,14 @@ def request_deviation(
     `event` is what the operation does, with {} for the request: "accepts {}".
     """
     exam = verdict.exam
-    first, outcome = flaw or exam.flaw, outcome_of(exam, symptom)
-    if symptom is Symptom.REFUSED:
-        first = None
-    words = "a valid request" if first is None else _in_words(first)
-    summary = f"{exam.operation} {event.replace('{}', words, 1)}."
-    if first is None:
-        rule, severity = exam.operation.subjects.effect, severity or "behaviour"
-        return Deviation(
-            rule, symptom, summary, expected_outcome(exam), actual, verdict.traits, severity, assertion=outcome
-        )
-    suspects = first.traits if symptom is Symptom.WORDING else first.traits | _beside(first, verdict)
-    found = Deviation(first.rule, symptom, summary, expected_outcome(exam), actual, suspects, severity)
-    return replace(found, context=verdict.traits, assertion=outcome)
+    flaw = None if symptom is Symptom.REFUSED else flaw or exam.flaw
+    summary = f"{exam.operation} {event.replace('{}', _in_words(flaw) if flaw else 'a valid request', 1)}."
+    rule, outcome = exam.operation.subjects.effect, outcome_of(exam, symptom)
+    found = Deviation(rule, symptom, summary, expected_outcome(exam), actual, assertion=outcome)
+    if flaw is None:
+        return replace(found, suspects=verdict.traits, severity=severity or "behaviour")
+    suspects = flaw.traits if symptom is Symptom.WORDING else flaw.traits | _beside(flaw, verdict)
+    return replace(found, rule=flaw.rule, suspects=suspects, severity=severity, context=verdict.traits)
 
 
 def _beside(flaw: Objection, verdict: Verdict) -> Traits:
@@ -137,40 +125,35 @@ def expected_outcome(exam: Examination) -> Object:
     if not exam.invalid and not exam.failures:
         return {"status": 200}
     if not exam.operation.must_be_refused(exam):
-        return {
-            "status": 200,
-            "errors": [choices[0] and choices[0].reason for choices in exam.operation.outcomes(exam)],
-        }
+        return {"status": 200, "errors": [due and due.reason for due, *_ in exam.operation.outcomes(exam)]}
     if exam.api == "appsync":
         return {"error": "ctx.error or a GraphQL error, of any type"}
     certain = [objection for objection in exam.objections if objection.certain]
     refusal = exam.operation.refusal(exam, certain or exam.failures)
-    members = {
-        "status": refusal.status,
-        "code": refusal.code,
-        "message": str(refusal) if exam.api == "2012-08-10" else "",
-    }
+    message = str(refusal) if exam.api == "2012-08-10" else ""
+    members = {"status": refusal.status, "code": refusal.code, "message": message}
     return {name: value for name, value in members.items() if value}
 
 
-def fitting(verdict: Verdict, reply: Reply) -> list[Objection]:
-    return [one for one in verdict.exam.objections if one.certainty != "open" and _fits(one, verdict, reply)]
+def fitting(verdict: Verdict) -> list[Objection]:
+    return [one for one in verdict.exam.objections if one.certainty != "open" and _fits(one, verdict)]
 
 
-def _fits(objection: Objection, verdict: Verdict, reply: Reply) -> bool:
+def _fits(objection: Objection, verdict: Verdict) -> bool:
     """Whether the reply is a way to raise this objection."""
+    reply = verdict.reply
     if objection.stage == Stage.SIZE:
         return reply.status == 0 or (400 <= reply.status < 500 and verdict.answer.outcome == "refusal")
     if objection.stage == Stage.ROUTE:
         return reply.status == 404
     if verdict.exam.api == "appsync":
         return True
-    if verdict.exam.api == "2011-12-05" and objection.rule in _ANY_CODE_IN_2011:
+    if verdict.exam.api == "2011-12-05" and objection.rule in _ANY_CODE_2011:
         return reply.status == 400
     return reply.code == objection.code
 
 
-def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> None:
+def _judge_choice(verdict: Verdict, matching: list[Objection]) -> None:
     """The reply has the code of one of the request's flaws. Is it the right flaw, in AWS's words?"""
     exam, allowed = verdict.exam, verdict.exam.lawful
     first = exam.objections.first_certain or matching[0]
@@ -178,61 +161,51 @@ def _judge_choice(verdict: Verdict, reply: Reply, matching: list[Objection]) -> 
     if exam.api == "appsync":
         _judge_resolver_error(verdict)
     elif matching[0].stage > Stage.ROUTE:
-        judge_error_body(verdict, reply)
+        judge_error_body(verdict)
     if exam.api != "2012-08-10" or matching[0].stage <= Stage.ROUTE:
         return
     verdict.deviations.check(*(exam.operation.precedence(first, other) or "" for other in exam.objections))
-    worded = [objection for objection in matching if objection.code == CANCELLED or objection.worded_as(reply.message)]
-    worded = [objection for objection in worded if objection in allowed or objection.message]  # "" fits any reply
+    worded = [one for one in matching if one.code == CANCELLED or one.worded_as(verdict.reply.message)]
+    worded = [one for one in worded if one in allowed or one.message]  # "" fits any reply
     if not any(objection in allowed for objection in matching):
-        _out_of_order(verdict, reply, first, matching[0], Symptom.WRONG_CODE)
+        _out_of_order(verdict, first, matching[0], Symptom.WRONG_CODE)
     elif worded and not any(objection in allowed for objection in worded):
-        _out_of_order(verdict, reply, first, worded[0], Symptom.WORDING)
+        _out_of_order(verdict, first, worded[0], Symptom.WORDING)
     elif not worded and exam.invalid:
-        event = "refuses {} in other words than AWS"
-        verdict.deviations.add(request_deviation(verdict, Symptom.WORDING, event, reply_summary(reply), "wording"))
+        verdict.deviations.add(mistreated(verdict, Symptom.WORDING))
 
 
-def _out_of_order(verdict: Verdict, reply: Reply, first: Objection, chosen: Objection, symptom: Symptom) -> None:
-    actual = reply_summary(reply)
+def _out_of_order(verdict: Verdict, first: Objection, chosen: Objection, symptom: Symptom) -> None:
+    exam, deviations = verdict.exam, verdict.deviations
     if first.stage == Stage.PRESENCE and symptom is Symptom.WRONG_CODE:
         # So many tables cannot be made, so this request is the only test of the limit on them.
-        verdict.deviations.add(
-            request_deviation(verdict, symptom, f"refuses {{}} with the wrong error, {reply.code}", actual)
-        )
-    elif rule := verdict.exam.operation.precedence(first, chosen):
+        deviations.add(mistreated(verdict, symptom, detail=verdict.reply.code))
+    elif rule := exam.operation.precedence(first, chosen):
         summary = f"Of two faults, it reports {_in_words(chosen)}, although {_in_words(first)} comes first."
         severity = "wording" if symptom is Symptom.WORDING or RULES[first.rule].severity == "wording" else None
-        expected = expected_outcome(verdict.exam)
-        verdict.deviations.expect(outcome_of(verdict.exam, symptom), rule)
-        verdict.deviations.add(
-            Deviation(rule, symptom, summary, expected, actual, severity=severity, context=verdict.traits)
-        )
+        expected, actual = expected_outcome(exam), reply_summary(verdict.reply)
+        deviations.expect(outcome_of(exam, symptom), rule)
+        deviations.add(Deviation(rule, symptom, summary, expected, actual, severity=severity, context=verdict.traits))
 
 
-def judge_error_body(verdict: Verdict, reply: Reply) -> None:
-    deviate = partial(verdict.deviations.note, "wire.error-body")
-    verdict.deviations.check("wire.error-body")
-    verdict.deviations.expect(Has(("status",), 400), "wire.error-body/status")
+def judge_error_body(verdict: Verdict) -> None:
+    reply, deviations = verdict.reply, verdict.deviations
+    deviate = partial(deviations.note, "wire.error-body")
+    deviations.check("wire.error-body")
+    deviations.expect(Has(("status",), 400), "wire.error-body/status")
     if reply.status != 400:
         deviate(Symptom.STATUS, "An error has the right code but not status 400.", 400, reply.status)
     if verdict.exam.api == "2012-08-10" and reply.code in NAMESPACES:
         right, found = f"{NAMESPACES[reply.code]}#{reply.code}", member(reply.document, "__type")
-        text = "Message" if reply.code == SERIALIZATION else "message"
-        verdict.deviations.expect(Has((), {text: Text("")}), "wire.error-body/text-member")
-        verdict.deviations.expect(Has(("__type",), right), "wire.error-body/namespace")
+        text, other = ("Message", "message") if reply.code == SERIALIZATION else ("message", "Message")
+        deviations.expect(Has((), {text: Text("")}), "wire.error-body/text-member")
+        deviations.expect(Has(("__type",), right), "wire.error-body/namespace")
         if reply.message and not member(reply.document, text):
             summary = "An error's text is in a member of another letter case than AWS's."
-            other = text[0].swapcase() + text[1:]
             deviate(Symptom.TEXT_MEMBER, summary, {text: reply.message}, {other: reply.message}, severity="wording")
         if found != right:
-            deviate(
-                Symptom.NAMESPACE,
-                "An error's __type has another namespace than AWS's.",
-                right,
-                found,
-                severity="wording",
-            )
+            summary = "An error's __type has another namespace than AWS's."
+            deviate(Symptom.NAMESPACE, summary, right, found, severity="wording")
 
 
 def _judge_resolver_error(verdict: Verdict) -> None:
@@ -253,7 +226,8 @@ def _judge_resolver_error(verdict: Verdict) -> None:
             verdict.deviations.note("appsync.message", Symptom.NO_SUFFIX, summary, expected, answer.message)
 
 
-def _judge_throttle(verdict: Verdict, reply: Reply) -> None:
+def _judge_throttle(verdict: Verdict) -> None:
+    reply = verdict.reply
     if rule := THROTTLING_RULES.get(reply.code):
         verdict.deviations.check(rule)
         if reply.status != 400:

@@ -65,13 +65,7 @@ def _is_open(effect: Effect) -> bool:
     if effect.action.returns != "UPDATED_NEW":
         return False
     changes = changes_of(effect.action)
-    losing = [
-        target_of(one)
-        for one in changes
-        if one.operator in ("REMOVE", "DELETE") and isinstance(target_of(one)[-1], int)
-    ]
-    return any(
-        other is not path and other[: len(path) - 1] == path[:-1]
-        for path in losing
-        for other in map(target_of, changes)
-    )
+    targets = list(map(target_of, changes))
+    removed = (target_of(one) for one in changes if one.operator in ("REMOVE", "DELETE"))
+    losing = [path for path in removed if isinstance(path[-1], int)]
+    return any(other is not path and other[: len(path) - 1] == path[:-1] for path in losing for other in targets)

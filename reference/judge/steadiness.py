@@ -21,24 +21,11 @@ def is_too_frequent(errors: int, tries: int) -> bool:
 def transient_error(reply: Reply) -> Deviation:
     """A deviation only if it is too frequent."""
     summary = "More than one request in ten gets a server error, which passes when the request is sent again."
-    return Deviation(
-        RULE,
-        Symptom.FREQUENT,
-        summary,
-        "a server error for at most one request in ten",
-        reply_summary(reply),
-        assertion=Steady(),
-    )
+    expected = "a server error for at most one request in ten"
+    return Deviation(RULE, Symptom.FREQUENT, summary, expected, reply_summary(reply), assertion=Steady())
 
 
 def death() -> Deviation:
     summary = "The server died during this scenario or next to it, and no request could be blamed."
-    return Deviation(
-        RULE,
-        Symptom.CRASH,
-        summary,
-        "a server that stays up",
-        "no answer to any request",
-        severity="data",
-        assertion=Steady(),
-    )
+    expected, actual = "a server that stays up", "no answer to any request"
+    return Deviation(RULE, Symptom.CRASH, summary, expected, actual, severity="data", assertion=Steady())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..actions import Action, Place, TableRef
 from ..deviations import Deviation, Deviations
-from ..http import Answer
+from ..http import Answer, Reply
 from ..model.traits import BESIDE_FAILURE, EASILY_MISSED, LAGGING, PARTIAL_ANSWER, Traits
 from ..model.traits.actions import key_traits
 from ..operations.operation import Call, Claim, Examination, Reading, Result
@@ -17,6 +17,7 @@ from .traits import traits_of
 @dataclass
 class Verdict:
     exam: Examination
+    reply: Reply
     answer: Answer
     traits: Traits  # of the whole request
     before: State
