@@ -23,7 +23,7 @@ from dynacheck.conformance.runner import Session
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.apis import APIS
-from dynacheck.reference.judge.traits import traits_of
+from dynacheck.reference.model.traits.requests import traits_of
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import RULES
 from dynacheck.reference.server import Service

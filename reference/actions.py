@@ -16,6 +16,7 @@ from .expressions.projection import parse, project, resolve
 from .expressions.syntax import BadExpression
 from .expressions.trees import Node, target_of
 from .http import CONDITION_FAILED
+from .items.sizes import Size, item_size
 from .items.values import Item, canonical_item
 from .model.objections import Objection, Stage
 from .model.results import check_result, objection_at_run_time
@@ -92,7 +93,9 @@ class _OnItem:
 
 @dataclass(frozen=True)
 class Put(_OnItem):
-    pass
+    @cached_property
+    def size(self) -> Size:
+        return item_size(self.canonical)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ..deviations import Deviation, Deviations, Symptom
 from ..dialects import Dialect, dialect_of
 from ..http import CANCELLED, IN_PROGRESS, Reply, Request
 from ..model.traits import Traits
+from ..model.traits.requests import traits_of
 from ..operations import Examination
 from ..operations.operation import Result
 from ..tables import Contents, State
@@ -21,7 +22,6 @@ from .positions import judge_positions
 from .reasons import as_meant, judge_cancellation, judge_reasons
 from .refusals import judge_error, mistreated
 from .returned import judge_returned
-from .traits import traits_of
 from .verdict import Verdict
 
 __all__ = ["Deviation", "Prepared", "Verdict", "audit", "audit_index", "judge", "judge_reply", "prepare"]

@@ -8,10 +8,10 @@ from ..deviations import Deviation, Deviations
 from ..http import Answer, Reply
 from ..model.traits import BESIDE_FAILURE, EASILY_MISSED, LAGGING, PARTIAL_ANSWER, Traits
 from ..model.traits.actions import key_traits
+from ..model.traits.requests import traits_of
 from ..operations.operation import Call, Claim, Examination, Reading, Result
 from ..tables import State
 from .claims import Possible
-from .traits import traits_of
 
 
 @dataclass

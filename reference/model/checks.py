@@ -6,7 +6,7 @@ from typing import assert_never
 
 from ..actions import Action, Check, Delete, Get, Put, Update, trees_of
 from ..apis import Api
-from ..items.sizes import Size, item_size, total
+from ..items.sizes import Size, total
 from ..items.values import Item, canonical_item
 from ..rules.values import ACCIDENTS
 from ..tables import Table
@@ -79,8 +79,7 @@ def _is_unreadable(action: Action, flaws: list[Objection]) -> bool:
 def _item_flaws(action: Action, misfits: list[Objection], limit: int) -> list[Objection]:
     if not isinstance(action, Put):
         return misfits
-    item, table = action.canonical, action.table.definition
-    size = item_size(item)
+    item, size, table = action.canonical, action.size, action.table.definition
     too_large = _too_large(item, size, table, limit) if size.most >= limit // _MOST_COPIES else ()
     return [*too_large, *misfits, *(check_index_keys(item, table) if table.indexes else ())]
 

@@ -10,7 +10,7 @@ from ..documents import Json, Object
 from ..http import NOT_FOUND
 from ..tables import State
 from .objections import Objection, Objections, Stage
-from .traits import ARN, LONGEST_TABLE_NAME, tags
+from .traits import ARN, LONGEST_TABLE_NAME
 
 TABLE_NAME = re.compile(r"[a-zA-Z0-9_.-]{3,255}")
 _ENUMS = {"ReturnConsumedCapacity": ("INDEXES", "TOTAL", "NONE"), "ReturnItemCollectionMetrics": ("SIZE", "NONE")}
@@ -60,7 +60,7 @@ def find_table(label: str, content: Json, state: State, objections: Objections, 
     """`member` is where the request has the label, in AWS's words. `content` is what it asks of the table."""
     name, subjects = table_name(label), objections.subjects
     if not TABLE_NAME.fullmatch(name):
-        objections.add(_bad_name(label, member, objections), table=label)
+        objections.add(_bad_label(label, member, objections), table=label)
     elif name not in state:
         # A name at the limit that is taken for malformed is a defect of the name check.
         traits = frozenset([LONGEST_TABLE_NAME.under(subjects.table_name)] if len(name) == 255 else [])
@@ -75,18 +75,25 @@ def find_table(label: str, content: Json, state: State, objections: Objections, 
     return TableRef(label, name)
 
 
-def _bad_name(label: str, member: str, objections: Objections) -> Objection:
+def bad_name(rule: str, name: str, member: str) -> Objection:
+    """Of a table or an index, in a member of its own."""
+    demand = NAME_LENGTH if len(name) < 3 else at_most(255) if len(name) > 255 else NAME_PATTERN
+    return constraint(rule, f"'{name}' at '{member}'", demand, Stage.CONSTRAINTS)
+
+
+def _bad_label(label: str, member: str, objections: Objections) -> Objection:
     is_arn = label.startswith("arn:")
     rule = objections.subjects.bad_arn if is_arn else objections.subjects.table_name
-    size = "too-short" if len(label) < 3 else "too-long" if len(label) > 255 else ""
     if member == "tableName":
-        subject, demand = f"'{label}'", {"too-short": NAME_LENGTH, "too-long": at_most(255), "": NAME_PATTERN}[size]
+        objection = bad_name(rule, label, member)
     else:
         demands = f"{at_most(255)}, {NAME_LENGTH}, {NAME_PATTERN}"
         demands = "Valid resource name or resource arn must be given." if is_arn else demands
-        subject, demand = f"'{json.dumps({label: '…'})}'", f"Map keys must satisfy constraint: [{demands}]"
-    objection = constraint(rule, f"{subject} at '{member}'", demand, Stage.CONSTRAINTS, *([""] if is_arn else []))
-    return objection if is_arn else replace(objection, traits=tags(size))
+        subject = f"'{json.dumps({label: '…'})}' at '{member}'"
+        objection = constraint(rule, subject, f"Map keys must satisfy constraint: [{demands}]", Stage.CONSTRAINTS)
+    if is_arn:
+        return replace(objection, wordings=(*objection.wordings, ""))
+    return objection.tagged("too-short" if len(label) < 3 else "too-long" if len(label) > 255 else "")
 
 
 def _may_have_bad_key(content: Json) -> bool:

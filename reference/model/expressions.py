@@ -25,14 +25,13 @@ from .constraints import enum_constraint
 from .keys import check_index_key
 from .objections import ENOUGH, Objection, Objections, Stage
 from .results import ITEM_LIMIT, TOO_LARGE, empty_index_key
-from .selection import check_names, check_paths, objection_to
+from .selection import MIXED, NAMES, VALUES, check_names, check_paths, mixed_styles, objection_to, unused
 from .traits import tags
 
 LEGACY = ("Expected", "AttributeUpdates", "ConditionalOperator")
 ON_FAILURE = "ReturnValuesOnConditionCheckFailure"
 
 _LANGUAGES = {"UpdateExpression": "update", "ConditionExpression": "condition"}
-_NAMES, _VALUES = "ExpressionAttributeNames", "ExpressionAttributeValues"
 _MARK = re.compile(r"[#:][A-Za-z0-9_]+")
 _SUBSTITUTED_BYTES = (950_000, 2_900_000)  # on record as passing in one expression, and as failing in all
 _BYTES_PER_CHANGE = 100  # more than any region was seen to charge
@@ -45,7 +44,7 @@ def open_corner(question: str) -> Objection:
 def with_expressions(action: Action, members: Object, objections: Objections) -> Action:
     """The action with the condition and the changes that its members give it."""
     texts = {member: members[member] for member in _LANGUAGES if member in members}
-    names, values = members.get(_NAMES), members.get(_VALUES)
+    names, values = members.get(NAMES), members.get(VALUES)
     found = [*_check_styles(members, texts), *check_maps(names, values, texts, objections)]
     trees: dict[str, Sequence[Node]] = {}
     if all(one.certainty == "open" for one in found):
@@ -109,9 +108,7 @@ def read_expression(
 def _check_styles(members: Object, texts: Object) -> Iterator[Objection]:
     legacy = [name for name in LEGACY if name in members]
     if legacy and texts:
-        problem = "Can not use both expression and non-expression parameters in the same request: "
-        parts = f"Non-expression parameters: {{{', '.join(legacy)}}} Expression parameters: {{{', '.join(texts)}}}"
-        yield Objection("item.legacy-mix", problem + parts, wordings=(problem,))
+        yield Objection("item.legacy-mix", mixed_styles(legacy, texts), wordings=(MIXED,))
     elif legacy:
         yield Objection("item.other-member", f"dynacheck's server does not implement {legacy[0]}")
 
@@ -120,12 +117,10 @@ def check_maps(
     names: dict[str, str | None] | None, values: Item | None, texts: Object, objections: Objections
 ) -> Iterator[Objection]:
     if not texts:
-        for member in [member for member, found in ((_NAMES, names), (_VALUES, values)) if found is not None]:
+        for member in [member for member, found in ((NAMES, names), (VALUES, values)) if found is not None]:
             problem = f"{member} can only be specified when using expressions"
             message = f"{problem}: ConditionExpression is null"
-            yield Objection(
-                objections.subjects.idle_placeholders, message, traits=tags("no-expression"), wordings=(problem,)
-            )
+            yield Objection(objections.subjects.idle_placeholders, message, wordings=(problem,)).tagged("no-expression")
         return
     if names is not None:
         for objection in check_names(names, ""):
@@ -135,16 +130,16 @@ def check_maps(
                 kind = objection.rule.removeprefix("get.").replace(".", "-")
                 yield replace(objection, rule="item.placeholder-map", traits=tags(kind))
     if values == {}:
-        yield Objection("item.placeholder-map", f"{_VALUES} must not be empty", traits=tags("values-empty"))
+        yield Objection("item.placeholder-map", f"{VALUES} must not be empty", traits=tags("values-empty"))
     for mark, value in list((values or {}).items())[: 8 * ENOUGH]:
         if not (_MARK.fullmatch(mark) and mark[0] == ":" and len(mark) <= MAX_PLACEHOLDER_BYTES):
-            problem = f"{_VALUES} contains invalid key: "
+            problem = f"{VALUES} contains invalid key: "
             message = f'{problem}Syntax error; key: "{mark[:MAX_PLACEHOLDER_BYTES]}"'
             yield Objection("item.placeholder-map", message, traits=tags("values-bad-key"), wordings=(problem,))
         else:
             yield from check_value(mark, value, "item.placeholder-value", objections.api)
     if len(values or ()) > 8 * ENOUGH:  # more than two expressions have room for
-        yield _unused(_VALUES, [], "value")
+        yield unused("item.placeholder-unused", VALUES, []).tagged("value")
 
 
 def check_value(mark: str, value: Value, rule: str, api: Api) -> Iterator[Objection]:
@@ -167,16 +162,9 @@ def _levels(value: Value | None) -> int:
 
 def check_usage(texts: Object, names: Object, values: Object) -> Iterator[Objection]:
     used = {mark for text in texts.values() for mark in _MARK.findall(text)}
-    for member, marks, kind in [(_NAMES, names, ""), (_VALUES, values, "value")]:
-        if unused := [mark for mark in marks if mark not in used]:
-            yield _unused(member, unused, kind)
-
-
-def _unused(member: str, marks: list[str], kind: str) -> Objection:
-    problem = f"Value provided in {member} unused in expressions: keys: "
-    return Objection(
-        "item.placeholder-unused", f"{problem}{{{', '.join(marks)}}}", traits=tags(kind), wordings=(problem,)
-    )
+    for member, marks, kind in [(NAMES, names, ""), (VALUES, values, "value")]:
+        if idle := [mark for mark in marks if mark not in used]:
+            yield unused("item.placeholder-unused", member, idle).tagged(kind)
 
 
 def check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) -> Iterator[Objection]:
@@ -184,9 +172,9 @@ def check_weight(trees: Mapping[str, Sequence[Node]], objections: Objections) ->
     if in_all > MB // 2:
         objections.spelling.add(traits.LARGE_CONSTANTS)
     if in_all >= _SUBSTITUTED_BYTES[1]:
-        yield Objection("item.substitution-size", f"{_VALUES} exceeds max size")
+        yield Objection("item.substitution-size", f"{VALUES} exceeds max size")
     elif any(map(has_heavy_values, trees.values())):
-        yield Objection("item.substitution-margin", f"{_VALUES} exceeds max size", certainty="unlikely")
+        yield Objection("item.substitution-margin", f"{VALUES} exceeds max size", certainty="unlikely")
     elif is_heavy(trees.get("UpdateExpression", ())):
         yield Objection("update.request-size", TOO_LARGE, certainty="unlikely")
 
@@ -229,11 +217,8 @@ def check_against_schema(action: Action) -> Iterator[Objection]:
             yield from _check_index_key(str(name), change, table)
     into_index_keys = [path for path in paths_in(*changes) if path[0] not in keys]
     yield from (replace(one, rule="item.path-into-key", traits=tags()) for one in check_paths(into_index_keys, table))
-    only_read = [
-        path
-        for path in paths_in(*trees_of(action))
-        if path not in map(target_of, changes) and path not in into_index_keys
-    ]
+    judged = {*map(target_of, changes), *into_index_keys}
+    only_read = [path for path in paths_in(*trees_of(action)) if path not in judged]
     if any(check_paths(only_read, table)):
         yield open_corner("item.read-into-key")
 

@@ -55,9 +55,8 @@ def in_words_of_a_put(objection: Objection, action: Action) -> Objection:
     if missing := [name for name, _ in key if name not in item]:
         return replace(objection, message=f"{INVALID}Missing the key {missing[0]} in the item")
     name, kind = next((name, kind) for name, kind in key if kind not in item[name])
-    return replace(
-        objection, message=f"{INVALID}Type mismatch for key {name} expected: {kind} actual: {unwrap(item[name])[0]}"
-    )
+    problem = f"Type mismatch for key {name} expected: {kind} actual: {unwrap(item[name])[0]}"
+    return replace(objection, message=INVALID + problem)
 
 
 def check_index_keys(item: Item, table: Table) -> Iterator[Objection]:
@@ -78,16 +77,12 @@ def check_index_key(item: Item, index: Index, position: int) -> Iterator[Objecti
         objection = Objection("write.index-key-type", INVALID + message, Stage.KEYS, traits=traits)
         yield objection.tagged("null" if found == "NULL" else "")
     elif not text:
-        message = (
-            f"{NOT_VALID}A value specified for a secondary index key is not supported. "
-            f"{empty_key(kind)} IndexName: {index.name}, IndexKey: {name}"
-        )
+        problem = f"{NOT_VALID}A value specified for a secondary index key is not supported. {empty_key(kind)}"
+        message = f"{problem} IndexName: {index.name}, IndexKey: {name}"
         yield Objection("write.index-key-empty", message, Stage.KEYS, traits=traits).tagged(_binary(kind))
     elif (size := scalar_bytes(kind, text)) > MAX_KEY_BYTES[position]:
-        message = (
-            f"{INVALID}Size limit exceeded for Index Key {name} Actual Size: {size} bytes "
-            f"Max Size: {MAX_KEY_BYTES[position]} bytes IndexName: {index.name}"
-        )
+        sizes = f"Actual Size: {size} bytes Max Size: {MAX_KEY_BYTES[position]} bytes"
+        message = f"{INVALID}Size limit exceeded for Index Key {name} {sizes} IndexName: {index.name}"
         wordings = ("",) if position else ()  # the wording for a range key is not on record
         objection = Objection("write.index-key-size", message, Stage.KEYS, traits=traits, wordings=wordings)
         yield objection.tagged(_binary(kind), multibyte(text))

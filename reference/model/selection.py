@@ -18,7 +18,8 @@ from .constraints import NOT_EMPTY, constraint
 from .objections import ENOUGH, Objection, Stage, in_own_words
 from .traits import tags
 
-_NAMES = "ExpressionAttributeNames"
+NAMES, VALUES = "ExpressionAttributeNames", "ExpressionAttributeValues"
+MIXED = "Can not use both expression and non-expression parameters in the same request: "
 # A projection has rules of its own for what every expression is held to.
 _OWN_RULES = {
     "item.expression-empty": "get.projection-empty",
@@ -33,13 +34,19 @@ _OWN_RULES = {
 _UNRECORDED_SPELLING = re.compile(r"[\t\r\n]| [.\[\]]|[.\[] |\[0\d")
 
 
+def mixed_styles(legacy: Iterable[str], modern: Iterable[str]) -> str:
+    return f"{MIXED}Non-expression parameters: {{{', '.join(legacy)}}} Expression parameters: {{{', '.join(modern)}}}"
+
+
+def unused(rule: str, member: str, marks: Iterable[str]) -> Objection:
+    problem = f"Value provided in {member} unused in expressions: keys: "
+    return Objection(rule, f"{problem}{{{', '.join(marks)}}}", wordings=(problem,))
+
+
 def check_styles(all_options: list[ReadOptions]) -> Iterator[Objection]:
     legacy = [options for options in all_options if options.attributes is not None]
     if legacy and any(options.expression is not None for options in all_options):
-        message = (
-            "Can not use both expression and non-expression parameters in the same request: "
-            "Non-expression parameters: {AttributesToGet} Expression parameters: {ProjectionExpression}"
-        )
+        message = mixed_styles(["AttributesToGet"], ["ProjectionExpression"])
         if any(options.expression is not None for options in legacy):
             yield Objection("get.mixed-styles", message)
         else:
@@ -68,12 +75,9 @@ def check_paths(paths: Iterable[Path], table: Table) -> Iterator[Objection]:
     roles = {name: "IndexKey" for index in table.indexes for name, _ in index.key} | {n: "Key" for n, _ in table.key}
     for name, *rest in paths:
         if rest and name in roles:
-            message = (
-                "Key attributes must be scalars; list random access '[]' and map lookup '.' are not allowed: "
-                f"{roles[name]}: {name}"
-            )
+            problem = "Key attributes must be scalars; list random access '[]' and map lookup '.' are not allowed"
             traits = tags("" if roles[name] == "Key" else "index")
-            yield Objection("get.projection-into-key", message, Stage.KEYS, traits=traits)
+            yield Objection("get.projection-into-key", f"{problem}: {roles[name]}: {name}", Stage.KEYS, traits=traits)
 
 
 def objection_to(bad: BadExpression, member: str, rule: str) -> Objection:
@@ -87,29 +91,26 @@ def objection_to(bad: BadExpression, member: str, rule: str) -> Objection:
 
 def check_names(names: Mapping[str, str | None], expression: str | None) -> Iterator[Objection]:
     if expression is None:
-        yield Objection("get.names-without-expression", f"{_NAMES} can only be specified when using expressions")
+        yield Objection("get.names-without-expression", f"{NAMES} can only be specified when using expressions")
     elif not names:
-        yield Objection("get.names-empty", f"{_NAMES} must not be empty")
+        yield Objection("get.names-empty", f"{NAMES} must not be empty")
     for placeholder, name in names.items():
         if not PLACEHOLDER.fullmatch(placeholder):
-            yield Objection("get.names-bad-key", f'{_NAMES} contains invalid key: Syntax error; key: "{placeholder}"')
+            yield Objection("get.names-bad-key", f'{NAMES} contains invalid key: Syntax error; key: "{placeholder}"')
         elif len(placeholder) > MAX_PLACEHOLDER_BYTES:
             problem = f"The expression attribute map contains a key that is too long; size of key: {len(placeholder)}"
-            yield Objection("get.names-key-size", f"{_NAMES} contains invalid key: {problem}")
+            yield Objection("get.names-key-size", f"{NAMES} contains invalid key: {problem}")
         elif not name:
             rule = "wire.null-name" if name is None else "get.empty-attribute-name"
-            yield Objection(rule, f"{_NAMES} contains invalid value: {EMPTY_NAME} for key {placeholder}")
+            yield Objection(rule, f"{NAMES} contains invalid value: {EMPTY_NAME} for key {placeholder}")
         elif utf8_length(name) > MAX_NAME_BYTES:
             yield Objection("get.name-size", f"{LONG_NAME} for key {placeholder}")
 
 
 def _check_usage(expression: str, names: Iterable[str], paths: list[Path]) -> Iterator[Objection]:
     used = set(PLACEHOLDER.findall(expression))
-    if unused := [
-        placeholder for placeholder in names if placeholder not in used and PLACEHOLDER.fullmatch(placeholder)
-    ]:
-        problem = f"Value provided in {_NAMES} unused in expressions: keys: "
-        yield Objection("get.names-unused", f"{problem}{{{', '.join(unused)}}}", wordings=(problem,))
+    if idle := [mark for mark in names if mark not in used and PLACEHOLDER.fullmatch(mark)]:
+        yield unused("get.names-unused", NAMES, idle)
     high = any(isinstance(step, int) and step > MAX_KNOWN_INDEX for path in paths for step in path)
     if high or _UNRECORDED_SPELLING.search(expression):
         yield Objection("get.projection-spacing", "Invalid ProjectionExpression: Syntax error;", certainty="unlikely")

@@ -14,7 +14,6 @@ from ..http import CANCELLED, IN_PROGRESS, Answer, Refusal
 from ..items.sizes import item_size
 from ..model.objections import Objection, Objections, Stage
 from ..model.traits import LARGE_STORED_ITEMS, Trait
-from ..model.traits.tokens import token_traits
 from ..tables import State
 from .lists import Listed, only_at, reason_in
 from .operation import ONGOING, Chance, Choices, Examination, Reading, Reason, Result
@@ -47,8 +46,6 @@ class Transaction(Listed):
 
     def traits(self, exam: Examination) -> Iterable[Trait]:
         yield from super().traits(exam)
-        if exam.token:
-            yield from token_traits(exam.token, exam.replays, exam.state)
         if sum(item_size(effect.before).bytes for effect in exam.effects if effect.before) > MB:
             yield LARGE_STORED_ITEMS
 
@@ -182,7 +179,7 @@ def check_payload(sound: Sequence[Action], state: State, rule: str) -> Iterator[
         limits = 3_993_720, 4_393_091
         message = problem = "Payload in response is too large."
     else:
-        least = sum(item_size(one.canonical).least for one in sound if isinstance(one, Put))
+        least = sum(one.size.least for one in sound if isinstance(one, Put))
         trees = [tree for one in sound for tree in trees_of(one)]
         most = sum(item_size({"": {"M": one.canonical}}).most for one in sound)
         most += sum_over_constants(lambda value: max(item_size({"": value}).most, len(dump(value))), *trees)

@@ -1,7 +1,7 @@
 """Faults in validation: a check too many, or one that weighs too little."""
 
-from dynacheck.reference.judge.traits import traits_of
 from dynacheck.reference.model.objections import Objection
+from dynacheck.reference.model.traits.requests import traits_of
 from dynacheck.reference.operations import Examination
 from dynacheck.reference.server.faults import OfRule
 from dynacheck.reference.server.store import Store

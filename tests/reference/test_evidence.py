@@ -5,8 +5,8 @@ import re
 import pytest
 
 from dynacheck.reference.expressions.syntax import BadExpression
-from dynacheck.reference.judge.traits import traits_of
 from dynacheck.reference.model.results import check_result
+from dynacheck.reference.model.traits.requests import traits_of
 from dynacheck.reference.operations import BY_NAME
 from dynacheck.reference.rules import RULES
 from dynacheck.reports.case import Case

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dynacheck.reference.apis import APIS
 from dynacheck.reference.documents import walk
-from dynacheck.reference.judge.traits import traits_of
+from dynacheck.reference.model.traits.requests import traits_of
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.rules import UNJUDGED
 from dynacheck.strategies import Names, invalid_scenarios, sample, scenarios, valid_scenarios

@@ -78,10 +78,8 @@ def _of_action(action: Action, stored: Item | None) -> Iterator[Trait]:
                 yield traits.ABSENT_ITEM.under("write.delete-missing")
         case Update():
             yield traits.UPDATE
-            named = {path[0] for path in paths_in(*trees_of(action))}
-            yield from value_traits(
-                {name: value for name, value in (stored or {}).items() if name not in {*named, *action.attributes}}
-            )
+            named = {*action.attributes, *(path[0] for path in paths_in(*trees_of(action)))}
+            yield from value_traits({name: value for name, value in (stored or {}).items() if name not in named})
             if (after := perform(action, stored).after) and item_size(after).bytes > _LARGE:
                 yield traits.LARGE_ITEM.under("update.item-size")
         case Check():
@@ -94,7 +92,7 @@ def _of_action(action: Action, stored: Item | None) -> Iterator[Trait]:
 
 def _of_put(put: Put) -> Iterator[Trait]:
     table, item = put.table.definition, put.canonical
-    keys, large = dict(table.key), item_size(item).bytes > _LARGE
+    keys, large = dict(table.key), put.size.bytes > _LARGE
     yield from value_traits({name: value for name, value in put.attributes.items() if name not in keys})
     if large:
         yield traits.LARGE_ITEM

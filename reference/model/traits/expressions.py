@@ -70,10 +70,9 @@ _IN_STATEMENTS = {
     "repeated-clause": "statement.set",
     **dict.fromkeys(["is-test", "infix-not", "bang-equal", "round-list"], "statement.test"),
     "parameter": "statement.parameters",
-    **{f"{mark}-in-string": "statement.string" for mark in ("apostrophe", "backslash", "comment-mark")},
-    **{
-        f"{mark}-in-string": "statement.string-opaque" for mark in ("question-mark", "punctuation", "spaces", "keyword")
-    },
+    **dict.fromkeys(["apostrophe-in-string", "backslash-in-string", "comment-mark-in-string"], "statement.string"),
+    **dict.fromkeys(["question-mark-in-string", "punctuation-in-string"], "statement.string-opaque"),
+    **dict.fromkeys(["spaces-in-string", "keyword-in-string"], "statement.string-opaque"),
 }
 _VERBS = {Put: Trait("insert", "statement.insert"), Get: Trait("select"), Update: traits.UPDATE, Delete: traits.DELETE}
 _RETURNS = {"ALL_OLD": traits.ASKING_OLD_ITEM, "ALL_NEW": traits.ASKING_NEW_ITEM}
@@ -89,10 +88,8 @@ def statement_traits(action: Action, stored: Item | None) -> Iterator[Trait]:
     """A statement may not ask whether the key exists, so the plainest asks that of a stored string."""
     yield from _of_meaning(action, stored, [name for name, value in (stored or {}).items() if "S" in value])
     # Binary has no literal, so a parameter is then no matter of spelling.
-    words = (
-        action.spelling - {"parameter"} if "parameter" in action.spelling and _has_binary(action) else action.spelling
-    )
-    yield from (Trait(word, _IN_STATEMENTS[word], Kind.TRAP) for word in words & _IN_STATEMENTS.keys())
+    words = (word for word in action.spelling & _IN_STATEMENTS.keys() if word != "parameter" or not _has_binary(action))
+    yield from (Trait(word, _IN_STATEMENTS[word], Kind.TRAP) for word in words)
     if not isinstance(action, Check):
         yield _VERBS[type(action)]
 
@@ -206,9 +203,8 @@ def _of_test(test: Node, values: Sequence[Operand]) -> Iterator[Trait]:
         yield from _of_operand(others[0])
     elif operator_of(test.operands[0]) == "size" and subject is None:
         if operator == "<>":
-            yield Trait(
-                "no-size-not-equal", "condition.size-not-equal", Kind.CONSTRUCT, ("no-size", "size", *_COMPARING)
-            )
+            implied = ("no-size", "size", *_COMPARING)
+            yield Trait("no-size-not-equal", "condition.size-not-equal", Kind.CONSTRUCT, implied)
     else:
         for other in others:
             yield from _of_pair(operator, subject, other)
@@ -236,12 +232,10 @@ def _of_pair(operator: str, a: Operand, b: Operand) -> Iterator[Trait]:
 
 def _of_changes(changes: Sequence[Node], stored: Item | None, key: Item) -> Iterator[Trait]:
     item, targets = stored or key, list(map(target_of, changes))
-    if stored is None:
-        yield (
-            traits.ABSENT_ITEM.under("update.upsert")
-            if creates(changes)
-            else Trait("no-upsert", "update.no-upsert", Kind.LOGIC)
-        )
+    if stored is None and creates(changes):
+        yield traits.ABSENT_ITEM.under("update.upsert")
+    elif stored is None:
+        yield Trait("no-upsert", "update.no-upsert", Kind.LOGIC)
     if not changes:
         yield Trait("no-expression", "update.upsert", Kind.CONSTRUCT)
     if len(changes) > 1:

@@ -13,6 +13,8 @@ from . import SAME_KEY_IN_TWO_TABLES, SAME_KEY_PART, SAME_WHEN_JOINED, Kind, Tra
 
 @cached_if_short
 def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
@@ -41,10 +43,10 @@ def _within(table: Table, keys: set[Key]) -> Iterator[Trait]:
     if len(keys) < 2:
         return
     columns = [set(column) for column in zip(*keys, strict=True)]
-    for tag, (kind, blur) in _BLURS.items():
-        texts = (column for column, attribute in zip(columns, table.key, strict=True) if attribute.type == kind)
-        if any(len(set(map(blur, column))) < len(column) for column in texts):
-            yield Trait(tag, kind=Kind.TRAP)
+    for column, attribute in zip(columns, table.key, strict=True):
+        for tag, (kind, blur) in _BLURS.items():
+            if kind == attribute.type and len(set(map(blur, column))) < len(column):
+                yield Trait(tag, kind=Kind.TRAP)
     if len(columns) == 2:
         if len({_SEPARATORS.sub("", "".join(key)) for key in keys}) < len(keys):
             yield SAME_WHEN_JOINED

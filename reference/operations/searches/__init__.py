@@ -15,15 +15,15 @@ from ...model import shapes
 from ...model.constraints import check_enums, find_table
 from ...model.objections import Objection, Objections, Stage
 from ...model.traits import LAGGING, Trait, Traits
+from ...model.traits.searches import LIMIT, RESUMED, WRITTEN_BETWEEN, search_traits
 from ...rules.subjects import READING
 from ...tables import State
 from ..operation import Call, Chooser, Examination, Operation, Reading, Server
 from ..table_guard import Bind, rename_string
 from .capacity import CAPACITY, consumed, judge_form, judge_units
 from .checks import FILTER, KEY_CONDITION, PROJECTION, check_members, check_search, with_expressions
-from .pages import LAST_KEY, Page, Span, judge_page, read_page, rows_of
+from .pages import LAST_KEY, Page, Span, exercised, judge_page, read_page, rows_of
 from .search import Search
-from .traits import LIMIT, RESUMED, WRITTEN_BETWEEN, exercised, search_traits
 from .walks import judge_progress, judge_walk, linked, previous_of
 
 __all__ = ["QUERY", "SCAN", "Search"]

@@ -14,17 +14,22 @@ from ...expressions.trees import PARENTHESES, At, Constant, Node, constants_in, 
 from ...items.sizes import scalar_bytes
 from ...items.values import Item, unwrap
 from ...model.attributes import INVALID
-from ...model.constraints import NAME_LENGTH, NAME_PATTERN, NOT_NULL, TABLE_NAME, at_most, constraint, enum_constraint
+from ...model.constraints import (
+    NOT_NULL,
+    TABLE_NAME,
+    bad_name,
+    constraint,
+    enum_constraint,
+)
 from ...model.expressions import check_maps, check_usage, check_value, check_weight, open_corner, read_expression
 from ...model.keys import NOT_VALID, TOO_LONG, empty_key
 from ...model.objections import Objection, Objections, Stage
-from ...model.selection import check_selection
+from ...model.selection import NAMES, VALUES, check_selection, mixed_styles
 from ...model.traits import tags
 from ...tables import State
 from .search import MIRRORED, Search, literals_of, tests_in
 
 KEY_CONDITION, FILTER, PROJECTION = "KeyConditionExpression", "FilterExpression", "ProjectionExpression"
-_NAMES, _VALUES = "ExpressionAttributeNames", "ExpressionAttributeValues"
 _LEGACY = ("KeyConditions", "QueryFilter", "ScanFilter", "ConditionalOperator", "AttributesToGet")
 _SELECTS = ("SPECIFIC_ATTRIBUTES", "COUNT", "ALL_ATTRIBUTES", "ALL_PROJECTED_ATTRIBUTES")
 _RANGES = {
@@ -39,8 +44,7 @@ def check_members(body: Object) -> Iterator[Objection]:
     if "TableName" not in body:
         yield constraint("query.table", "null at 'tableName'", NOT_NULL, Stage.PRESENCE).tagged("absent")
     if not TABLE_NAME.fullmatch(index := body.get("IndexName", "any")):
-        demand = NAME_LENGTH if len(index) < 3 else at_most(255) if len(index) > 255 else NAME_PATTERN
-        yield constraint("query.index-name", f"'{index}' at 'indexName'", demand, Stage.CONSTRAINTS).tagged("malformed")
+        yield bad_name("query.index-name", index, "indexName").tagged("malformed")
     for name, (rule, least, most) in _RANGES.items():
         value = body.get(name, least)
         if value < least or value > (most or value):
@@ -78,10 +82,10 @@ def _check_select(select: str, body: Object) -> Iterator[Objection]:
 def with_expressions(search: Search, body: Object, objections: Objections) -> Search:
     """Its three expressions share their placeholders."""
     texts = {member: body[member] for member in (KEY_CONDITION, FILTER, PROJECTION) if member in body}
-    found = list(check_maps(body.get(_NAMES), body.get(_VALUES), texts, objections))
+    found = list(check_maps(body.get(NAMES), body.get(VALUES), texts, objections))
     if not texts:  # the rest of that message names a write's expression
         found = [replace(one, message=one.message.partition(":")[0]) for one in found]
-    names, values, trees = body.get(_NAMES, {}), body.get(_VALUES, {}), dict[str, Sequence[Node]]()
+    names, values, trees = body.get(NAMES, {}), body.get(VALUES, {}), dict[str, Sequence[Node]]()
     if all(one.certainty == "open" for one in found):
         for member in (member for member in texts if member != PROJECTION):
             trees[member] = read_expression(member, texts[member], names, values, found)
@@ -103,9 +107,7 @@ def _check_legacy(body: Object, texts: Object) -> Iterator[Objection]:
     for name in (name for name in _LEGACY if name in body):
         is_mixed = KEY_CONDITION in texts if name == "KeyConditions" else bool(texts)
         if is_mixed and body[name]:  # no record has an empty one
-            problem = "Can not use both expression and non-expression parameters in the same request: "
-            parts = f"Non-expression parameters: {{{name}}} Expression parameters: {{{', '.join(texts)}}}"
-            yield Objection("item.legacy-mix", problem + parts)
+            yield Objection("item.legacy-mix", mixed_styles([name], texts))
         elif name == "AttributesToGet":
             yield open_corner("query.open-request")
         else:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ...apis import MB
 from ...assertions import Between, Exactly, Has, InOrder
 from ...deviations import Deviation, Symptom
 from ...documents import Json, Object, fingerprint, is_array, member
@@ -202,9 +203,8 @@ def _judge_entries(span: Span, reply: Object) -> Iterator[Deviation]:
     counts = {"Count": len(right), "ScannedCount": len(span.lightest)}
     pattern = counts if is_exact else None
     if page.scanned == page.count < len(span.must) and must.total() <= page.count <= may.total():
-        yield wrong(
-            "query.count", Symptom.MISCOUNTED, "ScannedCount leaves out what is dropped.", counts, reply, pattern
-        )
+        summary = "ScannedCount leaves out what is dropped."
+        yield wrong("query.count", Symptom.MISCOUNTED, summary, counts, reply, pattern)
     dropped = (page.scanned - page.count, len(span.must) - must.total(), len(span.may) - may.total())
     if difference := miscount_of((page.count, must.total(), may.total()), dropped):
         yield wrong(rule, *difference, counts, reply, pattern)
@@ -314,3 +314,31 @@ def _cannot_see_the_end(span: Span) -> bool:
         return False
     is_alone = len(search.key) == 2 and len({key[0] for key in span.page.stored}) == 1 and bool(span.must)
     return not search.key_condition or (is_alone and search.ascends and not search.sort_test)
+
+
+def exercised(span: Span) -> list[str]:
+    """The rules that a page puts to the test, beside those of its traits."""
+    page, search = span.page, span.search
+    is_query, is_priced, is_cut = bool(search.key_condition), search.capacity != "NONE", page.scanned == search.limit
+    is_large = sum(row.size.bytes for row in span.ahead) > MB
+    has_ties = len({row.position[:3] for row in span.rows}) < len(span.rows)
+    rules = {
+        "query.capacity-shape": True,
+        "query.capacity" if is_query else "scan.capacity": is_priced,
+        "query.capacity-empty": is_query and is_priced and not page.scanned,
+        "query.capacity-fetch": is_query and is_priced and search.fetches,
+        "query.order" if is_query else "scan.partition-order": page.count > 1,
+        "query.tie-stable": has_ties,
+        "query.tie-reverse": has_ties and not search.ascends,
+        "query.eventual": not search.consistent,
+        "query.page-size": is_large,
+        "query.page-full": is_query and is_large,
+        "query.last-key": is_cut,
+        "query.last-key-shape": page.last,
+        "query.last-key-end": is_query and not is_cut,
+        "query.last-key-far-end": is_cut and any(search.is_far_end(row.item) for row in span.ahead[-1:]),
+        "query.last-key-at-limit": is_cut and not search.table.definition.indexes,
+        "query.between-pages": page.previous and page.previous.stored is not page.stored,
+        "scan.segment-partition": search.segments and page.count > 1,
+    }
+    return [rule for rule in rules if rules[rule]]

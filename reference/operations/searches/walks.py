@@ -9,10 +9,10 @@ from math import inf
 from ...deviations import Deviation, Symptom
 from ...documents import Json
 from ...model.traits import Traits
+from ...model.traits.searches import OF_STARTS, TIES, WRITTEN_BETWEEN
 from ...tables import State
 from .pages import LAST_KEY, Page, Row, as_of_the_filter, difference_of, kept, miscount_of, rows_of, wrong
 from .search import Search
-from .traits import OF_STARTS, TIES, WRITTEN_BETWEEN
 
 _SEGMENTS_FOLLOWED = 8
 

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ...actions import Check, TableRef
-from ...apis import MB
 from ...expressions.render import SPELLINGS
 from ...expressions.trees import PARENTHESES, Constant, Node, constants_in, nodes, paths_in
 from ...items.sizes import scalar_bytes
 from ...items.values import Item, canonical, unwrap
-from ...model import traits
-from ...model.traits import Kind, Trait, tags
-from ...model.traits.actions import path_traits
-from ...model.traits.expressions import expression_traits
-from ...model.traits.values import value_traits
 from ...tables import Contents
-from .pages import Span
-from .search import Search
+from .. import traits
+from . import Kind, Trait, tags
+from .actions import path_traits
+from .expressions import expression_traits
+from .values import value_traits
+
+if TYPE_CHECKING:
+    from ...operations.searches import Search
 
 OF_STARTS = ("start-key", "absent-start")
 LIMIT = Trait("limit", "query.limit", Kind.CIRCUMSTANCE)
-START = Trait("start-key", "query.start", Kind.KEYS)
 RESUMED = Trait("resumed", "query.resume", Kind.KEYS, ("start-key",))
 TIES = Trait("ties", "query.tie-stable", Kind.LIMIT, OF_STARTS)
 WRITTEN_BETWEEN = Trait("written-between", "query.between-pages", Kind.LIMIT, OF_STARTS)
@@ -28,7 +28,7 @@ _SPELLINGS = {*SPELLINGS, "no-spaces", "odd-spaces", "keyword-in-name"}
 _SAMPLE = 12  # entries. A reduced case has fewer
 
 
-def search_traits(search: Search, contents: Contents) -> Iterator[Trait]:
+def search_traits(search: "Search", contents: Contents) -> Iterator[Trait]:
     entries = (entry for item in contents.items.values() if (entry := search.entry(item)))
     sample = list(islice(entries, _SAMPLE))
     kinds = {kind for _, kind in search.key}
@@ -43,11 +43,10 @@ def search_traits(search: Search, contents: Contents) -> Iterator[Trait]:
         yield traits.PROJECTION
         for trait in path_traits(search.projection, [] if search.fetches else sample, traits.PLACEHOLDER.rule):
             yield trait.under("query.select") if trait is traits.NOTHING_SELECTED else trait
-    if search.select:
-        is_count = search.select == "COUNT"
-        yield (
-            Trait("count", "query.select-count", Kind.KEYS) if is_count else Trait("select", "query.select", Kind.KEYS)
-        )
+    if search.select == "COUNT":
+        yield Trait("count", "query.select-count", Kind.KEYS)
+    elif search.select:
+        yield Trait("select", "query.select", Kind.KEYS)
     if index := search.source:
         yield Trait("index")
         if not all(map(search.entry, contents.items.values())):
@@ -59,7 +58,7 @@ def search_traits(search: Search, contents: Contents) -> Iterator[Trait]:
     if search.limit:
         yield LIMIT
     if search.start_key:
-        yield START
+        yield Trait("start-key", "query.start", Kind.KEYS)
         if search.position(search.start_key).key not in contents.items:
             yield Trait("absent-start", "query.start-absent", Kind.KEYS, ("start-key",))
     if not search.ascends:
@@ -73,7 +72,7 @@ def _oddities(*items: Item) -> Iterator[Trait]:
     return (Trait(trait.tag) for item in items for trait in value_traits(item, keys=True))
 
 
-def _of_key_condition(search: Search, tree: Node) -> Iterator[Trait]:
+def _of_key_condition(search: "Search", tree: Node) -> Iterator[Trait]:
     literals, test = constants_in(tree), search.sort_test
     yield from _oddities(*({"v": value} for value in literals))
     if any(value != canonical(value) for value in literals):
@@ -93,7 +92,7 @@ def _of_key_condition(search: Search, tree: Node) -> Iterator[Trait]:
     yield from (Trait(word, "query.key-spelling", Kind.FORM) for word in spelled if spelled[word])
 
 
-def _of_filter(search: Search, tree: Node, entries: list[Item]) -> Iterator[Trait]:
+def _of_filter(search: "Search", tree: Node, entries: list[Item]) -> Iterator[Trait]:
     """The plainest filter asks whether an attribute exists."""
     yield Trait("filter", "query.filter", Kind.HISTORY, ("projection", "count"))
     check = Check(TableRef("", ""), {}, condition=tree, spelling=search.spelling)
@@ -106,31 +105,3 @@ def _of_filter(search: Search, tree: Node, entries: list[Item]) -> Iterator[Trai
         yield Trait("filter-unprojected", "scan.filter-unprojected", Kind.LIMIT)
     if any(path[1:] and path[0] in dict(index.key) for path in paths for index in indexes):
         yield Trait("path-into-key", "query.path-into-key", Kind.LIMIT)
-
-
-def exercised(span: Span) -> list[str]:
-    """The rules that a page puts to the test, beside those of its traits."""
-    page, search = span.page, span.search
-    is_query, is_priced, is_cut = bool(search.key_condition), search.capacity != "NONE", page.scanned == search.limit
-    is_large = sum(row.size.bytes for row in span.ahead) > MB
-    has_ties = len({row.position[:3] for row in span.rows}) < len(span.rows)
-    rules = {
-        "query.capacity-shape": True,
-        "query.capacity" if is_query else "scan.capacity": is_priced,
-        "query.capacity-empty": is_query and is_priced and not page.scanned,
-        "query.capacity-fetch": is_query and is_priced and search.fetches,
-        "query.order" if is_query else "scan.partition-order": page.count > 1,
-        "query.tie-stable": has_ties,
-        "query.tie-reverse": has_ties and not search.ascends,
-        "query.eventual": not search.consistent,
-        "query.page-size": is_large,
-        "query.page-full": is_query and is_large,
-        "query.last-key": is_cut,
-        "query.last-key-shape": page.last,
-        "query.last-key-end": is_query and not is_cut,
-        "query.last-key-far-end": is_cut and any(search.is_far_end(row.item) for row in span.ahead[-1:]),
-        "query.last-key-at-limit": is_cut and not search.table.definition.indexes,
-        "query.between-pages": page.previous and page.previous.stored is not page.stored,
-        "scan.segment-partition": search.segments and page.count > 1,
-    }
-    return [rule for rule in rules if rules[rule]]
