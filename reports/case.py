@@ -10,7 +10,7 @@ from ..reference.documents import Json, Object
 from ..reference.judge import steadiness
 from ..reference.operations import Operation
 from ..reference.tables import Table
-from .files import FORMAT, Record
+from .files import FORMAT, Format, Record
 from .migration import migrate_case
 from .signature import Signature
 
@@ -40,12 +40,12 @@ class Script(Record):
 class HandWritten(Script):
     """A case without a signature. Its replay reports whatever deviates."""
 
-    format: Literal[1, 2, 3, 4] = FORMAT
+    format: Format = FORMAT
     id: str
 
 
 class Case(Script):
-    format: Literal[1, 2, 3, 4]
+    format: Format
     id: FindingId
     signature: Signature
 

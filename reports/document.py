@@ -13,8 +13,9 @@ from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import FindingId
 from .defects.grouping import Group, group
-from .files import Record
+from .files import Format, Record
 from .finding import Finding
+from .lists import by_key
 from .migration import migrate_report
 from .probes import Probes
 
@@ -28,6 +29,7 @@ NOT_PLAYED = "its scenarios were not played in this run"
 Effort = Literal["quick", "standard", "thorough"]
 Phase = Literal["sweep", "explore"]
 Status = Literal["passed", "failed", "known", "not-exercised", "unsupported"]
+JUDGED = ("passed", "failed", "known")
 
 
 class Subject(Record):
@@ -116,7 +118,7 @@ class BaselineChange(Record):
 
 
 class Report(Record):
-    format: Literal[1, 2, 3, 4]
+    format: Format
     version: str
     seed: int
     hypothesis: str = ""  # the version that drew the explored requests
@@ -170,12 +172,8 @@ class Report(Record):
 
     def concluded(self) -> "Report":
         """Without repeated findings, and with the groups, statuses and verdict that follow from them."""
-        findings = sorted(
-            _distinct(self.findings), key=lambda finding: (SEVERITIES.index(finding.severity), finding.id)
-        )
-        by_rule: dict[tuple[Api, str], list[Finding]] = {}
-        for finding in findings:
-            by_rule.setdefault((finding.api, finding.rule), []).append(finding)
+        findings = sorted(_distinct(self.findings), key=lambda one: (SEVERITIES.index(one.severity), one.id))
+        by_rule = by_key(findings, lambda one: (one.api, one.rule))
         rules = [_with_status(rule, by_rule.get((rule.api, rule.id), [])) for rule in self.rules]
         problems = self.problems
         if not problems and not any(rule.checks for rule in rules):

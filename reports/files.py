@@ -7,13 +7,14 @@ import shutil
 from collections.abc import Callable, Generator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..reference.apis import MB
 from ..reference.documents import Json, load, member
 
+Format = Literal[1, 2, 3, 4]
 FORMAT = 4
 MAX_FILE_BYTES = 32 * MB
 

@@ -1,12 +1,13 @@
 """One way in which one operation deviates, as a report holds it."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 from ..reference.apis import Api
 from ..reference.deviations import Moment
 from ..reference.documents import Json
-from ..reference.rules import Evidence, Severity
+from ..reference.rules import RULES, Evidence, Severity
 from .case import Case, FindingId
+from .evidence import evidence_of
 from .files import Record
 from .probes import Probes
 from .signature import Signature
@@ -51,6 +52,14 @@ class Finding(Record):
     kin: dict[str, list[Signature]] = {}  # how other operations went wrong with its case; none if they were right
     sent: Sent | None = None  # if a watch found it
     scenario: Case
+
+    @classmethod
+    def of(cls, case: Case, **own: Any) -> Self:
+        """With all that follows from its case, unless `own` says otherwise."""
+        names = {"id": case.id, "api": case.api, "rule": case.rule, "case": f"cases/{case.filename}", "scenario": case}
+        return cls.model_validate(
+            names | {"requirement": RULES[case.rule].requirement, "evidence": evidence_of(case)} | own
+        )
 
     @property
     def operation(self) -> str:

@@ -62,7 +62,7 @@ def clear(folder: Path) -> None:
 
 
 def write_report(report: Report, folder: Path) -> None:
-    cases = {finding.scenario.filename: _text_of(finding.scenario) for finding in report.findings}
+    cases = {one.scenario.filename: pretty(one.scenario.document(), brief=False) + "\n" for one in report.findings}
     earlier = _replaceable_cases(folder, cases)
     texts = {"report.json": json.dumps(report.model_dump(mode="json"), indent=1) + "\n"}
     texts |= {name: marked(render(report, folder)) for name, render in _RENDERINGS.items()}
@@ -167,10 +167,6 @@ def _untouched_cases(report: Path, cases: Path) -> set[Path]:
                 if _is_plain_file(path) and validated(Case, read_document(path), path) == case:
                     untouched.add(path)
     return untouched
-
-
-def _text_of(case: Case) -> str:
-    return pretty(case.document(), brief=False) + "\n"
 
 
 def _is_plain_file(path: Path) -> bool:

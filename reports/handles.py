@@ -31,17 +31,14 @@ def portable(path: PurePath | str) -> PurePath:
 def replay_command(report: Report, id: str, folder: PurePath) -> str:
     words = report.target.shorthand or report.target.arguments
     flags = [str(portable(word)) if word and flag in _TAKING_A_PATH else word for flag, word in pairwise(words)]
-    return _command(["replay", words[0], id, *flags], folder)
+    return command(folder, "replay", words[0], id, *flags)
 
 
-def export_command(id: str, folder: PurePath, *flags: str) -> str:
-    return _command(["export", id, *flags], folder)
+def how_to_show(folder: PurePath) -> str:
+    return f"`{command(folder, 'show', 'ID')}` prints a defect with all its findings."
 
 
-def show_command(folder: PurePath, argument: str = "ID") -> str:
-    return _command(["show", argument], folder)
-
-
-def _command(words: list[str], folder: PurePath) -> str:
+def command(folder: PurePath, *words: str) -> str:
+    """One that looks its ids up in the report in this folder."""
     where = [] if portable(folder) == PurePath(DEFAULT_FOLDER) else ["--report", str(folder)]
     return shlex.join(["dynacheck", *words, *where])

@@ -1,10 +1,11 @@
 """Several shards of one run as one report."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from .document import NOT_PLAYED, NOTHING_CHECKED, Report, RuleResult, Totals
 from .files import BadInput
+from .lists import distinct
 from .probes import united
 
 _REQUESTS = ("played", "cut_off", "unsupported", "gaps", "tolerated")
@@ -18,7 +19,8 @@ def merge_shards(reports: Sequence[Report]) -> Report:
     shards = [report.scope.shard for report in reports if report.scope.shard]
     if len(shards) < len(reports):
         raise BadInput("only the shards of one run can be merged; `dynacheck compare` takes reports of different runs")
-    if len({_run_of(report) for report in reports}) > 1:
+    runs = {(one.version, one.seed, one.scope.model_dump_json(exclude={"shard"})) for one in reports}
+    if len(runs) > 1 or len({count for _, count in shards}) > 1:
         raise BadInput("these shards are of different runs: their version, seed, number of shards or options differ")
     targets = {(report.target.name, *report.target.arguments) for report in reports}
     if len(targets) > 1 or len({report.target.fingerprint for report in reports} - {""}) > 1:
@@ -56,15 +58,15 @@ def combine(parts: Sequence[Report]) -> Report:
             "rules": list(rules.values()),
             "findings": [finding for part in parts for finding in part.findings],
             "fixed": list({fixed.id: fixed for part in parts for fixed in part.fixed}.values()),
-            "lost": _once(text for part in parts for text in part.lost),
+            "lost": distinct(text for part in parts for text in part.lost),
             "operations": {api: names for part in parts for api, names in part.operations.items()},
             "lacking": {api: names for part in parts for api, names in part.lacking.items()},
             "outdated": list({entry.id: entry for part in parts for entry in part.outdated}.values()),
             "ended_by_crash": any(part.ended_by_crash for part in parts),
             "unrecorded": dict(sum((Counter(part.unrecorded) for part in parts), Counter[str]())),
             **{name: united(*(getattr(part, name) for part in parts)) for name in _REQUESTS},
-            "problems": _once(problem for part in parts for problem in part.problems if problem != NOTHING_CHECKED),
-            "notes": _once(note for part in parts for note in part.notes),
+            "problems": distinct(problem for part in parts for problem in part.problems if problem != NOTHING_CHECKED),
+            "notes": distinct(note for part in parts for note in part.notes),
             "open_answers": {question: answer for part in parts for question, answer in part.open_answers.items()},
         }
     )
@@ -73,12 +75,3 @@ def combine(parts: Sequence[Report]) -> Report:
 def _explanation_rank(rule: RuleResult) -> tuple[bool, bool, bool, int]:
     """The part that played a rule's scenarios knows best why it was not judged."""
     return rule.status == "unsupported", bool(rule.blocked_by), rule.reason != NOT_PLAYED, len(rule.reason)
-
-
-def _run_of(report: Report) -> str:
-    shard = report.scope.shard or (0, 0)
-    return str((report.version, report.seed, shard[1], report.scope.model_dump(exclude={"shard"})))
-
-
-def _once(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(texts))

@@ -19,14 +19,11 @@ def migrate_report(report: Json) -> Json:
 
 def migrate_case(case: Json) -> Json:
     """Whatever is malformed is left for validation to name."""
-    return _with_workload(_to_format_2(case))
-
-
-def _with_workload(case: Json) -> Json:
-    """Before format 4, an anomaly stood for those of every workload."""
+    case = _to_format_2(case)
     signature, steps = member(case, "signature"), member(case, "steps")
     if member(case, "mode") != "race" or member(case, "format") == 4 or not (is_object(signature) and is_array(steps)):
         return case
+    # Before format 4, an anomaly stood for those of every workload.
     sent = [(member(step, "operation"), member(step, "body")) for step in steps]
     operation = signature.get("operation") or next((name for name, _ in sent), "")
     return case | {"signature": signature | {"workload": workload_of(case.get("given", {}), sent, operation)}}

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import tomllib
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
@@ -12,13 +13,17 @@ from typing import TypeVar
 from ...reference.documents import Json, is_object
 from ...reports.files import BadInput, read_document, resolved, validated, write_together
 from ..cases import check_case
-from .conflicts import has_conflict, sides_of
 from .listing import Listing, listing_text
 from .model import Baseline
 from .record import Recorded, parse_record, record_text
 
 T = TypeVar("T")
 
+# Git's conflict markers.
+_MARKER = re.compile(r"^(<{7}|>{7}|={7}\r?$)", re.MULTILINE)
+_CONFLICT = re.compile(
+    r"^<{7}[^\n]*\n(?P<ours>.*?)(^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL
+)
 _ANEW = "Restore it from version control, or record everything anew with --update-baseline --accept-regressions"
 
 
@@ -54,9 +59,11 @@ def _read(path: Path, parse: Callable[[str], T], repair: bool) -> list[T]:
     """The file, or each side of it if it has a merge conflict."""
 
     def parse_sides(text: str) -> list[T]:
-        if has_conflict(text) and not repair:
+        if not _MARKER.search(text):
+            return [parse(text)]
+        if not repair:
             raise _Conflict(f"{path}: it has git's conflict markers; `dynacheck run --update-baseline` repairs it")
-        return list(map(parse, sides_of(text)))
+        return [parse(_CONFLICT.sub(rf"\g<{side}>", text)) for side in ("ours", "theirs")]
 
     return read_document(path, parse_sides)
 

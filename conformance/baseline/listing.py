@@ -5,8 +5,9 @@ from typing import Literal
 import tomli_w
 
 from ...reference.apis import Api
-from ...reference.rules import SEVERITIES, Severity
+from ...reference.rules import Severity
 from ...reports.case import FindingId
+from ...reports.defects.effects import worst
 from ...reports.files import FORMAT, Record
 from .model import Baseline, Known, Release
 
@@ -53,7 +54,7 @@ def _listed(title: str, entries: list[Known]) -> Listed:
     intermittent = [entry.case.id for entry in entries if entry.intermittent]
     return Listed(
         title=title,
-        severity=min(entries, key=lambda entry: SEVERITIES.index(entry.severity)).severity,
+        severity=worst(entry.severity for entry in entries),
         reason=" ".join(dict.fromkeys(entry.reason for entry in entries if entry.reason)),
         intermittent=len(intermittent) == len(entries) or intermittent,
         findings=[entry.case.id for entry in entries],

@@ -1,6 +1,6 @@
 """What a baseline holds. Formats 1 to 3 are this model as one TOML file."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from packaging.version import Version
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
@@ -11,7 +11,8 @@ from ...reference.operations import Operation
 from ...reference.rules import RULES, Severity
 from ...reports.case import Case, FindingId
 from ...reports.document import VERSION
-from ...reports.files import FORMAT, Record
+from ...reports.files import FORMAT, Format, Record
+from ...reports.lists import by_key
 from ...reports.probes import Probes, exploration_of, job_of, united
 from ...reports.signature import Signature
 from ..settings import Settings
@@ -36,7 +37,7 @@ class Known(Record):
 
 
 class Baseline(Record):
-    format: Literal[1, 2, 3, 4] = FORMAT
+    format: Format = FORMAT
     version: Release = VERSION
     hypothesis: str = ""  # the version that drew the explored requests
     operations: dict[Api, list[str]] = {}  # those that the target had
@@ -57,10 +58,7 @@ class Baseline(Record):
     @property
     def defects(self) -> dict[str, list[Known]]:
         """A finding that has not been grouped yet is a defect under its own id."""
-        defects: dict[str, list[Known]] = {}
-        for id, entry in sorted(self.known.items()):
-            defects.setdefault(entry.defect or id, []).append(entry)
-        return defects
+        return by_key((self.known[id] for id in sorted(self.known)), lambda entry: entry.defect or entry.case.id)
 
     @property
     def seeds(self) -> list[int]:
@@ -79,9 +77,7 @@ class Baseline(Record):
         ]
 
     def explaining(self, api: Api, signature: Signature) -> list[Known]:
-        return [
-            entry for entry in self.known.values() if entry.case.api == api and entry.case.signature.explains(signature)
-        ]
+        return [one for one in self.known.values() if one.case.api == api and one.case.signature.explains(signature)]
 
     def owners(self, api: Api) -> dict[str, Known]:
         """The entry of each failure."""

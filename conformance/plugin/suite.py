@@ -12,7 +12,7 @@ from ...reports.defects.news import advice, changed, fixes, marked_title
 from ...reports.document import Report
 from ...reports.files import BadInput
 from ...reports.folder import clear, write_report, write_results
-from ...reports.handles import show_command
+from ...reports.handles import how_to_show
 from ...reports.merge import combine
 from ...reports.render.summary import headline, remarks, warnings
 from ...reports.text import count, visible
@@ -128,7 +128,7 @@ class Suite:
             for line in [
                 *(f"{one.severity}: {one.id}  {marked_title(one)}" for one in defects[:_DEFECTS_SHOWN]),
                 *([f"… and {len(defects) - _DEFECTS_SHOWN} more."] if defects[_DEFECTS_SHOWN:] else []),
-                *([f"`{show_command(self._folder)}` prints a defect with all its findings."] if defects else []),
+                *([how_to_show(self._folder)] if defects else []),
                 *map(str, fixes(report)),
                 *warnings(report),
                 *remarks(report),

@@ -12,12 +12,13 @@ from ...reference.rules import RULES, SEVERITIES, Severity
 from ..case import Fate
 from ..defects.effects import worst
 from ..defects.grouping import Group
-from ..defects.worklist import work_list
-from ..document import REFERENCE, VERSION, Report, RuleResult, Status
+from ..defects.worklist import having
+from ..document import JUDGED, REFERENCE, VERSION, Report, RuleResult, Status
 from ..files import Record
 from ..finding import About, Finding
+from ..lists import by_key
 from ..render.areas import area_of
-from ..render.summary import JUDGED, Score
+from ..render.summary import Score
 from .changes import Change, change_between
 
 _DIED = "It died before the end of its run, and what was to come is unjudged. With --start it would be restarted."
@@ -119,12 +120,8 @@ class Comparison(Record):
         return rows | {"not judged": [found["not-exercised"] + found["unsupported"] for found in counts]}
 
     def areas(self) -> dict[str, list[Score]]:
-        rows: dict[str, list[Row]] = {}
-        for row in self.rules:
-            rows.setdefault(area_of(row.id), []).append(row)
-        return {
-            area: [Score.of(row.statuses[name] for row in own) for name in self.targets] for area, own in rows.items()
-        }
+        areas = by_key(self.rules, lambda row: area_of(row.id)).items()
+        return {area: [Score.of(row.statuses[name] for row in rows) for name in self.targets] for area, rows in areas}
 
     def for_sdks(self) -> "Comparison":
         """Without the findings that no SDK can provoke, and the rules of which nothing else was seen to fail."""
@@ -170,23 +167,24 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
     identities = {report.target.identity for report in reports.values()}
     history = len(reports) == 2 and len(replays) < 2 and len(identities) == 1
     rules = {(rule.api, rule.id): rule for report in reports.values() for rule in _asked_about(report)}
-    by_rule: dict[tuple[str, str], list[Exhibit]] = {}
-    for case in cases:
-        by_rule.setdefault((case.finding.api, case.finding.rule), []).append(case)
+    by_rule = by_key(cases, lambda case: (case.finding.api, case.finding.rule))
     rows = [_row(rule, by_rule.get(key, []), reports, history) for key, rule in rules.items()]
-    questions = sorted({question for report in reports.values() for question in report.open_answers})
-    answers = {
-        q: {name: report.open_answers[q] for name, report in reports.items() if q in report.open_answers}
-        for q in questions
-    }
     return Comparison(
         version=VERSION,
         targets=dict(reports),
         rules=[row for row in rows if set(row.statuses.values()) != {"not-exercised"}],
         warnings=_warnings(reports),
-        open_differences={question: given for question, given in answers.items() if len(set(given.values())) > 1},
+        open_differences=_open_differences(reports),
         change=_change(reports, cases) if history else None,
     )
+
+
+def _open_differences(reports: Mapping[str, Report]) -> dict[str, dict[str, str]]:
+    answers: dict[str, dict[str, str]] = {}
+    for name, report in reports.items():
+        for question, answer in report.open_answers.items():
+            answers.setdefault(question, {})[name] = answer
+    return {question: given for question, given in sorted(answers.items()) if len(set(given.values())) > 1}
 
 
 def _incomplete_if_it_died(report: Report) -> Report:
@@ -198,11 +196,10 @@ def _incomplete_if_it_died(report: Report) -> Report:
 
 def _for_sdks(report: Report) -> Report:
     findings, groups = list[Finding](), list[Group]()
-    for defect in work_list(report):
-        if own := [finding for finding in defect.findings if finding.sendable is not False]:
-            title = defect.title if own[0] is defect.lead else own[0].summary
-            groups.append(Group(id=defect.id, title=title, findings=[finding.id for finding in own]))
-            findings += own
+    for defect, own in having(report, (one for one in report.findings if one.sendable is not False)):
+        title = defect.title if own[0] is defect.lead else own[0].summary
+        groups.append(Group(id=defect.id, title=title, findings=[finding.id for finding in own]))
+        findings += own
     return report.model_copy(update={"findings": findings, "groups": groups})
 
 

@@ -1,10 +1,9 @@
 """What was fixed and what regressed between two reports of one target."""
 
-from ..document import Report
+from ..document import JUDGED, Report
 from ..files import Record
 from ..finding import Finding
-from ..probes import job_of, leeway, within
-from ..render.summary import JUDGED
+from ..probes import NO_PROBES, job_of, leeway, within
 
 
 class Change(Record):
@@ -50,12 +49,8 @@ def _would_show(finding: Finding, report: Report) -> bool:
 
 def _lost(before: Report, after: Report) -> list[str]:
     """The jobs, as API/JOB, that need what only the first report's target had."""
-    probes = (
-        (api, probe)
-        for api, found in after.unsupported.items()
-        for probe in found & before.played.get(api, frozenset())
-    )
-    return sorted({f"{api}/{job_of(probe)} (no longer supported)" for api, probe in probes})
+    gone = [(api, probes & before.played.get(api, NO_PROBES)) for api, probes in after.unsupported.items()]
+    return sorted({f"{api}/{job_of(probe)} (no longer supported)" for api, probes in gone for probe in probes})
 
 
 def _spread(before: Report, after: Report) -> list[str]:
@@ -65,7 +60,7 @@ def _spread(before: Report, after: Report) -> list[str]:
 
     def has_spread(finding: Finding, same: Finding) -> bool:
         unaccounted = (failure for failure in finding.failures if (finding.api, failure) not in accounted)
-        new = within(unaccounted, before.played.get(finding.api, frozenset()))
+        new = within(unaccounted, before.played.get(finding.api, NO_PROBES))
         return len(new) > (leeway(same.failures) if same.intermittent and finding.intermittent else 0)
 
     return [one.id for one in after.findings if one.id in earlier and has_spread(one, earlier[one.id])]

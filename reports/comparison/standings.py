@@ -1,19 +1,22 @@
 """What decides between the targets of a comparison: their defects, counted in a few ways."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...reference.apis import Api
 from ...reference.operations import OPERATIONS, Operation
 from ..defects.effects import EFFECTS, effect_of
 from ..defects.ranking import is_ordinary
-from ..defects.worklist import work_list
+from ..defects.worklist import having, work_list
 from ..document import Report
 from ..finding import Finding
+from ..lists import by_key, distinct
 from ..text import count
 from . import Comparison
 from .changes import Change
+
+Asked = list[tuple[Api, Operation]]
 
 _MAIN_EFFECTS = 5
 _FAMILIES = {
@@ -49,28 +52,18 @@ class Standing:
 
 def ordinary(report: Report) -> list[Finding]:
     """A finding for each defect that an ordinary application would meet."""
-    return _one_for_each_defect(report, list(filter(is_ordinary, report.findings)))
+    return [own[0] for _, own in having(report, filter(is_ordinary, report.findings))]
 
 
 def families(comparison: Comparison) -> dict[str, list[Standing]]:
     """Only the defects that an ordinary application would meet."""
-    rows: dict[str, tuple[Api, list[str]]] = {}
-    for api, operation in sorted(_asked(comparison), key=lambda asked: list(_FAMILIES).index(asked[1].heading)):
-        label = _label(comparison, api, _FAMILIES[operation.heading])
-        rows.setdefault(label, (api, []))[1].append(operation.name)
-    return {
-        label: [_standing(r, api, names, list(filter(is_ordinary, r.findings))) for r in comparison.targets.values()]
-        for label, (api, names) in rows.items()
-    }
+    asked = sorted(_asked(comparison), key=lambda asked: list(_FAMILIES).index(asked[1].heading))
+    return _rows(comparison, asked, lambda operation: _FAMILIES[operation.heading], is_ordinary)
 
 
 def operations(comparison: Comparison) -> dict[str, list[Standing]]:
     """A defect counts in each operation that it shows in."""
-    reports = comparison.targets.values()
-    return {
-        _label(comparison, api, operation.name): [_standing(r, api, [operation.name], r.findings) for r in reports]
-        for api, operation in _asked(comparison)
-    }
+    return _rows(comparison, _asked(comparison), lambda operation: operation.name, lambda _: True)
 
 
 def effects(comparison: Comparison) -> dict[str, list[str]]:
@@ -91,34 +84,35 @@ def progress(comparison: Comparison, change: Change) -> str:
     return f"{count(fixed, 'defect')} fixed, {worse} new or worse ({findings})"
 
 
-def _asked(comparison: Comparison) -> list[tuple[Api, Operation]]:
+def _asked(comparison: Comparison) -> Asked:
     """The operations that some run was asked about."""
     scopes = [report.scope for report in comparison.targets.values()]
-    asked: list[tuple[Api, Operation]] = [
+    return distinct(
         (api, OPERATIONS[api][name]) for scope in scopes for api in scope.apis for name in scope.operations_in(api)
-    ]
-    return list(dict.fromkeys(asked))
+    )
 
 
-def _label(comparison: Comparison, api: Api, text: str) -> str:
-    apis = {api for report in comparison.targets.values() for api in report.scope.apis}
-    return f"{text} ({api})" if len(apis) > 1 else text
+def _rows(
+    comparison: Comparison, asked: Asked, label: Callable[[Operation], str], counts: Callable[[Finding], bool]
+) -> dict[str, list[Standing]]:
+    """The operations of an API that have one label share a row."""
+    reports, rows = comparison.targets.values(), dict[str, list[Standing]]()
+    several_apis = len({api for report in reports for api in report.scope.apis}) > 1
+    for (api, text), own in by_key(asked, lambda one: (one[0], label(one[1]))).items():
+        names = [operation.name for _, operation in own]
+        row = [_standing(report, api, names, counts) for report in reports]
+        rows[f"{text} ({api})" if several_apis else text] = row
+    return rows
 
 
-def _standing(report: Report, api: Api, names: Collection[str], findings: Sequence[Finding]) -> Standing:
-    own = [finding for finding in findings if finding.api == api and finding.operation in names]
+def _standing(report: Report, api: Api, names: list[str], counts: Callable[[Finding], bool]) -> Standing:
+    findings = (one for one in report.findings if one.api == api and one.operation in names and counts(one))
     return Standing(
-        _one_for_each_defect(report, own),
+        [own[0] for _, own in having(report, findings)],
         checked=[name for name in names if name in report.operations.get(api, ())],
         lacking=[name for name in names if name in report.lacking.get(api, ())],
         incomplete=report.verdict == "incomplete",
     )
-
-
-def _one_for_each_defect(report: Report, findings: Sequence[Finding]) -> list[Finding]:
-    chosen = {finding.id for finding in findings}
-    shown = ([finding for finding in defect.findings if finding.id in chosen] for defect in work_list(report))
-    return [own[0] for own in shown if own]
 
 
 def _figure(defects: int, report: Report) -> str:

@@ -13,6 +13,7 @@ from ...reference.deviations import Symptom
 from ...reference.documents import walk
 from ..files import Record
 from ..finding import Finding
+from ..lists import by_key
 from ..text import count
 from .causes import cause_of, is_of_the_handler, lacks_check, language_of, own_cause_of, shared_rule
 from .ranking import rank
@@ -35,10 +36,9 @@ class Group(Record):
 def group(findings: Sequence[Finding]) -> list[Group]:
     """Every defect, the worst first, each with its worst finding first. Of equally bad ones, the largest leads."""
     findings = sorted(findings, key=lambda one: (rank(one), len(one.scenario.signature.traits), len(one.id), one.id))
-    causes, defects = _causes(findings), dict[str, list[Finding]]()
+    causes = _causes(findings)
     ids = _ids(findings, causes)
-    for finding in findings:
-        defects.setdefault(finding.defect or ids[causes[finding.id]], []).append(finding)
+    defects = by_key(findings, lambda one: one.defect or ids[causes[one.id]])
     ranked = sorted(defects.items(), key=lambda defect: (rank(defect[1][0]), -len(defect[1]), defect[0]))
     return [Group(id=id, title=_title(members), findings=[one.id for one in members]) for id, members in ranked]
 
@@ -62,9 +62,7 @@ def _causes(findings: Sequence[Finding]) -> dict[str, str]:
 
 def _ids(findings: Sequence[Finding], causes: dict[str, str]) -> dict[str, str]:
     """By cause. Linked causes go by the name of most of their findings, which fixing a few of them does not change."""
-    members: dict[str, list[Finding]] = {}
-    for finding in findings:
-        members.setdefault(causes[finding.id], []).append(finding)
+    members = by_key(findings, lambda one: causes[one.id])
     linked = {cause: {cause} for cause in members}
     shared = [one for one in findings if causes[one.id] == cause_of(one)]
     for first, second in (*_said_alike(shared), *_provoking_each_other(shared)):
@@ -89,10 +87,8 @@ def _said_alike(findings: Sequence[Finding]) -> Iterator[tuple[str, str]]:
 
 def _provoking_each_other(findings: Sequence[Finding]) -> list[tuple[str, str]]:
     """One way is not enough: any case provokes what is wrong with every request of the other operation."""
-    by_kind: dict[tuple[str, ...], list[Finding]] = {}
-    for one in findings:
-        if one.kin and not is_of_the_handler(one):
-            by_kind.setdefault((one.api, one.operation, one.scenario.signature.rule), []).append(one)
+    tried = (one for one in findings if one.kin and not is_of_the_handler(one))
+    by_kind = by_key(tried, lambda one: (one.api, one.operation, one.scenario.signature.rule))
     provoked = {
         (one.id, other.id)
         for one in chain(*by_kind.values())

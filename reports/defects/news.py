@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from ..document import BaselineChange, Fixed, Report
+from ..document import Fixed, Report
 from ..finding import Finding
+from ..lists import by_key
 from ..text import bracketed, count, one_line
 from .worklist import Defect, work_list
 
 Standing = Literal["regression", "new", "further symptoms", "known"]
-STANDINGS: tuple[Standing, ...] = ("regression", "new", "further symptoms", "known")
 _MAX_NAMED = 10
 
 
@@ -83,15 +83,15 @@ def worst_of(defect: Defect) -> Finding:
 
 
 def fixes(report: Report) -> list[Fix]:
-    scope, by_defect = report.scope, dict[str, list[Fixed]]()
+    scope, left = report.scope, {defect.id for defect in work_list(report)}
     # A narrow run has not replayed all of a defect's cases, so it can speak only of findings.
     is_narrow = bool(scope.rules or scope.skip or scope.operations or scope.shard)
-    left = {defect.id for defect in work_list(report)}
-    for fixed in report.fixed:
-        speaks_of_defect = fixed.defect and (fixed.defect in left or not is_narrow)
-        by_defect.setdefault(fixed.defect if speaks_of_defect else fixed.id, []).append(fixed)
+
+    def subject(fixed: Fixed) -> str:
+        return fixed.defect if fixed.defect and (fixed.defect in left or not is_narrow) else fixed.id
+
     found: list[Fix] = []
-    for id, entries in by_defect.items():
+    for id, entries in by_key(report.fixed, subject).items():
         if id in left:
             detail = f"It still shows, but no longer in {count(len(entries), 'saved case')}."
             found.append(Fix("IMPROVED", id, detail))
@@ -103,14 +103,12 @@ def fixes(report: Report) -> list[Fix]:
 
 def updates(report: Report) -> list[tuple[str, str]]:
     """What --update-baseline did to each defect, as a kind and a line. What it refused comes first."""
-    owners = {finding.id: defect.id for defect in work_list(report) for finding in defect.findings}
-    by_defect: dict[str, list[BaselineChange]] = {}
-    for change in sorted(report.baseline_changes or (), key=lambda change: change.kind != "refused"):
-        defect = owners.get(change.id) or change.defect or change.id
-        by_defect.setdefault(defect, []).append(change)
-    sizes = {defect.id: len(defect.findings) for defect in work_list(report)}
+    defects = work_list(report)
+    owners = {finding.id: defect.id for defect in defects for finding in defect.findings}
+    sizes = {defect.id: len(defect.findings) for defect in defects}
+    in_order = sorted(report.baseline_changes or (), key=lambda change: change.kind != "refused")
     found: list[tuple[str, str]] = []
-    for id, changes in by_defect.items():
+    for id, changes in by_key(in_order, lambda one: owners.get(one.id) or one.defect or one.id).items():
         kinds = Counter(change.kind for change in changes)
         is_whole = kinds["added"] == sizes.get(id) or (kinds["dropped"] == len(changes) and id not in sizes)
         kind = changes[0].kind if is_whole or kinds["refused"] else "changed"

@@ -1,5 +1,6 @@
 """A report's defects with their findings, the worst first."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...reference.rules import Severity
@@ -46,6 +47,12 @@ class Defect:
         operations = list(dict.fromkeys(finding.operation for finding in self.findings))
         where = ", ".join(operations) if len(operations) <= 3 else count(len(operations), "operation")
         return f"{count(len(self.findings), 'finding')} in {where}"
+
+
+def having(report: Report, findings: Iterable[Finding]) -> list[tuple[Defect, list[Finding]]]:
+    """The defects that have some of these findings, each with those."""
+    ids = {finding.id for finding in findings}
+    return [(one, own) for one in work_list(report) if (own := [found for found in one.findings if found.id in ids])]
 
 
 def work_list(report: Report) -> list[Defect]:

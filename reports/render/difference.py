@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from ...reference.documents import Json, fingerprint, is_array, is_object
 from ..text import pretty, visible
@@ -13,23 +12,19 @@ _MAX_CONTEXT = 3  # equal elements in a row
 _MAX_INDENT = 24
 
 
-class Line(NamedTuple):
-    mark: str  # "-" expected, "+" actual, " " both
-    text: str
+def marked(expected: Json, actual: Json, width: int) -> str:
+    """Each line starts with "-" for the expected, "+" for the actual, or a space for both."""
+    return "\n".join(_lines(expected, actual, "", "", width))
 
 
-def marked(expected: Json, actual: Json, width: int) -> list[Line]:
-    return list(_lines(expected, actual, "", "", width))
-
-
-def _lines(expected: Json, actual: Json, label: str, indent: str, width: int) -> Iterator[Line]:
+def _lines(expected: Json, actual: Json, label: str, indent: str, width: int) -> Iterator[str]:
     if expected == actual:
         yield from _whole(" ", actual, label, indent, width)
     elif _is_worth_opening(expected, actual, width - len(indent + label)) and len(indent) < _MAX_INDENT:
         opening, closing, inner = ("{", "}", _members) if is_object(actual) else ("[", "]", _elements)
-        yield Line(" ", indent + label + opening)
+        yield f"  {indent}{label}{opening}"
         yield from inner(expected, actual, indent + "  ", width)
-        yield Line(" ", indent + closing)
+        yield f"  {indent}{closing}"
     else:
         brief = pretty(expected) != pretty(actual)  # abbreviating must not hide the difference
         yield from _whole("-", expected, label, indent, width, brief)
@@ -46,7 +41,7 @@ def _is_worth_opening(expected: Json, actual: Json, room: int) -> bool:
     return is_array(expected) and is_array(actual)
 
 
-def _members(expected: Json, actual: Json, indent: str, width: int) -> Iterator[Line]:
+def _members(expected: Json, actual: Json, indent: str, width: int) -> Iterator[str]:
     for name in actual | expected:
         label = visible(json.dumps(name, ensure_ascii=False)) + ": "
         if name not in actual:
@@ -57,7 +52,7 @@ def _members(expected: Json, actual: Json, indent: str, width: int) -> Iterator[
             yield from _lines(expected[name], actual[name], label, indent, width)
 
 
-def _elements(expected: Json, actual: Json, indent: str, width: int) -> Iterator[Line]:
+def _elements(expected: Json, actual: Json, indent: str, width: int) -> Iterator[str]:
     matcher = SequenceMatcher(None, list(map(fingerprint, expected)), list(map(fingerprint, actual)), autojunk=False)
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
         right, found = expected[start:end], actual[new_start:new_end]
@@ -71,13 +66,13 @@ def _elements(expected: Json, actual: Json, indent: str, width: int) -> Iterator
             yield from _several("+", found, indent, width)
 
 
-def _several(mark: str, elements: list[Json], indent: str, width: int) -> Iterator[Line]:
+def _several(mark: str, elements: list[Json], indent: str, width: int) -> Iterator[str]:
     for element in elements[:_MAX_CONTEXT]:
         yield from _whole(mark, element, "", indent, width)
     if len(elements) > _MAX_CONTEXT:
-        yield Line(mark, f"{indent}… {len(elements) - _MAX_CONTEXT} more")
+        yield f"{mark} {indent}… {len(elements) - _MAX_CONTEXT} more"
 
 
-def _whole(mark: str, document: Json, label: str, indent: str, width: int, brief: bool = True) -> Iterator[Line]:
+def _whole(mark: str, document: Json, label: str, indent: str, width: int, brief: bool = True) -> Iterator[str]:
     for text in (label + pretty(document, width - len(indent + label), brief)).split("\n"):
-        yield Line(mark, indent + text)
+        yield f"{mark} {indent}{text}"

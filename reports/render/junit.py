@@ -4,13 +4,14 @@ from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
 from ..defects.news import advice, fixes, marked_title
-from ..defects.worklist import work_list
-from ..document import Report, RuleResult
+from ..defects.worklist import Defect, work_list
+from ..document import JUDGED, Report, RuleResult
 from ..finding import Finding
 from ..handles import portable, replay_command
+from ..lists import by_key
 from ..text import one_line, visible
 from .passages import plain_finding
-from .summary import JUDGED, balance, baseline_changes, lacks, options, remarks, sentence
+from .summary import balance, baseline_changes, lacks, options, remarks, sentence
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -19,11 +20,8 @@ def junit(report: Report, folder: PurePath) -> str:
     """It has a failure or an error exactly when the run's exit code is not 0."""
     seconds = f"{report.totals.seconds:.2f}"
     root = xml.Element("testsuites", name="dynacheck", time=seconds)
-    by_rule: dict[tuple[str, str], list[tuple[str, Finding]]] = {}
-    for defect in work_list(report):
-        title = one_line(f"{defect.id}: {marked_title(defect)}", 2000)
-        for finding in defect.findings:
-            by_rule.setdefault((finding.api, finding.rule), []).append((title, finding))
+    findings = ((defect, finding) for defect in work_list(report) for finding in defect.findings)
+    by_rule = by_key(findings, lambda pair: (pair[1].api, pair[1].rule))
     for api in report.scope.apis:
         # Readers insist on a time, but only the whole run is timed: one request serves many rules.
         suite = xml.SubElement(
@@ -65,9 +63,10 @@ def _run(suite: xml.Element, report: Report) -> None:
 
 
 def _rule(
-    case: xml.Element, rule: RuleResult, report: Report, findings: list[tuple[str, Finding]], folder: PurePath
+    case: xml.Element, rule: RuleResult, report: Report, found: list[tuple[Defect, Finding]], folder: PurePath
 ) -> None:
     """Each finding comes after its defect's title."""
+    findings = [(one_line(f"{defect.id}: {marked_title(defect)}", 2000), finding) for defect, finding in found]
     details = "\n\n".join(
         f"Defect {defect}\n{plain_finding(finding, replay_command(report, finding.id, folder))}"
         for defect, finding in findings

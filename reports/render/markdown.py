@@ -11,19 +11,8 @@ from ..document import Report
 from ..finding import Finding
 from ..handles import portable, replay_command
 from ..text import count, one_line
+from . import summary
 from .passages import explanation, plain_finding
-from .summary import (
-    baseline_changes,
-    headline,
-    name_of,
-    options,
-    remarks,
-    scores,
-    sentence,
-    unjudged,
-    warnings,
-    work_done,
-)
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
 _ROOM_FOR_A_TABLE = 12_000  # characters
@@ -58,25 +47,25 @@ def fitted(blocks: list[str], optional: Iterable[str], elsewhere: str) -> str:
 
 
 def markdown(report: Report, folder: PurePath) -> str:
-    rows = [
-        [api, *(str(score) for score in scores(rule for rule in report.rules if rule.api == api).values())]
-        for api in report.scope.apis
-    ]
+    by_api = {api: summary.scores(rule for rule in report.rules if rule.api == api) for api in report.scope.apis}
+    headline, options = escape(summary.sentence(summary.headline(report))), escape(summary.options(report))
+    notes = [advice(report), *summary.warnings(report), *summary.remarks(report)]
     blocks = [
-        f"## {MARKS[report.verdict]} dynacheck: {escape(name_of(report.target))}, {report.verdict}",
-        f"{escape(sentence(headline(report)))}. {work_done(report)}, with {escape(options(report))}.",
-        *(f"> {escape(text)}" for text in [advice(report), *warnings(report), *remarks(report)][:20] if text),
+        f"## {MARKS[report.verdict]} dynacheck: {escape(summary.name_of(report.target))}, {report.verdict}",
+        f"{headline}. {summary.work_done(report)}, with {options}.",
+        *(f"> {escape(text)}" for text in notes[:20] if text),
     ]
     defects = changed(report)
     if defects:
         what = "Worse than the baseline" if has_baseline(report) else "To fix"
         blocks += [f"### {what}: {count(len(defects), 'defect')}, the worst first", _defect_table(defects)]
-    if fixed := [f"{fix.label} {fix.id}: {fix.detail}" for fix in fixes(report)] + baseline_changes(report):
+    if fixed := [f"{fix.label} {fix.id}: {fix.detail}" for fix in fixes(report)] + summary.baseline_changes(report):
         blocks += ["### Since the baseline", _bullets(fixed)]
     if known := [defect for defect in work_list(report) if defect.known]:
         blocks.append(_folded(f"Known from the baseline: {count(len(known), 'defect')}", _defect_table(known)))
+    rows = [[api, *map(str, scores.values())] for api, scores in by_api.items()]
     blocks.append(table(["Rules passed, of those judged", *SEVERITIES], rows))
-    if reasons := unjudged(report):
+    if reasons := summary.unjudged(report):
         blocks.append(_folded("Not judged", _bullets(reasons)))
     # One finding of every defect comes before a second of any.
     first = [(defect, worst_of(defect)) for defect in defects]
@@ -109,5 +98,5 @@ def _details(report: Report, defect: Defect, finding: Finding, folder: PurePath)
     return _folded(f"<code>{escape(defect.id)}</code> in {finding.operation}: <code>{finding.id}</code>", fenced(text))
 
 
-def _folded(summary: str, body: str) -> str:
-    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
+def _folded(title: str, body: str) -> str:
+    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"

@@ -15,6 +15,7 @@ from ..defects import news
 from ..defects.effects import EFFECTS, MEANINGS, effect_of
 from ..defects.worklist import work_list
 from ..document import Report
+from ..lists import by_key
 from . import difference, passages, summary
 from .areas import area_of
 
@@ -50,8 +51,7 @@ def render(template: str, **values: object) -> str:
 
 
 def html(report: Report, folder: PurePath) -> str:
-    areas = dict.fromkeys(area_of(rule.id) for rule in report.rules)
-    grid = {area: summary.scores(rule for rule in report.rules if area_of(rule.id) == area) for area in areas}
+    grid = {area: summary.scores(own) for area, own in by_key(report.rules, lambda rule: area_of(rule.id)).items()}
     defects = news.changed(report) + [defect for defect in work_list(report) if defect.known]
     return render("report.html", report=report, folder=handles.portable(folder), grid=grid, defects=defects)
 
@@ -64,10 +64,5 @@ def badge(report: Report, _folder: PurePath) -> str:
     )
     parts = [text.count(len(work_list(report)), "defect"), *judged, f"{unjudged} unjudged"]
     message = "incomplete" if report.verdict == "incomplete" else " · ".join(parts)
-    return render(
-        "badge.svg",
-        message=message,
-        verdict=report.verdict,
-        colour=_BADGE_COLOURS[report.verdict],
-        width=round(len(message) * 6.1) + 12,
-    )
+    colour, width = _BADGE_COLOURS[report.verdict], round(len(message) * 6.1) + 12
+    return render("badge.svg", message=message, verdict=report.verdict, colour=colour, width=width)

@@ -13,7 +13,7 @@ from ..case import Case, Script
 from ..defects.news import labels
 from ..finding import About, Finding
 from ..text import bracketed, count, one_line, pretty, visible
-from .difference import LEGEND, Line, marked
+from .difference import LEGEND, marked
 
 _STEPS_OF_A_RACE = 4
 _SYMBOLS = {
@@ -72,13 +72,12 @@ def explanation(cases: Iterable[Script]) -> str:
 
 def outcome(sides: Sides, width: int) -> list[Passage]:
     """The whole reply, with the difference marked in it or else after it."""
-    is_stored, room = sides.about != "reply", width - 2
-    lines = marked(sides.expected, sides.actual, room)
-    if sides.actual == sides.reply:
-        found = [_marked("Reply", lines)]
-    else:
+    found: list[Passage] = []
+    label = "Reply"
+    if sides.actual != sides.reply:
         found = [Passage("Reply", pretty(sides.reply, width), "json")] if sides.reply else []
-        found.append(_marked("Items" if is_stored else "Difference", lines))
+        label = "Difference" if sides.about == "reply" else "Items"
+    found.append(Passage(label, marked(sides.expected, sides.actual, width - 2), "marked"))
     if sides.output:
         found.append(Passage("Its last output", sides.output, "verbatim"))
     return found
@@ -117,10 +116,6 @@ def plain_finding(finding: Finding, command: str = "") -> str:
         else:
             lines.append(f"{label}:\n{text}" if "\n" in text else f"{label}: {text}")
     return visible("\n".join(lines))
-
-
-def _marked(label: str, lines: list[Line]) -> Passage:
-    return Passage(label, "\n".join(f"{mark} {text}" for mark, text in lines), "marked")
 
 
 def _describe(table: Table) -> str:

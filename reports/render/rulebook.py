@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from ...reference.rules import RULES, UNJUDGED, Evidence, Rule, matches
 from ..defects.effects import MEANINGS
 from ..files import BadInput
+from ..lists import by_key
 from .areas import area_of
 from .markdown import table
 
@@ -53,9 +54,8 @@ def _entry(rule: Rule) -> str:
 
 def manual() -> str:
     sections = [_INTRODUCTION.format(severities=table(["Severity", "Meaning"], MEANINGS.items()))]
-    for area in dict.fromkeys(map(area_of, RULES)):
-        rows = [_row(rule) for rule in RULES.values() if area_of(rule.id) == area]
-        sections += [f"## {area}", table(["Rule", "Severity", "Requirement", "Evidence"], rows)]
+    for area, rules in by_key(RULES.values(), lambda rule: area_of(rule.id)).items():
+        sections += [f"## {area}", table(["Rule", "Severity", "Requirement", "Evidence"], map(_row, rules))]
     unjudged = table(["Question", "What may vary"], ([f"`{id}`", text] for id, text in UNJUDGED.items()))
     sections += ["## Deliberately unjudged", "Sources disagree or are silent here, so no answer fails a target."]
     return "\n\n".join([*sections, unjudged])

@@ -11,10 +11,10 @@ from pathlib import PurePath
 from ...reference.rules import SEVERITIES, Severity
 from ..defects.news import fixes, has_baseline, standing, updates
 from ..defects.worklist import work_list
-from ..document import Report, RuleResult, Status, Subject
+from ..document import JUDGED, Report, RuleResult, Status, Subject
+from ..lists import by_key
 from ..text import count, one_line
 
-JUDGED = ("passed", "failed", "known")
 _MAX_NAMED = 3
 
 
@@ -59,12 +59,6 @@ def name_of(target: Subject) -> str:
     return " ".join(PurePath(word.strip("'\"")).name or word for word in program) or target.name
 
 
-def tally(report: Report) -> str:
-    if not report.findings:
-        return "no verdict" if report.verdict == "incomplete" else "no findings"
-    return f"{count(len(work_list(report)), 'defect')} with {count(len(report.findings), 'finding')}"
-
-
 def headline(report: Report) -> str:
     """What follows the verdict."""
     return "; ".join([balance(report), *lacks(report)])
@@ -72,7 +66,9 @@ def headline(report: Report) -> str:
 
 def balance(report: Report) -> str:
     """The defects, and how they stand to the baseline."""
-    defects, parts = work_list(report), [tally(report)]
+    defects, parts = work_list(report), ["no verdict" if report.verdict == "incomplete" else "no findings"]
+    if defects:
+        parts = [f"{count(len(defects), 'defect')} with {count(len(report.findings), 'finding')}"]
     found = Counter(map(standing, defects))
     if defects and has_baseline(report):
         some = [
@@ -157,12 +153,10 @@ def work_done(report: Report) -> str:
 
 def unjudged(report: Report) -> list[str]:
     """Each reason for which rules were not judged. Those that name a finding come first."""
-    by_reason: dict[str, list[str]] = {}
-    for rule in sorted(report.rules, key=lambda rule: not rule.blocked_by):
-        if rule.status not in JUDGED:
-            by_reason.setdefault(rule.reason, []).append(rule.id)
+    rules = sorted((rule for rule in report.rules if rule.status not in JUDGED), key=lambda rule: not rule.blocked_by)
     lines: list[str] = []
-    for reason, rules in by_reason.items():
-        named = ", ".join(dict.fromkeys(rules)) if len(set(rules)) <= _MAX_NAMED else count(len(rules), "rule")
+    for reason, own in by_key(rules, lambda rule: rule.reason).items():
+        ids = dict.fromkeys(rule.id for rule in own)
+        named = ", ".join(ids) if len(ids) <= _MAX_NAMED else count(len(own), "rule")
         lines.append(f"{one_line(named)} not judged: {one_line(reason)}")
     return lines

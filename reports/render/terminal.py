@@ -10,10 +10,10 @@ from rich.console import Console
 from rich.text import Text
 
 from ..defects.news import advice, changed, fixes, has_baseline, labels, marked_title, worst_of
-from ..defects.worklist import Defect, work_list
+from ..defects.worklist import Defect, having, work_list
 from ..document import Report
 from ..finding import Finding
-from ..handles import replay_command, show_command
+from ..handles import command, how_to_show, replay_command
 from ..text import bracketed, count, one_line, visible
 from .difference import LEGEND
 from .passages import Passage, explanation, passages
@@ -93,7 +93,7 @@ class _Page:
         detail = self.finding(shown, replay_command(report, shown.id if worst.in_baseline else worst.id, folder))
         room = _ROWS_FOR_THE_WORST * (3 if has_baseline(report) or shown.sent else 1)  # little else is printed
         if len(detail) > room:  # its requests go, since its end has the difference
-            detail[2 : 3 - room] = [Text(f"  … `{show_command(folder, shown.id)}` prints it whole.", "dim")]
+            detail[2 : 3 - room] = [Text(f"  … `{command(folder, 'show', shown.id)}` prints it whole.", "dim")]
         what = "Worse than the baseline" if has_baseline(report) else "To fix"
         lines = [Text(f"{what}: {count(len(defects), 'defect')}." + " The worst:" * bool(others), "bold")]
         lines += [*self._defect(worst), Text(), *detail, *self.legend([shown])]
@@ -104,15 +104,15 @@ class _Page:
         if listed:
             lines += [Text("The others, from worse to milder:", "bold"), *listed]
         if others:
-            more = f"… and {count(len(others), 'more defect')}. `{show_command(folder, '--oneline')}` lists all."
+            more = f"… and {count(len(others), 'more defect')}. `{command(folder, 'show', '--oneline')}` lists all."
             lines += self._prose(more, "bold")
-        return [*lines, *self._prose(f"`{show_command(folder)}` prints a defect with all its findings.", "dim"), Text()]
+        return [*lines, *self._prose(how_to_show(folder), "dim"), Text()]
 
     def foot(self, report: Report, folder: PurePath, saved: bool) -> list[Text]:
         lines = self._listed(list(map(str, fixes(report))), "green")
         lines += self._listed(baseline_changes(report), "dim")
         if known := sum(defect.known for defect in work_list(report)):
-            listing = show_command(folder, "--oneline")
+            listing = command(folder, "show", "--oneline")
             lines += self._prose(f"Known from the baseline: {count(known, 'defect')}. `{listing}` lists all.", "dim")
         lines += self._listed([one_line(note, 2000) for note in remarks(report)], "dim")
         lines += self._listed([text[:3000] for text in warnings(report)], "yellow", _ROWS_FOR_WARNINGS)
@@ -124,10 +124,9 @@ class _Page:
         return [*lines, Text.assemble(verdict, f"  {name}: {one_line(headline(report), 1000)}")]
 
     def in_full(self, report: Report, findings: Sequence[Finding], folder: PurePath) -> list[Text]:
-        chosen, lines = {finding.id for finding in findings}, list[Text]()
-        for defect in work_list(report):
-            own = [finding for finding in defect.findings if finding.id in chosen]
-            lines += [*self._defect(defect), Text()] if own else []
+        lines: list[Text] = []
+        for defect, own in having(report, findings):
+            lines += [*self._defect(defect), Text()]
             for finding in own:
                 lines += self.finding(finding, replay_command(report, finding.id, folder))
         return lines + self.legend(findings)
@@ -136,10 +135,10 @@ class _Page:
         said = explanation(finding.scenario for finding in findings)
         return [*self._prose(said, "dim"), Text()] if said else []
 
-    def finding(self, finding: Finding, command: str = "") -> list[Text]:
+    def finding(self, finding: Finding, replay: str = "") -> list[Text]:
         lines = [Text.assemble("  ", (finding.id, "bold"), f" ({finding.severity}){bracketed(labels(finding))}")]
         margin = 2 + max(_LABEL_WIDTH, *(len(one_line(step.operation, 30)) + 2 for step in finding.scenario.steps))
-        for passage in passages(finding, self._width - margin - 1, command):
+        for passage in passages(finding, self._width - margin - 1, replay):
             if passage.kind == "marked" and not finding.case:  # it is from the baseline, and has no reply
                 continue
             for number, line in enumerate(self._passage(passage, self._width - margin)):

@@ -19,5 +19,5 @@ def test_a_difference_outside_the_reply_follows_it_with_its_path():
 
 def test_abbreviating_hides_no_difference():
     items = [{"pk": {"S": f"k{n}"}} for n in range(25)]
-    changed = [(mark, text.strip()) for mark, text in marked(items, items[:12] + items[13:], 60) if mark != " "]
-    assert changed == [("-", '{"pk": {"S": "k12"}}')]
+    lines = marked(items, items[:12] + items[13:], 60).splitlines()
+    assert [(line[0], line[1:].strip()) for line in lines if line[0] != " "] == [("-", '{"pk": {"S": "k12"}}')]
