@@ -1,5 +1,6 @@
 """Between a scenario and its saved form. A case file is untrusted: it must not be able to name a real table."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -89,22 +90,8 @@ def _problem(case: Script) -> str:
         symbols = (scenario := scenario_of(case)).symbols
     except ValueError as problem:
         return str(problem)
-    if (
-        len(case.tables) > MAX_TABLES
-        or not all(map(DEFINED.fullmatch, case.tables))
-        or case.given.keys() - case.tables.keys()
-    ):
-        return f"a case defines at most {MAX_TABLES} tables, named @a to @z, and gives items only to those"
-    for table in case.tables.values():
-        if not 1 <= len(table.key) <= 2 or len(table.indexes) > MAX_INDEXES or max(table.throughput or [0]) > 1000:
-            return f"a table has one or two key attributes, up to {MAX_INDEXES} indexes and 1000 units of throughput"
-        if any(index.local for index in table.late_indexes):
-            return "only a global index can be added late"
-    for symbol in symbols:
-        if not SYMBOL.fullmatch(symbol):
-            return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"
-        if DEFINED.fullmatch(symbol) and symbol not in case.tables:
-            return f"it does not define the table {symbol}"
+    if problem := _table_problem(case, symbols):
+        return problem
     try:
         scenario.state(Names.of(scenario.tables))
     except (KeyError, ValueError):
@@ -113,6 +100,23 @@ def _problem(case: Script) -> str:
         return f"in mode {case.mode}, every step must be a valid request"
     if _is_too_deep(scenario):
         return f"an expression or a statement has more than {MAX_EXPRESSION_DEPTH} levels"
+    return ""
+
+
+def _table_problem(case: Script, symbols: Iterable[str]) -> str:
+    tables = case.tables
+    if len(tables) > MAX_TABLES or not all(map(DEFINED.fullmatch, tables)) or case.given.keys() - tables.keys():
+        return f"a case defines at most {MAX_TABLES} tables, named @a to @z, and gives items only to those"
+    for table in tables.values():
+        if not 1 <= len(table.key) <= 2 or len(table.indexes) > MAX_INDEXES or max(table.throughput or [0]) > 1000:
+            return f"a table has one or two key attributes, up to {MAX_INDEXES} indexes and 1000 units of throughput"
+        if any(index.local for index in table.late_indexes):
+            return "only a global index can be added late"
+    for symbol in symbols:
+        if not SYMBOL.fullmatch(symbol):
+            return f"{symbol!r} is not a table symbol; a case names its own tables as @a, and an absent one as @missing"
+        if DEFINED.fullmatch(symbol) and symbol not in tables:
+            return f"it does not define the table {symbol}"
     return ""
 
 

@@ -4,22 +4,22 @@ An id is looked up in the last report, and in its baseline for what a narrow run
 """
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from ..reference.rules import RULES, client
+from ..reference.rules import client
 from ..reports.case import Case, HandWritten
-from ..reports.defects.worklist import work_list
+from ..reports.defects.worklist import having, work_list
 from ..reports.document import VERSION, Report, Scope, Subject
-from ..reports.evidence import evidence_of
 from ..reports.files import FORMAT, BadInput
 from ..reports.finding import Finding
 from ..reports.folder import COMPARISON, compared_reports, read_report
 from ..reports.handles import DEFAULT_FOLDER, may_name_defect
-from ..reports.probes import Probes
+from ..reports.probes import NO_PROBES, Probes
 from .baseline import Baseline, Known, load_baseline
 from .cases import check_case, load_cases
 from .settings import Settings, configure, report_folders, target_names
@@ -46,6 +46,14 @@ class Lookup:
         found = (one for glob in globs for one, names in named if any(fnmatchcase(name, glob) for name in names))
         return list({one.id: one for one in found}.values())
 
+    def trials(self, globs: list[str]) -> "Iterator[Trial]":
+        for defect, own in having(self.report, self.findings(globs)):
+            for finding in own:
+                check_case(finding.scenario, self.source)
+                entry = self.baseline.known.get(finding.id)  # a narrow run has seen only some of its failures
+                failures = finding.failures | entry.failures if entry else finding.failures
+                yield Trial(finding.scenario, defect.id if own == defect.findings else "", failures, self)
+
     def without_fixed(self) -> "Lookup":
         """Without the baseline's entries that the report's run saw pass."""
         fixed = {entry.id for entry in self.report.fixed}
@@ -56,7 +64,7 @@ class Lookup:
 
     def failures(self) -> Probes:
         entries = [*self.report.findings, *self.baseline.known.values()]
-        return frozenset[str]().union(*(entry.failures for entry in entries))
+        return NO_PROBES.union(*(entry.failures for entry in entries))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,118 +73,96 @@ class Trial:
 
     case: Case | HandWritten
     defect: str = ""  # set if all of that defect's findings were asked for
-    failures: Probes = frozenset()
+    failures: Probes = NO_PROBES
     lookup: Lookup | None = None  # where it was found
 
 
-def chosen(
-    texts: list[str], config: Path | None, source: Path | None, baseline: Path | None, settings: Settings | None = None
-) -> list[Trial]:
-    """Each text is a file, a folder, or else an id or a glob. Findings come in the order of the work list."""
-    paths = [Path(text) for text in texts if os.path.lexists(text) or text.endswith(".json")]
-    globs = [text for text in texts if Path(text) not in paths]
-    comparisons = [path for path in paths if path.name == COMPARISON or (path / COMPARISON).is_file()]
-    files = [path for path in paths if path not in comparisons]
-    asked = [(lookup, ["*"]) for path in comparisons for lookup in look_up([], config, path)]
-    try:
-        asked += [(lookup, globs) for lookup in look_up(globs, config, source, baseline, settings)] if globs else []
-    except NothingToLookIn as problem:
-        raise BadInput(f"{globs[0]} is no file or folder, and {problem}") from None
-    trials = [Trial(case) for case in load_cases(files)] if files else []
-    for lookup, own in asked:
-        earlier = {repr(trial.case) for trial in trials}  # two targets may have the very same case
-        trials += [trial for trial in _trials(lookup, own) if repr(trial.case) not in earlier]
-    return trials
-
-
-def _trials(lookup: Lookup, globs: list[str]) -> list[Trial]:
-    trials: list[Trial] = []
-    asked = {finding.id for finding in lookup.findings(globs)}
-    for defect in work_list(lookup.report):
-        own = [finding for finding in defect.findings if finding.id in asked]
-        for finding in own:
-            check_case(finding.scenario, lookup.source)
-            entry = lookup.baseline.known.get(finding.id)  # a narrow run has seen only some of its failures
-            failures = finding.failures | entry.failures if entry else finding.failures
-            trials.append(Trial(finding.scenario, defect.id if own == defect.findings else "", failures, lookup))
-    return trials
-
-
-def saved_cases(
-    texts: list[str], config: Path | None, source: Path | None, baseline: Path | None, one_of_each: bool
-) -> list[Case]:
-    """With `one_of_each`, a defect that is named by its id gives only its worst finding."""
-    cases: list[Case] = []
-    given: set[str] = set()
-    for trial in chosen(texts, config, source, baseline):
-        if not isinstance(trial.case, Case):
-            raise BadInput(f"{trial.case.id} has no signature, which says what a test is to assert; replay takes it")
-        if not (one_of_each and trial.defect in given and trial.defect in texts):
-            cases.append(trial.case)
-        given.add(trial.defect)
-    if not (of_servers := [case for case in cases if case.rule not in client.IDS]):
-        raise BadInput(f"{cases[0].id} is about an application, so there is no test of a server to export")
-    return of_servers
-
-
-def look_up(
-    globs: list[str],
-    config: Path | None,
-    source: Path | None = None,
-    baseline: Path | None = None,
-    settings: Settings | None = None,
-) -> list[Lookup]:
-    """One for each target of a comparison, or else just one. Every glob matches something in them."""
-    if source and (compared := compared_reports(source)):
-        lookups = [Lookup(report, Baseline(), source, f"{source} ({name})") for name, report in compared.items()]
-    else:
-        lookups = [_of_one_target(config, source, baseline, settings)]
-    for glob in globs:
-        if not any(lookup.findings([glob]) for lookup in lookups):
-            where = source if lookups[1:] else lookups[0].source
-            raise BadInput(f"no defect or finding in {where} matches {glob!r}")
-    return lookups
-
-
-def rules_of_defect(id: str, config: Path | None, source: Path | None, settings: Settings | None = None) -> list[str]:
-    """As API/RULE."""
-    lookups = look_up([id], config, source, settings=settings)
-    return sorted({f"{finding.api}/{finding.rule}" for lookup in lookups for finding in lookup.findings([id])})
-
-
-def _of_one_target(
-    config: Path | None, source: Path | None, baseline: Path | None, settings: Settings | None
-) -> Lookup:
+@dataclass(frozen=True)
+class Sources:
     """What is named comes first, then what the `settings` of a target say, then whatever was written last."""
-    source = source or _last_report(config, settings and settings.out)
-    report = read_report(source) if source else None
-    configured = {name: configure(name, config).baseline for name in target_names(config)}
-    usual = [settings and settings.baseline, *_baselines_of(report, configured)]
-    baseline = baseline or next((path for path in usual if path and path.is_file()), None)
-    if not (report or baseline):
-        raise NothingToLookIn("there is no report here; `dynacheck run` makes one, and --report names one elsewhere")
-    known = load_baseline(baseline)
-    report = report or _blank(next((name for name, path in configured.items() if path == baseline), "TARGET"))
-    reported = {finding.id for finding in report.findings}
-    held = [_finding_of(entry) for id, entry in known.known.items() if id not in reported]
-    folder = source.parent if source and source.name == "report.json" else source or Path(DEFAULT_FOLDER)
-    whole = report.model_copy(update={"findings": report.findings + held})
-    whole = whole if whole.is_grouped else whole.concluded()
-    return Lookup(whole, known, folder, " or ".join(str(path) for path in (source, baseline) if path))
+
+    config: Path | None
+    report: Path | None = None
+    baseline: Path | None = None
+    settings: Settings | None = None
+
+    def look_up(self, globs: list[str]) -> list[Lookup]:
+        """One for each target of a comparison, or else just one. Every glob matches something in them."""
+        if (path := self.report) and (compared := compared_reports(path)):
+            lookups = [Lookup(report, Baseline(), path, f"{path} ({name})") for name, report in compared.items()]
+        else:
+            lookups = [self._of_one_target()]
+        for glob in globs:
+            if not any(lookup.findings([glob]) for lookup in lookups):
+                raise BadInput(f"no defect or finding in {path if lookups[1:] else lookups[0].source} matches {glob!r}")
+        return lookups
+
+    def trials(self, texts: list[str]) -> list[Trial]:
+        """Each text is a file, a folder, or else an id or a glob. Findings come in the order of the work list."""
+        paths = [Path(text) for text in texts if os.path.lexists(text) or text.endswith(".json")]
+        globs = [text for text in texts if Path(text) not in paths]
+        comparisons = [path for path in paths if path.name == COMPARISON or (path / COMPARISON).is_file()]
+        files = [path for path in paths if path not in comparisons]
+        asked = [(lookup, ["*"]) for path in comparisons for lookup in Sources(self.config, path).look_up([])]
+        try:
+            asked += [(lookup, globs) for lookup in self.look_up(globs)] if globs else []
+        except NothingToLookIn as problem:
+            raise BadInput(f"{globs[0]} is no file or folder, and {problem}") from None
+        trials = [Trial(case) for case in load_cases(files)] if files else []
+        for lookup, own in asked:
+            earlier = {repr(trial.case) for trial in trials}  # two targets may have the very same case
+            trials += [trial for trial in lookup.trials(own) if repr(trial.case) not in earlier]
+        return trials
+
+    def saved_cases(self, texts: list[str], one_of_each: bool) -> list[Case]:
+        """With `one_of_each`, a defect that is named by its id gives only its worst finding."""
+        cases: list[Case] = []
+        given: set[str] = set()
+        for trial in self.trials(texts):
+            if not isinstance(trial.case, Case):
+                raise BadInput(
+                    f"{trial.case.id} has no signature, which says what a test is to assert; replay takes it"
+                )
+            if not (one_of_each and trial.defect in given and trial.defect in texts):
+                cases.append(trial.case)
+            given.add(trial.defect)
+        if not (of_servers := [case for case in cases if case.rule not in client.IDS]):
+            raise BadInput(f"{cases[0].id} is about an application, so there is no test of a server to export")
+        return of_servers
+
+    def rules_of(self, text: str) -> list[str]:
+        """A defect's id stands for its findings' rules, as API/RULE. Any other text stands for itself."""
+        if may_name_defect(text):
+            with suppress(NothingToLookIn):  # it is then refused, as any text that matches no rule
+                findings = [finding for lookup in self.look_up([text]) for finding in lookup.findings([text])]
+                return sorted({f"{finding.api}/{finding.rule}" for finding in findings})
+        return [text]
+
+    def _of_one_target(self) -> Lookup:
+        config, settings = self.config, self.settings
+        source = self.report or _last_report(config, settings and settings.out)
+        report = read_report(source) if source else None
+        configured = {name: configure(name, config).baseline for name in target_names(config)}
+        usual = [settings and settings.baseline, *_baselines_of(report, configured)]
+        path = self.baseline or next((path for path in usual if path and path.is_file()), None)
+        if not (report or path):
+            raise NothingToLookIn(
+                "there is no report here; `dynacheck run` makes one, and --report names one elsewhere"
+            )
+        baseline = load_baseline(path)
+        report = report or _blank(next((name for name, own in configured.items() if own == path), "TARGET"))
+        reported = {finding.id for finding in report.findings}
+        report.findings += [_finding_of(entry) for id, entry in baseline.known.items() if id not in reported]
+        folder = source.parent if source and source.name == "report.json" else source or Path(DEFAULT_FOLDER)
+        where = " or ".join(str(one) for one in (source, path) if one)
+        return Lookup(report if report.is_grouped else report.concluded(), baseline, folder, where)
 
 
 def configured(target: str, config: Path | None, **flags: Any) -> Settings:
     """As `configure`, with a defect's id among the rules standing for those of its findings."""
     settings = configure(target, config, **flags)
-    if any(map(may_name_defect, settings.rule)):
-        with suppress(NothingToLookIn):  # it is then refused, as any text that matches no rule
-            rules = [
-                rule
-                for text in settings.rule
-                for rule in (rules_of_defect(text, config, None, settings) if may_name_defect(text) else [text])
-            ]
-            return configure(target, config, **flags | {"rule": rules})
-    return settings
+    rules = [rule for text in settings.rule for rule in Sources(config, settings=settings).rules_of(text)]
+    return settings if rules == settings.rule else configure(target, config, **flags | {"rule": rules})
 
 
 def _last_report(config: Path | None, preferred: Path | None) -> Path | None:
@@ -201,25 +187,9 @@ def _blank(target: str) -> Report:
 
 def _finding_of(entry: Known) -> Finding:
     """It has neither a file nor a reply, since a baseline keeps only the requests."""
-    case = entry.case
-    return Finding(
-        id=case.id,
-        api=case.api,
-        rule=case.rule,
-        severity=entry.severity,
-        summary=entry.summary,
-        case="",
-        requirement=RULES[case.rule].requirement,
-        evidence=evidence_of(case),
-        about="reply",
-        expected=None,
-        actual=None,
-        reply=None,
-        remarks=["This is from the baseline, which keeps no replies. A replay shows what the target answers."],
-        intermittent=entry.intermittent,
-        known=True,
-        reason=entry.reason,
-        failures=entry.failures,
-        defect=entry.defect,
-        scenario=case,
-    )
+    own = {
+        name: getattr(entry, name) for name in ("severity", "summary", "intermittent", "reason", "failures", "defect")
+    }
+    remark = "This is from the baseline, which keeps no replies. A replay shows what the target answers."
+    unseen = {"case": "", "about": "reply", "expected": None, "actual": None, "reply": None}
+    return Finding.of(entry.case, known=True, remarks=[remark], **own, **unseen)

@@ -32,7 +32,9 @@ def load_for_update(path: Path | None, accept_regressions: bool = False) -> Base
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise BadInput(f"{path} cannot be written")
     baseline = _current(path, accept_regressions)
-    return baseline.model_copy(update={"known": {id: _narrowed(entry) for id, entry in baseline.known.items()}})
+    for entry in baseline.known.values():
+        entry.case = entry.case.narrowed
+    return baseline
 
 
 def update_baseline(path: Path, report: Report, accept_regressions: bool = False) -> Report:
@@ -54,12 +56,7 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
         new = _with_findings(old, report, taken, ({entry.id for entry in gone} - reported) & old.known.keys())
         new.operations = _operations(old, report, is_accepted)
         if is_accepted:
-            for api in report.played:
-                _record_requests(new, old, report, api)
-            if any(exploration_of(job_of(probe)) for probes in report.played.values() for probe in probes):
-                new.hypothesis = report.hypothesis
-            if _renews_all(old, report):
-                new.version = report.version
+            _renew_record(new, old, report)
         if report.verdict != "incomplete" or new.known != old.known:
             write_baseline(new, path)
     accepted = {one.id: _as_known(one, new.known[one.id]) for one in taken}
@@ -76,10 +73,6 @@ def update_baseline(path: Path, report: Report, accept_regressions: bool = False
 
 def _current(path: Path, anew: bool) -> Baseline:
     return load_baseline(path, repair=True, anew=anew) if resolved(path).exists() else Baseline()
-
-
-def _narrowed(entry: Known) -> Known:
-    return entry.model_copy(update={"case": entry.case.narrowed})
 
 
 def _is_whole(report: Report) -> bool:
@@ -124,26 +117,21 @@ def _with_findings(old: Baseline, report: Report, taken: list[Finding], gone: se
         failures = frozenset(failure for failure in finding.failures if (finding.api, failure) not in owned)
         if entry.intermittent and finding.known:  # its failures differ from run to run
             failures -= within(failures, old.asked.get(finding.api, NO_PROBES))
-        known[finding.id] = entry.model_copy(
-            update={
-                "failures": entry.failures | failures,
-                "defect": entry.defect or defects[finding.id].id,
-                "reason": entry.reason or _inherited_reason(finding, old, gone),
-            }
-        )
-    # Those requests of a dropped entry that this run did not send may still fail.
-    unsent: list[dict[Api, Probes]] = [
-        {entry.case.api: entry.failures - within(entry.failures, report.played.get(entry.case.api, NO_PROBES))}
-        for entry in map(old.known.__getitem__, gone)
-    ]
+        entry.failures |= failures
+        entry.defect = entry.defect or defects[finding.id].id
+        entry.reason = entry.reason or _inherited_reason(finding, old, gone)
+        known[finding.id] = entry
     new = old.model_copy(update={"known": known, "asked": dict(old.asked), "gaps": dict(old.gaps)})
-    new.tolerated = united(old.tolerated, *unsent)
+    new.tolerated = dict(old.tolerated)
+    for entry in map(old.known.__getitem__, gone):  # those of its requests that this run did not send may still fail
+        api, failures = entry.case.api, entry.failures
+        new.tolerated = united(new.tolerated, {api: failures - within(failures, report.played.get(api, NO_PROBES))})
     new.titles = old.titles | _titles(new, report)
     return new
 
 
 def _entry_for(finding: Finding, entry: Known | None, is_outdated: bool) -> Known:
-    """An entry keeps its case for as long as that shows the finding."""
+    """Always a new object. An entry keeps its case for as long as that shows the finding."""
     shown = Known(
         summary=finding.summary, severity=finding.severity, intermittent=finding.intermittent, case=finding.scenario
     )
@@ -152,7 +140,7 @@ def _entry_for(finding: Finding, entry: Known | None, is_outdated: bool) -> Know
     if is_outdated:
         return shown.model_copy(update={"defect": entry.defect, "reason": entry.reason, "failures": entry.failures})
     if finding.regression or finding.intermittent or not finding.minimal:
-        return _narrowed(entry).model_copy(update={"severity": finding.severity})
+        return entry.model_copy(update={"severity": finding.severity, "case": entry.case.narrowed})
     return entry.model_copy(update={"summary": shown.summary, "severity": shown.severity, "case": shown.case.narrowed})
 
 
@@ -181,6 +169,15 @@ def _operations(old: Baseline, report: Report, is_accepted: bool) -> dict[Api, l
         before = {name for name, operation in OPERATIONS[api].items() if old.had(api, operation)}
         had[api] = sorted((before | set(found)) - set(report.lacking.get(api, ()) if is_accepted else ()))
     return had
+
+
+def _renew_record(new: Baseline, old: Baseline, report: Report) -> None:
+    for api in report.played:
+        _record_requests(new, old, report, api)
+    if any(isinstance(job, int) for _, job in _jobs_in(report.played)):
+        new.hypothesis = report.hypothesis
+    if _renews_all(old, report):
+        new.version = report.version
 
 
 def _record_requests(new: Baseline, old: Baseline, report: Report, api: Api) -> None:

@@ -54,7 +54,7 @@ class Finding(Record):
     scenario: Case
 
     @classmethod
-    def of(cls, case: Case, **own: Any) -> Self:
+    def of(cls, case: Case, /, **own: Any) -> Self:
         """With all that follows from its case, unless `own` says otherwise."""
         names = {"id": case.id, "api": case.api, "rule": case.rule, "case": f"cases/{case.filename}", "scenario": case}
         return cls.model_validate(

@@ -68,11 +68,11 @@ def replay(
     **flags: Any,
 ) -> None:
     """Send the requests of a defect again, or cases of your own. Exits 1 while one of them fails."""
-    from ..lookup import chosen, configured
+    from ..lookup import Sources, configured
     from . import front
     from .replaying import replay_on
 
-    trials = chosen(cases, config, report, baseline, configured(target, config, **flags))
+    trials = Sources(config, report, baseline, configured(target, config, **flags)).trials(cases)
     settings = configured(target, config, **flags, api=[trial.case.api for trial in trials])
     raise Exit(replay_on(front.target_of(settings), trials, verbose))
 

@@ -31,15 +31,15 @@ def show(
     """Print the defects of the last run and its baseline, the worst first."""
     from ...reference.rules import SEVERITIES
     from ...reports.defects.news import labels, marks
-    from ...reports.defects.worklist import work_list
+    from ...reports.defects.worklist import having
     from ...reports.files import BadInput
     from ...reports.render.terminal import Screen, print_findings, print_line
-    from ..lookup import look_up
+    from ..lookup import Sources
 
     if unknown := set(severity or ()) - set(SEVERITIES):
         raise BadInput(f"{min(unknown)!r} is no severity; those are {', '.join(SEVERITIES)}")
     globs, screen = ids if ids and ids != ["*"] else [], Screen()
-    lookups = [lookup.without_fixed() for lookup in look_up(globs, config, report, baseline)]
+    lookups = [lookup.without_fixed() for lookup in Sources(config, report, baseline).look_up(globs)]
     for lookup in lookups:
         findings = lookup.findings(globs) if globs else lookup.report.findings
         findings = [finding for finding in findings if finding.severity in (severity or SEVERITIES)]
@@ -54,9 +54,8 @@ def show(
             for finding in findings:
                 print_line(screen, finding.severity, finding.id, finding.summary, labels(finding))
         else:
-            for defect in work_list(lookup.report):
-                if any(finding.severity in (severity or SEVERITIES) for finding in defect.findings):
-                    print_line(screen, defect.severity, defect.id, f"{defect.title} ({defect.extent})", marks(defect))
+            for defect, _ in having(lookup.report, findings):
+                print_line(screen, defect.severity, defect.id, f"{defect.title} ({defect.extent})", marks(defect))
 
 
 def report(
@@ -98,9 +97,9 @@ def export(
     from ...reports.files import BadInput
     from ..export import export
     from ..export.curl import export_curl
-    from ..lookup import saved_cases
+    from ..lookup import Sources
 
-    chosen = saved_cases(cases, config, report, baseline, one_of_each=out is None)
+    chosen = Sources(config, report, baseline).saved_cases(cases, one_of_each=out is None)
     render = export if format == "pytest" else export_curl
     if out is None:
         if len(chosen) > 1:
@@ -126,17 +125,14 @@ def rules(
     config: o.Config = None,
 ) -> None:
     """List the rules with their evidence, and what is left unjudged."""
-    from contextlib import suppress
-
     from ...reports.handles import may_name_defect, without_variant
     from ...reports.render.rulebook import listing, manual
 
     globs = [without_variant(glob)]
     if may_name_defect(glob):
-        from ..lookup import NothingToLookIn, rules_of_defect
+        from ..lookup import Sources
 
-        with suppress(NothingToLookIn):
-            globs = rules_of_defect(glob, config, report)
+        globs = Sources(config, report).rules_of(glob)
     # A file to keep is UTF-8 in any locale.
     typer.echo(manual().encode() if markdown else "\n\n".join(map(listing, globs)))
 

@@ -17,7 +17,6 @@ from ..target import Target
 from .proxy import hanging_up
 
 _SIGNATURE = ("authorization", "x-amz-date", "x-amz-security-token")
-_TABLES_KEPT = 1000
 _SMALL_TABLE = 100  # items. A read of a range of keys is judged only where the whole table can be read first
 _TRIES = 3
 
@@ -33,11 +32,7 @@ class Described:
     is_large: bool = False
 
 
-class Catalogue(Recent[tuple[str, str], Described]):
-    """By the account and region that a signature names, and the table's name."""
-
-    def __init__(self) -> None:
-        super().__init__(_TABLES_KEPT)
+Catalogue = Recent[tuple[str, str], Described]  # by the account and region that a signature names, and the table's name
 
 
 class Client(Mapping[str, Contents]):

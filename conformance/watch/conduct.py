@@ -1,6 +1,6 @@
 """Judging the application: work that it drops, and writes that it repeats."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ...reference.actions import Action, Update
 from ...reference.deviations import Deviation, Symptom
@@ -35,6 +35,9 @@ class Lapse:
     times: int = 0
 
 
+Lapses = dict[tuple[str, str], Lapse]  # by rule and operation
+
+
 @dataclass(frozen=True)
 class _Unacknowledged:
     """A write that happened, although its answer was a server error."""
@@ -44,15 +47,15 @@ class _Unacknowledged:
     invocation: str | None
 
 
-@dataclass
 class Conduct:
-    """Of one run of the application."""
+    """Of one run of the application. It adds to the `lapses` of the earlier runs."""
 
-    lapses: dict[tuple[str, str], Lapse] = field(default_factory=dict[tuple[str, str], Lapse])  # by rule and operation
-    checks: dict[str, int] = field(default_factory=lambda: {UNPROCESSED.id: 0, APPLIED_TWICE.id: 0})
-    _owed: Recent[tuple[Place, bool], tuple[Action, Exchange]] = field(default_factory=lambda: Recent(_ITEMS_KEPT))
-    _unacknowledged: Recent[Place, _Unacknowledged] = field(default_factory=lambda: Recent(_ITEMS_KEPT))
-    _latest: Exchange | None = None  # if no other request was under way beside it
+    def __init__(self, lapses: Lapses) -> None:
+        self._lapses, self.broken = lapses, set[str]()
+        self.checks = {UNPROCESSED.id: 0, APPLIED_TWICE.id: 0}
+        self._owed = Recent[tuple[Place, bool], tuple[Action, Exchange]](_ITEMS_KEPT)
+        self._unacknowledged = Recent[Place, _Unacknowledged](_ITEMS_KEPT)
+        self._latest: Exchange | None = None  # if no other request was under way beside it
 
     def note(self, served: Served) -> None:
         self._note_unprocessed(served.exchange, served.reply)
@@ -111,7 +114,8 @@ class Conduct:
                 self._unacknowledged[place] = _Unacknowledged(exchange, after.item(place), invocation)
 
     def _lapse(self, deviation: Deviation, exchange: Exchange) -> None:
-        self.lapses.setdefault((deviation.rule, exchange.operation), Lapse(deviation, exchange)).times += 1
+        self.broken.add(deviation.rule)
+        self._lapses.setdefault((deviation.rule, exchange.operation), Lapse(deviation, exchange)).times += 1
 
     def _is_retry(self, served: Served, first: _Unacknowledged, place: Place) -> bool:
         """Whether it repeats that write. Under the same token, a second effect is the server's fault."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import cycle, islice
 
 from ...reference.actions import TableRef
@@ -31,51 +31,38 @@ from .observer import Suspicion
 Redact = Callable[[str], str]
 
 
-@dataclass
-class Inquiry:
-    """What became of one suspicion."""
-
-    signature: Signature
-    suspicion: Suspicion
-    example: Exchange
-    recurred_as: Signature | None = None
-    obstacle: Exception | str | None = "the watch ended first"  # None once it has been tried
-
-
-def confirm(run: Run, inquiries: list[Inquiry]) -> None:
+def confirm(run: Run, suspicions: list[Suspicion]) -> None:
     """Send each suspect request to tables of dynacheck's own, and reduce what recurs."""
     with run.api_run("2012-08-10") as api_run:
         if api_run:
-            for inquiry in inquiries:
+            for suspicion in suspicions:
                 with run.own_errors.contained("sending a request again"):
-                    _try_again(api_run, inquiry)
+                    _try_again(api_run, suspicion)
             api_run.settle()
 
 
-def _try_again(api_run: ApiRun, inquiry: Inquiry) -> None:
-    redact, signature = api_run.session.target.redact, inquiry.signature
-    playable = [
-        (one, scenario) for one in inquiry.suspicion.examples if (scenario := _scenario(one, signature, redact))
-    ]
-    inquiry.obstacle = "no case can hold such a request"
+def _try_again(api_run: ApiRun, suspicion: Suspicion) -> None:
+    redact, signature = api_run.session.target.redact, suspicion.signature
+    playable = [(one, scenario) for one in suspicion.examples if (scenario := _scenario(one, signature, redact))]
+    suspicion.obstacle = "no case can hold such a request"
     tries = len(playable) if signature.may_be_transient else RECURRENCE_TRIES
     for example, scenario in islice(cycle(playable), tries):
         outcome = api_run.play(scenario)
         shown = [one for one in outcome.showing(signature) if one.position == len(scenario.steps) - 1]
-        inquiry.obstacle = None if shown else outcome.obstacle
+        suspicion.obstacle = None if shown else outcome.obstacle
         if shown:
-            inquiry.example, inquiry.recurred_as = example, shown[0].signature
+            suspicion.example, suspicion.recurred_as = example, shown[0].signature
             api_run.findings.observe(shown[0])
             return
-    flaw = inquiry.example.exam.flaw
+    flaw = suspicion.example.exam.flaw
     if playable and signature.symptom is Symptom.ACCEPTED and flaw and flaw.stage < Stage.TABLE:
         # AWS refuses it whatever the tables are, so one answer is proof. A table's name of two letters gets here.
-        inquiry.example, scenario = playable[0]
-        found, last = inquiry.suspicion.deviation, len(scenario.steps) - 1
+        suspicion.example, scenario = playable[0]
+        found, last = suspicion.deviation, len(scenario.steps) - 1
         found = replace(found, actual={"status": 200})  # its reply may hold anything
         sighting = Sighting(found, scenario, Names.of(scenario.tables), found.actual, signature.operation, last)
         api_run.findings.add(Discovery.named(sighting, found.suspects, minimal=False, intermittent=True))
-        inquiry.recurred_as, inquiry.obstacle = signature, None
+        suspicion.recurred_as, suspicion.obstacle = signature, None
 
 
 def _scenario(exchange: Exchange, signature: Signature, redact: Redact) -> Scenario | None:
@@ -87,16 +74,16 @@ def _scenario(exchange: Exchange, signature: Signature, redact: Redact) -> Scena
     return None
 
 
-def of_the_application(report: Report, inquiries: list[Inquiry], redact: Redact) -> Report:
+def of_the_application(report: Report, suspicions: list[Suspicion], redact: Redact) -> Report:
     """With only the findings that its requests met, since reduction also comes upon others."""
-    met: dict[str, list[Inquiry]] = {}
-    for inquiry in inquiries:
-        if inquiry.recurred_as and (finding := _finding_for(inquiry.recurred_as, report)):
-            met.setdefault(finding.id, []).append(inquiry)
+    met: dict[str, list[Suspicion]] = {}
+    for suspicion in suspicions:
+        if suspicion.recurred_as and (finding := _finding_for(suspicion.recurred_as, report)):
+            met.setdefault(finding.id, []).append(suspicion)
 
-    def sent(own: list[Inquiry]) -> Sent:
+    def sent(own: list[Suspicion]) -> Sent:
         plainest = min((one.example for one in own), key=lambda example: len(example.body))
-        return _sent(plainest, sum(one.suspicion.times for one in own), redact)
+        return _sent(plainest, sum(one.times for one in own), redact)
 
     findings = [one.model_copy(update={"sent": sent(met[one.id])}) for one in report.findings if one.id in met]
     return report.model_copy(update={"findings": findings})
@@ -109,17 +96,17 @@ def _finding_for(signature: Signature, report: Report) -> Finding | None:
     return min(explaining or alike, key=lambda one: (one.intermittent, one.known), default=None)
 
 
-def remarks(inquiries: Iterable[Inquiry]) -> tuple[list[str], list[str]]:
+def remarks(suspicions: Iterable[Suspicion]) -> tuple[list[str], list[str]]:
     """The notes and the problems about the suspicions that did not become findings."""
     notes, problems = Counter[str](), Counter[str]()
-    for inquiry in (one for one in inquiries if not one.recurred_as):
-        operation, times = inquiry.example.operation, inquiry.suspicion.times
-        seen = f"{operation} seemed to break {inquiry.suspicion.deviation}"
-        if isinstance(inquiry.obstacle, LacksOperation):
+    for suspicion in (one for one in suspicions if not one.recurred_as):
+        operation, times = suspicion.example.operation, suspicion.times
+        seen = f"{operation} seemed to break {suspicion.deviation}"
+        if isinstance(suspicion.obstacle, LacksOperation):
             notes[f"the target lacks {operation}."] += times
-        elif inquiry.obstacle:
-            problems[f"{seen} That could not be tried again: {inquiry.obstacle}."] += times
-        elif not inquiry.signature.may_be_transient:
+        elif suspicion.obstacle:
+            problems[f"{seen} That could not be tried again: {suspicion.obstacle}."] += times
+        elif not suspicion.signature.may_be_transient:
             notes[f"{seen} That did not recur on dynacheck's own tables, so another writer may be why."] += times
     said = [[f"No verdict on {count(n, 'request')}: {text}" for text, n in some.items()] for some in (notes, problems)]
     return said[0], said[1]
@@ -132,14 +119,10 @@ def finding_of(lapse: Lapse, redact: Redact) -> Finding:
     plainest = Step(operation.name, operation.encode(operation.plainest(TableRef("@a", "@a", HASH), K0)))
     scenario = _scenario(lapse.exchange, signature, redact) or Scenario(api, {"@a": HASH}, (plainest,))
     case = case_of(f"{api}/{rule.id}/{operation.tag or operation.handler}-{found.symptom}", scenario, signature)
-    return Finding(
-        id=case.id,
-        api=api,
-        rule=rule.id,
+    return Finding.of(
+        case,
         severity=rule.severity,
         summary=found.summary,
-        case=f"cases/{case.filename}",
-        requirement=rule.requirement,
         evidence=rule.evidence[api],
         about="stored items" if found.stored else "reply",
         expected=presentable(found.expected, redact),
@@ -147,7 +130,6 @@ def finding_of(lapse: Lapse, redact: Redact) -> Finding:
         reply=None,
         sendable=True,
         sent=_sent(lapse.exchange, lapse.times, redact),
-        scenario=case,
     )
 
 

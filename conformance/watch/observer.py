@@ -25,29 +25,33 @@ from ..runner.own_errors import OwnErrors
 from ..target import Target
 from .client import Catalogue, Client, Unsure
 from .company import Company, Visit
-from .conduct import Conduct, Served
+from .conduct import Conduct, Lapses, Served
 from .exchange import Exchange
 
 # These keep memory flat.
-_TOKENS_KEPT, _MOST_SUSPICIONS, _EXAMPLES = 500, 500, 3
+_TABLES_KEPT, _TOKENS_KEPT, _MOST_SUSPICIONS, _EXAMPLES = 1000, 500, 500, 3
 
 
 @dataclass
 class Suspicion:
+    signature: Signature
     deviation: Deviation
+    example: Exchange  # the first, or else the one with which it recurred
     examples: list[Exchange] = field(default_factory=list[Exchange])
     times: int = 0
+    # What became of it on dynacheck's own tables.
+    recurred_as: Signature | None = None
+    obstacle: Exception | str | None = "the watch ended first"  # None once it has been tried
 
 
 @dataclass
 class Tally:
     """Of a whole watch."""
 
-    requests: int = 0
-    judged: int = 0
-    unjudged: Counter[str] = field(default_factory=Counter[str])  # by the reason
+    requests: Counter[str] = field(default_factory=Counter[str])  # by why they were not judged, which may be nothing
     checks: Counter[str] = field(default_factory=Counter[str])  # by the rule
     suspicions: dict[Signature, Suspicion] = field(default_factory=dict[Signature, Suspicion])
+    lapses: Lapses = field(default_factory=Lapses)
     is_overfull: bool = False  # there were more kinds of suspicion than are kept
 
 
@@ -56,7 +60,6 @@ class _Passage:
     """One request on its way. What the watch fails to learn of it stays None."""
 
     client: Client
-    exam: Examination | None = None
     prepared: Prepared | None = None  # with its items
     is_misspelled: bool = False  # a stored number was not normalised before it came
     after: State | None = None
@@ -68,30 +71,33 @@ class Observer:
 
     def __init__(self, target: Target, tally: Tally, setbacks: Setbacks, own_errors: OwnErrors) -> None:
         self._target, self._tally, self._setbacks, self._own_errors = target, tally, setbacks, own_errors
-        self.conduct = Conduct()
-        self._lock, self._company, self._catalogue = threading.Lock(), Company(), Catalogue()
+        self.conduct = Conduct(tally.lapses)
+        self._lock, self._company, self._catalogue = threading.Lock(), Company(), Catalogue(_TABLES_KEPT)
         self._tokens = Recent[str, tuple[TokenUse, Exchange]](_TOKENS_KEPT)  # each with the request that first used it
 
     def handle(self, request: Request, forward: Proceed) -> Reply:
-        if is_judged(request):
-            passage = _Passage(Client(self._target, self._catalogue, request))
-            with self._attempt(passage):
-                passage.exam = DIALECT.examine(request, State(passage.client))
-            if passage.exam:
-                reply = self._accompany(passage, passage.exam, request, forward)
-            else:
-                with self._lock:
-                    self.conduct.note_unread()
-                reply = forward(request)
-            self._count(passage.why_unjudged)
-            return reply
+        reply, why_unjudged = (self._follow if is_judged(request) else self._let_pass)(request, forward)
+        with self._lock:
+            self._tally.requests[why_unjudged] += 1
+        return reply
+
+    def _let_pass(self, request: Request, forward: Proceed) -> tuple[Reply, str]:
         reply = forward(request)
         if may_change_tables(request):
             self._catalogue.clear()
         self._setbacks.note_unjudged(request)
         is_dynamodb = request.headers.get("x-amz-target", "").startswith(SERVICE)
-        self._count("they are of other operations" if is_dynamodb else "they are for other services or APIs")
-        return reply
+        return reply, "they are of other operations" if is_dynamodb else "they are for other services or APIs"
+
+    def _follow(self, request: Request, forward: Proceed) -> tuple[Reply, str]:
+        passage, exam = _Passage(Client(self._target, self._catalogue, request)), None
+        with self._attempt(passage):
+            exam = DIALECT.examine(request, State(passage.client))
+        if exam:
+            return self._accompany(passage, exam, request, forward), passage.why_unjudged
+        with self._lock:
+            self.conduct.note_unread()
+        return forward(request), passage.why_unjudged
 
     def _accompany(self, passage: _Passage, bare: Examination, request: Request, forward: Proceed) -> Reply:
         with self._company.visit(places_of(bare), writes=not bare.read_only) as visit:
@@ -182,17 +188,9 @@ class Observer:
             if signature not in tally.suspicions and len(tally.suspicions) >= _MOST_SUSPICIONS:
                 tally.is_overfull = True
                 continue
-            suspicion = tally.suspicions.setdefault(signature, Suspicion(found))
+            suspicion = tally.suspicions.setdefault(signature, Suspicion(signature, found, exchange))
             suspicion.times += 1
             suspicion.examples[_EXAMPLES - 1 :] = [exchange]  # the first ones, and the latest
-
-    def _count(self, why_unjudged: str) -> None:
-        with self._lock:
-            self._tally.requests += 1
-            if why_unjudged:
-                self._tally.unjudged[why_unjudged] += 1
-            else:
-                self._tally.judged += 1
 
 
 def _may_be_of_earlier_requests(found: Deviation, passage: _Passage) -> bool:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ...reference.rules import client, matches
 from ...reference.server.setbacks import Aim, Kind, Setbacks
@@ -17,8 +17,7 @@ from ..signals import interrupting
 from ..target import NoVerdict, Target
 from ..target.addresses import is_aws, normalise
 from .command import run_command
-from .conduct import Lapse
-from .findings import Inquiry, confirm, finding_of, of_the_application, remarks
+from .findings import confirm, finding_of, of_the_application, remarks
 from .observer import Observer, Tally
 from .proxy import proxy
 
@@ -36,12 +35,12 @@ class Trial:
     kind: Kind | None
     injected: int = 0
     status: int | None = None  # of the command, if there is one and it came to its end
-    lapses: list[Lapse] = field(default_factory=list[Lapse])
+    broken: Sequence[str] = ()  # the rules for applications
 
     @property
     def outcome(self) -> str:
         said = [] if self.status is None else [f"exit {self.status}" if self.status else "passed"]
-        return ", ".join(said + sorted({lapse.deviation.rule for lapse in self.lapses})) or "no finding"
+        return ", ".join([*said, *self.broken]) or "no finding"
 
     @property
     def note(self) -> str:
@@ -95,7 +94,7 @@ class Watch:
                     if (trial.status or 0) >= 0:  # one that was killed may have been about to resend
                         observer.conduct.conclude()
                 finally:
-                    trial.injected, trial.lapses = setbacks.given.total(), list(observer.conduct.lapses.values())
+                    trial.injected, trial.broken = setbacks.given.total(), sorted(observer.conduct.broken)
                     self._tally.checks.update(observer.conduct.checks)
                     self._own_requests += target.requests
             if not (target.answers() or target.answers()):  # the first may meet a connection that is closing
@@ -108,39 +107,31 @@ class Watch:
     def conclude(self) -> Report:
         """Only now does dynacheck make tables of its own, and only if something looked wrong."""
         run, tally = self.run, self._tally
-        inquiries = [Inquiry(found, one, one.examples[0]) for found, one in list(tally.suspicions.items())]
+        suspicions = list(tally.suspicions.values())
         with run, run.interruptible(), interrupting():
-            if inquiries:
-                confirm(run, inquiries)
-        notes, problems = remarks(inquiries)
+            if suspicions:
+                confirm(run, suspicions)
+        notes, problems = remarks(suspicions)
         run.notes += [*self._notes(), *map(run.target.redact, notes)]
         run.problems += problems
         if not tally.requests and not run.problems:
             run.problems.append("No request came through the watch. Its URL is in AWS_ENDPOINT_URL_DYNAMODB.")
         if tally.is_overfull:
             run.problems.append("So many kinds of request went wrong that only the first were looked into.")
-        run.coverage(_API).take_from_watch(tally.judged, tally.checks)
-        report = of_the_application(run.report(), inquiries, run.target.redact)
+        run.coverage(_API).take_from_watch(tally.requests[""], tally.checks)
+        report = of_the_application(run.report(), suspicions, run.target.redact)
         report.scope.watch = True
-        report.totals.http_requests += tally.requests + self._own_requests
+        report.totals.http_requests += tally.requests.total() + self._own_requests
         report.totals.passing_errors = report.totals.throttles = 0  # those were of dynacheck's own requests
-        report.findings += [finding_of(lapse, run.target.redact) for lapse in self._lapses()]
+        lapses = [one for (rule, _), one in list(tally.lapses.items()) if not self._settings.scope.skips(_API, rule)]
+        report.findings += [finding_of(lapse, run.target.redact) for lapse in lapses]
         return report.concluded()
 
     def exit_code(self, report: Report) -> int:
         return 2 if self.is_misused else report.exit_code or int(any(trial.status for trial in self.trials))
 
-    def _lapses(self) -> list[Lapse]:
-        """One for each rule and operation, however many trials showed it."""
-        merged: dict[tuple[str, str], Lapse] = {}
-        for lapse in (lapse for trial in self.trials for lapse in trial.lapses):
-            kind = lapse.deviation.rule, lapse.exchange.operation
-            if not self._settings.scope.skips(_API, kind[0]):
-                merged.setdefault(kind, Lapse(lapse.deviation, lapse.exchange)).times += lapse.times
-        return list(merged.values())
-
     def _notes(self) -> list[str]:
-        tally = self._tally
-        notes = [f"Of the application's {count(tally.requests, 'request')}, {tally.judged:,} were judged."]
-        notes += [f"Not judged: {number:,}, since {why}." for why, number in tally.unjudged.most_common()]
+        requests = self._tally.requests
+        notes = [f"Of the application's {count(requests.total(), 'request')}, {requests['']:,} were judged."]
+        notes += [f"Not judged: {number:,}, since {why}." for why, number in requests.most_common() if why]
         return notes + [trial.note for trial in self.trials if trial.note]
