@@ -90,15 +90,13 @@ def order_of(value: Value) -> Any:
     return Decimal(content) if kind == "N" else b64decode(content) if kind == "B" else content
 
 
-def _alike(a: Operand, b: Operand, *kinds: str) -> bool:
-    return a is not None and b is not None and any(kind in a and kind in b for kind in kinds)
-
-
 def _on(kinds: Sequence[str], test: Callable[[Any, Any], bool]) -> Callable[[Operand, Operand], bool]:
     """A test that is false unless both operands have the same one of these types."""
 
     def typed(a: Operand, b: Operand) -> bool:
-        return _alike(a, b, *kinds) and test(order_of(a or {}), order_of(b or {}))
+        if a is None or b is None:
+            return False
+        return any(kind in a and kind in b for kind in kinds) and test(order_of(a), order_of(b))
 
     return typed
 
@@ -142,9 +140,8 @@ def _sum(a: Operand, b: Operand, add: Callable[[Decimal, Decimal], Decimal] = _E
     try:
         return {"N": normalise(format(add(*map(Decimal, _contents("N", verb, a, b))).normalize(_EXACT), "f"))}
     except BadNumber as bad:
-        raise BadExpression(
-            "update.overflow", OVERFLOW, "" if bad.kind == "overflow" else bad.kind or "digits"
-        ) from None
+        kind = "" if bad.kind == "overflow" else bad.kind or "digits"
+        raise BadExpression("update.overflow", OVERFLOW, kind) from None
 
 
 def _list_append(a: Operand, b: Operand) -> Value:

@@ -1,11 +1,12 @@
 """From the text of a condition or an update to its tree, with the placeholders looked up."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ..items.values import Value
-from .syntax import BadExpression, out_of_range, parse_with, resolve_paths
+from .grammar import Grammar
+from .syntax import BadExpression, out_of_range, resolve_paths
 from .trees import (
     COMPARATORS,
     CONNECTIVES,
@@ -32,56 +33,45 @@ _NO_OPERANDS = (*CONNECTIVES, *COMPARATORS, "BETWEEN", "IN")
 
 
 class TreeBuilder:
-    """Lark calls the method of each rule with its children. These are the rules that PartiQL has too."""
+    """The rules that PartiQL's grammar has too."""
 
-    def either(self, children: list[Tree]) -> Node:
-        return node("OR", *children)
+    either = staticmethod(partial(node, "OR"))
+    both = staticmethod(partial(node, "AND"))
+    parenthesised = staticmethod(partial(node, PARENTHESES))
 
-    def both(self, children: list[Tree]) -> Node:
-        return node("AND", *children)
-
-    def negated(self, children: list[Tree]) -> Node:
-        return node("NOT", *children)
-
-    def parenthesised(self, children: list[Tree]) -> Node:
-        return node(PARENTHESES, *children)
-
-    def infix(self, children: list[Any]) -> Node:
-        left, operator, right = children
+    def infix(self, left: Tree, operator: str, right: Tree) -> Node:
         return node(str(operator), left, right)
 
 
 class _ClassicBuilder(TreeBuilder):
-    def between(self, children: list[Tree]) -> Node:
-        return node("BETWEEN", *children)
+    negated = staticmethod(partial(node, "NOT"))
+    between = staticmethod(partial(node, "BETWEEN"))
+    among = staticmethod(partial(node, "IN"))
 
-    def among(self, children: list[Tree]) -> Node:
-        return node("IN", *children)
+    def call(self, name: str, *arguments: Tree) -> Node:
+        return Node(str(name), arguments)
 
-    def call(self, children: list[Any]) -> Node:
-        return node(str(children[0]), *children[1:])
+    def placeholder(self, mark: str) -> Placeholder:
+        return Placeholder(str(mark))
 
-    def placeholder(self, children: list[str]) -> Placeholder:
-        return Placeholder(str(children[0]))
-
-    def path(self, children: list[Any]) -> At:
-        for token in children:
+    def path(self, *steps: Any) -> At:
+        for token in steps:
             if token.type == "INDEX" and int(token[:11]) > MAX_INDEX:
                 raise out_of_range(token)
-        return At(tuple(int(token) if token.type == "INDEX" else str(token) for token in children))
+        return At(tuple(int(token) if token.type == "INDEX" else str(token) for token in steps))
 
-    def assignment(self, children: list[Tree]) -> tuple[Tree, ...]:
-        return children[0], children[2]
+    def assignment(self, target: At, _equals: str, value: Tree) -> tuple[Tree, ...]:
+        return target, value
 
-    def removal(self, children: list[Tree]) -> tuple[Tree, ...]:
-        return tuple(children)
+    def removal(self, *operands: Tree) -> tuple[Tree, ...]:
+        return operands
 
     addition = removal
 
-    def clause(self, children: list[Any]) -> list[Node]:
-        return [Node(children[0].upper(), operands) for operands in children[1:]]
+    def clause(self, verb: str, *changes: tuple[Tree, ...]) -> list[Node]:
+        return [Node(verb.upper(), operands) for operands in changes]
 
-    def update(self, clauses: list[list[Node]]) -> tuple[Node, ...]:
+    def update(self, *clauses: list[Node]) -> tuple[Node, ...]:
         verbs = [clause[0].operator for clause in clauses]
         if repeated := [verb for verb in verbs if verbs.count(verb) > 1]:
             problem = f'The "{repeated[0]}" section can only be used once in an update expression;'
@@ -89,21 +79,15 @@ class _ClassicBuilder(TreeBuilder):
         return tuple(change for clause in clauses for change in clause)
 
 
-_BUILDER = _ClassicBuilder()
-
-
-def _parse(language: str, text: str) -> Any:
-    return parse_with("expressions/classic", ("condition", "update"), _BUILDER, language, text, f"{language}.syntax")
+_GRAMMAR = Grammar("expressions/classic.lark", ["condition", "update"], _ClassicBuilder())
 
 
 @lru_cache(maxsize=512)
 def parse_condition(text: str) -> Node:
-    tree: Tree = _parse("condition", text)
+    tree: Tree = _GRAMMAR.parse_expression("condition", text, "condition.syntax")
     tests = [tree, *(operand for one in nodes(tree) if one.operator in CONNECTIVES for operand in one.operands)]
     operands = [part for one in nodes(tree) if one.operator not in (*CONNECTIVES, PARENTHESES) for part in one.operands]
-    if not all(isinstance(bare(test), Node) for test in tests) or any(
-        operator_of(one) in _NO_OPERANDS for one in operands
-    ):
+    if not all(map(operator_of, tests)) or any(operator_of(one) in _NO_OPERANDS for one in operands):
         raise BadExpression("condition.syntax", f'Syntax error; token: "<EOF>", near: "{text[-20:]}"')
     assert isinstance(tree, Node)
     _check_form("condition", tree)
@@ -112,7 +96,7 @@ def parse_condition(text: str) -> Node:
 
 @lru_cache(maxsize=512)
 def parse_update(text: str) -> tuple[Node, ...]:
-    changes: tuple[Node, ...] = _parse("update", text)
+    changes: tuple[Node, ...] = _GRAMMAR.parse_expression("update", text, "update.syntax")
     for change in changes:
         _check_form("update", change)
     return changes
@@ -136,9 +120,8 @@ def _check_form(language: str, tree: Node) -> None:
 
 def check_nesting(tree: Tree) -> None:
     if depth(tree) > MAX_EXPRESSION_DEPTH:
-        raise BadExpression(
-            "item.expression-nesting", f"dynacheck reads no expression of over {MAX_EXPRESSION_DEPTH} levels;"
-        )
+        problem = f"dynacheck reads no expression of over {MAX_EXPRESSION_DEPTH} levels;"
+        raise BadExpression("item.expression-nesting", problem)
 
 
 def resolve(tree: Node, names: Mapping[str, str | None], values: Mapping[str, Value]) -> Node:

@@ -6,17 +6,19 @@ from typing import Any
 
 from ..documents import Path
 from ..items.values import Item, Value
-from .syntax import check_clashes, out_of_range, parse_with, path_text, resolve_paths
+from .grammar import Grammar
+from .syntax import check_clashes, out_of_range, path_text, resolve_paths
 
 MAX_KNOWN_INDEX = 999  # on record as passing; the records refuse an index of 14 digits
 
 Projection = tuple[Path, ...]  # as written, with its placeholders
 
+_GRAMMAR = Grammar("expressions/projection.lark", ["projection"], builder=None)
+
 
 @lru_cache(maxsize=256)
 def parse(expression: str) -> Projection:
-    start = "projection"
-    tree = parse_with("expressions/projection", (start,), None, start, expression, "get.projection-syntax")
+    tree = _GRAMMAR.parse_expression("projection", expression, "get.projection-syntax")
     return tuple(tuple(map(_step, path.children)) for path in tree.children)
 
 

@@ -1,6 +1,7 @@
 """From trees to the members of a request. How they are spelled is a set of words, which `spelling_of` recovers."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -38,10 +39,44 @@ def spelling_of(texts: Sequence[str], names: Mapping[str, str | None], values: C
 
 
 @dataclass
-class Printer:
-    """Prints the expressions of one action, and collects their placeholders."""
+class TreePrinter(ABC):
+    """What the two languages write alike."""
 
     spelling: Collection[str] = ()
+
+    @abstractmethod
+    def path(self, path: Path) -> str: ...
+
+    @abstractmethod
+    def _value(self, value: Value) -> str: ...
+
+    def _text(self, tree: Tree) -> str:
+        if isinstance(tree, Node):
+            return self._operation(tree.operator, *map(self._text, tree.operands))
+        assert isinstance(tree, At | Constant)
+        return self.path(tree.path) if isinstance(tree, At) else self._value(tree.value)
+
+    def _operation(self, operator: str, first: str, *rest: str) -> str:
+        if operator in (*COMPARATORS, "+", "-", "AND", "OR"):
+            return f" {self._word(operator)} ".join([first, *rest])
+        if operator == "NOT":
+            return f"{self._word('NOT')} {first}"
+        if operator == "BETWEEN":
+            return f"{first} {self._word('BETWEEN')} {rest[0]} {self._word('AND')} {rest[1]}"
+        if operator == "IN":
+            return f"{first} {self._word('IN')} ({', '.join(rest)})"
+        return f"{'' if operator == PARENTHESES else operator}({', '.join([first, *rest])})"
+
+    def _word(self, keywords: str) -> str:
+        if "lower-case" not in self.spelling:
+            return keywords
+        return " ".join(word.lower() if len(word) % 2 else word.title() for word in keywords.split())
+
+
+@dataclass
+class Printer(TreePrinter):
+    """Prints the expressions of one action, and collects their placeholders."""
+
     names: dict[str, str] = field(default_factory=dict[str, str])
     values: dict[str, Value] = field(default_factory=dict[str, Value])
     _marks: dict[str | bytes, str] = field(default_factory=dict[str | bytes, str])
@@ -62,21 +97,6 @@ class Printer:
     def text(self, tree: Tree) -> str:
         return EXPRESSIONS.spaced(self._text(tree), self.spelling)
 
-    def _text(self, tree: Tree) -> str:
-        if not isinstance(tree, Node):
-            assert isinstance(tree, At | Constant)
-            return self.path(tree.path) if isinstance(tree, At) else self._value(tree.value)
-        operator, (first, *rest) = tree.operator, map(self._text, tree.operands)
-        if operator in (*COMPARATORS, "+", "-", "AND", "OR"):
-            return f" {self._word(operator)} ".join([first, *rest])
-        if operator == "NOT":
-            return f"{self._word('NOT')} {first}"
-        if operator == "BETWEEN":
-            return f"{first} {self._word('BETWEEN')} {rest[0]} {self._word('AND')} {rest[1]}"
-        if operator == "IN":
-            return f"{first} {self._word('IN')} ({', '.join(rest)})"
-        return f"{'' if operator == PARENTHESES else operator}({', '.join([first, *rest])})"
-
     def path(self, path: Path) -> str:
         return path_text(tuple(step if isinstance(step, int) else self._name(step) for step in path))
 
@@ -95,8 +115,3 @@ class Printer:
         if serial < len(own):
             return own[serial]
         return _LETTERS[serial] if serial < len(_LETTERS) else f"u{serial:03}"
-
-    def _word(self, keyword: str) -> str:
-        if "lower-case" not in self.spelling:
-            return keyword
-        return keyword.lower() if len(keyword) % 2 else keyword.title()

@@ -1,70 +1,22 @@
-"""What the three kinds of expression have in common: their size, their syntax errors, and their paths."""
+"""What the three kinds of expression have in common: their errors, their names and their paths."""
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 from importlib.resources import files
-from typing import Any
 
 from ..apis import MAX_DEPTH
 from ..documents import Path
-from ..items.sizes import utf8_length
 
-MAX_EXPRESSION_BYTES = 4096
 MAX_PLACEHOLDER_BYTES = 255
 PLACEHOLDER = re.compile(r"#[A-Za-z0-9_]+")
 
-_FILES = files("dynacheck.reference.expressions")
-RESERVED_WORDS = frozenset(_FILES.joinpath("reserved-words.txt").read_text().split())
+RESERVED_WORDS = frozenset(files("dynacheck.reference.expressions").joinpath("reserved-words.txt").read_text().split())
 
 
 class BadExpression(ValueError):
     def __init__(self, rule: str, problem: str, kind: str = "") -> None:
         super().__init__(problem)
         self.rule, self.kind = rule, kind
-
-
-@cache
-def parser_for(grammar: str, starts: tuple[str, ...], builder: object) -> Any:
-    """`builder` has a method for each rule of the grammar, or is None."""
-    return _lark(grammar, starts, parser="lalr", transformer=builder)
-
-
-@cache
-def lexer_for(grammar: str, starts: tuple[str, ...]) -> Any:
-    """A parser can lex too, but builds its lexer anew for each text."""
-    return _lark(grammar, starts, parser=None)
-
-
-def _lark(grammar: str, starts: tuple[str, ...], **options: Any) -> Any:
-    from lark import Lark  # slow to import
-
-    text = files("dynacheck.reference").joinpath(f"{grammar}.lark").read_text()
-    return Lark(text, start=[*starts, "stray"], lexer="basic", g_regex_flags=re.ASCII, **options)
-
-
-def parse_with(grammar: str, starts: tuple[str, ...], builder: object, start: str, text: str, rule: str) -> Any:
-    """`rule` is the one that a syntax error breaks."""
-    from lark import UnexpectedToken
-
-    if not text:
-        raise BadExpression("item.expression-empty", "The expression can not be empty;")
-    if utf8_length(text) > MAX_EXPRESSION_BYTES:
-        raise BadExpression("item.expression-size", "Expression size has exceeded the maximum allowed size;")
-    try:
-        return parser_for(grammar, starts, builder).parse(text, start=start)
-    except UnexpectedToken as error:
-        tokens = list(lexer_for(grammar, starts).lex(text))
-        raise BadExpression(rule, _syntax_error(text, tokens, error.token)) from None
-
-
-def _syntax_error(text: str, tokens: list[Any], token: Any) -> str:
-    """AWS quotes the token with its two neighbours."""
-    at_end = token.type == "$END"
-    position = len(tokens) if at_end else [found.start_pos for found in tokens].index(token.start_pos)
-    around = tokens[max(position - 1, 0) : position + 2]
-    near = text[around[0].start_pos : around[-1].end_pos] if around else text
-    return f'Syntax error; token: "{"<EOF>" if at_end else token}", near: "{near}"'
 
 
 def out_of_range(index: str) -> BadExpression:

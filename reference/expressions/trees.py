@@ -128,7 +128,5 @@ def with_leaves(tree: Node, change: Callable[[Tree], Tree]) -> Node:
 def grouped(operator: str, *operands: Tree) -> Node:
     """A node that prints as it is meant: an operand that binds more loosely than its connective gets parentheses."""
     looser = CONNECTIVES[: CONNECTIVES.index(operator) + (operator != "NOT")] if operator in CONNECTIVES else ()
-    needy = [isinstance(one, Node) and one.operator in looser for one in operands]
-    return Node(
-        operator, tuple(node(PARENTHESES, one) if need else one for one, need in zip(operands, needy, strict=True))
-    )
+    needed = (node(PARENTHESES, one) if isinstance(one, Node) and one.operator in looser else one for one in operands)
+    return node(operator, *needed)

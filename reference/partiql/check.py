@@ -9,13 +9,7 @@ from ..documents import Path
 from ..expressions.check import check_condition, check_update, evident_type
 from ..expressions.parse import operator_count
 from ..expressions.syntax import BadExpression, check_clashes, path_text
-from ..expressions.trees import (
-    Constant,
-    Node,
-    constants_in,
-    nodes,
-    operator_of,
-)
+from ..expressions.trees import Constant, Node, constants_in, nodes, operator_of
 from ..items.values import SETS, Item, Value
 from ..model.attributes import check_attributes
 from ..model.constraints import TABLE_NAME
@@ -87,9 +81,8 @@ def check_paths(paths: Sequence[Path]) -> None:
     try:
         check_clashes(paths)
     except BadExpression as bad:
-        raise BadExpression(
-            "statement.projection" if bad.rule == "update.overlap" else OPEN, str(bad), "overlap"
-        ) from None
+        rule = "statement.projection" if bad.rule == "update.overlap" else OPEN
+        raise BadExpression(rule, str(bad), "overlap") from None
 
 
 def check_tests(where: Node) -> None:
@@ -129,11 +122,8 @@ def check_changes(changes: Sequence[Node]) -> None:
         check_update(changes)
     except BadExpression as bad:
         problem = str(bad).replace("Invalid function name; function", "Unrecognized function")
-        if (
-            bad.rule in ("update.operand-type", "update.overlap")
-            or problem.startswith("Unrecognized")
-            or problem.endswith("function: size")
-        ):
+        is_of_a_function = problem.startswith("Unrecognized") or problem.endswith("function: size")
+        if is_of_a_function or bad.rule in ("update.operand-type", "update.overlap"):
             raise _refused_change(problem, bad.rule.partition(".")[2]) from None
         raise BadExpression(OPEN, problem) from None
 

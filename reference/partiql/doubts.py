@@ -92,16 +92,13 @@ def are_settled_tests(factors: Node) -> bool:
 def are_settled_changes(changes: Sequence[Node]) -> bool:
     """None reads what another changes, no list loses two elements, and only top-level sets are added to."""
     targets = list(map(target_of, changes))
-    lists = [
-        path[:-1]
-        for change, path in zip(changes, targets, strict=True)
-        if change.operator == "REMOVE" and isinstance(path[-1], int)
-    ]
+    removed = [target_of(change) for change in changes if change.operator == "REMOVE"]
+    lists = [path[:-1] for path in removed if isinstance(path[-1], int)]
     for change, own in zip(changes, targets, strict=True):
         read = {path[0] for path in paths_in(*change.operands[1:])}
-        if read & {path[0] for path in targets if path is not own} or (
-            change.operator in ("ADD", "DELETE") and own[1:]
-        ):
+        if read & {path[0] for path in targets if path is not own}:
+            return False
+        if change.operator in ("ADD", "DELETE") and own[1:]:
             return False
         value = change.operands[-1]
         if any(one.operator == "list_append" and one is not value for one in nodes(value)):

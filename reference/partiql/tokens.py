@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
+from ..expressions.grammar import place_of
 from ..expressions.spacing import STATEMENTS
 from ..expressions.syntax import RESERVED_WORDS, BadExpression
 
@@ -20,6 +21,7 @@ _KEYWORDS = """
 """
 _DOUBTFUL_NAMES = RESERVED_WORDS.union(_KEYWORDS.split()).difference(_ALLOWED_NAMES)
 _PATH_ENDS = ("WORD", "QUOTED", "RSQB")
+_LITERALS = ("STRING", "NUMBER", "TRUE", "FALSE")
 _SOURCES = ("_FROM", "_INTO", "_UPDATE")
 # What a string may hold that a careless parser takes for syntax.
 _IN_STRINGS = {
@@ -40,21 +42,16 @@ def is_bare_name(name: str) -> bool:
 
 def syntax_error(tokens: Sequence[Any], token: Any, expected: Collection[str]) -> BadExpression:
     """AWS takes more than the settled grammar, so only some of its errors are sure."""
-    kinds = [one.type for one in tokens]
-    at = len(tokens) if token.type == "$END" else [one.start_pos for one in tokens].index(token.start_pos)
+    kinds, at = [one.type for one in tokens], place_of(token, tokens)
     before, found, after = kinds[:at], token.type, kinds[at + 1 :]
     if found in ("_VALUE", "_SELECT") and "WORD" in expected:
         return BadExpression("statement.reserved", MALFORMED)
     follows_table = any(kind in _SOURCES for kind in before[-2:-1])
     follows_path = before[:1] == ["_SELECT"] and "_FROM" not in before
-    if (
-        found == "WORD"
-        and (follows_table or follows_path)
-        and after[:1] in ([], ["_WHERE"], ["_FROM"], ["_SET"], ["_VALUE"])
-    ):
-        return BadExpression(
-            "statement.syntax", MALFORMED if "_INSERT" in before else "Aliasing is not supported", "alias"
-        )
+    ends_a_clause = not after or after[0] in ("_WHERE", "_FROM", "_SET", "_VALUE")
+    if found == "WORD" and (follows_table or follows_path) and ends_a_clause:
+        problem = MALFORMED if "_INSERT" in before else "Aliasing is not supported"
+        return BadExpression("statement.syntax", problem, "alias")
     ends_in_a_path = "_WHERE" in before and "_IS" in expected  # which may be a test by itself
     sure = {
         "unknown-verb": not before and found == "WORD",
@@ -79,11 +76,8 @@ def check_tokens(tokens: Sequence[Any]) -> bool:
     """Whether they are all settled. Raises BadExpression for a name that is on record as refused."""
     settled, kinds = True, [token.type for token in tokens]
     for at, token in enumerate(tokens):
-        is_name = (
-            token.type == "WORD"
-            and kinds[at + 1 : at + 2] != ["LPAR"]
-            and "_RETURNING" not in kinds[max(at - 2, 0) : at]
-        )
+        is_call, is_returned = kinds[at + 1 : at + 2] == ["LPAR"], "_RETURNING" in kinds[max(at - 2, 0) : at]
+        is_name = token.type == "WORD" and not (is_call or is_returned)
         if is_name and token.upper() in _REFUSED_NAMES:
             raise BadExpression("statement.reserved", MALFORMED)
         settled &= not is_name or is_bare_name(token)
@@ -103,11 +97,7 @@ def spelling_in(text: str, tokens: Sequence[Any]) -> frozenset[str]:
     keywords = [token for token in tokens if token.isalpha() and token.type not in ("WORD", "TRUE", "FALSE", "NULL")]
     names = [token for before, token in pairwise(tokens) if token.type == "QUOTED" and before.type not in _SOURCES]
     strings = [token[1:-1] for token in tokens if token.type == "STRING"] + [name[1:-1] for name in names]
-    values = [
-        kind
-        for kind, after in pairwise([*kinds, ""])
-        if kind in ("STRING", "NUMBER", "TRUE", "FALSE") and after not in ("COLON", "RSQB")
-    ]
+    has_literals = any(kind in _LITERALS and after not in ("COLON", "RSQB") for kind, after in pairwise([*kinds, ""]))
     found = {
         "lower-case": not all(keyword.isupper() for keyword in keywords),
         "comments": any(gap.strip() for gap in gaps),
@@ -115,17 +105,14 @@ def spelling_in(text: str, tokens: Sequence[Any]) -> frozenset[str]:
         "quoted-table": any((source, "QUOTED") in pairs for source in _SOURCES),
         "quoted-name": bool(names),
         "all-quoted": any(is_bare_name(name[1:-1]) for name in names),
-        "bracketed-name": any(
-            a in _PATH_ENDS and (b, c) == ("LSQB", "STRING")
-            for a, b, c in zip(kinds, kinds[1:], kinds[2:], strict=False)
-        ),
+        "bracketed-name": any(a in _PATH_ENDS and b == "LSQB" and c == "STRING" for (a, b), (_, c) in pairwise(pairs)),
         "repeated-clause": kinds.count("_SET") > 1,
         "is-test": "_IS" in kinds,
         "infix-not": ("NOT", "_IN") in pairs or ("NOT", "_BETWEEN") in pairs,
         "bang-equal": "!=" in tokens,
         "round-list": ("_IN", "LPAR") in pairs,
         "parameter": "PARAMETER" in kinds,
-        "all-parameters": "PARAMETER" in kinds and not values,
-        "some-parameters": "PARAMETER" in kinds and bool(values),
+        "all-parameters": "PARAMETER" in kinds and not has_literals,
+        "some-parameters": "PARAMETER" in kinds and has_literals,
     } | {f"{word}-in-string": any(re.search(mark, one) for one in strings) for word, mark in _IN_STRINGS.items()}
     return frozenset(word for word in found if found[word]) | STATEMENTS.spelling_of(text)

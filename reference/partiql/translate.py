@@ -8,14 +8,7 @@ from ..expressions.render import Printer
 from ..expressions.syntax import BadExpression
 from ..expressions.trees import At, Constant, Node, Placeholder, Tree, bare, node, paths_in, with_leaves
 from ..items.values import Item, Value
-from .parse import Statement
-
-RETURN_VALUES = {
-    "ALL OLD": "ALL_OLD",
-    "ALL NEW": "ALL_NEW",
-    "MODIFIED OLD": "UPDATED_OLD",
-    "MODIFIED NEW": "UPDATED_NEW",
-}
+from .parse import RETURN_VALUES, Statement
 
 
 def bound(statement: Statement, parameters: Sequence[Value]) -> Statement:
