@@ -26,17 +26,13 @@ class MappingTemplate(Exception):
 
 def serve_graphql(executor: Executor, request: Request) -> Reply:
     if request.method != "POST" or len(request.body) > _MAX_BODY:
-        return graphql_error(
-            413 if request.method == "POST" else 405, "BadRequestException", "POST at most 16 MiB of JSON."
-        )
+        status = 413 if request.method == "POST" else 405
+        return graphql_error(status, "BadRequestException", "POST at most 16 MiB of JSON.")
     try:
         body = load(request.body)
         query, variables, name = (member(body, name) for name in ("query", "variables", "operationName"))
-        if (
-            not isinstance(query, str)
-            or not (variables is None or is_object(variables))
-            or not isinstance(name, str | None)
-        ):
+        has_fit_variables = variables is None or is_object(variables)
+        if not (isinstance(query, str) and isinstance(name, str | None) and has_fit_variables):
             raise ValueError("the body needs a query, and variables that are an object")
         document = _compile(query)
     except (ValueError, RecursionError, graphql.GraphQLError) as problem:

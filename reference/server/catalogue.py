@@ -165,13 +165,9 @@ def list_tables(store: Store, body: Object) -> Object:
 def _describe(table: StoredTable) -> Object:
     status = "ACTIVE" if table.active else "CREATING"
     size = sum(item_size(item).bytes for item in table.items.values())
-    description: Object = table.description | {
-        "TableStatus": status,
-        "ItemCount": len(table.items),
-        "TableSizeBytes": size,
-    }
-    if indexes := description.get("GlobalSecondaryIndexes"):
-        description["GlobalSecondaryIndexes"] = [index | {"IndexStatus": status} for index in indexes]
+    description = table.description | {"TableStatus": status, "ItemCount": len(table.items), "TableSizeBytes": size}
+    if indexes := description.get(_GLOBAL):
+        description[_GLOBAL] = [index | {"IndexStatus": status} for index in indexes]
     return description
 
 

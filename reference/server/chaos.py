@@ -26,9 +26,8 @@ class Chaos:
     conflicts: float = 0.0  # of transactions and single writes, refused for a rival. Reads may then see half a commit
 
     def __post_init__(self) -> None:
-        if not all(
-            0 <= rate <= 1 for rate in (self.unprocessed, self.throttle, self.errors, self.stale, self.conflicts)
-        ):
+        rates = (self.unprocessed, self.throttle, self.errors, self.stale, self.conflicts)
+        if not all(0 <= rate <= 1 for rate in rates):
             raise ValueError("a rate must be between 0 and 1")
 
     @classmethod

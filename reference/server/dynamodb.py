@@ -23,6 +23,10 @@ from .executor import Executor, throttling
 from .unjudged import OPERATIONS, serve_unjudged
 
 _COMPRESSED_FROM = 4096
+# All other errors are in the namespace of their API.
+_CORAL = {code: namespace for code, namespace in NAMESPACES.items() if "coral" in namespace}
+_CORAL |= dict.fromkeys(AUTHENTICATION_CODES.values(), "com.amazon.coral.service")
+_CORAL["ThrottlingException"] = "com.amazon.coral.availability"
 
 
 def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:
@@ -72,9 +76,8 @@ def error_reply(refusal: Refusal, request: Request) -> Reply:
     if not refusal.code:
         return Reply(refusal.status, b"<UnknownOperationException/>\n" if refusal.status == 404 else b"")
     version = "v20111205" if isinstance(version_of(request), V2011) else "v20120810"
-    namespaces = NAMESPACES | dict.fromkeys(AUTHENTICATION_CODES.values(), "com.amazon.coral.service")
-    namespace = (namespaces | {"ThrottlingException": "com.amazon.coral.availability"}).get(refusal.code, "")
-    body = {"__type": f"{namespace if 'coral' in namespace else f'com.amazonaws.dynamodb.{version}'}#{refusal.code}"}
+    namespace = _CORAL.get(refusal.code, f"com.amazonaws.dynamodb.{version}")
+    body = {"__type": f"{namespace}#{refusal.code}"}
     if message := str(refusal):
         body["Message" if refusal.code in (SERIALIZATION, CANCELLED) else "message"] = message
     return _reply(refusal.status, body | refusal.members, request)

@@ -56,15 +56,12 @@ class Executor:
         room, progress = hooks.page(exam) // (10 if store.picks_other_answer() else 1), False
         for turn in turns:
             action = exam.actions[turn]
-            table = store.tables[action.table.name]
             if room < 0 or self._defers(exam, action, hooks):
                 continue
             effect = self._try(exam, action)
             if isinstance(action, Get) and effect.before and exam.operation.unprocessed:
                 room -= item_size(effect.before).bytes
-            if (room < 0 and progress) or (
-                table.allowances and not table.affords(cost(effect).charged, not isinstance(action, Get))
-            ):
+            if (room < 0 and progress) or not self._affords(effect, write=not isinstance(action, Get)):
                 continue
             self._apply(exam, effect)
             effects[turn], progress = effect, True
@@ -76,12 +73,9 @@ class Executor:
         if exam.replays:
             return []
         effects = [self._try(exam, action) for action in exam.actions]
-        if not all(
-            store.tables[one.action.table.name].affords(cost(one).charged, not exam.read_only)
-            for one in effects
-            if store.chaos.throughput
-        ):
-            raise throttling(store)
+        for effect in effects:
+            if not self._affords(effect, write=not exam.read_only):
+                raise throttling(store)
         if failures := hooks.failures(exam, effects, store):
             raise exam.operation.refusal(exam, failures)
         for effect in effects:
@@ -113,18 +107,20 @@ class Executor:
         found = hooks.read(store, exam, action)
         return Effect(action, found, found, found and hooks.select(found, action))
 
+    def _affords(self, effect: Effect, write: bool) -> bool:
+        table = self.store.tables[effect.action.table.name]
+        return not table.allowances or table.affords(cost(effect).charged, write)
+
     def _apply(self, exam: Examination, effect: Effect) -> None:
         if not effect.failure and not isinstance(effect.action, Get | Check):
             self.hooks_for(exam).write(self.store.tables[effect.action.table.name], effect.action, effect.after)
 
     def _defers(self, exam: Examination, action: Action, hooks: Hooks) -> bool:
         table = action.table
-        if (
-            self.held
-            and exam.operation.unprocessed
-            and any(holds(table.name, table.definition.attributes_of(action.key)) for holds in self.held)
-        ):
-            return True
+        if self.held and exam.operation.unprocessed:
+            key = table.definition.attributes_of(action.key)
+            if any(holds(table.name, key) for holds in self.held):
+                return True
         return hooks.defers(exam, action) or self.store.injects("unprocessed")
 
 

@@ -79,9 +79,9 @@ class Server:
         else:
             reply = self.service.handle(request, scope["path"])
         sent = reply.compressed or reply.body
-        fields = {**reply.headers, "content-length": str(len(sent))} | (
-            {"connection": "close"} if reply.status == 413 else {}
-        )
+        fields = {**reply.headers, "content-length": str(len(sent))}
+        if reply.status == 413:
+            fields["connection"] = "close"
         encoded = [(name.encode(), value.encode()) for name, value in fields.items()]
         await send({"type": "http.response.start", "status": reply.status, "headers": encoded})
         await send({"type": "http.response.body", "body": sent})

@@ -9,10 +9,10 @@ from ..actions import Effect, Get
 from ..apis import MAX_KEY_BYTES, MB
 from ..items.sizes import item_size, utf8_length
 from ..items.values import Item, received_item
-from ..operations.searches.search import Position, Search
+from ..operations.searches.search import Search
 from ..tables import Key
 from .hooks import Hooks
-from .store import Store
+from .store import Store, StoredTable
 
 
 def read_page(store: Store, hooks: Hooks, search: Search) -> list[Effect]:
@@ -52,37 +52,48 @@ def _entries(store: Store, hooks: Hooks, search: Search) -> Iterator[Item]:
     """Those after the start key, or their items if it fetches. Only what the kept order may misplace is sorted here."""
     table, index = store.tables[search.table.name], search.source
     index = replace(index, projected=None) if index and search.fetches else index
-    start, is_right = search.position(search.start_key) if search.start_key else None, type(hooks) is Hooks
     stale = not search.consistent and store.happens(store.chaos.stale)
-    # A planted fault may change any item behind the table's back.
-    unsure = set[Key](table.past or () if stale else ()).union(() if is_right else table.items)
+    unsure = set[Key](table.past or () if stale else ())
 
-    def listed(items: Iterable[Item]) -> list[Item]:
+    def entries_of(items: Iterable[Item]) -> list[Item]:
         return hooks.index(table, index, items) if index else list(items)
 
-    def key_of(entry: Item) -> Item:
-        """Under a planted fault, it may be spelled in any way, or lack a part."""
-        parts = {name: {kind: entry.get(name, {}).get(kind, "0000")} for name, kind in search.full_key.items()}
-        return parts if is_right else received_item(parts) or parts
+    def versions_of(keys: set[Key]) -> list[Item]:
+        return entries_of([item for key in sorted(keys) if (item := store.version(table, key, not stale))])
 
-    def position(entry: Item) -> Position:
-        return search.position(key_of(entry))
+    if type(hooks) is not Hooks:  # a planted fault may change any item behind the table's back
+        return iter(_in_order(search, versions_of(unsure.union(table.items))))
+    moved = _in_order(search, versions_of(unsure))
+    others = (one for key in _keys_ahead(table, search) if key not in unsure for one in entries_of([table.items[key]]))
+    return iter(merge(moved, others, key=search.position, reverse=not search.ascends)) if moved else others
 
-    def is_ahead(entry: Item) -> bool:
-        is_beyond = not start or (position(entry) > start if search.ascends else position(entry) < start)
-        return is_beyond and not search.side(key_of(entry))
 
-    versions = [item for key in sorted(unsure) if (item := store.version(table, key, not stale))]
-    moved = sorted(filter(is_ahead, listed(versions)), key=position, reverse=not search.ascends)
-    order = table.order(search.source) if is_right else []
+def _keys_ahead(table: StoredTable, search: Search) -> Iterator[Key]:
+    """Those that are yet to be read, by the table's kept order."""
+    order = table.order(search.source)
     low, high = 0, len(order)
     if search.key_condition or search.segments:
         low, high = (
             find(order, 0, key=lambda at: search.side(table.items[at.key])) for find in (bisect_left, bisect_right)
         )
-    if search.ascends:
-        places = range(max(low, bisect_right(order, start)) if start else low, high)
-    else:
-        places = reversed(range(low, min(high, bisect_left(order, start)) if start else high))
-    others = (entry for at in places if order[at].key not in unsure for entry in listed([table.items[order[at].key]]))
-    return iter(merge(moved, others, key=position, reverse=not search.ascends)) if moved else others
+    if search.start_key and search.ascends:
+        low = bisect_right(order, search.position(search.start_key), low, high)
+    elif search.start_key:
+        high = bisect_left(order, search.position(search.start_key), low, high)
+    return (order[at].key for at in range(low, high)[:: 1 if search.ascends else -1])
+
+
+def _in_order(search: Search, entries: list[Item]) -> list[Item]:
+    """Those of them that are yet to be read."""
+    keyed = ((_key_of(search, entry), entry) for entry in entries)
+    placed = [(search.position(key), entry) for key, entry in keyed if not search.side(key)]
+    if placed and search.start_key:
+        start = search.position(search.start_key)
+        placed = [(at, entry) for at, entry in placed if (at > start if search.ascends else at < start)]
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0], reverse=not search.ascends)]
+
+
+def _key_of(search: Search, entry: Item) -> Item:
+    """Under a planted fault, it may be spelled in any way, or lack a part."""
+    parts = {name: {kind: entry.get(name, {}).get(kind, "0000")} for name, kind in search.full_key.items()}
+    return received_item(parts) or parts

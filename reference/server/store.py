@@ -11,8 +11,6 @@ from ..actions import Action, perform, table_name
 from ..documents import Object
 from ..http import NOT_FOUND, Refusal
 from ..items.values import Item
-from ..model.constraints import message_for
-from ..model.objections import Objection
 from ..operations.searches.search import Position, position_of
 from ..tables import Contents, Index, Key, Place, State, Table, TokenUse
 from .chaos import Chaos, Injection
@@ -23,11 +21,6 @@ _TOKEN_SECONDS = 600
 # These two keep a long-lived server's memory flat.
 _KEYS_WITH_A_PAST = 1000  # for each table; reads of keys written before these have caught up
 _TOKENS_KEPT = 10_000
-
-
-def refuse_for(objections: list[Objection]) -> None:
-    if objections:
-        raise Refusal(message_for(objections), objections[0].code, objections[0].status)
 
 
 class Allowance:

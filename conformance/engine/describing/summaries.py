@@ -121,12 +121,10 @@ class _Sentence:
         if symptom is Symptom.ACCEPTED:
             flaw, end = self.exam.flaw, f"; it should give {right.code}"
             if flaw and flaw.message and self.sent and _LISTS_FLAWS.search(self.flaw) and self.exam.api == "2012-08-10":
-                return _fit(
-                    [subject, "wrongly accepts ", _Loose(self.sent), "; AWS says ", _Loose(_quote(flaw.message))]
-                )
-            return _fit(
-                [subject, "accepts ", *inputs[0], end], *([subject, "wrongly accepts ", *one] for one in inputs)
-            )
+                says = _Loose(_quote(flaw.message))
+                return _fit([subject, "wrongly accepts ", _Loose(self.sent), "; AWS says ", says])
+            shorter = ([subject, "wrongly accepts ", *one] for one in inputs)
+            return _fit([subject, "accepts ", *inputs[0], end], *shorter)
         if symptom.stops_the_server:
             event = "brings the server down on " if symptom is Symptom.CRASH else "never answers "
             return _fit(*([subject, event, *one, f"; it should give {right.code}"] for one in inputs))
@@ -145,11 +143,8 @@ class _Sentence:
         if not sent:
             return [[_Loose(words)]]
         details = sent.removeprefix("a request where ")
-        if (
-            "…" in sent
-            and "bytes" not in sent
-            and (count := re.search(r"(count|operands|levels): (\d+)$", flaw.message))
-        ):
+        count = re.search(r"(count|operands|levels): (\d+)$", flaw.message)
+        if count and "…" in sent and "bytes" not in sent:
             details = f"{count[2]} in {sent}"
         brief = [_Loose(sent), on] if " or " in words else [_Loose(words), " (", _Loose(details), ")"]
         return [[words, f" ({details}{on})"], brief]
