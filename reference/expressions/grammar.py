@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from importlib.resources import files
-from types import SimpleNamespace
 from typing import Any
 
 from ..items.sizes import utf8_length
@@ -21,9 +20,7 @@ class Grammar:
 
     @cached_property
     def parser(self) -> Any:
-        rules = [name for name in dir(self._builder) if not name.startswith("_")]
-        callbacks = {rule: partial(_spread, getattr(self._builder, rule)) for rule in rules}
-        return self._lark(parser="lalr", transformer=SimpleNamespace(**callbacks))
+        return self._lark(parser="lalr", transformer=_Spreading(self._builder))
 
     @cached_property
     def lexer(self) -> Any:
@@ -50,8 +47,15 @@ class Grammar:
             raise BadExpression(rule, _syntax_error(text, list(self.lexer.lex(text)), error.token)) from None
 
 
-def _spread(method: Callable[..., Any], children: list[Any]) -> Any:
-    return method(*children)
+class _Spreading:
+    """Lark passes a rule's children as one list."""
+
+    def __init__(self, builder: object) -> None:
+        self._builder = builder
+
+    def __getattr__(self, rule: str) -> Callable[[list[Any]], Any]:
+        method = getattr(self._builder, rule)
+        return lambda children: method(*children)
 
 
 def place_of(token: Any, tokens: Sequence[Any]) -> int:

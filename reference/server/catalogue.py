@@ -166,9 +166,8 @@ def _describe(table: StoredTable) -> Object:
     status = "ACTIVE" if table.active else "CREATING"
     size = sum(item_size(item).bytes for item in table.items.values())
     description = table.description | {"TableStatus": status, "ItemCount": len(table.items), "TableSizeBytes": size}
-    if indexes := description.get(_GLOBAL):
-        description[_GLOBAL] = [index | {"IndexStatus": status} for index in indexes]
-    return description
+    indexes = [index | {"IndexStatus": status} for index in table.description.get(_GLOBAL, ())]
+    return description | {_GLOBAL: indexes} if indexes else description
 
 
 def _definition(body: Object) -> Table:

@@ -24,9 +24,11 @@ from .unjudged import OPERATIONS, serve_unjudged
 
 _COMPRESSED_FROM = 4096
 # All other errors are in the namespace of their API.
-_CORAL = {code: namespace for code, namespace in NAMESPACES.items() if "coral" in namespace}
-_CORAL |= dict.fromkeys(AUTHENTICATION_CODES.values(), "com.amazon.coral.service")
-_CORAL["ThrottlingException"] = "com.amazon.coral.availability"
+_CORAL = {
+    **{code: namespace for code, namespace in NAMESPACES.items() if "coral" in namespace},
+    **dict.fromkeys(AUTHENTICATION_CODES.values(), "com.amazon.coral.service"),
+    "ThrottlingException": "com.amazon.coral.availability",
+}
 
 
 def serve_dynamodb(executor: Executor, request: Request, era: Era) -> Reply:
