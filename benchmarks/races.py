@@ -15,7 +15,6 @@ from pathlib import Path
 from dynacheck.conformance.engine import Job, Run
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
-from dynacheck.reference.apis import Limits
 from dynacheck.reference.server import Service
 from dynacheck.strategies.sweep import races
 from dynacheck.strategies.sweep.common import SweepScope
@@ -25,7 +24,7 @@ from planted import FAULTS
 from planted.races import Racy
 
 API = "2012-08-10"
-RACES = list(races(SweepScope(Limits(), varied=True)))
+RACES = list(races(SweepScope()))
 
 
 def names_given(fault, scenarios, first):

@@ -26,12 +26,14 @@ def _token(token: str) -> Distortion:
     return _body(f'"Unknown":{token} is added to the body', lambda body: body[:-1] + f',"Unknown":{token}}}'.encode())
 
 
-def _header(name: str, change: Callable[[str], str | None], description: str) -> Distortion:
+def _header(name: str, value: str | None, description: str = "") -> Distortion:
+    """In the value, {} stands for the one that the header had. None takes the header away."""
+
     def apply(request: Request, _: Limits) -> Request:
-        headers = {**request.headers, name: change(request.headers.get(name, ""))}
+        headers = {**request.headers, name: value and value.format(request.headers.get(name, ""))}
         return replace(request, headers={name: value for name, value in headers.items() if value is not None})
 
-    return Distortion(description, apply)
+    return Distortion(description or f"{name.title()} is {value or 'absent'}", apply)
 
 
 def _padded(excess: int, description: str) -> Distortion:
@@ -68,9 +70,8 @@ def _tables_twice(body: bytes) -> bytes:
 
 
 def _gzip(request: Request, _: Limits) -> Request:
-    return replace(
-        request, body=gzip.compress(request.body, mtime=0), headers={**request.headers, "content-encoding": "gzip"}
-    )
+    headers = {**request.headers, "content-encoding": "gzip"}
+    return replace(request, body=gzip.compress(request.body, mtime=0), headers=headers)
 
 
 # These leave any request as valid as it was.
@@ -87,9 +88,7 @@ BAD_JSON = [
 BETWEEN_PAGES = "between-pages"
 DISTORTIONS = {
     **SPELLINGS,
-    BETWEEN_PAGES: Distortion(
-        "the request is held back until the next Query or Scan has had a page", lambda one, _: one
-    ),
+    BETWEEN_PAGES: _body("the request is held back until the next Query or Scan has had a page", lambda body: body),
     "at-size-limit": _padded(0, "the body is padded with spaces to exactly the size limit"),
     "over-size-limit": _padded(1, "the body is padded with spaces to one byte over the size limit"),
     "indented": _body(
@@ -109,18 +108,15 @@ DISTORTIONS = {
     "lone-minus": _token("-"),
     "tables-twice": _body("its tables stand twice", _tables_twice),
     "attribute-twice": _body(
-        "the first attribute stands twice",
-        lambda body: re.sub(rb'"pk":\{[^{}]*\}', rb"\g<0>,\g<0>", body, count=1),
+        "the first attribute stands twice", lambda body: re.sub(rb'"pk":\{[^{}]*\}', rb"\g<0>,\g<0>", body, count=1)
     ),
     "gzip": Distortion("the body is compressed with gzip", _gzip),
-    "accept-gzip": _header("accept-encoding", lambda _: "gzip", "Accept-Encoding is gzip"),
-    "json-1.1": _header(
-        "content-type", lambda _: "application/x-amz-json-1.1", "Content-Type is application/x-amz-json-1.1"
-    ),
-    "plain-json": _header("content-type", lambda _: "application/json", "Content-Type is application/json"),
-    "no-content-type": _header("content-type", lambda _: None, "Content-Type is absent"),
-    "no-target": _header("x-amz-target", lambda _: None, "X-Amz-Target is absent"),
-    "unknown-target": _header("x-amz-target", lambda target: f"{target}s", "X-Amz-Target has an s added"),
+    "accept-gzip": _header("accept-encoding", "gzip"),
+    "json-1.1": _header("content-type", "application/x-amz-json-1.1"),
+    "plain-json": _header("content-type", "application/json"),
+    "no-content-type": _header("content-type", None),
+    "no-target": _header("x-amz-target", None),
+    "unknown-target": _header("x-amz-target", "{}s", "X-Amz-Target has an s added"),
     "put": Distortion("the method is PUT", lambda request, _: replace(request, method="PUT")),
     "delete": Distortion("the method is DELETE", lambda request, _: replace(request, method="DELETE")),
     "health-check": Distortion("it is replaced by GET /", lambda _request, _limits: Request(b"", {}, "GET", "missing")),

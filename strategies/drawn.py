@@ -13,8 +13,8 @@ from ..reference.items.values import Item, Value
 from ..reference.tables import Table
 from .explore.chance import Chance, Source
 from .explore.data import items
-from .explore.features import Features
 from .explore.sequences import sequence, shapes_of
+from .explore.swarm import Features
 from .families import FAMILIES
 from .scenario import Scenario
 

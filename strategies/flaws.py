@@ -10,15 +10,15 @@ from ..reference.apis import MAX_KEY_BYTES
 from ..reference.documents import Json, Object
 from ..reference.items.values import Item, Value
 from ..reference.tables import Table
-from .build import nest
+from .build import nest, without
 from .operations.batches import delete, keys, projection, put
 from .recipes import binary_of, repeat, text_of
-from .tables import K0, index_keys, key, scalar
+from .tables import K0, SPARE, index_keys, key, scalar
 
 _BAD_LITERALS = [
     "abc", "", " 1", "1 ", "NaN", "Infinity", "0x10", "1_000", "1e", "1.2.3", "-", ".", "1,5", "1\n", "--1", "1f",
 ]  # fmt: skip
-
+_OUT_OF_RANGE = ["1E126", "-1E126", "1" + "0" * 126, "1E127", "1e400", "1E-131", "-9.9e-131", "1e-400"]
 _MISTYPED_VALUES: list[Json] = [
     {"S": 1}, {"S": True}, {"S": ["a"]}, {"S": {}}, {"N": 1}, {"N": 1.5}, {"B": 1}, {"BOOL": 1}, {"BOOL": "maybe"},
     {"NULL": 1}, {"SS": "a"}, {"SS": [1]}, {"NS": [1]}, {"L": {}}, {"L": "a"}, {"L": ["a"]}, {"M": []}, {"M": "a"},
@@ -49,10 +49,7 @@ VALUES: list[tuple[str, Json]] = [
     ("wire.base64", {"BS": ["!!!!"]}),
     *(("number.syntax", {"N": text}) for text in _BAD_LITERALS),
     *(("number.syntax", {"NS": ["1", text]}) for text in ("abc", "2 ", "NaN")),
-    *(
-        ("number.range", {"N": text})
-        for text in ["1E126", "-1E126", "1" + "0" * 126, "1E127", "1e400", "1E-131", "-9.9e-131", "1e-400"]
-    ),
+    *(("number.range", {"N": text}) for text in _OUT_OF_RANGE),
     *(("number.range", {"NS": [text]}) for text in ("1E126", "1E-131")),
     *(("number.precision", {"N": text}) for text in ["1" * 39, "-1." + "0" * 37 + "1", "0.0" + "1" * 39]),
     ("number.precision", {"NS": ["1" * 39]}),
@@ -114,6 +111,8 @@ def paths_of(size: int) -> str:
 
 # Whether AWS refuses every one of its reserved words is open, so only those that people run into daily are sent.
 RESERVED = ["name", "status", "data", "value", "type", "date", "year", "count", "timestamp", "user", "comment", "key"]
+_WITH_RESERVED = ["name", "STATUS", "v, Type", "abort[0]", "v.data", "v[0].Year"]
+_OVERLAPPING = ["v, v", "v, v.w", "v.w, v", "v[0], v", "v.w, x, v.w.y"]
 _BAD_SYNTAX = [
     "v,", ",v", "v,,w", "v..w", "v.", "v[w]", "v[]", "v[-1]", "v[0", "v-w", ":v", "(v)", "f(v)", "_v", "v w", "1v", "*",
 ]  # fmt: skip
@@ -135,14 +134,8 @@ SELECTIONS: list[tuple[str, Object]] = [
     ("get.mixed-styles", {"AttributesToGet": ["v"], **projection("w")}),
     ("get.projection-empty", projection("")),
     *(("get.projection-syntax", projection(text)) for text in _BAD_SYNTAX),
-    *(
-        ("get.projection-reserved", projection(text))
-        for text in ["name", "STATUS", "v, Type", "abort[0]", "v.data", "v[0].Year"]
-    ),
-    *(
-        ("get.projection-overlap", projection(text))
-        for text in ["v, v", "v, v.w", "v.w, v", "v[0], v", "v.w, x, v.w.y"]
-    ),
+    *(("get.projection-reserved", projection(text)) for text in _WITH_RESERVED),
+    *(("get.projection-overlap", projection(text)) for text in _OVERLAPPING),
     *(("get.projection-reserved", projection(word)) for word in RESERVED[2:]),
     ("get.projection-overlap", projection("#n, v", n="v")),
     ("get.projection-overlap", projection("#n, #m", n="v", m="v")),
@@ -169,9 +162,8 @@ SELECTIONS: list[tuple[str, Object]] = [
 
 def sized(kind: str, size: int) -> list[Value]:
     """Key values of exactly `size` bytes."""
-    return {"S": [{"S": text_of(size, character)} for character in "xé🐢"], "B": [{"B": binary_of(size)}], "N": []}[
-        kind
-    ]
+    contents = {"S": [text_of(size, character) for character in "xé🐢"], "B": [binary_of(size)], "N": []}
+    return [{kind: content} for content in contents[kind]]
 
 
 def _other_types(kind: str) -> list[Value]:
@@ -181,10 +173,9 @@ def _other_types(kind: str) -> list[Value]:
 
 def bad_keys(table: Table) -> Iterator[tuple[str, Item]]:
     """Each with the end of its rule's id."""
-    good = key(table, 99)
+    good = key(table, SPARE)
     for position, (name, kind) in enumerate(table.key):
-        rest = {other: value for other, value in good.items() if other != name}
-        yield "key-schema", rest
+        yield "key-schema", without(good, name)
         yield from (("key-schema", good | {name: value}) for value in _other_types(kind))
         yield from (("key-size", good | {name: value}) for value in sized(kind, MAX_KEY_BYTES[position] + 1))
         if kind != "N":
@@ -192,27 +183,24 @@ def bad_keys(table: Table) -> Iterator[tuple[str, Item]]:
 
 
 def bad_writes(table: Table) -> Iterator[tuple[str, Json]]:
-    good = key(table, 99)
+    good = key(table, SPARE)
     for rule, attributes in bad_keys(table):
         yield f"write.{rule}", put(attributes)
         yield f"write.{rule}", delete(attributes)
     yield "write.key-extra", delete(good | {"v": _OTHER})
-    for index in table.indexes:
-        for position, (name, kind) in enumerate(index.key):
-            if (name, kind) not in table.key:
-                values = [("type", value) for value in _other_types(kind)]
-                if kind != "N":
-                    values.append(("empty", {kind: ""}))
-                values += [("size", value) for value in sized(kind, MAX_KEY_BYTES[position] + 1)]
-                for rule, value in values:
-                    yield f"write.index-key-{rule}", put(good | index_keys(table) | {name: value})
+    parts = (part for index in table.indexes for part in enumerate(index.key) if part[1] not in table.key)
+    for position, (name, kind) in parts:
+        empty: list[Value] = [] if kind == "N" else [{kind: ""}]
+        flawed = {"type": _other_types(kind), "empty": empty, "size": sized(kind, MAX_KEY_BYTES[position] + 1)}
+        for rule, values in flawed.items():
+            yield from ((f"write.index-key-{rule}", put(good | index_keys(table) | {name: one})) for one in values)
 
 
 def malformed_writes(table: Table) -> Iterator[tuple[str, Json]]:
-    good = key(table, 99)
+    good = key(table, SPARE)
     yield "write.neither-member", {}
     yield "write.neither-member", {"UpdateRequest": {"Key": good}}
-    yield "write.both-members", put(good) | delete(key(table, 98))
+    yield "write.both-members", put(good) | delete(key(table, SPARE - 1))
     hollow: list[Json] = [{"PutRequest": {}}, {"DeleteRequest": {}}, None, put(None)]
     yield from (("write.member-null", request) for request in hollow)
     wrong: list[Json] = ["a", [], {"PutRequest": "a"}, {"PutRequest": []}, put("a"), put([]), delete([])]
@@ -220,7 +208,7 @@ def malformed_writes(table: Table) -> Iterator[tuple[str, Json]]:
 
 
 def bad_read_keys(table: Table) -> Iterator[tuple[str, Json]]:
-    good, (name, kind) = key(table, 99), table.key[0]
+    good, (name, kind) = key(table, SPARE), table.key[0]
     for rule, attributes in bad_keys(table):
         yield "get.key-empty-value" if rule == "key-empty" else f"get.{rule}", attributes
     yield "get.key-schema", good | {"v": _OTHER}

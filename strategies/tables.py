@@ -8,6 +8,7 @@ from ..reference.tables import Attribute, Index, Table
 
 MAX_TABLES = 8  # of a scenario
 MAX_INDEXES = MAX_GLOBAL_INDEXES + MAX_LOCAL_INDEXES
+SPARE = 99  # the serial of a key that no valid request has
 
 _PK, _SK = Attribute("pk", "S"), Attribute("sk", "S")
 
@@ -50,6 +51,10 @@ def scalar(kind: str, serial: int) -> dict[str, str]:
 
 def key(table: Table, serial: int = 0) -> Item:
     return {name: scalar(kind, serial) for name, kind in table.key}
+
+
+def key_in(table: Table, item: Item) -> Item:
+    return {name: item[name] for name, _ in table.key}
 
 
 def index_keys(table: Table, serial: int = 0) -> Item:

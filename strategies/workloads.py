@@ -5,6 +5,7 @@ A workload gives the step of each client in each turn. The runner deals a scenar
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from ..reference.actions import Action, Check, Delete, Get, Put, ReadOptions, Update
 from ..reference.items.values import Item
@@ -16,6 +17,7 @@ from ..reference.operations.single import DELETE_ITEM, GET_ITEM, PUT_ITEM, UPDAT
 from ..reference.operations.tokens import TOKEN
 from ..reference.operations.transact import TRANSACT_GET, TRANSACT_WRITE
 from ..reference.tables import Table
+from .build import SYMBOLS, scenario
 from .operations.carriers import STATEMENT_LISTS, TRANSACTIONS, changes, condition, send, table
 from .scenario import Scenario, Step
 from .tables import HASH, K0, K1, K2, RANGE, key
@@ -27,16 +29,46 @@ _MAX_TURNS = 24  # a case has at most 200 steps
 
 _SHARED = (K0, K1, K2)
 _START: Item = {"n": {"N": "100"}, "l": {"L": []}}
-_OWN_TABLES: tuple[str, ...] = ("@a", "@b", "@c", "@d")
+_OWN_TABLES = (HASH,) * 4
+_A = table()
+_ABSENT, _PRESENT = condition("attribute_not_exists(v)"), condition("attribute_exists(v)")
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one client has to do in one turn."""
+
+    writer: Operation
+    client: int
+    turn: int
+
+    @property
+    def serial(self) -> int:
+        return self.turn * CLIENTS + self.client
+
+    def every(self, count: int) -> bool:
+        """True for one in so many clients, who take turns."""
+        return (self.client + self.turn) % count == 0
+
+    def version(self, names: str = "v") -> Item:
+        return {name: {"S": f"v{self.turn}x{self.client}"} for name in names}
+
+    def write(self, *actions: Action) -> Step:
+        """A transaction has a token of its own, as it would from an SDK."""
+        return send(self.writer, *actions, **({TOKEN: f"t{self.turn}x{self.client}"} if self.writer.isolated else {}))
+
+    def read(self, *keys: Item) -> Step:
+        """The last two clients read as most applications do: one leaves ConsistentRead out, and one says false."""
+        return _read(self.writer, {CLIENTS - 2: None, CLIENTS - 1: False}.get(self.client, True), *keys)
 
 
 @dataclass(frozen=True)
 class Workload:
     rule: str  # that it aims at
     writer: Operation
-    step: Callable[[Operation, int, int], Step]  # of a client in a turn
+    step: Callable[[Part], Step]
     given: Sequence[Item] = ()
-    tables: Sequence[Table] = (HASH,)
+    tables: tuple[Table, ...] = (HASH,)
     turns: int = 2 * TURNS_TOGETHER  # that give it a fair chance
 
     @property
@@ -45,173 +77,135 @@ class Workload:
 
     def scenario(self, turns: int, shift: int = 0) -> Scenario:
         """`shift` deals the clients' parts out in another way."""
-        steps = (
-            self.step(self.writer, (client + shift * turn) % CLIENTS, turn)
-            for turn in range(turns)
-            for client in range(CLIENTS)
-        )
-        tables = dict(zip(_OWN_TABLES, self.tables, strict=False))
-        return Scenario("2012-08-10", tables, tuple(steps), {"@a": list(self.given)} if self.given else {}, "race")
+        places = product(range(turns), range(CLIENTS))
+        steps = (self.step(Part(self.writer, (client + shift * turn) % CLIENTS, turn)) for turn, client in places)
+        return scenario(*steps, on=self.tables, given=list(self.given), mode="race")
 
 
-def _version(client: int, turn: int, names: str = "v") -> Item:
-    return {name: {"S": f"v{turn}x{client}"} for name in names}
-
-
-def _read(writer: Operation, *keys: Item, consistent: bool | None = True) -> Step:
+def _read(writer: Operation, consistent: bool | None, *keys: Item) -> Step:
     """By the operation that goes with the writer. A transaction reads consistently in any case."""
     readers: dict[Operation, Operation] = {BATCH_WRITE: BATCH_GET, TRANSACT_WRITE: TRANSACT_GET}
     reader = writer if writer in STATEMENT_LISTS else readers.get(writer, GET_ITEM)
-    options = ReadOptions(True if reader.isolated else consistent)
-    return send(reader, *(Get(table(), one, options) for one in keys))
+    return send(reader, *(Get(_A, one, ReadOptions(True if reader.isolated else consistent)) for one in keys))
 
 
-def _consistency(client: int) -> bool | None:
-    """The last two clients read as most applications do: one leaves ConsistentRead out, and one says false."""
-    return {CLIENTS - 2: None, CLIENTS - 1: False}.get(client, True)
+def _add(target: Item, amount: int) -> Update:
+    return Update(_A, target, changes("SET n = n + :v", amount))
 
 
-def _add(target: Item, amount: int, **more: str) -> Update:
-    return replace(Update(table(), target, changes("SET n = n + :v", {"N": str(amount)})), **more)
+def _batches(part: Part) -> Step:
+    if not part.every(2):
+        return part.read(*_SHARED)
+    puts = [Put(_A, shared | part.version("abcdef")) for shared in _SHARED[part.client // 2 % 2 :]]
+    return part.write(*puts, Put(_A, key(HASH, 10 + part.serial)))
 
 
-def _absent(writer: Operation, action: Action) -> Action:
-    """On condition that there is no such item, which an INSERT is by itself."""
-    if writer in STATEMENT_LISTS and isinstance(action, Put):
-        return action
-    return replace(action, condition=condition("attribute_not_exists(v)"))
+def _swaps(part: Part) -> Step:
+    return part.read(K0) if part.every(3) else part.write(Put(_A, K0 | part.version("abcdef"), returns="ALL_OLD"))
 
 
-def _write(writer: Operation, client: int, turn: int, *actions: Action) -> Step:
-    """A transaction has a token of its own, as it would from an SDK."""
-    return send(writer, *actions, **({TOKEN: f"t{turn}x{client}"} if writer.isolated else {}))
+def _counters(part: Part) -> Step:
+    if part.writer.isolated:
+        return part.read(K0, K1) if part.every(4) else part.write(_add(K0, 1), _add(K1, 1))
+    text = "ADD n :v" if part.client % 2 and part.writer is UPDATE_ITEM else "SET n = n + :v"
+    return part.read(K0) if part.every(4) else part.write(Update(_A, K0, changes(text, 1), returns="ALL_NEW"))
 
 
-def _batches(writer: Operation, client: int, turn: int) -> Step:
-    if (client + turn) % 2:
-        return _read(writer, *_SHARED, consistent=_consistency(client))
-    puts = [Put(table(), shared | _version(client, turn, "abcdef")) for shared in _SHARED[client // 2 % 2 :]]
-    return send(writer, *puts, Put(table(), key(HASH, 10 + turn * CLIENTS + client)))
-
-
-def _swaps(writer: Operation, client: int, turn: int) -> Step:
-    if (client + turn) % 3 == 0:
-        return _read(writer, K0, consistent=_consistency(client))
-    return send(writer, Put(table(), K0 | _version(client, turn, "abcdef"), returns="ALL_OLD"))
-
-
-def _counters(writer: Operation, client: int, turn: int) -> Step:
-    if (client + turn) % 4 == 0:
-        return _read(writer, K0, *([K1] if writer.isolated else []), consistent=_consistency(client))
-    if writer.isolated:
-        return _write(writer, client, turn, _add(K0, 1), _add(K1, 1))
-    text = "ADD n :v" if client % 2 and writer is UPDATE_ITEM else "SET n = n + :v"
-    return send(writer, Update(table(), K0, changes(text, {"N": "1"}), returns="ALL_NEW"))
-
-
-def _mixed_counters(writer: Operation, client: int, turn: int) -> Step:
+def _mixed_counters(part: Part) -> Step:
     """Single writes must wait for the same locks as transactions."""
-    return _counters(UPDATE_ITEM if client % 2 else writer, client, turn)
+    return _counters(replace(part, writer=UPDATE_ITEM) if part.client % 2 else part)
 
 
-def _takes(writer: Operation, client: int, turn: int) -> Step:
+def _takes(part: Part) -> Step:
     """No two deletes can return the same item."""
-    if (client + turn) % 2:
-        return send(writer, Delete(table(), K0, returns="ALL_OLD"))
-    return send(PUT_ITEM, Put(table(), K0 | _version(client, turn), returns="ALL_OLD"))
+    if part.every(2):
+        return send(PUT_ITEM, Put(_A, K0 | part.version(), returns="ALL_OLD"))
+    return part.write(Delete(_A, K0, returns="ALL_OLD"))
 
 
-def _appends(writer: Operation, client: int, turn: int) -> Step:
+def _appends(part: Part) -> Step:
     """Without returned items, the order of many simultaneous appends would be hard to find."""
-    if client % (1 if writer is UPDATE_ITEM else 3) or (client + turn) % 2:
-        return _read(writer, K0, consistent=_consistency(client))
-    append = changes("SET l = list_append(l, :v)", {"L": [{"N": str(turn * CLIENTS + client)}]})
-    return _write(
-        writer, client, turn, Update(table(), K0, append, returns="ALL_NEW" if writer is UPDATE_ITEM else None)
-    )
+    is_single = part.writer is UPDATE_ITEM
+    if not part.every(2) or (part.client % 3 and not is_single):
+        return part.read(K0)
+    append = changes("SET l = list_append(l, :v)", [part.serial])
+    return part.write(Update(_A, K0, append, returns="ALL_NEW" if is_single else None))
 
 
-def _transfers(writer: Operation, client: int, turn: int) -> Step:
-    if client % 2:
-        return _read(writer, *_SHARED)
-    source, sink, amount = _SHARED[(client + turn) % 3], _SHARED[(client + turn + 1) % 3], 1 + turn * CLIENTS + client
-    return _write(writer, client, turn, _add(source, -amount), _add(sink, amount))
+def _transfers(part: Part) -> Step:
+    if part.client % 2:
+        return part.read(*_SHARED)
+    source, sink = (_SHARED[(part.client + part.turn + ahead) % 3] for ahead in (0, 1))
+    return part.write(_add(source, -1 - part.serial), _add(sink, 1 + part.serial))
 
 
-def _insert_if_absent(writer: Operation, client: int, turn: int) -> Step:
-    return _write(writer, client, turn, _absent(writer, Put(table(), key(HASH, turn) | _version(client, turn))))
+def _insert_if_absent(part: Part) -> Step:
+    test = None if part.writer in STATEMENT_LISTS else _ABSENT  # an INSERT has that condition by itself
+    return part.write(Put(_A, key(HASH, part.turn) | part.version(), condition=test))
 
 
-def _upserts(writer: Operation, client: int, turn: int) -> Step:
+def _upserts(part: Part) -> Step:
     """All create one item, each with an attribute of its own. There is no row yet that a server could lock."""
-    update = changes(f"SET c{client} = :v" if turn % 2 else f"ADD n :v, c{client} :v", {"N": "1"})
-    return _write(writer, client, turn, Update(table(), key(HASH, turn), update))
+    text = f"SET c{part.client} = :v" if part.turn % 2 else f"ADD n :v, c{part.client} :v"
+    return part.write(Update(_A, key(HASH, part.turn), changes(text, 1)))
 
 
-def _skew_on_absent(writer: Operation, client: int, turn: int) -> Step:
-    own, other = (key(HASH, turn * CLIENTS + one) for one in (client, client ^ 1))
-    return _write(
-        writer, client, turn, _absent(writer, Check(table(), other)), Put(table(), own | _version(client, turn))
-    )
+def _skew_on_absent(part: Part) -> Step:
+    own, other = key(HASH, part.serial), key(HASH, part.serial ^ 1)
+    return part.write(Check(_A, other, condition=_ABSENT), Put(_A, own | part.version()))
 
 
-def _skew_on_present(writer: Operation, client: int, turn: int) -> Step:
+def _skew_on_present(part: Part) -> Step:
     """Two on call: in every other turn all come back, and then each leaves if its partner is still there."""
-    own, other = (key(HASH, one) for one in (client, client ^ 1))
-    if turn % TURNS_TOGETHER:
-        return _write(writer, client, turn, Put(table(), own | _version(client, turn)))
-    return _write(
-        writer, client, turn, Check(table(), other, condition=condition("attribute_exists(v)")), Delete(table(), own)
-    )
+    own, other = key(HASH, part.client), key(HASH, part.client ^ 1)
+    if part.turn % TURNS_TOGETHER:
+        return part.write(Put(_A, own | part.version()))
+    return part.write(Check(_A, other, condition=_PRESENT), Delete(_A, own))
 
 
-def _doomed(writer: Operation, client: int, turn: int, write: Action) -> Step:
+def _doomed(part: Part, write: Action) -> Step:
     """Most transactions are cancelled. Every way of reading looks on, with and without ConsistentRead."""
-    if client % 2:
-        in_batch = BATCH_EXECUTE if writer in STATEMENT_LISTS else BATCH_WRITE
-        ways = [(PUT_ITEM, None), (PUT_ITEM, True), (writer, True), (in_batch, None)]
-        ways += [(PUT_ITEM, False), (PUT_ITEM, True), (writer, True), (in_batch, True)]
-        like, consistent = ways[client // 2 + (4 if turn % 3 == 2 else 0)]
-        return _read(like, K0, consistent=consistent)
-    never = Check(table(), K1, condition=condition("attribute_exists(v)"))
-    return _write(writer, client, turn, write, *([] if client == turn % 2 else [never]))
+    if part.client % 2:
+        in_batch = BATCH_EXECUTE if part.writer in STATEMENT_LISTS else BATCH_WRITE
+        ways = [(PUT_ITEM, None), (PUT_ITEM, True), (part.writer, True), (in_batch, None)]
+        ways += [(PUT_ITEM, False), (PUT_ITEM, True), (part.writer, True), (in_batch, True)]
+        return _read(*ways[part.client // 2 + (4 if part.turn % 3 == 2 else 0)], K0)
+    return part.write(write) if part.client == part.turn % 2 else part.write(write, Check(_A, K1, condition=_PRESENT))
 
 
-def _doomed_puts(writer: Operation, client: int, turn: int) -> Step:
-    return _doomed(writer, client, turn, Put(table(), K0 | _version(client, turn)))
+def _doomed_puts(part: Part) -> Step:
+    return _doomed(part, Put(_A, K0 | part.version()))
 
 
-def _doomed_updates(writer: Operation, client: int, turn: int) -> Step:
-    return _doomed(writer, client, turn, Update(table(), K0, changes("SET v = :v", _version(client, turn)["v"])))
+def _doomed_updates(part: Part) -> Step:
+    return _doomed(part, Update(_A, K0, changes("SET v = :v", part.version()["v"])))
 
 
-def _token_copies(writer: Operation, client: int, turn: int) -> Step:
-    return _read(writer, K0) if turn % TURNS_TOGETHER == 1 else _write(writer, 0, turn, _add(K0, 2**turn))
+def _token_copies(part: Part) -> Step:
+    first = replace(part, client=0)
+    return first.read(K0) if part.turn % TURNS_TOGETHER == 1 else first.write(_add(K0, 2**part.turn))
 
 
-def _one_partition(writer: Operation, client: int, turn: int) -> Step:
+def _one_partition(part: Part) -> Step:
     """A race in one partition can be as rare as one put in several hundred."""
-    own = key(RANGE) | {"sk": {"S": f"k{turn}x{client}"}}
-    return send(writer, Put(table("@a", RANGE), own | _version(client, turn, "abc")))
+    own = key(RANGE) | {"sk": {"S": f"k{part.turn}x{part.client}"}}
+    return part.write(Put(table("@a", RANGE), own | part.version("abc")))
 
 
-def _own_tables(writer: Operation, client: int, turn: int) -> Step:
-    return send(
-        writer,
-        Put(table(_OWN_TABLES[client % len(_OWN_TABLES)]), key(HASH, turn * CLIENTS + client) | _version(client, turn)),
-    )
+def _own_tables(part: Part) -> Step:
+    return part.write(Put(table(SYMBOLS[part.client % len(_OWN_TABLES)]), key(HASH, part.serial) | part.version()))
 
 
 _ACCOUNTS = [one | _START for one in _SHARED]
-_ON_CALL = [key(HASH, client) | _version(0, 0, "v") for client in range(CLIENTS)]
+_ON_CALL = [key(HASH, client) | {"v": {"S": "v0x0"}} for client in range(CLIENTS)]
 
 WORKLOADS = [
     Workload("write.atomic", BATCH_WRITE, _batches, _SHARED),
-    Workload("write.atomic", BATCH_WRITE, _one_partition, tables=[RANGE], turns=_MAX_TURNS),
-    Workload("write.atomic", BATCH_WRITE, _own_tables, tables=[HASH] * len(_OWN_TABLES), turns=_TURNS_FOR_A_RATE),
-    Workload("transact.serializable", PUT_ITEM, _own_tables, tables=[HASH] * len(_OWN_TABLES), turns=_TURNS_FOR_A_RATE),
+    Workload("write.atomic", BATCH_WRITE, _one_partition, tables=(RANGE,), turns=_MAX_TURNS),
+    Workload("write.atomic", BATCH_WRITE, _own_tables, tables=_OWN_TABLES, turns=_TURNS_FOR_A_RATE),
+    Workload("transact.serializable", PUT_ITEM, _own_tables, tables=_OWN_TABLES, turns=_TURNS_FOR_A_RATE),
     Workload("transact.visible", PUT_ITEM, _swaps, [K0]),
-    Workload("transact.serializable", PUT_ITEM, _one_partition, tables=[RANGE], turns=_MAX_TURNS),
+    Workload("transact.serializable", PUT_ITEM, _one_partition, tables=(RANGE,), turns=_MAX_TURNS),
     *(
         Workload("transact.serializable", one, _counters, _ACCOUNTS[:2])
         for one in (UPDATE_ITEM, TRANSACT_WRITE, BATCH_EXECUTE)

@@ -1,1 +1,1 @@
-"""The Hypothesis strategies. `exploration` says what a run draws, and a `builder` draws each scenario."""
+"""The drawn scenarios. `exploration` says what a run draws, and a `builder` draws each scenario."""

@@ -11,6 +11,8 @@ from ...reference.expressions.evaluate import creates
 from ...reference.expressions.spacing import FILLINGS
 from ...reference.expressions.trees import Constant, Node, Tree, at, node
 from ...reference.items.values import Item
+from ...reference.operations import Operation
+from ...reference.operations.single import UPDATE_ITEM
 from ...reference.partiql import render as statements
 from ...reference.partiql.check import label_of
 from ..operations.carriers import as_statement
@@ -19,43 +21,32 @@ from ..recipes import expand
 from ..spelling import everywhere, spacings
 from ..tables import index_keys
 from .builder import ScenarioBuilder
-from .expressions import changes, clash, condition, paths_into
+from .expressions import can_say, changes, clash, condition, paths_into
 
 _MOST_PATHS, _MOST_PLAIN_PATHS = 14, 100
 _CREATING = node("SET", at("made"), Constant({"BOOL": True}))
 
 
-def write(
-    builder: ScenarioBuilder,
-    symbol: str,
-    key: Item,
-    kind: type[Action],
-    in_statement: bool = False,
-    alone: bool = False,
-) -> Action:
-    """`alone`: it is not for a transaction."""
-    table, key = builder.tables[symbol], expand(key)
+def write(builder: ScenarioBuilder, symbol: str, key: Item, kind: type[Action], carrier: Operation) -> Action:
+    table, key, in_statement = builder.tables[symbol], expand(key), bool(carrier.language)
     stored = builder.current(symbol, key)
     action = kind(builder.ref(symbol), expand(builder.item(symbol, key)) if kind is Put else builder.spelling(key))
     is_flawed = kind is Update and stored is not None and builder.uses("flawed updates", 5)
     if isinstance(action, Update):
         drawn = changes(builder, table, stored or key, in_statement, is_flawed)
         # What REMOVE or DELETE alone does to an absent item is on record only for a single update without a condition.
-        may_not_create = stored is not None or (alone and not builder.has("conditions"))
+        may_not_create = stored is not None or (carrier is UPDATE_ITEM and not builder.has("conditions"))
         action = replace(action, changes=drawn if may_not_create or creates(drawn) else (*drawn, _CREATING))
     if is_flawed and not in_statement and builder.has("items on failure"):  # which is only for a false condition
         exists = node("attribute_exists", at(table.key[0].name))
         action = replace(action, condition=exists, returns_on_failure="ALL_OLD")
-    may_have_one = not is_flawed and not (in_statement and kind is Put)
-    if kind is Check or (may_have_one and builder.has("conditions") and builder.mostly(3)):
+    is_insert = in_statement and kind is Put
+    if kind is Check or (not is_flawed and not is_insert and builder.has("conditions") and builder.mostly(3)):
         on_failure = builder.pick([None, "ALL_OLD", "ALL_OLD", "NONE"]) if builder.has("items on failure") else None
-        action = replace(
-            action, condition=condition(builder, action, stored, in_statement), returns_on_failure=on_failure
-        )
-    if in_statement and kind is Put:
-        action = replace(
-            action, attributes={name: value for name, value in action.attributes.items() if _can_say(name)}
-        )
+        test = condition(builder, action, stored, in_statement)
+        action = replace(action, condition=test, returns_on_failure=on_failure)
+    if is_insert:
+        action = replace(action, attributes={name: one for name, one in action.attributes.items() if can_say([name])})
     action = spelled(builder, action, in_statement)
     return as_statement(action) if in_statement else action
 
@@ -75,10 +66,6 @@ def with_other_values(action: Action, shift: int) -> Action:
     return replace(action, condition=action.condition and changed(action.condition), **own)
 
 
-def _can_say(name: str) -> bool:
-    return statements.is_printable_name(name) and len(name) < 300
-
-
 def spelled(builder: ScenarioBuilder, action: A, in_statement: bool) -> A:
     if builder.uses("spellings", 2):
         words = frozenset(builder.some(statements.SPELLINGS if in_statement else render.SPELLINGS, 4))
@@ -95,12 +82,8 @@ def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | Non
     if builder.has("selections") and builder.mostly(4):
         paths = selected_paths(builder, symbol, [stored or {}])
         if in_statement:  # each needs a label of its own, and that of l[0][1] is open
-            paths = [
-                path
-                for path in paths
-                if all(_can_say(step) for step in path if isinstance(step, str)) and "][" not in label_of(path)
-            ]
-            paths = list({label_of(path): path for path in paths}.values())
+            paths = list({label_of(path): path for path in filter(can_say, paths)}.values())
+            paths = [path for path in paths if "][" not in label_of(path)]
         options = projecting(paths or [("v",)], options, () if in_statement else placeholders(builder))
     action = Get(builder.ref(symbol), builder.spelling(key), options)
     return spelled(builder, action, True) if in_statement else action
@@ -111,9 +94,7 @@ def aims(items: Sequence[Item]) -> list[Path]:
     return list(dict.fromkeys([("v",), *paths]))
 
 
-def selected_paths(
-    builder: ScenarioBuilder, symbol: str, items: Sequence[Item], first: Sequence[Path] = ()
-) -> list[Path]:
+def selected_paths(builder: ScenarioBuilder, symbol: str, items: list[Item], first: Sequence[Path] = ()) -> list[Path]:
     table, chosen = builder.tables[symbol], list(first)
     scalars = {name for name, _ in table.key} | index_keys(table).keys()
     choices = aims(items)
@@ -136,8 +117,6 @@ def placeholders(builder: ScenarioBuilder) -> list[str]:
     return [word for word in ("placeholders", "prefix-placeholders", "numbered-placeholders") if builder.has(word)]
 
 
-def projecting(
-    paths: Sequence[Path], options: ReadOptions, spelling: Sequence[str], separator: str = ", "
-) -> ReadOptions:
+def projecting(paths: list[Path], options: ReadOptions, spelling: Sequence[str], separator: str = ", ") -> ReadOptions:
     printer = render.Printer(spelling)
     return replace(options, expression=separator.join(map(printer.path, paths)), names=printer.names or None)

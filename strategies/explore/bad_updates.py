@@ -28,9 +28,8 @@ class _Target:
 
     def __init__(self, builder: ScenarioBuilder, suits: Callable[[Table], object] = bool) -> None:
         self.builder, self.symbol = builder, builder.table_with(suits, INDEXED)
-        self.table, [self.key] = builder.tables[self.symbol], builder.fillers(self.symbol, 1, _SERIAL)
-        self.item = self.key | index_keys(self.table) | _OPERANDS
-        builder.give(self.symbol, [self.item])
+        self.table, self.key = builder.tables[self.symbol], builder.spare_key(self.symbol, _SERIAL)
+        builder.give(self.symbol, [self.key | index_keys(self.table) | _OPERANDS])
 
     def index_key(self, kinds: str = "SNB") -> tuple[str, str]:
         own = [(name, kind) for name, value in index_keys(self.table).items() for kind in value if kind in kinds]
@@ -89,7 +88,7 @@ def _too_deep(builder: ScenarioBuilder) -> Update:
 def _too_large(builder: ScenarioBuilder) -> Update:
     """By copying what is stored, since an update that is itself near the limit is open."""
     symbol = builder.table_with(lambda table: not table.indexes, HASH)
-    [key] = builder.fillers(symbol, 1, _SERIAL - 1)
+    key = builder.spare_key(symbol, _SERIAL - 1)
     builder.give(symbol, [key | {"f": {"S": text_of(_COPIED_BYTES)}}])
     copies = range(builder.limits.item // _COPIED_BYTES + builder.number(3))
     return Update(builder.ref(symbol), key, tuple(node("SET", at(f"c{serial}"), at("f")) for serial in copies))

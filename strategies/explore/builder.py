@@ -1,7 +1,6 @@
 """The tables of one explored scenario, and what its steps have left in them. The steps share a few keys."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import count
 
 from ...reference.actions import Get, Put, TableRef, changes_of, perform, trees_of
@@ -15,15 +14,15 @@ from ...reference.operations.tokens import TOKEN
 from ...reference.partiql.doubts import open_corners_of
 from ...reference.tables import Place, Table
 from ..build import SYMBOLS, step_of, translate, without_spare_tables
+from ..operations.carriers import expanded
 from ..recipes import expand, expanded_size
 from ..scenario import Scenario, Step
-from ..tables import HASH, MAX_TABLES, index_keys, key, scalar
+from ..tables import HASH, MAX_TABLES, SPARE, index_keys, key, scalar
 from .chance import Source
 from .data.items import any_value
 from .data.keys import keys_for
 from .data.stock import Stock
-from .features import Features
-from .swarm import Swarm
+from .swarm import Features, Swarm
 
 USUAL_TABLES = 3  # at most, in a scenario that is not about many
 _CROWD, _LARGE_CROWD = 105, 300  # items
@@ -45,6 +44,7 @@ class ScenarioBuilder(Swarm):
         self.touched = ["v", *self.stock.operands] if self.is_about("few attributes") else []
         self.has_failed = False  # whether an action of the latest call failed
         self._stored: dict[Place, Item | None] = {}
+        self._places: dict[tuple[str, str], Place] = {}
         self._serials: Iterator[int] = count()
         self._committed: set[str | None] = set()
         for table in self._draw_tables(shapes):
@@ -76,9 +76,15 @@ class ScenarioBuilder(Swarm):
     def ref(self, symbol: str) -> TableRef:
         return TableRef(symbol, symbol, self.tables[symbol])
 
+    def place(self, symbol: str, key: Item) -> Place:
+        """Remembered, since each step asks for those of all keys."""
+        if (known := (symbol, repr(key))) not in self._places:
+            self._places[known] = Get(self.ref(symbol), expand(key)).place
+        return self._places[known]
+
     def current(self, symbol: str, key: Item) -> Item | None:
         """What the steps so far have left under the key."""
-        return self._stored.get(Get(self.ref(symbol), expand(key)).place)
+        return self._stored.get(self.place(symbol, key))
 
     def stored_in(self, symbol: str) -> list[Item]:
         """The items that the table now holds under the scenario's keys."""
@@ -86,7 +92,7 @@ class ScenarioBuilder(Swarm):
 
     def send(self, call: Call) -> Step:
         """The step for a call, whose effects are then part of the state."""
-        writes = [replace(one, attributes=expand(one.attributes)) for one in call.actions if not isinstance(one, Get)]
+        writes = [expanded(one) for one in call.actions if not isinstance(one, Get)]
         effects = [perform(action, self._stored.get(action.place)) for action in writes]
         self.has_failed = any(effect.failure for effect in effects)
         changes = [change for action in writes for change in changes_of(action)]
@@ -105,7 +111,7 @@ class ScenarioBuilder(Swarm):
 
     def is_open(self, call: Call) -> bool:
         """Whether its expressions would meet the items in a way that no record settles. That would end the scenario."""
-        own = [replace(one, attributes=expand(one.attributes)) for one in call.actions if trees_of(one)]
+        own = [expanded(one) for one in call.actions if trees_of(one)]
         if any(has_heavy_values(trees_of(one)) for one in own):
             return True
         if call.operation.language and any(any(open_corners_of(one, self._stored.get(one.place))) for one in own):
@@ -128,6 +134,10 @@ class ScenarioBuilder(Swarm):
         table, serials = self.tables[symbol], range(first, first + count + len(self.keys[symbol]))
         shared = {name: scalar(kind, 0) for name, kind in table.key[:-1]} if self.has("one partition") else {}
         return [one for serial in serials if (one := key(table, serial) | shared) not in self.keys[symbol]][:count]
+
+    def spare_key(self, symbol: str, serial: int = SPARE) -> Item:
+        """One that no valid request has."""
+        return self.fillers(symbol, 1, serial)[0]
 
     def fill_tables(self) -> None:
         """Draw what they start with."""

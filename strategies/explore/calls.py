@@ -48,23 +48,21 @@ def kind_of_write(builder: ScenarioBuilder, symbol: str, key: Item, kinds: Seque
     return Put if builder.rarely(3) and not builder.current(symbol, key) else kind
 
 
-def some_writes(builder: ScenarioBuilder, kinds: Sequence[type[Action]], in_statement: bool) -> list[Action]:
+def some_writes(builder: ScenarioBuilder, operation: Listed, kinds: Sequence[type[Action]]) -> list[Action]:
     actions: list[Action] = []
     for symbol, key in some_items(builder, _MOST_DRAWN):
         last = actions[-1] if actions and actions[-1].table.name == symbol else None
         if last and builder.uses("other values", 2):
             actions.append(with_other_values(replace(last, attributes=last.attributes | expand(key)), builder.serial()))
         else:
-            actions.append(write(builder, symbol, key, kind_of_write(builder, symbol, key, kinds), in_statement))
+            actions.append(write(builder, symbol, key, kind_of_write(builder, symbol, key, kinds), operation))
     return actions
 
 
 def some_reads(builder: ScenarioBuilder, operation: Listed) -> list[Action]:
     choices = [True] if operation.isolated else [True, True, False, None]
-    gets: list[Action] = [
-        get(builder, *item, builder.pick(choices), bool(operation.language))
-        for item in some_items(builder, _MOST_DRAWN)
-    ]
+    items, in_statement = some_items(builder, _MOST_DRAWN), bool(operation.language)
+    gets: list[Action] = [get(builder, *item, builder.pick(choices), in_statement) for item in items]
     return filled_up(builder, gets, operation.limit)
 
 

@@ -46,6 +46,11 @@ def clash(one: Path, other: Path) -> bool:
     return fork is None or type(fork[0]) is not type(fork[1])
 
 
+def can_say(path: Iterable[str | int], in_statement: bool = True) -> bool:
+    names = (step for step in path if isinstance(step, str))
+    return all(len(name) < 300 and (not in_statement or is_printable_name(name)) for name in names)
+
+
 class _Drawing:
     """`in_statement`: only what PartiQL's settled grammar has. `coming`: the attributes that the action puts."""
 
@@ -54,36 +59,33 @@ class _Drawing:
     ) -> None:
         self.builder, self.table, self.item, self.in_statement = builder, table, item, in_statement
         self.keys = dict(table.key)
-        usable = (
-            path for path in paths_into({"M": item}) if path and isinstance(path[0], str) and path[0] not in self.keys
-        )
-        self.paths = [path for path in usable if self._can_say(path)]
+        self.paths = list(filter(self._is_usable, paths_into({"M": item})))
         # What an update leaves behind shows when the next one comes to the same place.
         recent = [path for path in self.paths if path[0] in builder.touched] + self._absent(builder.touched)
         self.coming = self._absent(coming)
         if recent and builder.has("follow-ups") and builder.mostly(4):
             self.paths = recent
-        self.present = [path for path in self.paths if look_up(item, path)]
-        self.by_type: dict[str, list[Path]] = {}
-        for path in self.present:
-            self.by_type.setdefault(unwrap(look_up(item, path) or {})[0], []).append(path)
+        stored = [(path, unwrap(value)[0]) for path in self.paths if (value := look_up(item, path))]
+        self.present, self.types = [path for path, _ in stored], dict(stored)
 
     def _absent(self, names: Iterable[str]) -> list[Path]:
-        return [(name,) for name in names if name not in self.item and name not in self.keys and self._can_say((name,))]
+        return [(name,) for name in names if name not in self.item and self._is_usable((name,))]
 
-    def _can_say(self, path: Path) -> bool:
-        names = [step for step in path if isinstance(step, str)]
-        return len(path) < 20 and all(
-            len(name) < 300 and (not self.in_statement or is_printable_name(name)) for name in names
-        )
+    def _is_usable(self, path: Path) -> bool:
+        is_free = 0 < len(path) < 20 and isinstance(path[0], str) and path[0] not in self.keys
+        return is_free and can_say(path, self.in_statement)
+
+    def value_at(self, path: Path) -> Value:
+        """Empty if there is nothing."""
+        return look_up(self.item, path) or {}
 
     def holding(self, *kinds: str) -> list[Path]:
-        return [path for path in self.present if unwrap(look_up(self.item, path) or {})[0] in kinds]
+        return [path for path in self.present if self.types[path] in kinds]
 
     def hit(self, *kinds: str) -> Path | None:
         """A path to one of these types, or to any. Each type is as likely, however many paths it has."""
-        found = [paths for kind, paths in self.by_type.items() if kind in kinds or not kinds]
-        return self.builder.pick(self.builder.pick(found)) if found else None
+        found = [kind for kind in dict.fromkeys(self.types.values()) if kind in kinds or not kinds]
+        return self.builder.pick(self.holding(self.builder.pick(found))) if found else None
 
     def path(self, *kinds: str) -> Path:
         """Mostly to one of these types, and now and then one that misses narrowly."""
@@ -96,7 +98,7 @@ class _Drawing:
         if near[0] in index_keys(self.table):
             return near
         if builder.rarely(2):
-            ends = [(*path, len((look_up(self.item, path) or {})["L"])) for path in self.holding("L")]
+            ends = [(*path, len(self.value_at(path)["L"])) for path in self.holding("L")]
             return builder.pick(ends) if ends and builder.rarely(2) else near
         return (*near, builder.pick([0, "0", "a", "length"]))
 
@@ -104,9 +106,8 @@ class _Drawing:
         return self.builder.pick([value for value in OPERANDS if unwrap(value)[0] in (kinds or TYPE_NAMES)])
 
     def bracketed(self, tree: Tree) -> Tree:
-        return (
-            node(PARENTHESES, tree) if not self.in_statement and self.builder.uses("bracketed operands", 12) else tree
-        )
+        is_bracketed = not self.in_statement and self.builder.uses("bracketed operands", 12)
+        return node(PARENTHESES, tree) if is_bracketed else tree
 
 
 class _Conditions(_Drawing):
@@ -116,12 +117,9 @@ class _Conditions(_Drawing):
         builder = self.builder
         if tests > 1:
             first, operator = 1 + builder.number(tests - 1), "AND" if self.in_statement else builder.pick(["AND", "OR"])
-            parts = [self.condition(first), self.condition(tests - first)]
-            flat = (
-                inner
-                for part in parts
-                for inner in (part.operands if part.operator == operator and builder.mostly(3) else [part])
-            )
+            flat: list[Tree] = []
+            for part in (self.condition(first), self.condition(tests - first)):
+                flat += part.operands if part.operator == operator and builder.mostly(3) else [part]
             tree = grouped(operator, *flat)
         else:
             tree = self._test()
@@ -157,11 +155,11 @@ class _Conditions(_Drawing):
         path = self.path(*kinds.split())
         if not self.in_statement and self.builder.rarely(12):
             path = (self.builder.pick(list(self.keys)),)
-        return test(At(path), look_up(self.item, path) or self._beside(path))
+        return test(At(path), self.value_at(path) or self._beside(path))
 
     def _beside(self, path: Path) -> Value:
         """What a careless look-up of a missing path may find."""
-        parent = look_up(self.item, path[:-1]) if path[1:] else None
+        parent = self.value_at(path[:-1]) if path[1:] else None
         return (parent.get("L") or [parent])[-1] if parent and self.builder.mostly(4) else self.operand()
 
     def _near(self, value: Value, *kinds: str) -> Constant:
@@ -173,10 +171,10 @@ class _Conditions(_Drawing):
         return Constant(self.builder.pick(fitting) if fitting else self.operand(*kinds))
 
     def _other(self, subject: At, value: Value, *kinds: str) -> Tree:
-        is_missing = not look_up(self.item, subject.path)
+        is_missing = not self.value_at(subject.path)
         if not self.in_statement and self.builder.uses("two paths", 2 if is_missing else 4):
             other = ("absent",) if is_missing and self.builder.mostly(3) else self.path(*value)
-            if other != subject.path and not (kinds and look_up(self.item, other) == value):
+            if other != subject.path and not (kinds and self.value_at(other) == value):
                 return At(other)
         return self._near(value, *kinds)
 
@@ -221,16 +219,14 @@ class _Conditions(_Drawing):
         builder, (kind, content) = self.builder, unwrap(value)
         parts: list[Value] = content if kind == "L" else [{SETS[kind]: one} for one in content] if kind in SETS else []
         parts = [{"S": name} for name in content] if kind == "M" else parts
-        return node(
-            "contains", subject, self._near(builder.pick(parts)) if parts else self._other(subject, value, *"SNB")
-        )
+        part = self._near(builder.pick(parts)) if parts else self._other(subject, value, *"SNB")
+        return node("contains", subject, part)
 
     def _size(self, subject: At, value: Value) -> Node:
         builder, size = self.builder, node("size", subject)
         count = int((OPERATORS["size"](value) or {"N": "1"})["N"])
-        low, high = (
-            Constant({"N": str(count + step)}) for step in builder.pick([(0, 0), (0, 1), (-1, 0), (1, 2), (-1, -1)])
-        )
+        steps = builder.pick([(0, 0), (0, 1), (-1, 0), (1, 2), (-1, -1)])
+        low, high = (Constant({"N": str(count + step)}) for step in steps)
         if self.in_statement or builder.mostly(3):
             return self._infix(builder.pick(["=", "<>", *ORDERINGS]), size, low)
         other = node("size", At(self.path()))
@@ -268,20 +264,17 @@ class _Updates(_Drawing):
 
     def _target(self, within: Path | None) -> Path:
         if within and self.builder.mostly(3):
-            return (*within, self.builder.number(len((look_up(self.item, within) or {})["L"]) + 3))
+            return (*within, self.builder.number(len(self.value_at(within)["L"]) + 3))
         if self.table.indexes and index_keys(self.table) and self.builder.rarely(3):
-            return (self.builder.pick([name for name in index_keys(self.table) if self._can_say((name,))] or ["v"]),)
+            usable = [name for name in index_keys(self.table) if can_say([name], self.in_statement)]
+            return (self.builder.pick(usable or ["v"]),)
         if self.builder.rarely(3) and (path := self.hit("N", "L", *SETS)):  # which have operators of their own
             return path
-        sound = [
-            path
-            for path in self.paths
-            if ("L" if isinstance(path[-1], int) else "M") in (look_up(self.item, path[:-1]) or ())
-        ]
+        sound = [path for path in self.paths if ("L" if isinstance(path[-1], int) else "M") in self.value_at(path[:-1])]
         return self.builder.pick([("v",), *sound])
 
     def _change(self, target: Path) -> Node:
-        builder, old = self.builder, look_up(self.item, target)
+        builder, old = self.builder, self.value_at(target)
         if own := index_keys(self.table, builder.number(2)).get(str(target[0])) if self.table.indexes else None:
             return builder.pick([node("SET", At(target), Constant(own)), node("REMOVE", At(target))])
         kind = unwrap(old)[0] if old else builder.pick(["N", "SS", "NS", "BS"])
@@ -308,37 +301,29 @@ class _Updates(_Drawing):
 
     def _value(self, target: Path) -> Tree:
         builder = self.builder
-        fitting = {"N": ["sum"] * 2, "L": ["append"] * 5}.get(unwrap(look_up(self.item, target) or {"": None})[0], [])
+        fitting = {"N": ["sum"] * 2, "L": ["append"] * 5}.get(next(iter(self.value_at(target)), ""), [])
         match builder.pick(["value", "value", "copy", "copy", "sum", "sum", "append", "default", *fitting]):
             case "copy" if self.present:
                 keys = [] if self.in_statement else [(name,) for name in self.keys]
                 return At(builder.pick([self.hit("M", "L") or self.present[0], builder.pick([*self.present, *keys])]))
             case "sum":
                 terms = [self._term("N", target), self._term("N", None)]
-                total = node(
-                    builder.pick("+-"), *(one if isinstance(one, Node) else self.bracketed(one) for one in terms)
-                )
+                sign = builder.pick("+-")
+                total = node(sign, *(one if isinstance(one, Node) else self.bracketed(one) for one in terms))
                 return node(PARENTHESES, total) if builder.uses("spare parentheses", 4) else total
             case "append":
                 lists = [self._term("L", target), Constant(self._wide("L") or self.operand("L"))]
                 return node("list_append", *(lists[::-1] if builder.rarely(2) else lists))
             case "default":
-                first, default = (
-                    builder.pick([target, ("absent",), self.hit() or target, self.hit("BOOL", "NULL") or target]),
-                    builder.pick([None, *self.present[:2]]),
-                )
-                return node(
-                    "if_not_exists",
-                    At(first),
-                    At(default) if default and default != first else Constant(builder.stock.value()),
-                )
+                first = builder.pick([target, ("absent",), self.hit() or target, self.hit("BOOL", "NULL") or target])
+                other = builder.pick([None, *self.present[:2]])
+                default = At(other) if other and other != first else Constant(builder.stock.value())
+                return node("if_not_exists", At(first), default)
             case _:
                 return Constant(builder.stock.value())
 
     def _term(self, kind: str, preferred: Path | None) -> Tree:
-        stored = [
-            path for path in self.holding(kind) if kind == "L" or len((look_up(self.item, path) or {})["N"]) < SHORT
-        ]
+        stored = [path for path in self.holding(kind) if kind == "L" or len(self.value_at(path)["N"]) < SHORT]
         value = Constant(self.operand(kind))
         path = preferred if preferred in stored else self.builder.pick([None, *stored])
         if self.builder.uses("defaults", 3):
@@ -347,11 +332,9 @@ class _Updates(_Drawing):
 
     def _flawed(self) -> Node:
         """A change that only the stored item shows to be wrong."""
-        builder, free = self.builder, [path for path in self.present if path[0] not in index_keys(self.table)]
-        other = builder.pick(
-            [path for path in free if unwrap(look_up(self.item, path) or {})[0] in ("S", "B", "BOOL", "NULL")]
-            or [("absent",)]
-        )
+        builder, indexed = self.builder, index_keys(self.table)
+        free = [path for path in self.holding("S", "B", "BOOL", "NULL") if path[0] not in indexed]
+        other = builder.pick(free or [("absent",)])
         number, strings, target = Constant({"N": "1"}), Constant({"SS": ["a"]}), At(("v",))
         flawed: list[Callable[[], Node]] = [
             lambda: node("SET", target, At(("absent",))),

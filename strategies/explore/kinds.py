@@ -6,8 +6,8 @@ Each has some features always or never, so that what is rare among all the other
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .features import COSTLY, Feature, Features, switched
 from .sequences import MAX_STEPS
+from .swarm import COSTLY, Feature, Features, switched
 
 
 class Kind(NamedTuple):

@@ -8,16 +8,17 @@ from ...reference.actions import Action, Delete
 from ...reference.apis import KB
 from ...reference.operations import Call
 from ...reference.operations.lists import Listed
-from ..build import step_of
+from ..build import step_of, without
 from ..operations.carriers import TRANSACTIONS, send
 from ..scenario import Step
+from ..tables import key_in
 from .builder import ScenarioBuilder
 from .placing import Planters, with_action
 
 Draw = Callable[[ScenarioBuilder], Call]
 
 _MOST_VALID = 20  # actions beside a flaw
-_SPARE = 96  # the serial of a key that no valid request has, and no first flaw
+_SECOND_SPARE = 96  # the serial of a key that no first flaw has
 _MOST_RESENT_BYTES = 50 * KB
 
 
@@ -37,7 +38,7 @@ def _duplicate(valid: Draw, builder: ScenarioBuilder) -> Step:
     call = with_room(valid(builder))
     again = builder.pick(call.actions)
     if not call.operation.read_only and not builder.number(2) and again.needs != "nothing":
-        again = Delete(again.table, {name: again.attributes[name] for name, _ in again.table.definition.key})
+        again = Delete(again.table, key_in(again.table.definition, again.attributes))
     return with_action(builder, call, again)
 
 
@@ -58,23 +59,18 @@ def _with_bad_key(builder: ScenarioBuilder, action: Action) -> Action:
     """It lacks a part, or has one in another type."""
     name, kind = builder.pick(key := action.table.definition.key)
     if key[1:] and builder.rarely(3):
-        return replace(action, attributes={other: value for other, value in action.attributes.items() if other != name})
+        return replace(action, attributes=without(action.attributes, name))
     return replace(action, attributes=action.attributes | {name: {"N" if kind == "S" else "S": "1"}})
 
 
 def with_a_second_flaw(builder: ScenarioBuilder, step: Step) -> list[list[Step]]:
     """A flawed transaction that writes is followed by one with another flaw, and by one with both flaws."""
     operation = next((one for one in TRANSACTIONS if one.name == step.operation), None)
-    if (
-        operation is None
-        or operation.member not in step.body
-        or b"SELECT" in step.text
-        or step.size > _MOST_RESENT_BYTES
-        or step.risky
-    ):
+    can_be_resent = step.size <= _MOST_RESENT_BYTES and not step.risky
+    if operation is None or operation.member not in step.body or b"SELECT" in step.text or not can_be_resent:
         return [[step]]
     symbol = builder.pick(list(builder.tables))
-    delete = Delete(builder.ref(symbol), builder.fillers(symbol, 1, _SPARE)[0])
+    delete = Delete(builder.ref(symbol), builder.spare_key(symbol, _SECOND_SPARE))
     choices = [[_on_a_missing_table(builder, delete)], [_with_bad_key(builder, delete)], [delete, delete]]
     second = send(operation, *builder.pick(choices))
     first, last = (one.body[operation.member] for one in builder.pick([(step, second), (second, step)]))

@@ -12,7 +12,6 @@ from functools import partial
 from typing import TypeVar
 
 from ...reference.actions import Action
-from ...reference.apis import limits_of
 from ...reference.documents import Json, is_array, is_object
 from ...reference.operations import Call, Operation
 from ..build import scenario, step_of
@@ -72,9 +71,8 @@ def each(flaws: Iterable[tuple[str, T]], plant: Callable[[ScenarioBuilder, T], S
 
 def swept(generators: Iterable[Generator], place: Place, *operations: Operation) -> Planters:
     """Planters for the flawed requests that these generators of the sweep have for one plain table."""
-    scope = SweepScope(limits_of("2012-08-10", "documented"), varied=True)
     flaws = {operation.name: list[tuple[str, Step]]() for operation in operations}
-    for rule, one in (found for generator in generators for found in generator(scope)):
+    for rule, one in (found for generator in generators for found in generator(SweepScope())):
         for step in one.steps if all(table == HASH for table in one.tables.values()) else ():
             if step.operation in flaws and b"@b" not in step.text and scenario(step).examine()[0].flaw:
                 flaws[step.operation].append((rule, step))

@@ -7,7 +7,7 @@ from ...reference.operations import Call
 from ...reference.operations.tokens import TOKEN
 from ...reference.operations.transact import TRANSACT_WRITE
 from ..build import step_of
-from ..operations.carriers import as_statement
+from ..operations.carriers import as_statement, expanded
 from ..recipes import expand
 from ..scenario import Step
 from .actions import with_other_values
@@ -43,9 +43,8 @@ def _with_new_token(builder: ScenarioBuilder, call: Call) -> Call:
 
 
 def _on_the_next_key(builder: ScenarioBuilder, action: Action) -> Action:
-    keys = builder.keys[action.table.name]
-    places = [Get(action.table, expand(key)).key for key in keys]
-    own = replace(action, attributes=expand(action.attributes)).key
+    keys, own = builder.keys[action.table.name], expanded(action).place
+    places = [builder.place(action.table.name, key) for key in keys]
     if own not in places:
         return action
     return replace(action, attributes=action.attributes | expand(keys[places.index(own) - 1]))
@@ -64,6 +63,6 @@ def misusing_a_token(builder: ScenarioBuilder, first: Call) -> Step:
             return replace(step, body=step.body | {TRANSACT_WRITE.member: backwards})
         case _:
             table = first.actions[0].table
-            other = as_statement(Delete(table, builder.fillers(table.name, 1, 99)[0]))
+            other = as_statement(Delete(table, builder.spare_key(table.name)))
             at = len(first.actions) - builder.size(len(first.actions))  # it differs in one place, mostly a late one
             return step_of(replace(first, actions=(*first.actions[:at], other, *first.actions[at + 1 :])))

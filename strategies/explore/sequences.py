@@ -15,8 +15,8 @@ from ..scenario import Scenario, Step
 from ..tables import HASH, PLAIN, RANGE, WITH_INDEXES
 from .builder import ScenarioBuilder
 from .chance import Source
-from .features import Features
 from .repeats import misusing_a_token, some_repeat
+from .swarm import Features
 
 _MOST_CHOICES = 2500  # Hypothesis discards an example that has about 4,000
 MAX_STEPS, _MAX_BYTES = 150, 12 * MB

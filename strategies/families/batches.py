@@ -1,6 +1,5 @@
 """BatchWriteItem and BatchGetItem, in every API."""
 
-from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -13,7 +12,7 @@ from ...reference.items.values import Item
 from ...reference.operations import Call
 from ...reference.operations.batch_get import BATCH_GET
 from ...reference.operations.batch_write import BATCH_WRITE
-from ...reference.operations.batches import TABLES
+from ...reference.operations.batches import TABLES, Batch
 from ...reference.rules import RULES, holds
 from ...reference.tables import Table
 from .. import flaws
@@ -22,21 +21,21 @@ from ..distortions import BAD_JSON
 from ..explore.actions import aims, placeholders, projecting, selected_paths
 from ..explore.builder import ScenarioBuilder
 from ..explore.calls import capacity, filled_up, labelled, metrics, spread
-from ..explore.features import COSTLY, switched
 from ..explore.placing import Planter, Planters, among, each, swept, with_action
+from ..explore.swarm import COSTLY, switched
 from ..operations.batches import delete, keys, put, read_from, write_to
 from ..operations.carriers import send
 from ..operations.singles import in_transaction, singly
 from ..recipes import expand
 from ..scenario import Step
 from ..sweep import invalid, metering, questions, reads, sizes, values, wire, writes
-from ..tables import BINARIES, HASH, INDEXED, NUMBERS, RANGE, index_keys, key
+from ..tables import BINARIES, HASH, INDEXED, NUMBERS, RANGE, SPARE, index_keys, key, key_in
 from .family import Family
 
 _AREAS = (writes, values, sizes, reads, metering, invalid, wire, questions)
-_LIMITS = {BATCH_WRITE.name: MAX_WRITES, BATCH_GET.name: MAX_KEYS}
-_SPARE, _NEVER_STORED = 99, 500  # the serials of keys
+_NEVER_STORED = 500  # the serial of a key
 _MOST_LISTINGS = 3
+_FLAWED_TABLES = (RANGE, NUMBERS, BINARIES, INDEXED)  # between them they can have every flaw of a key
 # A sequence does without these planters. They add to its first items, or may be lawful, or are slow to send.
 _NOT_IN_SEQUENCES = ("size.", "get.arn-and-name", "get.duplicate-number", "write.condition", "wire.bad-json")
 
@@ -58,19 +57,14 @@ def valid_write(builder: ScenarioBuilder, plain: bool = False, only: type[Action
 
 
 def valid_read(builder: ScenarioBuilder, plain: bool = False) -> Call:
-    styles = {
-        "2012-08-10": [_expression, _expression, _attributes],
-        "2011-12-05": [_attributes],
-        "appsync": [_expression],
-    }
-    select, gets = builder.pick(styles[builder.api]), list[Action]()
+    styles = {"2011-12-05": [_attributes], "appsync": [_expression]}
+    select, gets = builder.pick(styles.get(builder.api, [_expression, _expression, _attributes])), list[Action]()
     for symbol in spread(builder, list(builder.tables), 3):
         options = ReadOptions(builder.pick([True, True, True, False, None]))
         if not plain and builder.has("selections") and builder.mostly(4):
             options = select(builder, symbol, options)
-        gets += [
-            Get(builder.ref(symbol), builder.spelling(key), options) for key in builder.some(builder.keys[symbol], 4)
-        ]
+        for one in builder.some(builder.keys[symbol], 4):
+            gets.append(Get(builder.ref(symbol), builder.spelling(one), options))
     if not plain:
         gets = filled_up(builder, gets, MAX_KEYS)
     return Call(BATCH_GET, labelled(builder, gets, plain), capacity(builder))
@@ -103,8 +97,8 @@ def with_unknown_member(builder: ScenarioBuilder, step: Step) -> Step:
 # Flaws in the smallest request, which is then placed in a valid one
 
 
-def _plain(builder: ScenarioBuilder, operation: str) -> Call:
-    return (valid_read if operation == BATCH_GET.name else valid_write)(builder, plain=True)
+def _plain(builder: ScenarioBuilder, operation: Batch) -> Call:
+    return (valid_read if operation is BATCH_GET else valid_write)(builder, plain=True)
 
 
 def _filled(builder: ScenarioBuilder, call: Call, symbol: str, count: int) -> Call:
@@ -116,11 +110,11 @@ def _filled(builder: ScenarioBuilder, call: Call, symbol: str, count: int) -> Ca
 
 def _place(builder: ScenarioBuilder, symbol: str, alone: Step) -> Step:
     if alone.operation == BATCH_GET.name:
-        valid = valid_read(builder, plain=True)
+        valid, limit = valid_read(builder, plain=True), MAX_KEYS
     else:
-        valid = valid_write(builder, plain=True, only=Delete if b"DeleteRequest" in alone.text else Put)
+        valid, limit = valid_write(builder, True, only=Delete if b"DeleteRequest" in alone.text else Put), MAX_WRITES
     if builder.uses("padded flaws", 2):  # some servers check a long list in parts
-        valid = _filled(builder, valid, symbol, _LIMITS[alone.operation] - 2)
+        valid = _filled(builder, valid, symbol, limit - 2)
     return among(builder, valid, alone)
 
 
@@ -129,46 +123,31 @@ def _writing(builder: ScenarioBuilder, symbol: str, *requests: Json) -> Step:
 
 
 @lru_cache(maxsize=32)  # a hunt draws ever more tables
-def _bad_writes(table: Table) -> list[tuple[str, Json]]:
-    return [*flaws.bad_writes(table), *flaws.malformed_writes(table)]
+def _flaws_on(table: Table, reading: bool) -> list[tuple[str, Json]]:
+    return list(flaws.bad_read_keys(table)) if reading else [*flaws.bad_writes(table), *flaws.malformed_writes(table)]
 
 
-@lru_cache(maxsize=32)
-def _bad_keys(table: Table) -> list[tuple[str, Json]]:
-    return list(flaws.bad_read_keys(table))
-
-
-def _on_any_table(
-    builder: ScenarioBuilder, rule: str, flaws_on: Callable[[Table], Iterable[tuple[str, Json]]]
-) -> tuple[str, Json]:
-    """A table that can have a flaw of this rule, and the flaw."""
+def _bad_entry(reading: bool, builder: ScenarioBuilder, rule: str) -> Step:
+    """A key or a write with a flaw of this rule, on a table that can have one."""
 
     def of_rule(table: Table) -> list[Json]:
-        return [flaw for own, flaw in flaws_on(table) if own == rule]
+        return [flaw for own, flaw in _flaws_on(table, reading) if own == rule]
 
-    symbol = builder.table_with(of_rule, next(filter(of_rule, (RANGE, NUMBERS, BINARIES, INDEXED))))
-    return symbol, builder.pick(of_rule(builder.tables[symbol]))
-
-
-def _bad_request(builder: ScenarioBuilder, rule: str) -> Step:
-    symbol, flaw = _on_any_table(builder, rule, _bad_writes)
+    symbol = builder.table_with(of_rule, next(filter(of_rule, _FLAWED_TABLES)))
+    flaw = builder.pick(of_rule(builder.tables[symbol]))
+    if reading:
+        return _place(builder, symbol, read_from({symbol: {"Keys": [flaw]}}))
     if rule.startswith("write.index-key") and builder.mostly(3):
         item = flaw["PutRequest"]["Item"]
         return _in_a_put(builder, {name: item[name] for name in index_keys(builder.tables[symbol])}, symbol)
     return _writing(builder, symbol, flaw)
 
 
-def _bad_key(builder: ScenarioBuilder, rule: str) -> Step:
-    symbol, flaw = _on_any_table(builder, rule, _bad_keys)
-    return _place(builder, symbol, read_from({symbol: {"Keys": [flaw]}}))
-
-
 def _sized(builder: ScenarioBuilder, attributes: Item, local: bool = False) -> Step:
     """An item just within its limit, or just over it. The entry in a `local` index counts too."""
-    symbol = builder.table_with(
-        lambda table: table == INDEXED if local else not table.indexes, INDEXED if local else HASH
-    )
-    item = key(builder.tables[symbol], _SPARE) | attributes
+    suitable = INDEXED if local else HASH
+    symbol = builder.table_with(lambda table: table == INDEXED if local else not table.indexes, suitable)
+    item = key(builder.tables[symbol], SPARE) | attributes
     limit, margin = builder.limits.item // (2 if local else 1), item_size(expand(item)).margin
     return _writing(builder, symbol, put(filled(item, builder.pick([limit + margin + 1] * 2 + [limit - margin]))))
 
@@ -176,7 +155,7 @@ def _sized(builder: ScenarioBuilder, attributes: Item, local: bool = False) -> S
 def _duplicate_number(builder: ScenarioBuilder) -> Step:
     symbol = builder.table_with(lambda table: table.key[-1].type == "N", NUMBERS)
     table, spellings = builder.tables[symbol], ("700", builder.pick(["7e2", "700.0"]))
-    first, second = (key(table, _SPARE) | {table.key[-1].name: {"N": text}} for text in spellings)
+    first, second = (key(table, SPARE) | {table.key[-1].name: {"N": text}} for text in spellings)
     return _writing(builder, symbol, put(first), builder.pick([put, delete])(second))
 
 
@@ -189,7 +168,7 @@ def _in_a_put(builder: ScenarioBuilder, attributes: Item, symbol: str = "") -> S
     symbol = symbol or builder.pick(list(step.body[TABLES]))
     puts = [request["PutRequest"] for request in step.body[TABLES].get(symbol, []) if "PutRequest" in request]
     if not puts:
-        return _writing(builder, symbol, put(key(builder.tables[symbol], _SPARE) | attributes))
+        return _writing(builder, symbol, put(key(builder.tables[symbol], SPARE) | attributes))
     builder.pick(puts)["Item"] |= attributes
     return step
 
@@ -199,13 +178,13 @@ def _bad_value(builder: ScenarioBuilder, value: Json) -> Step:
     if is_of_a_key and builder.rarely(2):
         symbol = builder.table_with(lambda table: table.key[-1].type in value, NUMBERS if "N" in value else BINARIES)
         table = builder.tables[symbol]
-        return _writing(builder, symbol, builder.pick([put, delete])(key(table, _SPARE) | {table.key[-1].name: value}))
+        return _writing(builder, symbol, builder.pick([put, delete])(key(table, SPARE) | {table.key[-1].name: value}))
     nesting = "" if builder.api == "2011-12-05" or value is None else builder.pick(["", "", "L", "M", "ML", "LLM"])
     # Its name is plain, since a server that drops an awkward name would seem to accept any value under it.
     return _in_a_put(builder, {builder.pick("vwx"): nest(value, nesting)})
 
 
-def _with_an_entry(builder: ScenarioBuilder, operation: str) -> tuple[Step, str, Json]:
+def _with_an_entry(builder: ScenarioBuilder, operation: Batch) -> tuple[Step, str, Json]:
     """A valid batch, one of its tables, and that table's entry."""
     step = step_of(_plain(builder, operation))
     symbol = builder.pick(list(step.body[TABLES]))
@@ -213,7 +192,7 @@ def _with_an_entry(builder: ScenarioBuilder, operation: str) -> tuple[Step, str,
 
 
 def _bad_selection(builder: ScenarioBuilder, options: Object) -> Step:
-    step, symbol, entry = _with_an_entry(builder, BATCH_GET.name)
+    step, symbol, entry = _with_an_entry(builder, BATCH_GET)
     if not builder.rarely(2):  # on absent items, so that trouble with an awkward value is not put down to the flaw
         entry["Keys"] = builder.fillers(symbol, 2, _NEVER_STORED)
     entry |= options
@@ -221,7 +200,7 @@ def _bad_selection(builder: ScenarioBuilder, options: Object) -> Step:
 
 
 def _into_key(builder: ScenarioBuilder) -> Step:
-    step, symbol, entry = _with_an_entry(builder, BATCH_GET.name)
+    step, symbol, entry = _with_an_entry(builder, BATCH_GET)
     name = builder.pick([*dict(builder.tables[symbol].key), *index_keys(builder.tables[symbol])])
     entry |= {"ProjectionExpression": builder.pick(["#k.v", "#k[0]"]), "ExpressionAttributeNames": {"#k": name}}
     return step
@@ -229,24 +208,23 @@ def _into_key(builder: ScenarioBuilder) -> Step:
 
 def _with_a_condition(builder: ScenarioBuilder) -> Step:
     """This one may be refused or ignored, but it is never evaluated."""
-    step, _, requests = _with_an_entry(builder, BATCH_WRITE.name)
+    step, _, requests = _with_an_entry(builder, BATCH_WRITE)
     [members] = builder.pick(requests).values()
     members |= builder.pick(flaws.CONDITIONS_IN_BATCHES)
     return step
 
 
-def _duplicate(operation: str, builder: ScenarioBuilder) -> Step:
-    call, limit = _plain(builder, operation), _LIMITS[operation]
+def _duplicate(operation: Batch, builder: ScenarioBuilder) -> Step:
+    call, limit = _plain(builder, operation), operation.limit
     again = builder.pick(call.actions)
     if not isinstance(again, Get):
         kind = type(again) if builder.api == "appsync" else builder.pick([Put, Delete])
-        again = kind(again.table, {name: again.attributes[name] for name, _ in again.table.definition.key})
-    return with_action(
-        builder, _filled(builder, call, again.table.name, builder.pick([0, 0, limit // 3, limit - 1])), again
-    )
+        again = kind(again.table, key_in(again.table.definition, again.attributes))
+    padded = _filled(builder, call, again.table.name, builder.pick([0, 0, limit // 3, limit - 1]))
+    return with_action(builder, padded, again)
 
 
-def _too_many(operation: str, in_one_table: bool, builder: ScenarioBuilder) -> Step:
+def _too_many(operation: Batch, in_one_table: bool, builder: ScenarioBuilder) -> Step:
     """By one, in all or in one table."""
     call = _plain(builder, operation)
     symbol = call.actions[0].table.name
@@ -254,10 +232,10 @@ def _too_many(operation: str, in_one_table: bool, builder: ScenarioBuilder) -> S
         call = replace(call, actions=call.actions[:1])
     else:
         symbol = builder.table_with(lambda _: True, HASH, other_than=symbol)
-    return step_of(_filled(builder, call, symbol, _LIMITS[operation] + 1))
+    return step_of(_filled(builder, call, symbol, operation.limit + 1))
 
 
-def _bad_json(operation: str, builder: ScenarioBuilder) -> Step:
+def _bad_json(operation: Batch, builder: ScenarioBuilder) -> Step:
     return replace(step_of(_plain(builder, operation)), distortion=builder.pick(BAD_JSON))
 
 
@@ -278,30 +256,35 @@ def _name_and_arn(builder: ScenarioBuilder) -> Step:
 
 @cache
 def _planters(api: Api) -> Planters:
-    tables = (RANGE, NUMBERS, BINARIES, *(() if api == "2011-12-05" else [INDEXED]))
+    tables = [table for table in _FLAWED_TABLES if api != "2011-12-05" or not table.indexes]
+
+    def entries(reading: bool) -> Planters:
+        rules = ((rule, rule) for table in tables for rule, _ in _flaws_on(table, reading))
+        return each(rules, partial(_bad_entry, reading), _MOST_LISTINGS)
+
     found: Planters = [
         *each(flaws.VALUES, _bad_value, _MOST_LISTINGS),
         *each(flaws.ATTRIBUTES, _in_a_put, _MOST_LISTINGS),
         *each(flaws.WEIGHTS, _sized, _MOST_LISTINGS),
         *each(flaws.SELECTIONS, _bad_selection, _MOST_LISTINGS),
-        *each(((rule, rule) for table in tables for rule, _ in _bad_writes(table)), _bad_request, _MOST_LISTINGS),
-        *each(((rule, rule) for table in tables for rule, _ in _bad_keys(table)), _bad_key, _MOST_LISTINGS),
+        *entries(reading=False),
+        *entries(reading=True),
         *swept([invalid.frames_of_writes, invalid.frames_of_reads, invalid.counts], _place, BATCH_WRITE, BATCH_GET),
         ("size.lsi", partial(_sized, attributes=index_keys(INDEXED), local=True)),
         ("get.projection-into-key", _into_key),
-        ("write.duplicate-key", partial(_duplicate, BATCH_WRITE.name)),
+        ("write.duplicate-key", partial(_duplicate, BATCH_WRITE)),
         ("write.duplicate-number-key", _duplicate_number),
         ("write.condition", _with_a_condition),
-        ("get.duplicate-key", partial(_duplicate, BATCH_GET.name)),
+        ("get.duplicate-key", partial(_duplicate, BATCH_GET)),
         ("get.duplicate-number", _read_in_two_spellings),
-        ("write.count-per-table", partial(_too_many, BATCH_WRITE.name, True)),
-        ("write.count-total", partial(_too_many, BATCH_WRITE.name, False)),
-        ("get.max-keys-table", partial(_too_many, BATCH_GET.name, True)),
-        ("get.max-keys-total", partial(_too_many, BATCH_GET.name, False)),
+        ("write.count-per-table", partial(_too_many, BATCH_WRITE, True)),
+        ("write.count-total", partial(_too_many, BATCH_WRITE, False)),
+        ("get.max-keys-table", partial(_too_many, BATCH_GET, True)),
+        ("get.max-keys-total", partial(_too_many, BATCH_GET, False)),
         ("get.arn-and-name", _name_and_arn),
     ]
     if api != "appsync":
-        found += [("wire.bad-json", partial(_bad_json, operation)) for operation in _LIMITS] * _MOST_LISTINGS
+        found += [("wire.bad-json", partial(_bad_json, one)) for one in (BATCH_WRITE, BATCH_GET)] * _MOST_LISTINGS
     return [(rule, plant) for rule, plant in found if holds(rule, api)]
 
 
@@ -311,10 +294,8 @@ def _planters(api: Api) -> Planters:
 @cache
 def _harmless_planters(api: Api) -> tuple[list[Planter], list[Planter]]:
     """Those whose flaws are judged by default and quick to send, and those of index keys."""
-    every = _planters(api)
-    usual = [
-        plant for rule, plant in every if RULES[rule].severity != "wording" and not rule.startswith(_NOT_IN_SEQUENCES)
-    ]
+    every = [(rule, plant) for rule, plant in _planters(api) if not rule.startswith(_NOT_IN_SEQUENCES)]
+    usual = [plant for rule, plant in every if RULES[rule].severity != "wording"]
     return usual, [plant for rule, plant in every if rule.startswith("write.index-key")]
 
 
@@ -323,7 +304,7 @@ def harmless_flaw(builder: ScenarioBuilder) -> Step:
     usual, of_indexes = _harmless_planters(builder.api)
     has_indexes = of_indexes and any(table.indexes for table in builder.tables.values())
     step = builder.pick(of_indexes if has_indexes and builder.rarely(3) else usual)(builder)
-    return _duplicate(BATCH_WRITE.name, builder) if step.risky else step
+    return _duplicate(BATCH_WRITE, builder) if step.risky else step
 
 
 def _round_a_flaw(builder: ScenarioBuilder, step: Step) -> list[list[Step]]:
@@ -349,11 +330,9 @@ def _round_a_flaw(builder: ScenarioBuilder, step: Step) -> list[list[Step]]:
 def _on_a_missing_table(step: Step) -> Step:
     """With a second flaw, to show which is reported."""
     tables = step.body.get(TABLES)
-    return (
-        replace(step, body=step.body | {TABLES: {"@missing": [*tables.values()][-1]}})
-        if tables and is_object(tables)
-        else step
-    )
+    if not tables or not is_object(tables):
+        return step
+    return replace(step, body=step.body | {TABLES: {"@missing": [*tables.values()][-1]}})
 
 
 def _joined(first: Step, second: Step) -> Step:

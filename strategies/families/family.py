@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...reference.actions import Get
-from ...reference.apis import Api
+from ...reference.apis import Api, Era
 from ...reference.operations import Call
+from ...reference.tables import Table
 from ..explore.builder import ScenarioBuilder
-from ..explore.features import AWKWARD, COSTLY, Features, switched
+from ..explore.chance import Source
 from ..explore.placing import Planters
-from ..scenario import Step
+from ..explore.swarm import AWKWARD, COSTLY, Features, switched
+from ..scenario import Scenario, Step
 from ..sweep.common import Generator
 
 
@@ -31,3 +33,13 @@ class Family:
         default_factory=lambda: switched(on=["few keys", "operands"], off=["full tables", *COSTLY, *AWKWARD])
     )
     borrows: Sequence["Family"] = ()  # the families whose flawed requests it sends too
+
+    def flawed(self, source: Source, api: Api, era: Era, shapes: Sequence[Table], planters: Planters) -> list[Scenario]:
+        """Short scenarios round invalid requests, since a target that accepts an invalid write ends its scenario.
+
+        They all start with the same items, so that the runner seldom has to arrange a table between them.
+        """
+        builder = ScenarioBuilder(source, api, era, shapes, self.beside_flaws)
+        builder.fill_tables()
+        sequences = [steps for _, plant in planters for steps in self.round_a_flaw(builder, plant(builder))]
+        return [scenario for scenario in map(builder.scenario, sequences) if scenario.steps]

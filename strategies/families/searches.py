@@ -24,12 +24,12 @@ from ..explore.chance import Source
 from ..explore.data.keys import index_key
 from ..explore.data.near import neighbours
 from ..explore.expressions import condition, place_in_order
-from ..explore.features import COSTLY, switched
+from ..explore.swarm import COSTLY, switched
 from ..palette import KEY_FAMILIES
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
 from ..sweep import bad_searches, searches
-from ..tables import NUMBERS, OLD, PLAIN, PROJECTED, RANGE, WITH_INDEXES, index_keys
+from ..tables import NUMBERS, OLD, PLAIN, PROJECTED, RANGE, WITH_INDEXES, index_keys, key_in
 
 SWEEP_OF_SEARCHES = (*searches.GENERATORS, *bad_searches.GENERATORS)
 
@@ -66,7 +66,7 @@ class _Walks:
         items = {fingerprint(key): self._item(key) for key in (self._key() for _ in range(count))}
         size = int(MB * builder.pick([1.1, 1.5, 2.1])) // max(len(items), 7)
         builder.give(_TABLE, condense([filled(one, size) if load == "heavy" else one for one in items.values()]))
-        self.keys = [{name: item[name] for name, _ in self.table.key} for item in items.values()]
+        self.keys = [key_in(self.table, item) for item in items.values()]
 
     def _values(self, attribute: Attribute, more: int) -> list[Value]:
         builder, kind = self.builder, attribute.type

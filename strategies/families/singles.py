@@ -40,19 +40,17 @@ def _options(scope: SweepScope) -> RuleScenarios:
 
 def _write(builder: ScenarioBuilder) -> Call:
     [(symbol, key)] = some_items(builder, 1)
-    kind = kind_of_write(
-        builder, symbol, key, [Update] * (20 if builder.is_about("few attributes") else 6) + [Put, Put, Delete, Delete]
-    )
+    weight = 20 if builder.is_about("few attributes") else 6
+    kind = kind_of_write(builder, symbol, key, [Update] * weight + [Put, Put, Delete, Delete])
     operation = next(one for one in SINGLE_WRITES if one.kind is kind)
-    action = returning(builder, write(builder, symbol, key, kind, alone=True))
+    action = returning(builder, write(builder, symbol, key, kind, operation))
     return Call(operation, labelled(builder, [action]), capacity(builder))
 
 
 def _read(builder: ScenarioBuilder) -> Call:
     [(symbol, key)] = some_items(builder, 1)
-    return Call(
-        GET_ITEM, labelled(builder, [get(builder, symbol, key, builder.pick([True, True, None]))]), capacity(builder)
-    )
+    action = get(builder, symbol, key, builder.pick([True, True, None]))
+    return Call(GET_ITEM, labelled(builder, [action]), capacity(builder))
 
 
 def _bad_members(operation: Operation, builder: ScenarioBuilder, members: Object) -> Step:

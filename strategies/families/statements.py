@@ -21,17 +21,15 @@ from ..sweep import spellings, statements, transactions
 from ..tables import INDEXED, index_keys
 from .family import Family
 
-_SPARE = 99  # the serial of a key that no valid request has
-
 
 def _valid(operation: Listed, builder: ScenarioBuilder, reads: bool | None = None) -> Call:
     if builder.rarely(4) if reads is None else reads:
         return Call(operation, tuple(some_reads(builder, operation)), capacity(builder))
     if operation is BATCH_EXECUTE:
-        writes = some_writes(builder, [Put, Update, Update, Delete], in_statement=True)
+        writes = some_writes(builder, operation, [Put, Update, Update, Delete])
         writes, options = [returning(builder, action) for action in writes], capacity(builder)
     else:
-        writes = some_writes(builder, [Put, Update, Update, Delete, Check], in_statement=True)
+        writes = some_writes(builder, operation, [Put, Update, Update, Delete, Check])
         options = capacity(builder) | new_token(builder)
     return Call(operation, tuple(map(as_statement, filled_up(builder, writes, operation.limit))), options)
 
@@ -45,7 +43,7 @@ def _place(builder: ScenarioBuilder, _: str, alone: Step) -> Step:
 def _bad_insert(operation: Listed, is_too_large: bool, builder: ScenarioBuilder) -> Step:
     """Or else its index keys have the wrong type."""
     symbol = builder.table_with(lambda table: table == INDEXED, INDEXED)
-    table, key = builder.ref(symbol), expand(builder.fillers(symbol, 1, _SPARE)[0])
+    table, key = builder.ref(symbol), expand(builder.spare_key(symbol))
     if is_too_large:
         insert = Put(table, filled(key, 401 * KB), spelling=frozenset(["all-parameters"]))
     else:

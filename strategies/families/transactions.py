@@ -22,11 +22,9 @@ from ..tables import HASH
 from .batches import BATCHES
 from .family import Family
 
-_SPARE = 99  # the serial of a key that no valid request has
-
 
 def _write(builder: ScenarioBuilder) -> Call:
-    actions = some_writes(builder, [Put, Update, Update, Delete, Check], in_statement=False)
+    actions = some_writes(builder, TRANSACT_WRITE, [Put, Update, Update, Delete, Check])
     actions = filled_up(builder, actions, TRANSACT_WRITE.limit)
     return Call(TRANSACT_WRITE, labelled(builder, actions), capacity(builder) | metrics(builder) | new_token(builder))
 
@@ -41,7 +39,7 @@ def _place(builder: ScenarioBuilder, _: str, alone: Step) -> Step:
 
 def _bad_members(builder: ScenarioBuilder, members: Object) -> Step:
     symbol = builder.pick(list(builder.tables))
-    return _place(builder, symbol, with_members(TRANSACT_WRITE, members, builder.fillers(symbol, 1, _SPARE)[0], symbol))
+    return _place(builder, symbol, with_members(TRANSACT_WRITE, members, builder.spare_key(symbol), symbol))
 
 
 def _in_another_region(_: ScenarioBuilder, action: Action) -> Action:

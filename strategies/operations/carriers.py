@@ -63,10 +63,14 @@ def as_statement(action: Action) -> Action:
     return replace(action, needs=_NEEDS.get(type(action), "nothing"))
 
 
+def expanded(action: Action) -> Action:
+    return replace(action, attributes=expand(action.attributes))
+
+
 def send(operation: Operation, *actions: Action, **options: str) -> Step:
     """Raises ValueError if the operation has no words for them."""
     own = [as_statement(one) if operation in STATEMENT_LISTS else one for one in actions]
-    return step_of(Call(operation, tuple(replace(one, attributes=expand(one.attributes)) for one in own), options))
+    return step_of(Call(operation, tuple(map(expanded, own)), options))
 
 
 def guarded(operation: Operation, test: Node, key: Item = K0) -> Action:

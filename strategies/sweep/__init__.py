@@ -6,11 +6,11 @@ through its SweepScope.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
 
-from ...reference.apis import MB, Api, Era, limits_of
+from ...reference.apis import MB, Api, Era
 from ...reference.model.traits import Traits
 from ...reference.rules import UNJUDGED, holds
 from ..build import translate
@@ -23,7 +23,7 @@ from ..palette import is_valid_in
 from ..scenario import Scenario
 from ..workloads import TURNS_TOGETHER, WORKLOADS
 from . import invalid, metering, writes
-from .common import RuleScenarios, SweepScope, as_examined, first_of_each
+from .common import Generator, RuleScenarios, SweepScope, as_examined, first_of_each
 
 # The rules on one action, which hold whichever operation carries it.
 _OF_ACTIONS = re.compile(
@@ -58,13 +58,13 @@ def sweep_parts(api: Api, limits: Era, varied: bool, headings: Collection[str] =
     """
     parts = {_of_batches: set(FAMILIES), _of_others: FAMILIES.keys() - {"batch"}, _of_searches: {"search"}}
     for build, own in list(parts.items())[: None if api == "2012-08-10" else 1]:
-        yield Sweep() if headings and own.isdisjoint(headings) else _part(build, api, limits, varied)
+        yield Sweep() if headings and own.isdisjoint(headings) else _part(build, SweepScope(api, limits, varied))
 
 
 @cache
-def _part(build: Callable[[Api, Era, SweepScope], RuleScenarios], api: Api, limits: Era, varied: bool) -> Sweep:
+def _part(build: Generator, scope: SweepScope) -> Sweep:
     found: dict[str, dict[str, Scenario]] = {}
-    for rule, scenario in build(api, limits, SweepScope(limits_of(api, limits), varied)):
+    for rule, scenario in build(scope):
         found.setdefault(rule, {})[repr(scenario)] = scenario  # == would not see the order of members
     return {rule: list(distinct.values()) for rule, distinct in found.items()}
 
@@ -74,23 +74,18 @@ def races(scope: SweepScope) -> RuleScenarios:
         yield workload.rule, workload.scenario(workload.turns if scope.varied else TURNS_TOGETHER)
 
 
-def _of_batches(api: Api, limits: Era, scope: SweepScope) -> RuleScenarios:
-    for rule, modern in _holding((found for generator in (*BATCHES.sweep, races) for found in generator(scope)), api):
-        if api == "2012-08-10":
-            yield rule, modern
-        elif rule not in UNJUDGED and _can_be_said(modern, api):
-            scenario = translate(modern, api, limits)
-            if scenario.steps and _is_on_record(rule, scenario):
-                yield rule, scenario
-    if api == "appsync":
+def _of_batches(scope: SweepScope) -> RuleScenarios:
+    for generator in (*BATCHES.sweep, races):
+        modern = _holding(generator, scope)
+        yield from modern if scope.api == "2012-08-10" else _translated(modern, scope.api, scope.era)
+    if scope.api == "appsync":
         yield from resolvers.scenarios()
 
 
-def _of_others(api: Api, _: Era, scope: SweepScope) -> RuleScenarios:
+def _of_others(scope: SweepScope) -> RuleScenarios:
     """First the batches' own scenarios, sent singly and in transactions."""
     for generator in BATCHES.sweep:
-        batches = _holding(generator(scope), api)
-        plain = _holding(generator(replace(scope, varied=False)), api) if scope.varied else batches
+        batches, plain = _holding(generator, scope), _holding(generator, replace(scope, varied=False))
         yield from _sent_singly(plain if generator in _DRAWN_SINGLY else batches)
         together = list(first_of_each(plain, _MOST_IN_TRANSACTIONS))
         if scope.varied:
@@ -102,12 +97,13 @@ def _of_others(api: Api, _: Era, scope: SweepScope) -> RuleScenarios:
             yield from generator(scope)
 
 
-def _of_searches(_api: Api, _limits: Era, scope: SweepScope) -> RuleScenarios:
+def _of_searches(scope: SweepScope) -> RuleScenarios:
     return (found for generator in SWEEP_OF_SEARCHES for found in generator(scope))
 
 
-def _holding(probes: RuleScenarios, api: Api) -> list[tuple[str, Scenario]]:
-    return [(rule, one) for rule, one in probes if rule in UNJUDGED or holds(rule, api)]
+@cache  # two parts need them
+def _holding(generator: Generator, scope: SweepScope) -> list[tuple[str, Scenario]]:
+    return [(rule, one) for rule, one in generator(scope) if rule in UNJUDGED or holds(rule, scope.api)]
 
 
 def _kind_of_flaw(batch: Scenario) -> Traits:
@@ -128,6 +124,14 @@ def _sent_together(batches: list[tuple[str, Scenario]]) -> RuleScenarios:
     for rule, batch in {repr(listed): listed for listed in batches}.values():
         if _IN_TRANSACTIONS.fullmatch(rule) and batch.size < MB and (one := resent(batch, in_transaction)).steps:
             yield from as_examined(one, rule)
+
+
+def _translated(probes: list[tuple[str, Scenario]], api: Api, limits: Era) -> RuleScenarios:
+    for rule, modern in probes:
+        if rule not in UNJUDGED and _can_be_said(modern, api):
+            scenario = translate(modern, api, limits)
+            if scenario.steps and _is_on_record(rule, scenario):
+                yield rule, scenario
 
 
 def _can_be_said(modern: Scenario, api: Api) -> bool:

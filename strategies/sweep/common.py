@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...reference.actions import Action
-from ...reference.apis import Limits
+from ...reference.apis import Api, Era, Limits, limits_of
 from ...reference.items.values import Item
 from ...reference.operations import Operation
 from ..build import scenario
@@ -25,8 +25,13 @@ Grouping = Callable[[Any], Hashable] | None
 class SweepScope:
     """How far a generator goes: to the limits of its API, and through the variations or not."""
 
-    limits: Limits
-    varied: bool
+    api: Api = "2012-08-10"
+    era: Era = "documented"
+    varied: bool = True
+
+    @property
+    def limits(self) -> Limits:
+        return limits_of(self.api, self.era)
 
     def few(self, choices: Iterable[T], count: int = 1) -> list[T]:
         """The first ones. The others are variations."""

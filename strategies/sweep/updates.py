@@ -6,6 +6,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 from ...reference.actions import Update, changes_of
 from ...reference.documents import Json
@@ -20,34 +21,25 @@ from ..tables import INDEXED, K0, NUMBER, index_keys, key
 from .common import RuleAction, RuleScenarios, SweepScope, as_examined, carried
 
 
-def _update(rule: str, stored: dict[str, Json] | None, text: str, *values: Json, **names: str) -> RuleAction:
-    """`stored` is what the item has beside its key."""
-    action = Update(table(), K0, changes(text, *values, **names) if text else ())
-    return rule, action, None if stored is None else K0 | _map(**stored)["M"]
-
-
 def _map(**members: Json) -> Item:
     return {"M": {name: typed(value) for name, value in members.items()}}
 
 
-_ABC = {"l": ["a", "b", "c"]}
-_NINES = {"N": "9" * 38}
-_RETURNING = {
-    "item.return-updated": [
-        "SET a = :v", "SET c = :v", "SET m.x = :v", "SET a = a, c = :v", "SET a = a, b = :v", "SET c = :v REMOVE a",
-        "SET l[1] = :v",
+# By rule: what the item has beside its key, or None if there is no item; the expression; and its values.
+Updates = dict[str, list[tuple[Any, ...]]]
+
+_ABC, _OLD = {"l": ["a", "b", "c"]}, {"a": "old", "b": "old"}
+_A, _AB, _BC = {"SS": ["a"]}, {"SS": ["a", "b"]}, {"SS": ["b", "c"]}
+_NINES, _HUGE, _TINY = {"N": "9" * 38}, {"N": "9" + "0" * 125}, "0." + "0" * 129 + "1"
+_APPENDED = ["a", ["x"]]
+
+_EFFECTS: Updates = {
+    "write.effect": [
+        *((_OLD, "SET a = :v", value) for value in ["new", {"N": "1.50"}, {"B": "/w=="}, None, [], _A, ""]),
+        ({"b": {"NS": ["1"]}, "c": {"B": "/w=="}, "d": _map(x=None)}, "SET a = :v", "new"),
     ],
-    "item.return-updated-list": ["SET l[1] = :v", "SET l[9] = :v", "SET l[2] = :v", "SET c = :v REMOVE l[0]"],
-}  # fmt: skip
-
-
-def _effects() -> Iterator[RuleAction]:
-    for value in ["new", {"N": "1.50"}, {"B": "/w=="}, None, [], {"SS": ["a"]}, ""]:
-        yield _update("write.effect", {"a": "old", "b": "old"}, "SET a = :v", value)
-    yield _update("write.effect", {"b": {"NS": ["1"]}, "c": {"B": "/w=="}, "d": _map(x=None)}, "SET a = :v", "new")
-    every_clause = "DELETE s :v ADD n :w REMOVE b SET a = :w"
-    yield _update("update.case", {"n": 1, "s": {"SS": ["a", "b"]}, "b": 1}, every_clause, {"SS": ["a"]}, 1)
-    for stored, text in [
+    "update.case": [({"n": 1, "s": _AB, "b": 1}, "DELETE s :v ADD n :w REMOVE b SET a = :w", _A, 1)],
+    "update.old-item": [
         ({"a": "a"}, "SET b = a"),
         ({"a": "a", "b": "b"}, "SET a = b, b = a"),
         ({"a": "a"}, "REMOVE a SET b = a"),
@@ -58,157 +50,143 @@ def _effects() -> Iterator[RuleAction]:
         (None, "SET a = pk"),
         (_ABC, "SET l[0] = l"),  # without a copy, these two make a value that holds itself
         ({"m": _map(x="a")}, "SET m.x = m"),
-    ]:
-        yield _update("update.old-item", stored, text)
-    yield _update("update.old-item", {"a": 1}, "SET a = :v, b = a + :v", 5)
-    yield _update("update.old-item", {"a": _map(x="a")}, "SET b = a, a.x = :v", "b")
-    for stored, text, value in [
-        (1, "n + :v", 2),
-        (1, "n - :v", 2),
-        (1, ":v - n", 5),
-        (0.1, "n + :v", 0.2),
-        (3.75, "n - :v", 0.75),
-        (1, "n - :v", 1),
-        (1, "n + :v", {"N": "1e2"}),
-        ({"N": "9007199254740992"}, "n + :v", 1),
-        (_NINES, "n + :v", 1),
-        ({"N": "1" * 37}, "n + :v", 0.5),
-        (1, ":v + :v", 2),
-    ]:
-        yield _update("update.arithmetic", {"n": stored}, f"SET n = {text}", value)
-    yield _update("update.arithmetic", {"n": 2}, "SET a = n + n")
-    for text in ["(n + :v)", "((n) + (:v))", "(:v)", "(n) + :v"]:
-        yield _update("update.parentheses", {"n": 1}, f"SET n = {text}", 2)
-    for stored, text in [
-        ({"a": "old"}, "a, :v"),
-        ({}, "a, :v"),
-        ({"a": None}, "a, :v"),
-        ({"b": "old"}, "b, :v"),
-        ({}, "pk, :v"),
-        ({}, "a, if_not_exists(b, :v)"),
-        ({"m": _map()}, "m.x, :v"),
-    ]:
-        yield _update("update.if-not-exists", stored, f"SET a = if_not_exists({text})", "new")
-    yield _update("update.if-not-exists", {"b": "old"}, "SET a = if_not_exists(a, b)")
-    for stored in ({}, {"n": 5}):
-        yield _update("update.if-not-exists", stored, "SET n = if_not_exists(n, :v) + :w", 0, 1)
-    for stored, text in [
-        (_ABC, "l, :v"),
-        (_ABC, ":v, l"),
-        ({}, "if_not_exists(l, :v), :v"),
-        ({"l": []}, "l, :v"),
-        ({}, ":v, :v"),
-    ]:
-        yield _update("update.list-append", stored, f"SET l = list_append({text})", ["a", ["x"]])
-    yield _update("update.list-append", _ABC | {"k": ["x"]}, "SET a = list_append(k, l)")
-    for text in [
+        ({"a": 1}, "SET a = :v, b = a + :v", 5),
+        ({"a": _map(x="a")}, "SET b = a, a.x = :v", "b"),
+    ],
+    "update.arithmetic": [
+        ({"n": 1}, "SET n = n + :v", 2),
+        ({"n": 1}, "SET n = n - :v", 2),
+        ({"n": 1}, "SET n = :v - n", 5),
+        ({"n": 0.1}, "SET n = n + :v", 0.2),
+        ({"n": 3.75}, "SET n = n - :v", 0.75),
+        ({"n": 1}, "SET n = n - :v", 1),
+        ({"n": 1}, "SET n = n + :v", {"N": "1e2"}),
+        ({"n": {"N": "9007199254740992"}}, "SET n = n + :v", 1),
+        ({"n": _NINES}, "SET n = n + :v", 1),
+        ({"n": {"N": "1" * 37}}, "SET n = n + :v", 0.5),
+        ({"n": 1}, "SET n = :v + :v", 2),
+        ({"n": 2}, "SET a = n + n"),
+    ],
+    "update.parentheses": [({"n": 1}, f"SET n = {own}", 2) for own in ["(n + :v)", "((n) + (:v))", "(:v)", "(n) + :v"]],
+    "update.if-not-exists": [
+        *((stored, "SET a = if_not_exists(a, :v)", "new") for stored in [{"a": "old"}, {}, {"a": None}]),
+        ({"b": "old"}, "SET a = if_not_exists(b, :v)", "new"),
+        ({}, "SET a = if_not_exists(pk, :v)", "new"),
+        ({}, "SET a = if_not_exists(a, if_not_exists(b, :v))", "new"),
+        ({"m": _map()}, "SET a = if_not_exists(m.x, :v)", "new"),
+        ({"b": "old"}, "SET a = if_not_exists(a, b)"),
+        *((stored, "SET n = if_not_exists(n, :v) + :w", 0, 1) for stored in ({}, {"n": 5})),
+    ],
+    "update.list-append": [
+        (_ABC, "SET l = list_append(l, :v)", _APPENDED),
+        (_ABC, "SET l = list_append(:v, l)", _APPENDED),
+        ({}, "SET l = list_append(if_not_exists(l, :v), :v)", _APPENDED),
+        ({"l": []}, "SET l = list_append(l, :v)", _APPENDED),
+        ({}, "SET l = list_append(:v, :v)", _APPENDED),
+        (_ABC | {"k": ["x"]}, "SET a = list_append(k, l)"),
+    ],
+    "update.list-positions": [
+        *((_ABC, text, "x") for text in ["SET l[1] = :v", "REMOVE l[0] SET l[2] = :v", "SET l[1] = :v REMOVE l[0]"]),
+        *((_ABC, f"REMOVE {paths} SET a = :v", "x") for paths in ["l[0], l[1]", "l[2], l[0]"]),
+        ({"l": ["a", _map(x="a")]}, "REMOVE l[0] SET l[1].x = :v", "x"),
+        ({"l": [*range(12)]}, "REMOVE l[10], l[2]"),
+    ],
+    "update.list-past-end": [
+        (_ABC, "SET l[3] = :v, a = :w", "x", 1),
+        (_ABC, "SET l[9] = :v, a = :w", "x", 1),
+        (_ABC, "SET l[9] = :v, l[4] = :w", "x", 1),
+        (_ABC, "SET l[3] = :v, a = :w REMOVE l[4]", "x", 1),
+        (_ABC, "SET l[5] = :v ADD l[4] :w", "x", 1),
+        (_ABC, "SET l[9] = :v, a = :w REMOVE l[3]", "x", 1),
+        (_ABC, "REMOVE l[3]"),
+    ],
+    "update.parent": [({"m": _map(x="a", y="a")}, "SET m.x = :v", "b"), ({"m": _map(n=_map())}, "SET m.n.x = :v", "b")],
+    "update.remove": [
+        *((stored, "REMOVE a") for stored in [{"a": "a", "b": "b"}, {}]),
+        *(({"m": stored}, "REMOVE m.x") for stored in [_map(x="a"), _map()]),
+        ({"l": ["a"]}, "REMOVE l[0]"),
+        (_ABC, "REMOVE l[1]"),
+    ],
+    "update.add": [
+        *((stored, "ADD a :v", 2) for stored in [{"a": 1}, {}]),
+        ({"a": 0.1}, "ADD a :v", -0.3),
+        ({"a": {"N": "1" * 37}}, "ADD a :v", 0.5),
+        ({"a": _AB}, "ADD a :v", _BC),
+        ({}, "ADD a :v", _A),
+        ({"a": {"NS": ["1"]}}, "ADD a :v", {"NS": ["1.0", "2"]}),
+        ({"a": {"BS": ["AQ=="]}}, "ADD a :v", {"BS": ["Ag=="]}),
+        *(({"m": stored}, "ADD m.x :v", 2) for stored in [_map(x=1), _map()]),
+        ({"l": [1, 2]}, "ADD l[1] :v", 2),
+    ],
+    "update.delete": [
+        ({"a": _AB}, "DELETE a :v", _BC),
+        *((stored, "DELETE a :v", _A) for stored in [{"a": _A}, {}]),
+        ({"a": {"SS": ["a", "b", "c"]}}, "DELETE a :v", {"SS": ["a", "c"]}),
+        ({"a": {"NS": ["1", "2"]}}, "DELETE a :v", {"NS": ["1.0"]}),
+        ({"a": {"BS": ["AQ==", "Ag=="]}}, "DELETE a :v", {"BS": ["Ag=="]}),
+        ({"m": _map(x=_A)}, "DELETE m.x :v", _A),
+        ({"l": [_A, "b"]}, "DELETE l[0] :v", _A),
+    ],
+    "update.upsert": [
+        *((None, text, 1) for text in ["SET a = :v", "ADD a :v", "SET a = :v REMOVE b"]),
+        *((stored, "") for stored in (None, {"a": "a"})),
+    ],
+    "update.no-upsert": [(None, text, _A) for text in ["REMOVE a", "REMOVE a.b", "DELETE a :v"]],
+}
+_FAULTS: Updates = {
+    "update.missing-operand": [
+        *((_ABC | {"m": _map()}, f"SET a = {operand}") for operand in ["b", "if_not_exists(a, b)", "m.y", "l[5]"]),
+        ({}, "SET n = n + :v", 1),
+        ({}, "SET l = list_append(l, :v)", [1]),
+    ],
+    "update.stored-type": [
+        ({"a": "1"}, "SET a = a + :v", 1),
+        ({"a": "a"}, "SET a = list_append(a, :v)", [1]),
+        ({"a": "1"}, "ADD a :v", 1),
+        ({"a": {"NS": ["1"]}}, "ADD a :v", _A),
+        ({"a": {"NS": ["1"]}}, "DELETE a :v", {"SS": ["1"]}),
+        ({"a": ["a"]}, "DELETE a :v", _A),
+        ({"a": None}, "SET a = a - :v", 1),
+    ],
+    "update.parent": [
+        *((stored, "SET a.x = :v", "b") for stored in [{}, {"a": "a"}, {"a": 1}]),
+        ({"a": _map()}, "SET a[0] = :v", "b"),
+        *(({"a": []}, f"SET {path} = :v", "b") for path in ["a.x", "a[0].x"]),
+        ({}, "SET a[0] = :v", "b"),
+        (None, "SET a.x = :v", "b"),
+        *((stored, "REMOVE a.x") for stored in ({}, {"a": "a"})),
+        ({}, "ADD a.x :v", 1),
+        ({}, "DELETE a.x :v", _A),
+    ],
+    "update.overflow": [
+        ({"n": _HUGE}, "SET n = n + :v", _HUGE),
+        ({"n": _NINES}, "SET n = n + :v", 0.5),
+        ({"n": _HUGE}, "ADD n :v", _HUGE),
+        ({"n": {"N": f"{_TINY}1"}}, "SET n = n - :v", {"N": _TINY}),
+    ],
+    "update.depth": [({"m": _map()}, "SET m.x = :v", nest(typed("a"), "M" * levels)) for levels in (30, 31)],
+}
+_RETURNING = {
+    "item.return-updated": [
+        "SET a = :v", "SET c = :v", "SET m.x = :v", "SET a = a, c = :v", "SET a = a, b = :v", "SET c = :v REMOVE a",
         "SET l[1] = :v",
-        "REMOVE l[0] SET l[2] = :v",
-        "SET l[1] = :v REMOVE l[0]",
-        "REMOVE l[0], l[1] SET a = :v",
-        "REMOVE l[2], l[0] SET a = :v",
-    ]:
-        yield _update("update.list-positions", _ABC, text, "x")
-    yield _update("update.list-positions", {"l": ["a", _map(x="a")]}, "REMOVE l[0] SET l[1].x = :v", "x")
-    yield _update("update.list-positions", {"l": [*range(12)]}, "REMOVE l[10], l[2]")
-    for text in [
-        "SET l[3] = :v, a = :w",
-        "SET l[9] = :v, a = :w",
-        "SET l[9] = :v, l[4] = :w",
-        "SET l[3] = :v, a = :w REMOVE l[4]",
-        "SET l[5] = :v ADD l[4] :w",
-        "SET l[9] = :v, a = :w REMOVE l[3]",
-    ]:
-        yield _update("update.list-past-end", _ABC, text, "x", 1)
-    yield _update("update.list-past-end", _ABC, "REMOVE l[3]")
-    yield _update("update.parent", {"m": _map(x="a", y="a")}, "SET m.x = :v", "b")
-    yield _update("update.parent", {"m": _map(n=_map())}, "SET m.n.x = :v", "b")
-    for stored, path in [
-        ({"a": "a", "b": "b"}, "a"),
-        ({}, "a"),
-        ({"m": _map(x="a")}, "m.x"),
-        ({"m": _map()}, "m.x"),
-        ({"l": ["a"]}, "l[0]"),
-        (_ABC, "l[1]"),
-    ]:
-        yield _update("update.remove", stored, f"REMOVE {path}")
-    for stored, path, value in [
-        ({"a": 1}, "a", 2),
-        ({}, "a", 2),
-        ({"a": 0.1}, "a", -0.3),
-        ({"a": {"N": "1" * 37}}, "a", 0.5),
-        ({"a": {"SS": ["a", "b"]}}, "a", {"SS": ["b", "c"]}),
-        ({}, "a", {"SS": ["a"]}),
-        ({"a": {"NS": ["1"]}}, "a", {"NS": ["1.0", "2"]}),
-        ({"a": {"BS": ["AQ=="]}}, "a", {"BS": ["Ag=="]}),
-        ({"m": _map(x=1)}, "m.x", 2),
-        ({"m": _map()}, "m.x", 2),
-        ({"l": [1, 2]}, "l[1]", 2),
-    ]:
-        yield _update("update.add", stored, f"ADD {path} :v", value)
-    for stored, path, value in [
-        ({"a": {"SS": ["a", "b"]}}, "a", {"SS": ["b", "c"]}),
-        ({"a": {"SS": ["a"]}}, "a", {"SS": ["a"]}),
-        ({}, "a", {"SS": ["a"]}),
-        ({"a": {"SS": ["a", "b", "c"]}}, "a", {"SS": ["a", "c"]}),
-        ({"a": {"NS": ["1", "2"]}}, "a", {"NS": ["1.0"]}),
-        ({"a": {"BS": ["AQ==", "Ag=="]}}, "a", {"BS": ["Ag=="]}),
-        ({"m": _map(x={"SS": ["a"]})}, "m.x", {"SS": ["a"]}),
-        ({"l": [{"SS": ["a"]}, "b"]}, "l[0]", {"SS": ["a"]}),
-    ]:
-        yield _update("update.delete", stored, f"DELETE {path} :v", value)
-    yield from (_update("update.upsert", None, text, 1) for text in ["SET a = :v", "ADD a :v", "SET a = :v REMOVE b"])
-    yield from (_update("update.upsert", stored, "") for stored in (None, {"a": "a"}))
-    yield from (_update("update.no-upsert", None, text) for text in ["REMOVE a", "REMOVE a.b"])
-    yield _update("update.no-upsert", None, "DELETE a :v", {"SS": ["a"]})
-    for name in ("name", "a.b", "a[0]"):
-        yield _update("item.name-literal", {"a": _map(b="a")}, "SET #v = :v", "b", v=name)
+    ],
+    "item.return-updated-list": ["SET l[1] = :v", "SET l[9] = :v", "SET l[2] = :v", "SET c = :v REMOVE l[0]"],
+}  # fmt: skip
 
 
-def _faults() -> Iterator[RuleAction]:
-    for text in ["SET a = b", "SET a = if_not_exists(a, b)", "SET a = m.y", "SET a = l[5]"]:
-        yield _update("update.missing-operand", _ABC | {"m": _map()}, text)
-    yield _update("update.missing-operand", {}, "SET n = n + :v", 1)
-    yield _update("update.missing-operand", {}, "SET l = list_append(l, :v)", [1])
-    for stored, text, value in [
-        ("1", "SET a = a + :v", 1),
-        ("a", "SET a = list_append(a, :v)", [1]),
-        ("1", "ADD a :v", 1),
-        ({"NS": ["1"]}, "ADD a :v", {"SS": ["a"]}),
-        ({"NS": ["1"]}, "DELETE a :v", {"SS": ["1"]}),
-        (["a"], "DELETE a :v", {"SS": ["a"]}),
-        (None, "SET a = a - :v", 1),
-    ]:
-        yield _update("update.stored-type", {"a": stored}, text, value)
-    for stored, path in [
-        ({}, "a.x"),
-        ({"a": "a"}, "a.x"),
-        ({"a": 1}, "a.x"),
-        ({"a": _map()}, "a[0]"),
-        ({"a": []}, "a.x"),
-        ({"a": []}, "a[0].x"),
-        ({}, "a[0]"),
-        (None, "a.x"),
-    ]:
-        yield _update("update.parent", stored, f"SET {path} = :v", "b")
-    yield from (_update("update.parent", stored, "REMOVE a.x") for stored in ({}, {"a": "a"}))
-    yield _update("update.parent", {}, "ADD a.x :v", 1)
-    yield _update("update.parent", {}, "DELETE a.x :v", {"SS": ["a"]})
-    huge, tiny = {"N": "9" + "0" * 125}, {"N": "0." + "0" * 129 + "1"}
-    for stored, text, value in [
-        (huge, "SET n = n + :v", huge),
-        (_NINES, "SET n = n + :v", 0.5),
-        (huge, "ADD n :v", huge),
-        ({"N": "0." + "0" * 129 + "11"}, "SET n = n - :v", tiny),
-    ]:
-        yield _update("update.overflow", {"n": stored}, text, value)
-    for levels in (30, 31):
-        yield _update("update.depth", {"m": _map()}, "SET m.x = :v", nest(typed("a"), "M" * levels))
+def _actions(updates: Updates, **names: str) -> Iterator[RuleAction]:
+    for rule, rows in updates.items():
+        for stored, text, *values in rows:
+            action = Update(table(), K0, changes(text, *values, **names) if text else ())
+            yield rule, action, None if stored is None else K0 | _map(**stored)["M"]
 
 
 def updates(scope: SweepScope) -> RuleScenarios:
     """The single update gets them all. An operation that may share its evaluator gets the rest as variations."""
-    every = [*_effects(), *_faults()]
+    naming: Updates = {"item.name-literal": [({"a": _map(b="a")}, "SET #v = :v", "b")]}
+    named = (row for name in ("name", "a.b", "a[0]") for row in _actions(naming, v=name))
+    every = [*_actions(_EFFECTS), *named, *_actions(_FAULTS)]
     yield from carried(UPDATE_ITEM, every)
     for operation in UPDATING[1:]:
         yield from carried(operation, (row for row in scope.few_of_each(every, 2) if changes_of(row[1])))

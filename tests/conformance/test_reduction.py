@@ -22,7 +22,6 @@ from dynacheck.reference.tables import Attribute, Index, Table
 from dynacheck.strategies import sample, scenarios
 from dynacheck.strategies.build import scenario, translate
 from dynacheck.strategies.explore.chance import seeded
-from dynacheck.strategies.explore.flawed import flawed
 from dynacheck.strategies.explore.sequences import shapes_of
 from dynacheck.strategies.families.batches import BATCHES as BATCH_FAMILY
 from dynacheck.strategies.operations.batches import delete, projection, put, read, write
@@ -46,7 +45,7 @@ def explored(seed):
     """Valid and invalid batches, and more with the one flaw that a planted fault needs."""
     api, source = "2012-08-10", seeded(seed)
     planters = [one for one in BATCH_FAMILY.planters(api) if one[0] == "write.key-schema"][:1]
-    flaws = [flawed(api, "documented", shapes_of(api), BATCH_FAMILY, planters, source) for _ in range(12)]
+    flaws = [BATCH_FAMILY.flawed(source, api, "documented", shapes_of(api), planters) for _ in range(12)]
     return sample(scenarios(), 40, seed) + [own[0] for own in flaws]
 
 

@@ -20,7 +20,6 @@ from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.store import StoredTable
 from dynacheck.strategies import Names, families, sample, scenarios
 from dynacheck.strategies.explore.chance import seeded
-from dynacheck.strategies.explore.flawed import flawed
 from dynacheck.strategies.tables import HASH, PLAIN, PROJECTED, index_keys, key
 from support import FAMILIES, Client, drawn, error
 
@@ -80,7 +79,7 @@ def test_the_judge_survives_any_error_to_one_flaw_or_two(family):
     api = "2012-08-10"
     planters = family.planters(api)
     for start in range(0, 20, 4):
-        drawn = flawed(api, "documented", PLAIN, family, planters[start::20], seeded(start))
+        drawn = family.flawed(seeded(start), api, "documented", PLAIN, planters[start::20])
         for scenario, code in product(drawn, [VALIDATION, NOT_FOUND, CANCELLED]):
             names = Names.of(scenario.tables)
             request = scenario.steps[-1].request(scenario.dialect, names)

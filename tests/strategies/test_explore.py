@@ -19,9 +19,9 @@ from dynacheck.strategies.explore.builder import ScenarioBuilder
 from dynacheck.strategies.explore.chance import Chance, seeded
 from dynacheck.strategies.explore.data.schemas import any_table
 from dynacheck.strategies.explore.exploration import exploration
-from dynacheck.strategies.explore.features import COSTLY
 from dynacheck.strategies.explore.placing import among
 from dynacheck.strategies.explore.sequences import sequence, shapes_of
+from dynacheck.strategies.explore.swarm import COSTLY
 from dynacheck.strategies.families import FAMILIES
 from dynacheck.strategies.families.batches import BATCHES, valid_read
 from dynacheck.strategies.operations.batches import read_from

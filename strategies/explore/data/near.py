@@ -15,21 +15,15 @@ def neighbours(value: Value) -> list[Value]:
     kind, content = unwrap(canonical(value))
     near: list[object] = []
     if kind == "N" and len(content) < SHORT:
-        near = [
-            f"{content}e0",
-            *(
-                format(Context(prec=38).add(Decimal(content), Decimal(step)), "f")
-                for step in ("1", "-1", "1e-17", "-1e-17")
-            ),
-        ]
-        near += [str(-Decimal(content)), content.replace(".", "").lstrip("-0") + "0"]
+        number, add = Decimal(content), Context(prec=38).add
+        beside = (format(add(number, Decimal(step)), "f") for step in ("1", "-1", "1e-17", "-1e-17"))
+        near = [f"{content}e0", *beside, str(-number), content.replace(".", "").lstrip("-0") + "0"]
     elif kind == "S":
         near = [content[:-1], content[1:], f"{content}a", content.swapcase(), f"{content} "]
     elif kind == "B":
         data = b64decode(content)
-        near = [
-            b64encode(one).decode() for one in (data[:-1], data[1:], data + b"\0", bytes(byte ^ 0x80 for byte in data))
-        ]
+        flipped = bytes(byte ^ 0x80 for byte in data)
+        near = [b64encode(one).decode() for one in (data[:-1], data[1:], data + b"\0", flipped)]
     elif kind in ("L", *SETS):
         near = [content[::-1], content[1:], content[:-1]]
     elif kind == "M":

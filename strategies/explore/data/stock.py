@@ -6,7 +6,7 @@ from ....reference.apis import KB, Api, Limits
 from ....reference.items.sizes import item_size
 from ....reference.items.values import Item, Value, unwrap
 from ....reference.tables import Table
-from ...build import PADDING, filled
+from ...build import PADDING, filled, without
 from ...palette import OPERANDS, TWINS, suits
 from ...recipes import condense, expand
 from ...tables import HASH, index_keys
@@ -41,8 +41,7 @@ class Stock:
     def item(self, table: Table, key: Item, stored: Item | None) -> Item:
         if stored and self._swarm.uses("edits", 2):
             return condense(self._edited(table, stored)) | key
-        reserved = {name for name, _ in table.key} | index_keys(table).keys()
-        own = {name: value for name, value in self._attributes().items() if name not in reserved}
+        own = without(self._attributes(), *dict(table.key), *index_keys(table))
         return self._padded(key | own | self._index_keys(table), table)
 
     def _edited(self, table: Table, stored: Item) -> Item:
@@ -50,7 +49,7 @@ class Stock:
         swarm = self._swarm
         name = swarm.pick([name for name in stored if name not in dict(table.key)] or [""])
         if not name or swarm.rarely(5):
-            return {other: value for other, value in stored.items() if other != name}
+            return without(stored, name)
         value = swarm.pick(neighbours(stored[name])) if name in index_keys(table) else nudged(swarm, stored[name])
         growth = item_size({name: value}).bytes - item_size({name: stored[name]}).bytes
         return stored | {name: value} if growth < _SPARE_BYTES // 4 and suits({name: value}, self._api) else stored
