@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from ...reference.deviations import Moment
 from ...reference.documents import Json
 from ...reference.rules import client
-from ...reference.tables import Attribute, Table
+from ...reference.tables import Attribute, Index, Table
 from ..case import Case, Script
 from ..defects.news import labels
 from ..finding import About, Finding
@@ -122,8 +122,9 @@ def _describe(table: Table) -> str:
     def key(attributes: tuple[Attribute, ...]) -> str:
         return ", ".join(f"{name} {kind}" for name, kind in attributes)
 
-    indexes = [
-        f"{'local' if index.local else 'global'} index {index.name} ({key(index.key)})" for index in table.indexes
-    ]
+    def described(index: Index) -> str:
+        held = "" if index.projected is None else f" that projects only {', '.join(['the keys', *index.projected])}"
+        return f"{'local' if index.local else 'global'} index {index.name} ({key(index.key)}){held}"
+
     throughput = ["{} read and {} write units".format(*table.throughput)] if table.throughput else []
-    return "; ".join([f"key ({key(table.key)})", *indexes, *throughput])
+    return "; ".join([f"key ({key(table.key)})", *map(described, table.indexes), *throughput])

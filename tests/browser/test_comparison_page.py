@@ -65,6 +65,14 @@ def test_the_first_screen_says_what_an_application_would_meet_and_leads_to_the_e
     expect(page.locator(":target")).to_be_in_viewport()
 
 
+def test_targets_that_were_checked_in_other_ways_each_say_how(page, tmp_path):
+    expect(page.get_by_text("Checked by dynacheck")).to_be_visible()
+    reports = {"one": real("dynalite"), "other": real("ministack").model_copy(update={"seed": 7})}
+    write_comparison(compare_targets(reports), tmp_path)
+    page.goto((tmp_path / "comparison.html").as_uri())
+    expect(page.get_by_text("other was checked")).to_contain_text("--seed 7")
+
+
 def test_it_can_keep_to_sdks(page):
     row = page.locator('[id$="/get.key-null"]')
     crashes = page.locator("tr:visible", has_text="crash or hang").locator("td").last

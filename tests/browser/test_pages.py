@@ -109,8 +109,9 @@ def test_search_looks_in_requests_and_replies(visit, word):
     expect(having.and_(page.locator("[hidden]"))).to_have_count(0)
 
 
-def test_on_a_phone_the_names_of_the_scores_columns_stay_in_view(visit):
-    page = visit("real/report.html", **PHONE)
+@pytest.mark.parametrize("options", [{"viewport": {"width": 1280, "height": 400}}, PHONE], ids=["desktop", "phone"])
+def test_the_names_of_the_scores_columns_stay_in_view(visit, options):
+    page = visit("real/report.html", **options)
     page.locator(".scores tbody tr").last.evaluate("row => row.scrollIntoView({block: 'end'})")
     expect(page.get_by_role("columnheader", name="metadata")).to_be_in_viewport()
 
