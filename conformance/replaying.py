@@ -13,7 +13,7 @@ from ..reference.operations import OPERATIONS
 from ..reference.rules import SEVERITIES
 from ..reports.case import Case, Fate, HandWritten
 from ..reports.finding import Finding
-from ..reports.probes import Probes, probe_of
+from ..reports.probes import NO_PROBES, Probes, probe_of
 from ..reports.text import count
 from .cases import scenario_of
 from .engine import Run
@@ -54,7 +54,7 @@ def replay(run: Run, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Result]]:
         yield trial, result
     for (lookup, api, limits), own in mended.items():
         run.target.adopt(limits)
-        answers = _send_again(run, api, frozenset[str]().union(*(trial.failures for trial in own)), lookup)
+        answers = _send_again(run, api, own, lookup)
         recorded = lookup.failures()
         for trial in own:
             yield trial, _of_the_other_requests(run, trial.failures, answers, recorded)
@@ -72,13 +72,15 @@ def _saved(run: Run, case: Case) -> Result:
     return Result(fate, findings=[same], as_before=True)
 
 
-def _send_again(run: Run, api: Api, failures: Probes, lookup: Lookup) -> Answers:
+def _send_again(run: Run, api: Api, trials: list[Trial], lookup: Lookup) -> Answers:
     """A run sends only the steps of its own operations, so each choice of those that the report suggests is tried."""
-    answers = Answers()
+    answers, failures = Answers(), NO_PROBES.union(*(trial.failures for trial in trials))
+    headings = {trial.case.operation.heading for trial in trials if isinstance(trial.case, Case)}
     scopes = [run.settings.operation, lookup.report.scope.operations, lookup.report.operations.get(api, [])]
     for operations in dict.fromkeys(tuple(scope or OPERATIONS[api]) for scope in scopes):
         left = frozenset(failure for failure in failures if probe_of(failure) not in answers)
-        for job, scenario in scenarios_behind(left, api, run.settings.model_copy(update={"operation": operations})):
+        settings = run.settings.model_copy(update={"operation": operations, "effort": lookup.report.scope.effort})
+        for job, scenario in scenarios_behind(left, api, settings, headings):
             outcome, probes = run.play(scenario), probes_of(job, scenario)
             for position in outcome.judged:
                 answers.setdefault(probes[position], {})

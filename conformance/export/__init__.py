@@ -9,7 +9,6 @@ import re
 import textwrap
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
-from types import ModuleType
 from typing import cast
 
 from ...reference import assertions
@@ -98,7 +97,7 @@ def export(case: Case) -> str:
     own = rehearsal.scenario.tables
     symbols = [one for one in [*own, *rehearsal.scenario.symbols] if one.partition(":")[2] not in own]
     names = {"names": {symbol: condense(rehearsal.names[symbol]) for symbol in symbols}}
-    imports, plumbing = _source_of(assertions, values, client, play, sequence, *([race] if case.mode == "race" else []))
+    imports, plumbing = _plumbing(case.mode == "race")
     return _TEST.format(
         about=about(case, "only pytest", "pytest").replace("\\", "\\\\"),
         imports=imports,
@@ -155,8 +154,9 @@ def _arguments(data: Json) -> list[tuple[str, Json]]:
 
 
 @cache
-def _source_of(*modules: ModuleType) -> tuple[str, str]:
-    """Their imports, but for those of one another, and their code."""
+def _plumbing(is_race: bool) -> tuple[str, str]:
+    """The imports of the modules that play a case, but for those of one another, and their code."""
+    modules = [assertions, values, client, play, sequence, *([race] if is_race else [])]
     imports: dict[str, set[str]] = {}
     code: list[str] = []
     for source in map(inspect.getsource, modules):

@@ -35,6 +35,9 @@ class Variable:
     name: str
 
 
+_Choices = dict[Place, list[Variable | None]]  # None stands for no item
+
+
 def is_a_walk(case: Case) -> bool:
     """Whether it ends in a valid search that may have several pages. An export sends only the first."""
     exam = (scenario := scenario_of(case)).examine()[-1]
@@ -160,12 +163,12 @@ class _Versions:
         self.items: dict[str, Json] = {}  # by the name of its variable
         self._tables = list(start)
         given = {(name, key): item for name, contents in start.items() for key, item in contents.items.items()}
-        self._latest = {place: [self._named(item)] for place, item in given.items()}
+        self._latest: _Choices = {place: [self._named(item)] for place, item in given.items()}
         self._ever = {place: [None, *versions] for place, versions in self._latest.items()}
 
     def during(self, exams: list[Examination]) -> list[list[Assertion]]:
         """What each request of the next round must return."""
-        written: dict[Place, list[Variable | None]] = {}
+        written: _Choices = {}
         for action in (action for exam in exams for action in exam.actions if not isinstance(action, Get)):
             new = self._named(action.canonical) if isinstance(action, Put) else None
             written.setdefault(action.place, []).append(new)

@@ -168,7 +168,7 @@ def compare(reports: Mapping[str, Report], replays: Mapping[str, Mapping[str, Ca
     history = len(reports) == 2 and len(replays) < 2 and len(identities) == 1
     rules = {(rule.api, rule.id): rule for report in reports.values() for rule in _asked_about(report)}
     by_rule = by_key(cases, lambda case: (case.finding.api, case.finding.rule))
-    rows = [_row(rule, by_rule.get(key, []), reports, history) for key, rule in rules.items()]
+    rows = [_row(rule, by_rule.get((rule.api, rule.id), []), reports, history) for rule in rules.values()]
     return Comparison(
         version=VERSION,
         targets=dict(reports),

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from dynacheck.conformance.baseline import load_baseline
-from dynacheck.conformance.engine import Job, Run
+from dynacheck.conformance.engine import Job, Run, recall
 from dynacheck.conformance.engine.jobs import EXPLORATIONS
 from dynacheck.conformance.engine.ledger import probes_of
 from dynacheck.conformance.engine.recall import scenarios_behind
@@ -28,6 +28,7 @@ from dynacheck.reports.comparison import compare
 from dynacheck.reports.probes import probe_of
 from dynacheck.strategies import Names, sweep
 from dynacheck.strategies.build import scenario
+from dynacheck.strategies.explore.exploration import exploration
 from dynacheck.strategies.operations.batches import put, write
 from dynacheck.strategies.tables import K0, K1, K2, RANGE, key
 from dynacheck.strategies.workloads import WORKLOADS
@@ -258,6 +259,18 @@ def test_the_failed_requests_of_a_finding_can_be_built_again():
     [finding] = run(Service(fault=fault("merges-puts")), rule="write.put-replaces", operation=BATCHES).findings
     built = list(scenarios_behind(finding.failures, finding.api, Settings(url="reference")))
     assert {probes_of(job, one)[-1] for job, one in built} == set(map(probe_of, finding.failures))
+
+
+def test_no_more_is_built_than_those_requests_need(monkeypatch):
+    built, settings = [], Settings(url="reference", effort="quick")
+    for name in ("sweep_parts", "exploration"):
+        build = getattr(recall, name)
+        monkeypatch.setattr(recall, name, lambda *given, build=build: built.append(given[-1]) or build(*given))
+    scenarios = {"write.effect": sweep(varied=False)["write.effect"][0]}
+    scenarios["explore-01-seed-0"] = exploration("2012-08-10", "documented", 0, 1, ["Query", "Scan"])[0]
+    for (job, one), heading in zip(scenarios.items(), ["batch", "search"], strict=True):
+        assert list(scenarios_behind({probes_of(job, one)[-1]}, one.api, settings, [heading])) == [(job, one)]
+    assert built == [["batch"], ["Query", "Scan"]]
 
 
 def test_a_known_anomaly_excuses_its_own_workload_alone():
