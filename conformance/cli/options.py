@@ -11,12 +11,12 @@ from typer import Argument, BadParameter, Option
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
-def _option(help: str, metavar: str) -> Any:
+def option(help: str, metavar: str) -> Any:
     return Option(help=help, metavar=metavar, show_default=False)
 
 
 def _flag(kind: Any, metavar: str, help: str) -> Any:
-    return Annotated[kind | None, _option(help, metavar)]
+    return Annotated[kind | None, option(help, metavar)]
 
 
 def _switch(names: str, help: str) -> Any:
@@ -27,14 +27,14 @@ Target = Annotated[
     str, Argument(help="A URL, `reference` (the bundled server), or a name from dynacheck.toml.", metavar="TARGET")
 ]
 Config = Annotated[
-    Path | None, _option("Settings file. [default: the nearest dynacheck.toml or pyproject.toml]", "FILE")
+    Path | None, option("Settings file. [default: the nearest dynacheck.toml or pyproject.toml]", "FILE")
 ]
 Cases = Annotated[
     list[str],
     Argument(help="Ids of defects or findings, globs of those, case files or folders of them.", metavar="CASE..."),
 ]
-Report = Annotated[Path | None, _option("The report that has the findings. [default: the last one]", "DIR")]
-Baseline = Annotated[Path | None, _option("Also look in this baseline. [default: that of the last run]", "FILE")]
+Report = Annotated[Path | None, option("The report that has the findings. [default: the last one]", "DIR")]
+Baseline = Annotated[Path | None, option("Also look in this baseline. [default: that of the last run]", "FILE")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Print everything, however long that is.")]
 
 # The flags that are settings, by the setting's name. None stands for not given, so that dynacheck.toml can supply it.

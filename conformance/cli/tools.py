@@ -18,8 +18,7 @@ def show(
         ),
     ] = None,
     severity: Annotated[
-        list[str] | None,
-        Option(help="Only data, behaviour, metadata or wording. Repeatable.", metavar="NAME", show_default=False),
+        list[str] | None, o.option("Only data, behaviour, metadata or wording. Repeatable.", "NAME")
     ] = None,
     oneline: Annotated[
         bool, Option("--oneline", help="One line for each defect or, if ids are given, for each of their findings.")

@@ -8,7 +8,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -137,17 +137,11 @@ class Client:
 
     def call(self, operation: str, symbol: str, **members: Any) -> Any:
         """To arrange or inspect a table."""
-        tries = 0
-        while True:
-            reply, tries = self.dynamodb(operation, {"TableName": self.names[symbol], **members}), tries + 1
-            if tries > (60 if reply.throttled else 8 if reply.failed else 0):
-                break
-            time.sleep(min(0.01 * 2**tries, 1))
+        body = {"TableName": self.names[symbol], **members}
+        *earlier, reply = retried(lambda: self.dynamodb(operation, body), lambda one: one.throttled or one.failed)
         # A try that seemed to fail may have made the table, and a table to delete may never have been made.
-        harmless = operation == "DeleteTable" or (
-            tries > 1 and (reply.code == "ResourceInUseException" or "exists" in reply.message)
-        )
-        assert reply.status == 200 or harmless, f"{operation}: {reply}"
+        is_made = earlier and (reply.code == "ResourceInUseException" or "exists" in reply.message)
+        assert reply.status == 200 or is_made or operation == "DeleteTable", f"{operation}: {reply}"
         return reply.body
 
     def scan(self, symbol: str, index: str = "") -> list[Any]:
@@ -194,6 +188,15 @@ class Client:
                 self.names[f"far-arn:{symbol}"] = re.sub(r":dynamodb:[^:]*:", ":dynamodb:ca-central-1:", arn)
                 return
             time.sleep(0.1)
+
+
+def retried(send: Callable[[], Reply], is_held_off: Callable[[Reply], bool]) -> list[Reply]:
+    """Every reply, until one is not held off."""
+    replies = [send()]
+    while is_held_off(replies[-1]) and len(replies) < 60 and sum(reply.failed for reply in replies) < 8:
+        time.sleep(min(0.01 * 2 ** len(replies), 1))
+        replies.append(send())
+    return replies
 
 
 def parse(text: Any) -> Any:

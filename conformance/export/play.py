@@ -1,13 +1,12 @@
 """Sending the steps, and following their unprocessed work."""
 
-import time
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ...reference.assertions import Assertion
-from .client import Client, Reply
+from .client import Client, Reply, retried
 from .values import canonical, expand, find, is_list, is_map, plain
 
 
@@ -23,28 +22,30 @@ class Step:
 
 
 def send(client: Client, step: Step) -> Reply:
-    reply = exchange(client, step)
+    if client.api == "appsync":
+        reply = client.appsync(client.bound(step.body))
+    elif step.raw:
+        reply = client.raw(**client.bound(step.raw))
+    else:
+        reply = client.dynamodb(step.operation, client.bound(step.body))
     if reply.denied and find(step.raw, "signature") in (None, "valid"):
         raise PermissionError(f"the server does not take the test's keys, so nothing can be judged: {reply}")
+    if client.api == "2011-12-05" and is_map(find(reply.body, "Responses")):
+        modernise(reply.body, step.reads)
     return reply
 
 
-def exchange(client: Client, step: Step) -> Reply:
-    if client.api == "appsync":
-        return client.appsync(client.bound(step.body))
-    reply = (
-        client.raw(**client.bound(step.raw)) if step.raw else client.dynamodb(step.operation, client.bound(step.body))
-    )
-    if client.api == "2011-12-05" and is_map(responses := find(reply.body, "Responses")):
-        units = {table: find(entry, "ConsumedCapacityUnits") for table, entry in responses.items()}
-        reply.body["ConsumedCapacity"] = [{"TableName": table, "CapacityUnits": units[table]} for table in units]
-        for table, entry in responses.items():
-            items = find(entry, "Items")
-            responses[table] = [item for item in items if item] if is_list(items) else None
-        if not step.reads and not any(responses.values()):
-            del reply.body["Responses"]
-            reply.body.setdefault("UnprocessedItems", {})
-    return reply
+def modernise(body: dict[str, Any], reads: bool) -> None:
+    """Give a reply of the older API the shape of which assertions speak."""
+    responses = body["Responses"]
+    units = {table: find(entry, "ConsumedCapacityUnits") for table, entry in responses.items()}
+    body["ConsumedCapacity"] = [{"TableName": table, "CapacityUnits": units[table]} for table in units]
+    for table, entry in responses.items():
+        items = find(entry, "Items")
+        responses[table] = [item for item in items if item] if is_list(items) else None
+    if not reads and not any(responses.values()):
+        del body["Responses"]
+        body.setdefault("UnprocessedItems", {})
 
 
 def work_in(content: Any) -> list[Any]:
@@ -78,19 +79,14 @@ def remainder(client: Client, step: Step, reply: Reply) -> Step | None:
 
 def insist(client: Client, step: Step, resend: bool = True) -> list[Reply]:
     """Every reply, until the request is no longer held off. `resend`: after a server error too."""
-    replies: list[Reply] = []
-    while len(replies) < 60 and sum(reply.failed for reply in replies) < 8:
-        replies.append(reply := send(client, step))
-        rest = remainder(client, step, reply)
-        if rest and rest.body == step.body:
-            # The older API throttles a write by handing all of it back.
-            held_off = bool(reply.code) or (client.api == "2011-12-05" and not step.reads)
-        else:
-            held_off = not rest and (reply.throttled or (reply.failed and resend))
-        if not held_off:
-            break
-        time.sleep(min(0.01 * 2 ** len(replies), 1))
-    return replies
+
+    def is_held_off(reply: Reply) -> bool:
+        if not (rest := remainder(client, step, reply)):
+            return reply.throttled or (reply.failed and resend)
+        # The older API throttles a write by handing all of it back.
+        return rest.body == step.body and (bool(reply.code) or (client.api == "2011-12-05" and not step.reads))
+
+    return retried(lambda: send(client, step), is_held_off)
 
 
 def finish(client: Client, step: Step, first: Reply) -> list[Reply]:

@@ -34,11 +34,8 @@ class Root(pytest.Collector):
             known = baseline.known[id]
             test = self._test(f"known/{id}", partial(_recheck, id=id))
             fixed = "" if known.intermittent else " Once it passes, run `dynacheck run --update-baseline`."
-            test.add_marker(
-                pytest.mark.xfail(
-                    reason=(known.reason or known.summary) + fixed, strict=not known.intermittent, raises=AssertionError
-                )
-            )
+            reason = (known.reason or known.summary) + fixed
+            test.add_marker(pytest.mark.xfail(reason=reason, strict=not known.intermittent, raises=AssertionError))
             yield test
         for job in plan(settings):
             yield self._test(f"{job.api}/{job.name}", partial(_perform, job=job))
@@ -56,11 +53,9 @@ class Test(pytest.Item):
         self.body()
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        return (
-            str(excinfo.value)
-            if excinfo.errisinstance((AssertionError, pytest.fail.Exception))
-            else super().repr_failure(excinfo, style)
-        )
+        if excinfo.errisinstance((AssertionError, pytest.fail.Exception)):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.config.rootpath / Root.ID, 0, self.name
@@ -78,10 +73,8 @@ def _recheck(run: Run, id: str) -> None:
 def _perform(run: Run, job: Job) -> None:
     with _needing_verdict(run, job.api):
         findings = run.perform(job)
-        if new := [
-            finding for finding in findings if not finding.known and run.settings.scope.fails_on(finding.severity)
-        ]:
-            raise AssertionError("\n\n".join(plain_finding(finding) for finding in new))
+        if new := [one for one in findings if not one.known and run.settings.scope.fails_on(one.severity)]:
+            raise AssertionError("\n\n".join(map(plain_finding, new)))
     if findings:
         pytest.xfail("known or tolerated: " + ", ".join(finding.id for finding in findings))
     if reason := run.why_unjudged(job.api, job.name):

@@ -15,10 +15,10 @@ from ..render.terminal import say
 from ..text import count, one_line
 from . import Comparison, standings
 
-Grid = tuple[str, list[list[str]]]  # a title, and rows that have a cell for each target after their own
+Grids = dict[str, list[list[str]]]  # by its title, rows that have a cell for each target after their own
 
 FILES = (COMPARISON, "comparison.html", "comparison.md")
-_FAILING = "Rules that some target fails"
+_FAILING, _OPEN = "Rules that some target fails", "Left open, differing"
 _WORST = "The worst of those that an ordinary application would meet"
 CELLS = {
     "passed": "✓ pass",
@@ -46,7 +46,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
     swap_in(folder, dict(zip(FILES, [document, marked(page), marked(_markdown(comparison))], strict=True)))
 
 
-def _overview(comparison: Comparison) -> list[Grid]:
+def _overview(comparison: Comparison) -> Grids:
     """What decides between targets, the most telling first."""
     grids = {
         "Defects that an ordinary application would meet": standings.families(comparison),
@@ -54,7 +54,7 @@ def _overview(comparison: Comparison) -> list[Grid]:
         "All defects, by effect": standings.effects(comparison),
         f"Of {count(len(comparison.rules), 'rule')}": comparison.tally(),
     }
-    return [(title, [[label, *map(str, cells)] for label, cells in rows.items()]) for title, rows in grids.items()]
+    return {title: [[label, *map(str, cells)] for label, cells in rows.items()] for title, rows in grids.items()}
 
 
 def _worst_defects(comparison: Comparison) -> list[str]:
@@ -76,8 +76,8 @@ def _failing_rules(comparison: Comparison) -> list[list[str]]:
     return rows
 
 
-def _open_questions(comparison: Comparison) -> Grid:
-    return "Left open, differing", [
+def _open_questions(comparison: Comparison) -> list[list[str]]:
+    return [
         [question, *(given.get(name, "").removesuffix("Exception") for name in comparison.targets)]
         for question, given in comparison.open_differences.items()
     ]
@@ -99,13 +99,9 @@ def _remarks(comparison: Comparison) -> list[str]:
 def print_comparison(console: Console, comparison: Comparison, folder: Path | None, verbose: bool = False) -> None:
     """The most telling comes last, since the end of the output is what stays on the screen."""
     rules = _failing_rules(comparison)
-    if verbose:
-        details = [_open_questions(comparison), (_FAILING, rules)]
-    elif len(rules) > _MAX_RULES:
-        details = [(f"Worst {_MAX_RULES} of {len(rules)} failed rules", rules[:_MAX_RULES])]
-    else:
-        details = [(_FAILING, rules)]
-    for title, rows in details + _overview(comparison)[::-1]:
+    cut = f"Worst {_MAX_RULES} of {len(rules)} failed rules" if rules[_MAX_RULES:] else _FAILING
+    details = {_OPEN: _open_questions(comparison), _FAILING: rules} if verbose else {cut: rules[:_MAX_RULES]}
+    for title, rows in [*details.items(), *reversed(_overview(comparison).items())]:
         if not rows:
             continue
         grid = Table(box=None, pad_edge=False)
@@ -130,10 +126,10 @@ def _markdown(comparison: Comparison) -> str:
         "## dynacheck: " + ", ".join(map(escape, comparison.targets)),
         *(f"> {escape(text)}" for text in comparison.warnings),
     ]
-    grids = [*_overview(comparison), (_FAILING, _failing_rules(comparison)), _open_questions(comparison)]
+    grids = _overview(comparison) | {_FAILING: _failing_rules(comparison), _OPEN: _open_questions(comparison)}
     tables = [
         table(map(escape, [title, *comparison.headings]), (map(escape, row) for row in rows))
-        for title, rows in grids
+        for title, rows in grids.items()
         if rows
     ]
     if worst := _worst_defects(comparison):

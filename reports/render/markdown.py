@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import PurePath
 
 from ...reference.rules import SEVERITIES
@@ -70,9 +71,9 @@ def markdown(report: Report, folder: PurePath) -> str:
     # One finding of every defect comes before a second of any.
     first = [(defect, worst_of(defect)) for defect in defects]
     findings = first + [(defect, other) for defect, worst in first for other in defect.new if other is not worst]
-    details = [_details(report, defect, finding, portable(folder)) for defect, finding in findings]
+    details = (_details(report, defect, finding, portable(folder)) for defect, finding in findings)  # few will fit
     legend = escape(explanation(finding.scenario for _, finding in findings))
-    return fitted(blocks, filter(None, [legend, *details]), "report.html")
+    return fitted(blocks, chain(filter(None, [legend]), details), "report.html")
 
 
 def _defect_table(defects: list[Defect]) -> str:
