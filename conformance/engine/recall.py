@@ -10,7 +10,7 @@ from ...reports.lists import by_key
 from ...reports.probes import Probes, exploration_of, job_of, probe_of
 from ...strategies import Scenario
 from ...strategies.build import restricted
-from ...strategies.explore.exploration import exploration
+from ...strategies.explore.exploration import exploring
 from ...strategies.families import FAMILIES
 from ...strategies.sweep import sweep_parts
 from ..settings import Settings
@@ -50,6 +50,6 @@ def _explored(wanted: Wanted, api: Api, settings: Settings, headings: Collection
     for job in sorted(wanted):
         if drawn := exploration_of(job):
             number, seed = drawn
-            scenarios = (one for own in tries for one in exploration(api, settings.limits, seed, number, own))
+            scenarios = (one for own in tries for one in exploring(api, settings.limits, seed, number, own))
             while wanted[job] and (scenario := next(scenarios, None)):
                 yield job, scenario

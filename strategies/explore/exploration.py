@@ -33,14 +33,19 @@ _PREDECESSORS: list[Predecessor] = ["same", "other", "reindexed", "none"]  # the
 
 def exploration(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> list[Scenario]:
     """It depends on its arguments alone. A run's explorations share its seed, and with it their tables."""
+    return list(exploring(api, limits, seed, number, operations))
+
+
+def exploring(api: Api, limits: Era, seed: int, number: int, operations: Collection[str]) -> Iterator[Scenario]:
+    """The same, each drawn only when it is asked for."""
     headings = dict.fromkeys(OPERATIONS[api][name].heading for name in operations)
     families = [FAMILIES[heading] for heading in headings if heading in FAMILIES]
     chance = Chance(seeded(seed))
     tables = [any_table(chance, api) for _ in range(_DRAWN_TABLES)]
-    found = list(_Exploration(api, limits, seed, number, families, tables).scenarios(operations)) if families else []
+    if families:
+        yield from _Exploration(api, limits, seed, number, families, tables).scenarios(operations)
     if "search" in headings:
-        found += drawn_searches(seeded(f"{seed}/searches/{number}"), limits, tables, number)
-    return found
+        yield from drawn_searches(seeded(f"{seed}/searches/{number}"), limits, tables, number)
 
 
 class _Exploration:

@@ -263,7 +263,7 @@ def test_the_failed_requests_of_a_finding_can_be_built_again():
 
 def test_no_more_is_built_than_those_requests_need(monkeypatch):
     built, settings = [], Settings(url="reference", effort="quick")
-    for name in ("sweep_parts", "exploration"):
+    for name in ("sweep_parts", "exploring"):
         build = getattr(recall, name)
         monkeypatch.setattr(recall, name, lambda *given, build=build: built.append(given[-1]) or build(*given))
     scenarios = {"write.effect": sweep(varied=False)["write.effect"][0]}
