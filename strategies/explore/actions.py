@@ -84,7 +84,7 @@ def get(builder: ScenarioBuilder, symbol: str, key: Item, consistent: bool | Non
         if in_statement:  # each needs a label of its own, and that of l[0][1] is open
             paths = list({label_of(path): path for path in filter(can_say, paths)}.values())
             paths = [path for path in paths if "][" not in label_of(path)]
-        options = projecting(paths or [("v",)], options, () if in_statement else placeholders(builder))
+        options = projecting(paths or [("v",)], options, () if in_statement else placeholder_styles(builder))
     action = Get(builder.ref(symbol), builder.spelling(key), options)
     return spelled(builder, action, True) if in_statement else action
 
@@ -112,7 +112,7 @@ def selected_paths(builder: ScenarioBuilder, symbol: str, items: list[Item], fir
     return chosen
 
 
-def placeholders(builder: ScenarioBuilder) -> list[str]:
+def placeholder_styles(builder: ScenarioBuilder) -> list[str]:
     """How a scenario spells the names in all its projections, so that their texts recur."""
     return [word for word in ("placeholders", "prefix-placeholders", "numbered-placeholders") if builder.has(word)]
 

@@ -15,7 +15,7 @@ from ..recipes import text_of
 from ..scenario import Step
 from ..tables import HASH, INDEXED, index_keys, scalar
 from .builder import ScenarioBuilder
-from .placing import Place, Planters
+from .placing import Placer, Planters
 
 _SERIAL = 98  # of a key that no valid request has
 _COPIED_BYTES = 16 * KB
@@ -94,7 +94,7 @@ def _too_large(builder: ScenarioBuilder) -> Update:
     return Update(builder.ref(symbol), key, tuple(node("SET", at(f"c{serial}"), at("f")) for serial in copies))
 
 
-def bad_updates(operation: Operation, place: Place | None = None) -> Planters:
+def bad_updates(operation: Operation, place: Placer | None = None) -> Planters:
     """`place` is for an operation with a list of actions."""
 
     def plant(draw: Callable[[ScenarioBuilder], Update], builder: ScenarioBuilder) -> Step:

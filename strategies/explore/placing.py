@@ -23,7 +23,7 @@ from .builder import ScenarioBuilder
 T = TypeVar("T")
 Planter = Callable[[ScenarioBuilder], Step]
 Planters = list[tuple[str, Planter]]  # each with the rule that forbids its flaw
-Place = Callable[[ScenarioBuilder, str, Step], Step]  # puts a flaw on this table into a valid request
+Placer = Callable[[ScenarioBuilder, str, Step], Step]  # puts a flaw on this table into a valid request
 
 _FLAWS_OF_A_PLANTER = 5
 _FIRST_SERIAL = 600  # of keys that no valid request has
@@ -69,7 +69,7 @@ def each(flaws: Iterable[tuple[str, T]], plant: Callable[[ScenarioBuilder, T], S
     return [(rule, partial(plant_one, own)) for rule, own in by_rule.items() for _ in range(counts[rule])]
 
 
-def swept(generators: Iterable[Generator], place: Place, *operations: Operation) -> Planters:
+def swept(generators: Iterable[Generator], place: Placer, *operations: Operation) -> Planters:
     """Planters for the flawed requests that these generators of the sweep have for one plain table."""
     flaws = {operation.name: list[tuple[str, Step]]() for operation in operations}
     for rule, one in (found for generator in generators for found in generator(SweepScope())):

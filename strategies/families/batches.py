@@ -18,7 +18,7 @@ from ...reference.tables import Table
 from .. import flaws
 from ..build import filled, nest, step_of
 from ..distortions import BAD_JSON
-from ..explore.actions import aims, placeholders, projecting, selected_paths
+from ..explore.actions import aims, placeholder_styles, projecting, selected_paths
 from ..explore.builder import ScenarioBuilder
 from ..explore.calls import capacity, filled_up, labelled, metrics, spread
 from ..explore.placing import Planter, Planters, among, each, swept, with_action
@@ -78,7 +78,7 @@ def _attributes(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> 
 def _expression(builder: ScenarioBuilder, symbol: str, options: ReadOptions) -> ReadOptions:
     keys = [(name,) for name, _ in builder.tables[symbol].key if builder.api == "appsync"]
     paths = selected_paths(builder, symbol, builder.stored_in(symbol), keys) or [("v",)]
-    return projecting(paths, options, placeholders(builder), builder.pick([", ", ","]))
+    return projecting(paths, options, placeholder_styles(builder), builder.pick([", ", ","]))
 
 
 def with_unknown_member(builder: ScenarioBuilder, step: Step) -> Step:
