@@ -52,7 +52,7 @@ class Step:
         """About how many bytes its body has, once expanded."""
         return expanded_size(self.text.decode())
 
-    @property
+    @cached_property
     def risky(self) -> bool:
         """Servers have died of a JSON null, and could of writing out 1E2147483647."""
         return bool(_NULL.search(self.text) or _HUGE_EXPONENT.search(self.text))
@@ -82,6 +82,10 @@ class Scenario:
     def is_large(self) -> bool:
         """Too slow to play over and over."""
         return self.size > 100_000
+
+    @property
+    def risky(self) -> bool:
+        return any(step.risky for step in self.steps)
 
     @property
     def symbols(self) -> list[str]:

@@ -269,4 +269,4 @@ def _is_grave(sighting: Sighting) -> bool:
 
 def _replay_cost(sighting: Sighting) -> tuple[bool, int]:
     """How hard the sighting is to replay, as a sort key. Risky requests come last, since not every target gets them."""
-    return any(step.risky for step in sighting.scenario.steps), sighting.scenario.size
+    return sighting.scenario.risky, sighting.scenario.size

@@ -6,6 +6,7 @@ is what keeps a known finding from hiding a new defect.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import Literal
 
 from ...reference.apis import Api
 from ...reference.judge import steadiness
@@ -13,7 +14,7 @@ from ...reference.rules import RULES
 from ...reports.finding import Finding
 from ...reports.probes import Probes, job_of, leeway
 from ...reports.signature import Signature
-from ..baseline import Baseline
+from ..baseline import Baseline, Known
 from ..runner import Session, Sighting
 from .describing.summaries import summarise
 from .discovery import Discovery
@@ -24,6 +25,7 @@ from .triage import Triage
 _MOST_SUSPECTED = 5  # wording one examines its scenario, and a reader needs only the first few
 
 Investigate = Callable[[list[Investigation]], Iterable[Discovery | None]]
+Standing = Literal["as recorded", "changed", "regression"]
 
 
 class Findings:
@@ -228,23 +230,21 @@ class Findings:
         return found
 
     def _finding(self, discovery: Discovery, failures: Probes) -> Finding:
-        """How it stands to the baseline:
-
-        regression  it fails requests that passed, or fails them worse, under a rule that was judged then
-        changed     it differs from the record in any other way, or its entry's case no longer shows it
-        known       it has an entry, and is neither
-        """
         finding, entry = discovery.finding(self._session.target.redact), self._baseline.known.get(discovery.id)
-        finding.failures, finding.new_rule = failures, not entry and self._baseline.predates(finding.scenario)
-        finding.kin = self.kin.get(discovery.id, {})
-        unexpected = failures & self.ledger.unexpected
-        by_chance = leeway(entry.failures if entry.intermittent else frozenset()) if entry else 0
-        differs = discovery.regression or len(unexpected) > by_chance
-        is_worse = any(self.ledger.is_regression(failure, finding.severity) for failure in unexpected)
-        finding.regression = differs and is_worse and not finding.new_rule
-        finding.changed = (differs or discovery.id in self.outdated) and not finding.regression
+        finding.failures, finding.kin = failures, self.kin.get(discovery.id, {})
+        finding.new_rule = not entry and self._baseline.predates(finding.scenario)
+        standing = self._standing(discovery, finding, entry)
+        finding.regression, finding.changed = standing == "regression", standing == "changed"
         if entry:
+            finding.known, finding.reason, finding.defect = standing == "as recorded", entry.reason, entry.defect
             finding.intermittent |= entry.intermittent and not discovery.regression
-            finding.known = not (finding.regression or finding.changed)
-            finding.reason, finding.defect = entry.reason, entry.defect
         return finding
+
+    def _standing(self, discovery: Discovery, finding: Finding, entry: Known | None) -> Standing:
+        """A regression fails requests that passed, or fails them worse, under a rule that was judged then."""
+        unexpected = finding.failures & self.ledger.unexpected
+        by_chance = leeway(entry.failures if entry.intermittent else frozenset()) if entry else 0
+        if not discovery.regression and len(unexpected) <= by_chance:
+            return "changed" if discovery.id in self.outdated else "as recorded"
+        is_worse = any(self.ledger.is_regression(failure, finding.severity) for failure in unexpected)
+        return "regression" if is_worse and not finding.new_rule else "changed"

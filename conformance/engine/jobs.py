@@ -70,15 +70,9 @@ def stages(api: Api, settings: Settings) -> Iterator[Stage]:
         shards = itertools.cycle(range(1, count + 1))
         for activity, jobs in zip(_SWEEPING, _sweeping(api, settings, chosen), strict=False):
             yield Stage(activity, [job for job in jobs if next(shards) == number])
-    yield Stage("exploring", _explorations(api, settings))
-
-
-def _explorations(api: Api, settings: Settings) -> list[Job]:
-    if settings.phase == "sweep" or not chosen_rules(api, settings):
-        return []
-    number, count = settings.shard or (1, 1)
-    last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
-    return [_exploring(api, settings, one) for one in range(number, last + 1, count)]
+    if settings.phase != "sweep":
+        last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
+        yield Stage("exploring", [_exploring(api, settings, one) for one in range(number, last + 1, count)])
 
 
 def is_hunt(settings: Settings) -> bool:
@@ -121,12 +115,11 @@ def _with_stand_ins(rules: set[str], swept: set[str]) -> set[str]:
 
 
 def _exploring(api: Api, settings: Settings, number: int) -> Job:
-    return Job(api, f"explore-{number:02}", partial(_explored, api, settings, number))
+    def draw() -> list[Scenario]:
+        operations = tuple(settings.scope.operations_in(api))
+        return _of_operations(exploration(api, settings.limits, settings.seed, number, operations), settings)
 
-
-def _explored(api: Api, settings: Settings, number: int) -> list[Scenario]:
-    operations = tuple(settings.scope.operations_in(api))
-    return _of_operations(exploration(api, settings.limits, settings.seed, number, operations), settings)
+    return Job(api, f"explore-{number:02}", draw)
 
 
 def _of_operations(scenarios: list[Scenario], settings: Settings) -> list[Scenario]:

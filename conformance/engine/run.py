@@ -246,12 +246,9 @@ class Run:
             for api in self._usable:
                 session = self._api_runs[api].session
                 if left := session.close(lambda: self._is_interrupted):
-                    said = (
-                        self.notes if self._ended_by_crash or session.deaths else self.problems
-                    )  # a crash is a finding
-                    said.append(
-                        f"These tables could not be removed; `dynacheck cleanup` can try again: {', '.join(left)}"
-                    )
+                    has_crashed = self._ended_by_crash or session.deaths  # which is a finding, and so a verdict
+                    text = f"These tables could not be removed; `dynacheck cleanup` can try again: {', '.join(left)}"
+                    (self.notes if has_crashed else self.problems).append(text)
                 self._api_runs[api].settle_without_target()
 
     def _progress(self) -> None:

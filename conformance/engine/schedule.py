@@ -75,7 +75,7 @@ class Schedule:
             for scenario in self._scenarios_of(job):
                 if self._is_late(job, share_of_time):
                     return
-                if fragile and any(step.risky for step in scenario.steps):
+                if fragile and scenario.risky:
                     self._postponed.append((job.name, scenario))
                 else:
                     yield job.name, scenario

@@ -32,7 +32,7 @@ def greet_tables(client: TableClient, pool: Pool, reader: TableReader) -> Lease:
     _check_that_it_is_dynamodb(client)
     try:
         lease = _first_table(client, pool)
-        lease.contents = lease.contents.after({HASH.key_of(K0): K0})
+        lease.hold({HASH.key_of(K0): K0})
         try:
             _store_and_read(client, reader, lease)
         except Inconclusive as problem:

@@ -250,24 +250,28 @@ class Player:
         return exchange.verdict
 
     def _setback_of(self, exchange: _Exchange) -> Setback | None:
-        """None if the exchange is the request's last, for better or worse."""
-        reply, verdict = exchange
+        """Why the request is to be sent again. None if this exchange is its last, for better or worse."""
         if self.tables.knowledge is not Knowledge.KNOWN:
             return None
-        if verdict.throttled:
+        if exchange.verdict.throttled:
             self._conclude(exchange)
             return "throttle"
         if not exchange.has_failed:
             return None
+        reply, verdict = exchange
         self._errors.setdefault(self.position, []).append(self._sighting(transient_error(reply), reply_summary(reply)))
         if verdict.may_resend and not verdict.has_changed:
             return setback_in(verdict.answer, reply)
-        if not verdict.has_changed:  # a transaction may yet commit
+        self._leave_tables(verdict)
+        return None
+
+    def _leave_tables(self, failed: Verdict) -> None:
+        """After a write that cannot be sent again. Raises _Unrepeatable if its step has a restart left."""
+        if not failed.has_changed:  # a transaction may yet commit
             self.tables.knowledge = Knowledge.UNSETTLED
         if self._restarts[self.position] < self._pace.restarts:
             self._restarts[self.position] += 1
             raise _Unrepeatable
-        return None
 
     def _audited_exchange(self, request: Request) -> _Exchange:
         exchange = self.client.new_tables.wait(lambda: self._exchange(request), self._is_early, self._auditor.patient)

@@ -54,6 +54,13 @@ class Lease:
     def table(self) -> Table:
         return self.contents.table
 
+    def hold(self, items: Mapping[Key, Item]) -> dict[Key, Item | None]:
+        """Take these for its items. Returns what that changes."""
+        old = self.contents.items
+        if changes := {key: items.get(key) for key in [*old, *items] if old.get(key) != items.get(key)}:
+            self.contents = self.contents.after(changes)
+        return changes
+
     @property
     def worn(self) -> bool:
         versions = sum(map(len, self.contents.past.values()))

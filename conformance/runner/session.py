@@ -92,36 +92,42 @@ class Session:
         """`fresh` tables have never held anything."""
         if lacking := [step.operation for step in scenario.steps if step.operation in self.lacking]:
             return Outcome(obstacle=LacksOperation(lacking[0]))
-        if _is_risky(scenario) and not self.target.takes_risks:
+        if scenario.risky and not self.target.takes_risks:
             return Outcome(obstacle=TooRisky())
-        outcome = self._play_and_revive(scenario, partial(self._attempt, scenario, pace, fresh))
+        play = self._play_alone if scenario.risky and self.target.restartable else self._play_beside_others
+        outcome = play(scenario, partial(self._attempt, scenario, pace, fresh))
         self._latest = scenario
         if pace is Pace.ROUTINE:
             fatal = [found.signature for found in outcome.sightings if found.deviation.symptom.stops_the_server]
             self.experience.fatal += fatal
         return outcome
 
-    def _play_and_revive(self, scenario: Scenario, attempt: Callable[[], Outcome]) -> Outcome:
-        lost_life = None
-        if not (_is_risky(scenario) and self.target.restartable):
-            with self._lock.alone() if scenario.mode == "race" else self._lock.shared():
-                life, outcome = self._life, attempt()
-            if not isinstance(outcome.obstacle, TargetDown):
-                return outcome
-            if not self.target.restartable:
-                self.down = True
-                return outcome
-            lost_life = life
-        # Only with nothing else in flight is it sure which request killed the target.
+    def _play_beside_others(self, scenario: Scenario, attempt: Callable[[], Outcome]) -> Outcome:
+        with self._lock.alone() if scenario.mode == "race" else self._lock.shared():
+            life, outcome = self._life, attempt()
+        if not isinstance(outcome.obstacle, TargetDown):
+            return outcome
+        if self.target.restartable:
+            return self._play_alone(scenario, attempt, lost_life=life)
+        self.down = True
+        return outcome
+
+    def _play_alone(self, scenario: Scenario, attempt: Callable[[], Outcome], lost_life: int = 0) -> Outcome:
+        """Only with nothing else in flight is it sure which request killed the target.
+
+        `lost_life` is the one that ended while the scenario was played beside others.
+        """
         with self._lock.alone():
             if lost_life == self._life or not self.target.answers():
                 self._revive(scenario)
             life, outcome = self._life, attempt()
-            if isinstance(outcome.obstacle, TargetDown):
-                self._revive(scenario)
-                if outcome.sightings and outcome.sightings[-1].deviation.symptom is Symptom.CRASH:
-                    outcome.sightings[-1] = replace(outcome.sightings[-1], output=self.deaths.pop(life).output)
-                    self.deaths.pop(lost_life or life, None)
+            if not isinstance(outcome.obstacle, TargetDown):
+                return outcome
+            self._revive(scenario)
+            if outcome.sightings and outcome.sightings[-1].deviation.symptom is Symptom.CRASH:
+                # That request takes the blame for both deaths.
+                outcome.sightings[-1] = replace(outcome.sightings[-1], output=self.deaths.pop(life).output)
+                self.deaths.pop(lost_life, None)
             return outcome
 
     def take_deaths(self) -> list[Sighting]:
@@ -194,10 +200,6 @@ class Session:
                 from .sdk import use_sdk  # boto3 takes long to import
 
                 player.play_whole(partial(use_sdk, player))
-
-
-def _is_risky(scenario: Scenario) -> bool:
-    return any(step.risky for step in scenario.steps)
 
 
 def _is_spoiled(mode: Mode, outcome: Outcome) -> bool:

@@ -114,8 +114,7 @@ class TableSetup:
             old = lease.contents.items
             if old == items:
                 return
-            changes = {key: items.get(key) for key in [*old, *items] if old.get(key) != items.get(key)}
-            lease.contents = lease.contents.after(changes)
+            changes = lease.hold(items)
             puts, deletes = filter(None, changes.values()), (old[key] for key in changes if key not in items)
             self._write(lease, list(puts), list(deletes), singly)
             seen = self.reader.items_of(lease, self._unsure_of(old))
@@ -138,7 +137,7 @@ class TableSetup:
                 if items:
                     self._write(lease, [], list(filter(is_object, items)), singly)
                     items = self._look(lease)
-            lease.contents = lease.contents.after(dict.fromkeys(lease.contents.items))
+            lease.hold({})
             return not items and self.reader.has_empty_indexes(lease)
         except Inconclusive:
             return False
@@ -168,9 +167,7 @@ class TableSetup:
 def _adopts(lease: Lease, seen: list[Json]) -> bool:
     """Take what a table was seen to hold for its contents. False unless every item is stored in its plain spelling."""
     try:
-        found, old = index_items(lease.table, seen), lease.contents.items
+        lease.hold(index_items(lease.table, seen))
     except ValueError:
         return False
-    if changes := {key: found.get(key) for key in [*old, *found] if old.get(key) != found.get(key)}:
-        lease.contents = lease.contents.after(changes)
     return all(number == normalise(number) for item in seen for number in numbers_in(item))
