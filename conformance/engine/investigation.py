@@ -54,8 +54,10 @@ class Investigation:
     def _as_steady(self, fresh: bool) -> Discovery | None:
         found, scenario = self.sighting.deviation, self.sighting.scenario
         may_pass = self.sighting.signature.may_be_transient
-        try_first = found.symptom is Symptom.SERVER_ERROR or not self._is_costly(scenario)
-        if try_first and not self._trial(scenario, patient=may_pass, fresh=fresh):
+        # A server error gets its many retries only once, when its case is small.
+        is_error = found.symptom is Symptom.SERVER_ERROR
+        try_first = is_error or not self._is_costly(scenario)
+        if try_first and not self._trial(scenario, patient=may_pass and not is_error, fresh=fresh):
             return None
         reducer = self._reduce(tries=1, fresh=fresh)
         small = reducer.best.scenario

@@ -30,6 +30,7 @@ _LACKING = re.compile(
     re.IGNORECASE,
 )
 _MAX_PAGES = 300
+_SELDOM = 1000  # once in so many requests
 # AWS is on record as not finding a table just after it turned ACTIVE: scalar-labs/scalardb#2769.
 _NEW_SECONDS = 10
 _CHANGE_SECONDS = 30  # for a table to go, or for an index to come
@@ -95,6 +96,11 @@ class TableClient:
     @property
     def has_slow_indexes(self) -> bool:
         return ADDING in self._too_slow
+
+    @property
+    def errors_seldom_pass(self) -> bool:
+        """So the target has shown, and a server error is then most likely a defect."""
+        return (self.setbacks["error"] + 1) * _SELDOM < self.target.requests
 
     def is_new(self, name: str) -> bool:
         return name in self.activated and time.monotonic() - self.activated[name] < _NEW_SECONDS

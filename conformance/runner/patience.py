@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
@@ -25,14 +25,21 @@ class Pace(Enum):
     TRIAL = auto()  # a deviation is being looked into
     PATIENT = auto()  # the verdict rests on it, so errors and lags get all their time
 
-    @property
-    def pauses(self) -> Iterable[float]:
-        return PATIENT if self is Pace.PATIENT else HASTY
 
-    @property
-    def restarts(self) -> int:
-        """How often a write that failed, and cannot be sent again, is played again on other tables."""
-        return 7 if self is Pace.PATIENT else 1
+class Patience(NamedTuple):
+    """With a request that gets server errors."""
+
+    pauses: Iterable[float]
+    restarts: int  # how often a write that cannot be sent again is played again on other tables
+
+
+def patience_for(pace: Pace, errors_seldom_pass: bool) -> Patience:
+    if pace is Pace.PATIENT:
+        return Patience(PATIENT, restarts=7)
+    if not errors_seldom_pass:
+        return Patience(HASTY, restarts=1)
+    # One retry is kept, since it would show that errors have begun to pass.
+    return Patience((0,), restarts=1) if pace is Pace.ROUTINE else Patience((), restarts=0)
 
 
 class Retries:

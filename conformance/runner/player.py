@@ -30,7 +30,7 @@ from ..target.transport import Send
 from .auditor import Auditor
 from .late_writes import would_change
 from .outcome import Inconclusive, Outcome, Sighting
-from .patience import HASTY, THROTTLED, Lag, Pace, Retries, Setback
+from .patience import HASTY, THROTTLED, Lag, Pace, Retries, Setback, patience_for
 from .setup import TableSetup
 from .tables import Knowledge, Tables
 
@@ -75,6 +75,7 @@ class Player:
     ) -> None:
         self.scenario, self.dialect, self.send, self._pace = scenario, dialect, send, pace
         self._setup, self.client, self.reader, self._experience = setup, setup.client, setup.reader, experience
+        self._patience = patience_for(pace, self.client.errors_seldom_pass)
         self._auditor = Auditor(self.reader, pace is Pace.PATIENT, scenario.size)
         self.position, self._page = 0, 1
         self._held: list[int] = []  # the steps that wait for a page of this one
@@ -235,7 +236,7 @@ class Player:
         has_used = self.outcome.judged or self.scenario.given
         used_up = has_used and any(lease.table.is_slow for lease in self.tables.leases)
         hopeless = used_up or (self._experience.throttles_for_ever and self._pace is not Pace.PATIENT)
-        retries = Retries(self._pace.pauses, HASTY if hopeless else THROTTLED)
+        retries = Retries(self._patience.pauses, HASTY if hopeless else THROTTLED)
         exchange = retries.persist(lambda: self._audited_exchange(request), self._setback_of)
         errors = self._errors.pop(self.position, [])
         if not (exchange.has_failed or exchange.verdict.throttled):
@@ -269,7 +270,7 @@ class Player:
         """After a write that cannot be sent again. Raises _Unrepeatable if its step has a restart left."""
         if not failed.has_changed:  # a transaction may yet commit
             self.tables.knowledge = Knowledge.UNSETTLED
-        if self._restarts[self.position] < self._pace.restarts:
+        if self._restarts[self.position] < self._patience.restarts:
             self._restarts[self.position] += 1
             raise _Unrepeatable
 

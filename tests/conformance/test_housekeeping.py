@@ -126,3 +126,33 @@ def test_what_is_remembered_of_idle_tables_is_bounded_in_all(monkeypatch):
             session.play(scenario(write(put(filled(key(table), 100_000))), on=table))
         kinds = {stored.definition for stored in service.store.tables.values()}
     assert len(kinds & set(PLAIN[1:])) <= 2
+
+
+@pytest.mark.parametrize(
+    ("passing_errors", "tries"),
+    [
+        (0, {Pace.ROUTINE: 2, Pace.TRIAL: 1, Pace.PATIENT: 15}),
+        (2, {Pace.ROUTINE: 4, Pace.TRIAL: 4, Pace.PATIENT: 15}),
+    ],
+)
+def test_a_target_whose_errors_seldom_pass_gets_few_retries_until_a_verdict_rests_on_them(
+    open_session, passing_errors, tries
+):
+    failed, passing = [], list(range(passing_errors))
+
+    def tamper(request, proceed):
+        if request.operation == "BatchGetItem" and b'"k1"' in request.body:
+            failed.append(request)
+        elif request.operation == "BatchGetItem" and sessions and passing:
+            passing.pop()
+        else:
+            return proceed(request)
+        return error("InternalServerError", status=500)
+
+    sessions = []
+    sessions.append(session := open_session(tamper))
+    for _ in range(1100):
+        session.play(scenario(read(K0)))
+    for pace, expected in tries.items():
+        failed.clear()
+        assert session.play(scenario(read(K1)), pace).sightings and len(failed) == expected
