@@ -88,7 +88,7 @@ class Coverage:
             return "none of the application's requests came under it"
         scenarios = [one for part in chosen_parts(self._session.api, self._settings) for one in part.get(rule.id, ())]
         if self._is_of_other_operations(rule, scenarios):
-            return "its operation was not chosen by --operation"
+            return "of an operation that --operation leaves out"
         if not self._jobs or (scenarios and rule.id not in self._jobs):
             return NOT_PLAYED
         return _no_occasion(rule.id) or _UNREACHED

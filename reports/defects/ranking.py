@@ -45,5 +45,7 @@ def is_ordinary(finding: Finding) -> bool:
     is_about_data = finding.severity == RULES.get(finding.rule, finding).severity == "data"
     if signature.context is not None and (not is_about_data or signature.symptom is Symptom.WRONG_CODE):
         return False
+    if signature.symptom is Symptom.NOT_NORMALISED:  # an SDK reads the same number in any spelling
+        return False
     is_exotic = finding.rule.startswith(_EXOTIC_RULES) or _RECIPE in str((case.given, case.steps))
     return not is_exotic and all(trait.tag in _EVERYDAY for trait in signature.traits + (signature.context or ()))

@@ -49,4 +49,4 @@ def test_a_run_of_one_batch_builds_no_other_operations_sweep_and_says_why_their_
     monkeypatch.setattr(sys.modules["dynacheck.strategies.sweep"], "_of_others", None)
     reasons = {rule.id: rule.reason for rule in run(operation=["BatchGetItem"]).rules}
     others = ["write.count-total", "update.upsert", "statement.case", "transact.commit"]
-    assert {reasons[rule] for rule in others} == {"its operation was not chosen by --operation"}
+    assert {reasons[rule] for rule in others} == {"of an operation that --operation leaves out"}

@@ -15,7 +15,7 @@ from dynacheck.reports.document import Report
 
 def made(id, operation, traits="", rule=None, invalid=False, severity="behaviour", message="", **members):
     """A finding of API 2012-08-10. The last word or two of its id are its symptom."""
-    symptom = re.search(r"(wrong-code|server-error|not-applied|[a-z]+)$", id)[0]
+    symptom = re.search(r"(wrong-code|server-error|not-applied|not-normalised|[a-z]+)$", id)[0]
     signature = TEMPLATE.scenario.signature.model_validate(
         {
             "operation": operation,
@@ -156,3 +156,4 @@ def test_what_an_ordinary_application_would_meet_comes_first():
     ]
     assert [one.findings[0] for one in group(ranked[::-1])] == [finding.id for finding in ranked]
     assert list(filter(is_ordinary, ranked)) == ranked[:3]
+    assert not is_ordinary(made("number.normalise/not-normalised", "BatchWriteItem", rule="number.normalise"))
