@@ -29,9 +29,6 @@ class V2012(Dialect):
     def encode_key(self, key: Item, table: Table | None) -> Object:
         return key
 
-    def decode_key(self, key: Json, table: Table | None) -> Json:
-        return key
-
     def request(self, operation: str, body: Json) -> Request:
         return Request(dump(body), {"content-type": AMZ_JSON, "x-amz-target": f"{self.service}.{operation}"})
 

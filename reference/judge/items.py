@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ..actions import Action, Get, Place, TableRef, perform
 from ..assertions import Fits, Returns
@@ -9,13 +10,19 @@ from ..deviations import Deviation, Symptom
 from ..documents import Json, fingerprint
 from ..items.sizes import item_size
 from ..items.values import Item, canonical_item
-from ..model.traits import BARE_EARLIER_VERSION, Trait
+from ..model.traits import BARE_EARLIER_VERSION
 from ..operations.operation import Result
 from .audit import judge_spelling
 from .matching import match
 from .verdict import Verdict
 
 _ABOUT_ITEMS = ("get.items", "get.consistent-read", "get.unprocessed-shape/also-returned")
+# By whether an item is lacking, and whether one is surplus.
+_DIFFERENCES = {
+    (True, False): (Symptom.NOT_RETURNED, "A stored item is missing from the answer."),
+    (False, True): (Symptom.SURPLUS, "The answer has an item too many."),
+    (True, True): (Symptom.MISREAD, "A returned item is not what is stored, as selected."),
+}
 
 
 def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
@@ -42,68 +49,71 @@ def judge_items(verdict: Verdict, returned: Mapping[str, list[Json]]) -> bool:
     return all(right)
 
 
+def _selected(verdict: Verdict, get: Action, item: Item | None) -> Item | None:
+    """In API 2011-12-05, an item of which nothing is selected may be {} or left out. Here it is left out."""
+    found = perform(get, item).returned
+    return found or None if verdict.exam.api == "2011-12-05" else found
+
+
+def _current(verdict: Verdict, gets: Sequence[Action]) -> list[Item]:
+    found = (_selected(verdict, get, verdict.before.item(get.place)) for get in gets)
+    return [item for item in found if item is not None]
+
+
 def _expect_items(verdict: Verdict, table: TableRef) -> list[Item]:
     """What the table's keys give in the end, whichever of them this reply has left unprocessed."""
-    stored, older = verdict.before[table.name].items, verdict.exam.api == "2011-12-05"
-    found = (perform(get, stored.get(get.key)).returned for get in verdict.exam.on(table))
-    items = [item for item in found if item or (item is not None and not older)]
+    items = _current(verdict, verdict.exam.on(table))
     verdict.deviations.expect(Returns(verdict.exam.operation.items_at(table), items), *_ABOUT_ITEMS)
     return items
 
 
 def _judge_table(verdict: Verdict, table: TableRef, returned: list[Item]) -> bool:
-    contents, gets, first = verdict.before[table.name], verdict.actions(Result.DONE, table), verdict.exam.on(table)[0]
+    asked, gets = verdict.exam.on(table), verdict.actions(Result.DONE, table)
+    first = asked[0]
     assert isinstance(first, Get)
     verdict.deviations.check("get.items", "get.consistent-read" if first.options.consistent else "")
-    _expect_items(verdict, table)
-    # In API 2011-12-05, an item of which nothing is selected may be {} or left out.
-    omits_empty = verdict.exam.api == "2011-12-05" and first.options.paths is not None
-
-    def selected(item: Item | None) -> Item | None:
-        found = perform(first, item).returned
-        return found or None if omits_empty else found
-
-    def current(actions: Sequence[Action]) -> list[Item]:
-        return [item for action in actions if (item := selected(contents.items.get(action.key))) is not None]
-
-    right, returned = current(gets), [item for item in returned if item or not omits_empty]
-    if right == returned:  # spares fingerprinting megabytes
+    right = _expect_items(verdict, table)
+    if len(gets) < len(asked):
+        right = _current(verdict, gets)
+    if verdict.exam.api == "2011-12-05" and first.options.paths is not None:
+        returned = list(filter(None, returned))
+    if right == returned or _counted(right) == _counted(returned):  # the first spares fingerprinting megabytes
         return True
-    expected, actual = Counter(map(fingerprint, right)), Counter(map(fingerprint, returned))
-    if expected == actual:
-        return True
-    stale = None
+    stale, contents = None, verdict.before[table.name]
     if not first.options.consistent:
-        stale = _stale_places({get.place: list(map(selected, contents.versions(get.key))) for get in gets}, actual)
-    surplus, lacking = actual - expected, expected - actual
-    previous = [old for get in gets if (old := contents.previous(get.key)) and old != contents.items.get(get.key)]
-    may_be_stale = (first.options.consistent or stale is not None) and not first.options.paths
-    earlier = may_be_stale and surplus and surplus.keys() <= set(map(fingerprint, previous))
-    bare = any(len(item) == len(table.definition.key) and fingerprint(item) in surplus for item in previous)
-    deferred = set(map(fingerprint, current(verdict.actions(Result.SKIPPED, table))))
-    rule, suspects = "get.items", frozenset[Trait]()
-    if surplus and not lacking and surplus.keys() <= deferred:
-        rule, symptom = "get.unprocessed-shape", Symptom.ALSO_RETURNED
-        summary = "An item is both returned and unprocessed."
-    elif earlier and not bare:
-        rule, symptom, summary = "get.consistent-read", Symptom.STALE, "A read returned an earlier version."
-    elif not surplus:
-        symptom, summary = Symptom.NOT_RETURNED, "A stored item is missing from the answer."
-    elif not lacking:
-        symptom, summary = Symptom.SURPLUS, "The answer has an item too many."
-    else:
-        symptom, summary = Symptom.MISREAD, "A returned item is not what is stored, as selected."
-        if earlier:
-            suspects |= {BARE_EARLIER_VERSION}
-    if rule == "get.items":
-        suspects |= verdict.suspects([get.place for get in gets if lacking.keys() & map(fingerprint, current([get]))])
-    wanted, got = (verdict.exam.operation.as_sent(sorted(items, key=fingerprint)) for items in (right, returned))
-    deviation = Deviation(rule, symptom, summary, wanted, got, suspects, "data")
+        versions = {get.place: [_selected(verdict, get, one) for one in contents.versions(get.key)] for get in gets}
+        stale = _stale_places(versions, _counted(returned))
+    may_be_stale = bool(first.options.consistent or stale is not None) and not first.options.paths
+    deviation = _diagnose(verdict, table, right, returned, may_be_stale)
     if stale is None:
         verdict.deviations.add(deviation)
     elif stale:
         verdict.lag(deviation, stale)
     return stale is not None
+
+
+def _counted(items: list[Item]) -> Counter[str]:
+    return Counter(map(fingerprint, items))
+
+
+def _diagnose(verdict: Verdict, table: TableRef, right: list[Item], found: list[Item], may_be_stale: bool) -> Deviation:
+    contents, gets = verdict.before[table.name], verdict.actions(Result.DONE, table)
+    expected, actual = _counted(right), _counted(found)
+    surplus, lacking = (actual - expected).keys(), (expected - actual).keys()
+    wanted, got = (verdict.exam.operation.as_sent(sorted(items, key=fingerprint)) for items in (right, found))
+    deviation = partial(Deviation, expected=wanted, actual=got, severity="data")
+    deferred = _counted(_current(verdict, verdict.actions(Result.SKIPPED, table)))
+    if surplus and not lacking and surplus <= deferred.keys():
+        return deviation("get.unprocessed-shape", Symptom.ALSO_RETURNED, "An item is both returned and unprocessed.")
+    previous = [old for get in gets if (old := contents.previous(get.key)) and old != contents.items.get(get.key)]
+    is_earlier = may_be_stale and surplus and surplus <= _counted(previous).keys()
+    is_bare = any(len(item) == len(table.definition.key) and fingerprint(item) in surplus for item in previous)
+    if is_earlier and not is_bare:
+        return deviation("get.consistent-read", Symptom.STALE, "A read returned an earlier version.")
+    suspects = verdict.suspects([get.place for get in gets if lacking & _counted(_current(verdict, [get])).keys()])
+    if is_earlier and lacking:
+        suspects |= {BARE_EARLIER_VERSION}
+    return deviation("get.items", *_DIFFERENCES[bool(lacking), bool(surplus)], suspects=suspects)
 
 
 def _stale_places(versions: Mapping[Place, list[Item | None]], returned: Counter[str]) -> list[Place] | None:

@@ -44,25 +44,25 @@ def open_corner(question: str) -> Objection:
 def with_expressions(action: Action, members: Object, objections: Objections) -> Action:
     """The action with the condition and the changes that its members give it."""
     texts = {member: members[member] for member in _LANGUAGES if member in members}
-    names, values = members.get(NAMES), members.get(VALUES)
-    found = [*_check_styles(members, texts), *check_maps(names, values, texts, objections)]
+    names, values = members.get(NAMES, {}), members.get(VALUES, {})
+    found = [*_check_styles(members, texts), *check_maps(members, texts, objections)]
     trees: dict[str, Sequence[Node]] = {}
     if all(one.certainty == "open" for one in found):
         for member, text in reversed(texts.items()):
-            trees[member] = read_expression(member, text, names or {}, values or {}, found)
+            trees[member] = read_expression(member, text, names, values, found)
             if len(text) > KB:
                 objections.spelling.add(traits.LONG_EXPRESSION.under("item.expression-size"))
     if any(one.certainty != "open" for one in found):
         objections.unreadable.add(action.position)
     else:
-        found += [*check_usage(texts, names or {}, values or {}), *check_weight(trees, objections)]
+        found += [*check_usage(texts, names, values), *check_weight(trees, objections)]
         found += check_sums(trees.get("UpdateExpression", ()))
     objections.add(*found, *check_return_on_failure(members), table=action.table.label, position=action.position)
     action = replace(
         action,
         condition=next(iter(trees.get("ConditionExpression", ())), None),
         returns_on_failure=members.get(ON_FAILURE),
-        spelling=spelling_of(list(texts.values()), names or {}, values or {}) if trees else frozenset[str](),
+        spelling=spelling_of(list(texts.values()), names, values) if trees else frozenset[str](),
     )
     return replace(action, changes=tuple(trees.get("UpdateExpression", ()))) if isinstance(action, Update) else action
 
@@ -113,32 +113,30 @@ def _check_styles(members: Object, texts: Object) -> Iterator[Objection]:
         yield Objection("item.other-member", f"dynacheck's server does not implement {legacy[0]}")
 
 
-def check_maps(
-    names: dict[str, str | None] | None, values: Item | None, texts: Object, objections: Objections
-) -> Iterator[Objection]:
+def check_maps(members: Object, texts: Object, objections: Objections) -> Iterator[Objection]:
     if not texts:
-        for member in [member for member, found in ((NAMES, names), (VALUES, values)) if found is not None]:
+        for member in (member for member in (NAMES, VALUES) if member in members):
             problem = f"{member} can only be specified when using expressions"
             message = f"{problem}: ConditionExpression is null"
             yield Objection(objections.subjects.idle_placeholders, message, wordings=(problem,)).tagged("no-expression")
         return
-    if names is not None:
-        for objection in check_names(names, ""):
-            if objection.rule == "wire.null-name":
-                yield objection
-            else:
-                kind = objection.rule.removeprefix("get.").replace(".", "-")
-                yield replace(objection, rule="item.placeholder-map", traits=tags(kind))
-    if values == {}:
+    for objection in check_names(members[NAMES], "") if NAMES in members else ():
+        if objection.rule == "wire.null-name":
+            yield objection
+        else:
+            kind = objection.rule.removeprefix("get.").replace(".", "-")
+            yield replace(objection, rule="item.placeholder-map", traits=tags(kind))
+    values: Item = members.get(VALUES, {})
+    if VALUES in members and not values:
         yield Objection("item.placeholder-map", f"{VALUES} must not be empty", traits=tags("values-empty"))
-    for mark, value in list((values or {}).items())[: 8 * ENOUGH]:
+    for mark, value in list(values.items())[: 8 * ENOUGH]:
         if not (_MARK.fullmatch(mark) and mark[0] == ":" and len(mark) <= MAX_PLACEHOLDER_BYTES):
             problem = f"{VALUES} contains invalid key: "
             message = f'{problem}Syntax error; key: "{mark[:MAX_PLACEHOLDER_BYTES]}"'
             yield Objection("item.placeholder-map", message, traits=tags("values-bad-key"), wordings=(problem,))
         else:
             yield from check_value(mark, value, "item.placeholder-value", objections.api)
-    if len(values or ()) > 8 * ENOUGH:  # more than two expressions have room for
+    if len(values) > 8 * ENOUGH:  # more than two expressions have room for
         yield unused("item.placeholder-unused", VALUES, []).tagged("value")
 
 

@@ -112,16 +112,9 @@ class BatchGetItem(Batch):
             expected = "fewer keys, or else a throttling error"
             deviations.note("get.progress", Symptom.NO_PROGRESS, summary, expected, left)
             return None
-        items = _responses(exam, document.get("Responses"), deviations)
+        items = _items_in(exam, document.get("Responses"), skipped, deviations)
         if items is None:
             return None
-        for table, actions in by_table(exam.actions):
-            if not items.get(table.name) and any(action.place not in skipped for action in actions):
-                deviations.check("get.empty-table-listed")
-                if table.name not in items and not any(exam.state.item(action.place) for action in actions):
-                    summary = "A table whose keys all miss is left out of Responses."
-                    expected = {table.label: list[Json]()}
-                    deviations.note("get.empty-table-listed", Symptom.ABSENT, summary, expected, document["Responses"])
         return Reading(self.claims(exam, Result.DONE, skipped), items, capacity=document.get("ConsumedCapacity"))
 
     def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
@@ -176,7 +169,8 @@ def _malformed(exam: Examination, actual: Json) -> Deviation:
     return Deviation("get.response", Symptom.MALFORMED, summary, expected, actual)
 
 
-def _responses(exam: Examination, responses: Json, deviations: Deviations) -> dict[str, list[Json]] | None:
+def _items_in(exam: Examination, responses: Json, skipped: set[Place], deviations: Deviations) -> Object | None:
+    """Their lists by the name of their table. None if they cannot be told."""
     if not is_object(responses):
         deviations.add(_malformed(exam, {"Responses": responses}))
         return None
@@ -196,6 +190,12 @@ def _responses(exam: Examination, responses: Json, deviations: Deviations) -> di
             summary = "Responses does not spell a table as the request did."
             deviations.note("get.arn", Symptom.OTHER_SPELLING, summary, {table.label: items}, {label: items})
         found[table.name] = items
+    for table, actions in by_table(exam.actions):
+        if not found.get(table.name) and any(action.place not in skipped for action in actions):
+            deviations.check("get.empty-table-listed")
+            if table.name not in found and not any(exam.state.item(action.place) for action in actions):
+                summary = "A table whose keys all miss is left out of Responses."
+                deviations.note("get.empty-table-listed", Symptom.ABSENT, summary, {table.label: []}, responses)
     return found
 
 

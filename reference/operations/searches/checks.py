@@ -82,7 +82,7 @@ def _check_select(select: str, body: Object) -> Iterator[Objection]:
 def with_expressions(search: Search, body: Object, objections: Objections) -> Search:
     """Its three expressions share their placeholders."""
     texts = {member: body[member] for member in (KEY_CONDITION, FILTER, PROJECTION) if member in body}
-    found = list(check_maps(body.get(NAMES), body.get(VALUES), texts, objections))
+    found = list(check_maps(body, texts, objections))
     if not texts:  # the rest of that message names a write's expression
         found = [replace(one, message=one.message.partition(":")[0]) for one in found]
     names, values, trees = body.get(NAMES, {}), body.get(VALUES, {}), dict[str, Sequence[Node]]()
