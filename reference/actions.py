@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, Self, TypeVar, assert_never
 
 from .documents import Object, Path
@@ -211,7 +212,7 @@ def is_blind(action: Action) -> bool:
 
 def by_table(actions: Iterable[A]) -> list[tuple[TableRef, list[A]]]:
     """In the order in which the tables first appear."""
-    return [(group[0].table, group) for group in grouped(actions, lambda action: action.table.label)]
+    return [(group[0].table, group) for group in grouped(actions, attrgetter("table.label"))]
 
 
 def grouped(things: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:

@@ -20,8 +20,8 @@ from ..model.selection import check_selection, check_styles
 from ..model.traits import ARN, ARN_AND_NAME, TWO_SPELLINGS, tags
 from ..rules.subjects import READING
 from ..tables import State
-from .batches import NAMED_TWICE, TABLES, Batch, are_of_two_tables, done_by_table, options_in
-from .operation import Call, Chooser, Examination, Reading, Result
+from .batches import NAMED_TWICE, TABLES, Batch, are_of_two_tables, done_by_table
+from .operation import Call, Chooser, Examination, Reading, Result, options_in
 
 _KEY_LIST = "The list of keys in RequestItems for BatchGetItem"
 
@@ -55,7 +55,7 @@ class BatchGetItem(Batch):
                 objections.spelling |= {ARN.under(READING.arn), ARN_AND_NAME}
             else:
                 objections.add(Objection("write.name-and-arn", NAMED_TWICE))
-        return Call(self, tuple(actions), options_in(body))
+        return Call(self, tuple(actions), options_in(body, TABLES))
 
     def encode(self, call: Call) -> Object:
         return {TABLES: _entries(call.actions), **call.options}

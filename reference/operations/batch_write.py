@@ -20,9 +20,9 @@ from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.traits import CONDITION, tags
 from ..rules.subjects import WRITING
 from ..tables import State
-from .batches import NAMED_TWICE, TABLES, Batch, are_of_two_tables, done_by_table, options_in
+from .batches import NAMED_TWICE, TABLES, Batch, are_of_two_tables, done_by_table
 from .metering import collections
-from .operation import Call, Chooser, Examination, Reading, Result
+from .operation import Call, Chooser, Examination, Reading, Result, options_in
 
 CONDITIONS: shapes.Structure = {"ConditionExpression": "Any", "Expected": "Any", "ReturnValues": "Any"}
 WRITE_REQUEST: shapes.Structure = {
@@ -68,7 +68,7 @@ class BatchWriteItem(Batch):
                             objections.spelling.add(CONDITION)
                     else:
                         actions.append(found)
-        return Call(self, tuple(actions), options_in(body))
+        return Call(self, tuple(actions), options_in(body, TABLES))
 
     def encode(self, call: Call) -> Object:
         return {TABLES: _lists(call.actions), **call.options}

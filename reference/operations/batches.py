@@ -79,10 +79,6 @@ def are_of_two_tables(first: Objection, second: Objection) -> bool:
     return first.stage >= Stage.VALUES and first.table != second.table
 
 
-def options_in(body: Object) -> Object:
-    return {name: value for name, value in body.items() if name != TABLES}
-
-
 def done_by_table(effects: Sequence[Effect], choose: Chooser) -> list[tuple[TableRef, list[Effect]]]:
     """A table in which nothing was done may be left out."""
     groups = grouped(effects, lambda effect: effect.action.table.label)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..actions import Action, Check, Effect, Get
+from ..actions import Action, Check, Get
 from ..assertions import Has, InOrder
 from ..deviations import Deviations, Symptom
 from ..documents import Object, member
@@ -17,8 +17,7 @@ from ..partiql.check import PARAMETER_VALUE
 from ..partiql.parse import Statement
 from ..rules.statements import IN_A_TRANSACTION
 from ..tables import State
-from .metering import consumed_by_table
-from .operation import Call, Choices, Chooser, Examination, Reading, Result
+from .operation import Call, Choices, Examination, Reading, Result
 from .statements import ENTRY, OF_NO_KNOWN_STEP, REFUSED_IN_ANY_FORM, SELECT_KEY, OfStatements, is_mixed, misfit
 from .tokens import TOKEN
 from .transactions import ON_ONE_ITEM, Transaction, check_payload
@@ -108,8 +107,7 @@ class ExecuteTransaction(OfStatements, Transaction):
 
     def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         if exam.read_only:
-            reading = self.read_responses(exam, answer.document, deviations)
-            if reading:
+            if reading := super().read(exam, answer, deviations):
                 self._judge_names(answer.document["Responses"], deviations)
             return reading
         rule, responses = self.subjects.effect, member(answer.document, "Responses")
@@ -126,10 +124,6 @@ class ExecuteTransaction(OfStatements, Transaction):
         if (names := [{"TableName": one.get("TableName")} for one in responses]) != unnamed:
             summary = "An entry names its table where AWS's does not."
             deviations.note(rule, Symptom.WRONG_TABLES, summary, unnamed, names, severity="metadata")
-
-    def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
-        responses = self.responses(exam, effects) if exam.read_only else []
-        return {"Responses": responses} | consumed_by_table(exam, effects, choose)
 
 
 EXECUTE_TRANSACTION = ExecuteTransaction()

@@ -31,9 +31,6 @@ class Listed(Operation):
             objections.add(constraint(self.count_rule, f"at '{self.member}'", demand).tagged(kind))
         return children(entries)[:ENOUGH]
 
-    def options_in(self, body: Object) -> Object:
-        return {name: value for name, value in body.items() if name != self.member}
-
     def path(self, position: int | None = None, *members: str) -> str:
         """As AWS's messages spell it."""
         steps = [self.member, *(() if position is None else (str(position + 1), "member")), *members]

@@ -58,6 +58,11 @@ class Call:
         return self.options.get("ReturnItemCollectionMetrics") == "SIZE"
 
 
+def options_in(body: Object, member: str) -> Object:
+    """Of a body that has all its actions in one member."""
+    return {name: value for name, value in body.items() if name != member}
+
+
 @dataclass
 class Examination:
     """What the model makes of a request."""

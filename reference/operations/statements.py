@@ -23,7 +23,7 @@ from ..partiql.tokens import OPEN
 from ..partiql.translate import action_of, bound
 from ..tables import State
 from .lists import Listed
-from .operation import Call, Examination
+from .operation import Call, Examination, options_in
 from .table_guard import Bind, rename_each, rename_statement
 
 ENTRY: shapes.Structure = {"Statement": "String", "Parameters": shapes.ListOf(shapes.VALUE), ON_FAILURE: "String"}
@@ -50,7 +50,7 @@ class OfStatements(Listed):
             action, found = self._read(entry, position, state, objections)
             actions += filter(None, [action])
             self.report(map(in_own_words, found), position, objections)
-        return Call(self, tuple(actions), self.options_in(body), len(entries))
+        return Call(self, tuple(actions), options_in(body, self.member), len(entries))
 
     def report(self, found: Iterable[Objection], position: int, objections: Objections) -> None:
         """What is wrong with one statement."""

@@ -20,7 +20,7 @@ from ..rules.transact import READING_TOGETHER, WRITING_TOGETHER
 from ..tables import State, region_of
 from .lists import any_alike
 from .metering import collections, consumed_by_table
-from .operation import Call, Chooser, Examination, Reading, Result
+from .operation import Call, Chooser, Examination, Reading, Result, options_in
 from .table_guard import Bind, rename_actions, rename_each
 from .tokens import TOKEN
 from .transactions import ON_ONE_ITEM, Transaction, check_payload
@@ -65,7 +65,7 @@ class _Transact(Transaction):
                     table = self._table(members, state, objections)
                     action = _KINDS[name](table, members[attributes], position=len(actions))
                     actions.append(self.completed(action, members, objections))
-        return Call(self, tuple(actions), self.options_in(body), len(entries))
+        return Call(self, tuple(actions), options_in(body, self.member), len(entries))
 
     def check_entry(self, entry: Object, position: int) -> Iterator[Objection]:
         raise NotImplementedError
@@ -205,12 +205,6 @@ class TransactGetItems(_Transact):
 
     def images(self, effect: Effect) -> list[Item | None]:
         return [effect.returned or None]
-
-    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
-        return self.read_responses(exam, answer.document, deviations)
-
-    def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
-        return {"Responses": self.responses(exam, effects)} | consumed_by_table(exam, effects, choose)
 
 
 TRANSACT_WRITE, TRANSACT_GET = TransactWriteItems(), TransactGetItems()

@@ -16,7 +16,8 @@ from ..model.objections import Objection, Objections, Stage
 from ..model.traits import LARGE_STORED_ITEMS, Trait
 from ..tables import State
 from .lists import Listed, only_at, reason_in
-from .operation import ONGOING, Chance, Choices, Examination, Reading, Reason, Result
+from .metering import consumed_by_table
+from .operation import ONGOING, Chance, Choices, Chooser, Examination, Reading, Reason, Result
 from .tokens import check_token_length, examine_token
 
 MAX_ACTIONS = 100
@@ -91,13 +92,13 @@ class Transaction(Listed):
     def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
         return {_REASONS if failed else "Responses": only_at(position, entries, {"Item": pattern})}
 
-    def read_responses(self, exam: Examination, document: Json, deviations: Deviations) -> Reading | None:
-        """Understand the success of a transaction that reads."""
-        responses = self.responses_in(exam, document, deviations, "item that was asked for")
+    def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
+        """Of a transaction that reads."""
+        responses = self.responses_in(exam, answer.document, deviations, "item that was asked for")
         if responses is None:
             return None
-        returned = [response.get("Item") for response in responses]
-        return Reading(self.claims(exam, Result.DONE), returned=returned, capacity=document.get("ConsumedCapacity"))
+        returned, capacity = [response.get("Item") for response in responses], answer.document.get("ConsumedCapacity")
+        return Reading(self.claims(exam, Result.DONE), returned=returned, capacity=capacity)
 
     def reasons_in(self, exam: Examination, answer: Answer, deviations: Deviations) -> list[Reason | None] | None:
         if answer.code != CANCELLED:
@@ -128,9 +129,10 @@ class Transaction(Listed):
             deviate(Symptom.WORDING, summary, message, answer.message, severity="wording")
         return reasons
 
-    def responses(self, exam: Examination, effects: Sequence[Effect]) -> list[Object]:
+    def answer(self, exam: Examination, effects: Sequence[Effect], choose: Chooser) -> Object:
         items = {effect.action.position: self.images(effect)[0] for effect in effects}
-        return [{} if items.get(at) is None else {"Item": items[at]} for at in range(exam.call.entries)]
+        responses = [{} if items.get(at) is None else {"Item": items[at]} for at in range(exam.call.entries)]
+        return {"Responses": responses if exam.read_only else []} | consumed_by_table(exam, effects, choose)
 
     def conflict(self, exam: Examination, chance: Chance) -> Refusal:
         if exam.token and chance.random() < 0.5:

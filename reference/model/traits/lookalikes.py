@@ -4,26 +4,26 @@ import re
 import unicodedata
 from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
+from itertools import filterfalse
 
 from ...actions import Action, by_table
-from ...caching import cached_if_short
 from ...tables import Key, State, Table
 from . import SAME_KEY_IN_TWO_TABLES, SAME_KEY_PART, SAME_WHEN_JOINED, Kind, Trait
 
 
-@cached_if_short
 def _fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text.casefold())))
 
 
+_NUMERIC = re.compile(r"[0-9]+(\.[0-9]+)?")
 # Each blur is applied to the key parts of one type.
 _BLURS: dict[str, tuple[str, Callable[[str], object]]] = {
     "same-but-case-or-accent": ("S", _fold),
     "same-but-spaces-or-nul": ("S", lambda text: text.partition("\0")[0].strip()),
     "same-prefix": ("S", lambda text: text[:128]),
-    "same-if-numeric": ("S", lambda text: float(text) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text) else text),
+    "same-if-numeric": ("S", lambda text: float(text) if _NUMERIC.fullmatch(text) else text),
     "same-as-floats": ("N", float),
     "same-as-text": ("B", lambda text: b64decode(text).decode(errors="replace").rstrip("\0")),
 }
