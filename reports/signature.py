@@ -123,6 +123,8 @@ class Signature(BaseModel, frozen=True, extra="forbid"):
         if self.symptom is Symptom.ACCEPTED:
             is_same_flaw = (self.rule, self.traits) == (other.rule, other.traits) and bool(self.traits)
             return is_same_flaw and other.symptom is Symptom.WRONG_CODE
+        if other.symptom is Symptom.REFUSED and BY_NAME[self.operation].read_only:
+            return False  # only a write can fail for want of its item
         oddities = {trait.tag for trait in self.traits} & EASILY_MISSED
         misses_the_item = oddities and self.has(NUMBER_KEY) and self.symptom in _MISSING_THE_ITEM
         has_such_a_key = oddities <= {trait.tag for trait in other.context or other.traits}

@@ -48,6 +48,7 @@ EXPLAINED = {
     ),
     "a wrong code, by a missing check": (UNCHECKED, {}, {}),
     "a condition, by a missed item": (MISSED, {}, {}),
+    "a refused write, by a missed item": (MISSED, {}, {"symptom": "refused"}),
     "an invalid request, by a missed item": (MISSED, {}, {"traits": [B], "context": [DIGITS]}),
 }
 UNEXPLAINED = {
@@ -82,6 +83,7 @@ UNEXPLAINED = {
     "an odd key that does not miss its item": (MISSED, {"symptom": "miscounted"}, {}),
     "a key that is odd in another way": (MISSED, {}, {"traits": [RESPELLED]}),
     "an odd key only in the invalid part": (MISSED, {}, {"context": [B]}),
+    "a refused read, by a missed item": (MISSED, {"operation": "Query"}, {"operation": "Query", "symptom": "refused"}),
     "a server error, by a missed item": (MISSED, {}, {"symptom": "server-error"}),
 }
 
