@@ -4,7 +4,7 @@ An action holds what was sent, valid or not. Its key, and `perform`, are for act
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from .expressions.trees import Node, target_of
 from .http import CONDITION_FAILED
 from .items.sizes import Size, item_size
 from .items.values import Item, canonical_item
+from .lists import by_key
 from .model.objections import Objection, Stage
 from .model.results import check_result, objection_at_run_time
 from .tables import Key, Place, Table
@@ -121,7 +122,6 @@ class Get(_OnItem):
 
 Action = Put | Update | Delete | Check | Get
 A = TypeVar("A", bound=Action)
-T = TypeVar("T")
 
 CONDITION_REASON = "ConditionalCheckFailed"
 _FAILED = "The conditional request failed"
@@ -212,11 +212,4 @@ def is_blind(action: Action) -> bool:
 
 def by_table(actions: Iterable[A]) -> list[tuple[TableRef, list[A]]]:
     """In the order in which the tables first appear."""
-    return [(group[0].table, group) for group in grouped(actions, attrgetter("table.label"))]
-
-
-def grouped(things: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
-    groups: dict[object, list[T]] = {}
-    for thing in things:
-        groups.setdefault(key(thing), []).append(thing)
-    return list(groups.values())
+    return [(group[0].table, group) for group in by_key(actions, attrgetter("table.label")).values()]

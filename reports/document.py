@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 
 from ..reference.apis import Api, Era
 from ..reference.documents import Json
+from ..reference.lists import by_key
 from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import FindingId
 from .defects.grouping import Group, group
 from .files import Format, Record
 from .finding import Finding
-from .lists import by_key
 from .migration import migrate_report
 from .probes import Probes
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ..reference.lists import distinct
 from .document import NOT_PLAYED, NOTHING_CHECKED, Report, RuleResult, Totals
 from .files import BadInput
-from .lists import distinct
 from .probes import united
 
 _REQUESTS = ("played", "cut_off", "unsupported", "gaps", "tolerated")

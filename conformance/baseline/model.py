@@ -7,12 +7,12 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from ...reference.apis import Api
 from ...reference.documents import Json, load
+from ...reference.lists import by_key
 from ...reference.operations import Operation
 from ...reference.rules import RULES, Severity
 from ...reports.case import Case, FindingId
 from ...reports.document import VERSION
 from ...reports.files import FORMAT, Format, Record
-from ...reports.lists import by_key
 from ...reports.probes import Probes, exploration_of, job_of, united
 from ...reports.signature import Signature
 from ..settings import Settings

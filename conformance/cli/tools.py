@@ -1,5 +1,6 @@
 """The commands that check nothing: show, report, export, rules, cleanup and resolvers."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,7 +15,9 @@ def show(
     ids: Annotated[
         list[str] | None,
         Argument(
-            help="Ids of defects, findings or rules, or globs. [default: all]", metavar="[ID...]", show_default=False
+            help="Ids of defects, findings or rules, or globs, perhaps after a report's folder. [default: all]",
+            metavar="[FOLDER] [ID...]",
+            show_default=False,
         ),
     ] = None,
     severity: Annotated[
@@ -37,6 +40,8 @@ def show(
 
     if unknown := set(severity or ()) - set(SEVERITIES):
         raise BadInput(f"{min(unknown)!r} is no severity; those are {', '.join(SEVERITIES)}")
+    if ids and not report and os.path.isdir(ids[0]):
+        report, ids = Path(ids[0]), ids[1:]
     globs, screen = ids if ids and ids != ["*"] else [], Screen()
     lookups = [lookup.without_fixed() for lookup in Sources(config, report, baseline).look_up(globs)]
     for lookup in lookups:

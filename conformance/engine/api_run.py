@@ -149,6 +149,7 @@ class ApiRun:
 
     def settle(self) -> None:
         """Turn the sightings into findings, and replay the unfinished scenarios that no finding accounts for."""
+        self._on_progress()
         self._explain()
         for attempt in range(REPLAYS):
             for job, scenario in self._unfinished.to_replay():

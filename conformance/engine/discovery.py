@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ...reference.documents import Json, is_array, is_object
-from ...reference.model.traits import PARTIAL_ANSWER, Traits
+from ...reference.model.traits import BARE_EARLIER_VERSION, PARTIAL_ANSWER, Traits
 from ...reference.rules import RULES, Severity
 from ...reports.case import Case
-from ...reports.evidence import evidence_of
 from ...reports.finding import Finding
 from ...reports.signature import Signature
 from ...reports.text import shortened
@@ -22,6 +21,7 @@ from .describing.summaries import summarise
 from .right_reply import right_reply
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
+_OF_THE_REPLY = (PARTIAL_ANSWER.tag, BARE_EARLIER_VERSION.tag)
 _MODES = {"race": "The steps are dealt out to eight concurrent clients.", "sdk": "The steps are sent by boto3."}
 
 
@@ -37,8 +37,8 @@ class Discovery:
     @classmethod
     def named(cls, sighting: Sighting, needed: Traits, minimal: bool, intermittent: bool = False) -> "Discovery":
         if intermittent and sighting.deviation.context is None:
-            # What provokes a deviation that comes and goes cannot be told, so no trait takes the blame for it.
-            needed = frozenset(trait for trait in needed if trait.tag == PARTIAL_ANSWER.tag)
+            # What provokes a deviation that comes and goes cannot be told, so the request's traits take no blame.
+            needed = frozenset(trait for trait in needed if trait.tag in _OF_THE_REPLY)
         found = replace(sighting.deviation, suspects=needed)
         rule, variant = blame(found, sighting.scenario.dialect.operations.get(sighting.operation))
         signature = Signature.of(found, sighting.operation)
@@ -68,7 +68,7 @@ class Discovery:
         return own if own == "wording" and shown != "data" else shown or own
 
     def finding(self, redact: Callable[[str], str]) -> Finding:
-        found, scenario, rule = self.sighting.deviation, self.sighting.scenario, RULES[self.rule]
+        found, scenario = self.sighting.deviation, self.sighting.scenario
 
         def shown(document: Json) -> Json:
             return presentable(document, lambda text: redact(self.sighting.names.unbind(text)))
@@ -76,22 +76,15 @@ class Discovery:
         reply, right = shown(self.sighting.reply), shown(right_reply(self.sighting))
         # Whole replies, unless what is wrong lies elsewhere, or in a part that is cut off for display.
         expected, actual = map(shown, found.sides) if right in (None, reply) else (right, reply)
-        case = case_of(self.id, scenario, self.signature)
         remarks = [
             f"In step {n}, {DISTORTIONS[s.distortion].description}."
             for n, s in enumerate(scenario.steps, 1)
             if s.distortion
         ]
-        return Finding(
-            id=self.id,
-            api=scenario.api,
-            rule=rule.id,
+        return Finding.of(
+            case_of(self.id, scenario, self.signature),
             severity=self.severity,
-            case=f"cases/{case.filename}",
-            scenario=case,
             summary=shown(summarise(self.sighting, redact, self.intermittent)),
-            requirement=rule.requirement,
-            evidence=evidence_of(case),
             about="stored items" if found.stored else "reply",
             expected=expected,
             actual=actual,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...reference.apis import Api
+from ...reference.lists import by_key
 from ...reference.operations import OPERATIONS
 from ...reference.rules import RULES, rules_of
 from ...strategies import Scenario
@@ -47,9 +48,8 @@ class Stage:
 
 def plan(settings: Settings) -> list[Job]:
     """All stages at once, with one job of each name."""
-    namesakes: dict[tuple[Api, str], list[Job]] = {}
-    for job in (job for api in settings.api for stage in stages(api, settings) for job in stage.jobs):
-        namesakes.setdefault((job.api, job.name), []).append(job)
+    every = (job for api in settings.api for stage in stages(api, settings) for job in stage.jobs)
+    namesakes = by_key(every, lambda job: (job.api, job.name))
     return [Job(api, name, partial(_scenarios_of, jobs)) for (api, name), jobs in namesakes.items()]
 
 

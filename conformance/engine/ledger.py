@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from ...reference.apis import Api
 from ...reference.documents import dump
+from ...reference.lists import by_key
 from ...reference.rules import RULES, SEVERITIES, UNJUDGED, Severity
 from ...reference.tables import Table
 from ...reports.document import VERSION
@@ -55,9 +56,7 @@ class Ledger:
         self._seeds_before = baseline.seeds
         self.owners = baseline.owners(api)
         self.expected = self.owners.keys() | baseline.tolerated.get(api, ())
-        self._failed_before: dict[str, list[str]] = {}
-        for failure in self.owners:
-            self._failed_before.setdefault(probe_of(failure), []).append(failure)
+        self._failed_before = by_key(self.owners, probe_of)
         self.played, self.cut_off, self.gaps, self.unsupported = set[str](), set[str](), set[str](), set[str]()
         self.failures: dict[str, Signature] = {}
         self.unexpected: set[str] = set()  # failures of requests whose record does not have them

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain, product
 
 from ...reference.apis import Api
+from ...reference.lists import by_key
 from ...reference.operations import OPERATIONS
-from ...reports.lists import by_key
 from ...reports.probes import Probes, exploration_of, job_of, probe_of
 from ...strategies import Scenario
 from ...strategies.build import restricted

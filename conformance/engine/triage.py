@@ -5,7 +5,9 @@ A steady defect explains whatever its signature does. An intermittent one explai
 """
 
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 
+from ...reference.lists import by_key
 from ...reference.model.traits import LAGGING
 from ...reports.signature import Signature
 from ..runner import Sighting
@@ -71,9 +73,8 @@ class Triage:
             for found, sightings in self.waiting.items()
             if not any(one.explains(found) for one in steady)
         }
-        kinds: dict[tuple[str, str, str], list[Sighting]] = {}
-        for signature, sightings in self.waiting.items():
-            kinds.setdefault((signature.rule, signature.symptom, signature.operation), []).append(sightings[0])
+        firsts = (sightings[0] for sightings in self.waiting.values())
+        kinds = by_key(firsts, attrgetter("signature.rule", "signature.symptom", "signature.operation"))
         return [min(kinds[kind], key=_plainness) for kind in sorted(kinds)]
 
 

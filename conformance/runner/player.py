@@ -261,7 +261,7 @@ class Player:
             return None
         reply, verdict = exchange
         self._errors.setdefault(self.position, []).append(self._sighting(transient_error(reply), reply_summary(reply)))
-        if verdict.may_resend and not verdict.has_changed:
+        if verdict.may_resend:
             return setback_in(verdict.answer, reply)
         self._leave_tables(verdict)
         return None

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from ..actions import Action, Effect, TableRef, by_table, grouped
+from ..actions import Action, Effect, TableRef, by_table
 from ..documents import Json, Object
 from ..items.values import Item
+from ..lists import by_key
 from ..model.constraints import NOT_EMPTY, NOT_NULL, at_most, check_enums, constraint
 from ..model.objections import ENOUGH, Objection, Objections, Stage
 from ..model.traits import FULL_BATCH, Trait
@@ -81,6 +82,6 @@ def are_of_two_tables(first: Objection, second: Objection) -> bool:
 
 def done_by_table(effects: Sequence[Effect], choose: Chooser) -> list[tuple[TableRef, list[Effect]]]:
     """A table in which nothing was done may be left out."""
-    groups = grouped(effects, lambda effect: effect.action.table.label)
-    answered = ((group[0].action.table, [effect for effect in group if effect.done]) for group in groups)
+    groups = by_key(effects, lambda effect: effect.action.table.label)
+    answered = ((group[0].action.table, [effect for effect in group if effect.done]) for group in groups.values())
     return [(table, done) for table, done in answered if done or not choose()]

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ..actions import Effect, TableRef, grouped
+from ..actions import Effect, TableRef
 from ..apis import KB
 from ..documents import Json, Object
 from ..items.capacity import READ_UNIT, Units, cost, index_cost, replay_cost
+from ..lists import by_key
 from .operation import Chooser, Examination
 
 
@@ -69,5 +70,5 @@ def _collections(table: TableRef, effects: list[Effect]) -> list[Object]:
 
 def _by_table(effects: Sequence[Effect]) -> list[tuple[TableRef, list[Effect]]]:
     """The effects that were done, grouped by table name, since a request may also name a table by its ARN."""
-    groups = grouped((effect for effect in effects if effect.done), lambda effect: effect.action.table.name)
-    return [(group[0].action.table, group) for group in groups]
+    groups = by_key((effect for effect in effects if effect.done), lambda effect: effect.action.table.name)
+    return [(group[0].action.table, group) for group in groups.values()]

@@ -7,6 +7,7 @@ from typing import Literal
 from ...reference.apis import Api
 from ...reference.deviations import Moment
 from ...reference.documents import Json, fingerprint
+from ...reference.lists import by_key
 from ...reference.operations import OPERATIONS
 from ...reference.rules import RULES, SEVERITIES, Severity
 from ..case import Fate
@@ -16,7 +17,6 @@ from ..defects.worklist import having
 from ..document import JUDGED, REFERENCE, VERSION, Report, RuleResult, Status
 from ..files import Record
 from ..finding import About, Finding
-from ..lists import by_key
 from ..render.areas import area_of
 from ..render.summary import Score
 from .changes import Change, change_between

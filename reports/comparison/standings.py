@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...reference.apis import Api
+from ...reference.lists import by_key, distinct
 from ...reference.operations import OPERATIONS, Operation
 from ..defects.effects import EFFECTS, effect_of
 from ..defects.ranking import is_ordinary
 from ..defects.worklist import having, work_list
 from ..document import Report
 from ..finding import Finding
-from ..lists import by_key, distinct
 from ..text import count
 from . import Comparison
 from .changes import Change

@@ -11,9 +11,9 @@ from itertools import chain
 
 from ...reference.deviations import Symptom
 from ...reference.documents import walk
+from ...reference.lists import by_key
 from ..files import Record
 from ..finding import Finding
-from ..lists import by_key
 from ..text import count
 from .causes import cause_of, is_of_the_handler, lacks_check, language_of, own_cause_of, shared_rule
 from .ranking import rank

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from ...reference.lists import by_key
 from ..document import Fixed, Report
 from ..finding import Finding
-from ..lists import by_key
 from ..text import bracketed, count, one_line
 from .worklist import Defect, work_list
 

@@ -3,12 +3,12 @@
 from pathlib import PurePath
 from xml.etree import ElementTree as xml
 
+from ...reference.lists import by_key
 from ..defects.news import advice, fixes, marked_title
 from ..defects.worklist import Defect, work_list
 from ..document import JUDGED, Report, RuleResult
 from ..finding import Finding
 from ..handles import portable, replay_command
-from ..lists import by_key
 from ..text import one_line, visible
 from .passages import plain_finding
 from .summary import balance, baseline_changes, lacks, options, remarks, sentence

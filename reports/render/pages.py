@@ -9,13 +9,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from ...reference.lists import by_key
 from ...reference.rules import SEVERITIES, UNJUDGED
 from .. import handles, text
 from ..defects import news
 from ..defects.effects import EFFECTS, MEANINGS, effect_of
 from ..defects.worklist import work_list
 from ..document import Report
-from ..lists import by_key
 from . import difference, passages, summary
 from .areas import area_of
 

@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from ...reference.lists import by_key
 from ...reference.rules import RULES, UNJUDGED, Evidence, Rule, matches
 from ..defects.effects import MEANINGS
 from ..files import BadInput
-from ..lists import by_key
 from .areas import area_of
 from .markdown import table
 

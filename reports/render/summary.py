@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise, takewhile
 from pathlib import PurePath
 
+from ...reference.lists import by_key
 from ...reference.rules import SEVERITIES, Severity
 from ..defects.news import fixes, has_baseline, standing, updates
 from ..defects.worklist import work_list
 from ..document import JUDGED, Report, RuleResult, Status, Subject
-from ..lists import by_key
 from ..text import count, one_line
 
 _MAX_NAMED = 3

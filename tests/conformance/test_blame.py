@@ -6,7 +6,9 @@ import pytest
 
 from dynacheck.conformance.engine import Run
 from dynacheck.conformance.engine.blame import blame
+from dynacheck.conformance.engine.discovery import Discovery
 from dynacheck.conformance.engine.investigation import Investigation
+from dynacheck.conformance.runner import Sighting
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.actions import Update
@@ -19,8 +21,9 @@ from dynacheck.reference.operations.batch_write import BATCH_WRITE
 from dynacheck.reference.operations.execute_transaction import EXECUTE_TRANSACTION
 from dynacheck.reference.operations.single import PUT_ITEM, UPDATE_ITEM
 from dynacheck.reference.server import Service
+from dynacheck.strategies import Names
 from dynacheck.strategies.build import scenario
-from dynacheck.strategies.operations.batches import put, write
+from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.operations.carriers import changes, condition, send, statements, table
 from dynacheck.strategies.tables import HASH, key
 from support import Tampering, body_of, error
@@ -147,3 +150,12 @@ def test_slow_answers_do_not_use_up_the_budget(monkeypatch):
     item = key(HASH) | {name: {"N": "1"} for name in "abcdefghijklmn"}
     monkeypatch.setattr(time, "monotonic", lambda: next(ticks))
     assert investigated(lambda body: body.count("'N'") > 13, write(put(item))).minimal
+
+
+def test_an_earlier_version_that_comes_and_goes_is_still_blamed_on_the_consistent_read():
+    found = Deviation("get.items", Symptom.MISREAD, "", None, None)
+    played = scenario(read(key(HASH)))
+    sighting = Sighting(found, played, Names.of(played.tables), None, "BatchGetItem", 0)
+    suspects = frozenset({traits.BARE_EARLIER_VERSION, traits.NUMBER_KEY})
+    named = Discovery.named(sighting, suspects, minimal=False, intermittent=True)
+    assert named.id == "2012-08-10/get.consistent-read/earlier-version-misread"

@@ -23,6 +23,7 @@ def comparison(sandbox):
 def test_show_finds_an_id_in_whichever_target_has_it():
     shown = dynacheck("show", COUNT, "--report", "all").stdout
     assert "In all (lax):" in shown and COUNT in shown and MERGE not in shown
+    assert dynacheck("show", "all", COUNT).stdout == shown and MERGE in dynacheck("show", "all").stdout
     assert dynacheck("show", "absent.rule", "--report", "all").returncode == 2
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
-from ...actions import Action, Check, Delete, Get, Put, ReadOptions, Update, by_table, grouped, perform, trees_of
+from ...actions import Action, Check, Delete, Get, Put, ReadOptions, Update, by_table, perform, trees_of
 from ...apis import KB, MAX_KEY_BYTES
 from ...documents import Path
 from ...expressions.projection import project
@@ -12,6 +12,7 @@ from ...expressions.syntax import PLACEHOLDER
 from ...expressions.trees import paths_in
 from ...items.sizes import item_size, scalar_bytes, utf8_length
 from ...items.values import Item
+from ...lists import by_key
 from ...tables import State, Table
 from .. import traits
 from . import Kind, Trait
@@ -26,7 +27,7 @@ def action_traits(actions: Sequence[Action], state: State) -> Iterator[Trait]:
         stored = state[table.name].items
         yield from _of_table(table.definition)
         # In a batch, all keys of a table share their options.
-        for gets in grouped((one for one in group if isinstance(one, Get)), lambda get: id(get.options)):
+        for gets in by_key((one for one in group if isinstance(one, Get)), lambda get: id(get.options)).values():
             yield from _of_selection(gets[0].options, [stored[one.key] for one in gets if one.key in stored])
         for action in group:
             yield from _of_key(action)

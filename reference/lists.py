@@ -1,4 +1,4 @@
-"""Two things that reports do to lists all the time. Both keep the order."""
+"""Two things that are done to lists all the time. Both keep the order."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
