@@ -50,9 +50,12 @@ def needs_the_wire(fault):
     return fault.swept and (fault.rule.startswith(("wire.", "sdk.")) or fault.rule.endswith("request-size"))
 
 
+def needs_strict(fault):
+    return fault.wording or RULES[fault.rule].severity == "wording"
+
+
 def target(fault, api, options, seed):
-    strict = fault.wording or RULES[fault.rule].severity == "wording"
-    settings = Settings(url="reference", api=api, seed=seed, strict=strict, settle=0.1, **options)
+    settings = Settings(url="reference", api=api, seed=seed, strict=needs_strict(fault), settle=0.1, **options)
     return Target(settings, Service(fault=deepcopy(fault)))
 
 
@@ -71,9 +74,8 @@ def run(fault, api, options, seed):
 
 
 @cache
-def planned(api, effort, phase, seed):
-    settings = Settings(url="reference", api=api, effort=effort, phase=phase, seed=seed)
-    return plan(settings)
+def planned(api, **options):
+    return plan(Settings(url="reference", api=api, **options))
 
 
 @cache
@@ -161,7 +163,7 @@ def likeliest_first(fault, work):
 def run_to_first(fault, api, options, seed):
     """Like `run`, with only those of its scenarios that can show the fault, and only until one has."""
     any_rule = needs_luck(fault) or options["phase"] == "explore"
-    work = likeliest_first(fault, planned(api, **options, seed=seed))
+    work = likeliest_first(fault, planned(api, **options, seed=seed, strict=needs_strict(fault)))
     swept = False
     with Run(target(fault, api, options, seed)) as session:
         for job, scenario in work:
