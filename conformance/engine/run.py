@@ -22,7 +22,6 @@ from ..runner import Outcome, Session
 from ..runner.handshake import NotSpoken
 from ..runner.outcome import Inconclusive
 from ..runner.own_errors import OwnErrors
-from ..runner.patience import Setback
 from ..target import NoVerdict, Stopped, Target
 from ..target.budget import OverBudget
 from .api_run import ApiRun
@@ -171,7 +170,7 @@ class Run:
             notes += api_run.notes
             if not self._lost:
                 problems += api_run.problems
-        setbacks = sum((api_run.session.setbacks for api_run in api_runs), Counter[Setback]())
+        setbacks = self.target.setbacks
         fingerprints = [api_run.session.fingerprint for api_run in api_runs]
         findings = [found for one in api_runs for found in one.findings.describe(one.findings.discoveries)]
         problems += self.own_errors.said

@@ -144,7 +144,7 @@ def race_of(rehearsal: Rehearsal) -> dict[str, Json]:
     else:
         versions = _Versions(exchanges[0].verdict.before)
         stated = [own for together in rounds for own in versions.during([one.verdict.exam for one in together])]
-        stated[-1] += versions.stored()
+        race.stored, race.overwrites = list(versions.stored()), versions.has_overwrites
         race.may_lag, variables = rehearsal.case.api == "2011-12-05", versions.items
     each = iter(stated)
     for together in rounds:
@@ -177,6 +177,10 @@ class _Versions:
         stated = [list(self._returns(exam)) for exam in exams]
         self._latest |= written
         return stated
+
+    @property
+    def has_overwrites(self) -> bool:
+        return any(len(versions) > 2 for versions in self._ever.values())  # the first is the item's absence
 
     def stored(self) -> Iterator[Assertion]:
         for table in self._tables:

@@ -71,7 +71,8 @@ class Trial:
             case Refused(_, errors, wordings):
                 fitting = (reply.status == status and code in ("", reply.code) for status, code in errors)
                 too_large = (413, "") in errors and (reply.status == 0 or 400 <= reply.status < 500)
-                if not (too_large or any(fitting) if errors else reply.code and reply.status and not reply.failed):
+                is_any_refusal = reply.code and reply.status and not reply.failed
+                if not ((too_large or any(fitting)) if errors else is_any_refusal):
                     yield f"the request must be refused {errors or ''}", reply
                 elif wordings and not any(wording in reply.message for wording in expand(wordings)):
                     yield f"the message must have one of {wordings}", reply.message

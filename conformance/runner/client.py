@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -30,7 +29,6 @@ _LACKING = re.compile(
     re.IGNORECASE,
 )
 _MAX_PAGES = 300
-_SELDOM = 1000  # once in so many requests
 # AWS is on record as not finding a table just after it turned ACTIVE: scalar-labs/scalardb#2769.
 _NEW_SECONDS = 10
 _CHANGE_SECONDS = 30  # for a table to go, or for an index to come
@@ -88,7 +86,6 @@ class TableClient:
             lambda request, meanwhile=None: target.dynamodb(request, meanwhile), dialect
         )
         self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True
-        self.setbacks = Counter[Setback]()  # the errors, timeouts and throttles that a retry overcame
         self.activated: dict[str, float] = {}  # when each table was first seen ACTIVE
         self._too_slow: set[str] = set()
         self.new_tables = Lag(target.settings.settle, target.raise_if_stopped)
@@ -96,11 +93,6 @@ class TableClient:
     @property
     def has_slow_indexes(self) -> bool:
         return ADDING in self._too_slow
-
-    @property
-    def errors_seldom_pass(self) -> bool:
-        """So the target has shown, and a server error is then most likely a defect."""
-        return (self.setbacks["error"] + 1) * _SELDOM < self.target.requests
 
     def is_new(self, name: str) -> bool:
         return name in self.activated and time.monotonic() - self.activated[name] < _NEW_SECONDS
@@ -123,7 +115,7 @@ class TableClient:
             return reply
 
         reply = (retries := Retries()).persist(attempt, setback_of)
-        self.setbacks.update(retries.setbacks)
+        self.target.setbacks.update(retries.setbacks)
         return reply
 
     def check_alive(self, reply: Reply) -> None:

@@ -75,7 +75,7 @@ class Player:
     ) -> None:
         self.scenario, self.dialect, self.send, self._pace = scenario, dialect, send, pace
         self._setup, self.client, self.reader, self._experience = setup, setup.client, setup.reader, experience
-        self._patience = patience_for(pace, self.client.errors_seldom_pass)
+        self._patience = patience_for(pace, self.client.target.errors_seldom_pass)
         self._auditor = Auditor(self.reader, pace is Pace.PATIENT, scenario.size)
         self.position, self._page = 0, 1
         self._held: list[int] = []  # the steps that wait for a page of this one
@@ -240,7 +240,7 @@ class Player:
         exchange = retries.persist(lambda: self._audited_exchange(request), self._setback_of)
         errors = self._errors.pop(self.position, [])
         if not (exchange.has_failed or exchange.verdict.throttled):
-            self.client.setbacks.update({"error": len(errors), "throttle": retries.setbacks.count("throttle")})
+            self.client.target.setbacks.update(error=len(errors), throttle=retries.setbacks.count("throttle"))
             self.outcome.tries[exchange.verdict.exam.operation.name] += len(errors) + 1
             self.outcome.passing_errors += errors
             self.outcome.had_setback |= bool(errors or retries.setbacks or exchange.verdict.remainder)

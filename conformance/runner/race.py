@@ -134,7 +134,7 @@ def _count(player: Player, heard: list[_Heard]) -> None:
     for exchange, reply, _ in heard:
         player.client.check_alive(reply)
         if setback := setback_in(exchange.verdict.answer, reply):
-            player.client.setbacks[setback] += 1
+            player.client.target.setbacks[setback] += 1
 
 
 def _frequent_error(player: Player, heard: list[_Heard]) -> Reply | None:

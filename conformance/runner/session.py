@@ -36,7 +36,7 @@ class Session:
         self.target, self.dialect = target, dialect_of(api, target.settings.limits)
         self._client = TableClient(target, api)
         self._setup, self._lock = TableSetup(self._client), SharedLock()
-        self.pool, self.setbacks = self._setup.pool, self._client.setbacks
+        self.pool = self._setup.pool
         self.experience = Experience(Lag(target.settings.settle, target.raise_if_stopped, in_vain=True))
         self.lags, self.own_errors = Lags(), own_errors or OwnErrors()
         self.unsupported: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 import os
 import ssl
+from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _NOWHERE = "http://127.0.0.1/"  # what a request is signed for when it travels by no socket
 _GRAPHQL_PING = Request(dump({"query": "{ __typename }"}), {"content-type": "application/json"})
 _LAST_LINES = 20
+_SELDOM = 1000  # once in so many requests
 # The settings that a command needs to reach the target again, and that are no secret.
 _REACHING = (
     "start", "start_timeout", "store", "runtime", "profile", "region", "ca_bundle", "env_credentials", "allow_aws"
@@ -45,6 +47,7 @@ class Target:
     def __init__(self, settings: Settings, service: "Service | None" = None) -> None:
         self.settings, self._service = settings, service
         self._sent, self.stopping = 0, False
+        self.setbacks = Counter[str]()  # the errors, timeouts and throttles that a retry overcame
         self._transports: list[Transport] = []
         self.is_serial = False  # it was seen to serve one connection at a time
         self._reference = _embedded_service(settings.limits) if self.embedded and not service else None
@@ -76,6 +79,11 @@ class Target:
     @property
     def requests(self) -> int:
         return self._sent + sum(transport.pings for transport in self._transports)
+
+    @property
+    def errors_seldom_pass(self) -> bool:
+        """So it has shown, and a server error is then most likely a defect."""
+        return (self.setbacks["error"] + 1) * _SELDOM < self.requests
 
     @property
     def restartable(self) -> bool:

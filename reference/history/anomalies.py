@@ -141,28 +141,46 @@ def _name(
     budget: Budget,
 ) -> tuple[Symptom, list[Event]]:
     """Name the anomaly by the change that would make the history lawful. Also returns the events involved."""
-    others, seen = [event for event in events if event is not witness], witness.claim.returned
-    for event in everything:
-        is_cancelled = event.claim.result is Result.SKIPPED and len(event.places) > 1
-        if is_cancelled and any(_leaves(action, seen.get(action.place)) for action in event.claim.actions):
-            return Symptom.DIRTY_READ, [event]
-    touching = [event for event in everything if event.written & set(witness.places)]
-    copied = [event for event in touching if event.claim.token and event.sent < witness.answered]
-    again = [replace(one) for event in copied[-_WINDOW // 2 :] for one in [event.weakened()] * _MORE_COPIES]
-    if copied and _is_lawful(stored, events + again, budget):
-        return Symptom.APPLIED_TWICE, copied[-1:]
+    if cancelled := _cancelled_source(witness, everything):
+        return Symptom.DIRTY_READ, [cancelled]
+    if repeated := _applied_twice(stored, events, witness, everything, budget):
+        return Symptom.APPLIED_TWICE, [repeated]
+    others = [event for event in events if event is not witness]
     writers = [event for event in others if event.written & set(witness.places)]
-    if witness.is_read:
-        parts = [replace(witness, claim=Claim((get,), Result.DONE, returned=seen)) for get in witness.claim.actions]
-        is_mixed = witness.places[1:] and _is_lawful(stored, others + parts, budget)
-        if is_mixed or _is_unwritten(stored, witness, everything):
-            return Symptom.TORN_READ, [event for event in writers if event.answered > witness.sent][:2]
+    if witness.is_read and (_is_mixed(stored, witness, others, budget) or _is_unwritten(stored, witness, everything)):
+        return Symptom.TORN_READ, [event for event in writers if event.answered > witness.sent][:2]
     if reads_are_wrong:
         return Symptom.DIRTY_READ if witness.may_lag else Symptom.STALE_READ, []
     if any(isinstance(action, Check) for action in witness.claim.actions):
         return Symptom.WRITE_SKEW, []
     is_blind_work = all(is_blind(action) for event in [*writers, witness] for action in event.claim.actions)
     return Symptom.LOST_WRITE if is_blind_work else Symptom.LOST_UPDATE, []
+
+
+def _cancelled_source(witness: Event, everything: Sequence[Event]) -> Event | None:
+    """A cancelled transaction whose write the witness saw."""
+    for event in everything:
+        is_cancelled = event.claim.result is Result.SKIPPED and len(event.places) > 1
+        if is_cancelled and any(_leaves(one, witness.claim.returned.get(one.place)) for one in event.claim.actions):
+            return event
+    return None
+
+
+def _applied_twice(
+    stored: ItemLookup, events: list[Event], witness: Event, everything: Sequence[Event], budget: Budget
+) -> Event | None:
+    """The last request with a token, if further copies of such requests would make the history lawful."""
+    touching = [event for event in everything if event.written & set(witness.places)]
+    copied = [event for event in touching if event.claim.token and event.sent < witness.answered]
+    again = [replace(one) for event in copied[-_WINDOW // 2 :] for one in [event.weakened()] * _MORE_COPIES]
+    return copied[-1] if copied and _is_lawful(stored, events + again, budget) else None
+
+
+def _is_mixed(stored: ItemLookup, read: Event, others: list[Event], budget: Budget) -> bool:
+    """Whether its items could each have been read, at different moments."""
+    seen = read.claim.returned
+    parts = [replace(read, claim=Claim((get,), Result.DONE, returned=seen)) for get in read.claim.actions]
+    return len(read.places) > 1 and _is_lawful(stored, others + parts, budget)
 
 
 def _leaves(action: Action, item: Item | None) -> bool:

@@ -33,7 +33,7 @@ _AFFECTING_INDEXES = (
 )
 
 
-class _Diagnosis(NamedTuple):
+class Diagnosis(NamedTuple):
     rule: str
     symptom: Symptom
     summary: str
@@ -79,7 +79,7 @@ def audit(verdict: Verdict, observed: Mapping[str, Sequence[Json]]) -> bool:
             found[name] = index_items(contents.table, items)
         except ValueError as problem:
             summary = f"After the write, a scan gives what no table can hold: {problem}."
-            diagnosis = _Diagnosis("write.effect", Symptom.CORRUPTED, summary, verdict.traits)
+            diagnosis = Diagnosis("write.effect", Symptom.CORRUPTED, summary, verdict.traits)
             _deviate(verdict, diagnosis, name, list(contents.items.values()), list(items))
             return False
         own = _written_keys(verdict, name)
@@ -101,54 +101,54 @@ def _written_keys(verdict: Verdict, name: str) -> set[Key]:
     return {one.key for one in verdict.exam.actions if one.table.name == name and isinstance(one, Put | Update)}
 
 
-def _deviate(verdict: Verdict, diagnosis: _Diagnosis, name: str, expected: list[Item], actual: list[Json]) -> None:
+def _deviate(verdict: Verdict, diagnosis: Diagnosis, name: str, expected: list[Item], actual: list[Json]) -> None:
     rule, symptom, summary, suspects = _if_harmless(verdict) or diagnosis
     found = Deviation(rule, symptom, summary, {name: expected}, {name: actual}, suspects, "data", stored=True)
     verdict.deviations.add(replace(found, assertion=Stores((), name, expected)))
 
 
-def _if_harmless(verdict: Verdict) -> _Diagnosis | None:
+def _if_harmless(verdict: Verdict) -> Diagnosis | None:
     """The diagnosis, if the request should have changed nothing at all."""
     if verdict.exam.read_only:
-        return _Diagnosis("get.items", Symptom.CHANGES_THE_TABLE, "A read changed a stored item.")
+        return Diagnosis("get.items", Symptom.CHANGES_THE_TABLE, "A read changed a stored item.")
     if verdict.exam.replays and verdict.answer.outcome != "refusal":
         replay = frozenset(trait for trait in verdict.traits if trait.kind is Kind.TRAP and "token" in trait.rule)
         summary = "A request was applied again under its token."
-        return _Diagnosis("transact.token-replay", Symptom.REPLAYED_AGAIN, summary, replay)
+        return Diagnosis("transact.token-replay", Symptom.REPLAYED_AGAIN, summary, replay)
     if any(claim.result is Result.UNKNOWN and len(claim.actions) > 1 for claim in verdict.claims):
         summary = "A server error left a part of a transaction."
-        return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags("server-error"))
+        return Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags("server-error"))
     if verdict.claims:
         return None
     if verdict.answer.outcome == "throttle":
-        return _Diagnosis("write.none-processed", Symptom.WRITTEN, "A throttled request changed the table.")
+        return Diagnosis("write.none-processed", Symptom.WRITTEN, "A throttled request changed the table.")
     first = verdict.exam.objections.first_certain
     kind = _KINDS_OF_FLAW.get(first.stage, "bad-shape") if first else "valid-request"
     kind = "failed-action" if verdict.exam.failures and not first else kind
     summary = f"{'A refused' if verdict.answer.outcome == 'refusal' else 'An invalid'} request changed the table."
-    return _Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags(kind))
+    return Diagnosis("write.all-or-nothing", Symptom.HALF_APPLIED, summary, tags(kind))
 
 
-def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found: dict[Key, Item]) -> _Diagnosis:
+def _diagnose(verdict: Verdict, state: State, name: str, keys: list[Key], found: dict[Key, Item]) -> Diagnosis:
     """One symptom for the table, since a mangled key, say, is both a lost item and a stray one."""
     places = {(name, key) for key in keys}
     if any(action.place in places for action in verdict.actions(Result.SKIPPED)):
         rule = verdict.exam.operation.subjects.unprocessed
-        return _Diagnosis(rule, Symptom.APPLIED, "A request came back unprocessed, yet was carried out.")
+        return Diagnosis(rule, Symptom.APPLIED, "A request came back unprocessed, yet was carried out.")
     if any(action.place in places for action in verdict.actions(Result.FAILED)):
         summary = "A statement was reported to fail, yet changed its item."
-        return _Diagnosis("write.all-or-nothing", Symptom.APPLIED, summary)
+        return Diagnosis("write.all-or-nothing", Symptom.APPLIED, summary)
     if any(isinstance(action, Check) and action.place in places for action in verdict.exam.actions):
-        return _Diagnosis("transact.absent-item", Symptom.WRITTEN, "An item that was only checked has changed.")
+        return Diagnosis("transact.absent-item", Symptom.WRITTEN, "An item that was only checked has changed.")
     written = [action.place for action in verdict.exam.actions if action.place in places]
     if lost := [(name, key) for name, key in written if (key in found) != (key in state[name].items)]:
         summary = "After an acknowledged write, an item is there that should not be, or the other way round."
-        return _Diagnosis("write.effect", Symptom.NOT_APPLIED, summary, verdict.suspects(lost))
+        return Diagnosis("write.effect", Symptom.NOT_APPLIED, summary, verdict.suspects(lost))
     if written:
         summary = "The stored item is not what was written."
-        return _Diagnosis("write.effect", Symptom.ALTERED, summary, verdict.suspects(written))
+        return Diagnosis("write.effect", Symptom.ALTERED, summary, verdict.suspects(written))
     summary = "An item changed that the request did not name."
-    return _Diagnosis("write.effect", Symptom.COLLATERAL, summary, verdict.suspects(()))
+    return Diagnosis("write.effect", Symptom.COLLATERAL, summary, verdict.suspects(()))
 
 
 def unreadable_index(index: Index, problem: str) -> Deviation:

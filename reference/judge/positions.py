@@ -8,9 +8,10 @@ from ..deviations import Deviation, Symptom
 from ..documents import Json
 from ..items.typed import is_plain_form, plain_item
 from ..items.values import Item
-from ..model.traits import BARE_EARLIER_VERSION, FOREIGN_CHARACTERS, Traits
+from ..model.traits import BARE_EARLIER_VERSION, FOREIGN_CHARACTERS
 from ..operations.operation import Result
 from ..tables import Contents
+from .audit import Diagnosis
 from .matching import match
 from .verdict import Verdict
 
@@ -65,39 +66,47 @@ def _wrong(actions: Sequence[Action], lawful: Lawful, results: list[Json]) -> li
 
 def _diagnose(verdict: Verdict, table: TableRef, lawful: Lawful, results: list[Json], lag: bool) -> Iterator[Deviation]:
     """`lag`: earlier versions would explain the results."""
-    actions, contents = verdict.exam.on(table), verdict.before[table.name]
-    first, done = actions[0], {action.key for action in verdict.actions(Result.DONE, table)}
+    diagnoses = _if_misplaced(verdict, table, lawful, results)
+    expected = [plain_item(choices[0]) for choices in lawful]
+    for one in [_of_wrong_results(verdict, table, lawful, results, lag)] if diagnoses is None else diagnoses:
+        severity = "data" if one.symptom in (Symptom.MISREAD, Symptom.STALE) else "behaviour"
+        yield Deviation(one.rule, one.symptom, one.summary, expected, results, one.suspects, severity)
 
-    def deviation(rule: str, symptom: Symptom, summary: str, suspects: Traits = frozenset()) -> Deviation:
-        severity = "data" if symptom in (Symptom.MISREAD, Symptom.STALE) else "behaviour"
-        return Deviation(rule, symptom, summary, [plain_item(one[0]) for one in lawful], results, suspects, severity)
 
+def _if_misplaced(verdict: Verdict, table: TableRef, lawful: Lawful, results: list[Json]) -> list[Diagnosis] | None:
+    """None unless they are the right results. Then their order or the nulls between them must be wrong."""
     present = [found for found in results if found is not None]
     owners = match([[n for n, choices in enumerate(lawful) if _among(choices, one)] for one in present[: len(lawful)]])
-    if len(owners) == len(present) and all(n in owners or None in choices for n, choices in enumerate(lawful)):
-        # The right results, so their order or the nulls between them must be wrong.
-        if len(results) == len(lawful) or sorted(owners, key=owners.__getitem__) != sorted(owners):
-            yield deviation("appsync.order", Symptom.REORDERED, "The results are not in the order of the request.")
-        if len(results) != len(lawful):
-            rule = "get.missing-item" if isinstance(first, Get) and len(done) == len(actions) else "appsync.null"
-            yield deviation(rule, Symptom.NO_NULL, "A position without a result is not held by a null.")
-        return
+    if len(owners) < len(present) or any(n not in owners and None not in choices for n, choices in enumerate(lawful)):
+        return None
+    found: list[Diagnosis] = []
+    if len(results) == len(lawful) or sorted(owners, key=owners.__getitem__) != sorted(owners):
+        found.append(Diagnosis("appsync.order", Symptom.REORDERED, "The results are not in the order of the request."))
+    if len(results) != len(lawful):
+        actions, done = verdict.exam.on(table), {action.key for action in verdict.actions(Result.DONE, table)}
+        rule = "get.missing-item" if isinstance(actions[0], Get) and len(done) == len(actions) else "appsync.null"
+        found.append(Diagnosis(rule, Symptom.NO_NULL, "A position without a result is not held by a null."))
+    return found
+
+
+def _of_wrong_results(verdict: Verdict, table: TableRef, lawful: Lawful, results: list[Json], lag: bool) -> Diagnosis:
+    actions, contents = verdict.exam.on(table), verdict.before[table.name]
+    first, done = actions[0], {action.key for action in verdict.actions(Result.DONE, table)}
     wrong = _wrong(actions, lawful, results)
     suspects = verdict.suspects([action.place for action, _ in wrong] if len(results) == len(lawful) else ())
+    if wrong and all(action.key not in done for action, _ in wrong):
+        return Diagnosis("appsync.null", Symptom.NOT_NULL, "What is listed as unprocessed is not null in data.")
+    if isinstance(first, Delete):
+        summary = "A deleted item is not returned as the key that was passed."
+        return Diagnosis(_RULES[Delete], Symptom.NOT_THE_KEY, summary)
+    if isinstance(first, Put):
+        summary = "A stored item is not returned in full, as plain JSON."
+        return Diagnosis(_RULES[Put], Symptom.WRONG_ECHO, summary, suspects)
     may_be_stale = isinstance(first, Get) and (first.options.consistent or lag) and not first.options.paths and wrong
     is_earlier = may_be_stale and all(found and is_plain_form(contents.previous(a.key), found) for a, found in wrong)
-    if wrong and all(action.key not in done for action, _ in wrong):
-        yield deviation("appsync.null", Symptom.NOT_NULL, "What is listed as unprocessed is not null in data.")
-    elif isinstance(first, Delete):
-        summary = "A deleted item is not returned as the key that was passed."
-        yield deviation(_RULES[Delete], Symptom.NOT_THE_KEY, summary)
-    elif isinstance(first, Put):
-        summary = "A stored item is not returned in full, as plain JSON."
-        yield deviation(_RULES[Put], Symptom.WRONG_ECHO, summary, suspects)
-    elif is_earlier and all(len(found) > len(action.key) for action, found in wrong):
-        yield deviation("get.consistent-read", Symptom.STALE, "A read returned an earlier version.")
-    else:
-        if is_earlier and all(action.key in contents.items for action, _ in wrong):
-            suspects |= {BARE_EARLIER_VERSION}
-        summary = "A result is not the stored item, as selected and as plain JSON."
-        yield deviation(_RULES[Get], Symptom.MISREAD, summary, suspects)
+    if is_earlier and all(len(found) > len(action.key) for action, found in wrong):
+        return Diagnosis("get.consistent-read", Symptom.STALE, "A read returned an earlier version.")
+    if is_earlier and all(action.key in contents.items for action, _ in wrong):
+        suspects |= {BARE_EARLIER_VERSION}
+    summary = "A result is not the stored item, as selected and as plain JSON."
+    return Diagnosis(_RULES[Get], Symptom.MISREAD, summary, suspects)

@@ -9,6 +9,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import SkipTest
 
 import pytest
 from exporting import case_showing, serving
@@ -330,6 +331,42 @@ def test_so_does_a_race_on_several_tables(name, monkeypatch):
     assert_needs_only_pytest_and_finds(race("own_tables", Symptom.LOST_WRITE, turns=2), fault(name), monkeypatch)
 
 
+def failing_every_first_write(tamper=lambda request, proceed: proceed(request)):
+    tried = set()
+
+    def failing(request, proceed):
+        if request.operation == "BatchWriteItem" and request.body not in tried:
+            tried.add(request.body)
+            return error("InternalServerError", status=500)
+        return tamper(request, proceed)
+
+    return Service(fault=Tampering(failing))
+
+
+def test_server_errors_do_not_let_a_race_that_loses_writes_pass(monkeypatch):
+    def losing(request, proceed):
+        return json_reply(200, {"UnprocessedItems": {}}) if request.operation == "BatchWriteItem" else proceed(request)
+
+    run(source := race("one_partition", Symptom.LOST_WRITE, turns=2), failing_every_first_write(), monkeypatch)
+    with pytest.raises(AssertionError, match="missing"):
+        run(source, failing_every_first_write(losing), monkeypatch)
+    with pytest.raises(SkipTest, match="none could be judged"):  # a late write could undo one of these
+        run(race("batches", Symptom.LOST_WRITE, turns=2), failing_every_first_write(), monkeypatch)
+
+
+def test_a_wrong_read_in_a_race_gets_no_second_look(monkeypatch):
+    wrong = [b'"S":"torn"']
+
+    def tearing(request, proceed):
+        reply = proceed(request)
+        if request.operation == "BatchGetItem" and wrong:
+            return replace(reply, body=reply.body.replace(b'"S":"k0"', wrong.pop())).checksummed()
+        return reply
+
+    with pytest.raises(AssertionError, match="torn"):
+        run(race("batches", Symptom.TORN_READ, "2011-12-05", turns=2), Service(fault=Tampering(tearing)), monkeypatch)
+
+
 def spoiling_overlaps(spoil):
     """It spoils the reply to each batch that meets another. No reply has a checksum, which is another finding."""
     under_way = []
@@ -354,17 +391,10 @@ def test_so_does_a_race_that_garbles_replies(monkeypatch):
 
 
 def test_so_does_a_race_with_too_many_server_errors(monkeypatch):
-    source, tried = race("own_tables", Symptom.REJECTED, turns=16), set()
-
-    def failing_at_first(request, proceed):
-        if request.operation == "BatchWriteItem" and request.body not in tried:
-            tried.add(request.body)
-            return error("InternalServerError", status=500)
-        return proceed(request)
-
+    source = race("own_tables", Symptom.REJECTED, turns=16)
     run(source, Service(Chaos(errors=0.01)), monkeypatch)
     with pytest.raises(AssertionError, match="128 steps got a server error"):
-        run(source, Service(fault=Tampering(failing_at_first)), monkeypatch)
+        run(source, failing_every_first_write(), monkeypatch)
 
 
 def test_a_race_of_transactions_is_exported_as_a_replay(pytester, monkeypatch):

@@ -163,11 +163,7 @@ class Phrases:
         shows_maps = not texts or re.search("placeholder|ExpressionAttribute", " ".join([self.flaw, *spelling]))
         for name, child in node.items():
             if name in texts:
-                code = _code(child if shows_maps else _filled(child, node))
-                role = name.removesuffix("Expression").lower()
-                is_told = role in ("condition", "update", "keycondition") or role in self.flaw
-                if code != _ANY_CHANGE or len(texts) == 1:
-                    yield code if is_told else f"the {role or 'projection'} {code}"
+                yield from self._expression(name, child if shows_maps else _filled(child, node), len(texts) == 1)
             elif name == "Statement" and isinstance(child, str):
                 yield _code(re.sub(r"@[a-z][a-z-]*", _table_name, _ANY_TARGET.sub(" …", child)))
             elif name == "ExclusiveStartKey":
@@ -175,20 +171,28 @@ class Phrases:
             elif name == "Parameters" and is_array(child) and 0 < len(child) <= _FEW:
                 yield f"? = {', '.join(map(literal, child))}"
             elif name in _MAPS and is_object(child):
-                if shows_maps and name.endswith("Values") and 0 < len(child) <= _FEW:
-                    yield from (_assignment(mark, value) for mark, value in child.items())
-                elif shows_maps:
-                    yield f"{name.removeprefix('ExpressionAttribute').lower()} {literal(child)}"
+                yield from _placeholders(name, child) if shows_maps else ()
             elif name in _OPTIONS and child in ("TOTAL", "INDEXES", "ALL_OLD") and not self.flaw:
                 yield f"{child} {_OPTIONS[name]}"
             elif name == "ClientRequestToken" and self._exam.replays:
                 yield "the token of an equal request"
             elif (verb := _VERB.fullmatch(name)) and is_object(child) and child:
-                inner, kind = ", ".join(self._parts(child, (*path, name))), f"a{'n' * (name == 'Update')} {verb[1]}"
-                is_evident = verb[1] in ("Get", "Put", "Update") and len(node) == len(self._exam.call.actions) == 1
-                yield kind if not inner else inner if is_evident else f"{inner} in {kind}"
+                yield self._action(verb[1], child, (*path, name), is_alone=len(node) == 1)
             elif name not in ("operation", "version") or name in self.flaw.split():
                 yield from self._parts(child, (*path, name))
+
+    def _expression(self, name: str, text: str, is_alone: bool) -> Iterator[str]:
+        code, role = _code(text), name.removesuffix("Expression").lower()
+        is_told = role in ("condition", "update", "keycondition") or role in self.flaw
+        if code != _ANY_CHANGE or is_alone:
+            yield code if is_told else f"the {role or 'projection'} {code}"
+
+    def _action(self, verb: str, members: Object, path: tuple[str, ...], is_alone: bool) -> str:
+        inner, kind = ", ".join(self._parts(members, path)), "an Update" if verb == "Update" else f"a {verb}"
+        if not inner:
+            return kind
+        is_evident = verb in ("Get", "Put", "Update") and is_alone and len(self._exam.call.actions) == 1
+        return inner if is_evident else f"{inner} in {kind}"
 
     def _attributes(self, item: Item) -> Iterator[str]:
         key, flaw = [part for table in self._exam.tables for part in table.definition.key], self._exam.flaw
@@ -203,6 +207,12 @@ class Phrases:
                 is_key = name in names or name.endswith("KeyElement")
                 if not (is_key and is_value(value) and _ANY_KEY.fullmatch(value.get("S", ""))):
                     yield _assignment(name, value)
+
+
+def _placeholders(name: str, marks: Object) -> list[str]:
+    if name.endswith("Values") and 0 < len(marks) <= _FEW:
+        return [_assignment(mark, value) for mark, value in marks.items()]
+    return [f"{name.removeprefix('ExpressionAttribute').lower()} {literal(marks)}"]
 
 
 def _assignment(name: str, value: Json) -> str:

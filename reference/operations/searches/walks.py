@@ -1,16 +1,17 @@
 """The laws that hold between the pages of a walk, and between two walks."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from math import inf
 
 from ...deviations import Deviation, Symptom
 from ...documents import Json
+from ...items.values import Item
 from ...model.traits import Traits
 from ...model.traits.searches import OF_STARTS, TIES, WRITTEN_BETWEEN
-from ...tables import State
+from ...tables import Key, State
 from .pages import LAST_KEY, Page, Row, as_of_the_filter, difference_of, kept, miscount_of, rows_of, wrong
 from .search import Search
 
@@ -65,16 +66,11 @@ def judge_walk(page: Page, state: State, suspects: Traits) -> Iterator[Deviation
 def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviation]:
     """An entry that stays put throughout is met once. Any other may be met twice, or never."""
     search, states = pages[0].search, list({id(page.stored): page.stored for page in pages}.values())
-    changed = {key for stored in states for key in stored if any(one.get(key) != stored[key] for one in states)}
-    steady = rows_of(search, (item for key, item in states[0].items() if key not in changed))
-    unsteady = rows_of(search, (stored[key] for stored in states for key in changed if key in stored))
-    places = Counter(row.position[:3] for row in steady + unsteady)
-    tied = [row for row in steady if search.source and places[row.position[:3]] > 1]
+    steady, unsteady, tied = _rows_during(search, states)
     if not search.start:
         suspects = frozenset(trait for trait in suspects if trait.tag not in OF_STARTS)
-    if len(states) > 1:  # it is open whether ties keep their order then
+    if len(states) > 1:
         suspects |= {WRITTEN_BETWEEN}
-        steady, unsteady, tied = [row for row in steady if row not in tied], unsteady + tied, []
     must, rule = _owed(pages, steady), search.operation.subjects.effect
     found = Counter(print for page in pages for print in page.prints)
     lacking, surplus = kept(must) - found, found - kept(steady)
@@ -93,6 +89,18 @@ def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviati
         return
     is_read = len(must) <= sums["ScannedCount"] <= len(steady)
     yield as_of_the_filter(deviation, pages, steady) if is_read else deviation
+
+
+def _rows_during(search: Search, states: list[Mapping[Key, Item]]) -> tuple[list[Row], list[Row], list[Row]]:
+    """Those that stay put while the table goes through these states, the others, and the ties among the first."""
+    changed = {key for stored in states for key in stored if any(one.get(key) != stored[key] for one in states)}
+    steady = rows_of(search, (item for key, item in states[0].items() if key not in changed))
+    unsteady = rows_of(search, (stored[key] for stored in states for key in changed if key in stored))
+    places = Counter(row.position[:3] for row in steady + unsteady)
+    tied = [row for row in steady if search.source and places[row.position[:3]] > 1]
+    if len(states) > 1:  # it is open whether ties keep their order then
+        return [row for row in steady if row not in tied], unsteady + tied, []
+    return steady, unsteady, tied
 
 
 def _owed(pages: Sequence[Page], rows: list[Row]) -> list[Row]:
