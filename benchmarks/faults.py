@@ -187,7 +187,7 @@ def hunt(name, api, options, seeds, runner):
     }
     right = fault.rule in named and named <= {fault.rule, *fault.related} and not report.problems
     if needs_luck(fault) or options["phase"] == "explore":
-        right = bool(named)
+        right = bool(report.findings)
     problem = (
         f"{name} in {api}: wanted {fault.rule}, got {[finding.id for finding in report.findings]} {report.problems}"
     )

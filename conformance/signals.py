@@ -23,6 +23,18 @@ def uninterrupted() -> AbstractContextManager[None]:
 
 
 @contextmanager
+def postponed() -> Generator[None]:
+    """A signal takes effect only when the block ends."""
+    came: list[int] = []
+    try:
+        with _handling(lambda number, _frame: came.append(number)):
+            yield
+    finally:
+        if came:
+            signal.raise_signal(came[0])
+
+
+@contextmanager
 def _handling(handler: Callable[[int, FrameType | None], None]) -> Generator[None]:
     with ExitStack() as restore:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -31,6 +31,7 @@ BUDGET = 400
 _MAX_EDITED_BYTES = 4_000_000  # a larger scenario is made to be large, and is plain in every other way
 _BYTES_PER_UNIT = 150_000  # a trial costs one unit, and one more for each of these that it sends
 _UNITS_PER_STALL = BUDGET // 12
+_NEVER_SLOW_BYTES = 2000
 
 
 class Trial(NamedTuple):
@@ -46,7 +47,6 @@ class Reducer:
     play: Callable[[Scenario], Trial]
     budget: int = BUDGET
     minimal: bool = True  # every edit was tried
-    _has_stalled: bool = False
     _tried: set[int] = field(default_factory=set[int])
     _in_vain: set[int] = field(default_factory=set[int])  # edits, each with what the model expected of it
     _allowed: frozenset[str] = frozenset()
@@ -54,6 +54,7 @@ class Reducer:
 
     def __post_init__(self) -> None:
         self.needed: Traits = self.best.deviation.suspects  # what every failing candidate has had
+        self._has_stalled = self.best.deviation.symptom is Symptom.HANG
         self._flaws = self._flaws_of_trial = _flaws(self.best.scenario)
 
     def run(self) -> None:
@@ -175,11 +176,17 @@ class Reducer:
             self.minimal = False
             return None
         sighting, stalled = self.play(candidate)
-        self.budget -= cost + (_UNITS_PER_STALL if stalled else 0)
+        self.budget -= cost + self._cost_of_waiting(candidate, stalled)
         self._has_stalled |= stalled
         if not sighting:
             self._in_vain.add(attempt)
         return sighting
+
+    def _cost_of_waiting(self, candidate: Scenario, stalled: bool) -> int:
+        """Where size stalls a server, a candidate that is answered may still have taken nearly the whole timeout."""
+        if stalled:
+            return _UNITS_PER_STALL
+        return _UNITS_PER_STALL // 2 if self._has_stalled and candidate.size > _NEVER_SLOW_BYTES else 0
 
     def _kept(self, suspects: Traits) -> Traits:
         """Those that are not new. An operand's oddity gets its rule once it stands alone, and is still the same."""

@@ -65,3 +65,18 @@ def test_a_long_condition_is_halved_before_its_tests_are_tried_alone():
     tests = [f"attribute_not_exists({name * 2})" for name in "abcdefghjklmnpqrstuvwxyz"]
     least, played = reduced(scenario(put_if(" AND ".join(tests), {})), lambda one: "zz" in condition_of(one))
     assert "AND" not in condition_of(least) and len(played) < len(tests)
+
+
+def test_a_large_request_that_stalls_a_server_is_not_sent_in_hundreds_of_slow_variants():
+    item = KEY | {f"a{letter}": {"L": [{"S": letter * 200}, {"N": "7"}]} for letter in "abcdefghijklmnopqrstuvwxyz"}
+    start = scenario(put_if("attribute_not_exists(v)", {}, item))
+    first = Sighting(Deviation("item.put", Symptom.HANG, "", None, None), start, Names.of(start.tables), None, "", 0)
+    played = []
+
+    def play(candidate):
+        played.append(candidate)
+        stalls = candidate.steps[0].body["Item"] == item
+        return Trial(replace(first, scenario=candidate) if stalls else None, stalls)
+
+    Reducer(first, play).run()
+    assert 1 < len(played) < 30

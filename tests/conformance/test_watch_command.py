@@ -9,7 +9,9 @@ from watching import KEY, PUTS, MergesPuts, client_of, shop
 
 from dynacheck.conformance.baseline import Baseline
 from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.signals import interrupting
 from dynacheck.conformance.watch import Watch
+from dynacheck.conformance.watch.command import run_command
 from dynacheck.reference.server import Service
 from dynacheck.reports.files import BadInput
 from support import DYNACHECK, NOWHERE, dynacheck, read_report, running, wait_until
@@ -67,8 +69,23 @@ def test_an_interrupted_command_leaves_no_process():
         process.terminate()
         assert process.wait() == 3
     assert read_report()["problems"] == ["The run was interrupted."]
-    state = subprocess.run(["ps", "-o", "stat=", "-p", Path("pid").read_text().strip()], capture_output=True).stdout
-    assert state.strip()[:1] in (b"", b"Z")
+    state = ["ps", "-o", "stat=", "-p", Path("pid").read_text().strip()]
+    wait_until(lambda: subprocess.run(state, capture_output=True).stdout.strip()[:1] in (b"", b"Z"))
+
+
+def test_nor_does_one_that_is_interrupted_as_it_starts(monkeypatch):
+    children = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            children.append(self)
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    with pytest.raises(KeyboardInterrupt), interrupting():
+        run_command(["sleep", "20"], "")
+    assert children[0].returncode < 0
 
 
 @pytest.mark.parametrize(
