@@ -1,6 +1,6 @@
 """Lending a table that is seen to hold exactly what a scenario starts with, and taking it back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 from ...reference.documents import Json, dump, is_object
@@ -68,12 +68,16 @@ class TableSetup:
                 return lease
             self.pool.give_back(lease, reusable=False)
 
-    def _successor(self, scenario: Scenario, table: Table) -> Lease:
+    def _successor(self, scenario: Scenario, table: Table, left_out: Collection[str] = ()) -> Lease:
+        """`left_out` are the operations with which the former table is not used."""
         former = predecessor_of(table)
         lease = self.pool.take(former, fresh=True)
         for item in expand(former_items(former)):
             self.client.put(lease.name, item)
-        self._send(former_use(scenario, lease.name, former))
+        failed = self._send([one for one in former_use(scenario, lease.name, former) if one.operation not in left_out])
+        if failed and self.client.late_writes.on([lease.name]):  # they could reach the next table of this name
+            self.pool.give_back(lease, reusable=False)
+            return self._successor(scenario, table, {*left_out, *failed})
         self.client.drop(lease.name)
         self.client.await_removal(lease.name)
         self._send(harmless_requests(scenario, lease.name, table))
@@ -87,9 +91,14 @@ class TableSetup:
         for index in table.late_indexes:
             self.client.add_index(lease.name, table, index)
 
-    def _send(self, requests: list[Request]) -> None:
+    def _send(self, requests: list[Request]) -> set[str]:
+        """Returns the operations that got a server error or no answer."""
+        failed: set[str] = set()
         for request in requests:
-            self.client.check_alive(self.client.send(request))
+            self.client.check_alive(reply := self.client.send(request))
+            if not 0 < reply.status < 500:
+                failed.add(request.operation)
+        return failed
 
     def take_back(self, lease: Lease, known: bool, seen: list[Json] | None = None) -> None:
         """Return a table to the pool. It is `known` to hold what the lease says, or was last read as `seen`."""

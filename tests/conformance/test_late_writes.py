@@ -1,5 +1,6 @@
 """A write that got a server error or no answer may happen at any later time."""
 
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -14,7 +15,7 @@ from dynacheck.reference.server import Service
 from dynacheck.strategies.build import scenario
 from dynacheck.strategies.operations.batches import delete, put, read, write
 from dynacheck.strategies.operations.carriers import changes, send, table
-from dynacheck.strategies.tables import K0, K1, NEW, OLD
+from dynacheck.strategies.tables import HASH, K0, K1, NEW, OLD
 from support import error, fault, ids, run_jobs
 
 FAILED, TIMED_OUT = error("InternalServerError", status=500), Reply(0, b"no answer in time", timed_out=True)
@@ -76,3 +77,14 @@ def test_an_update_that_a_late_write_makes_possible_is_not_wrongly_accepted(dela
     steps = scenario(write(put(K0 | {"v": {"N": "77"}})), write(put(K0 | NEW)), add)
     with Run(Target(Settings(url="reference"), late(first(b'"77"'), delay))) as session:
         assert session.play(steps).sightings == []
+
+
+@pytest.mark.parametrize("delay", [12, 10**6])
+def test_writes_that_always_fail_on_a_deleted_table_leave_its_successor_to_be_judged(delay):
+    def on_former_items(request):
+        return request.operation == "BatchWriteItem" and b'"old"' in request.body
+
+    steps = scenario(write(put(K0 | {"w": {"N": "1"}})), on=replace(HASH, predecessor="same"), given=[K0 | NEW])
+    with Run(Target(Settings(url="reference"), late(on_former_items, delay, hooks=fault("merges-puts")))) as session:
+        outcome = session.play(steps)
+    assert outcome.obstacle is None and [one.deviation.symptom for one in outcome.sightings] == ["altered"]
