@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Barrier, BrokenBarrierError
@@ -89,8 +90,8 @@ def _play_on_known_tables(player: Player, pool: Pool) -> list[_Heard]:
 
 def _play(player: Player, pool: Pool) -> list[_Heard]:
     requests = [step.request(player.dialect, player.tables.names) for step in player.scenario.steps]
-    with neighbours(player.client, pool, _NEIGHBOURS if player.tables.leases[1:] else 0):
-        records = _send_together(player, requests)
+    with neighbours(player.client, pool, _NEIGHBOURS if player.tables.leases[1:] else 0) as release:
+        records = _send_together(player, requests, release)
     heard: list[_Heard] = []
     for number, (request, (sent, answered, reply)) in enumerate(zip(requests, records, strict=True)):
         exchange = Exchange(
@@ -100,9 +101,9 @@ def _play(player: Player, pool: Pool) -> list[_Heard]:
     return heard
 
 
-def _send_together(player: Player, requests: list[Request]) -> list[_Record]:
+def _send_together(player: Player, requests: list[Request], on_release: Callable[[], None]) -> list[_Record]:
     """The clients are released together, and again after every few turns, so that they keep overlapping."""
-    records, barrier = dict[int, _Record](), Barrier(CLIENTS)
+    records, barrier = dict[int, _Record](), Barrier(CLIENTS, on_release)
 
     def client(first: int) -> None:
         try:

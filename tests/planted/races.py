@@ -149,6 +149,9 @@ class LosesWritesBesideNewTables(_OfCatalogue):
 
     rule, anomaly = "write.atomic", Symptom.LOST_WRITE
 
+    def window(self, request: Request) -> float:
+        return _CREATION_SECONDS if request.operation == "CreateTable" else _WINDOW_SECONDS
+
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         if not self.rivals("CreateTable"):
             super().write(table, action, item)
