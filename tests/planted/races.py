@@ -144,13 +144,15 @@ class _OfCatalogue(Racy):
         return operation.heading == "batch"
 
 
-class LosesWritesBesideNewTables(_OfCatalogue):
+class _CreatesSlowly(_OfCatalogue):
+    def window(self, request: Request) -> float:
+        return _CREATION_SECONDS if request.operation == "CreateTable" else _WINDOW_SECONDS
+
+
+class LosesWritesBesideNewTables(_CreatesSlowly):
     """CreateTable copies the database and swaps the copy in, without what batches have written meanwhile."""
 
     rule, anomaly = "write.atomic", Symptom.LOST_WRITE
-
-    def window(self, request: Request) -> float:
-        return _CREATION_SECONDS if request.operation == "CreateTable" else _WINDOW_SECONDS
 
     def write(self, table: StoredTable, action: Action, item: Item | None) -> None:
         if not self.rivals("CreateTable"):
@@ -168,7 +170,7 @@ class FailsBatchesBesideNewTables(_OfCatalogue):
         return super().objections(exam, store)
 
 
-class NumbersNewTablesWithoutLock(_OfCatalogue):
+class NumbersNewTablesWithoutLock(_CreatesSlowly):
     """Tables that are created at the same time get one number, so batches write to the first of them."""
 
     rule, anomaly = "write.atomic", Symptom.LOST_WRITE
@@ -177,9 +179,6 @@ class NumbersNewTablesWithoutLock(_OfCatalogue):
         super().__init__()
         self._twins: dict[str, str] = {}
         self._tables: dict[str, StoredTable] = {}
-
-    def window(self, request: Request) -> float:
-        return _CREATION_SECONDS if request.operation == "CreateTable" else _WINDOW_SECONDS
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         def numbering(request: Request) -> Reply:
