@@ -118,4 +118,7 @@ class Checksummed(Assertion):
 
 @dataclass(frozen=True)
 class Steady(Assertion):
-    """At most about one request in ten gets a server error."""
+    """Of so many tries, at most so many get a server error."""
+
+    tries: int = 0
+    most_errors: int = 0

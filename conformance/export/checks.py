@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...reference.actions import Get, Put, by_table
-from ...reference.assertions import Answers, AnyOf, Assertion, HandsBack, Has, Returns, Steady, Stores, Succeeds
+from ...reference.actions import Get, by_table
+from ...reference.assertions import Answers, AnyOf, Assertion, HandsBack, Has, Returns, Stores, Succeeds
 from ...reference.deviations import Symptom
 from ...reference.documents import Json, is_object, member
 from ...reference.items.typed import plain_item
@@ -12,7 +12,7 @@ from ...reference.judge import Verdict, steadiness
 from ...reference.judge.refusals import outcome_of
 from ...reference.model.traits import PARTIAL_ANSWER
 from ...reference.operations import Examination
-from ...reference.operations.searches import QUERY, SCAN, Search
+from ...reference.operations.searches import Search
 from ...reference.operations.tokens import TOKEN
 from ...reference.tables import Place, State
 from ...reports.case import Case
@@ -47,12 +47,18 @@ def is_a_walk(case: Case) -> bool:
 
 
 def needs_the_model(case: Case) -> bool:
-    """Of a search, assertions decide only whether it is refused. Of races, they decide only those of the batches."""
-    if case.steps[-1].operation in (QUERY.name, SCAN.name):
-        return is_a_walk(case) or (case.signature.context is None and not case.signature.symptom.is_fatal)
-    if case.mode == "race":
-        return any(exam.operation.race_rule != "write.atomic" for exam in scenario_of(case).examine())
-    return case.mode == "sdk"
+    """Of a search, assertions decide only whether it is refused. Of races, they decide only the plain ones."""
+    exams = scenario_of(case).examine()
+    if case.mode != "sequence":
+        return case.mode == "sdk" or not all(map(_is_plain, exams))
+    is_of_a_page = case.signature.context is None and not case.signature.symptom.is_fatal
+    return bool(exams[-1].call.searched) and (is_of_a_page or is_a_walk(case))
+
+
+def _is_plain(exam: Examination) -> bool:
+    """Whether it puts, deletes or gets whole items, and must succeed whatever is stored."""
+    selects = any(isinstance(action, Get) and action.options.paths is not None for action in exam.actions)
+    return bool(exam.actions) and not (exam.operation.has_expressions or exam.objections or selects)
 
 
 def is_left_open(rehearsal: Rehearsal) -> bool:
@@ -102,7 +108,7 @@ def _assertions(rehearsal: Rehearsal) -> list[Assertion]:
     signature, symptom, verdict = rehearsal.case.signature, rehearsal.symptom, rehearsal.last.verdict
     stated: list[Assertion] = []
     if signature.rule == steadiness.RULE:
-        stated = [Steady()]
+        stated = [steadiness.STEADY]
     elif signature.context is None and not symptom.is_fatal and symptom is not Symptom.MISJUDGED:
         stated = verdict.deviations.assertions_for(signature.rule, symptom)
     if symptom is Symptom.UNREADABLE:
@@ -137,10 +143,9 @@ def race_of(rehearsal: Rehearsal) -> dict[str, Json]:
     variables: dict[str, Json] = {}
     stated: list[list[Assertion]]
     if rehearsal.symptom is Symptom.GARBLED:
-        race.about, stated = "form", [_form_of(exchange.verdict) for exchange in exchanges]
+        race.of_form, stated = True, [_form_of(exchange.verdict) for exchange in exchanges]
     elif rehearsal.symptom is Symptom.REJECTED:
-        race.about, stated = "errors", [[] for _ in exchanges]
-        race.most_errors = max(n for n in range(len(stated) + 1) if not steadiness.is_too_frequent(n, len(stated)))
+        race.most_errors, stated = steadiness.most_errors(len(exchanges)), [[] for _ in exchanges]
     else:
         versions = _Versions(exchanges[0].verdict.before)
         stated = [own for together in rounds for own in versions.during([one.verdict.exam for one in together])]
@@ -169,11 +174,11 @@ class _Versions:
     def during(self, exams: list[Examination]) -> list[list[Assertion]]:
         """What each request of the next round must return."""
         written: _Choices = {}
-        for action in (action for exam in exams for action in exam.actions if not isinstance(action, Get)):
-            new = self._named(action.canonical) if isinstance(action, Put) else None
-            written.setdefault(action.place, []).append(new)
-            self._latest.setdefault(action.place, [None]).append(new)
-            self._ever.setdefault(action.place, [None]).append(new)
+        for effect in (effect for exam in exams if not exam.read_only for effect in exam.effects):
+            place, new = effect.action.place, self._named(effect.after) if effect.after else None
+            written.setdefault(place, []).append(new)
+            self._latest.setdefault(place, [None]).append(new)
+            self._ever.setdefault(place, [None]).append(new)
         stated = [list(self._returns(exam)) for exam in exams]
         self._latest |= written
         return stated

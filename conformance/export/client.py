@@ -41,6 +41,7 @@ class Reply:
     body: Any = None
     code: str = ""
     message: str = ""
+    dropped: bool = False  # the connection broke, but the server is still there
 
     @property
     def throttled(self) -> bool:
@@ -53,7 +54,9 @@ class Reply:
 
     @property
     def failed(self) -> bool:
-        return self.status >= 500 or bool(re.search("InternalServerError|InternalFailure|Unavailable", self.code))
+        """A correct server may do so now and then, and nobody knows if the request took effect."""
+        is_internal = re.search("InternalServerError|InternalFailure|Unavailable", self.code)
+        return self.status >= 500 or self.dropped or bool(is_internal)
 
     def __str__(self) -> str:
         return f"{self.status} {self.text[:300]}"
@@ -84,7 +87,7 @@ class Client:
             got = connection.getresponse()
             reply = Reply(got.status, got.read(), {name.lower(): text for name, text in got.getheaders()})
         except (OSError, http.client.HTTPException) as error:
-            reply = Reply(0, repr(error).encode())
+            reply = Reply(0, repr(error).encode(), dropped=not isinstance(error, TimeoutError) and reopens(connection))
         finally:
             connection.close()
         return self.read(reply)
@@ -188,6 +191,15 @@ class Client:
                 self.names[f"far-arn:{symbol}"] = re.sub(r":dynamodb:[^:]*:", ":dynamodb:ca-central-1:", arn)
                 return
             time.sleep(0.1)
+
+
+def reopens(connection: http.client.HTTPConnection) -> bool:
+    connection.close()
+    try:
+        connection.connect()
+    except OSError:
+        return False
+    return True
 
 
 def retried(send: Callable[[], Reply], is_held_off: Callable[[Reply], bool]) -> list[Reply]:

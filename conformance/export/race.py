@@ -24,7 +24,7 @@ class Race:
     may_lag: bool = False  # a scan
     overwrites: bool = False  # so a write that got a server error could later undo another
     crowded: bool = False  # its tables are made all at once, and other clients make and delete theirs meanwhile
-    about: str = "items"  # or the "form" of replies, or "errors"
+    of_form: bool = False  # its assertions are about the form of replies
     most_errors: float = math.inf  # so many steps may get a server error at their first try
 
     def run(self, setup: list[Setup], api: str, names: dict[str, str]) -> None:
@@ -33,7 +33,7 @@ class Race:
             client = Client(api, names)
             with client.tables(setup, at_once=self.crowded):
                 # A form that a single client gets too is another finding.
-                alone = [trial_of(client, step) for step in self.rounds[0] if self.about == "form"]
+                alone = [trial_of(client, step) for step in self.rounds[0] if self.of_form]
                 excused = {problem for trial in alone for problem in trial.problems()} - {MUST_SUCCEED}
                 with neighbourhood(2 if self.crowded else 0, partial(Client, api, names), setup):
                     finished += self.play(client, excused)

@@ -107,10 +107,11 @@ class Trial:
                         yield "a number must be a plain decimal", number
             case Checksummed() if found != str(zlib.crc32(reply.raw)):
                 yield "the checksum must be that of the body" if found else "there must be a checksum", found
-            case Steady():
-                failed = [not 0 < send(client, self.step).status < 500 for _ in range(1000)]
-                if all(failed[-10:]) or sum(failed) > 138:  # four standard deviations over one in ten
-                    yield "few of 1000 requests may fail", sum(failed)
+            case Steady(_, tries, most_errors):
+                failed = [not 0 < send(client, self.step).status < 500 for _ in range(tries)]
+                has_died = all(failed[-10:])
+                if has_died or sum(failed) > most_errors:
+                    yield f"few of {tries} requests may fail", sum(failed)
             case _:
                 pass
 

@@ -1,6 +1,7 @@
 """An exported test fails on the server that has the defect, and passes on the reference."""
 
 import ast
+import http.client
 import json
 import os
 import subprocess
@@ -32,7 +33,7 @@ from dynacheck.reports.signature import Signature
 from dynacheck.strategies import Step, sweep
 from dynacheck.strategies.build import scenario, translate
 from dynacheck.strategies.names import OWN_TABLE
-from dynacheck.strategies.operations.batches import put, write
+from dynacheck.strategies.operations.batches import put, read, write
 from dynacheck.strategies.tables import GLOBAL, HASH, K0, K1, key
 from dynacheck.strategies.workloads import WORKLOADS
 from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, json_reply
@@ -352,6 +353,48 @@ def test_server_errors_do_not_let_a_race_that_loses_writes_pass(monkeypatch):
         run(source, failing_every_first_write(losing), monkeypatch)
     with pytest.raises(SkipTest, match="none could be judged"):  # a late write could undo one of these
         run(race("batches", Symptom.LOST_WRITE, turns=2), failing_every_first_write(), monkeypatch)
+
+
+def dropping(monkeypatch, is_dropped):
+    """The server gets these requests, and their replies are lost."""
+
+    class Dropping(http.client.HTTPConnection):
+        def request(self, method, url, body, headers):
+            super().request(method, url, body, headers)
+            if is_dropped(headers["x-amz-target"].partition(".")[2]):
+                self.getresponse().read()
+                raise http.client.RemoteDisconnected
+
+    monkeypatch.setattr(http.client, "HTTPConnection", Dropping)
+
+
+@pytest.mark.parametrize("operation", ["CreateTable", "BatchWriteItem", "BatchGetItem", "Scan"])
+@pytest.mark.parametrize("mode", ["race", "sequence"])
+def test_a_connection_may_drop_now_and_then(operation, mode, monkeypatch):
+    in_sequence = sample(scenario(write(put(K0)), read(K0)), "write.effect", Symptom.UNREADABLE)
+    source, left = race("batches", Symptom.LOST_WRITE, turns=2) if mode == "race" else in_sequence, [operation]
+    dropping(monkeypatch, lambda sent: sent in left and left.pop())
+    run(source, Service(), monkeypatch)
+    assert not left
+
+
+def test_but_not_every_time(monkeypatch):
+    source = sample(scenario(write(put(K0))), "write.effect", Symptom.SERVER_ERROR)
+    dropping(monkeypatch, lambda sent: sent == "BatchWriteItem")
+    with pytest.raises(AssertionError, match="must succeed; found 0 RemoteDisconnected"):
+        run(source, Service(), monkeypatch)
+
+
+def test_a_rate_of_server_errors(monkeypatch):
+    source = sample(scenario(write(put(K0))), "wire.server-error", Symptom.FREQUENT)
+    run(source, Service(Chaos(errors=0.1)), monkeypatch)
+    with pytest.raises(AssertionError, match="few of 1000"):
+        run(source, Service(Chaos(errors=0.2)), monkeypatch)
+
+
+def test_a_race_that_selects_attributes_is_left_to_the_model(monkeypatch):
+    steps = write(put(K0 | {"v": {"S": "a"}})), read(K0, ProjectionExpression="v")
+    run(sample(scenario(*steps * 4, mode="race"), "write.atomic", Symptom.LOST_WRITE), Service(), monkeypatch)
 
 
 def test_a_wrong_read_in_a_race_gets_no_second_look(monkeypatch):
