@@ -6,6 +6,7 @@ It is still a command, and starts the same target for whoever has exported those
 import os
 import re
 import shlex
+import shutil
 
 from .secrets import names_a_secret, passwords_in
 
@@ -17,12 +18,15 @@ _RUNS_A_SCRIPT = re.compile(r"-[a-z]*c|eval")
 _REFERENCE = re.compile(r"\$\w+|\$\{\w+\}")
 _PLAIN = re.compile(r".{0,5}|(\d{1,5}[.:])+\d{1,5}|.*\{port\}.*")
 _PLAIN_NAME = re.compile(r"(.*_)?(HOST|REGION|LEVEL|LOG|DEBUG|MODE|SERVICES|DIR|PATH|LANG|TZ)")
+_RUN = re.compile(r"[A-Za-z0-9]{6,}")
+_LONGEST_WORD = 19
 _SWITCHES = ("", "0", "1", "true", "false")
 
 
 class PublicCommand:
     def __init__(self, command: str) -> None:
         self.withheld: list[tuple[str, str]] = []  # names and values
+        self._variables: dict[str, list[str]] = {}  # the values that each name was wanted for
         self.text = self._script(command)
 
     def _script(self, script: str) -> str:
@@ -49,7 +53,9 @@ class PublicCommand:
         if not word.startswith("{") and _WORD.findall(word) not in ([], [word]):  # a command within the command
             shown = self._script(word)
             return shlex.quote(shown) if shown != word else None
-        return self._value(previous if is_value else "argument", word) if _secrets_within(word) else None
+        if _secrets_within(word):
+            return self._value(previous if is_value else "ARGUMENT", word)
+        return self._value("ARGUMENT", word) if _looks_like_a_key(word) else None
 
     def _value(self, name: str, value: str) -> str | None:
         within = _secrets_within(value)
@@ -59,9 +65,27 @@ class PublicCommand:
         if not is_secret and (_PLAIN.fullmatch(value) or _PLAIN_NAME.fullmatch(name)):
             return None
         self.withheld += [(name, value), *within]
-        variable = name if name.isidentifier() else re.sub(r"\W", "_", name.lstrip("-").upper())
+        variable = self._variable(name, value)
         # Without one of its settings it might be another target, so the shell is told to insist on those.
         return f'"${variable}"' if is_secret else f'"${{{variable}?}}"'
+
+    def _variable(self, name: str, value: str) -> str:
+        """Another value under the same name gets a number."""
+        variable = name if name.isidentifier() else re.sub(r"\W", "_", name.lstrip("-").upper())
+        values = self._variables.setdefault(variable, [])
+        if value not in values:
+            values.append(value)
+        return variable if value == values[0] else f"{variable}_{values.index(value) + 1}"
+
+
+def _looks_like_a_key(word: str) -> bool:
+    """A bare word has no name to tell by. So it stays only if it reads as words and numbers, or names a program."""
+    if word.startswith("-") or shutil.which(word):
+        return False
+    runs: list[str] = _RUN.findall(word)
+    is_mixed = any(not (run.isalpha() or run.isdigit()) for run in runs)
+    # A dotted name may mix letters and digits: a host, a class, or an image such as node:20-alpine3.19.
+    return (is_mixed and "." not in word) or any(len(run) > _LONGEST_WORD for run in runs)
 
 
 def _secrets_within(text: str) -> list[tuple[str, str]]:

@@ -35,6 +35,10 @@ def shown(command):
         ("java -Ddb.password=hunter2 -jar db.jar", 'java -Ddb.password="$DDB_PASSWORD" -jar db.jar'),
         ("db --store postgres://bob:hunter2@db/x", 'db --store "$STORE"'),
         ("""db --options '{"password": "hunter2"}'""", 'db --options "$OPTIONS"'),
+        ("db serve hunter2 {port}", 'db serve "${ARGUMENT?}" {port}'),
+        ("db bob:hunter2 -k 6f1c2a9e-77b0 bob:hunter2", 'db "${ARGUMENT?}" -k "${ARGUMENT_2?}" "${ARGUMENT?}"'),
+        ("db --licence=wJalrXUtnFEMI/K7MDENG/bPxRfiCY", 'db --licence="${ARGUMENT?}"'),
+        ("db eyJhbGciOiJIUzI1NiJ9.e30.c2ln", 'db "${ARGUMENT?}"'),
         ("PASS='hunter2 db", 'PASS="$PASS"'),
     ],
 )
@@ -50,6 +54,9 @@ def test_a_value_that_could_be_a_secret_becomes_a_variable(command, public):
         "sh -c 'exec db --fault lenient-write.key-extra' ''",
         "DOCKER_HOST=unix:///nonexistent LOG_LEVEL=WARNING AUTH_ENABLED=false db",
         "docker run --rm -p {port}:8000 db:1.2",
+        "docker run --platform linux/amd64 node:20-alpine3.19 npx dynalite --createTableMs 100000",
+        "python3 -m db --api 2011-12-05 --region us-east-1 --services s3,dynamodb",
+        "java -Xmx512m com.example.dynamodbv2.ServerRunner -inMemory",
     ],
 )
 def test_any_other_command_is_shown_as_it_was_typed(command):
@@ -58,12 +65,13 @@ def test_any_other_command_is_shown_as_it_was_typed(command):
 
 def test_no_output_has_the_secret_and_the_shown_replay_works():
     serve = f"{DYNACHECK} serve --port {{port}} --fault lenient-write.key-extra"
-    start = f"export DB_PASSWORD=swordfish LICENCE=l1cence; printenv DB_PASSWORD LICENCE && {serve}"
+    start = f"export DB_PASSWORD=swordfish LICENCE=l1cence; printenv DB_PASSWORD LICENCE && echo b4reword && {serve}"
     done = dynacheck("run", "127.0.0.1:{port}", "--start", start, *QUICK, "--rule", "write.key-extra")
     everything = done.output + "".join(path.read_text() for path in Path("dynacheck-report").rglob("*.*"))
-    assert done.returncode == 1 and not re.search("swordfish|l1cence", everything)
+    assert done.returncode == 1 and not re.search("swordfish|l1cence|b4reword", everything)
     report = read_report(folder := Path("dynacheck-report"))
-    environment = os.environ | {"LICENCE": "l1cence", "PATH": f"{Path(DYNACHECK).parent}:{os.environ['PATH']}"}
+    environment = os.environ | {"PATH": f"{Path(DYNACHECK).parent}:{os.environ['PATH']}"}
+    environment |= {"LICENCE": "l1cence", "ARGUMENT": "b4reword"}
     replay = replay_command(report, report.findings[0].id, folder)
     assert subprocess.run(replay, shell=True, env=environment, capture_output=True).returncode == 1
 
