@@ -18,8 +18,8 @@ _sorted = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 class TooDeep(ValueError):
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"JSON nested more than {limit} levels deep")
+    def __init__(self) -> None:
+        super().__init__(f"JSON nested more than {MAX_NESTING} levels deep")
 
 
 def is_object(value: Json) -> TypeGuard[Object]:
@@ -58,16 +58,16 @@ def fingerprint(document: Json) -> str:
     return _sorted(document)
 
 
-def load(text: bytes | str, nesting: int = MAX_NESTING, **hooks: Any) -> Json:
+def load(text: bytes | str, **hooks: Any) -> Json:
     """Parse untrusted JSON, or raise ValueError."""
     try:
         document = json.loads(text, parse_constant=_refuse_constant, **hooks)
     except RecursionError:
-        raise TooDeep(nesting) from None
-    if len(text) <= _QUICKLY_COUNTED and _brackets(text) <= nesting:
+        raise TooDeep from None
+    if len(text) <= _QUICKLY_COUNTED and _brackets(text) <= MAX_NESTING:
         return document
     level: list[Json] = [[document]]
-    for _ in range(nesting + 1):
+    for _ in range(MAX_NESTING + 1):
         level = [
             child
             for node in level
@@ -76,7 +76,7 @@ def load(text: bytes | str, nesting: int = MAX_NESTING, **hooks: Any) -> Json:
         ]
         if not level:
             return document
-    raise TooDeep(nesting)
+    raise TooDeep
 
 
 def _brackets(text: bytes | str) -> int:
