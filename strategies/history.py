@@ -78,8 +78,7 @@ def _requests(later: Scenario, name: str, definition: Table, actions: list[Actio
     steps: list[Step] = []
     for action in actions:
         for operation in operations:
-            with suppress(ValueError):
-                if operation.language or operation.read_only == isinstance(action, Get):
-                    steps.append(send(operation, replace(action, spelling=frozenset(["quoted-table"]))))
+            with suppress(ValueError):  # it cannot carry the action
+                steps.append(send(operation, replace(action, spelling=frozenset(["quoted-table"]))))
     own = translate(scenario(*steps, on=definition), later.api, later.limits)
     return [step.request(own.dialect, Names(name, {"@a": name})) for step in own.steps]

@@ -6,7 +6,8 @@ import tomllib
 
 import pytest
 
-from dynacheck.reference.operations import BY_NAME
+from dynacheck.reference.operations import BY_NAME, Operation
+from dynacheck.strategies.operations import carriers
 from support import ROOT
 
 LAYERS = {
@@ -39,6 +40,8 @@ PURE_LIBRARIES = {
     "unicodedata",
     "zlib",
 }
+# They choose which operation to send.
+SENDERS = ["conformance/watch/client.py", "strategies/explore/bulk.py"]
 
 
 def imports(path):
@@ -96,13 +99,35 @@ def test_only_a_few_places_know_an_operation_by_name():
     assert [path for path in naming if not any(place in path for place in knowing)] == []
 
 
+def comparisons(path):
+    """The operands of each `==`, `is`, `in` and `isinstance`."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Compare):
+            yield [node.left, *node.comparators]
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("isinstance", "issubclass"):
+            yield node.args
+
+
 def test_nothing_outside_the_operations_asks_what_kind_one_is():
     """It asks for what it needs to know, or lets the operation act."""
     flags = ("is_batch", "family", "atomic", "partiql")
     assert not [flag for flag in flags for operation in BY_NAME.values() if hasattr(operation, flag)]
     classes = {kind.__name__ for operation in BY_NAME.values() for kind in type(operation).__mro__}
-    kinds = "|".join(classes - {"Operation", "ABC", "object"})
-    asking = re.compile(rf'\.heading (==|!=) "|isinstance\([^()]*\b({kinds})\)')
+    modules = [sys.modules[type(operation).__module__] for operation in BY_NAME.values()] + [carriers]
+    constants = [(name, value) for module in modules for name, value in vars(module).items()]
+    groups = [(name, value if isinstance(value, tuple) else [value]) for name, value in constants]
+    kinds = classes - {"Operation", "ABC", "object"}
+    kinds |= {name for name, group in groups if any(isinstance(one, Operation) for one in group)}
+    kinds |= {"BATCHES", "SINGLES", "STATEMENTS", "TRANSACTIONS"}  # the families
+
+    def asks(operands):
+        names = {getattr(node, "id", "") for operand in operands for node in ast.walk(operand)}
+        has_a_label = any(getattr(one, "attr", "") in ("heading", "language") for one in operands)
+        return names & kinds or (has_a_label and any(isinstance(one, ast.Constant) for one in operands))
+
+    # These are the operations, write or translate their requests, or aim at some of them.
+    owners = {"operations", "dialects", "faults", "families", "sweep", "workloads.py"}
     sources = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
-    found = [path.relative_to(ROOT) for path in sources if asking.search(path.read_text())]
-    assert [path for path in found if {"operations", "dialects", "faults"}.isdisjoint(path.parts)] == []
+    outside = [path for path in sources if owners.isdisjoint(path.relative_to(ROOT).parts)]
+    found = [path.relative_to(ROOT).as_posix() for path in outside if any(map(asks, comparisons(path)))]
+    assert [path for path in found if path not in SENDERS] == []

@@ -51,7 +51,7 @@ def _carried(scenario: Scenario, position: int, operations: Collection[str]) -> 
 def _through(operation: Operation, draft: Draft, position: int) -> Scenario:
     """Raises ValueError if the operation has no words for the call."""
     call = draft.calls[position]
-    if not call.actions or (not operation.language and operation.read_only != call.operation.read_only):
+    if not call.actions:
         raise ValueError(f"{operation.name} cannot carry these actions")
     scenario = draft.with_calls({position: replace(call, operation=operation)})
     steps = list(scenario.steps)

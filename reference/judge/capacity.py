@@ -9,7 +9,7 @@ from ..items.capacity import READ_UNIT, Units, add, index_cost, write_cost
 from ..model import traits
 from ..model.traits import Trait
 from ..model.traits.effects import read_price_traits, write_price_traits
-from ..operations.metering import in_units, price, replayed_effects
+from ..operations.metering import price, replayed_effects
 from ..operations.operation import Result
 from ..rules import holds
 from ..tables import INDEX_KINDS
@@ -64,7 +64,7 @@ def _judge_entry(verdict: Verdict, table: TableRef, entry: Object) -> None:
     rule, path, detailed = operation.subjects.capacity, operation.capacity_at(table), exam.call.capacity == "INDEXES"
     reads = exam.read_only or all(isinstance(action, Get) for action in exam.actions)
     shares = ["Table", *(() if reads else INDEX_KINDS)] if detailed else []
-    names = ["TableName", "CapacityUnits", *sorted([*shares, *in_units(exam, None)])]
+    names = ["TableName", "CapacityUnits", *sorted([*shares, *operation.in_units(exam, None)])]
     only = dict.fromkeys(names, Some("value")) | {"*": None}
     deviations.expect(Has(path, only, "finished"), f"{rule}/extra-member")
     deviations.expect(Has(path, {"Table": _UNITS}, "finished"), f"{rule}/no-table-share")
@@ -93,7 +93,7 @@ def _fits(pattern: Json, found: Json) -> bool:
 
 def _pattern(verdict: Verdict, units: Units) -> Object:
     amount = units.least if units.least == units.most else Between(units.least, units.most)
-    return in_units(verdict.exam, amount)
+    return verdict.exam.operation.in_units(verdict.exam, amount)
 
 
 def _show(pattern: Json) -> Json:

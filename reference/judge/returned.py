@@ -39,7 +39,7 @@ def _judge_one(verdict: Verdict, action: Action, found: Json) -> bool:
         if isinstance(action, Get) and canonical:
             judge_spelling(verdict, [(found, canonical)])
         return True
-    expected, actual = ({operation.returned_in: item} for item in (lawful[0], found))
+    expected, actual = ({"Item" if operation.by_position else "Attributes": item} for item in (lawful[0], found))
     if not isinstance(action, Get):
         symptom = Symptom.WRONG if lawful[0] and found else Symptom.ABSENT if lawful[0] else Symptom.UNASKED
         suspects = frozenset[Trait]() if symptom is Symptom.UNASKED else suspects

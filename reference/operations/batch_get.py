@@ -143,7 +143,8 @@ def _check_entry(entry: Object | None, table: TableRef) -> Iterator[Objection]:
 
 
 def _options_of(action: Action) -> ReadOptions:
-    assert isinstance(action, Get)
+    if not isinstance(action, Get):
+        raise ValueError("BatchGetItem cannot carry this action")
     return action.options
 
 

@@ -159,7 +159,9 @@ def _decode_request(request: Object | None, table: TableRef, number: int) -> Ite
 def write_request(action: Action) -> Object:
     if isinstance(action, Put):
         return {"PutRequest": {"Item": action.attributes}}
-    return {"DeleteRequest": {"Key": action.attributes}}
+    if isinstance(action, Delete):
+        return {"DeleteRequest": {"Key": action.attributes}}
+    raise ValueError("BatchWriteItem cannot carry this action")
 
 
 def _lists(actions: Sequence[Action]) -> Object:

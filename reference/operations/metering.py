@@ -4,18 +4,10 @@ from collections.abc import Sequence
 
 from ..actions import Effect, TableRef
 from ..apis import KB
-from ..documents import Json, Object
+from ..documents import Object
 from ..items.capacity import READ_UNIT, Units, cost, index_cost, replay_cost
 from ..lists import by_key
 from .operation import Chooser, Examination
-
-
-def in_units(exam: Examination, amount: Json) -> Object:
-    """The members of a capacity entry, or of a share of it, that give this amount."""
-    if not exam.operation.itemises_units:
-        return {"CapacityUnits": amount}
-    kind = "Read" if exam.read_only or exam.replays else "Write"
-    return {"CapacityUnits": amount, f"{kind}CapacityUnits": amount}
 
 
 def price(exam: Examination, effect: Effect, read_unit: int = READ_UNIT) -> Units:
@@ -32,7 +24,7 @@ def replayed_effects(exam: Examination) -> list[Effect]:
 
 def consumed(exam: Examination, table: TableRef, effects: Sequence[Effect], choose: Chooser) -> Object:
     unit = KB if exam.api == "2011-12-05" and choose() else READ_UNIT
-    done = [one for one in effects if not one.failure]
+    done, in_units = [one for one in effects if not one.failure], exam.operation.in_units
     own = sum(units.most if choose() else units.charged for units in (price(exam, effect, unit) for effect in done))
     total, shares = own + sum(price(exam, effect).charged for effect in effects if effect.failure), Object()
     for index in table.definition.indexes:

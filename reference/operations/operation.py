@@ -243,18 +243,17 @@ class Operation(ABC):
     may_refuse_halfway = False  # no record says that a refusal for an open corner leaves the tables alone
     meets_rivals = False  # it may be refused for a transaction that is in flight
     isolated = False  # its reads wait for such a transaction, and its writes may be in flight themselves
+    resumes = False  # it is on record that a cancelled request is evaluated afresh under its token
     refused = Result.SKIPPED  # what a refusal says of them. The reasons of a cancellation need not be of one moment
 
     # Its reply
     unprocessed: tuple[str, ...] = ()  # where it hands work back
     by_position = False  # it reports on each action in a list
-    returned_in = "Item"  # the member for an action's item
     may_do_nothing = False  # a success may have throttled every action
 
     # Its price
     metered = True  # its reply reports capacity and metrics
     price_factor = 1
-    itemises_units = False  # it repeats each CapacityUnits as read units or write units
     collects_by_action = False  # ItemCollectionMetrics may repeat a collection, and has no table that has none
 
     # The request
@@ -269,7 +268,7 @@ class Operation(ABC):
 
     @abstractmethod
     def encode(self, call: Call) -> Object:
-        """The inverse of decode."""
+        """The inverse of decode. Raises ValueError if it has no words for an action."""
 
     def plainest(self, table: TableRef, key: Item) -> Call:
         """A call that every target which has this operation must take."""
@@ -307,6 +306,10 @@ class Operation(ABC):
     def action_traits(self, action: Action, stored: Item | None) -> Iterable[Trait]:
         """Those of how it puts one action."""
         return expression_traits(action, stored)
+
+    def open_corners(self, action: Action, stored: Item | None) -> Iterable[Objection]:
+        """Those of how it puts one action, on this item."""
+        return ()
 
     # What must come of it
 
@@ -364,6 +367,10 @@ class Operation(ABC):
 
     def capacity_at(self, table: TableRef) -> tuple[str, ...]:
         return "ConsumedCapacity", table.label
+
+    def in_units(self, exam: Examination, amount: Json) -> Object:
+        """The members of a capacity entry, or of a share of it, that give this amount."""
+        return {"CapacityUnits": amount}
 
     def as_sent(self, listed: Json) -> Json:
         """A list of items or of capacity entries, in the form that its reply gives them."""

@@ -37,7 +37,7 @@ _OF_EXPRESSIONS = ("item.", "condition.", "update.")
 
 class Single(Operation):
     heading, areas, since = "single", _OF_EXPRESSIONS, "0.2.0"
-    returned_in, refused = "Attributes", Result.FAILED
+    refused = Result.FAILED
 
     def __init__(self, name: str, kind: type[Action], subjects: Subjects, more: shapes.Structure) -> None:
         self.name, self.tag, self.read_only = name, f"{name.removesuffix('Item').lower()}-item", kind is Get

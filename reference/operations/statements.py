@@ -120,7 +120,7 @@ class OfStatements(Listed):
             if action.position not in refused:
                 own = Objections(objections.api, objections.limits, self.subjects)
                 note_open_corners([action], performable := check_actions([action], own), state, own, alone=True)
-                found = [*own, *open_corners_of(action, state.item(action.place))] if performable else own
+                found = [*own, *self.open_corners(action, state.item(action.place))] if performable else own
                 self.report(map(_settled, found), action.position, objections)
                 if not own.first_certain:
                     sound += performable
@@ -135,6 +135,9 @@ class OfStatements(Listed):
 
     def action_traits(self, action: Action, stored: Item | None) -> Iterable[Trait]:
         return statement_traits(action, stored)
+
+    def open_corners(self, action: Action, stored: Item | None) -> Iterable[Objection]:
+        return open_corners_of(action, stored)
 
     def has_open_price(self, action: Action, stored: Item | None) -> bool:
         """No record gives the price of EXISTS, or of a SELECT that misses."""

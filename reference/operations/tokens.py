@@ -26,11 +26,8 @@ def check_token_length(body: Object) -> Iterator[Objection]:
         yield constraint("transact.token-length", f"at '{TOKEN}'", demand)
 
 
-def examine_token(exam: Examination, entries: Json, resumes: bool) -> None:
-    """Note the token's use, and hold it against an earlier one. `entries` are the actions as they were sent.
-
-    `resumes`: it is on record that a cancelled request is evaluated afresh.
-    """
+def examine_token(exam: Examination, entries: Json) -> None:
+    """Note the token's use, and hold it against an earlier one. `entries` are the actions as they were sent."""
     call = exam.call
     if TOKEN not in call.options:
         return
@@ -47,7 +44,7 @@ def examine_token(exam: Examination, entries: Json, resumes: bool) -> None:
     if earlier.outcome == "committed" and is_same and not exam.read_only:
         exam.replays = earlier
     if earlier.spelling == use.spelling and earlier.operation == use.operation:
-        if earlier.outcome == "cancelled" and not resumes:
+        if earlier.outcome == "cancelled" and not call.operation.resumes:
             exam.objections.add(open_corner("transact.token-open"))
     elif earlier.outcome != "committed" or is_same or earlier.operation != use.operation:
         exam.objections.add(

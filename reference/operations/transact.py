@@ -101,6 +101,8 @@ class _Transact(Transaction):
 
     def _entry(self, action: Action) -> Object:
         name = next(name for name, kind in _KINDS.items() if type(action) is kind)
+        if name not in self.kinds:
+            raise ValueError(f"{self.name} cannot carry this action")
         own = replace(action.options, consistent=None).encode() if isinstance(action, Get) else members_of(action)
         return {name: {"TableName": action.table.label, "Item" if name == "Put" else "Key": action.attributes, **own}}
 

@@ -31,14 +31,13 @@ _CANCELLED = "Transaction cancelled, please refer cancellation reasons for speci
 class Transaction(Listed):
     limit = MAX_ACTIONS
     heading, meets_rivals, isolated = "transaction", True, True
-    price_factor, itemises_units = 2, True
-    resumes = False  # it is on record that a cancelled request is evaluated afresh under its token
+    price_factor = 2
 
     def examine(self, body: Object, state: State, objections: Objections) -> Examination:
         exam = super().examine(body, state, objections)
         objections.add(*check_token_length(body))
         if not any(one.certain and one.stage <= Stage.VALUES for one in objections):
-            examine_token(exam, body.get(self.member), self.resumes)
+            examine_token(exam, body.get(self.member))
             self.check_failures(exam)
         return exam
 
@@ -88,6 +87,10 @@ class Transaction(Listed):
             return None
         codes = [AnyOf([one.reason if one else "None" for one in choices]) for choices in self.outcomes(exam)]
         return Has((), {"__type": Text(f"{CANCELLED}$"), _REASONS: InOrder([{"Code": code} for code in codes])})
+
+    def in_units(self, exam: Examination, amount: Json) -> Object:
+        kind = "Read" if exam.read_only or exam.replays else "Write"
+        return {"CapacityUnits": amount, f"{kind}CapacityUnits": amount}
 
     def at_position(self, position: int, entries: int, pattern: Json, failed: bool = False) -> Object:
         return {_REASONS if failed else "Responses": only_at(position, entries, {"Item": pattern})}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from ...reference.actions import A, Action, Check, Get, Put, ReadOptions, Update
 from ...reference.documents import Path
@@ -11,8 +11,6 @@ from ...reference.expressions.evaluate import creates
 from ...reference.expressions.spacing import FILLINGS
 from ...reference.expressions.trees import Constant, Node, Tree, at, node
 from ...reference.items.values import Item
-from ...reference.operations import Operation
-from ...reference.operations.single import UPDATE_ITEM
 from ...reference.partiql import render as statements
 from ...reference.partiql.check import label_of
 from ..operations.carriers import as_statement
@@ -23,19 +21,21 @@ from ..tables import index_keys
 from .builder import ScenarioBuilder
 from .expressions import can_say, changes, clash, condition, paths_into
 
+Form = Literal["alone", "in a list", "statement"]  # in which an action is sent
+
 _MOST_PATHS, _MOST_PLAIN_PATHS = 14, 100
 _CREATING = node("SET", at("made"), Constant({"BOOL": True}))
 
 
-def write(builder: ScenarioBuilder, symbol: str, key: Item, kind: type[Action], carrier: Operation) -> Action:
-    table, key, in_statement = builder.tables[symbol], expand(key), bool(carrier.language)
+def write(builder: ScenarioBuilder, symbol: str, key: Item, kind: type[Action], form: Form) -> Action:
+    table, key, in_statement = builder.tables[symbol], expand(key), form == "statement"
     stored = builder.current(symbol, key)
     action = kind(builder.ref(symbol), expand(builder.item(symbol, key)) if kind is Put else builder.spelling(key))
     is_flawed = kind is Update and stored is not None and builder.uses("flawed updates", 5)
     if isinstance(action, Update):
         drawn = changes(builder, table, stored or key, in_statement, is_flawed)
         # What REMOVE or DELETE alone does to an absent item is on record only for a single update without a condition.
-        may_not_create = stored is not None or (carrier is UPDATE_ITEM and not builder.has("conditions"))
+        may_not_create = stored is not None or (form == "alone" and not builder.has("conditions"))
         action = replace(action, changes=drawn if may_not_create or creates(drawn) else (*drawn, _CREATING))
     if is_flawed and not in_statement and builder.has("items on failure"):  # which is only for a false condition
         exists = node("attribute_exists", at(table.key[0].name))

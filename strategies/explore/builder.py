@@ -11,7 +11,6 @@ from ...reference.model.expressions import has_heavy_values
 from ...reference.model.open_corners import doubts_about_action
 from ...reference.operations import Call
 from ...reference.operations.tokens import TOKEN
-from ...reference.partiql.doubts import open_corners_of
 from ...reference.tables import Place, Table
 from ..build import SYMBOLS, step_of, translate, without_spare_tables
 from ..operations.carriers import expanded
@@ -114,7 +113,7 @@ class ScenarioBuilder(Swarm):
         own = [expanded(one) for one in call.actions if trees_of(one)]
         if any(has_heavy_values(trees_of(one)) for one in own):
             return True
-        if call.operation.language and any(any(open_corners_of(one, self._stored.get(one.place))) for one in own):
+        if any(any(call.operation.open_corners(one, self._stored.get(one.place))) for one in own):
             return True
         alone = not call.operation.isolated
         return any(any(doubts_about_action(one, self._stored.get(one.place), alone)) for one in own)

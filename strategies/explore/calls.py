@@ -11,7 +11,7 @@ from ...reference.operations.lists import Listed
 from ...reference.operations.tokens import TOKEN
 from ..names import OWN_TOKEN_LENGTH
 from ..recipes import expand
-from .actions import get, with_other_values, write
+from .actions import Form, get, with_other_values, write
 from .builder import ScenarioBuilder
 
 T = TypeVar("T")
@@ -48,20 +48,20 @@ def kind_of_write(builder: ScenarioBuilder, symbol: str, key: Item, kinds: Seque
     return Put if builder.rarely(3) and not builder.current(symbol, key) else kind
 
 
-def some_writes(builder: ScenarioBuilder, operation: Listed, kinds: Sequence[type[Action]]) -> list[Action]:
+def some_writes(builder: ScenarioBuilder, form: Form, kinds: Sequence[type[Action]]) -> list[Action]:
     actions: list[Action] = []
     for symbol, key in some_items(builder, _MOST_DRAWN):
         last = actions[-1] if actions and actions[-1].table.name == symbol else None
         if last and builder.uses("other values", 2):
             actions.append(with_other_values(replace(last, attributes=last.attributes | expand(key)), builder.serial()))
         else:
-            actions.append(write(builder, symbol, key, kind_of_write(builder, symbol, key, kinds), operation))
+            actions.append(write(builder, symbol, key, kind_of_write(builder, symbol, key, kinds), form))
     return actions
 
 
-def some_reads(builder: ScenarioBuilder, operation: Listed) -> list[Action]:
+def some_reads(builder: ScenarioBuilder, operation: Listed, in_statement: bool = False) -> list[Action]:
     choices = [True] if operation.isolated else [True, True, False, None]
-    items, in_statement = some_items(builder, _MOST_DRAWN), bool(operation.language)
+    items = some_items(builder, _MOST_DRAWN)
     gets: list[Action] = [get(builder, *item, builder.pick(choices), in_statement) for item in items]
     return filled_up(builder, gets, operation.limit)
 

@@ -2,14 +2,11 @@
 
 from dataclasses import replace
 
-from ...reference.actions import Action, Delete, Get, trees_of
+from ...reference.actions import Action, Get, trees_of
 from ...reference.operations import Call
 from ...reference.operations.tokens import TOKEN
-from ...reference.operations.transact import TRANSACT_WRITE
-from ..build import step_of
-from ..operations.carriers import as_statement, expanded
+from ..operations.carriers import expanded
 from ..recipes import expand
-from ..scenario import Step
 from .actions import with_other_values
 from .builder import ScenarioBuilder
 from .calls import new_token
@@ -33,8 +30,7 @@ def _again(builder: ScenarioBuilder, call: Call) -> Call:
             _on_the_next_key(builder, one) if shift is None else with_other_values(one, shift) for one in call.actions
         )
         return _with_new_token(builder, replace(call, actions=tuple(actions)))
-    # What a transaction of statements does with its old token after a cancellation is open.
-    may_repeat = builder.has_committed(call.options.get(TOKEN, "")) or call.operation is TRANSACT_WRITE
+    may_repeat = builder.has_committed(call.options.get(TOKEN, "")) or call.operation.resumes
     return call if may_repeat and builder.mostly(3) else _with_new_token(builder, call)
 
 
@@ -48,21 +44,3 @@ def _on_the_next_key(builder: ScenarioBuilder, action: Action) -> Action:
     if own not in places:
         return action
     return replace(action, attributes=action.attributes | expand(keys[places.index(own) - 1]))
-
-
-def misusing_a_token(builder: ScenarioBuilder, first: Call) -> Step:
-    """Under the token of a committed transaction: another request, other options, or its members in another order."""
-    step = step_of(first)
-    match builder.pick(["request", *(["options", "order"] if first.operation is TRANSACT_WRITE else [])]):
-        case "options":
-            mode = "NONE" if first.capacity != "NONE" else "TOTAL"
-            return replace(step, body=step.body | {"ReturnConsumedCapacity": mode})
-        case "order":
-            entries = step.body[TRANSACT_WRITE.member]
-            backwards = [{kind: dict(reversed(own.items())) for kind, own in entry.items()} for entry in entries]
-            return replace(step, body=step.body | {TRANSACT_WRITE.member: backwards})
-        case _:
-            table = first.actions[0].table
-            other = as_statement(Delete(table, builder.spare_key(table.name)))
-            at = len(first.actions) - builder.size(len(first.actions))  # it differs in one place, mostly a late one
-            return step_of(replace(first, actions=(*first.actions[:at], other, *first.actions[at + 1 :])))

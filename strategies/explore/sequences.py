@@ -9,13 +9,14 @@ from ...reference.operations import Call
 from ...reference.operations.tokens import TOKEN
 from ...reference.tables import Table
 from ..distortions import SPELLINGS
-from ..families.batches import BATCHES, harmless_flaw, with_unknown_member
+from ..families.batches import harmless_flaw, with_unknown_member
 from ..families.family import Family
+from ..families.lists import misusing_a_token
 from ..scenario import Scenario, Step
 from ..tables import HASH, PLAIN, RANGE, WITH_INDEXES
 from .builder import ScenarioBuilder
 from .chance import Source
-from .repeats import misusing_a_token, some_repeat
+from .repeats import some_repeat
 from .swarm import Features
 
 _MOST_CHOICES = 2500  # Hypothesis discards an example that has about 4,000
@@ -37,7 +38,7 @@ def sequence(
     source: Source,
 ) -> Scenario:
     """It has no steps if the API has no words for the last one. `scenarios` says what the arguments mean."""
-    usual: Features = {"operands": list(families) != [BATCHES], "one of each": False}
+    usual: Features = {"operands": any(family.has_expressions for family in families), "one of each": False}
     builder = ScenarioBuilder(source, api, limits, shapes, {**usual, **features})
     builder.fill_tables()
     kinds, mean = [kind for family in families for kind in family.calls], max(family.mean_steps for family in families)
@@ -76,8 +77,9 @@ def _has_room(builder: ScenarioBuilder, steps: list[Step]) -> bool:
 
 def _passing_flaw(builder: ScenarioBuilder, families: Sequence[Family], calls: list[Call]) -> Step | None:
     """Now and then, a step that changes nothing on a correct server."""
-    if BATCHES in families and builder.uses("flaws", 4):
-        return harmless_flaw(builder)
+    for family in families:
+        if family.passing_flaw and builder.uses("flaws", 4):
+            return family.passing_flaw(builder)
     committed = [call for call in calls if builder.has_committed(call.options.get(TOKEN, ""))]
     if committed and builder.is_about("misused tokens") and builder.rarely(5):
         longest = max(committed, key=lambda call: len(call.actions))

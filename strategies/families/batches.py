@@ -350,7 +350,9 @@ BATCHES = Family(
     mean_steps=15,
     kinds={"usual": 8, "nested": 2, "crossed": 1, "long": 2, "bulky": 2, "close": 1, "large": 1},
     planters=_planters,
+    passing_flaw=harmless_flaw,
     turns=1,
     round_a_flaw=_round_a_flaw,
     beside_flaws=switched(on=["few keys", "full tables"], off=["operands", *COSTLY]),
+    has_expressions=False,
 )

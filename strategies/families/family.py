@@ -9,7 +9,7 @@ from ...reference.operations import Call
 from ...reference.tables import Table
 from ..explore.builder import ScenarioBuilder
 from ..explore.chance import Source
-from ..explore.placing import Planters
+from ..explore.placing import Planter, Planters
 from ..explore.swarm import AWKWARD, COSTLY, Features, switched
 from ..scenario import Scenario, Step
 from ..sweep.common import Generator
@@ -27,11 +27,13 @@ class Family:
 
     # Its flaws
     planters: Callable[[Api], Planters]
+    passing_flaw: Planter | None = None  # for the middle of a sequence. It kills no server
     turns: int = 4  # so many explorations share its planters out
     round_a_flaw: Callable[[ScenarioBuilder, Step], list[list[Step]]] = lambda _, step: [[step]]  # the steps to send
     beside_flaws: Features = field(
         default_factory=lambda: switched(on=["few keys", "operands"], off=["full tables", *COSTLY, *AWKWARD])
     )
+    has_expressions: bool = True  # so its items need operands
     borrows: Sequence["Family"] = ()  # the families whose flawed requests it sends too
 
     def flawed(self, source: Source, api: Api, era: Era, shapes: Sequence[Table], planters: Planters) -> list[Scenario]:

@@ -43,7 +43,7 @@ def _write(builder: ScenarioBuilder) -> Call:
     weight = 20 if builder.is_about("few attributes") else 6
     kind = kind_of_write(builder, symbol, key, [Update] * weight + [Put, Put, Delete, Delete])
     operation = next(one for one in SINGLE_WRITES if one.kind is kind)
-    action = returning(builder, write(builder, symbol, key, kind, operation))
+    action = returning(builder, write(builder, symbol, key, kind, "alone"))
     return Call(operation, labelled(builder, [action]), capacity(builder))
 
 

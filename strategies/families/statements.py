@@ -12,7 +12,6 @@ from ..build import filled
 from ..explore.bad_updates import bad_updates
 from ..explore.builder import ScenarioBuilder
 from ..explore.calls import capacity, filled_up, new_token, returning, some_reads, some_writes
-from ..explore.lists import of_any_list, with_a_second_flaw, with_room
 from ..explore.placing import Planters, among, swept
 from ..operations.carriers import STATEMENT_LISTS, as_statement, send
 from ..recipes import expand
@@ -20,16 +19,17 @@ from ..scenario import Step
 from ..sweep import spellings, statements, transactions
 from ..tables import INDEXED, index_keys
 from .family import Family
+from .lists import of_any_list, with_a_second_flaw, with_room
 
 
 def _valid(operation: Listed, builder: ScenarioBuilder, reads: bool | None = None) -> Call:
     if builder.rarely(4) if reads is None else reads:
-        return Call(operation, tuple(some_reads(builder, operation)), capacity(builder))
+        return Call(operation, tuple(some_reads(builder, operation, in_statement=True)), capacity(builder))
     if operation is BATCH_EXECUTE:
-        writes = some_writes(builder, operation, [Put, Update, Update, Delete])
+        writes = some_writes(builder, "statement", [Put, Update, Update, Delete])
         writes, options = [returning(builder, action) for action in writes], capacity(builder)
     else:
-        writes = some_writes(builder, operation, [Put, Update, Update, Delete, Check])
+        writes = some_writes(builder, "statement", [Put, Update, Update, Delete, Check])
         options = capacity(builder) | new_token(builder)
     return Call(operation, tuple(map(as_statement, filled_up(builder, writes, operation.limit))), options)
 

@@ -13,7 +13,6 @@ from ..build import filled
 from ..explore.bad_updates import bad_updates
 from ..explore.builder import ScenarioBuilder
 from ..explore.calls import capacity, filled_up, labelled, metrics, new_token, some_reads, some_writes
-from ..explore.lists import misfit, of_any_list, with_a_second_flaw, with_room
 from ..explore.placing import Planters, among, each, swept
 from ..operations.carriers import send, with_members
 from ..scenario import Step
@@ -21,10 +20,11 @@ from ..sweep import transactions
 from ..tables import HASH
 from .batches import BATCHES
 from .family import Family
+from .lists import misfit, of_any_list, with_a_second_flaw, with_room
 
 
 def _write(builder: ScenarioBuilder) -> Call:
-    actions = some_writes(builder, TRANSACT_WRITE, [Put, Update, Update, Delete, Check])
+    actions = some_writes(builder, "in a list", [Put, Update, Update, Delete, Check])
     actions = filled_up(builder, actions, TRANSACT_WRITE.limit)
     return Call(TRANSACT_WRITE, labelled(builder, actions), capacity(builder) | metrics(builder) | new_token(builder))
 

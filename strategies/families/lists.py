@@ -8,12 +8,13 @@ from ...reference.actions import Action, Delete
 from ...reference.apis import KB
 from ...reference.operations import Call
 from ...reference.operations.lists import Listed
+from ...reference.operations.transact import TRANSACT_WRITE
 from ..build import step_of, without
-from ..operations.carriers import TRANSACTIONS, send
+from ..explore.builder import ScenarioBuilder
+from ..explore.placing import Planters, with_action
+from ..operations.carriers import TRANSACTIONS, as_statement, send
 from ..scenario import Step
 from ..tables import key_in
-from .builder import ScenarioBuilder
-from .placing import Planters, with_action
 
 Draw = Callable[[ScenarioBuilder], Call]
 
@@ -75,3 +76,21 @@ def with_a_second_flaw(builder: ScenarioBuilder, step: Step) -> list[list[Step]]
     second = send(operation, *builder.pick(choices))
     first, last = (one.body[operation.member] for one in builder.pick([(step, second), (second, step)]))
     return [[step, second, replace(second, body={operation.member: first + last})]]
+
+
+def misusing_a_token(builder: ScenarioBuilder, first: Call) -> Step:
+    """Under the token of a committed transaction: another request, other options, or its members in another order."""
+    step = step_of(first)
+    match builder.pick(["request", *(["options", "order"] if first.operation is TRANSACT_WRITE else [])]):
+        case "options":
+            mode = "NONE" if first.capacity != "NONE" else "TOTAL"
+            return replace(step, body=step.body | {"ReturnConsumedCapacity": mode})
+        case "order":
+            entries = step.body[TRANSACT_WRITE.member]
+            backwards = [{kind: dict(reversed(own.items())) for kind, own in entry.items()} for entry in entries]
+            return replace(step, body=step.body | {TRANSACT_WRITE.member: backwards})
+        case _:
+            table = first.actions[0].table
+            other = as_statement(Delete(table, builder.spare_key(table.name)))
+            at = len(first.actions) - builder.size(len(first.actions))  # it differs in one place, mostly a late one
+            return step_of(replace(first, actions=(*first.actions[:at], other, *first.actions[at + 1 :])))
