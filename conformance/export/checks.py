@@ -7,6 +7,7 @@ from ...reference.actions import Get, by_table
 from ...reference.assertions import Answers, AnyOf, Assertion, HandsBack, Has, Returns, Stores, Succeeds
 from ...reference.deviations import Symptom
 from ...reference.documents import Json, is_object, member
+from ...reference.http import NOT_FOUND
 from ...reference.items.typed import plain_item
 from ...reference.judge import Verdict, steadiness
 from ...reference.judge.refusals import outcome_of
@@ -100,7 +101,8 @@ def _step(rehearsal: Rehearsal, exchange: Exchange) -> Step:
     tables = next((name for name in body if body[name] != step.body[name]), "") if can_hand_back else ""
     if isinstance(token := member(body, TOKEN), str):
         body = body | {TOKEN: rehearsal.names.token(expand(token))}
-    return Step(step.operation, body, exam.read_only, tables, operation.unprocessed if tables else (), raw)
+    may_miss = any(objection.code == NOT_FOUND for objection in exam.objections)
+    return Step(step.operation, body, exam.read_only, tables, operation.unprocessed if tables else (), raw, may_miss)
 
 
 def _assertions(rehearsal: Rehearsal) -> list[Assertion]:

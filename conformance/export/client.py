@@ -23,6 +23,7 @@ Setup = tuple[str, str, Any]  # an operation, a table and the other members. Wit
 RUN = "RUNRUNRUN-RUNRUNRUN"
 SIGNED = "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/dynamodb/aws4_request, SignedHeaders=host, Signature=0"
 SIGNATURES = {"missing": "", "incomplete": "AWS4-HMAC-SHA256 x", "unknown-key": SIGNED.replace("dummy", "unknown")}
+NEW_SECONDS = 10  # for which a table that has just turned ACTIVE may still not be found, as on AWS
 QUERY = "mutation($d: String!) { run(document: $d) }"
 # The error codes that say nothing about the request itself.
 HELD_OFF = "ThroughputExceeded|Throttl|RequestLimit|TransactionConflict|InProgress"
@@ -67,6 +68,10 @@ class Client:
         self.api, self.run = api, f"{int(time.time())}-{uuid.uuid4().hex[:8]}"
         self.names = {symbol: self.own(name) for symbol, name in expand(names).items()}
         self.made: set[str] = set()
+        self.new_until = 0.0
+
+    def is_early(self, reply: Reply) -> bool:
+        return reply.code.endswith("ResourceNotFoundException") and time.monotonic() < self.new_until
 
     def own(self, text: str) -> str:
         return text.replace(RUN, self.run).replace(RUN.replace("-", "_"), self.run.replace("-", "_"))
@@ -140,8 +145,12 @@ class Client:
 
     def call(self, operation: str, symbol: str, **members: Any) -> Any:
         """To arrange or inspect a table."""
+
+        def is_held_off(reply: Reply) -> bool:
+            return reply.throttled or reply.failed or (self.is_early(reply) and operation != "DeleteTable")
+
         body = {"TableName": self.names[symbol], **members}
-        *earlier, reply = retried(lambda: self.dynamodb(operation, body), lambda one: one.throttled or one.failed)
+        *earlier, reply = retried(lambda: self.dynamodb(operation, body), is_held_off)
         # A try that seemed to fail may have made the table, and a table to delete may never have been made.
         is_made = earlier and (reply.code == "ResourceInUseException" or "exists" in reply.message)
         assert reply.status == 200 or is_made or operation == "DeleteTable", f"{operation}: {reply}"
@@ -189,6 +198,7 @@ class Client:
                 arn = reply.body["Table"].get("TableArn", "none").replace(symbol, self.names[symbol])
                 self.names |= {f"arn:{symbol}": arn, "arn:@spaced": f"{arn} name"}
                 self.names[f"far-arn:{symbol}"] = re.sub(r":dynamodb:[^:]*:", ":dynamodb:ca-central-1:", arn)
+                self.new_until = time.monotonic() + NEW_SECONDS
                 return
             time.sleep(0.1)
 

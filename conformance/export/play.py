@@ -18,6 +18,7 @@ class Step:
     tables: str = ""  # the member with a batch's tables
     unprocessed: Sequence[str] = ()  # where a reply hands work back
     raw: Any = None  # the HTTP request, if no body can say it
+    may_miss: bool = False  # it names a table that does not exist
     expect: Sequence[Assertion] = ()
 
 
@@ -82,7 +83,7 @@ def insist(client: Client, step: Step, resend: bool = True) -> list[Reply]:
 
     def is_held_off(reply: Reply) -> bool:
         if not (rest := remainder(client, step, reply)):
-            return reply.throttled or (reply.failed and resend)
+            return reply.throttled or (reply.failed and resend) or (client.is_early(reply) and not step.may_miss)
         # The older API throttles a write by handing all of it back.
         return rest.body == step.body and (bool(reply.code) or (client.api == "2011-12-05" and not step.reads))
 

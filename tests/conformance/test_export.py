@@ -33,7 +33,7 @@ from dynacheck.reports.signature import Signature
 from dynacheck.strategies import Step, sweep
 from dynacheck.strategies.build import scenario, translate
 from dynacheck.strategies.names import OWN_TABLE
-from dynacheck.strategies.operations.batches import put, read, write
+from dynacheck.strategies.operations.batches import put, read, write, write_to
 from dynacheck.strategies.tables import GLOBAL, HASH, K0, K1, key
 from dynacheck.strategies.workloads import WORKLOADS
 from support import DYNACHECK, ROOT, Tampering, dynacheck, error, fault, json_reply
@@ -121,6 +121,8 @@ def run(source, service, monkeypatch, is_broken=False):
     module = {}
     exec(source, module)
     module |= {"LAG_SECONDS": 0.2 if is_broken else 5, "subprocess": SimpleNamespace(run=in_process)}
+    if is_broken:
+        module["NEW_SECONDS"] = 0.2
     created, proceed = [], service.handle
 
     def handle(request, path="/"):
@@ -383,6 +385,24 @@ def test_but_not_every_time(monkeypatch):
     dropping(monkeypatch, lambda sent: sent == "BatchWriteItem")
     with pytest.raises(AssertionError, match="must succeed; found 0 RemoteDisconnected"):
         run(source, Service(), monkeypatch)
+
+
+@pytest.mark.parametrize("operation", ["PutItem", "BatchWriteItem", "Scan"])
+def test_a_new_table_may_not_be_found_at_first(operation, monkeypatch):
+    def missing(times):
+        left = [error("ResourceNotFoundException")] * times
+        return Service(fault=Tampering(lambda one, go: left.pop() if left and one.operation == operation else go(one)))
+
+    source = sample(scenario(write(put(K0)), given=[K1]), "write.effect", Symptom.UNREADABLE)
+    run(source, missing(2), monkeypatch)
+    with pytest.raises(AssertionError, match="ResourceNotFound"):
+        run(source, missing(100), monkeypatch, is_broken=True)
+
+
+def test_a_table_that_must_be_missing_is_not_waited_for(monkeypatch):
+    source, sent = sample(scenario(write_to({"@missing": [put(K0)]})), "write.missing-table", Symptom.ACCEPTED), []
+    run(source, Service(fault=Tampering(lambda one, go: sent.append(one.operation) or go(one))), monkeypatch)
+    assert sent.count("BatchWriteItem") == 1
 
 
 def test_a_rate_of_server_errors(monkeypatch):
