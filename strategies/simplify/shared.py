@@ -15,6 +15,7 @@ from ..scenario import Scenario
 from .actions import with_constants, with_steps
 from .containers import FEW, smaller
 from .draft import Draft, Edit
+from .searches import KeyCondition
 from .values import PLAIN_WORD, parts_in, plainer_values, rewritten, shorter_texts
 
 _LONGEST_TEXT = 10_000  # a longer one is filler, which is slow to cut and needed for its size
@@ -23,6 +24,8 @@ _LONGEST_TEXT = 10_000  # a longer one is filler, which is slow to cut and neede
 def of_values(draft: Draft) -> Iterator[Edit]:
     items = draft.items[:FEW] + draft.items[-FEW:]
     values = {fingerprint(value): value for item in items for value in list(item.values())[:FEW]}
+    key_conditions = (tree for action in draft.actions if isinstance(action, KeyCondition) for tree in trees_of(action))
+    values |= {fingerprint(value): value for value in constants_in(*key_conditions)}  # no item need have them
     for old in values.values():
         yield from (partial(_with_value, draft, old, new) for new in plainer_values(old))
 
