@@ -47,6 +47,7 @@ class Finding(Record):
     output: str = ""  # of a target that died, the end of what it had printed
     timeline: list[Moment] = []  # of concurrent clients, the exchanges that cannot be put in any order
     sendable: bool | None = None  # whether an SDK can send its requests; formats 1 and 2 do not say
+    traits: list[str] = []  # if its case is reduced, all that sets that apart from the plainest one
     failures: Probes = frozenset()  # the failed requests that it accounts for
     defect: str = ""  # the id of the defect under which the baseline has it
     kin: dict[str, list[Signature]] = {}  # how other operations went wrong with its case; none if they were right

@@ -18,6 +18,7 @@ from ..runner import Sighting
 from .blame import blame
 from .describing.sendable import is_sendable
 from .describing.summaries import summarise
+from .describing.traits import traits_in
 from .right_reply import right_reply
 
 _SHOWN_TEXT, _SHOWN_ELEMENTS, _SHOWN_DEPTH = 1000, 30, 80
@@ -94,6 +95,7 @@ class Discovery:
             intermittent=self.intermittent,
             regression=self.regression,
             sendable=is_sendable(scenario),
+            traits=traits_in(scenario) if self.minimal and scenario.mode == "sequence" else [],
             output=self.sighting.output,
             timeline=[replace(one, request=shown(one.request), answer=shown(one.answer)) for one in found.timeline],
         )

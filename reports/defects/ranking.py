@@ -17,9 +17,13 @@ _EVERYDAY = {
     *("several-clauses", "nested-path", "nested-target", "projection", "placeholder", "parameter", "quoted-table"),
     *("old", "new", "asking-old-item", "asking-new-item", "asking-updated", "asking-item-on-failure", "token"),
     *("replay", "consistent-read", "eventual", "failed-action", "failed-statement", "sizeable-item", "full-batch"),
+    *("indexed", "absent-index-key", "index", "sparse", "narrow-index", "sort-test", "prefix", "filter", "count"),
+    *("limit", "start-key", "resumed", "backwards"),
 }
-# Findings under these rules are about an exotic request, though no trait says so.
-_EXOTIC_RULES = ("get.arn", "get.duplicate-number")
+# These rules are about an exotic request, or about what no application relies on, though no trait says so.
+_EXOTIC_RULES = (
+    "get.arn", "get.duplicate-number", "update.parentheses", "query.last-key-far-end", "scan.partition-order",
+)  # fmt: skip
 _RECIPE = "${"  # a case has one only for something long or large
 
 
@@ -48,4 +52,5 @@ def is_ordinary(finding: Finding) -> bool:
     if signature.symptom is Symptom.NOT_NORMALISED:  # an SDK reads the same number in any spelling
         return False
     is_exotic = finding.rule.startswith(_EXOTIC_RULES) or _RECIPE in str((case.given, case.steps))
-    return not is_exotic and all(trait.tag in _EVERYDAY for trait in signature.traits + (signature.context or ()))
+    suspected = (trait.tag for trait in signature.traits + (signature.context or ()))
+    return not is_exotic and {*suspected, *finding.traits} <= _EVERYDAY

@@ -6,11 +6,14 @@ import re
 import pytest
 from presenting import real
 
+from dynacheck.conformance.engine.describing.traits import traits_in
 from dynacheck.reference.rules import RULES
 from dynacheck.reports.defects.grouping import group
 from dynacheck.reports.defects.ranking import is_ordinary
 from dynacheck.reports.defects.worklist import work_list
 from dynacheck.reports.document import Report
+from dynacheck.strategies import Scenario, Step
+from dynacheck.strategies.tables import HASH, K0
 
 
 def made(id, operation, traits="", rule=None, invalid=False, severity="behaviour", message="", **members):
@@ -157,3 +160,21 @@ def test_what_an_ordinary_application_would_meet_comes_first():
     assert [one.findings[0] for one in group(ranked[::-1])] == [finding.id for finding in ranked]
     assert list(filter(is_ordinary, ranked)) == ranked[:3]
     assert not is_ordinary(made("number.normalise/not-normalised", "BatchWriteItem", rule="number.normalise"))
+
+
+@pytest.mark.parametrize(
+    ("update", "stored", "expected"),
+    [
+        ("SET v = list_append(if_not_exists(v, w), w)", {"w": {"L": []}}, True),
+        ("SET v = w + w", {"w": {"N": "1"}}, True),
+        ("SET v = w + w", {"w": {"N": "1"}, "a b": {"B": "YQ=="}}, False),
+        ("SET v = if_not_exists(v, if_not_exists(v, w))", {"w": {"N": "1"}}, False),
+        ("SET w.a = if_not_exists(v, w)", {"w": {"M": {}}}, False),
+        ("SET pk = w + w", {"w": {"N": "1"}}, False),
+    ],
+)
+def test_what_is_odd_in_a_reduced_case_makes_it_exotic_although_the_judge_suspected_nothing(update, stored, expected):
+    step = Step("UpdateItem", {"TableName": "@a", "Key": K0, "UpdateExpression": update})
+    traits = traits_in(Scenario("2012-08-10", {"@a": HASH}, (step,), {"@a": [K0 | stored]}))
+    finding = made("write.index-contents/altered", "UpdateItem", severity="data")
+    assert is_ordinary(finding.model_copy(update={"traits": traits})) == expected
