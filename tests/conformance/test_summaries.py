@@ -41,6 +41,12 @@ PLANTED = {
     "fails to return the item {pk: 1000}.",
     "singly-charges-one-for-deletes": "DeleteItem with TOTAL capacity on an item of 1,025 bytes "
     "reports 1 as CapacityUnits, not 2.",
+    "always-reads-forwards": 'Query with ScanIndexForward: false on 2 items returns sk = "a" before "b": '
+    "the items are not in the order of their sort keys.",
+    "charges-the-table-for-its-index": "Query with INDEXES capacity on no items in a global index "
+    "reports 0.5 as ConsumedCapacity.Table.CapacityUnits, not 0.",
+    "indexes-half-keys": "Query on 1 item without a key in a local index "
+    'wrongly returns the item {pk: "k0", sk: "k5"}.',
     "omits-checksum": "BatchGetItem: the reply has no x-amz-crc32.",
 }
 NAMES = Names.of(["@a"], prefix="dynacheck-0123456789-01234567")
@@ -148,6 +154,13 @@ def test_a_table_that_the_finding_needs_is_named():
     scenario = Scenario("2012-08-10", {"@a": Table((Attribute("pk", "S"), Attribute("sk", "S")))}, (step,))
     summary = of_reply(error("Broken", "No"), scenario)
     assert summary == 'GetItem wrongly refuses the plainest request on a table with a range key: "No".'
+
+
+def test_a_stored_number_is_told_as_it_was_written():
+    item = {"pk": {"S": "k0"}, "v": {"N": "1.0"}}
+    scan = Step("Scan", {"TableName": "@a", "FilterExpression": "v = w"})
+    summary = of_reply(error("Broken", "No"), Scenario("2012-08-10", {"@a": HASH}, (scan,), {"@a": [item]}))
+    assert summary == 'Scan wrongly refuses the filter `v = w` on an item with v = 1.0, no w: "No".'
 
 
 def test_placeholders_are_filled_in_unless_their_spelling_matters():

@@ -10,14 +10,15 @@ from dynacheck.conformance.export import export
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Service
+from dynacheck.reports.defects.ranking import is_ordinary
 from dynacheck.strategies import Step
 from dynacheck.strategies.build import restricted, scenario
 from dynacheck.strategies.distortions import BETWEEN_PAGES
 from dynacheck.strategies.explore.exploration import exploration
 from dynacheck.strategies.operations.batches import put, write
 from dynacheck.strategies.sweep.searches import GSI, LSI, OF_NUMBERS, TABLE, few_items
-from dynacheck.strategies.tables import K0, K1
-from support import Tampering, json_reply
+from dynacheck.strategies.tables import HASH, K0, K1
+from support import Tampering, hunt, json_reply
 
 ITEMS = [TABLE.item(serial) for serial in range(4)]
 HELD = [Step("PutItem", {"TableName": "@a", "Item": TABLE.item(serial)}, BETWEEN_PAGES) for serial in (5, 6, 7, 8)]
@@ -131,6 +132,21 @@ def test_a_walk_is_reduced_to_what_its_defect_needs():
     assert finding.scenario.tables["@a"] == TABLE.table and len(finding.scenario.given["@a"]) == 2
     assert "Limit: 1 (page 2) on 2 items" in finding.summary
     assert '"dynacheck", "replay"' in export(finding.scenario)
+
+
+@pytest.mark.parametrize("source", [OF_NUMBERS, GSI, LSI])
+def test_a_query_loses_the_index_and_the_key_types_that_its_defect_does_not_need(source):
+    spoil = spoiling("Query", lambda body, page: None if "FilterExpression" in body else page)
+    query = source.query(FilterExpression="attribute_exists(v)")
+    [finding] = report_on(spoil, source.holding(few_items(source), query)).findings
+    assert finding.scenario.tables["@a"] == HASH
+    assert is_ordinary(finding) and "index" not in finding.summary
+
+
+def test_an_index_that_is_needed_gets_strings_for_keys():
+    for finding in hunt("never-fetches").findings:
+        [index] = finding.scenario.tables["@a"].indexes
+        assert {kind for _, kind in index.key} == {"S"}
 
 
 def test_a_path_into_a_scalar_is_named_as_in_any_read():

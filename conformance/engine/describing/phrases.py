@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from ....reference.actions import Action, Get, Put, trees_of
 from ....reference.apis import KB, MAX_KEY_BYTES
-from ....reference.documents import Json, Object, is_array, is_object, member
+from ....reference.documents import Json, Object, Path, is_array, is_object, member
 from ....reference.expressions.syntax import is_plain_name
 from ....reference.expressions.trees import paths_in
 from ....reference.items.sizes import item_size, scalar_bytes, utf8_length
-from ....reference.items.values import Item, canonical_item
+from ....reference.items.values import Item, Value, canonical_item
 from ....reference.model.objections import Stage
 from ....reference.operations import Examination
 from ....reference.operations.searches import Search
 from ....reference.rules import RULES
 from ....reports.text import count
-from ....strategies import Names, Step
+from ....strategies import Names, Scenario
 from ....strategies.distortions import BETWEEN_PAGES, DISTORTIONS
 from ....strategies.names import DEFINED, SYMBOL
 from ....strategies.recipes import expand
@@ -26,6 +26,7 @@ _FEW = 3  # more entries or tables than this are counted, and not described
 _DEEPEST = 6  # no request has members below this
 _ITEMS = ("Item", "Key", "Keys", "keys")
 _MAPS = ("ExpressionAttributeNames", "ExpressionAttributeValues")
+_LEGACY = ("KeyConditions", "QueryFilter", "ScanFilter")
 _VERB = re.compile(r"(Get|Put|Delete|Update|ConditionCheck)(Request)?")
 _ARNS = {"arn": "the table's ARN", "index-arn": "an index's ARN", "far-arn": "an ARN of another region"}
 _OPTIONS = {"ReturnConsumedCapacity": "capacity", "ReturnValuesOnConditionCheckFailure": "on failure"}
@@ -37,8 +38,8 @@ _ANY_TARGET = re.compile(r"( FROM @a| @a SET v = 'a')? WHERE pk = '\w{1,3}'( AND
 
 
 class Phrases:
-    def __init__(self, step: Step, exam: Examination) -> None:
-        self._step, self._exam, flaw = step, exam, exam.flaw
+    def __init__(self, scenario: Scenario, exam: Examination) -> None:
+        self._step, self._given, self._exam, flaw = scenario.steps[-1], scenario.given, exam, exam.flaw
         self.flaw = (flaw.flaw or (RULES[flaw.rule].flaw if flaw.rule in RULES else "")) if flaw else ""
 
     def sent(self) -> str:
@@ -73,26 +74,41 @@ class Phrases:
         return " in ".join(filter(None, [self._item(), next(filter(kinds.get, kinds), "")]))
 
     def _source(self, search: Search) -> str:
-        """With the sort keys of its entries, if they are few."""
-        index, source = search.source, ""
+        """What it reads, if that is more than an empty table."""
+        index, source = search.source, "an indexed table" if search.table.definition.indexes else ""
         if index:
             kind = "" if index.projected is None else " INCLUDE" if index.projected else " KEYS_ONLY"
             source = f"a {'local' if index.local else 'global'}{kind} index"
         if self.flaw or not search.table.exists or (search.index and not index):
             return source
-        items, name = self._exam.state[search.table.name].items.values(), search.key[-1].name
-        entries = [entry for item in items if (entry := search.entry(item))]
-        held = f"{name_of(name)} = {', '.join(literal(entry[name]) for entry in entries)}"
-        if (size := sum(item_size(entry).bytes for entry in entries)) > KB:
-            held = f"{count(len(entries), 'item')} of {size:,} bytes"
-        elif len(items) == 1 and 0 < len(others := self._beside_keys(search, *items)) <= _FEW:
-            held = f"an item with {', '.join(others)}"
-        elif len(entries) > _FEW or all(_ANY_KEY.fullmatch(entry[name].get("S", "")) for entry in entries):
-            held = count(len(entries), "item") if entries else "no items"
-        return " in ".join(filter(None, [held, source]))
+        return " in ".join(filter(None, [self._entries(search), source]))
 
-    def _beside_keys(self, search: Search, item: Item) -> list[str]:
-        return [_assignment(name, value) for name, value in item.items() if name not in search.full_key]
+    def _entries(self, search: Search) -> str:
+        """Their size or their number, unless they are few and have something odd."""
+        items = self._exam.state[search.table.name].items.values()
+        entries = [entry for item in items if (entry := search.entry(item))]
+        if not items:
+            return "no items" if search.capacity != "NONE" else ""
+        if not entries:
+            return f"{count(len(items), 'item')} without a key"
+        if (size := sum(item_size(entry).bytes for entry in entries)) > KB:
+            return f"{count(len(entries), 'item')} of {size:,} bytes"
+        odd = [name for name, _ in search.key if not all(_is_any_key(entry[name]) for entry in entries)]
+        if len(items) == 1:
+            item, read = self._as_given(*items), paths_in(*filter(None, [search.filter]))
+            held = [_assignment(name, item[name]) for name in item if name in odd or name not in search.full_key]
+            if 0 < len(held := held + _lacking(item, read)) <= _FEW:
+                return f"an item with {', '.join(held)}"
+        if not odd or len(entries) > _FEW:
+            return count(len(entries), "item")
+        values = {name: dict.fromkeys(literal(entry[name]) for entry in entries) for name in odd}
+        keys = (f"{name_of(name)} = {', '.join(values[name])}" for name in odd)
+        return f"{count(len(entries), 'item')} with {' and '.join(keys)}"
+
+    def _as_given(self, item: Item) -> Item:
+        """The model has each number in one spelling, but a server may stumble over the one that was written."""
+        given = (one for items in self._given.values() for one in expand(items))
+        return next((one for one in given if canonical_item(one) == item), item)
 
     def _item(self) -> str:
         """Only if there is one action to which that matters."""
@@ -106,12 +122,12 @@ class Phrases:
             return "an absent item" if trees_of(action) or action.needs == "present" or is_priced else ""
         if (size := item_size(item).bytes) > KB - 10:
             return f"an item of {size:,} bytes"
-        read = [str(path[0]) for path in paths_in(*filter(None, [action.condition]))]
-        keys = [name for name, _ in action.table.definition.key if action.attributes[name] == item[name]]
-        held = [f"{name_of(name)} = {literal(item[name])}" for name in sorted(item) if name in read or name not in keys]
-        lacking = [f"no {name_of(name)}" for name in dict.fromkeys(read) if name not in item]
-        if held or lacking:
-            return f"an item with {', '.join(held + lacking)}"
+        item, read = self._as_given(item), paths_in(*filter(None, [action.condition]))
+        keys = {name for name, _ in action.table.definition.key if action.attributes[name] == item[name]}
+        unread_keys = keys - {path[0] for path in read}
+        held = [_assignment(name, item[name]) for name in sorted(item) if name not in unread_keys]
+        if held := held + _lacking(item, read):
+            return f"an item with {', '.join(held)}"
         return "" if isinstance(action, Get) else "an existing item"
 
     def _excess(self, action: Action) -> Iterator[str]:
@@ -168,6 +184,8 @@ class Phrases:
                 yield _code(re.sub(r"@[a-z][a-z-]*", _table_name, _ANY_TARGET.sub(" …", child)))
             elif name == "ExclusiveStartKey":
                 yield f"the start key {literal(child)}"
+            elif name in _LEGACY and is_object(child):  # its members are names of attributes, which say nothing
+                yield name
             elif name == "Parameters" and is_array(child) and 0 < len(child) <= _FEW:
                 yield f"? = {', '.join(map(literal, child))}"
             elif name in _MAPS and is_object(child):
@@ -205,8 +223,16 @@ class Phrases:
             names = {name for name, _ in key} or {"pk"}
             for name, value in item.items():
                 is_key = name in names or name.endswith("KeyElement")
-                if not (is_key and is_value(value) and _ANY_KEY.fullmatch(value.get("S", ""))):
+                if not (is_key and is_value(value) and _is_any_key(value)):
                     yield _assignment(name, value)
+
+
+def _is_any_key(value: Value) -> bool:
+    return bool(_ANY_KEY.fullmatch(value.get("S", "")))
+
+
+def _lacking(item: Item, read: list[Path]) -> list[str]:
+    return [f"no {name_of(name)}" for name in dict.fromkeys(str(path[0]) for path in read) if name not in item]
 
 
 def _placeholders(name: str, marks: Object) -> list[str]:

@@ -10,6 +10,7 @@ from ....reference.documents import Json, children, dump, is_array, is_object, m
 from ....reference.http import Reply
 from ....reference.model.objections import Stage
 from ....reference.model.traits import LAGGING
+from ....reference.rules import RULES
 from ....reports.text import visible
 from ....strategies.distortions import BETWEEN_PAGES
 from ....strategies.names import SYMBOL
@@ -78,7 +79,7 @@ class _Sentence:
     def __init__(self, sighting: Sighting, clean: Callable[[str], str], sometimes: str) -> None:
         self.found, self.scenario, self.operation = sighting.deviation, sighting.scenario, sighting.operation
         self.exam, self.sometimes = self.scenario.examine()[-1], sometimes
-        phrases = Phrases(self.scenario.steps[-1], self.exam)
+        phrases = Phrases(self.scenario, self.exam)
         self.flaw, self.sent, stored = phrases.flaw, phrases.sent(), phrases.stored()
         if any(step.distortion == BETWEEN_PAGES for step in self.scenario.steps[-2:-1]):
             self.sent += ", and a write between pages"
@@ -136,6 +137,9 @@ class _Sentence:
     def _inputs(self) -> list[list[str]]:
         """Ways to say what was sent, the fullest first."""
         flaw, sent = self.exam.flaw, self.sent
+        if flaw is None and self.found.symptom is Symptom.ACCEPTED and RULES[self.found.rule].flaw:
+            # Only the target's earlier replies make it invalid, and the model alone has none.
+            return [[RULES[self.found.rule].flaw, " (", _Loose(sent), ")"]]
         if flaw is None or self.found.symptom is Symptom.REFUSED:
             what = _Loose(sent or "the plainest request")
             return [[what, self.on], [what]]
@@ -169,9 +173,8 @@ class _Sentence:
     def _effect(self) -> str:
         """What a request that was carried out did wrong. Empty if the judge's own words say that better."""
         right, found, symptom = self.expected, self.actual, self.found.symptom
-        for name in ("Items", "Items of all pages") if self.exam.call.searched else ():
-            if is_array(member(right, name)) and is_array(member(found, name)):
-                return self._content(right[name], found[name], _RETURNING)
+        if self.exam.call.searched and (wrong := self._of_a_page()):
+            return wrong
         if symptom is Symptom.MISJUDGED:
             return _clause(self.found.summary.removeprefix(f"{self.operation} "))
         if symptom is Symptom.TOO_LARGE:
@@ -191,6 +194,17 @@ class _Sentence:
         wrong = self._content(right, found, _FAILING if has_failed else _STORING)
         return f"{wrong} in the index {name}" if wrong and symptom is Symptom.OUT_OF_STEP else wrong
 
+    def _of_a_page(self) -> str:
+        right, found = self.expected, self.actual
+        if self.found.rule == "query.capacity-shape" and self.found.symptom is Symptom.WRONG:
+            return _miscount(right, found)
+        for name in ("Items", "Items of all pages", "keys"):
+            if is_array(member(right, name)) and is_array(member(found, name)):
+                if self.found.symptom is Symptom.REORDERED:
+                    return _misplaced(right[name], found[name], self.found.summary)
+                return self._content(right[name], found[name], _RETURNING)
+        return ""
+
     def _content(self, right: Json, found: Json, verbs: tuple[str, str, str]) -> str:
         if is_array(right) and is_array(found):
             right, found = (next(iter(unmatched(*sides)), None) for sides in ((right, found), (found, right)))
@@ -205,13 +219,22 @@ class _Sentence:
         return f"{verbs[0]} {at}{literal(found)}, not {literal(right)}"
 
 
+def _misplaced(right: list[Json], found: list[Json], why: str) -> str:
+    for pair in zip(right, found, strict=False):
+        path, due, given = difference(*pair)
+        if path and due and given:
+            return f"returns {path_of(path)} = {literal(given)} before {literal(due)}: {_clause(why)}"
+    return ""
+
+
 def _miscount(right: Json, found: Json) -> str:
     """Only the members that `right` has are judged, and some may lie in a range such as "1 to 2" or "at least 1"."""
     for path, due in walk(right):
         amount, bounds = member(found, *map(str, path)), isinstance(due, str) and _RANGE.fullmatch(due)
         most = bounds and float("inf" if bounds[1] else bounds[3] or bounds[2])
         is_within = bounds and isinstance(amount, int | float) and float(bounds[2]) <= amount <= (most or 0)
-        if not (is_object(due) or amount == due or is_within):
+        is_any = isinstance(due, str) and not bounds and isinstance(amount, int | float)  # as for "its share"
+        if not (is_object(due) or amount == due or is_within or is_any):
             said, due = ("nothing" if one is None else literal(one).strip('"') for one in (amount, due))
             return f"reports {said} as {path_of(path)}, not {due}"
     return ""

@@ -280,13 +280,13 @@ def _judge_end(span: Span, reply: Object) -> Iterator[Deviation]:
         if page.scanned >= len(span.ahead) or span.ahead[-1].position == span.end:
             summary = f"A Query that ran out of entries has a {LAST_KEY}."
             yield wrong("query.last-key-end", Symptom.NEEDLESS, summary, none, reply, none)
-        summary = "A Query stops short of Limit and of 1 MB."
+        summary = f"Query ends a page at ScannedCount {page.scanned}, although it has reached neither Limit nor 1 MB."
         pattern = {"ScannedCount": Between(page.scanned + 1, 2**31)}
         yield wrong("query.page-full", Symptom.NOT_RETURNED, summary, {"ScannedCount": "more"}, reply, pattern)
     if all(row.position != span.end for row in span.may):
         yield _not_the_last({LAST_KEY: "the key of an entry"}, reply)
     if search.is_far_end(page.last):
-        summary = f"A Query that has read the last key that its test allows has a {LAST_KEY}."
+        summary = f"Query returns a {LAST_KEY}, although no later key can meet its key condition."
         yield wrong("query.last-key-far-end", Symptom.NEEDLESS, summary, none, reply, none)
 
 
