@@ -24,15 +24,7 @@ _NO_SIZE: Value = {"none": None}
 class Mutant(Fault):
     def __init__(self, rule: str, name: str, description: str, wrong: Operators, related: str = "") -> None:
         self.rule, self.related = rule, tuple(related.split())
-        self._name, self._description, self._wrong = name, description, wrong
-
-    @property
-    def name(self) -> str:
-        return f"mutant-{self._name}"
-
-    @property
-    def description(self) -> str:
-        return self._description
+        self.name, self.description, self._wrong = f"mutant-{name}", description, wrong
 
     def affects(self, operation: Operation) -> bool:
         # An update follows paths too, and other rules judge that.

@@ -17,17 +17,9 @@ class Misparses(Fault):
     only = ("2012-08-10",)
 
     def __init__(self, name: str, rule: str, language: str, stumbles_over: str, description: str) -> None:
-        self._name, self.rule, self._description = name, rule, description
+        self.name, self.rule, self.description = name, rule, description
         self._member, self._pattern = _MEMBERS[language], re.compile(stumbles_over)
         self.related = ("transact.expression",)
-
-    @property
-    def name(self) -> str:
-        return self._name
-
-    @property
-    def description(self) -> str:
-        return self._description
 
     def exchange(self, request: Request, proceed: Callable[[Request], Reply]) -> Reply:
         with suppress(ValueError, RecursionError):

@@ -25,6 +25,21 @@ from .updates import NeverUpserts
 from .values import GarblesBinaries, StoresFloats
 from .writes import DeletesByText
 
+
+def _singly(fault):
+    """The same mistake in the operations on one item."""
+    fault.name, fault.area, fault.only = f"singly-{fault.name}", "item", ("2012-08-10",)
+    fault.description = f"In PutItem, DeleteItem or GetItem, and in no batch: {fault.description}"
+    return fault
+
+
+def _under(rule, fault):
+    """The same mistake in the operations of another rule."""
+    fault.rule, fault.related, fault.area = rule, (), rule.partition(".")[0]
+    fault.name = f"{fault.name}-in-{fault.area}"
+    return fault
+
+
 # The runner itself uses PutItem, DeleteItem and GetItem, and must not blame a batch for their faults.
 _ALSO_SINGLY = (
     IgnoresDeletes(), MergesPuts(), GarblesBinaries(), StoresFloats(),
@@ -32,19 +47,19 @@ _ALSO_SINGLY = (
     ChargesOneForDeletes(), ChargesOneForReads(), Underweighs("size.string"),
     *map(Lenient, ["value.empty-set", "number.range", "size.item-limit", "write.key-size", "get.key-schema"]),
 )  # fmt: skip
-SINGLY = [fault.singly() for fault in _ALSO_SINGLY]
+SINGLY = list(map(_singly, _ALSO_SINGLY))
 
 UNDER_OTHER_RULES = [
-    NeverUpserts().under("transact.upsert"),
-    NeverRollsBack().under("execute-transaction.cancel"),
-    ListsOnlyFailures().under("execute-transaction.cancel"),
-    OmitsItemOfReason().under("execute-transaction.old-item"),
-    UpdatesBeforeTesting().under("item.error-order"),
-    FindsDuplicatesFirst().under("execute-transaction.staged"),
-    ChecksCreateItems().under("execute-transaction.exists"),
-    AnswersBackwards().under("batch-execute.responses"),
-    AddsKeysToSelections().under("execute-transaction.projection"),
-    ReappliesReplays().under("execute-transaction.token"),
-    ChargesOnce().under("transact-get.capacity"),
-    ChargesOnce().under("execute-transaction.capacity"),
+    _under("transact.upsert", NeverUpserts()),
+    _under("execute-transaction.cancel", NeverRollsBack()),
+    _under("execute-transaction.cancel", ListsOnlyFailures()),
+    _under("execute-transaction.old-item", OmitsItemOfReason()),
+    _under("item.error-order", UpdatesBeforeTesting()),
+    _under("execute-transaction.staged", FindsDuplicatesFirst()),
+    _under("execute-transaction.exists", ChecksCreateItems()),
+    _under("batch-execute.responses", AnswersBackwards()),
+    _under("execute-transaction.projection", AddsKeysToSelections()),
+    _under("execute-transaction.token", ReappliesReplays()),
+    _under("transact-get.capacity", ChargesOnce()),
+    _under("execute-transaction.capacity", ChargesOnce()),
 ]

@@ -1,9 +1,8 @@
 """A planted fault is the server's hooks with one thing wrong. Its docstring says what, and `rule` who must notice."""
 
 import re
-from copy import deepcopy
+from functools import cached_property
 from types import ModuleType
-from typing import Self
 
 from ...actions import Action
 from ...apis import Api
@@ -37,18 +36,19 @@ class Fault(Hooks):
     wording = False  # it shows only under --strict, although its rule is about more
     swept = True  # the sweep shows it, and not only exploration
     unseen_set = 0  # if it was written without sight of the strategies, the number of its set
-    _singly = False
-    _area = ""  # if it was moved there
 
-    @property
+    @cached_property
     def name(self) -> str:
-        words = hyphenated(type(self).__name__)
-        return f"singly-{words}" if self._singly else f"{words}-in-{self._area}" if self._area else words
+        return hyphenated(type(self).__name__)
 
-    @property
+    @cached_property
     def description(self) -> str:
-        text = type(self).__doc__ or ""
-        return f"In PutItem, DeleteItem or GetItem, and in no batch: {text}" if self._singly else text
+        return type(self).__doc__ or ""
+
+    @cached_property
+    def area(self) -> str:
+        """Of the rules whose operations it affects."""
+        return self.rule.partition(".")[0]
 
     @property
     def apis(self) -> tuple[Api, ...]:
@@ -61,21 +61,7 @@ class Fault(Hooks):
 
     def affects(self, operation: Operation) -> bool:
         """By default, those that its rule is about. The rules that all share are broken in the batches."""
-        area = "item" if self._singly else self.rule.partition(".")[0]
-        return operation in _OF_AREA[area] if area in _OF_AREA else operation.heading == "batch"
-
-    def singly(self) -> Self:
-        """The same mistake in the operations on one item."""
-        other = deepcopy(self)
-        other._singly = True
-        other.only = ("2012-08-10",)
-        return other
-
-    def under(self, rule: str) -> Self:
-        """The same mistake in the operations of another rule."""
-        other = deepcopy(self)
-        other.rule, other.related, other._area = rule, (), rule.partition(".")[0]
-        return other
+        return operation in _OF_AREA[self.area] if self.area in _OF_AREA else operation.heading == "batch"
 
 
 class Deferring(Fault):
@@ -91,9 +77,9 @@ class OfRule(Fault):
     def __init__(self, rule: str) -> None:
         self.rule = rule
 
-    @property
+    @cached_property
     def name(self) -> str:
-        return f"{super().name}-{self.rule}"
+        return f"{hyphenated(type(self).__name__)}-{self.rule}"
 
 
 def hyphenated(class_name: str) -> str:
