@@ -16,7 +16,7 @@ from .actions import with_constants, with_steps
 from .containers import FEW, smaller
 from .draft import Draft, Edit
 from .searches import KeyCondition
-from .values import PLAIN_WORD, parts_in, plainer_values, rewritten, shorter_texts
+from .values import PLAIN_WORD, parts_in, plainer_at_any_depth, plainer_values, rewritten, shorter_texts
 
 _LONGEST_TEXT = 10_000  # a longer one is filler, which is slow to cut and needed for its size
 
@@ -26,8 +26,11 @@ def of_values(draft: Draft) -> Iterator[Edit]:
     values = {fingerprint(value): value for item in items for value in list(item.values())[:FEW]}
     key_conditions = (tree for action in draft.actions if isinstance(action, KeyCondition) for tree in trees_of(action))
     values |= {fingerprint(value): value for value in constants_in(*key_conditions)}  # no item need have them
+    constants = [value for action in draft.actions for value in constants_in(*trees_of(action))[:FEW]]
     for old in values.values():
-        yield from (partial(_with_value, draft, old, new) for new in plainer_values(old))
+        # The parts of any other value are made plainer where it stands.
+        plainer = plainer_at_any_depth(old) if old in constants else plainer_values(old)
+        yield from (partial(_with_value, draft, old, new) for new in plainer)
 
 
 def _with_value(draft: Draft, old: Value, new: Value) -> Scenario:

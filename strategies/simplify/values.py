@@ -26,14 +26,14 @@ def _smaller_values(value: Json) -> Iterator[Value]:
 
 
 def plainer_items(item: Item) -> Iterator[Item]:
-    return with_one_changed(item, _plainer_at_any_depth)
+    return with_one_changed(item, plainer_at_any_depth)
 
 
-def _plainer_at_any_depth(value: Json) -> Iterator[Value]:
+def plainer_at_any_depth(value: Json) -> Iterator[Value]:
     yield from plainer_values(value)
     kind, content = _parts_of(value)
     if kind in ("L", "M") and children(content):
-        yield from ({kind: plainer} for plainer in with_one_changed(content, _plainer_at_any_depth))
+        yield from ({kind: plainer} for plainer in with_one_changed(content, plainer_at_any_depth))
 
 
 def plainer_values(value: Json) -> Iterator[Value]:
