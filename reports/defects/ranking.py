@@ -24,6 +24,7 @@ _EVERYDAY = {
 _EXOTIC_RULES = (
     "get.arn", "get.duplicate-number", "update.parentheses", "query.last-key-far-end", "scan.partition-order",
 )  # fmt: skip
+_MOST_TRAITS = 8  # more seldom meet in one request, however common each is
 _RECIPE = "${"  # a case has one only for something long or large
 
 
@@ -52,5 +53,6 @@ def is_ordinary(finding: Finding) -> bool:
     if signature.symptom is Symptom.NOT_NORMALISED:  # an SDK reads the same number in any spelling
         return False
     is_exotic = finding.rule.startswith(_EXOTIC_RULES) or _RECIPE in str((case.given, case.steps))
+    is_exotic |= len(finding.traits) > _MOST_TRAITS
     suspected = (trait.tag for trait in signature.traits + (signature.context or ()))
     return not is_exotic and {*suspected, *finding.traits} <= _EVERYDAY

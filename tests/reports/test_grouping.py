@@ -170,6 +170,7 @@ def test_what_an_ordinary_application_would_meet_comes_first():
         ("SET v = w + w", {"w": {"N": "1"}, "a b": {"B": "YQ=="}}, False),
         ("SET v = if_not_exists(v, if_not_exists(v, w))", {"w": {"N": "1"}}, False),
         ("SET w.a = if_not_exists(v, w)", {"w": {"M": {}}}, False),
+        ("SET v = w + w", {"w": {"N": "1"}, "x": {"L": [{"SS": ["a"]}]}}, False),
         ("SET pk = w + w", {"w": {"N": "1"}}, False),
     ],
 )

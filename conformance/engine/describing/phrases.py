@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ....reference.actions import Action, Get, Put, trees_of
 from ....reference.apis import KB, MAX_KEY_BYTES
@@ -38,8 +38,11 @@ _ANY_TARGET = re.compile(r"( FROM @a| @a SET v = 'a')? WHERE pk = '\w{1,3}'( AND
 
 
 class Phrases:
-    def __init__(self, scenario: Scenario, exam: Examination) -> None:
-        self._step, self._given, self._exam, flaw = scenario.steps[-1], scenario.given, exam, exam.flaw
+    """Of a scenario's last step."""
+
+    def __init__(self, scenario: Scenario, exams: Sequence[Examination]) -> None:
+        *self._earlier, self._exam = exams
+        self._step, self._given, flaw = scenario.steps[-1], scenario.given, self._exam.flaw
         self.flaw = (flaw.flaw or (RULES[flaw.rule].flaw if flaw.rule in RULES else "")) if flaw else ""
 
     def sent(self) -> str:
@@ -95,7 +98,7 @@ class Phrases:
             return f"{count(len(entries), 'item')} of {size:,} bytes"
         odd = [name for name, _ in search.key if not all(_is_any_key(entry[name]) for entry in entries)]
         if len(items) == 1:
-            item, read = self._as_given(*items), paths_in(*filter(None, [search.filter]))
+            item, read = self._as_written(*items), paths_in(*filter(None, [search.filter]))
             held = [_assignment(name, item[name]) for name in item if name in odd or name not in search.full_key]
             if 0 < len(held := held + _lacking(item, read)) <= _FEW:
                 return f"an item with {', '.join(held)}"
@@ -105,10 +108,12 @@ class Phrases:
         keys = (f"{name_of(name)} = {', '.join(values[name])}" for name in odd)
         return f"{count(len(entries), 'item')} with {' and '.join(keys)}"
 
-    def _as_given(self, item: Item) -> Item:
+    def _as_written(self, item: Item) -> Item:
         """The model has each number in one spelling, but a server may stumble over the one that was written."""
-        given = (one for items in self._given.values() for one in expand(items))
-        return next((one for one in given if canonical_item(one) == item), item)
+        given = [one for items in self._given.values() for one in expand(items)]
+        valid = (exam for exam in self._earlier if not exam.objections)
+        put = [action.attributes for exam in valid for action in exam.actions if isinstance(action, Put)]
+        return next((one for one in reversed(given + put) if canonical_item(one) == item), item)
 
     def _item(self) -> str:
         """Only if there is one action to which that matters."""
@@ -122,7 +127,7 @@ class Phrases:
             return "an absent item" if trees_of(action) or action.needs == "present" or is_priced else ""
         if (size := item_size(item).bytes) > KB - 10:
             return f"an item of {size:,} bytes"
-        item, read = self._as_given(item), paths_in(*filter(None, [action.condition]))
+        item, read = self._as_written(item), paths_in(*filter(None, [action.condition]))
         keys = {name for name, _ in action.table.definition.key if action.attributes[name] == item[name]}
         unread_keys = keys - {path[0] for path in read}
         held = [_assignment(name, item[name]) for name in sorted(item) if name not in unread_keys]

@@ -78,8 +78,8 @@ def summarise(sighting: Sighting, redact: Callable[[str], str] = str, intermitte
 class _Sentence:
     def __init__(self, sighting: Sighting, clean: Callable[[str], str], sometimes: str) -> None:
         self.found, self.scenario, self.operation = sighting.deviation, sighting.scenario, sighting.operation
-        self.exam, self.sometimes = self.scenario.examine()[-1], sometimes
-        phrases = Phrases(self.scenario, self.exam)
+        exams = self.scenario.examine()
+        self.exam, self.sometimes, phrases = exams[-1], sometimes, Phrases(self.scenario, exams)
         self.flaw, self.sent, stored = phrases.flaw, phrases.sent(), phrases.stored()
         if any(step.distortion == BETWEEN_PAGES for step in self.scenario.steps[-2:-1]):
             self.sent += ", and a write between pages"

@@ -1,9 +1,13 @@
-"""All that sets a reduced case apart from the plainest one. Its signature has only what the judge suspected."""
+"""All that sets a reduced case apart from the plainest one. Its signature has only what the judge suspected.
+
+A few oddities are named only here. No rule is about them, so the model has no traits for them.
+"""
 
 from collections.abc import Iterator
 
 from ....reference.actions import Update
 from ....reference.expressions.trees import Node, nodes, paths_in
+from ....reference.items.values import SETS, Item, descend
 from ....reference.model.traits.requests import traits_of
 from ....reference.model.traits.values import value_traits
 from ....reference.operations import Examination
@@ -14,8 +18,13 @@ from ....strategies.recipes import expand
 def traits_in(scenario: Scenario) -> list[str]:
     """The tags of the traits of its requests and of its items."""
     items = (item for own in scenario.given.values() for item in expand(own))
-    of_items = {trait.tag for item in items for trait in value_traits(item)}
-    return sorted(of_items.union(*map(_of_request, scenario.examine())))
+    return sorted(set[str]().union(*map(_of_item, items), *map(_of_request, scenario.examine())))
+
+
+def _of_item(item: Item) -> Iterator[str]:
+    yield from (trait.tag for trait in value_traits(item))
+    if any(name is None and kind in SETS for name, kind, _, _ in descend(item)):
+        yield "set-in-list"
 
 
 def _of_request(exam: Examination) -> Iterator[str]:
@@ -29,7 +38,6 @@ def _of_request(exam: Examination) -> Iterator[str]:
 
 
 def _of_change(change: Node) -> Iterator[str]:
-    """No rule is about these two, so the model has no traits for them."""
     target, *read = paths_in(change)
     if any(path == target[: len(path)] != target for path in read):
         yield "copy-into-itself"
