@@ -56,6 +56,6 @@ def watched(url, application, *kinds, baseline=None, **settings):
         application(own_url)
         raise KeyboardInterrupt
 
-    watch = Watch(Settings(url=url, settle=0.2, **settings), baseline or Baseline())
+    watch = Watch(Settings(**{"url": url, "settle": 0.2} | settings), baseline or Baseline())
     watch.follow(kinds, [], announce)
     return watch.conclude()

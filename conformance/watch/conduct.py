@@ -3,6 +3,7 @@
 A retry by the application's own loop has the very bytes of a new, equal write. So only an SDK's mark proves one.
 """
 
+import time
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -67,6 +68,7 @@ class Conduct:
         self.checks = {UNPROCESSED.id: 0, APPLIED_TWICE.id: 0}
         self.doubts = Counter[str]()  # by operation, the writes that may have been applied twice
         self._owed = Recent[tuple[Place, bool], tuple[Action, Exchange]](_ITEMS_KEPT)
+        self._last_handed_back, self._is_closing = 0.0, False
         self._unacknowledged = Recent[Place, _Unacknowledged](_ITEMS_KEPT)
 
     def note(self, served: Served) -> None:
@@ -78,10 +80,16 @@ class Conduct:
         """A request whose items cannot be told may be any resend."""
         self._owed.clear()
 
+    def await_resends(self, backoff: float) -> None:
+        """The watch is ended from outside, so the application may be about to resend. No later batch is judged."""
+        self._is_closing = True
+        while self._owed and time.monotonic() < self._last_handed_back + backoff:
+            time.sleep(0.05)
+
     def conclude(self) -> None:
         """The application has ended, so what it has not sent again it never will."""
         dropped: dict[Exchange, list[Action]] = {}
-        for action, exchange in self._owed.values():
+        for action, exchange in list(self._owed.values()):
             dropped.setdefault(exchange, []).append(action)
         for exchange, actions in dropped.items():
             [member] = exchange.exam.operation.unprocessed
@@ -96,9 +104,10 @@ class Conduct:
             # A batch writer may let a later write of the item take its place. A test's own tidying up is no resend.
             if owed and (batch.operation == exchange.operation or type(owed) is type(action)):
                 del self._owed[action.place, exam.read_only]
-        left = handed_back(exam, reply)
-        self.checks[UNPROCESSED.id] += bool(left)
-        self._owed.update(((action.place, exam.read_only), (action, exchange)) for action in left)
+        if (left := handed_back(exam, reply)) and not self._is_closing:
+            self.checks[UNPROCESSED.id] += 1
+            self._last_handed_back = time.monotonic()
+            self._owed.update(((action.place, exam.read_only), (action, exchange)) for action in left)
 
     def _note_repeats(self, served: Served) -> None:
         exchange, exam, after = served.exchange, served.exchange.exam, served.after

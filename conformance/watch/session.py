@@ -94,6 +94,7 @@ class Watch:
                             announce(url, trial)
                             while True:
                                 time.sleep(0.1)
+                        observer.conduct.await_resends(self._settings.settle)
                     if (trial.status or 0) >= 0:  # one that was killed may have been about to resend
                         observer.conduct.conclude()
                 finally:

@@ -362,6 +362,16 @@ def test_an_equal_write_that_is_not_marked_as_a_retry_gets_a_note_and_no_verdict
     assert [rule.status for rule in report.rules if rule.id == "client.applied-twice"] == ["not-exercised"]
 
 
+def test_an_application_that_is_backing_off_when_the_watch_is_ended_may_still_resend():
+    def application(url):
+        client = client_of(url)
+        left = client.batch_write_item(RequestItems={"shop": PUTS})["UnprocessedItems"]
+        threading.Timer(0.5, client.batch_write_item, kwargs={"RequestItems": left}).start()
+
+    with shop() as server:
+        assert rules(watched(server.url, application, "unprocessed", settle=30)) == []
+
+
 def test_a_client_finding_lists_what_was_dropped_and_can_be_skipped():
     with shop() as server:
         [finding] = watched(server.url, drops_writes, "unprocessed").findings
