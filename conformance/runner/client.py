@@ -20,7 +20,7 @@ from ..target.budget import PROVISIONED_UNITS
 from ..target.transport import MAX_REPLY_BYTES
 from .late_writes import LateWrites
 from .outcome import Inconclusive, TargetDown, Unsupported
-from .patience import Lag, Retries, Setback
+from .patience import ONCE, PATIENT, Lag, Retries, Setback
 
 _LACKING = re.compile(
     r"(^|status.: )501\b|not ?(yet )?(been )?implemented|unimplemented"
@@ -88,6 +88,7 @@ class TableClient:
         self.consistent_scans, self.on_demand, self.puts_singly = api != "2011-12-05", True, True
         self.activated: dict[str, float] = {}  # when each table was first seen ACTIVE
         self._too_slow: set[str] = set()
+        self._has_lasting_errors = False  # a server error has outlasted every retry, as no correct target's does
         self.new_tables = Lag(target.settings.settle, target.raise_if_stopped)
 
     @property
@@ -114,8 +115,10 @@ class TableClient:
             self.check_alive(reply := self.send(request))
             return reply
 
-        reply = (retries := Retries()).persist(attempt, setback_of)
+        retries = Retries(ONCE if self._has_lasting_errors and self.target.errors_seldom_pass else PATIENT)
+        reply = retries.persist(attempt, setback_of)
         self.target.setbacks.update(retries.setbacks)
+        self._has_lasting_errors |= reply.status >= 500 and setback_of(reply) == "error"
         return reply
 
     def check_alive(self, reply: Reply) -> None:

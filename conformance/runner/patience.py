@@ -11,6 +11,7 @@ Setback = Literal["error", "timeout", "throttle"]
 
 # Pauses before each retry, in seconds. A defect answers 500 hundreds of times in a run, so errors usually get little
 # time. That accuses no one: such a finding is reported only after it has also outlasted the patient pauses.
+ONCE = (0,)  # it would show that errors have begun to pass
 HASTY = (0, 0, 0)
 PATIENT = (0, 0, 0, 0, 0, 0, 0, 0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.04)
 THROTTLED = (0, 0, 0, 0, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2)
@@ -38,8 +39,7 @@ def patience_for(pace: Pace, errors_seldom_pass: bool) -> Patience:
         return Patience(PATIENT, restarts=7)
     if not errors_seldom_pass:
         return Patience(HASTY, restarts=1)
-    # One retry is kept, since it would show that errors have begun to pass.
-    return Patience((0,), restarts=1) if pace is Pace.ROUTINE else Patience((), restarts=0)
+    return Patience(ONCE, restarts=1) if pace is Pace.ROUTINE else Patience((), restarts=0)
 
 
 class Retries:

@@ -9,9 +9,9 @@ FEW = 8  # the most tables, items or names that one round tries. A container wit
 
 
 def smaller(container: Json) -> Iterator[Json]:
-    """Without a half, a quarter, and then a single element or member."""
+    """Without a half, a quarter, an eighth, and then a single element or member."""
     size = len(container)
-    for width in dict.fromkeys([size // 2, size // 4]):
+    for width in dict.fromkeys([size // 2, size // 4, size // 8]):
         if width > 1:
             yield from (_without(container, start, start + width) for start in range(0, size, width))
     # Of similar elements (k1, k2, …), only two at each end are tried, since one may be special by its digits.

@@ -8,6 +8,7 @@ import pytest
 
 from dynacheck.conformance.engine import Run
 from dynacheck.conformance.runner import Pace, Session
+from dynacheck.conformance.runner.client import TableClient, TableError
 from dynacheck.conformance.runner.outcome import Unsupported
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
@@ -156,3 +157,23 @@ def test_a_target_whose_errors_seldom_pass_gets_few_retries_until_a_verdict_rest
     for pace, expected in tries.items():
         failed.clear()
         assert session.play(scenario(read(K1)), pace).sightings and len(failed) == expected
+
+
+@pytest.mark.parametrize(("passing_errors", "later_tries"), [(0, 2), (2, 15)])
+def test_a_table_that_cannot_be_read_gets_every_retry_once_where_errors_seldom_pass(passing_errors, later_tries):
+    tries = []
+
+    def tamper(request, proceed):
+        tries.append(request)
+        return error("InternalServerError", status=500) if request.operation == "Scan" else proceed(request)
+
+    with Target(Settings(url="reference"), Service(fault=Tampering(tamper))) as target:
+        client = TableClient(target, "2012-08-10")
+        target.setbacks["error"] = passing_errors
+        for _ in range(1100):
+            target.answers()
+        for expected in (15, later_tries):
+            tries.clear()
+            with pytest.raises(TableError):
+                client.scan("any")
+            assert len(tries) == expected
