@@ -34,7 +34,8 @@ def compare_targets(
             reports[name] = _completed(subject) if isinstance(subject, Report) else runs[name].report()
         cases = distinct_cases(reports.values())
         for name, run in runs.items():
-            announce(name, "replaying every target's cases")
+            run.activity = "replaying every target's cases"
+            announce(name, run.activity)
             replays[name] = _replay(run, reports[name], cases)
     for name, run in runs.items():
         reports[name].notes += [note for note in run.notes if note not in reports[name].notes]  # tables left behind

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from ..reference.apis import Api, Era
 from ..reference.documents import Json
-from ..reference.lists import by_key
+from ..reference.lists import by_key, distinct
 from ..reference.operations import OPERATIONS
 from ..reference.rules import RULES, SEVERITIES, Evidence, Severity, matches
 from .case import FindingId
@@ -165,6 +165,17 @@ class Report(Record):
         return {one.id for one in self.findings} == {id for one in self.groups if one.id for id in one.findings}
 
     @property
+    def lacks(self) -> list[str]:
+        """The problems that leave every other operation fully judged."""
+        asked = ((api, name) for api, names in self.lacking.items() for name in names if name in self.scope.operations)
+        return [f"{api}: --operation asks for {name}, which the target lacks." for api, name in asked]
+
+    @property
+    def may_have_missed(self) -> bool:
+        """Whether the operations that the target has could have more findings."""
+        return not set(self.problems) <= set(self.lacks)
+
+    @property
     def exit_code(self) -> int:
         if self.verdict == "incomplete":
             return 3
@@ -175,7 +186,7 @@ class Report(Record):
         findings = sorted(_distinct(self.findings), key=lambda one: (SEVERITIES.index(one.severity), one.id))
         by_rule = by_key(findings, lambda one: (one.api, one.rule))
         rules = [_with_status(rule, by_rule.get((rule.api, rule.id), [])) for rule in self.rules]
-        problems = self.problems
+        problems = distinct([*self.problems, *self.lacks])
         if not problems and not any(rule.checks for rule in rules):
             problems = [NOTHING_CHECKED]
         verdict = "incomplete" if problems else "deviates" if findings or self.lost else "conforms"

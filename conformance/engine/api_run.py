@@ -246,9 +246,7 @@ class ApiRun:
 
     @property
     def problems(self) -> list[str]:
-        asked = [name for name in self.session.lacking if name in self._settings.operation]
-        lacks = [f"{self.session.api}: --operation asks for {name}, which the target lacks." for name in asked]
-        return lacks + self._of_scenarios(Counter(why for _, why in self._unfinished.reasons), "could not be judged")
+        return self._of_scenarios(Counter(why for _, why in self._unfinished.reasons), "could not be judged")
 
     @property
     def lost(self) -> list[str]:

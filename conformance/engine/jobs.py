@@ -16,7 +16,6 @@ from ...strategies.sweep import Sweep, sweep_parts
 from ..settings import Settings
 
 EXPLORATIONS = {"quick": 0, "standard": 8, "thorough": 80}
-_SWEEPING = ("sweeping the batches", "sweeping the other operations", "sweeping Query and Scan")
 _PLAINEST = (
     "write.effect",
     "get.items",
@@ -68,8 +67,8 @@ def stages(api: Api, settings: Settings) -> Iterator[Stage]:
     number, count = settings.shard or (1, 1)
     if settings.phase != "explore":
         shards = itertools.cycle(range(1, count + 1))
-        for activity, jobs in zip(_SWEEPING, _sweeping(api, settings, chosen), strict=False):
-            yield Stage(activity, [job for job in jobs if next(shards) == number])
+        for turn, jobs in enumerate(filter(None, _sweeping(api, settings, chosen)), 1):
+            yield Stage(f"sweeping, round {turn}", [job for job in jobs if next(shards) == number])
     if settings.phase != "sweep":
         last = EXPLORATIONS[settings.effort] or (EXPLORATIONS["standard"] if settings.phase else 0)
         yield Stage("exploring", [_exploring(api, settings, one) for one in range(number, last + 1, count)])

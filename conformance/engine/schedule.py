@@ -65,7 +65,8 @@ class Schedule:
         if not api_run.session.down and not self._fails_fast():
             self._run.activity = f"{api_run.session.api}: {activity}"
             api_run.collect(work)
-            self._run.activity = f"{api_run.session.api}: reducing"
+            if api_run.findings.waiting:
+                self._run.activity = f"{api_run.session.api}: reducing what went wrong"
             api_run.settle()
 
     def _work(self, jobs: Sequence[Job], share_of_time: float) -> Iterator[tuple[str, Scenario]]:

@@ -111,11 +111,11 @@ def _standing(report: Report, api: Api, names: list[str], counts: Callable[[Find
         [own[0] for _, own in having(report, findings)],
         checked=[name for name in names if name in report.operations.get(api, ())],
         lacking=[name for name in names if name in report.lacking.get(api, ())],
-        incomplete=report.verdict == "incomplete",
+        incomplete=report.may_have_missed,
     )
 
 
 def _figure(defects: int, report: Report) -> str:
-    if report.verdict != "incomplete":
+    if not report.may_have_missed:
         return str(defects)
     return f"at least {defects}" if defects else "?"

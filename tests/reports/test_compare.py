@@ -213,6 +213,16 @@ def test_it_leads_with_the_families_and_can_keep_to_sdks():
     assert done.returncode == 0 and "| BatchGetItem | ✗ lacks it | ✓ none found |" in written("md")
 
 
+def test_a_target_that_lacks_one_chosen_operation_is_still_judged_on_the_others():
+    def tamper(request, proceed):
+        return error("UnknownOperationException") if request.operation == "BatchGetItem" else proceed(request)
+
+    for name, service in {"partial": Service(fault=Tampering(tamper)), "whole": Service()}.items():
+        write_report(run(service, rule=RULES, operation=["BatchWriteItem", "BatchGetItem"], name=name), Path(name))
+    assert invoke("compare", "partial=./partial", "whole=./whole").returncode == 3
+    assert "| BatchWriteItem | ✓ none found | ✓ none found |" in written("md")
+
+
 @pytest.fixture
 def mortal():
     """The address of a server that a null kills, and that nothing restarts."""
