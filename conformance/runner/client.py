@@ -45,9 +45,14 @@ class TableError(Inconclusive):
         return setback_of(self.reply) == "throttle"
 
     @property
+    def is_about_the_request(self) -> bool:
+        """Any request could have been throttled, denied or left unanswered, so those show no feature to be lacking."""
+        return bool(self.reply.status) and not self.reply.denied and not self.is_throttle
+
+    @property
     def is_refusal(self) -> bool:
         """The target says that it will not do this, and not just that it failed to."""
-        return self.reply.status in (400, 501) and not self.reply.denied and not self.is_throttle
+        return self.reply.status in (400, 501) and self.is_about_the_request
 
 
 def explain(reply: Reply) -> str:
@@ -167,6 +172,8 @@ class TableClient:
         try:
             self.call("UpdateTable", {"TableName": name} | addition_of(index, table, self.on_demand))
         except TableError as error:
+            if not error.is_about_the_request:
+                raise
             if not (error.reply.status == 400 and "already exists" in error.reply.message):  # a failed try added it
                 raise Unsupported(f"it cannot add an index: {error}") from None
 

@@ -258,7 +258,7 @@ class Pool:
         except TableError as error:
             if 0 < error.reply.status < 500:
                 self._created.discard(name)
-            if error.reply.denied or error.reply.status == 0 or error.is_throttle:
+            if not error.is_about_the_request:
                 raise
             failure = CreationFailed(str(error))
             failure.crashed = error.reply.status >= 500 and not is_lacking(str(error.reply))

@@ -10,6 +10,7 @@ from ...reference.apis import Api, Mode
 from ...reference.deviations import Symptom
 from ...reference.dialects import dialect_of
 from ...reference.judge.steadiness import death
+from ...reference.model.traits import LAGGING
 from ...reference.operations import Operation
 from ...reference.tables import Table
 from ...strategies import Names, Scenario, Step
@@ -203,7 +204,8 @@ class Session:
 
 
 def _is_spoiled(mode: Mode, outcome: Outcome) -> bool:
-    found = [sighting.deviation for sighting in outcome.sightings]
+    # A read that lags may yet catch up, and would then have kept the scenario from being judged for no finding.
+    found = [sighting.deviation for sighting in outcome.sightings if not sighting.signature.has(LAGGING)]
     if mode == "race":
         return any(one.weight == "data" or one.symptom.is_fatal for one in found)
     # An SDK does without a checksum, but may trip over anything else that is wrong.

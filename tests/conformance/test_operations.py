@@ -14,6 +14,7 @@ from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.conformance.updating import load_for_update, update_baseline
 from dynacheck.reference.actions import Update
+from dynacheck.reference.http import Reply
 from dynacheck.reference.operations import OPERATIONS
 from dynacheck.reference.operations.tokens import TOKEN
 from dynacheck.reference.server import Server, Service
@@ -183,6 +184,17 @@ def test_a_target_without_update_table_is_judged_on_the_rest(reply):
     assert asked and service.store.tables == {}
     assert (report.exit_code, report.problems, [one.rule for one in report.findings]) == (1, [], ["write.put-replaces"])
     assert sum("cannot add an index" in remark for remark in remarks(report)) == 1
+
+
+@pytest.mark.parametrize("reply", [error("AccessDeniedException"), Reply(0, timed_out=True)], ids=str)
+def test_an_update_table_that_is_denied_or_unanswered_shows_no_lack(reply):
+    def tamper(request, proceed):
+        return reply if request.operation == "UpdateTable" else proceed(request)
+
+    late = replace(GLOBAL, indexes=tuple(replace(index, late=True) for index in GLOBAL.indexes))
+    with Run(Target(Settings(url="reference"), Service(fault=Tampering(tamper)))) as session:
+        session.perform(Job("2012-08-10", "explore-01", [scenario(write(put(key(late))), on=late)].copy))
+    assert session.report().exit_code == 3 and "UpdateTable" in session.report().problems[0]
 
 
 @pytest.mark.parametrize("operation", UPDATING, ids=str)

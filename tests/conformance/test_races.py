@@ -7,7 +7,7 @@ from threading import Lock
 import pytest
 
 from dynacheck.conformance.engine import Job, Run
-from dynacheck.conformance.runner import client
+from dynacheck.conformance.runner import Session, client
 from dynacheck.conformance.settings import Settings
 from dynacheck.conformance.target import Target
 from dynacheck.reference.deviations import Symptom
@@ -15,7 +15,7 @@ from dynacheck.reference.history import anomalies
 from dynacheck.reference.server import Chaos, Service
 from dynacheck.reference.server.hooks import Hooks
 from dynacheck.strategies.workloads import WORKLOADS
-from support import body_of, error, fault
+from support import Tampering, body_of, error, fault, json_reply
 
 
 def workloads(name):
@@ -93,3 +93,18 @@ def test_a_run_that_is_stopped_leaves_the_naming_of_an_anomaly(monkeypatch):
     with Run(target) as run, run.interruptible():
         run.play(workloads("counters")[0])
     assert run.problems == ["The run was interrupted."] and not named
+
+
+def test_a_read_that_lags_lawfully_does_not_call_off_a_race():
+    reads = count()
+
+    def tamper(request, proceed):
+        is_eventual = request.operation == "GetItem" and not body_of(request).get("ConsistentRead")
+        return json_reply(200, {}) if is_eventual and next(reads) < 10 else proceed(request)
+
+    [race, *_] = workloads("counters by UpdateItem")
+    with Target(Settings(url="reference"), Service(fault=Tampering(tamper))) as target:
+        session = Session(target, "2012-08-10")
+        session.open()
+        outcome = session.play(race)
+    assert outcome.sightings and outcome.checked["transact.serializable"]
