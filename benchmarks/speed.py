@@ -9,15 +9,17 @@ import sys
 import tempfile
 import time
 import timeit
-from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from dynacheck.conformance.runner.client import definition_of
 from dynacheck.conformance.settings import configure
 from dynacheck.conformance.target import Target
+from dynacheck.conformance.target.process import free_port
 from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.server import Service
 from dynacheck.strategies.operations.batches import delete, keys, put
@@ -28,9 +30,32 @@ CONFIG = HERE.parent / "tests/interop/dynacheck.toml"
 DYNACHECK = str(Path(sys.executable).parent / "dynacheck")
 ROUNDS = 3
 SERVE = f"{DYNACHECK} serve --port {{port}}"
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
-Cost = namedtuple("Cost", "seconds requests megabytes")
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    requests: int  # that were judged
+    all_requests: int
+    megabytes: float
+
+    def __str__(self):
+        return "{:.0f} s, {:.0f} s of CPU, {:,} of {:,} requests judged, {:.0f} MB".format(*self)
+
+
+def cpu_seconds(usage):
+    return usage.ru_utime + usage.ru_stime
+
+
+def megabytes_of(process):
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) // 1024
+
+
+def seconds_of(*command, codes=(0,), **options):
+    begun = time.perf_counter()
+    assert subprocess.run(command, stdout=subprocess.DEVNULL, **options).returncode in codes, command
+    return time.perf_counter() - begun
 
 
 @contextmanager
@@ -47,11 +72,11 @@ def run(url, *options):
     """The cost of a whole `dynacheck run`."""
     with tempfile.TemporaryDirectory() as out:
         begun = time.perf_counter()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        _, _, usage = os.wait4(subprocess.Popen([DYNACHECK, "run", url, "--out", out, *options], **quiet).pid, 0)
+        _, _, usage = os.wait4(subprocess.Popen([DYNACHECK, "run", url, "--out", out, *options], **QUIET).pid, 0)
         report = json.loads((Path(out) / "report.json").read_text())
         assert report["verdict"] != "incomplete", report["problems"]
-        return Cost(time.perf_counter() - begun, report["totals"]["batch_requests"], usage.ru_maxrss / 1024)
+        requests = report["totals"]["batch_requests"], report["totals"]["http_requests"]
+        return Cost(time.perf_counter() - begun, cpu_seconds(usage), *requests, usage.ru_maxrss / 1024)
 
 
 class Bare:
@@ -124,12 +149,55 @@ def rates():
     yield "  a second", f"{spread(judged)} and {spread(bare)}"
 
 
-def efforts():
-    with started(command_of("ministack")) as url:
-        for effort in ("quick", "standard"):
-            seconds, requests, megabytes = zip(*(run(url, "--effort", effort) for _ in range(ROUNDS)), strict=True)
-            figure = f"{spread(seconds, 1)} s, {requests[0]:,} requests, at most {max(megabytes):.0f} MB"
-            yield f"all operations on ministack, {effort}", figure
+def runs():
+    """Without a baseline, so every finding is confirmed and reduced. Each run has a newly started target."""
+    for name, effort in [("ministack", "quick"), ("ministack", "standard"), ("moto", "standard")]:
+        port = str(free_port())
+        with subprocess.Popen(f"exec env {command_of(name).replace('{port}', port)}", shell=True, **QUIET) as server:
+            try:
+                with Target(configure(f"127.0.0.1:{port}")) as target:
+                    while not target.answers():
+                        time.sleep(0.1)
+                cost = run(target.url, "--effort", effort)
+            finally:
+                server.terminate()
+            yield (
+                f"{name}, {effort}",
+                f"{cost}; the target computed for {cpu_seconds(os.wait4(server.pid, 0)[2]):.0f} s",
+            )
+    yield "reference, standard", str(run("reference"))
+
+
+def commands():
+    """On the report of one rule, and on that of a quick run of ministack."""
+    for size, options in {"small": ["--rule", "condition.contains"], "large": []}.items():
+        with started(command_of("ministack")) as url, tempfile.TemporaryDirectory() as folder:
+            timed = partial(seconds_of, cwd=folder, stderr=subprocess.DEVNULL, codes=(0, 1))
+            report, cases = "dynacheck-report/report.json", "dynacheck-report/cases"
+            first = timed(DYNACHECK, "run", url, "--effort", "quick", *options)
+            yield f"{size}: run, {len(list(Path(folder, cases).iterdir()))} findings", f"{first:.1f} s"
+            for name, *arguments in [
+                ["show"],
+                ["report", report, "--out", "again"],
+                ["compare", f"a={report}", f"b={report}"],
+                ["replay", url, cases],
+                ["export", cases, "--out", "exported"],
+                ["cleanup", url, "--yes"],
+            ]:
+                yield f"{size}: {name}", f"{timed(DYNACHECK, name, *arguments):.1f} s"
+            flags = [option.replace("--", "--dynacheck-") for option in ["--effort", "quick", *options]]
+            plugin = timed(sys.executable, "-m", "pytest", "--ignore", "exported", f"--dynacheck={url}", *flags)
+            yield f"{size}: the same run under pytest", f"{plugin:.1f} s"
+
+
+def hunt():
+    with started(SERVE) as url, tempfile.TemporaryDirectory() as out:
+        command, sizes = [DYNACHECK, "run", url, "--out", out, "--phase", "explore", "--max-time", "900"], []
+        with subprocess.Popen(command, **QUIET) as process:
+            for _ in range(5):
+                time.sleep(170)
+                sizes.append(megabytes_of(process))
+    yield "a hunt's memory, every three minutes", f"{', '.join(map(str, sizes))} MB"
 
 
 def first():
@@ -167,7 +235,7 @@ def workers():
 
 def scale():
     with started(SERVE) as url:
-        (seconds, _, memory), (more_seconds, _, more_memory) = (
+        (seconds, *_, memory), (more_seconds, *_, more_memory) = (
             run(url, "--effort", e) for e in ("standard", "thorough")
         )
     yield (
@@ -189,14 +257,9 @@ def tables():
 
 
 def startup():
-    def seconds(*command):
-        begun = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - begun
-
     program = "import pytest; from time import time; t = time(); import dynacheck.conformance.plugin; print(time() - t)"
     plugin = statistics.median(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(5))
-    yield "dynacheck --help", f"{statistics.median(seconds(DYNACHECK, '--help') for _ in range(5)):.2f} s"
+    yield "dynacheck --help", f"{statistics.median(seconds_of(DYNACHECK, '--help') for _ in range(5)):.2f} s"
     yield "importing the idle pytest plugin", f"{plugin * 1000:.1f} ms"
 
 
@@ -243,7 +306,7 @@ def memory():
                         request("TransactWriteItems", TransactItems=deletes, ClientRequestToken=one["pk"]["S"])
                     )
                 if turn in (1, 2500, 5000):
-                    sizes.append(int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) // 1024)
+                    sizes.append(megabytes_of(process))
         finally:
             process.terminate()
     yield (
@@ -280,7 +343,8 @@ def crowded():
 
 if __name__ == "__main__":
     # The crowded server comes last, since a child process starts with its parent's peak memory.
-    for section in (rates, efforts, first, server, workers, scale, tables, startup, soak, memory, crowded):
+    sections = (runs, commands, hunt, rates, first, server, workers, scale, tables, startup, soak, memory, crowded)
+    for section in sections:
         if section.__name__ in (sys.argv[1:] or [section.__name__]):
             for measure, figure in section():
                 print(f"{measure:46}{figure}", flush=True)
