@@ -31,9 +31,9 @@ def _folded(text: str) -> str:
     return text.replace("İ", "i").replace("ı", "i").replace("ſ", "s").lower()
 
 
-def is_harmless(text: str) -> bool:
-    """Whether it may stand in a statement as a string or a name."""
-    folded, closed = _folded(text), f"{text}'"
+def is_harmless(text: str, quote: str) -> bool:
+    """Whether it may stand in a statement between these quotes."""
+    folded, closed = _folded(text), text + quote
     return not _OTHER_VERBS.search(folded) and all(
         _NO_TABLE.match(closed, word.end()) for word in _INTRODUCING.finditer(folded)
     )

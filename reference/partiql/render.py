@@ -27,11 +27,11 @@ _NULL = Constant({"S": "NULL"})
 
 
 def is_printable_name(name: str) -> bool:
-    return bool(name) and '"' not in name and _is_printable(name)
+    return bool(name) and '"' not in name and _is_printable(name, '"')
 
 
-def _is_printable(text: str) -> bool:
-    return text.isprintable() and is_harmless(text)
+def _is_printable(text: str, quote: str = "'") -> bool:
+    return text.isprintable() and is_harmless(text, quote)
 
 
 @dataclass

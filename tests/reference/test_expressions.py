@@ -14,9 +14,10 @@ from dynacheck.reference.dialects import dialect_of
 from dynacheck.reference.expressions import render
 from dynacheck.reference.expressions.evaluate import OPERATORS, evaluate
 from dynacheck.reference.expressions.parse import MAX_EXPRESSION_DEPTH, parse_condition, parse_update, resolve
-from dynacheck.reference.expressions.trees import Constant, at, node
+from dynacheck.reference.expressions.trees import At, Constant, at, node
 from dynacheck.reference.judge import judge
 from dynacheck.reference.partiql import render as statement_render
+from dynacheck.reference.partiql.guard import rename_in_statement
 from dynacheck.reference.partiql.parse import parse
 from dynacheck.reference.partiql.translate import action_of, bound
 from dynacheck.reference.tables import Contents
@@ -64,6 +65,19 @@ def test_a_statement_parses_to_the_action_that_was_printed(spelling):
         parsed = action_of(statement, action.table)
         assert statement.table == action.table.name
         assert replace(parsed, spelling=action.spelling, returns_on_failure=action.returns_on_failure) == action
+
+
+@pytest.mark.parametrize("text", ["a FROM b", "a INTO b", "into", "update it", "drop", "a'b", "plain"])
+@pytest.mark.parametrize("spelling", [[], ["bracketed-name"]], ids=str)
+def test_the_guard_takes_every_statement_that_can_be_printed(text, spelling):
+    as_a_value, as_a_name = node("SET", at("a"), Constant({"S": text})), node("REMOVE", At(("m", text)))
+    for change in (as_a_value, as_a_name):
+        try:
+            statement = statement_render.StatementPrinter(spelling).statement(Update(table(), K0, (change,)))
+        except ValueError:
+            assert change is as_a_name and text != "plain"
+        else:
+            assert rename_in_statement(statement, str) == statement
 
 
 def test_not_binds_tighter_than_and_and_that_tighter_than_or():
