@@ -30,17 +30,22 @@ def judge_error(verdict: Verdict) -> None:
     exam, reply, answer, deviations = verdict.exam, verdict.reply, verdict.answer, verdict.deviations
     matching = fitting(verdict)
     deviations.expect(outcome_of(exam, Symptom.NO_CODE), "wire.error-body/no-code")
-    if matching and (answer.outcome == "refusal" or matching[0].stage in (Stage.SIZE, Stage.SIGNATURE)):
+    # A connection may be dropped for a request's size, and a denial is the answer to a bad signature.
+    is_for_a_flaw = matching and (answer.outcome == "refusal" or matching[0].stage in (Stage.SIZE, Stage.SIGNATURE))
+    is_unauthorised = answer.outcome == "denial" and all(one.stage != Stage.SIGNATURE for one in exam.objections)
+    is_groundless = not exam.flaw and (not exam.failures or answer.code == VALIDATION)
+    lacks_its_code = exam.flaw and exam.flaw.stage > Stage.ROUTE and reply.status == 400 and not answer.code
+    if is_for_a_flaw:
         _judge_choice(verdict, matching)
     elif answer.outcome == "failure":  # lawful if it passes, which is the runner's to find out
         deviations.add(mistreated(verdict, Symptom.HANG if reply.timed_out else Symptom.SERVER_ERROR))
     elif answer.outcome == "throttle":
         _judge_throttle(verdict)
-    elif answer.outcome == "denial" and not any(objection.stage == Stage.SIGNATURE for objection in exam.objections):
-        return
-    elif not exam.flaw and (not exam.failures or answer.code == VALIDATION):
+    elif is_unauthorised:
+        pass  # that is about the user's permissions, and not the server. The runner calls the scenario inconclusive
+    elif is_groundless:
         deviations.add(mistreated(verdict, Symptom.REFUSED))
-    elif exam.flaw and not answer.code and reply.status == 400 and exam.flaw.stage > Stage.ROUTE:
+    elif lacks_its_code:
         summary = "An error has no JSON body with a __type, so clients cannot tell its code."
         deviations.note("wire.error-body", Symptom.NO_CODE, summary, expected_outcome(exam), reply_summary(reply))
     else:

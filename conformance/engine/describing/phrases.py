@@ -179,30 +179,43 @@ class Phrases:
         if len(tables := [name for name in node if SYMBOL.fullmatch(name)]) > _FEW:
             yield f"{len(tables):,} tables"
             return
-        texts = {n: text for n, text in node.items() if n.lower().endswith("expression") and isinstance(text, str)}
-        spelling = [word for action in self._exam.call.actions for word in action.spelling]
-        shows_maps = not texts or re.search("placeholder|ExpressionAttribute", " ".join([self.flaw, *spelling]))
+        expressions = _expressions(node)
         for name, child in node.items():
-            if name in texts:
-                yield from self._expression(name, child if shows_maps else _filled(child, node), len(texts) == 1)
-            elif name == "Statement" and isinstance(child, str):
-                yield _code(re.sub(r"@[a-z][a-z-]*", _table_name, _ANY_TARGET.sub(" …", child)))
-            elif name == "ExclusiveStartKey":
-                yield f"the start key {literal(child)}"
-            elif name in _LEGACY and is_object(child):  # its members are names of attributes, which say nothing
-                yield name
-            elif name == "Parameters" and is_array(child) and 0 < len(child) <= _FEW:
-                yield f"? = {', '.join(map(literal, child))}"
-            elif name in _MAPS and is_object(child):
-                yield from _placeholders(name, child) if shows_maps else ()
-            elif name in _OPTIONS and child in ("TOTAL", "INDEXES", "ALL_OLD") and not self.flaw:
-                yield f"{child} {_OPTIONS[name]}"
-            elif name == "ClientRequestToken" and self._exam.replays:
-                yield "the token of an equal request"
+            if name in expressions or (name in _MAPS and is_object(child)):
+                yield from self._of_expressions(name, node)
+            elif phrase := self._own_phrase(name, child):
+                yield phrase
             elif (verb := _VERB.fullmatch(name)) and is_object(child) and child:
                 yield self._action(verb[1], child, (*path, name), is_alone=len(node) == 1)
             elif name not in ("operation", "version") or name in self.flaw.split():
                 yield from self._parts(child, (*path, name))
+
+    def _of_expressions(self, name: str, holder: Object) -> Iterator[str]:
+        """An expression, or a map of placeholders. Those are filled in, unless they may be the cause."""
+        texts = _expressions(holder)
+        spelling = [word for action in self._exam.call.actions for word in action.spelling]
+        shows_maps = not texts or re.search("placeholder|ExpressionAttribute", " ".join([self.flaw, *spelling]))
+        if name in texts:
+            text = texts[name] if shows_maps else _filled(texts[name], holder)
+            yield from self._expression(name, text, is_alone=len(texts) == 1)
+        elif shows_maps:
+            yield from _placeholders(name, holder[name])
+
+    def _own_phrase(self, name: str, value: Json) -> str:
+        """Empty for a member that is told like any other."""
+        if name == "Statement" and isinstance(value, str):
+            return _code(re.sub(r"@[a-z][a-z-]*", _table_name, _ANY_TARGET.sub(" …", value)))
+        if name == "ExclusiveStartKey":
+            return f"the start key {literal(value)}"
+        if name in _LEGACY and is_object(value):  # its members are names of attributes, which say nothing
+            return name
+        if name == "Parameters" and is_array(value) and 0 < len(value) <= _FEW:
+            return f"? = {', '.join(map(literal, value))}"
+        if name in _OPTIONS and value in ("TOTAL", "INDEXES", "ALL_OLD") and not self.flaw:
+            return f"{value} {_OPTIONS[name]}"
+        if name == "ClientRequestToken" and self._exam.replays:
+            return "the token of an equal request"
+        return ""
 
     def _expression(self, name: str, text: str, is_alone: bool) -> Iterator[str]:
         code, role = _code(text), name.removesuffix("Expression").lower()
@@ -230,6 +243,11 @@ class Phrases:
                 is_key = name in names or name.endswith("KeyElement")
                 if not (is_key and is_value(value) and _is_any_key(value)):
                     yield _assignment(name, value)
+
+
+def _expressions(holder: Object) -> dict[str, str]:
+    named = ((name, text) for name, text in holder.items() if name.lower().endswith("expression"))
+    return {name: text for name, text in named if isinstance(text, str)}
 
 
 def _is_any_key(value: Value) -> bool:
