@@ -52,9 +52,8 @@ class AwsBudget:
             return  # free, and cleaning up must never be cut short
         cost = Counter({"requests": 1, "tables": int(request.operation == "CreateTable")})
         call = dialect.examine(request, State({})).call
-        if request.operation in ("Query", "Scan"):
-            cost["read units"] += (MB + _LARGEST_ITEM) // READ_UNIT
         factor = call.operation.price_factor
+        cost["read units"] += factor * len(call.searched) * ((MB + _LARGEST_ITEM) // READ_UNIT)  # a page of each
         with self._lock:
             if request.operation in ("CreateTable", "UpdateTable"):
                 self._note_definition(request)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from dynacheck.conformance.settings import Settings
+from dynacheck.conformance.target.budget import AwsBudget
 from dynacheck.reference.actions import Get
 from dynacheck.reference.deviations import Deviation, Symptom
 from dynacheck.reference.dialects import dialect_of
@@ -68,3 +70,9 @@ def test_one_preparation_serves_a_wrong_reply_a_stale_one_and_a_right_one(servic
     assert "get.items" in [found.rule for found in wrong.deviations]
     assert stale.stale and stale.if_never_current.rule == "get.items"
     assert not right.stale and "get.items" not in [found.rule for found in right.deviations]
+
+
+def test_the_aws_budget_charges_it_for_a_page(service):
+    budget = AwsBudget(Settings(url="reference"))
+    budget.charge(prepared_for(service, "some").request, dialect_of(API))
+    assert budget.used["read units"] > 256

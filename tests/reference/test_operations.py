@@ -104,6 +104,13 @@ def test_the_budget_charges_for_actions_whatever_their_keys_are_called(api, oper
         budget.charge(dialect.request_for(call), dialect)
 
 
+@pytest.mark.parametrize("api", ["2012-08-10", "2011-12-05"])
+def test_the_budget_charges_for_the_scans_that_inspect_tables(api):
+    dialect, budget = dialect_of(api), AwsBudget(Settings(url="reference"))
+    budget.charge(dialect.request("Scan", {"TableName": "some", "ConsistentRead": True}), dialect)
+    assert budget.used["read units"] > 256
+
+
 @pytest.mark.parametrize("distortion", sorted(DISTORTIONS.keys() - {"at-size-limit", "over-size-limit", "gzip"}))
 def test_no_distortion_moves_a_name_to_where_tables_stand(distortion):
     hidden = {REAL: [delete(K0)], "TableName": REAL}
