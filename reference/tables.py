@@ -106,9 +106,18 @@ class Contents:
         """The version before the current one."""
         return self.past.get(key, (None,))[-1]
 
+    def since(self, earlier: "Contents", key: Key) -> list[Item | None]:
+        """All that the key has held from those contents on, which led to these."""
+        return [*self.past.get(key, ())[len(earlier.past.get(key, ())) :], self.items.get(key)]
+
     def versions(self, key: Key) -> list[Item | None]:
         """Every lawful answer to an eventually consistent read, the current one first."""
         return [self.items.get(key), None, *filter(None, self.past.get(key, ()))]
+
+    @property
+    def every_version(self) -> Iterator[Item]:
+        """Of every item."""
+        return (item for key in {*self.items, *self.past} for item in self.versions(key) if item)
 
 
 Place = tuple[str, Key]  # of an item: its table's name, and its key

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from ...reference.actions import Get
 from ...reference.apis import MB
 from ...reference.deviations import Deviation, Deviations, Symptom
 from ...reference.documents import Json
@@ -51,10 +50,8 @@ class Auditor:
         """Whether a server could have changed this table by mistake."""
         if not exam.read_only:
             return not exam.tables or any(table.definition.key == lease.table.key for table in exam.tables)
-        # A projection is the one read that gives a server reason to cut into an item, and it may be the stored one.
-        gets = [get for get in exam.actions if isinstance(get, Get) and get.table.name == lease.name]
-        cuts = any(get.options.paths and get.key in lease.contents.items for get in gets)
-        return cuts and self.size < MB  # megabytes are slow to scan after every read
+        is_small = self.size < MB  # megabytes are slow to scan after every read
+        return is_small and lease.name in exam.operation.tables_cut(exam)
 
     def _audit_aftermath(self, verdict: Verdict, tables: Tables, leases: list[Lease]) -> None:
         """After an invalid write was accepted, the tables may hold what no read can return."""

@@ -125,9 +125,8 @@ class TableReader:
 
     def _is_right_by_query(self, lease: Lease, index: Index, complaint: Callable[[list[Json]], object]) -> bool:
         """Then only its Scan is wrong. Every partition is asked that has ever had an entry."""
-        (name, kind), contents = index.key[0], lease.contents
-        items = (item for key in {*contents.items, *contents.past} for item in contents.versions(key))
-        partitions = sorted({item[name][kind] for item in items if item and kind in item.get(name, ())})
+        name, kind = index.key[0]
+        partitions = sorted({item[name][kind] for item in lease.contents.every_version if kind in item.get(name, ())})
         with suppress(Inconclusive):
             entries = [one for text in partitions for one in self._client.query(lease.name, index, {kind: text})]
             if partitions and not complaint(entries):

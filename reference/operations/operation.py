@@ -320,6 +320,11 @@ class Operation(ABC):
         """Of what each action would do by itself, what comes to pass."""
         return [] if any(effect.failure for effect in effects) else effects
 
+    def tables_cut(self, exam: Examination) -> set[str]:
+        """The names of those of whose items a read returns a part. A server may cut the stored item by mistake."""
+        gets = (get for get in exam.actions if isinstance(get, Get) and get.options.paths)
+        return {get.table.name for get in gets if exam.state.item(get.place)}
+
     def may_resend(self, exam: Examination) -> bool:
         """Whether a request that got a server error, and has changed nothing so far, can be sent again."""
         return True

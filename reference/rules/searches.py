@@ -142,7 +142,7 @@ RULES = added_in("0.4.0", [
          _FAR_END),
     rule("query.last-key-at-limit", "behaviour",
          "On a table without indexes, a page that reaches Limit on the last item has a LastEvaluatedKey: in a Scan "
-         "without segments, and in a forward Query of all of the only partition.",
+         "without segments, and in a forward Query of all of the only partition. Limit 1 without a sort key is open.",
          aws("query_limit_at_partition_count_keeps_lastevaluatedkey_scan_limit_above_count_drops_it"),
          variants={"scan": _SCANS}),
     rule("query.resume", "behaviour", "Every LastEvaluatedKey is taken back as a start key, and a walk ends.",

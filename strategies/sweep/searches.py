@@ -130,12 +130,23 @@ def writes_between_pages(scope: SweepScope) -> RuleScenarios:
     """After a first page of two entries: at the last key, behind it, and ahead of it."""
     for source in scope.few([TABLE, LSI]):
         items = list(map(source.item, (1, 3, 5, 7)))
-        puts = [source.item(0), source.item(4), source.item(5) | {"w": {"S": "new"}}]
+        puts = [source.item(0), source.item(4), *map(_rewritten, (items[2], items[1], items[0]))]
         writes = [Step("DeleteItem", {"Key": Source(source.table).key_of(item)}) for item in items[:3]]
         writes += [Step("PutItem", {"Item": item}) for item in puts]
         for write, walk in product(writes, source.both(Limit=2)):
-            write = replace(write, body={"TableName": "@a"} | write.body, distortion=BETWEEN_PAGES)
-            yield "query.between-pages", source.holding(items, write, walk)
+            yield "query.between-pages", source.holding(items, _held(write), walk)
+    items = few_items(UNSORTED)
+    for item in items:  # the order of partitions is the server's own, so each has its turn
+        write = Step("PutItem", {"Item": _rewritten(item)})
+        yield "query.between-pages", UNSORTED.holding(items, _held(write), UNSORTED.scan(Limit=2))
+
+
+def _rewritten(item: Item) -> Item:
+    return item | {"w": {"S": "new"}}
+
+
+def _held(write: Step) -> Step:
+    return replace(write, body={"TableName": "@a"} | write.body, distortion=BETWEEN_PAGES)
 
 
 def selections(scope: SweepScope) -> RuleScenarios:

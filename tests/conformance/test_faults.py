@@ -27,6 +27,7 @@ SHOWN_BY = {
     "get.distinct-keys": "write.distinct-keys",
     "query.count": "query.filter",
     "query.index-projection": "query.index-sparse",
+    "query.key-match": "query.select",
     "query.last-key-shape": "query.last-key",
     "query.page-size": "query.page-full",
     "query.resume": "query.order",

@@ -18,7 +18,7 @@ from dynacheck.strategies.explore.exploration import exploration
 from dynacheck.strategies.operations.batches import put, write
 from dynacheck.strategies.sweep.searches import GSI, LSI, OF_NUMBERS, TABLE, few_items
 from dynacheck.strategies.tables import HASH, K0, K1
-from support import Tampering, hunt, json_reply
+from support import Tampering, fault, hunt, json_reply
 
 ITEMS = [TABLE.item(serial) for serial in range(4)]
 HELD = [Step("PutItem", {"TableName": "@a", "Item": TABLE.item(serial)}, BETWEEN_PAGES) for serial in (5, 6, 7, 8)]
@@ -118,6 +118,15 @@ def test_nor_is_a_wrong_scan_of_an_index(name, source):
 
     report = report_on(spoiling("Scan", of_the_index), source.holding([], write(put(source.item(0) | FLAG))))
     assert [finding.operation for finding in report.findings] == ["Scan"] and not report.problems
+
+
+@pytest.mark.parametrize("limit", [None, 1])
+def test_a_projection_that_cuts_stored_items_is_blamed_and_no_later_step(limit):
+    walk = TABLE.query(ProjectionExpression="v", Limit=limit)
+    settings = Settings(url="reference", effort="quick", operation=["Query", "Scan"])
+    with Run(Target(settings, Service(fault=fault("cuts-stored-items")))) as run:
+        run.perform(Job("2012-08-10", "own", lambda: [TABLE.holding(ITEMS, step) for step in (walk, TABLE.scan())]))
+    assert [finding.id for finding in run.report().findings] == ["2012-08-10/query.key-match/changes-the-table"]
 
 
 def test_a_walk_is_reduced_to_what_its_defect_needs():

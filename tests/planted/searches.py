@@ -1,6 +1,7 @@
 """Faults in Query and Scan. None shows in the plain scans with which the runner inspects tables."""
 
 from dataclasses import replace
+from itertools import count
 
 from dynacheck.reference.actions import Effect
 from dynacheck.reference.documents import Object, member
@@ -271,6 +272,31 @@ class DropsEmptySelections(OfSearches):
         return [one for one in effects if one.returned != {}]
 
 
+class CutsStoredItems(OfSearches):
+    """A Query's projection is applied to the stored item, which keeps only that and its keys."""
+
+    rule = "query.key-match"
+
+    def pick(self, search, effects):
+        table = self.store.tables[search.table.name]
+        for one in read_of(effects) if search.projection else ():
+            keys = {name: one.before[name] for name in search.full_key}
+            table.write(search.position(keys).key, keys | project(one.before, search.projection))
+        return effects
+
+
+class CutsStoredItemsToTheIndex(OfSearches):
+    """A Scan of an index with a Limit drops from each stored item what the index does not project."""
+
+    rule = "scan.complete"
+
+    def pick(self, search, effects):
+        table = self.store.tables[search.table.name]
+        for one in read_of(effects) if search.source and search.limit else ():
+            table.write(search.position(one.before).key, search.entry(one.before))
+        return effects
+
+
 class CountsWithItems(OfSearches):
     """Select COUNT comes with an empty list of items."""
 
@@ -436,6 +462,39 @@ class ResumesByOffset(OfSearches):
     def edit(self, search, answer):
         if search.limit and LAST in answer and answer[LAST] in (keys := self._keys(search)):
             self._offsets = {str(answer[LAST]): keys.index(answer[LAST])}
+
+
+class MovesRewrittenItemsLast(OfSearches):
+    """In a table without a sort key, an item that is written again moves to the end of a Scan."""
+
+    rule = "query.between-pages"
+
+    def __init__(self):
+        self._turns, self._clock = {}, count(1)
+
+    def affects(self, operation):
+        return operation.name == "Scan" or not operation.read_only
+
+    def write(self, table, action, item):
+        if item:
+            self._turns[action.place] = next(self._clock) if action.key in table.items else 0
+        table.write(action.key, item)
+
+    def amend(self, exam, effects, answer):
+        if exam.call.searched and not (exam.call.source or exam.call.key[1:]):
+            super().amend(exam, effects, answer)
+
+    def pick(self, search, effects):
+        def place(item):
+            position = search.position(item)
+            return self._turns.get((search.table.name, position.key), 0), position
+
+        every = self.page_of(search, start=None, limit=None)
+        if every != read_of(every):  # more than a page
+            return effects
+        rest = [one for one in every if not search.start or place(one.before) > place(search.start_key)]
+        read = sorted(rest, key=lambda one: place(one.before))[: search.limit]
+        return cut_after(search, read) if len(read) == search.limit else read
 
 
 class IgnoresSegments(OfSearches):

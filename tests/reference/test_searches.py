@@ -179,6 +179,98 @@ def test_a_scan_from_a_start_key_tells_a_wrong_order_from_a_wrong_start(pages, b
     assert found == broken and not body
 
 
+def broken_by(verdict):
+    return [(found.rule, found.symptom) for found in verdict.deviations if not found.rule.startswith("wire.")]
+
+
+def only_v(*texts):
+    return page(*({"v": {"S": text}} for text in texts))
+
+
+def test_a_stale_projection_is_not_taken_for_another_item():
+    world = World(PLAIN, [item("a", 1, v="1"), item("b", 1, v="2"), item("a", 1, v="2"), item("b", 1, v="1")])
+    body = {"TableName": "some", "ProjectionExpression": "v"}
+    assert broken_by(world.send("Scan", body, only_v("1", "2"))) == []
+    body["ConsistentRead"] = True
+    assert broken_by(world.send("Scan", body, only_v("2", "1"))) == []
+    assert broken_by(world.send("Scan", body, only_v("1", "2"))) == [("scan.partition-order", "reordered")]
+
+
+BY_W = Table((PK, SK), (Index("lsi", (PK, Attribute("w", "S")), True),))
+
+
+def test_nor_for_its_own_item_at_another_place_in_an_index():
+    world = World(BY_W, [item("a", 1, v="1", w="a"), item("a", 2, v="2", w="b"), item("a", 1, v="1", w="b")])
+    body = QUERY.encode(QUERY.plainest(TableRef("some", "some", BY_W), A1))
+    body |= {"IndexName": "lsi", "ProjectionExpression": "v"}
+    assert broken_by(world.send("Query", body | {"ConsistentRead": False}, only_v("1", "2"))) == []
+    assert broken_by(world.send("Query", body, only_v("2", "1"))) == []
+
+
+A, B, C, D = (item(name, 1, w=name) for name in "abcd")
+NEW = {"v": {"S": "new"}}
+TWICE, MISSED = [("scan.complete", "surplus")], [("scan.complete", "not-returned")]
+
+
+def put(one):
+    return "PutItem", {"TableName": "some", "Item": one}
+
+
+def delete(one):
+    return "DeleteItem", {"TableName": "some", "Key": {name: one[name] for name in ("pk", "sk")}}
+
+
+@pytest.mark.parametrize("select", [{}, {"ProjectionExpression": "v, w"}, {"Select": "COUNT"}])
+@pytest.mark.parametrize(
+    ("index", "writes", "rest", "broken"),
+    [
+        (None, [put(A | NEW)], [C], []),
+        (None, [put(C | NEW)], [C | NEW], []),
+        (None, [put(A | NEW)], [C, A | NEW], TWICE),
+        (None, [put(C | NEW)], [], MISSED),
+        (None, [delete(A), put(A | NEW)], [C, A | NEW], TWICE),
+        (None, [delete(C), put(C)], [], []),
+        (None, [put(D)], [C], []),
+        (None, [put(D)], [C, D], []),
+        ("lsi", [put(A | NEW)], [C, A | NEW], TWICE),
+        ("lsi", [put(C | NEW)], [], MISSED),
+        ("lsi", [put(item("a", 1, w="z"))], [C, item("a", 1, w="z")], []),
+        ("lsi", [put(item("c", 1, w="a"))], [], []),
+        ("lsi", [put(item("c", 2, w="c"))], [], []),  # a tie
+    ],
+)
+def test_a_rewritten_entry_is_met_once_unless_it_has_moved(select, index, writes, rest, broken):
+    def selected(items, last=None):
+        names = ("v", "w") if "ProjectionExpression" in select else ("pk", "sk", "v", "w")
+        reply = page(*({name: one[name] for name in names if name in one} for one in items), last=last)
+        return reply | {"Items": None} if "Select" in select else reply
+
+    world = World(BY_W, [A, B, C])
+    body = {"TableName": "some", "IndexName": index, "ConsistentRead": True, **select}
+    first = world.send("Scan", body, selected([A, B], last=B if index else B1))
+    for write in writes:
+        world.send(*write)
+    assert broken_by(world.send("Scan", SCAN.encode(first.next_page), selected(rest))) == broken
+
+
+@pytest.mark.parametrize(("written", "kept"), [(C | NEW, []), (A | NEW, [C]), (C, [C])])
+def test_a_rewritten_item_counts_as_the_filter_found_it(written, kept):
+    world = World(PLAIN, [A, B, C])
+    body = {"TableName": "some", "ConsistentRead": True, "FilterExpression": "attribute_not_exists(v)"}
+    first = world.send("Scan", body, page(A, B, last=B1))
+    world.send(*put(written))
+    assert broken_by(world.send("Scan", SCAN.encode(first.next_page), page(*kept) | {"ScannedCount": 1})) == []
+
+
+@pytest.mark.parametrize(
+    ("table", "limit", "is_open"), [(TABLES[0], 1, True), (TABLES[0], 2, False), (PLAIN, 1, False)]
+)
+def test_a_last_key_at_the_limit_is_open_only_for_one_item_without_a_sort_key(table, limit, is_open):
+    items, body = [A, B][:limit], {"TableName": "some", "ConsistentRead": True, "Limit": limit}
+    verdict = World(table, items).send("Scan", body, page(*items))
+    assert broken_by(verdict) == ([] if is_open else [("query.last-key-at-limit", "absent")])
+
+
 def test_the_partitions_of_an_index_need_not_be_adjacent():
     world = World(Table((PK, SK), (Index("gsi", (PK, SK)),)), [A1, A2, B1])
     verdict = world.send("Scan", {"TableName": "some", "IndexName": "gsi"}, page(A1, B1, A2))

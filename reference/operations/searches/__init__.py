@@ -17,7 +17,7 @@ from ...model.objections import Objection, Objections, Stage
 from ...model.traits import LAGGING, Trait, Traits
 from ...model.traits.searches import LIMIT, RESUMED, WRITTEN_BETWEEN, search_traits
 from ...rules.subjects import READING
-from ...tables import State
+from ...tables import Place, State
 from ..operation import Call, Chooser, Examination, Operation, Reading, Server
 from ..table_guard import Bind, rename_string
 from .capacity import CAPACITY, consumed, judge_form, judge_units
@@ -64,6 +64,7 @@ class Searching(Operation):
             enum="query.enum",
             capacity="query.capacity-shape",
             refusals=(("get.names-undefined", "item.placeholder-undefined"),),
+            outcomes=(("get.items", effect),),
         )
 
     def members(self, body: Object, shape: shapes.Structure, objections: Objections) -> Object:
@@ -125,11 +126,16 @@ class Searching(Operation):
         is_resumed = search.start and previous_of(search, exam.state)
         return [*search_traits(search, exam.state[search.table.name]), *([RESUMED] if is_resumed else [])]
 
+    def tables_cut(self, exam: Examination) -> set[str]:
+        search = exam.call
+        cuts = isinstance(search, Search) and not exam.invalid and (search.projection or search.is_narrow)
+        return {table.name for table in exam.tables if cuts and exam.state[table.name].items}
+
     def read(self, exam: Examination, answer: Answer, deviations: Deviations) -> Reading | None:
         search, state, reply = exam.call, exam.state, answer.document
         assert isinstance(search, Search)
         contents = state[search.table.name]
-        page = read_page(search, contents.items, reply)
+        page = read_page(search, contents, reply)
         if isinstance(page, Deviation):
             deviations.add(page)
             return None
@@ -137,7 +143,7 @@ class Searching(Operation):
         if malformed := judge_form(search, reply):
             deviations.add(malformed)
         page = linked(page, reply.get(LAST_KEY), state)
-        if endless := judge_progress(page, state):
+        if endless := judge_progress(page):
             deviations.add(endless)
             return None
         seen = (item if search.fetches else search.entry(item) or {} for item in contents.items.values())
@@ -168,8 +174,7 @@ class Searching(Operation):
 
 def _judge_against_state(page: Page, priced: Json, state: State, suspects: Traits, deviations: Deviations) -> Reading:
     """`priced` is the reply, unless its capacity cannot be read."""
-    search, contents = page.search, state[page.search.table.name]
-    span = Span(page, rows_of(search, contents.items.values()), is_current=True)
+    span = Span(page, rows_of(page.search, page.stored.values()), is_current=True)
     deviations.check(*exercised(span))
     if page.previous and page.previous.stored is not page.stored:
         suspects |= {WRITTEN_BETWEEN}
@@ -177,14 +182,22 @@ def _judge_against_state(page: Page, priced: Json, state: State, suspects: Trait
     found = of_the_page or (None if page.following else next(judge_walk(page, state, suspects), None))
     if not found:
         return Reading([], page=page)
-    versions = (item for key in {*contents.items, *contents.past} for item in contents.versions(key) if item)
-    if search.consistent or (of_the_page and _judge(Span(page, rows_of(search, versions), is_current=False), priced)):
-        deviations.add(found)
-        return Reading([], page=page.unjudged)
-    # It is a fault only if this very difference lasts. Lag takes the blame only where a consistent read was to be had.
+    may_be_stale = not page.search.consistent and (not of_the_page or _fits_earlier_versions(page, priced))
+    if may_be_stale:
+        return Reading([], page=page.unjudged, lag=_as_lag(found, page.search))
+    deviations.add(found)
+    return Reading([], page=page.unjudged)
+
+
+def _fits_earlier_versions(page: Page, priced: Json) -> bool:
+    return not _judge(Span(page, rows_of(page.search, page.contents.every_version), is_current=False), priced)
+
+
+def _as_lag(found: Deviation, search: Search) -> tuple[Deviation, list[Place]]:
+    """It is a fault only if this very difference lasts. Lag is blamed only where a consistent read was to be had."""
     is_of_lag = found.rule == search.operation.subjects.effect and (not search.source or search.source.local)
     found = replace(found, suspects=found.suspects | {LAGGING.under("query.eventual" if is_of_lag else "")})
-    return Reading([], page=page.unjudged, lag=(found, [(search.table.name, (found.rule, _unordered(found.actual)))]))
+    return found, [(search.table.name, (found.rule, _unordered(found.actual)))]
 
 
 def _judge(span: Span, priced: Json, suspects: Traits = frozenset()) -> Deviation | None:

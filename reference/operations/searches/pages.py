@@ -19,7 +19,7 @@ from ...documents import Json, Object, fingerprint, is_array, member
 from ...items.sizes import Size, item_size, scalar_bytes
 from ...items.values import Item, canonical_item, received_item, unwrap
 from ...model.traits import Traits
-from ...tables import Key
+from ...tables import Contents, Key
 from .search import Position, Search
 
 LAST_KEY = "LastEvaluatedKey"
@@ -57,13 +57,18 @@ class Page:
     """A well-formed reply. The state remembers it, since later pages must agree with it."""
 
     search: Search
-    stored: Mapping[Key, Item]  # the table's items at the time
+    contents: Contents  # of the table at the time
     items: Sequence[Item] | None
     count: int
     scanned: int
     last: Item | None
     previous: "Page | None" = None  # in its walk
     following: Search | None = None  # unless the walk is over, or cannot be judged any further
+
+    @property
+    def stored(self) -> Mapping[Key, Item]:
+        """Pages have the same object here if nothing was written between them."""
+        return self.contents.items
 
     @cached_property
     def prints(self) -> list[str]:
@@ -80,7 +85,7 @@ class Page:
     @property
     def unjudged(self) -> "Page":
         """Nothing is built on it, but it has still handed out its last key."""
-        return replace(self, stored={}, previous=None, following=None)
+        return replace(self, contents=Contents(self.contents.table), previous=None, following=None)
 
     def is_of(self, search: Search) -> bool:
         """Whether that reads the same source in the same way."""
@@ -94,7 +99,7 @@ def wrong(rule: str, symptom: Symptom, summary: str, expected: Object, actual: J
     return Deviation(rule, symptom, summary, expected, shown, assertion=pattern and Has((), pattern))
 
 
-def read_page(search: Search, stored: Mapping[Key, Item], reply: Json) -> Page | Deviation:
+def read_page(search: Search, contents: Contents, reply: Json) -> Page | Deviation:
     """The deviation is one that the reply shows by itself."""
     count, scanned, items, last = (member(reply, name) for name in ("Count", "ScannedCount", "Items", LAST_KEY))
     counts = ["Count", "ScannedCount"]
@@ -123,7 +128,7 @@ def read_page(search: Search, stored: Mapping[Key, Item], reply: Json) -> Page |
         expected = {LAST_KEY: {name: {kind: "…"} for name, kind in search.full_key.items()}}
         return wrong("query.last-key-shape", Symptom.MALFORMED, summary, expected, reply)
     found = items and [received_item("null" if item is None else item) or {} for item in items]
-    return Page(search, stored, found, count, scanned, received_item(last))
+    return Page(search, contents, found, count, scanned, received_item(last))
 
 
 def _is_key(search: Search, found: Json) -> bool:
@@ -139,28 +144,36 @@ class Span:
     def __init__(self, page: Page, rows: Sequence[Row], is_current: bool) -> None:
         self.page, self.search, self.rows = page, page.search, rows
         keys = (page.walk[0].search.start_key, self.search.start_key, page.last)
-        self._origin, start, self.end = (self.search.position(key) if key else None for key in keys)
-        passed = {position for position in (self._origin, start) if position}
-        self.ahead = [row for row in rows if all(self.follows(row.position, one) is not False for one in passed)]
-        self.may = [row for row in self.ahead if not self.end or not self.follows(row.position, self.end)]
-
-        def is_sure(position: Position) -> bool:
-            is_after = not start or self.follows(position, start)
-            is_before = not self.end or self.follows(position, self.end) is False
-            return position == self.end or bool(is_after and is_before and (self.search.segments or 1) == 1)
-
-        self.must = [row for row in self.may if is_current and is_sure(row.position)]
+        self._origin, self._start, self.end = (self.search.position(key) if key else None for key in keys)
+        self.ahead = [row for row in rows if not self._is_passed(row.position)]
+        self.may = [row for row in self.ahead if not (self.end and self._is_surely_after(row.position, self.end))]
+        self.must = [row for row in self.may if is_current and self._is_surely_read(row.position)]
         sure = {row.position for row in self.must}
         others = sorted((row for row in self.may if row.position not in sure), key=lambda row: row.size)
         # The lightest and the heaviest entries that its ScannedCount can stand for.
         more = max(0, page.scanned - len(self.must))
         self.lightest, self.heaviest = self.must + others[:more], self.must + others[::-1][:more]
 
-    def follows(self, a: Position, b: Position) -> bool | None:
-        """Only the end of a Scan can tell a wrong order from a lost entry, so its own last keys imply no order."""
-        if self.search.key_condition or b == self._origin:
-            return self.search.follows(a, b)
-        return False if a == b else None
+    def _is_passed(self, position: Position) -> bool:
+        return any(self._is_surely_up_to(position, key) for key in (self._origin, self._start) if key)
+
+    def _is_surely_read(self, position: Position) -> bool:
+        is_after_start = not self._start or self._is_surely_after(position, self._start)
+        is_up_to_end = not self.end or self._is_surely_up_to(position, self.end)
+        may_be_in_another_segment = (self.search.segments or 1) > 1
+        return position == self.end or (is_after_start and is_up_to_end and not may_be_in_another_segment)
+
+    # Where the order is open, neither of these two holds.
+
+    def _is_surely_after(self, position: Position, key: Position) -> bool:
+        return self._implies_an_order(key) and self.search.follows(position, key) is True
+
+    def _is_surely_up_to(self, position: Position, key: Position) -> bool:
+        return position == key or (self._implies_an_order(key) and self.search.follows(position, key) is False)
+
+    def _implies_an_order(self, key: Position) -> bool:
+        """Only the end of a Scan can tell a wrong order from a lost entry, so its own last keys imply none."""
+        return bool(self.search.key_condition) or key == self._origin
 
 
 def judge_page(span: Span, suspects: Traits) -> Deviation | None:
@@ -310,7 +323,8 @@ def _may_be_full(span: Span) -> bool:
 def _cannot_see_the_end(span: Span) -> bool:
     """Elsewhere AWS may happen to see a neighbour that is out of range."""
     search = span.search
-    if search.table.definition.indexes or search.segments:
+    is_open = search.limit == 1 and len(search.key) == 1  # the records of such a table all have a larger Limit
+    if search.table.definition.indexes or search.segments or is_open:
         return False
     is_alone = len(search.key) == 2 and len({key[0] for key in span.page.stored}) == 1 and bool(span.must)
     return not search.key_condition or (is_alone and search.ascends and not search.sort_test)

@@ -101,6 +101,10 @@ class Search(Call):
     def ascends(self) -> bool:
         return self.forward is not False
 
+    @property
+    def is_from_the_start(self) -> bool:
+        return not self.start and not self.segment
+
     @cached_property
     def tests(self) -> dict[str | int, Node]:
         """By the name that each is about."""
@@ -130,11 +134,15 @@ class Search(Call):
             return []
         return sorted({str(path[0]) for path in paths}.difference(self.full_key, self.source.projected))
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it reads an index that holds only a part of each item."""
+        return self.source is not None and self.source.projected is not None
+
     @cached_property
     def fetches(self) -> bool:
         """Whether it asks for more than its index holds. A local one then gets each item from the table."""
-        is_narrow = self.source is not None and self.source.projected is not None
-        return is_narrow and (self.select == "ALL_ATTRIBUTES" or bool(self.unprojected(self.projection or ())))
+        return self.is_narrow and (self.select == "ALL_ATTRIBUTES" or bool(self.unprojected(self.projection or ())))
 
     def entry(self, item: Item) -> Item | None:
         return self.table.definition.entry(self.source, item) if self.source else item

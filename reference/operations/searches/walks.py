@@ -1,19 +1,16 @@
 """The laws that hold between the pages of a walk, and between two walks."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
-from math import inf
 
 from ...deviations import Deviation, Symptom
 from ...documents import Json
-from ...items.values import Item
 from ...model.traits import Traits
-from ...model.traits.searches import OF_STARTS, TIES, WRITTEN_BETWEEN
-from ...tables import Key, State
-from .pages import LAST_KEY, Page, Row, as_of_the_filter, difference_of, kept, miscount_of, rows_of, wrong
-from .search import Search
+from ...tables import State
+from .coverage import Coverage
+from .pages import LAST_KEY, Page, Row, rows_of, wrong
+from .search import Position, Search
 
 _SEGMENTS_FOLLOWED = 8
 
@@ -26,7 +23,7 @@ def linked(page: Page, last_key: Json, state: State) -> Page:
     elif search.segment is not None and search.segment + 1 < (search.segments or 0) <= _SEGMENTS_FOLLOWED:
         following = replace(search, start=None, segment=search.segment + 1)
     page = replace(page, previous=previous_of(search, state))
-    return replace(page, following=following if page.last or _is_from_the_start(page.walk) else None)
+    return replace(page, following=following if page.last or page.walk[0].search.is_from_the_start else None)
 
 
 def previous_of(search: Search, state: State) -> Page | None:
@@ -34,12 +31,8 @@ def previous_of(search: Search, state: State) -> Page | None:
     return next((page for page in latest if page.following and page.following.meaning == search.meaning), None)
 
 
-def _is_from_the_start(pages: Sequence[Page]) -> bool:
-    return not pages[0].search.start and not pages[0].search.segment
-
-
-def judge_progress(page: Page, state: State) -> Deviation | None:
-    pages, contents = page.walk, state[page.search.table.name]
+def judge_progress(page: Page) -> Deviation | None:
+    pages, contents = page.walk, page.contents
     unwritten = (one.search for one in pages if one.stored is page.stored)
     starts = [one.start_key for one in unwritten if one.segment == page.search.segment]
     if page.last and (page.last in starts or len(pages) > 2 * (len(contents.items) + len(contents.past)) + 100):
@@ -51,8 +44,8 @@ def judge_progress(page: Page, state: State) -> Deviation | None:
 def judge_walk(page: Page, state: State, suspects: Traits) -> Iterator[Deviation]:
     """Of a walk that ends with this page."""
     pages = page.walk
-    if page.previous:
-        yield from _judge_coverage(pages, suspects)
+    if page.previous and (miscovered := Coverage(pages).judge(suspects)):
+        yield miscovered
     if any(one.stored is not page.stored for one in pages) or (page.search.key_condition and not page.search.source):
         return
     met = _met_in(pages)
@@ -63,64 +56,21 @@ def judge_walk(page: Page, state: State, suspects: Traits) -> Iterator[Deviation
         yield from _judge_agreement(page.search, met, other[0].search, _met_in(other))
 
 
-def _judge_coverage(pages: Sequence[Page], suspects: Traits) -> Iterator[Deviation]:
-    """An entry that stays put throughout is met once. Any other may be met twice, or never."""
-    search, states = pages[0].search, list({id(page.stored): page.stored for page in pages}.values())
-    steady, unsteady, tied = _rows_during(search, states)
-    if not search.start:
-        suspects = frozenset(trait for trait in suspects if trait.tag not in OF_STARTS)
-    if len(states) > 1:
-        suspects |= {WRITTEN_BETWEEN}
-    must, rule = _owed(pages, steady), search.operation.subjects.effect
-    found = Counter(print for page in pages for print in page.prints)
-    lacking, surplus = kept(must) - found, found - kept(steady)
-    surplus = Counter({print: surplus[print] for print in surplus.keys() - kept(unsteady).keys()})
-    if tied and (search.select == "COUNT" or (lacking + surplus).keys() <= kept(tied).keys()):
-        suspects |= {TIES}
-    sums = {"Count": sum(page.count for page in pages), "ScannedCount": sum(page.scanned for page in pages)}
-    least, most = ({"Count": kept(rows).total(), "ScannedCount": len(rows)} for rows in (must, steady))
-    if search.select != "COUNT" and (difference := difference_of(lacking, surplus, False)):
-        expected = {"Items of all pages": [row.returned for row in steady if row.print]}
-        actual = {"Items of all pages": [item for page in pages for item in page.items or ()]}
-        deviation = Deviation(rule, *difference, expected, actual, suspects, "data")
-    elif difference := miscount_of(*((sums[name], least[name], inf if unsteady else most[name]) for name in sums)):
-        deviation = Deviation(rule, *difference, most, sums, suspects)
-    else:
-        return
-    is_read = len(must) <= sums["ScannedCount"] <= len(steady)
-    yield as_of_the_filter(deviation, pages, steady) if is_read else deviation
-
-
-def _rows_during(search: Search, states: list[Mapping[Key, Item]]) -> tuple[list[Row], list[Row], list[Row]]:
-    """Those that stay put while the table goes through these states, the others, and the ties among the first."""
-    changed = {key for stored in states for key in stored if any(one.get(key) != stored[key] for one in states)}
-    steady = rows_of(search, (item for key, item in states[0].items() if key not in changed))
-    unsteady = rows_of(search, (stored[key] for stored in states for key in changed if key in stored))
-    places = Counter(row.position[:3] for row in steady + unsteady)
-    tied = [row for row in steady if search.source and places[row.position[:3]] > 1]
-    if len(states) > 1:  # it is open whether ties keep their order then
-        return [row for row in steady if row not in tied], unsteady + tied, []
-    return steady, unsteady, tied
-
-
-def _owed(pages: Sequence[Page], rows: list[Row]) -> list[Row]:
-    """Those that a walk of these pages cannot have missed."""
-    search = pages[0].search
-    if search.start_key and (search.segments or 1) == 1:
-        start = search.position(search.start_key)
-        return [row for row in rows if search.follows(row.position, start)]
-    is_whole = _is_from_the_start(pages) and (pages[-1].search.segment or 0) + 1 == (search.segments or 1)
-    return rows if is_whole else []
-
-
 Met = list[tuple[int | None, Row]]  # each with its segment
 
 
 def _met_in(pages: Sequence[Page]) -> Met:
-    """The entries that can be told by what was returned of them."""
-    rows = rows_of(pages[0].search, pages[0].stored.values())
-    counts = kept(rows)
-    known = {row.print: row for row in rows if row.print and counts[row.print] == 1}
+    """The entries that can be told by what was returned of them.
+
+    A stale read may show any version. If it is projected, that can look like another entry, or like one that has moved.
+    """
+    search, contents = pages[0].search, pages[0].contents
+    rows = rows_of(search, contents.items.values())
+    may_mislead = search.projection and not search.consistent
+    places: dict[str | None, set[Position]] = {}
+    for row in rows_of(search, contents.every_version) if may_mislead else rows:
+        places.setdefault(row.print, set()).add(row.position)
+    known = {row.print: row for row in rows if row.print and len(places[row.print]) == 1}
     return [(page.search.segment, known[print]) for page in pages for print in page.prints if print in known]
 
 
