@@ -8,7 +8,6 @@ from ...reference.documents import Json
 from ...reference.judge import Verdict, audit
 from ...reference.judge.aftermath import audit_aftermath, is_auditable
 from ...reference.judge.refusals import request_deviation
-from ...reference.operations import Examination
 from ...reference.tables import Key
 from .client import TableError
 from .outcome import Inconclusive, Unsupported
@@ -26,7 +25,7 @@ class Auditor:
     _read_by_key: set[str] = field(default_factory=set[str])
 
     def inspect(self, verdict: Verdict, tables: Tables) -> None:
-        exposed = [lease for lease in tables.leases if self._is_exposed(lease, verdict.exam)]
+        exposed = [lease for lease in tables.leases if self._is_exposed(lease, verdict)]
         if tables.knowledge is Knowledge.UNSETTLED:
             return
         if is_auditable(verdict):
@@ -46,12 +45,13 @@ class Auditor:
             tables.misspelled.update(lease.name for lease in exposed)
             verdict.deviations[:] = [found for found in verdict.deviations if not _follows_from_effect(found)]
 
-    def _is_exposed(self, lease: Lease, exam: Examination) -> bool:
+    def _is_exposed(self, lease: Lease, verdict: Verdict) -> bool:
         """Whether a server could have changed this table by mistake."""
+        exam = verdict.exam
         if not exam.read_only:
             return not exam.tables or any(table.definition.key == lease.table.key for table in exam.tables)
-        is_small = self.size < MB  # megabytes are slow to scan after every read
-        return is_small and lease.name in exam.operation.tables_cut(exam)
+        is_due = self.size < MB or _starts_or_ends_a_walk(verdict)  # megabytes are slow to scan after every read
+        return is_due and lease.name in exam.operation.tables_cut(exam)
 
     def _audit_aftermath(self, verdict: Verdict, tables: Tables, leases: list[Lease]) -> None:
         """After an invalid write was accepted, the tables may hold what no read can return."""
@@ -108,6 +108,11 @@ class Auditor:
         if deviation:
             verdict.deviations.add(deviation)
         return deviation is None
+
+
+def _starts_or_ends_a_walk(verdict: Verdict) -> bool:
+    page = verdict.reading and verdict.reading.page
+    return bool(page and not (page.previous and page.following))
 
 
 def _is_written(lease: Lease, verdict: Verdict) -> bool:

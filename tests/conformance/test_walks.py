@@ -12,7 +12,7 @@ from dynacheck.conformance.target import Target
 from dynacheck.reference.server import Service
 from dynacheck.reports.defects.ranking import is_ordinary
 from dynacheck.strategies import Step
-from dynacheck.strategies.build import restricted, scenario
+from dynacheck.strategies.build import filled, restricted, scenario
 from dynacheck.strategies.distortions import BETWEEN_PAGES
 from dynacheck.strategies.explore.exploration import exploration
 from dynacheck.strategies.operations.batches import put, write
@@ -120,12 +120,12 @@ def test_nor_is_a_wrong_scan_of_an_index(name, source):
     assert [finding.operation for finding in report.findings] == ["Scan"] and not report.problems
 
 
-@pytest.mark.parametrize("limit", [None, 1])
-def test_a_projection_that_cuts_stored_items_is_blamed_and_no_later_step(limit):
-    walk = TABLE.query(ProjectionExpression="v", Limit=limit)
+@pytest.mark.parametrize(("limit", "size"), [(None, 100), (1, 100), (1, 300_000)])
+def test_a_projection_that_cuts_stored_items_is_blamed_and_no_later_step(limit, size):
+    walk, items = TABLE.query(ProjectionExpression="v", Limit=limit), [filled(item, size) for item in ITEMS]
     settings = Settings(url="reference", effort="quick", operation=["Query", "Scan"])
     with Run(Target(settings, Service(fault=fault("cuts-stored-items")))) as run:
-        run.perform(Job("2012-08-10", "own", lambda: [TABLE.holding(ITEMS, step) for step in (walk, TABLE.scan())]))
+        run.perform(Job("2012-08-10", "own", lambda: [TABLE.holding(items, step) for step in (walk, TABLE.scan())]))
     assert [finding.id for finding in run.report().findings] == ["2012-08-10/query.key-match/changes-the-table"]
 
 
