@@ -12,6 +12,7 @@ from ...reference.tables import Place
 class Visit:
     places: frozenset[Place]  # one without a key is its whole table
     writes: bool
+    had_company: bool = False
     was_disturbed: bool = False  # another request may have changed its items meanwhile
 
     def touches(self, other: "Visit") -> bool:
@@ -27,6 +28,7 @@ class Company:
         own = Visit(frozenset(places), writes)
         with self._lock:
             for other in self._visits:
+                own.had_company = other.had_company = True
                 if own.touches(other) or other.touches(own):
                     own.was_disturbed |= other.writes
                     other.was_disturbed |= own.writes

@@ -1,10 +1,6 @@
-"""Judging the application: work that it drops, and writes that it repeats.
-
-A retry by the application's own loop has the very bytes of a new, equal write. So only an SDK's mark proves one.
-"""
+"""Judging the application: work that it drops, and writes that it repeats."""
 
 import time
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from ...reference.actions import Action, Update
@@ -12,7 +8,6 @@ from ...reference.deviations import Deviation, Symptom
 from ...reference.documents import Json
 from ...reference.http import Reply, Request
 from ...reference.items.values import Item
-from ...reference.operations import Examination
 from ...reference.recent import Recent
 from ...reference.rules.client import APPLIED_TWICE, UNPROCESSED
 from ...reference.server.setbacks import handed_back
@@ -31,6 +26,7 @@ class Served:
     request: Request
     reply: Reply
     after: State | None  # what a write left, if that is sure
+    was_alone: bool  # no other request was under way
 
 
 @dataclass
@@ -51,14 +47,6 @@ class _Unacknowledged:
     left: Item | None
     invocation: str | None
 
-    def is_repeated_by(self, exam: Examination, place: Place) -> bool:
-        """Under the same token, a second effect is the server's fault."""
-        earlier = self.exchange.exam
-        has_same_token = earlier.token and exam.token and earlier.token.token == exam.token.token
-        if has_same_token or earlier.actions != exam.actions:
-            return False
-        return exam.state.item(place) == self.left  # after another's write, even a SET changes the item again
-
 
 class Conduct:
     """Of one run of the application. It adds to the `lapses` of the earlier runs."""
@@ -66,19 +54,21 @@ class Conduct:
     def __init__(self, lapses: Lapses) -> None:
         self._lapses, self.broken = lapses, set[str]()
         self.checks = {UNPROCESSED.id: 0, APPLIED_TWICE.id: 0}
-        self.doubts = Counter[str]()  # by operation, the writes that may have been applied twice
         self._owed = Recent[tuple[Place, bool], tuple[Action, Exchange]](_ITEMS_KEPT)
         self._last_handed_back, self._is_closing = 0.0, False
         self._unacknowledged = Recent[Place, _Unacknowledged](_ITEMS_KEPT)
+        self._latest: Exchange | None = None  # if no other request was under way beside it
 
     def note(self, served: Served) -> None:
         self._note_unprocessed(served.exchange, served.reply)
         if not served.exchange.exam.read_only:
             self._note_repeats(served)
+        self._latest = served.exchange if served.was_alone else None
 
     def note_unread(self) -> None:
         """A request whose items cannot be told may be any resend."""
         self._owed.clear()
+        self._latest = None
 
     def await_resends(self, backoff: float) -> None:
         """The watch is ended from outside, so the application may be about to resend. No later batch is judged."""
@@ -116,8 +106,12 @@ class Conduct:
         updates = [one.action for one in effects if isinstance(one.action, Update) and one.after != one.before]
         changed = [one.place for one in updates if after and after.item(one.place) != exam.state.item(one.place)]
         firsts = {place: first for place in changed if (first := self._unacknowledged.get(place))}
-        if repeated := [place for place, first in firsts.items() if first.is_repeated_by(exam, place)]:
-            self._note_second_effect(served, firsts[repeated[0]], repeated[0])
+        if repeated := [place for place, first in firsts.items() if self._is_retry(served, first, place)]:
+            first = firsts[repeated[0]]
+            summary = f"The application retries {exchange.operation} after a server error, and so applies it twice."
+            expected, actual = ({repeated[0][0]: [state and state.item(repeated[0])]} for state in (exam.state, after))
+            twice = Deviation(APPLIED_TWICE.id, Symptom.REPEATED, summary, expected, actual, stored=True)
+            self._lapse(twice, replace(exchange, earlier=first.exchange))
         has_failed = served.reply.status == 0 or served.reply.status >= 500
         if not (has_failed or served.reply.held_off):
             for action in exam.actions:
@@ -128,17 +122,17 @@ class Conduct:
             for place in changed:
                 self._unacknowledged[place] = _Unacknowledged(exchange, after.item(place), invocation)
 
-    def _note_second_effect(self, served: Served, first: _Unacknowledged, place: Place) -> None:
-        exchange, states = served.exchange, (served.exchange.exam.state, served.after)
-        if first.invocation is None or first.invocation != served.request.headers.get(_INVOCATION):
-            self.checks[APPLIED_TWICE.id] -= 1  # the first try has neither passed nor failed
-            self.doubts[exchange.operation] += 1
-            return
-        summary = f"The application retries {exchange.operation} after a server error, and so applies it twice."
-        expected, actual = ({place[0]: [state and state.item(place)]} for state in states)
-        twice = Deviation(APPLIED_TWICE.id, Symptom.REPEATED, summary, expected, actual, stored=True)
-        self._lapse(twice, replace(exchange, earlier=first.exchange))
-
     def _lapse(self, deviation: Deviation, exchange: Exchange) -> None:
         self.broken.add(deviation.rule)
         self._lapses.setdefault((deviation.rule, exchange.operation), Lapse(deviation, exchange)).times += 1
+
+    def _is_retry(self, served: Served, first: _Unacknowledged, place: Place) -> bool:
+        """Whether it repeats that write. Under the same token, a second effect is the server's fault."""
+        earlier, exam = first.exchange.exam, served.exchange.exam
+        has_same_token = earlier.token and exam.token and earlier.token.token == exam.token.token
+        if has_same_token or earlier.actions != exam.actions:
+            return False
+        if exam.state.item(place) != first.left:  # after another's write, even a SET changes the item again
+            return False
+        is_same_call = first.invocation is not None and first.invocation == served.request.headers.get(_INVOCATION)
+        return is_same_call or (first.exchange is self._latest and served.was_alone)

@@ -120,7 +120,7 @@ class Observer:
             reply = (
                 self._setbacks.meet(exam, request, proceed, bool(passage.prepared)) if is_aimed else proceed(request)
             )
-            served = Served(Exchange(request.body, exam), request, reply, passage.after)
+            served = Served(Exchange(request.body, exam), request, reply, passage.after, not visit.had_company)
             with self._lock, self._own_errors.contained("judging the application"):
                 self.conduct.note(served)
         return reply

@@ -1,10 +1,9 @@
 """A whole watch: the application runs once for each kind of setback, and then the suspicions are looked into."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ...reference.rules import client, matches
 from ...reference.server.setbacks import Aim, Kind, Setbacks
@@ -37,13 +36,11 @@ class Trial:
     injected: int = 0
     status: int | None = None  # of the command, if there is one and it came to its end
     broken: Sequence[str] = ()  # the rules for applications
-    doubts: Counter[str] = field(default_factory=Counter[str])  # as those of `Conduct`
 
     @property
     def outcome(self) -> str:
         said = [] if self.status is None else [f"exit {self.status}" if self.status else "passed"]
-        doubted = ["perhaps applied twice"] if self.doubts else []
-        return ", ".join([*said, *self.broken, *doubted]) or "no finding"
+        return ", ".join([*said, *self.broken]) or "no finding"
 
     @property
     def note(self) -> str:
@@ -99,7 +96,6 @@ class Watch:
                         observer.conduct.conclude()
                 finally:
                     trial.injected, trial.broken = setbacks.given.total(), sorted(observer.conduct.broken)
-                    trial.doubts = observer.conduct.doubts
                     self._tally.checks.update(observer.conduct.checks)
                     self._own_requests += target.requests
             if not (target.answers() or target.answers()):  # the first may meet a connection that is closing
@@ -139,9 +135,4 @@ class Watch:
         requests = self._tally.requests
         notes = [f"Of the application's {count(requests.total(), 'request')}, {requests['']:,} were judged."]
         notes += [f"Not judged: {number:,}, since {why}." for why, number in requests.most_common() if why]
-        notes += [
-            f"No verdict on {count(number, 'request')}: {operation} got a server error, and an equal one changed the "
-            "item again. No SDK marked that as a retry. If your own code retried, the write was applied twice."
-            for operation, number in sum((trial.doubts for trial in self.trials), Counter[str]()).items()
-        ]
         return notes + [trial.note for trial in self.trials if trial.note]

@@ -288,12 +288,6 @@ def retries_under_a_new_token(url):
             client_of(url, attempts=1).transact_write_items(TransactItems=[{"Update": ADD}])
 
 
-def gives_up_and_adds_anew(url):
-    for _ in range(2):
-        with suppress(ClientError):
-            client_of(url, attempts=1).update_item(**ADD)
-
-
 def looks_before_it_adds_again(url):
     for _ in range(2):
         with suppress(ClientError):
@@ -337,6 +331,7 @@ def uses_pynamodb(url):
         (drops_writes, "unprocessed", ["client.unprocessed"]),
         (drops_keys, "unprocessed", ["client.unprocessed"]),
         (adds, "error-after", ["client.applied-twice"]),
+        (retries_under_a_new_token, "error-after", ["client.applied-twice"]),
         (adds, "error-before", []),
         (looks_before_it_adds_again, "error-after", []),
         (adds_under_a_condition, "error-after", []),
@@ -351,15 +346,6 @@ def test_the_application_is_judged(application, kind, expected):
         report = watched(server.url, application, kind)
     assert rules(report) == expected
     assert not any(" met 0 calls" in note for note in report.notes)
-
-
-@pytest.mark.parametrize("application", [retries_under_a_new_token, gives_up_and_adds_anew])
-def test_an_equal_write_that_is_not_marked_as_a_retry_gets_a_note_and_no_verdict(application):
-    with shop() as server:
-        report = watched(server.url, application, "error-after")
-    assert rules(report) == [] and report.exit_code == 0
-    assert sum("If your own code retried" in note or "perhaps applied twice" in note for note in report.notes) == 2
-    assert [rule.status for rule in report.rules if rule.id == "client.applied-twice"] == ["not-exercised"]
 
 
 def test_an_application_that_is_backing_off_when_the_watch_is_ended_may_still_resend():
