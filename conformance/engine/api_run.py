@@ -7,7 +7,7 @@ from functools import partial
 
 from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
-from ...reference.rules import UNJUDGED, client, holds
+from ...reference.rules import UNJUDGED, Rule, client, holds
 from ...reports.case import Case
 from ...reports.document import STOPPED_ANSWERING, RuleResult
 from ...reports.signature import Signature
@@ -258,7 +258,11 @@ class ApiRun:
         return [f"{self.session.api}: {count(n, 'scenario')} {fate}: {why}" for why, n in reasons.most_common(5)]
 
     def rule_results(self) -> list[RuleResult]:
-        return self.coverage.results(dict(self._unfinished.reasons))
+        return self.results_of(self.coverage.rules)
+
+    def results_of(self, rules: Iterable[Rule]) -> list[RuleResult]:
+        stopped = dict(self._unfinished.reasons)
+        return [self.coverage.result(rule, stopped.get(rule.id, "")) for rule in rules]
 
 
 def _is_grave(sighting: Sighting) -> bool:

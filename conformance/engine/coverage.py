@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ...reference.judge import steadiness
 from ...reference.rules import RULES, Rule, client, rules_of
@@ -55,15 +55,15 @@ class Coverage:
         """Whether it is a rule that its own scenarios should judge, and none has."""
         return job in RULES and not (self.checks[job] or _no_occasion(job))
 
-    def results(self, stopped: Mapping[str, str]) -> list[RuleResult]:
-        """As if none had been judged; concluding the report settles that from the checks and the findings.
+    @property
+    def rules(self) -> list[Rule]:
+        return rules_of(self._session.api) + (client.RULES if self._is_of_a_watch else [])
 
-        `stopped` says, by job, why one of its scenarios could not be finished.
+    def result(self, rule: Rule, stopped: str) -> RuleResult:
+        """As if it had not been judged; concluding the report settles that from the checks and the findings.
+
+        `stopped` says why one of its scenarios could not be finished.
         """
-        rules = rules_of(self._session.api) + (client.RULES if self._is_of_a_watch else [])
-        return [self._result(rule, stopped.get(rule.id, "")) for rule in rules]
-
-    def _result(self, rule: Rule, stopped: str) -> RuleResult:
         session, api = self._session, self._session.api
         excluded, lacking = self._settings.scope.exclusion(api, rule.id), session.unsupported.get(rule.id)
         obstacle = self._blocked.get(rule.id) or self._lack_of_operation(rule)

@@ -198,13 +198,18 @@ class Findings:
                 chosen.setdefault(discovery.id, discovery)
         return list(chosen.values())
 
-    def describe(self, discoveries: Iterable[Discovery]) -> list[Finding]:
-        failures = self._failures_by_id()
+    def describe(self, discoveries: Iterable[Discovery], job: str = "") -> list[Finding]:
+        """With a `job`, they list only its failures and the unexpected ones, which is enough for their standing."""
+        failures = self._failures_by_id(job)
         findings: list[Finding] = []
         for discovery in discoveries:
             with self._session.own_errors.contained(f"describing {discovery.id}"):
                 findings.append(self._finding(discovery, frozenset(failures.get(discovery.id, ()))))
         return findings
+
+    def met_by(self, job: str) -> list[Finding]:
+        ids = self._failures_by_id(job)
+        return self.describe((discovery for discovery in self.discoveries if discovery.id in ids), job)
 
     def tolerated(self, findings: Iterable[Finding]) -> Probes:
         """The failures that belong in the record, although these findings do not account for them."""
@@ -218,10 +223,12 @@ class Findings:
 
         return frozenset(filter(belongs, set(ledger.failures).difference(*(one.failures for one in findings))))
 
-    def _failures_by_id(self) -> dict[str, list[str]]:
+    def _failures_by_id(self, job: str) -> dict[str, list[str]]:
         groups: dict[tuple[Signature, bool, Discovery | None], list[str]] = {}
         for failure, signature in self.ledger.failures.items():
-            groups.setdefault((signature, failure in self.ledger.unexpected, self._owner(failure)), []).append(failure)
+            unexpected = failure in self.ledger.unexpected
+            if unexpected or not job or job_of(failure) == job:
+                groups.setdefault((signature, unexpected, self._owner(failure)), []).append(failure)
         found: dict[str, list[str]] = {}
         for (signature, unexpected, owner), failures in groups.items():
             discovery = self._unexpected.explanation(signature) if unexpected else owner

@@ -135,22 +135,21 @@ class Run:
     def perform(self, job: Job) -> list[Finding]:
         """One job with its reduction. Returns the findings that it discovered or, for its rule, saw again."""
         findings, again = self._api_runs[job.api].findings, list[Discovery | None]()
-        before = findings.discoveries
+        before = set(findings.discoveries)
         with self.api_run(job.api) as api_run:
             if api_run:
                 seen = api_run.collect((job.name, scenario) for scenario in job.scenarios())
                 api_run.settle()
                 again += map(findings.explanation, seen)
         own = {discovery.id for discovery in again if discovery and discovery.rule == job.name}
-        return findings.describe(
-            discovery for discovery in findings.discoveries if discovery not in before or discovery.id in own
-        )
+        shown = [discovery for discovery in findings.discoveries if discovery not in before or discovery.id in own]
+        return findings.describe(shown, job.name)
 
     def why_unjudged(self, api: Api, rule: str) -> str:
         api_run = self._api_runs[api]
-        for result in api_run.rule_results():
-            if result.id == rule and not result.checks:
-                return with_blocker(result, api_run.findings.describe(api_run.findings.discoveries)).reason
+        for result in api_run.results_of(one for one in api_run.coverage.rules if one.id == rule):
+            if not result.checks:
+                return with_blocker(result, api_run.findings.met_by(rule)).reason
         return ""
 
     @property
