@@ -39,6 +39,7 @@ class Findings:
         self._holders = {id: entry.case.signature for id, entry in baseline.known.items()}  # of each id that is taken
         self._in_the_way: set[Signature] = set()  # what kept the sweep of a chosen rule from being judged
         self.kin: dict[str, dict[str, list[Signature]]] = {}  # by the finding's id
+        self._described: dict[Discovery, Finding] = {}  # a large one takes long, and pytest asks again and again
         self.observed = 0
         self.suspected: dict[str, str] = {}  # the summary of each unexplained sighting, and its redacted form
 
@@ -237,7 +238,9 @@ class Findings:
         return found
 
     def _finding(self, discovery: Discovery, failures: Probes) -> Finding:
-        finding, entry = discovery.finding(self._session.target.redact), self._baseline.known.get(discovery.id)
+        if discovery not in self._described:
+            self._described[discovery] = discovery.finding(self._session.target.redact)
+        finding, entry = self._described[discovery].model_copy(), self._baseline.known.get(discovery.id)
         finding.failures, finding.kin = failures, self.kin.get(discovery.id, {})
         finding.new_rule = not entry and self._baseline.predates(finding.scenario)
         standing = self._standing(discovery, finding, entry)
