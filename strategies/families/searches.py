@@ -1,16 +1,18 @@
-"""Query and Scan. They have no actions, so they are no `Family`: each drawn scenario is of walks alone.
+"""Query and Scan. They have no actions, so they are no `Family`: a drawn scenario is of walks, or of one flaw.
 
 Its table's keys are close and often tied, and there are writes among its pages.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ...reference.actions import Check, Delete, Put, Update
 from ...reference.apis import KB, MB, Era
 from ...reference.documents import fingerprint
 from ...reference.expressions.trees import ORDERINGS, PARENTHESES, Constant, Node, at, node
 from ...reference.items.values import Item, Value, canonical, canonical_item
+from ...reference.lists import by_key
 from ...reference.operations import Call
 from ...reference.operations.searches import QUERY, SCAN, Search
 from ...reference.operations.single import DELETE_ITEM, PUT_ITEM, UPDATE_ITEM
@@ -20,21 +22,25 @@ from ..distortions import BETWEEN_PAGES
 from ..explore.actions import selected_paths, spelled
 from ..explore.builder import ScenarioBuilder
 from ..explore.calls import capacity
-from ..explore.chance import Source
+from ..explore.chance import Chance, Source
 from ..explore.data.keys import index_key
 from ..explore.data.near import neighbours
 from ..explore.expressions import condition, place_in_order
-from ..explore.swarm import COSTLY, switched
+from ..explore.placing import among
+from ..explore.swarm import AWKWARD, COSTLY, switched
 from ..palette import KEY_FAMILIES
 from ..recipes import condense, expand
 from ..scenario import Scenario, Step
 from ..sweep import bad_searches, searches
+from ..sweep.common import SweepScope
 from ..tables import NUMBERS, OLD, PLAIN, PROJECTED, RANGE, WITH_INDEXES, index_keys, key_in
 
 SWEEP_OF_SEARCHES = (*searches.GENERATORS, *bad_searches.GENERATORS)
 
 _TABLE = SYMBOLS[0]
 _FEATURES = switched(on=["one table"], off=[*COSTLY, "one of each"])
+_BESIDE_FLAWS = _FEATURES | switched(off=AWKWARD)
+_TURNS = 4  # so many explorations share the flaws out
 _USUAL_ITEMS, _CROWD = 12, 120
 _WALKS, _LOADED_WALKS = 14, 5
 
@@ -43,7 +49,29 @@ def drawn_searches(source: Source, limits: Era, drawn: Sequence[Table], number: 
     """Those of the exploration with this number."""
     shapes = [[table for table in PLAIN if table.key[1:]], WITH_INDEXES, drawn, drawn]
     loaded = (PLAIN, "crowded") if number % 2 else ([RANGE, NUMBERS, PROJECTED], "heavy")
-    return [*(_walks(source, limits, tables) for tables in shapes), _walks(source, limits, *loaded)]
+    walks = [*(_walks(source, limits, tables) for tables in shapes), _walks(source, limits, *loaded)]
+    return walks + [_flawed(source, limits, Chance(source).pick(own)) for own in _flaws()[number % _TURNS :: _TURNS]]
+
+
+@cache
+def _flaws() -> list[list[Scenario]]:
+    """The sweep's, by rule and operation."""
+    swept = (found for generator in bad_searches.GENERATORS for found in generator(SweepScope()))
+    alike = by_key(swept, lambda found: (found[0], found[1].steps[-1].operation))
+    return [[one for _, one in own] for own in alike.values()]
+
+
+def _flawed(source: Source, limits: Era, alone: Scenario) -> Scenario:
+    """The flaw among drawn items, and among drawn members unless those mend it or add another."""
+    builder = ScenarioBuilder(source, "2012-08-10", limits, [alone.tables[_TABLE]], _BESIDE_FLAWS)
+    builder.give(_TABLE, alone.given.get(_TABLE, []))
+    drawing = _Walks(builder, "")
+    merged = builder.scenario([among(builder, drawing.members_for(step), step) for step in alone.steps])
+    return merged if _broken_rules(merged) == _broken_rules(alone) else builder.scenario(alone.steps)
+
+
+def _broken_rules(one: Scenario) -> list[set[str]]:
+    return [{objection.rule for objection in exam.objections} for exam in one.examine()]
 
 
 def _walks(source: Source, limits: Era, shapes: Sequence[Table], load: str = "") -> Scenario:
@@ -101,6 +129,12 @@ class _Walks:
             step = builder.send(self._write())
             yield replace(step, distortion=BETWEEN_PAGES) if search.consistent and search.limit else step
         yield step_of(search)
+
+    def members_for(self, flawed: Step) -> Search:
+        """A Scan of the same source, since a Query may have all its members."""
+        builder, index = self.builder, flawed.body.get("IndexName")
+        search = Search(SCAN, options=capacity(builder), searched=(builder.ref(_TABLE),), index=index)
+        return self._selecting(replace(search, limit=self._limit()), self._item(self._key()))
 
     def _write(self) -> Call:
         """An update moves an entry within an index, or into it."""

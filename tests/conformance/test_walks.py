@@ -16,6 +16,8 @@ from dynacheck.strategies.build import filled, restricted, scenario
 from dynacheck.strategies.distortions import BETWEEN_PAGES
 from dynacheck.strategies.explore.exploration import exploration
 from dynacheck.strategies.operations.batches import put, write
+from dynacheck.strategies.sweep import bad_searches
+from dynacheck.strategies.sweep.common import SweepScope
 from dynacheck.strategies.sweep.searches import GSI, LSI, OF_NUMBERS, TABLE, few_items
 from dynacheck.strategies.tables import HASH, K0, K1
 from support import Tampering, fault, hunt, json_reply
@@ -186,11 +188,21 @@ def test_a_refusal_is_exported_as_a_test_that_needs_only_pytest():
     assert "it needs only pytest" in export(finding.scenario)
 
 
-def test_drawn_searches_are_mostly_valid_and_use_every_member():
+def test_drawn_walks_are_mostly_valid_and_use_every_member():
     drawn = [one for number in (1, 2) for one in exploration("2012-08-10", "documented", 0, number, ["Query", "Scan"])]
-    exams = [exam for one in drawn for exam in one.examine() if exam.call.searched]
+    exams = [exam for one in drawn if one.steps[2:] for exam in one.examine() if exam.call.searched]
     valid = [exam.call for exam in exams if not exam.invalid]
     assert len(valid) > 0.8 * len(exams)
     for name in ("index", "filter", "projection", "select", "limit", "start", "forward", "segments"):
         assert any(replace(search, **{name: None}) != search for search in valid), name
     assert any(step.distortion == BETWEEN_PAGES for one in drawn for step in one.steps)
+
+
+def test_four_explorations_break_every_rule_that_the_sweep_does_and_mostly_in_other_requests():
+    def flawed(scenarios):
+        return [(exam.flaw.rule, one.steps[-1].text) for one in scenarios if (exam := one.examine()[-1]).flaw]
+
+    swept = flawed(one for _, one in bad_searches.flaws(SweepScope()))
+    drawn = flawed(one for number in range(4) for one in exploration("2012-08-10", "documented", 0, number, ["Query"]))
+    assert dict(drawn).keys() >= dict(swept).keys()
+    assert len(set(drawn) - set(swept)) > len(drawn) / 2
