@@ -7,7 +7,7 @@ from functools import partial
 
 from ...reference.deviations import Symptom
 from ...reference.judge import steadiness
-from ...reference.rules import UNJUDGED, Rule, client, holds
+from ...reference.rules import UNJUDGED, client, holds
 from ...reports.case import Case
 from ...reports.document import STOPPED_ANSWERING, RuleResult
 from ...reports.signature import Signature
@@ -257,11 +257,8 @@ class ApiRun:
     def _of_scenarios(self, reasons: Counter[str], fate: str) -> list[str]:
         return [f"{self.session.api}: {count(n, 'scenario')} {fate}: {why}" for why, n in reasons.most_common(5)]
 
-    def rule_results(self) -> list[RuleResult]:
-        return self.results_of(self.coverage.rules)
-
-    def results_of(self, rules: Iterable[Rule]) -> list[RuleResult]:
-        stopped = dict(self._unfinished.reasons)
+    def rule_results(self, only: str = "") -> list[RuleResult]:
+        rules, stopped = (one for one in self.coverage.rules if only in ("", one.id)), dict(self._unfinished.reasons)
         return [self.coverage.result(rule, stopped.get(rule.id, "")) for rule in rules]
 
 

@@ -201,16 +201,18 @@ class Findings:
 
     def describe(self, discoveries: Iterable[Discovery], job: str = "") -> list[Finding]:
         """With a `job`, they list only its failures and the unexpected ones, which is enough for their standing."""
+        return self._describe(discoveries, self._failures_by_id(job))
+
+    def met_by(self, job: str) -> list[Finding]:
         failures = self._failures_by_id(job)
+        return self._describe((discovery for discovery in self.discoveries if discovery.id in failures), failures)
+
+    def _describe(self, discoveries: Iterable[Discovery], failures: dict[str, list[str]]) -> list[Finding]:
         findings: list[Finding] = []
         for discovery in discoveries:
             with self._session.own_errors.contained(f"describing {discovery.id}"):
                 findings.append(self._finding(discovery, frozenset(failures.get(discovery.id, ()))))
         return findings
-
-    def met_by(self, job: str) -> list[Finding]:
-        ids = self._failures_by_id(job)
-        return self.describe((discovery for discovery in self.discoveries if discovery.id in ids), job)
 
     def tolerated(self, findings: Iterable[Finding]) -> Probes:
         """The failures that belong in the record, although these findings do not account for them."""

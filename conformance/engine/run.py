@@ -147,7 +147,7 @@ class Run:
 
     def why_unjudged(self, api: Api, rule: str) -> str:
         api_run = self._api_runs[api]
-        for result in api_run.results_of(one for one in api_run.coverage.rules if one.id == rule):
+        for result in api_run.rule_results(only=rule):
             if not result.checks:
                 return with_blocker(result, api_run.findings.met_by(rule)).reason
         return ""

@@ -35,8 +35,7 @@ def read_page(store: Store, hooks: Hooks, search: Search) -> list[Effect]:
 def _has_last_key(store: Store, search: Search, last: Item, rest: Iterator[Item]) -> bool:
     if search.key_condition and not search.source and (len(search.key) == 1 or search.is_far_end(last)):
         return False  # it would be refused as a start key
-    is_open = search.table.definition.indexes or search.segments or search.sort_test or not search.ascends
-    is_open = is_open or (search.limit == 1 and len(search.key) == 1)
+    is_open = search.may_see_its_end or search.sort_test or not search.ascends
     return not (is_open and store.picks_other_answer()) or next(rest, None) is not None
 
 

@@ -323,8 +323,7 @@ def _may_be_full(span: Span) -> bool:
 def _cannot_see_the_end(span: Span) -> bool:
     """Elsewhere AWS may happen to see a neighbour that is out of range."""
     search = span.search
-    is_open = search.limit == 1 and len(search.key) == 1  # the records of such a table all have a larger Limit
-    if search.table.definition.indexes or search.segments or is_open:
+    if search.may_see_its_end:
         return False
     is_alone = len(search.key) == 2 and len({key[0] for key in span.page.stored}) == 1 and bool(span.must)
     return not search.key_condition or (is_alone and search.ascends and not search.sort_test)

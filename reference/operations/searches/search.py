@@ -176,6 +176,12 @@ class Search(Call):
         operand = test and _FAR_END[self.ascends].get(test.operator)
         return bool(test and operand and literals_of(test)[operand - 1] == key[self.key[1].name])
 
+    @property
+    def may_see_its_end(self) -> bool:
+        """Whether AWS may know that nothing follows a full page, whatever is stored."""
+        is_unrecorded = self.limit == 1 and len(self.key) == 1  # the records of such a table all have a larger Limit
+        return bool(self.table.definition.indexes or self.segments or is_unrecorded)
+
     def returned(self, seen: Item) -> Item | None:
         """Of an entry, or of the item that is fetched for it. None if the filter drops it."""
         if self.filter and not evaluate(self.filter, seen, OPERATORS):
