@@ -8,8 +8,10 @@ python benchmarks/races.py [--tries N] [--first] [GLOB...]
 import argparse
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 from dynacheck.conformance.engine import Job, Run
@@ -37,7 +39,8 @@ def names_given(fault, scenarios, first):
     return {f"{finding.rule}/{finding.scenario.signature.symptom}" for finding in run.report().findings}
 
 
-def is_named_rightly(fault, options):
+def is_named_rightly(name, options):
+    fault = FAULTS[name]
     scenarios = [one for rule, one in sorted(RACES, key=lambda race: race[0] != fault.rule)]
     tries = [names_given(fault, scenarios, options.first) for _ in range(options.tries)]
     right, counts = f"{fault.rule}/{fault.anomaly}", Counter(given for one in tries for given in one)
@@ -53,7 +56,9 @@ def main():
     parser.add_argument("--first", action="store_true", help="stop each try at its first finding")
     options = parser.parse_args()
     names = [name for name in FAULTS if any(fnmatch(name, glob) for glob in options.globs)]
-    results = [is_named_rightly(FAULTS[name], options) for name in names if isinstance(FAULTS[name], Racy)]
+    racy = [name for name in names if isinstance(FAULTS[name], Racy)]
+    with ProcessPoolExecutor() as pool:
+        results = list(pool.map(partial(is_named_rightly, options=options), racy))
     return not all(results)
 
 
