@@ -30,6 +30,7 @@ CONFIG = HERE.parent / "tests/interop/dynacheck.toml"
 DYNACHECK = str(Path(sys.executable).parent / "dynacheck")
 ROUNDS = 3
 SERVE = f"{DYNACHECK} serve --port {{port}}"
+QUICK_BATCHES = ["--effort", "quick", "--operation", "BatchWriteItem", "--operation", "BatchGetItem"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -135,20 +136,6 @@ def spread(figures, digits=0):
     return f"{median} ({low} to {high})"
 
 
-def rates():
-    """A machine's speed drifts, so each run is held against the bare loop just before and after it."""
-    judged, bare = [], []
-    with started(command_of("ministack")) as url:
-        burst = bare_loop(url)
-        for _ in range(ROUNDS):
-            before = burst(2000)
-            cost = run(url, "--operation", "BatchWriteItem", "--operation", "BatchGetItem")
-            judged.append(cost.requests / cost.seconds)
-            bare.append(statistics.harmonic_mean([before, burst(2000)]))
-    yield "the two batches against the bare loop", spread([a / b for a, b in zip(judged, bare, strict=True)], 3)
-    yield "  a second", f"{spread(judged)} and {spread(bare)}"
-
-
 def runs():
     """Without a baseline, so every finding is confirmed and reduced. Each run has a newly started target."""
     for name, effort in [("ministack", "quick"), ("ministack", "standard"), ("moto", "standard")]:
@@ -166,6 +153,12 @@ def runs():
                 f"{cost}; the target computed for {cpu_seconds(os.wait4(server.pid, 0)[2]):.0f} s",
             )
     yield "reference, standard", str(run("reference"))
+
+
+def appsync():
+    conduit = configure("conduit", CONFIG)
+    options = ["--start", conduit.start, "--store", conduit.store, "--api", "appsync", "--runtime", "vtl"]
+    yield "Conduit, standard", str(run(conduit.url, *options))
 
 
 def commands():
@@ -229,30 +222,15 @@ def server():
 
 def workers():
     with started(f"{sys.executable} {HERE / 'distant.py'} {{port}}") as url:
-        one, eight = (run(url, "--workers", count).seconds for count in "18")
+        one, eight = (run(url, *QUICK_BATCHES, "--workers", count).seconds for count in "18")
     yield "8 workers against 1, 10 ms of latency", f"{one / eight:.1f} times faster ({eight:.0f} and {one:.0f} s)"
-
-
-def scale():
-    with started(SERVE) as url:
-        (seconds, *_, memory), (more_seconds, *_, more_memory) = (
-            run(url, "--effort", e) for e in ("standard", "thorough")
-        )
-    yield (
-        "ten times the exploration: time",
-        f"{more_seconds / seconds:.1f} times ({more_seconds:.0f} and {seconds:.0f} s)",
-    )
-    yield (
-        "ten times the exploration: memory",
-        f"{more_memory / memory:.2f} times ({more_memory:.0f} and {memory:.0f} MB)",
-    )
 
 
 def tables():
     times = []
     for command in (command_of("dynalite"), command_of("dynalite").partition(" --createTableMs")[0]):
         with started(command) as url:
-            times.append(run(url).seconds)
+            times.append(run(url, *QUICK_BATCHES).seconds)
     yield "dynalite's 500 ms table delay", f"{times[1] - times[0]:+.1f} s ({times[1]:.0f} and {times[0]:.0f} s)"
 
 
@@ -343,7 +321,7 @@ def crowded():
 
 if __name__ == "__main__":
     # The crowded server comes last, since a child process starts with its parent's peak memory.
-    sections = (runs, commands, hunt, rates, first, server, workers, scale, tables, startup, soak, memory, crowded)
+    sections = (runs, appsync, commands, hunt, first, server, workers, tables, startup, soak, memory, crowded)
     for section in sections:
         if section.__name__ in (sys.argv[1:] or [section.__name__]):
             for measure, figure in section():
