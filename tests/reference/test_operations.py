@@ -39,7 +39,9 @@ def settled(call):
 @pytest.mark.parametrize("api", APIS)
 def test_decoding_undoes_encoding(api):
     is_modern, seen = api == "2012-08-10", set()
-    modern = chain(exploration("2012-08-10", "documented", 0, 1, ["Query", "Scan"]), *map(drawn, FAMILIES))
+    searches = exploration("2012-08-10", "documented", 0, 1, ["Query", "Scan"])
+    walks = [one for one in searches if one.steps[2:]]  # the short ones are flaws, which no call can say
+    modern = chain(walks, *map(drawn, FAMILIES))
     for scenario in modern if is_modern else sample(valid_scenarios(api), 30, seed=0):
         state = scenario.state(Names.of(scenario.tables))
         for call in (exam.call for exam in scenario.examine()):
